@@ -1,0 +1,103 @@
+//! What went wrong inside a kernel, in the same words from either back end.
+
+use std::fmt;
+
+use crate::ir::{Kernel, Loc, SiteId, SiteKind};
+
+/// The kind of a [`Fault`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FaultKind {
+    /// An index or range lay outside its slice or array.
+    OutOfBounds,
+    /// An integer was divided by zero.
+    DivideByZero,
+    /// Integer arithmetic overflowed where Rust would panic.
+    Overflow,
+    /// An assertion failed, or the kernel panicked.
+    Panic,
+    /// Two accesses to the same memory raced. Only the simulator reports this.
+    DataRace,
+    /// Shared memory was read before anything wrote it. Only the simulator reports this.
+    UninitializedRead,
+    /// The live threads of a block did not all reach the same barrier. Only the simulator reports this.
+    BarrierDivergence,
+    /// The live lanes of a warp did not all reach the same warp operation. Only the simulator reports this.
+    WarpDivergence,
+    /// Every thread waits for something that cannot happen. Only the simulator reports this.
+    Deadlock,
+}
+
+/// Something that went wrong inside a kernel. The device stays usable.
+///
+/// Its text names the kernel, the Rust line, the block, the thread and the values involved.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Fault {
+    kind: FaultKind,
+    line: u32,
+    text: String,
+}
+
+/// Which thread of a launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct ThreadId {
+    pub block: [u32; 3],
+    pub thread: [u32; 3],
+}
+
+impl fmt::Display for ThreadId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ([bx, by, bz], [tx, ty, tz]) = (self.block, self.thread);
+        write!(f, "block ({bx}, {by}, {bz}), thread ({tx}, {ty}, {tz})")
+    }
+}
+
+impl Fault {
+    /// A fault whose whole text is `text`.
+    pub(crate) fn new(kind: FaultKind, loc: &Loc, text: String) -> Self {
+        Self { kind, line: loc.line, text }
+    }
+
+    /// The fault of a failed `Check` or a `Fail`, from the words that `thread` recorded.
+    pub(crate) fn at_site(kernel: &Kernel, site: SiteId, thread: ThreadId, words: &[u64]) -> Self {
+        let site = &kernel[site];
+        let kind = match site.kind {
+            SiteKind::Bounds | SiteKind::UncheckedBounds => FaultKind::OutOfBounds,
+            SiteKind::DivideByZero => FaultKind::DivideByZero,
+            SiteKind::Overflow => FaultKind::Overflow,
+            SiteKind::Panic => FaultKind::Panic,
+        };
+        let loc = &kernel[site.loc];
+        let mut text = format!("kernel `{}` faulted at {loc}, in {thread}: {}", kernel.name, (site.render)(words));
+        let mut callee = loc;
+        while let Some(caller) = callee.caller {
+            text += &format!("\n  in `{}`, called at {}", callee.function, kernel[caller]);
+            callee = &kernel[caller];
+        }
+        Self::new(kind, loc, text)
+    }
+
+    /// What kind of thing went wrong.
+    pub fn kind(&self) -> FaultKind {
+        self.kind
+    }
+
+    /// The line of Rust at which it went wrong.
+    pub fn line(&self) -> u32 {
+        self.line
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+impl fmt::Debug for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Fault {}

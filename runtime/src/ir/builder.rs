@@ -1,0 +1,124 @@
+//! Builds a kernel one statement at a time, folding operations on constants.
+
+use std::collections::HashMap;
+
+use super::*;
+
+pub struct Builder {
+    /// Its `body` is the innermost open one.
+    pub kernel: Kernel,
+    /// Where the next statement comes from.
+    pub loc: LocId,
+    outer: Vec<Body>,
+    known_locs: HashMap<Loc, LocId>,
+}
+
+fn push<T>(table: &mut Vec<T>, entry: T) -> u32 {
+    table.push(entry);
+    table.len() as u32 - 1
+}
+
+impl Builder {
+    pub fn new(name: &'static str, loc: Loc, options: Options) -> Self {
+        let kernel = Kernel {
+            name,
+            loc: LocId(0),
+            options,
+            params: Vec::new(),
+            body: Vec::new(),
+            values: Vec::new(),
+            cells: Vec::new(),
+            regions: Vec::new(),
+            labels: Vec::new(),
+            sites: Vec::new(),
+            locs: vec![loc],
+        };
+        Self { kernel, loc: LocId(0), outer: Vec::new(), known_locs: HashMap::new() }
+    }
+
+    pub fn intern(&mut self, loc: Loc) -> LocId {
+        *self.known_locs.entry(loc).or_insert_with(|| LocId(push(&mut self.kernel.locs, loc)))
+    }
+
+    pub fn value(&mut self, ty: Scalar, name: Option<String>) -> Value {
+        Value(push(&mut self.kernel.values, Variable { ty, name }))
+    }
+
+    pub fn region(&mut self, name: Option<String>, layout: Layout, kind: RegionKind) -> RegionId {
+        RegionId(push(&mut self.kernel.regions, Region { name, layout, kind, loc: self.loc }))
+    }
+
+    pub fn label(&mut self, name: Option<&'static str>) -> Label {
+        Label(push(&mut self.kernel.labels, LabelInfo { name }))
+    }
+
+    pub fn site(&mut self, kind: SiteKind, render: Render) -> SiteId {
+        SiteId(push(&mut self.kernel.sites, Site { kind, loc: self.loc, render }))
+    }
+
+    /// Appends to the innermost open body, unless that has ended in a jump.
+    pub fn push(&mut self, kind: StmtKind) {
+        if !self.kernel.body.last().is_some_and(|last| last.kind.is_jump()) {
+            self.kernel.body.push(Stmt { kind, loc: self.loc });
+        }
+    }
+
+    /// Starts a nested body, which `close` gives back.
+    pub fn open(&mut self) {
+        self.outer.push(std::mem::take(&mut self.kernel.body));
+    }
+
+    pub fn close(&mut self) -> Body {
+        std::mem::replace(&mut self.kernel.body, self.outer.pop().unwrap_or_default())
+    }
+
+    /// How many nested bodies are open.
+    pub fn depth(&self) -> usize {
+        self.outer.len()
+    }
+
+    pub fn op(&mut self, op: Op) -> Operand {
+        let ty = self.kernel.result_of(&op);
+        if let Some(word) = fold(&op) {
+            return Operand::Const(Const { ty, word });
+        }
+        let value = self.value(ty, None);
+        self.push(StmtKind::Let(value, op));
+        value.into()
+    }
+
+    pub fn unary(&mut self, op: Unary, a: Operand) -> Operand {
+        self.op(Op::Unary(op, a))
+    }
+
+    pub fn binary(&mut self, op: Binary, a: Operand, b: Operand) -> Operand {
+        self.op(Op::Binary(op, a, b))
+    }
+
+    pub fn cast(&mut self, to: Scalar, a: Operand) -> Operand {
+        if self.kernel.type_of(a) == to { a } else { self.op(Op::Cast(to, a)) }
+    }
+
+    pub fn load(&mut self, ty: Scalar, ptr: Operand) -> Operand {
+        let value = self.value(ty, None);
+        self.push(StmtKind::Load { values: vec![value], ptr });
+        value.into()
+    }
+
+    pub fn store(&mut self, ptr: Operand, value: Operand) {
+        self.push(StmtKind::Store { ptr, values: vec![value] });
+    }
+}
+
+/// The result of `op` if its operands are constants and the host works it out exactly as the GPU would.
+pub fn fold(op: &Op) -> Option<u64> {
+    use Operand::Const as C;
+    match *op {
+        Op::Unary(op, C(a)) if op.is_exact() => Some(eval::unary(op, a.ty, a.word)),
+        Op::Binary(op, C(a), C(b)) if op.is_exact() => eval::binary(op, a.ty, a.word, b.word),
+        Op::MulAdd(C(a), C(b), C(c)) => Some(eval::mul_add(a.ty, a.word, b.word, c.word)),
+        Op::Cast(to, C(a)) => Some(eval::cast(a.ty, to, a.word)),
+        Op::Bitcast(_, C(a)) => Some(a.word),
+        _ => None,
+    }
+}

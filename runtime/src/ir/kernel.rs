@@ -1,0 +1,212 @@
+//! A whole kernel: its parameters, and the tables that its statements refer to.
+
+use std::fmt;
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+
+use super::{Axis, Binary, Body, Const, Layout, Op, Operand, Scalar, Unary};
+
+/// The deepest that bodies nest in a kernel, so that every stage may recurse over them.
+pub const MAX_NESTING: usize = 128;
+
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    /// The Rust name. Like every name in the IR, it is neither unique nor a valid C name.
+    pub name: &'static str,
+    pub loc: LocId,
+    pub options: Options,
+    pub params: Vec<Param>,
+    pub body: Body,
+    // The tables may hold entries that no statement uses.
+    pub values: Vec<Variable>,
+    pub cells: Vec<Variable>,
+    pub regions: Vec<Region>,
+    pub labels: Vec<LabelInfo>,
+    pub sites: Vec<Site>,
+    pub locs: Vec<Loc>,
+}
+
+/// The arguments of `#[kernel(..)]`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Options {
+    /// Allows fused and approximate float operations.
+    pub fast_math: bool,
+}
+
+macro_rules! ids {
+    ($($id:ident => $table:ident: $entry:ty,)*) => {$(
+        #[doc = concat!("An index into [`Kernel::", stringify!($table), "`].")]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $id(pub u32);
+
+        impl $id {
+            pub const fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+
+        impl Index<$id> for Kernel {
+            type Output = $entry;
+
+            fn index(&self, id: $id) -> &$entry {
+                &self.$table[id.index()]
+            }
+        }
+
+        impl IndexMut<$id> for Kernel {
+            fn index_mut(&mut self, id: $id) -> &mut $entry {
+                &mut self.$table[id.index()]
+            }
+        }
+    )*};
+}
+
+ids! {
+    Value => values: Variable,
+    Cell => cells: Variable,
+    RegionId => regions: Region,
+    Label => labels: LabelInfo,
+    SiteId => sites: Site,
+    LocId => locs: Loc,
+}
+
+impl Kernel {
+    pub fn type_of(&self, operand: Operand) -> Scalar {
+        match operand {
+            Operand::Value(value) => self[value].ty,
+            Operand::Const(constant) => constant.ty,
+        }
+    }
+
+    pub fn result_of(&self, op: &Op) -> Scalar {
+        match *op {
+            Op::Read(cell) => self[cell].ty,
+            Op::Geometry(..) => Scalar::U64,
+            Op::Unary(op, a) => op.result(self.type_of(a)),
+            Op::Binary(op, a, _) => op.result(self.type_of(a)),
+            Op::MulAdd(a, ..) | Op::Select(_, a, _) => self.type_of(a),
+            Op::Cast(ty, _) | Op::Bitcast(ty, _) => ty,
+            Op::Address(_) | Op::Element { .. } | Op::Field { .. } => Scalar::Ptr,
+        }
+    }
+}
+
+/// A launch supplies a list of words and a list of views. The parameters take from each list in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Param {
+    /// Takes one word. A struct, tuple or enum passed by value is one parameter for each of its parts.
+    Scalar(Value),
+    /// An array passed by value, in an `Argument` region. Takes one word for each scalar of the region's layout.
+    Array(RegionId),
+    /// `&[T]` or `&mut [T]`, in a `Buffer` region. Takes one view; `len` is its length, a `U64`.
+    Slice { region: RegionId, len: Value },
+    /// `&T` or `&mut T`, in a `Buffer` region. Takes one view, whose length must be 1.
+    Single(RegionId),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Variable {
+    pub ty: Scalar,
+    /// The user's name for it, such as `total` or `p.x`.
+    pub name: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LabelInfo {
+    /// The user's label, or the name of the inlined function that this block is the body of.
+    pub name: Option<&'static str>,
+}
+
+/// Memory that lasts for the whole kernel.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Region {
+    pub name: Option<String>,
+    /// The layout of one element in `Buffer` and `Shared` regions, and of the whole region in the others.
+    pub layout: Layout,
+    pub kind: RegionKind,
+    pub loc: LocId,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum RegionKind {
+    /// One for each thread. Each scalar in it is written before it is read, and only this kind holds pointers.
+    Local,
+    /// Read-only, with one word for each scalar of the layout.
+    Constant(Arc<[u64]>),
+    /// Read-only; see [`Param::Array`].
+    Argument,
+    /// A view passed at launch. A writable one overlaps no other view of that launch.
+    Buffer { writable: bool },
+    /// One for each block, uninitialised at first, with as many elements as the largest of the formulas says.
+    Shared { lens: Vec<Formula> },
+}
+
+/// An expression over integers and `Bool`s that the host can work out at launch.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Formula {
+    Const(Const),
+    /// The value of a [`Param::Scalar`], or the length of a [`Param::Slice`].
+    Param(Value),
+    BlockDim(Axis),
+    GridDim(Axis),
+    Unary(Unary, Arc<Formula>),
+    /// Nothing has checked the divisor of a `Div` or `Rem` here.
+    Binary(Binary, Arc<Formula>, Arc<Formula>),
+    Select(Arc<Formula>, Arc<Formula>, Arc<Formula>),
+    Cast(Scalar, Arc<Formula>),
+}
+
+/// A place in the user's Rust. Code from warpsmith's own device functions has the place of the user's call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Loc {
+    pub file: &'static str,
+    /// From 1.
+    pub line: u32,
+    /// From 1.
+    pub column: u32,
+    /// The kernel or device function that this place is in.
+    pub function: &'static str,
+    /// The call that this copy of the function was inlined at.
+    pub caller: Option<LocId>,
+}
+
+impl fmt::Display for Loc {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+/// Turns the words that a thread recorded into text.
+pub type Render = Arc<dyn Fn(&[u64]) -> String + Send + Sync>;
+
+/// What a `Check` or `Fail` guards against. Each site belongs to one statement.
+#[derive(Clone)]
+pub struct Site {
+    pub kind: SiteKind,
+    pub loc: LocId,
+    pub render: Render,
+}
+
+impl fmt::Debug for Site {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Site").field("kind", &self.kind).field("loc", &self.loc).finish_non_exhaustive()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SiteKind {
+    Bounds,
+    /// The bounds of a `get_unchecked`: the simulator checks them and the GPU does not.
+    UncheckedBounds,
+    DivideByZero,
+    Overflow,
+    Panic,
+}
+
+/// Why a kernel that rustc accepted cannot become IR.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal {
+    /// The cause and the fix.
+    pub message: String,
+    pub loc: Loc,
+}

@@ -1,0 +1,25 @@
+//! The typed intermediate representation: what the emitter prints and the simulator runs.
+//!
+//! A [`Kernel`] is one function. Device functions and closures are inlined, and structs, tuples and enums are split
+//! into scalars, so every computation is on a [`Scalar`]. State lives in three places:
+//!
+//! - a [`Value`] is assigned once, and is visible from its statement to the end of the enclosing body;
+//! - a [`Cell`] is a mutable scalar, set on every path that leads to a read of it;
+//! - a [`Region`] is memory, reached through pointers.
+//!
+//! Control flow is structured, and every run-time check is an explicit statement.
+
+mod builder;
+pub mod eval;
+mod kernel;
+mod layout;
+mod op;
+mod scalar;
+mod stmt;
+
+pub use builder::{Builder, fold};
+pub use kernel::*;
+pub use layout::{Field, Layout, Record};
+pub use op::*;
+pub use scalar::{Const, Scalar};
+pub use stmt::*;

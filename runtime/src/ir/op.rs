@@ -1,0 +1,230 @@
+//! The table of primitives. Each has two implementations: in `emit`, and in `eval` or `sim`.
+//!
+//! Whatever can be written with these is written as a device function in `lang` instead.
+
+use std::sync::Arc;
+
+use super::{Cell, Layout, Operand, Record, RegionId, Scalar};
+
+/// A computation with no effect. Only `Read` can give different results when repeated.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// What the cell holds now.
+    Read(Cell),
+    /// A `U64`.
+    Geometry(Geometry, Axis),
+    Unary(Unary, Operand),
+    /// Both operands have the same type, except in shifts.
+    Binary(Binary, Operand, Operand),
+    /// `a * b + c` on floats, rounded once.
+    MulAdd(Operand, Operand, Operand),
+    /// `if a { b } else { c }`.
+    Select(Operand, Operand, Operand),
+    /// Rust's `as`, from a number or `Bool` to a number.
+    Cast(Scalar, Operand),
+    /// The same bits as another number type of the same size.
+    Bitcast(Scalar, Operand),
+    /// A pointer to the start of the region.
+    Address(RegionId),
+    /// `base + index * element.size()`, with a `U64` index. The result is in the region or just past its end.
+    Element {
+        base: Operand,
+        index: Operand,
+        element: Layout,
+    },
+    /// `base + record.fields[field].offset`.
+    Field {
+        base: Operand,
+        record: Arc<Record>,
+        field: usize,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Geometry {
+    ThreadIdx,
+    BlockIdx,
+    BlockDim,
+    GridDim,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Axis {
+    X,
+    Y,
+    Z,
+}
+
+impl Axis {
+    pub const ALL: [Self; 3] = [Self::X, Self::Y, Self::Z];
+}
+
+/// Each means what the Rust method or operator of the same name means, and gives the operand's type unless noted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Unary {
+    /// Numbers. Wraps on integers, unsigned ones too.
+    Neg,
+    /// Integers and `Bool`.
+    Not,
+    /// Integers; gives a `U32`.
+    CountOnes,
+    /// Integers; gives a `U32`.
+    LeadingZeros,
+    /// Integers; gives a `U32`.
+    TrailingZeros,
+    /// Integers.
+    ReverseBits,
+    // Floats, exact.
+    Abs,
+    Sqrt,
+    Floor,
+    Ceil,
+    Trunc,
+    Round,
+    RoundTiesEven,
+    /// Floats, within CUDA's documented error bounds.
+    Math(Math),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Math {
+    Exp,
+    Exp2,
+    ExpM1,
+    Ln,
+    Ln1p,
+    Log2,
+    Log10,
+    Cbrt,
+    Sin,
+    Cos,
+    Tan,
+    Asin,
+    Acos,
+    Atan,
+    Sinh,
+    Cosh,
+    Tanh,
+    Asinh,
+    Acosh,
+    Atanh,
+}
+
+/// Each means what the Rust method or operator of the same name means, and gives the left type unless noted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Binary {
+    // Numbers. These wrap on integers.
+    Add,
+    Sub,
+    Mul,
+    // Numbers. On integers, a zero divisor and `MIN / -1` have been ruled out by an earlier check or branch, so these
+    // two must not be moved ahead of one.
+    Div,
+    Rem,
+    // Numbers. On floats these ignore one NaN, and order -0.0 before 0.0.
+    Min,
+    Max,
+    // Integers and `Bool`.
+    And,
+    Or,
+    Xor,
+    // Integers. The amount has any integer type, and is taken modulo the width of the left type.
+    Shl,
+    Shr,
+    // Numbers and `Bool`; these give a `Bool`.
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+    // Integers; these give a `Bool`.
+    AddOverflows,
+    SubOverflows,
+    MulOverflows,
+    /// Floats, exact.
+    Copysign,
+    // Floats, within CUDA's documented error bounds.
+    Powf,
+    Atan2,
+    Hypot,
+}
+
+impl Unary {
+    pub fn result(self, operand: Scalar) -> Scalar {
+        match self {
+            Self::CountOnes | Self::LeadingZeros | Self::TrailingZeros => Scalar::U32,
+            _ => operand,
+        }
+    }
+
+    /// Whether the host and the GPU give the same bits.
+    pub fn is_exact(self) -> bool {
+        !matches!(self, Self::Math(_))
+    }
+}
+
+impl Binary {
+    pub fn result(self, left: Scalar) -> Scalar {
+        let overflows = matches!(self, Self::AddOverflows | Self::SubOverflows | Self::MulOverflows);
+        if overflows || self.is_comparison() { Scalar::Bool } else { left }
+    }
+
+    pub fn is_comparison(self) -> bool {
+        matches!(self, Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge)
+    }
+
+    /// Whether the host and the GPU give the same bits.
+    pub fn is_exact(self) -> bool {
+        !matches!(self, Self::Powf | Self::Atan2 | Self::Hypot)
+    }
+}
+
+/// A primitive that involves other threads. It is never removed, repeated or moved.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Effect {
+    /// A relaxed read-modify-write of a 32- or 64-bit number; gives the old value. `ptr` may point into any writable
+    /// region, a local one too.
+    Atomic { op: Atomic, ptr: Operand, value: Operand },
+    /// Waits for the block's live threads, and orders their memory accesses.
+    Barrier,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Atomic {
+    /// Wraps on integers.
+    Add,
+}
+
+impl Op {
+    pub fn for_each_operand(&self, mut visit: impl FnMut(Operand)) {
+        match *self {
+            Self::Read(_) | Self::Geometry(..) | Self::Address(_) => {}
+            Self::Unary(_, a) | Self::Cast(_, a) | Self::Bitcast(_, a) | Self::Field { base: a, .. } => visit(a),
+            Self::Binary(_, a, b) | Self::Element { base: a, index: b, .. } => [a, b].into_iter().for_each(visit),
+            Self::MulAdd(a, b, c) | Self::Select(a, b, c) => [a, b, c].into_iter().for_each(visit),
+        }
+    }
+
+    pub fn for_each_operand_mut(&mut self, mut visit: impl FnMut(&mut Operand)) {
+        match self {
+            Self::Read(_) | Self::Geometry(..) | Self::Address(_) => {}
+            Self::Unary(_, a) | Self::Cast(_, a) | Self::Bitcast(_, a) | Self::Field { base: a, .. } => visit(a),
+            Self::Binary(_, a, b) | Self::Element { base: a, index: b, .. } => [a, b].into_iter().for_each(visit),
+            Self::MulAdd(a, b, c) | Self::Select(a, b, c) => [a, b, c].into_iter().for_each(visit),
+        }
+    }
+}
+
+impl Effect {
+    pub fn for_each_operand(&self, mut visit: impl FnMut(Operand)) {
+        self.clone().for_each_operand_mut(|operand| visit(*operand));
+    }
+
+    pub fn for_each_operand_mut(&mut self, visit: impl FnMut(&mut Operand)) {
+        match self {
+            Self::Atomic { ptr, value, .. } => [ptr, value].into_iter().for_each(visit),
+            Self::Barrier => {}
+        }
+    }
+}
