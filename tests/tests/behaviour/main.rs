@@ -1,0 +1,4 @@
+//! What kernels and streams do, checked on whichever device `Device::auto()` picks.
+//!
+//! Every topic is a module of this one binary, because linking dominates the build. A test that needs a GPU is
+//! `#[ignore]`d and sits in a module named `gpu`; CI runs every other ignored test.
