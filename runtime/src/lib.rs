@@ -6,9 +6,11 @@ compile_error!("warpsmith needs a 64-bit little-endian host, so that types have 
 // Expansions name this crate as `::warpsmith`, in its own device functions too.
 extern crate self as warpsmith;
 
+mod emit;
 mod fault;
 mod front;
 mod ir;
+mod plan;
 
 pub use fault::{Fault, FaultKind};
 pub use front::{Argument, DeviceType, Element};

@@ -1,0 +1,108 @@
+//! What the host and emitted code agree on: the bytes of a launch's parameters, and the fault record.
+
+use crate::fault::ThreadId;
+use crate::ir::{Kernel, Layout, MAX_FAULT_WORDS, SiteId};
+use crate::plan::{Parameters, Request, SharedLayout, Source};
+
+/// How to pass a launch's arguments to one [`Program`](super::Program).
+#[derive(Clone, Debug)]
+pub struct Abi {
+    parameters: Parameters,
+    /// The layout of each array parameter, in order.
+    arrays: Vec<Layout>,
+}
+
+/// Where a launch reports a fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FaultTarget {
+    /// The device address of a [`FaultRecord`].
+    pub record: u64,
+    /// Comes back with the fault, to tell apart the launches that share a record.
+    pub tag: u64,
+}
+
+impl Abi {
+    pub(super) fn new(kernel: &Kernel, parameters: Parameters) -> Self {
+        let arrays = parameters.slots.iter().filter_map(|slot| match slot.source {
+            Source::Array { region, .. } => Some(kernel[region].layout.clone()),
+            _ => None,
+        });
+        Self { arrays: arrays.collect(), parameters }
+    }
+
+    /// How many bytes the parameters take.
+    pub fn size(&self) -> usize {
+        self.parameters.bytes as usize
+    }
+
+    /// Where each parameter of the CUDA function starts in the packed bytes.
+    pub fn offsets(&self) -> impl ExactSizeIterator<Item = usize> + '_ {
+        self.parameters.slots.iter().map(|slot| slot.offset as usize)
+    }
+
+    /// Writes the parameters to the first [`Self::size`] of `bytes`, laid out as the CUDA function takes them.
+    /// `request` was planned into a launch that is not empty, and `shared` is that launch's.
+    pub fn pack(&self, request: &Request<'_>, shared: &SharedLayout, fault: FaultTarget, bytes: &mut [u8]) {
+        let mut arrays = self.arrays.iter();
+        for slot in &self.parameters.slots {
+            let bytes = &mut bytes[slot.offset as usize..][..slot.size as usize];
+            match slot.source {
+                Source::Scalar { word, .. } => bytes.copy_from_slice(&request.words[word].to_le_bytes()[..bytes.len()]),
+                Source::Array { word, .. } => {
+                    if let Some(layout) = arrays.next() {
+                        layout.pack(&request.words[word..], bytes);
+                    }
+                }
+                Source::Address { view, .. } => bytes.copy_from_slice(&request.views[view].address.to_le_bytes()),
+                Source::Len { view, .. } => bytes.copy_from_slice(&request.views[view].len.to_le_bytes()),
+                Source::SharedOffset { index, .. } => {
+                    bytes.copy_from_slice(&shared.regions()[index].offset.to_le_bytes());
+                }
+                Source::Fault => {
+                    bytes[..8].copy_from_slice(&fault.record.to_le_bytes());
+                    bytes[8..].copy_from_slice(&fault.tag.to_le_bytes());
+                }
+            }
+        }
+    }
+}
+
+/// The twin of `ws::FaultRecord` in `helpers/fault.cuh`. All zeros means no fault, and any bytes are a valid value.
+///
+/// The first thread to fault claims `state` with a device-wide atomic and then fills in the rest, so the record is
+/// whole only once that thread's launch has ended. It stays as it is until the host zeroes `state`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct FaultRecord {
+    state: u32,
+    site: u32,
+    block: [u32; 3],
+    thread: [u32; 3],
+    tag: u64,
+    words: [u64; MAX_FAULT_WORDS],
+}
+
+/// What a [`FaultRecord`] says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RecordedFault<'a> {
+    pub tag: u64,
+    pub site: SiteId,
+    pub thread: ThreadId,
+    /// The site's words, and then leftovers.
+    pub words: &'a [u64],
+}
+
+impl FaultRecord {
+    pub const CLEAR: Self =
+        Self { state: 0, site: 0, block: [0; 3], thread: [0; 3], tag: 0, words: [0; MAX_FAULT_WORDS] };
+
+    pub fn decode(&self) -> Option<RecordedFault<'_>> {
+        let thread = ThreadId { block: self.block, thread: self.thread };
+        (self.state != 0).then_some(RecordedFault {
+            tag: self.tag,
+            site: SiteId(self.site),
+            thread,
+            words: &self.words,
+        })
+    }
+}

@@ -1,0 +1,20 @@
+//! Turns a requested launch into one that a device can run, or says why it cannot.
+//!
+//! Both back ends launch only what [`Planner::plan`] gives them, so they refuse the same launches in the same words.
+
+mod checks;
+mod error;
+mod formula;
+mod limits;
+mod parameters;
+mod planner;
+mod shared;
+mod variant;
+
+pub use checks::{KeptCheck, kept_checks};
+pub use error::LaunchError;
+pub use limits::Limits;
+pub use parameters::{MAX_ALIGN, Parameters, Source};
+pub use planner::{Launch, Planner, Request, ViewShape};
+pub use shared::{SharedLayout, SharedOffset, shared_offsets};
+pub use variant::Variant;

@@ -1,0 +1,179 @@
+//! The one launch validator.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::error::Cause;
+use super::shared::SharedPlanner;
+use super::{LaunchError, Limits, Parameters, SharedLayout, Variant};
+use crate::ir::{Kernel, LocId, Op, Param, RegionId, RegionKind, StmtKind, walk};
+
+/// What planning needs to know of a buffer argument.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ViewShape {
+    /// In elements.
+    pub len: u64,
+    /// Of the first element, on the device.
+    pub address: u64,
+}
+
+/// A launch as the user asked for it.
+#[derive(Clone, Copy, Debug)]
+pub struct Request<'a> {
+    pub grid: [usize; 3],
+    pub block: [usize; 3],
+    pub words: &'a [u64],
+    pub views: &'a [ViewShape],
+}
+
+/// A launch that is within every limit.
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub shared: SharedLayout,
+    /// One planner gives the same `Arc` for equal variants.
+    pub variant: Arc<Variant>,
+}
+
+impl Launch {
+    /// Whether the grid has no blocks, so that there is nothing to run.
+    pub fn is_empty(&self) -> bool {
+        self.grid.contains(&0)
+    }
+}
+
+/// Plans the launches of one kernel. It works out ahead all that does not depend on a launch.
+pub struct Planner {
+    kernel: Arc<Kernel>,
+    parameters: Parameters,
+    /// The views that must have length 1.
+    singles: Vec<(usize, RegionId)>,
+    local_bytes: u64,
+    largest_local: LocId,
+    shared: SharedPlanner,
+    variants: Mutex<Vec<Arc<Variant>>>,
+}
+
+impl Planner {
+    pub fn new(kernel: Arc<Kernel>) -> Self {
+        let views = kernel.params.iter().filter(|param| matches!(param, Param::Slice { .. } | Param::Single(_)));
+        let single = |(view, param): (usize, &Param)| match *param {
+            Param::Single(region) => Some((view, region)),
+            _ => None,
+        };
+        let mut locals = BTreeSet::new();
+        walk(&kernel.body, &mut |stmt| match stmt.kind {
+            StmtKind::Let(_, Op::Address(region)) if kernel[region].kind == RegionKind::Local => {
+                locals.insert(region);
+            }
+            _ => {}
+        });
+        let locals = locals.iter().map(|&region| &kernel[region]);
+        Self {
+            parameters: Parameters::new(&kernel),
+            singles: views.enumerate().filter_map(single).collect(),
+            local_bytes: locals.clone().fold(0, |bytes, local| bytes.saturating_add(local.layout.size())),
+            largest_local: locals.max_by_key(|local| local.layout.size()).map_or(kernel.loc, |local| local.loc),
+            shared: SharedPlanner::new(&kernel),
+            variants: Mutex::default(),
+            kernel,
+        }
+    }
+
+    pub fn kernel(&self) -> &Arc<Kernel> {
+        &self.kernel
+    }
+
+    pub fn plan(&self, request: &Request<'_>, limits: &Limits) -> Result<Launch, LaunchError> {
+        self.try_plan(request, limits).map_err(|cause| LaunchError { kernel: self.kernel.name, cause: Box::new(cause) })
+    }
+
+    /// A grid and a block that give at least one thread to each point of `extent`.
+    pub fn cover(&self, extent: [usize; 3]) -> ([usize; 3], [usize; 3]) {
+        const THREADS: usize = 256;
+        let fit = |axis: usize, most: usize| extent[axis].min(most).next_power_of_two();
+        let block = match extent {
+            [_, 0..=1, 0..=1] => [THREADS, 1, 1],
+            [_, _, 0..=1] => [fit(0, 32), THREADS / fit(0, 32), 1],
+            _ => {
+                let z = (THREADS / fit(0, 32) / fit(1, 4)).min(64);
+                [fit(0, 32), THREADS / fit(0, 32) / z, z]
+            }
+        };
+        ([0, 1, 2].map(|axis| extent[axis].div_ceil(block[axis])), block)
+    }
+
+    fn try_plan(&self, request: &Request<'_>, limits: &Limits) -> Result<Launch, Cause> {
+        let block = check_block(request.block, limits)?;
+        self.check_kernel(limits)?;
+        self.check_arguments(request)?;
+        // Sizes worked out from an empty input are often nonsense, and nothing will use them.
+        let (grid, shared) = if request.grid.contains(&0) {
+            ([0; 3], SharedLayout::with_room(0))
+        } else {
+            (check_grid(request.grid, limits)?, self.shared.layout(&self.kernel, request, limits.shared_bytes)?)
+        };
+        Ok(Launch { grid, block, shared, variant: self.intern(Variant::new(block)) })
+    }
+
+    fn check_kernel(&self, limits: &Limits) -> Result<(), Cause> {
+        if self.parameters.bytes > limits.parameter_bytes as u64 {
+            return Err(Cause::ParameterBytes { bytes: self.parameters.bytes, limit: limits.parameter_bytes });
+        }
+        if self.local_bytes > limits.local_bytes as u64 {
+            let largest = self.kernel[self.largest_local];
+            return Err(Cause::LocalBytes { bytes: self.local_bytes, limit: limits.local_bytes, largest });
+        }
+        Ok(())
+    }
+
+    fn check_arguments(&self, request: &Request<'_>) -> Result<(), Cause> {
+        let given = [request.words.len(), request.views.len()];
+        let expected = [self.parameters.words, self.parameters.views];
+        if given != expected {
+            return Err(Cause::Arguments { given, expected });
+        }
+        match self.singles.iter().find(|&&(view, _)| request.views[view].len != 1) {
+            Some(&(view, region)) => Err(Cause::NotSingle {
+                parameter: self.kernel[region].name.clone().unwrap_or_else(|| "_".into()),
+                len: request.views[view].len,
+            }),
+            None => Ok(()),
+        }
+    }
+
+    fn intern(&self, variant: Variant) -> Arc<Variant> {
+        let mut known = self.variants.lock().unwrap_or_else(PoisonError::into_inner);
+        let index = known.iter().position(|other| **other == variant).unwrap_or_else(|| {
+            known.push(Arc::new(variant));
+            known.len() - 1
+        });
+        // The next launch most likely wants the same one.
+        known.swap(0, index);
+        Arc::clone(&known[0])
+    }
+}
+
+fn check_block(block: [usize; 3], limits: &Limits) -> Result<[u32; 3], Cause> {
+    if block.contains(&0) {
+        return Err(Cause::EmptyBlock { block });
+    }
+    if block[0].saturating_mul(block[1]).saturating_mul(block[2]) > limits.threads_per_block {
+        return Err(Cause::BlockThreads { block, limit: limits.threads_per_block });
+    }
+    within(block, limits.block).map_err(|(axis, limit)| Cause::BlockAxis { axis, threads: block[axis], limit })
+}
+
+fn check_grid(grid: [usize; 3], limits: &Limits) -> Result<[u32; 3], Cause> {
+    within(grid, limits.grid).map_err(|(axis, limit)| Cause::GridAxis { axis, blocks: grid[axis], limit })
+}
+
+/// Fails with the first axis that is too long, and its limit.
+fn within(shape: [usize; 3], limits: [usize; 3]) -> Result<[u32; 3], (usize, usize)> {
+    let limits = limits.map(|limit| limit.min(u32::MAX as usize));
+    match (0..3).find(|&axis| shape[axis] > limits[axis]) {
+        Some(axis) => Err((axis, limits[axis])),
+        None => Ok(shape.map(|n| n as u32)),
+    }
+}

@@ -1,0 +1,140 @@
+//! Lays a kernel's shared regions out in one block of memory.
+//!
+//! Regions of constant length come first, so that as many offsets as possible are constants in the emitted code.
+
+use super::Request;
+use super::error::Cause;
+use super::formula::Formulas;
+use crate::ir::{Formula, Kernel, RegionId, RegionKind};
+
+/// Every region starts at a multiple of this, the size of the widest access.
+const ALIGN: u128 = 16;
+
+/// How many regions a [`SharedLayout`] holds without allocating.
+const FEW: usize = 8;
+
+/// Where one shared region lies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SharedRegion {
+    pub region: RegionId,
+    /// In bytes; a multiple of 16.
+    pub offset: u32,
+    /// In elements.
+    pub len: u64,
+}
+
+/// The shared memory of each block of one launch.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SharedLayout {
+    /// The total.
+    pub bytes: u32,
+    count: usize,
+    few: [SharedRegion; FEW],
+    /// Takes the place of `few` when that is too short.
+    many: Vec<SharedRegion>,
+}
+
+impl SharedLayout {
+    pub(super) fn with_room(count: usize) -> Self {
+        let blank = SharedRegion { region: RegionId(0), offset: 0, len: 0 };
+        Self { bytes: 0, count, few: [blank; FEW], many: if count > FEW { vec![blank; count] } else { Vec::new() } }
+    }
+
+    /// Every shared region of the kernel, by rising offset. An empty launch has none.
+    pub fn regions(&self) -> &[SharedRegion] {
+        self.few.get(..self.count).unwrap_or(&self.many)
+    }
+
+    fn regions_mut(&mut self) -> &mut [SharedRegion] {
+        self.few.get_mut(..self.count).unwrap_or(&mut self.many)
+    }
+}
+
+/// What is known of a shared region's offset before a launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SharedOffset {
+    Fixed(u64),
+    /// The region follows one whose length depends on the launch.
+    Passed,
+}
+
+/// The kernel's shared regions, in the order of [`SharedLayout::regions`].
+pub fn shared_offsets(kernel: &Kernel) -> Vec<(RegionId, SharedOffset)> {
+    let mut regions: Vec<_> =
+        (0..kernel.regions.len() as u32).map(RegionId).filter_map(|id| Some((id, formulas(kernel, id)?))).collect();
+    regions.sort_by_key(|(_, lens)| constant_len(lens).is_none());
+    let mut end = Some(0u128);
+    let place = |(id, lens): (RegionId, &[Formula])| {
+        let start = end.map(|end| end.next_multiple_of(ALIGN));
+        end = start.zip(constant_len(lens)).map(|(start, len)| start + bytes(kernel[id].layout.size(), len));
+        (id, start.map_or(SharedOffset::Passed, |start| SharedOffset::Fixed(start as u64)))
+    };
+    regions.into_iter().map(place).collect()
+}
+
+fn formulas(kernel: &Kernel, region: RegionId) -> Option<&[Formula]> {
+    match &kernel[region].kind {
+        RegionKind::Shared { lens } => Some(lens),
+        _ => None,
+    }
+}
+
+fn constant_len(lens: &[Formula]) -> Option<u64> {
+    lens.iter().try_fold(0, |most: u64, len| match len {
+        Formula::Const(len) => Some(most.max(len.word)),
+        _ => None,
+    })
+}
+
+/// Capped far above any limit, so that sums of these cannot overflow.
+fn bytes(size: u64, len: u64) -> u128 {
+    (u128::from(size) * u128::from(len)).min(1 << 90)
+}
+
+/// All that a layout needs which does not depend on the launch.
+pub(super) struct SharedPlanner {
+    formulas: Formulas,
+    regions: Vec<Demand>,
+}
+
+struct Demand {
+    region: RegionId,
+    element_size: u64,
+    /// Indices of the results of `formulas`.
+    lens: Vec<usize>,
+}
+
+impl SharedPlanner {
+    pub fn new(kernel: &Kernel) -> Self {
+        let mut all = Formulas::default();
+        let demand = |(region, _)| Demand {
+            region,
+            element_size: kernel[region].layout.size(),
+            lens: formulas(kernel, region).into_iter().flatten().map(|len| all.add(kernel, len)).collect(),
+        };
+        let regions = shared_offsets(kernel).into_iter().map(demand).collect();
+        Self { formulas: all, regions }
+    }
+
+    pub fn layout(&self, kernel: &Kernel, request: &Request<'_>, limit: usize) -> Result<SharedLayout, Cause> {
+        let mut layout = SharedLayout::with_room(self.regions.len());
+        let mut end = 0u128;
+        self.formulas.evaluate(request, |results| {
+            for (demand, placed) in self.regions.iter().zip(layout.regions_mut()) {
+                let len = demand.lens.iter().filter_map(|&len| results[len]).max().unwrap_or(0);
+                let start = end.next_multiple_of(ALIGN);
+                end = start + bytes(demand.element_size, len);
+                *placed = SharedRegion { region: demand.region, offset: start as u32, len };
+            }
+        });
+        let limit = limit.min(u32::MAX as usize);
+        if end > limit as u128 {
+            let size = |placed: &&SharedRegion| bytes(kernel[placed.region].layout.size(), placed.len);
+            let largest = layout.regions().iter().max_by_key(size);
+            let (loc, elements) = largest.map_or((kernel.loc, 0), |placed| (kernel[placed.region].loc, placed.len));
+            return Err(Cause::SharedBytes { bytes: end, limit, largest: kernel[loc], elements });
+        }
+        layout.bytes = end as u32;
+        Ok(layout)
+    }
+}
