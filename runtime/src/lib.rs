@@ -11,6 +11,7 @@ mod fault;
 mod front;
 mod ir;
 mod plan;
+mod sim;
 
 pub use fault::{Fault, FaultKind};
 pub use front::{Argument, DeviceType, Element};

@@ -1,0 +1,113 @@
+//! One resident block: gives its warps their turns, and takes them through barriers.
+//!
+//! A barrier opens once no lane of the block can run. Every live thread is then at some barrier, and it must be the
+//! same one. Calls are inlined, so the same instruction also means the same calls.
+
+use super::code::{Instruction, Pc};
+use super::context::{Context, position};
+use super::lanes::{Lanes, Row, WARP_SIZE};
+use super::memory::BlockMemory;
+use super::report::{self, Stray};
+use super::warp::{Pause, Warp};
+use crate::fault::Fault;
+
+/// Room for a block, which one block after another may use.
+pub struct Block {
+    warps: Vec<Warp>,
+    state: BlockState,
+}
+
+/// What a block's warps share.
+pub struct BlockState {
+    pub index: [u32; 3],
+    /// `index`, as a row for each axis.
+    pub block_idx: [Row; 3],
+    pub memory: BlockMemory,
+    /// The first thread to reach each `Bypass` since the last barrier.
+    bypasses: Vec<Arrival>,
+}
+
+/// A thread, by its number in the block, at an instruction.
+#[derive(Clone, Copy)]
+struct Arrival {
+    pc: Pc,
+    thread: usize,
+}
+
+impl BlockState {
+    pub fn note_bypass(&mut self, pc: Pc, thread: usize) {
+        if self.bypasses.iter().all(|bypass| bypass.pc != pc) {
+            self.bypasses.push(Arrival { pc, thread });
+        }
+    }
+}
+
+impl Block {
+    /// Roughly how much of the host's memory a block takes.
+    pub fn footprint(context: &Context<'_>) -> usize {
+        let registers = context.threads.div_ceil(WARP_SIZE) * context.code.registers * size_of::<Row>();
+        context.memory.block_bytes(context.threads).saturating_add(registers)
+    }
+
+    pub fn new(context: &Context<'_>) -> Result<Self, Fault> {
+        let memory = context.memory.allocate_block(context.threads);
+        let memory = memory.ok_or_else(|| report::no_room(context.kernel, Self::footprint(context)))?;
+        let warps = (0..context.threads.div_ceil(WARP_SIZE)).map(|index| Warp::new(index, context.code.registers));
+        let state = BlockState { index: [0; 3], block_idx: [[0; WARP_SIZE]; 3], memory, bypasses: Vec::new() };
+        Ok(Self { warps: warps.collect(), state })
+    }
+
+    /// Makes this the block with the given number. It must be new or finished.
+    pub fn start(&mut self, context: &Context<'_>, number: u64) {
+        self.state.index = position(number, context.launch.grid);
+        self.state.block_idx = self.state.index.map(|index| [index.into(); WARP_SIZE]);
+        self.state.bypasses.clear();
+        context.memory.start_block(&mut self.state.memory);
+        for warp in &mut self.warps {
+            warp.groups.start(Lanes::first(context.threads - warp.thread(0)));
+        }
+    }
+
+    /// Runs until some warp's turn is over, and gives whether the block has finished instead.
+    pub fn run(&mut self, context: &mut Context<'_>) -> Result<bool, Fault> {
+        loop {
+            let mut yielded = false;
+            for warp in &mut self.warps {
+                yielded |= warp.run(context, &mut self.state)? == Pause::Yielded;
+            }
+            if yielded {
+                return Ok(false);
+            }
+            let Some(first) = self.waiting().next() else { return Ok(true) };
+            self.check_barrier(context, first)?;
+            self.state.bypasses.clear();
+            self.warps.iter_mut().for_each(|warp| warp.groups.release());
+        }
+    }
+
+    /// One thread of each group that is at a barrier.
+    fn waiting(&self) -> impl Iterator<Item = Arrival> {
+        self.warps.iter().flat_map(|warp| {
+            let groups = warp.groups.waiting().iter();
+            groups.map(|group| Arrival { pc: group.pc, thread: warp.thread(group.lanes.lowest()) })
+        })
+    }
+
+    /// Checks that no live thread has missed the barrier that `first` is at.
+    fn check_barrier(&self, context: &Context<'_>, first: Arrival) -> Result<(), Fault> {
+        let skipped = |bypass: &&Arrival| match &context.code.instructions[bypass.pc] {
+            Instruction::Bypass { barriers } => barriers.contains(&first.pc),
+            _ => false,
+        };
+        let (stray, other) = if let Some(other) = self.waiting().find(|other| other.pc != first.pc) {
+            (Stray::AtAnotherBarrier, other)
+        } else if let Some(&other) = self.state.bypasses.iter().find(skipped) {
+            (Stray::WentPast, other)
+        } else {
+            return Ok(());
+        };
+        let [first, other] = [first, other]
+            .map(|Arrival { pc, thread }| (position(thread as u64, context.launch.block), context.code.locs[pc]));
+        Err(report::barrier_divergence(context.kernel, self.state.index, first, stray, other))
+    }
+}

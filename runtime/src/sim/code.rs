@@ -1,0 +1,153 @@
+//! The flat form of a kernel that warps execute.
+//!
+//! Instructions keep the order of the structured IR, and only `Repeat` goes backwards. So the place where diverged
+//! lanes meet again is always later than all that they have to do first, which is what `groups` relies on.
+
+use std::collections::BTreeSet;
+
+use super::pure::Pure;
+use crate::ir::{Atomic, Axis, LocId, RegionId, Scalar, SiteId, Value};
+
+/// An index into [`Code::instructions`].
+pub type Pc = usize;
+
+/// The target of a jump after which a thread has nothing left to do. Lanes that take it stop being live at once.
+pub const EXIT: Pc = Pc::MAX;
+
+pub struct Code {
+    /// No path runs past the last one.
+    pub instructions: Vec<Instruction>,
+    /// Where each instruction comes from.
+    pub locs: Vec<LocId>,
+    pub uniforms: Vec<Uniform>,
+    /// The regions that the code points into. The kernel's table may hold others, which need no room.
+    pub regions: BTreeSet<RegionId>,
+    /// How many rows each warp needs.
+    pub registers: usize,
+}
+
+/// A row that belongs to one warp.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Register(pub usize);
+
+/// Where an operand's row is. Only registers take room in each warp.
+#[derive(Clone, Copy, Debug)]
+pub enum Source {
+    Register(Register),
+    /// An index into [`Code::uniforms`].
+    Uniform(usize),
+    ThreadIdx(Axis),
+    BlockIdx(Axis),
+}
+
+/// A word that is the same for every thread of a launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Uniform {
+    Word(u64),
+    /// A scalar parameter, or the length of a slice.
+    Param(Value),
+    BlockDim(Axis),
+    GridDim(Axis),
+}
+
+#[derive(Debug)]
+pub enum Instruction {
+    /// Operands that `op` does not take repeat the first.
+    Pure {
+        result: Register,
+        op: Pure,
+        operands: [Source; 3],
+    },
+    Load {
+        results: Box<[Register]>,
+        ty: Scalar,
+        ptr: Source,
+    },
+    Store {
+        ptr: Source,
+        ty: Scalar,
+        values: Box<[Source]>,
+    },
+    Atomic {
+        result: Option<Register>,
+        op: Atomic,
+        ty: Scalar,
+        ptr: Source,
+        value: Source,
+    },
+    Check {
+        ok: Source,
+        site: SiteId,
+        args: Box<[Source]>,
+    },
+    Fail {
+        site: SiteId,
+        args: Box<[Source]>,
+    },
+    Barrier,
+    /// A thread that gets here has work left and can never come to these barriers, so none may be waiting at them.
+    Bypass {
+        barriers: Box<[Pc]>,
+    },
+    /// Lanes in which `cond` is false go forwards to `target`.
+    Unless {
+        cond: Source,
+        target: Pc,
+    },
+    /// Goes forwards.
+    Jump {
+        target: Pc,
+    },
+    /// Goes back to the start of a loop. One that `polls` looks at what an atomic gave, so it may be waiting for
+    /// another thread.
+    Repeat {
+        head: Pc,
+        polls: bool,
+    },
+    /// Stands for IR that has no meaning, and says why.
+    Invalid(&'static str),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Read,
+    Written,
+}
+
+impl Instruction {
+    /// Where this may go, other than to the next instruction.
+    pub fn target(&self) -> Option<Pc> {
+        match *self {
+            Self::Unless { target, .. } | Self::Jump { target } | Self::Repeat { head: target, .. } => Some(target),
+            _ => None,
+        }
+    }
+
+    /// Whether this may go on to the next instruction.
+    pub fn falls_through(&self) -> bool {
+        !matches!(self, Self::Fail { .. } | Self::Jump { .. } | Self::Repeat { .. } | Self::Invalid(_))
+    }
+
+    pub fn for_each_register(&mut self, mut visit: impl FnMut(&mut Register, Role)) {
+        let mut read = |source: &mut Source| {
+            if let Source::Register(register) = source {
+                visit(register, Role::Read);
+            }
+        };
+        match self {
+            Self::Pure { operands, .. } => operands.iter_mut().for_each(read),
+            Self::Load { ptr: source, .. } | Self::Unless { cond: source, .. } => read(source),
+            Self::Store { ptr: first, values: rest, .. } | Self::Check { ok: first, args: rest, .. } => {
+                std::iter::once(first).chain(rest).for_each(read);
+            }
+            Self::Atomic { ptr, value, .. } => [ptr, value].into_iter().for_each(read),
+            Self::Fail { args, .. } => args.iter_mut().for_each(read),
+            Self::Barrier | Self::Bypass { .. } | Self::Jump { .. } | Self::Repeat { .. } | Self::Invalid(_) => {}
+        }
+        match self {
+            Self::Pure { result, .. } | Self::Atomic { result: Some(result), .. } => visit(result, Role::Written),
+            Self::Load { results, .. } => results.iter_mut().for_each(|result| visit(result, Role::Written)),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! Starts a launch's blocks in order, and gives the resident ones their turns.
+//!
+//! Blocks run one after another for as long as that gets anywhere: it keeps their state in the host's cache, and keeps
+//! down the number of threads that fight over a lock. Blocks that are stuck may be waiting for one that has not
+//! started, so then more become resident.
+
+use super::block::Block;
+use super::context::{Context, Progress};
+use crate::fault::Fault;
+
+/// The most blocks that are resident at once: more than one for each multiprocessor of any GPU.
+const MAX_RESIDENT: usize = 256;
+
+/// No block joins the first unless all of them fit in this much of the host's memory.
+const MAX_RESIDENT_BYTES: usize = 1 << 30;
+
+/// Blocks count as stuck after this many rounds in which no thread wrote or ended...
+const QUIET_ROUNDS: u32 = 16;
+
+/// ...or this many in which none ended, since a thread may write while it waits.
+const BUSY_ROUNDS: u32 = 4096;
+
+pub fn run(context: &mut Context<'_>) -> Result<(), Fault> {
+    let blocks = context.launch.grid.iter().fold(1, |count: u64, &side| count.saturating_mul(side.into()));
+    let most = (MAX_RESIDENT_BYTES / Block::footprint(context).max(1)).clamp(1, MAX_RESIDENT);
+    let (mut unstarted, mut wanted) = (0..blocks, 1);
+    let (mut resident, mut spare) = (Vec::<Block>::new(), Vec::new());
+    let mut watch = Watch::default();
+    loop {
+        for number in unstarted.by_ref().take(wanted - resident.len()) {
+            let mut block = spare.pop().map_or_else(|| Block::new(context), Ok)?;
+            block.start(context, number);
+            resident.push(block);
+        }
+        if resident.is_empty() {
+            return Ok(());
+        }
+        let mut index = 0;
+        while let Some(block) = resident.get_mut(index) {
+            if block.run(context)? {
+                spare.push(resident.remove(index));
+            } else {
+                index += 1;
+            }
+        }
+        if watch.is_stuck(context.progress) {
+            wanted = (wanted * 2).min(most);
+        }
+    }
+}
+
+/// Counts the rounds since the resident blocks last made progress.
+#[derive(Default)]
+struct Watch {
+    seen: Progress,
+    quiet: u32,
+    busy: u32,
+}
+
+impl Watch {
+    /// Takes note of a round.
+    fn is_stuck(&mut self, now: Progress) -> bool {
+        let (wrote, ended) = (now.writes != self.seen.writes, now.exits != self.seen.exits);
+        self.quiet = if wrote || ended { 0 } else { self.quiet + 1 };
+        self.busy = if ended { 0 } else { self.busy + 1 };
+        self.seen = now;
+        let stuck = self.quiet == QUIET_ROUNDS || self.busy == BUSY_ROUNDS;
+        if stuck {
+            (self.quiet, self.busy) = (0, 0);
+        }
+        stuck
+    }
+}

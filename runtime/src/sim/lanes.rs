@@ -1,0 +1,85 @@
+//! Sets of a warp's lanes, and rows that hold a word for each lane.
+
+use std::ops::Range;
+
+pub const WARP_SIZE: usize = 32;
+
+/// One word for each lane. Lanes outside the set being executed may hold any bits.
+pub type Row = [u64; WARP_SIZE];
+
+/// A set of lanes, one bit each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Lanes(pub u32);
+
+impl Lanes {
+    /// The lowest `count` lanes, or all of them.
+    pub fn first(count: usize) -> Self {
+        Self(if count >= WARP_SIZE { u32::MAX } else { (1 << count) - 1 })
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub fn lowest(self) -> usize {
+        self.0.trailing_zeros() as usize
+    }
+
+    pub fn with(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
+    /// The shortest range that holds every lane of a set that is not empty.
+    pub fn span(self) -> Range<usize> {
+        self.lowest()..WARP_SIZE - self.0.leading_zeros() as usize
+    }
+
+    /// Those of these lanes in which the row of `Bool`s is true.
+    pub fn where_true(self, row: &Row) -> Self {
+        let mut bits = 0;
+        for_span!(lane in self.span() => bits |= (row[lane] as u32 & 1) << lane);
+        Self(self.0 & bits)
+    }
+
+    /// Copies these lanes' words, and leaves the others, which may be in use elsewhere in the kernel.
+    pub fn copy(self, from: &Row, to: &mut Row) {
+        if self.0 == u32::MAX {
+            *to = *from;
+        } else {
+            for_lanes!(lane in self => to[lane] = from[lane]);
+        }
+    }
+}
+
+// These two are macros over `while` because an unoptimised build, which is what `cargo test` gives users, pays for
+// several calls on each step of an iterator.
+
+/// Runs `$body` for each lane of a set, from the lowest.
+macro_rules! for_lanes {
+    ($lane:ident in $lanes:expr => $body:expr) => {{
+        let mut rest: u32 = $lanes.0;
+        while rest != 0 {
+            let $lane = rest.trailing_zeros() as usize;
+            rest &= rest - 1;
+            $body;
+        }
+    }};
+}
+
+/// Runs `$body` for each lane of a range, in a loop that an optimised build can vectorise.
+macro_rules! for_span {
+    ($lane:ident in $span:expr => $body:expr) => {{
+        let std::ops::Range { start: mut $lane, end } = $span;
+        let end = if end < $crate::sim::lanes::WARP_SIZE { end } else { $crate::sim::lanes::WARP_SIZE };
+        while $lane < end {
+            $body;
+            $lane += 1;
+        }
+    }};
+}
+
+pub(super) use {for_lanes, for_span};

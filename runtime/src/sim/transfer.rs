@@ -1,0 +1,101 @@
+//! Moves scalars between rows and host memory, for a request that `memory` has checked.
+//!
+//! Only the bytes of the scalars are touched, since the padding beside them may be uninitialised. Lanes take their
+//! turns from the lowest.
+
+use super::lanes::{Lanes, Row, WARP_SIZE, for_lanes};
+use super::memory::{Access, Request};
+use crate::ir::{Atomic, Binary, Scalar, eval};
+
+/// The right to carry out one request.
+pub struct Transfer<'a> {
+    addresses: &'a [*mut u8; WARP_SIZE],
+    lanes: Lanes,
+    /// Those of `lanes` whose address is in a buffer.
+    global: Lanes,
+    ty: Scalar,
+    count: usize,
+    writable: bool,
+}
+
+/// Lets a plain dereference reach any address. `read_unaligned` costs several calls in an unoptimised build.
+#[repr(C, packed)]
+struct Unaligned<T>(T);
+
+/// Evaluates `$body` with `$bits` as the unsigned type of `$ty`'s size.
+macro_rules! with_bits {
+    ($ty:expr, $bits:ident => $body:expr) => {
+        with_bits!($ty, $bits => $body, [1 => u8, 2 => u16, 4 => u32, _ => u64])
+    };
+    ($ty:expr, $bits:ident => $body:expr, [$($size:pat => $unsigned:ty),*]) => {
+        match $ty.size() {
+            $($size => {
+                type $bits = $unsigned;
+                $body
+            })*
+        }
+    };
+}
+
+impl<'a> Transfer<'a> {
+    /// # Safety
+    ///
+    /// For `'a`, the address of each of the request's lanes must be valid for reading all of its scalars, and for
+    /// writing them unless the request is a load.
+    pub unsafe fn new(request: &Request<'_>, addresses: &'a [*mut u8; WARP_SIZE], global: Lanes) -> Self {
+        let &Request { access, ty, count, lanes, .. } = request;
+        Self { addresses, lanes, global, ty, count, writable: !matches!(access, Access::Load) }
+    }
+
+    /// Reads scalar number `index` of each lane.
+    pub fn load(&self, index: usize, row: &mut Row) {
+        assert!(index < self.count);
+        let mask = self.ty.mask();
+        with_bits!(self.ty, Bits => for_lanes!(lane in self.lanes => {
+            // SAFETY: this is one of the request's scalars.
+            let bits = unsafe { (*(self.addresses[lane] as *const Unaligned<Bits>).wrapping_add(index)).0 };
+            row[lane] = bits as u64 & mask;
+        }));
+    }
+
+    /// Writes scalar number `index` of each lane.
+    pub fn store(&self, index: usize, row: &Row) {
+        assert!(self.writable && index < self.count);
+        with_bits!(self.ty, Bits => for_lanes!(lane in self.lanes => {
+            // SAFETY: this is one of the request's scalars, and they are writable.
+            unsafe { (*(self.addresses[lane] as *mut Unaligned<Bits>).wrapping_add(index)).0 = row[lane] as Bits };
+        }));
+    }
+
+    /// Applies `op` for one lane after another, and gives whether that changed memory.
+    pub fn update(&self, op: Atomic, operands: &Row, olds: &mut Row) -> bool {
+        assert!(self.writable && self.count > 0);
+        let mut changed = false;
+        with_bits!(self.ty, Bits => for_lanes!(lane in self.lanes => {
+            // SAFETY: this is the request's first scalar, which is writable, and nothing else refers to it meanwhile.
+            let scalar = unsafe { &mut *(self.addresses[lane] as *mut Unaligned<Bits>) };
+            let old = scalar.0 as u64;
+            let new = combine(op, self.ty, self.global.0 >> lane & 1 != 0, old, operands[lane]);
+            (scalar.0, olds[lane]) = (new as Bits, old);
+            changed |= new != old;
+        }));
+        changed
+    }
+}
+
+/// What an atomic leaves in memory.
+fn combine(op: Atomic, ty: Scalar, global: bool, old: u64, operand: u64) -> u64 {
+    let add = |a, b| eval::binary(Binary::Add, ty, a, b).expect("only division fails");
+    match (op, ty) {
+        // The GPU does this one in its memory system, which knows no subnormals.
+        (Atomic::Add, Scalar::F32) if global => flush(add(flush(old), flush(operand))),
+        (Atomic::Add, _) => add(old, operand),
+    }
+}
+
+/// Replaces a subnormal `f32` with the zero of its sign.
+fn flush(word: u64) -> u64 {
+    const SIGN: u64 = 1 << 31;
+    const EXPONENT: u64 = 0xFF << 23;
+    if word & EXPONENT == 0 { word & SIGN } else { word }
+}

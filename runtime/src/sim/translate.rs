@@ -1,0 +1,318 @@
+//! Turns structured IR into flat code.
+//!
+//! Each value and cell starts with a register of its own, and `registers` packs them afterwards. This is also where
+//! it is settled when a thread stops being live: a jump to a place with nothing left to do goes to [`EXIT`] instead.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::code::{Code, EXIT, Instruction, Pc, Register, Source, Uniform};
+use super::pointer::{self, Stride};
+use super::pure::Pure;
+use super::registers;
+use crate::ir::{
+    Binary, Direction, Effect, For, Geometry, Kernel, Label, LocId, Op, Operand, Param, Scalar, Stmt, StmtKind, Value,
+};
+
+pub fn translate(kernel: &Kernel) -> Code {
+    let mut translator = Translator {
+        kernel,
+        code: Code {
+            instructions: Vec::new(),
+            locs: Vec::new(),
+            uniforms: Vec::new(),
+            regions: BTreeSet::new(),
+            registers: kernel.values.len() + kernel.cells.len(),
+        },
+        loc: kernel.loc,
+        sources: (0..kernel.values.len()).map(|value| Source::Register(Register(value))).collect(),
+        uniforms: HashMap::new(),
+        scopes: Vec::new(),
+        barriers: Vec::new(),
+        polls: 0,
+    };
+    for param in &kernel.params {
+        if let Param::Scalar(value) | Param::Slice { len: value, .. } = *param {
+            translator.sources[value.index()] = translator.uniform(Uniform::Param(value));
+        }
+    }
+    translator.body(&kernel.body, true);
+    translator.emit(Instruction::Jump { target: EXIT });
+    registers::pack(&mut translator.code);
+    translator.code
+}
+
+struct Translator<'a> {
+    kernel: &'a Kernel,
+    code: Code,
+    loc: LocId,
+    /// Where each value is. One that needs no computing shares the row of another.
+    sources: Vec<Source>,
+    uniforms: HashMap<Uniform, usize>,
+    scopes: Vec<Scope>,
+    /// The barriers so far, less those on paths that end the thread.
+    barriers: Vec<Pc>,
+    /// How many atomics so far have a result.
+    polls: usize,
+}
+
+/// An open `Block`, `Loop` or `For`, with the jumps that wait to learn where its parts end.
+struct Scope {
+    label: Label,
+    is_loop: bool,
+    /// Whether a thread that leaves it has nothing left to do.
+    last: bool,
+    breaks: Vec<Pc>,
+    continues: Vec<Pc>,
+}
+
+impl Translator<'_> {
+    /// `last` says that nothing is left to do after this body.
+    fn body(&mut self, body: &[Stmt], last: bool) {
+        let work = self.work_in(body, last);
+        let first_barrier = self.barriers.len();
+        for (index, stmt) in body[..work.unwrap_or(body.len())].iter().enumerate() {
+            let (last, inner) = (work == Some(index + 1), self.barriers.len());
+            self.loc = stmt.loc;
+            self.statement(&stmt.kind, last);
+            // Inside a loop, a thread that has gone past a barrier may yet come round to it.
+            let skippable = self.barriers.len() > inner && !matches!(stmt.kind, StmtKind::Effect(..));
+            if skippable && !last && !self.scopes.iter().any(|scope| scope.is_loop) {
+                self.loc = stmt.loc;
+                self.emit(Instruction::Bypass { barriers: self.barriers[inner..].into() });
+            }
+        }
+        if work.is_some() {
+            self.emit(Instruction::Jump { target: EXIT });
+        }
+        if matches!(body.last(), Some(Stmt { kind: StmtKind::Return | StmtKind::Fail { .. }, .. })) {
+            self.barriers.truncate(first_barrier);
+        }
+    }
+
+    /// If the thread ends with this body, how many of its statements can still matter.
+    fn work_in(&self, body: &[Stmt], last: bool) -> Option<usize> {
+        let before_exit = match body.split_last().map(|(end, rest)| (&end.kind, rest)) {
+            Some((StmtKind::Return, rest)) => rest,
+            Some((StmtKind::Break(label), rest)) if self.scopes.iter().any(|s| s.label == *label && s.last) => rest,
+            Some((end, _)) if end.is_jump() => return None,
+            _ if last => body,
+            _ => return None,
+        };
+        let matters = |stmt: &Stmt| !matches!(stmt.kind, StmtKind::Let(..) | StmtKind::Set(..));
+        Some(before_exit.iter().rposition(matters).map_or(0, |index| index + 1))
+    }
+
+    fn statement(&mut self, kind: &StmtKind, last: bool) {
+        match kind {
+            StmtKind::Let(value, op) => self.define(*value, op),
+            StmtKind::Set(cell, operand) => {
+                let source = self.source(*operand);
+                self.pure(Register(self.kernel.values.len() + cell.index()), Pure::COPY, &[source]);
+            }
+            StmtKind::Load { values, ptr } => {
+                let Some(&first) = values.first() else { return };
+                let (results, ptr) = (values.iter().map(|value| Register(value.index())).collect(), self.source(*ptr));
+                self.emit(Instruction::Load { results, ty: self.kernel[first].ty, ptr });
+            }
+            StmtKind::Store { ptr, values } => {
+                let Some(&first) = values.first() else { return };
+                let (ptr, values) = (self.source(*ptr), self.sources(values));
+                self.emit(Instruction::Store { ptr, ty: self.kernel.type_of(first), values });
+            }
+            StmtKind::Effect(result, effect) => self.effect(result.map(|value| Register(value.index())), effect),
+            StmtKind::Check { ok, site, args } => {
+                let (ok, args) = (self.source(*ok), self.sources(args));
+                self.emit(Instruction::Check { ok, site: *site, args });
+            }
+            StmtKind::Fail { site, args } => {
+                let args = self.sources(args);
+                self.emit(Instruction::Fail { site: *site, args });
+            }
+            StmtKind::Reserve { .. } => {}
+            StmtKind::If { cond, then, otherwise } => self.branch(*cond, then, otherwise, last),
+            StmtKind::Block { label, body } => {
+                let scope = self.scoped(*label, false, last, body);
+                self.land(&scope.breaks, last);
+            }
+            StmtKind::Loop { label, body } => self.repeat(*label, body, last, |_| None),
+            StmtKind::For(counted) => self.counted(counted, last),
+            StmtKind::Break(label) | StmtKind::Continue(label) => {
+                let pc = self.code.instructions.len();
+                match (self.scopes.iter_mut().rfind(|scope| scope.label == *label), kind) {
+                    (Some(scope), StmtKind::Break(_)) => scope.breaks.push(pc),
+                    (Some(scope), _) if scope.is_loop => scope.continues.push(pc),
+                    _ => return self.emit(Instruction::Invalid("a jump has no enclosing target")),
+                }
+                self.emit(Instruction::Jump { target: EXIT });
+            }
+            StmtKind::Return => self.emit(Instruction::Jump { target: EXIT }),
+        }
+    }
+
+    fn define(&mut self, value: Value, op: &Op) {
+        let ty = |operand| self.kernel.type_of(operand);
+        let (op, operands) = match *op {
+            Op::Read(cell) => {
+                let cell = Source::Register(Register(self.kernel.values.len() + cell.index()));
+                return self.pure(Register(value.index()), Pure::COPY, &[cell]);
+            }
+            Op::Geometry(geometry, axis) => {
+                self.sources[value.index()] = match geometry {
+                    Geometry::ThreadIdx => Source::ThreadIdx(axis),
+                    Geometry::BlockIdx => Source::BlockIdx(axis),
+                    Geometry::BlockDim => self.uniform(Uniform::BlockDim(axis)),
+                    Geometry::GridDim => self.uniform(Uniform::GridDim(axis)),
+                };
+                return;
+            }
+            Op::Address(region) => {
+                self.code.regions.insert(region);
+                (None, vec![Operand::usize(pointer::start_of(region))])
+            }
+            Op::Bitcast(_, a) => (None, vec![a]),
+            Op::Cast(to, a) => (Pure::cast(ty(a), to), vec![a]),
+            Op::Unary(op, a) => (Some(Pure::unary(op, ty(a))), vec![a]),
+            Op::Binary(op, a, b) => (Some(Pure::binary(op, ty(a))), vec![a, b]),
+            Op::MulAdd(a, b, c) => (Some(Pure::MulAdd(ty(a))), vec![a, b, c]),
+            Op::Select(cond, a, b) => (Some(Pure::SELECT), vec![cond, a, b]),
+            Op::Element { base, index, ref element } => {
+                (Some(Pure::Advance(Stride::new(element.size()))), vec![base, index])
+            }
+            Op::Field { base, ref record, field } => match record.fields.get(field) {
+                Some(field) => (Some(Pure::Advance(Stride::new(1))), vec![base, Operand::usize(field.offset)]),
+                None => return self.emit(Instruction::Invalid("a record has no such field")),
+            },
+        };
+        let operands = self.sources(&operands);
+        match op {
+            Some(op) => self.pure(Register(value.index()), op, &operands),
+            None => self.sources[value.index()] = operands[0],
+        }
+    }
+
+    fn effect(&mut self, result: Option<Register>, effect: &Effect) {
+        match *effect {
+            Effect::Atomic { op, ptr, value } => {
+                self.polls += usize::from(result.is_some());
+                let (ty, ptr, value) = (self.kernel.type_of(value), self.source(ptr), self.source(value));
+                self.emit(Instruction::Atomic { result, op, ty, ptr, value });
+            }
+            Effect::Barrier => {
+                self.barriers.push(self.code.instructions.len());
+                self.emit(Instruction::Barrier);
+            }
+        }
+    }
+
+    fn branch(&mut self, cond: Operand, then: &[Stmt], otherwise: &[Stmt], last: bool) {
+        let cond = self.source(cond);
+        let skip_then = self.unless(cond);
+        self.body(then, last);
+        if otherwise.is_empty() {
+            return self.land(&[skip_then], last);
+        }
+        let skip_otherwise = self.code.instructions.len();
+        self.emit(Instruction::Jump { target: EXIT });
+        self.land(&[skip_then], false);
+        self.body(otherwise, last);
+        self.land(&[skip_otherwise], last);
+    }
+
+    fn scoped(&mut self, label: Label, is_loop: bool, last: bool, body: &[Stmt]) -> Scope {
+        let loc = self.loc;
+        self.scopes.push(Scope { label, is_loop, last, breaks: Vec::new(), continues: Vec::new() });
+        self.body(body, last && !is_loop);
+        self.loc = loc;
+        self.scopes.pop().expect("the scope was pushed above")
+    }
+
+    /// A loop. `step` emits what comes between two passes, and gives the jump by which that leaves the loop.
+    fn repeat(&mut self, label: Label, body: &[Stmt], last: bool, step: impl FnOnce(&mut Self) -> Option<Pc>) {
+        let (head, polls) = (self.code.instructions.len(), self.polls);
+        let mut scope = self.scoped(label, true, last, body);
+        // `continue` goes forwards too, so that the lanes start each pass together.
+        self.land(&scope.continues, false);
+        scope.breaks.extend(step(self));
+        self.emit(Instruction::Repeat { head, polls: self.polls > polls });
+        self.land(&scope.breaks, last);
+    }
+
+    fn counted(&mut self, counted: &For, last: bool) {
+        let (ty, counter) = (self.kernel[counted.counter].ty, Register(counted.counter.index()));
+        let (start, end, now) = (self.source(counted.start), self.source(counted.end), Source::Register(counter));
+        let one = self.uniform(Uniform::Word(1));
+        let below = if counted.inclusive { Binary::Le } else { Binary::Lt };
+        let any = self.temporary(below, ty, start, end);
+        let skip = self.unless(any);
+        match counted.direction {
+            Direction::Up { .. } => self.pure(counter, Pure::COPY, &[start]),
+            Direction::Down if counted.inclusive => self.pure(counter, Pure::COPY, &[end]),
+            Direction::Down => self.pure(counter, Pure::binary(Binary::Sub, ty), &[end, one]),
+        }
+        // The test comes before the step, so the counter never wraps.
+        self.repeat(counted.label, &counted.body, last, |this| {
+            let (more, op, step) = match counted.direction {
+                Direction::Up { step } => {
+                    let (step, room) = (this.source(step), this.temporary(Binary::Sub, ty, end, now));
+                    (this.temporary(below, Scalar::U64, step, room), Binary::Add, step)
+                }
+                Direction::Down => (this.temporary(Binary::Ne, ty, now, start), Binary::Sub, one),
+            };
+            let done = this.unless(more);
+            this.pure(counter, Pure::binary(op, ty), &[now, step]);
+            Some(done)
+        });
+        self.land(&[skip], last);
+    }
+
+    fn unless(&mut self, cond: Source) -> Pc {
+        self.emit(Instruction::Unless { cond, target: EXIT });
+        self.code.instructions.len() - 1
+    }
+
+    /// Points `jumps` at the next instruction. If nothing is left to do there, they stay exits.
+    fn land(&mut self, jumps: &[Pc], last: bool) {
+        let next = if last { EXIT } else { self.code.instructions.len() };
+        for &jump in jumps {
+            if let Instruction::Unless { target, .. } | Instruction::Jump { target } = &mut self.code.instructions[jump]
+            {
+                *target = next;
+            }
+        }
+    }
+
+    fn temporary(&mut self, op: Binary, ty: Scalar, a: Source, b: Source) -> Source {
+        let result = Register(self.code.registers);
+        self.code.registers += 1;
+        self.pure(result, Pure::binary(op, ty), &[a, b]);
+        Source::Register(result)
+    }
+
+    fn pure(&mut self, result: Register, op: Pure, operands: &[Source]) {
+        let operands = std::array::from_fn(|index| *operands.get(index).unwrap_or(&operands[0]));
+        self.emit(Instruction::Pure { result, op, operands });
+    }
+
+    fn emit(&mut self, instruction: Instruction) {
+        self.code.instructions.push(instruction);
+        self.code.locs.push(self.loc);
+    }
+
+    fn source(&mut self, operand: Operand) -> Source {
+        match operand {
+            Operand::Value(value) => self.sources[value.index()],
+            Operand::Const(constant) => self.uniform(Uniform::Word(constant.word)),
+        }
+    }
+
+    fn sources(&mut self, operands: &[Operand]) -> Box<[Source]> {
+        operands.iter().map(|&operand| self.source(operand)).collect()
+    }
+
+    fn uniform(&mut self, uniform: Uniform) -> Source {
+        Source::Uniform(*self.uniforms.entry(uniform).or_insert_with(|| {
+            self.code.uniforms.push(uniform);
+            self.code.uniforms.len() - 1
+        }))
+    }
+}

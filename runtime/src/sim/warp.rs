@@ -1,0 +1,179 @@
+//! The interpreter: executes one warp's instructions, each for a whole group of lanes.
+
+use super::block::BlockState;
+use super::code::{EXIT, Instruction, Pc, Source};
+use super::context::{Context, position};
+use super::groups::{Group, Groups};
+use super::lanes::{Lanes, Row, WARP_SIZE};
+use super::memory::{Access, Request, Violation};
+use super::pure::ZeroDivisor;
+use super::report;
+use crate::fault::{Fault, ThreadId};
+use crate::ir::SiteId;
+
+pub struct Warp {
+    /// Its place in the block.
+    pub index: usize,
+    pub groups: Groups,
+    registers: Vec<Row>,
+}
+
+/// Why a warp stopped running.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pause {
+    /// It has more to do, after others have had a turn.
+    Yielded,
+    /// Each of its lanes has ended or is at a barrier.
+    Idle,
+}
+
+/// Why a lane cannot go on.
+enum Failure {
+    Site(SiteId, Vec<u64>),
+    Internal(String),
+}
+
+impl Warp {
+    pub fn new(index: usize, registers: usize) -> Self {
+        Self { index, groups: Groups::default(), registers: vec![[0; WARP_SIZE]; registers] }
+    }
+
+    /// The number within the block of the thread in `lane`.
+    pub fn thread(&self, lane: usize) -> usize {
+        self.index * WARP_SIZE + lane
+    }
+
+    pub fn run(&mut self, context: &mut Context<'_>, block: &mut BlockState) -> Result<Pause, Fault> {
+        while let Some(mut group) = self.groups.take_next() {
+            if let Err((lane, failure)) = self.run_group(context, block, &mut group) {
+                return Err(self.fault(context, block, group.pc, lane, failure));
+            }
+            if self.groups.end_turn() {
+                return Ok(Pause::Yielded);
+            }
+        }
+        Ok(Pause::Idle)
+    }
+
+    /// Executes `group` until it ends or is handed back to `self.groups`. A failure leaves it at that instruction.
+    fn run_group(
+        &mut self,
+        context: &mut Context<'_>,
+        block: &mut BlockState,
+        group: &mut Group,
+    ) -> Result<(), (usize, Failure)> {
+        // A macro borrows only the fields that it names, which leaves the memory and the scratch row free.
+        macro_rules! row {
+            ($source:expr) => {
+                match $source {
+                    Source::Register(register) => &self.registers[register.0],
+                    Source::Uniform(index) => &context.uniforms[index],
+                    Source::ThreadIdx(axis) => &context.thread_idx[self.index][axis as usize],
+                    Source::BlockIdx(axis) => &block.block_idx[axis as usize],
+                }
+            };
+        }
+        macro_rules! resolve {
+            ($access:ident, $ty:expr, $count:expr, $ptr:expr) => {{
+                let (access, pointers) = (Access::$access, row!($ptr));
+                let request =
+                    Request { access, ty: $ty, count: $count, pointers, lanes: group.lanes, warp: self.index };
+                context.memory.resolve(&mut block.memory, &request).map_err(invalid_access)?
+            }};
+        }
+        macro_rules! fail {
+            ($lane:expr, $site:expr, $args:expr) => {
+                return Err(($lane, Failure::Site($site, $args.iter().map(|&arg| row!(arg)[$lane]).collect())))
+            };
+        }
+
+        let instructions = context.code.instructions.as_slice();
+        let mut horizon = self.groups.horizon();
+        while group.pc < horizon {
+            let (lanes, mut next) = (group.lanes, group.pc + 1);
+            match instructions[group.pc] {
+                Instruction::Pure { result, op, operands: [a, b, c] } => {
+                    if let Err(ZeroDivisor(lane)) = op.apply(&mut context.scratch, [row!(a), row!(b), row!(c)], lanes) {
+                        return Err((lane, Failure::Internal("an unchecked division by zero".to_owned())));
+                    }
+                    lanes.copy(&context.scratch, &mut self.registers[result.0]);
+                }
+                Instruction::Load { ref results, ty, ptr } => {
+                    let transfer = resolve!(Load, ty, results.len(), ptr);
+                    for (index, result) in results.iter().enumerate() {
+                        transfer.load(index, &mut self.registers[result.0]);
+                    }
+                }
+                Instruction::Store { ptr, ty, ref values } => {
+                    let transfer = resolve!(Store, ty, values.len(), ptr);
+                    for (index, &value) in values.iter().enumerate() {
+                        transfer.store(index, row!(value));
+                    }
+                    context.progress.writes += 1;
+                }
+                Instruction::Atomic { result, op, ty, ptr, value } => {
+                    let changed = resolve!(Atomic, ty, 1, ptr).update(op, row!(value), &mut context.scratch);
+                    context.progress.writes += u64::from(changed);
+                    if let Some(result) = result {
+                        lanes.copy(&context.scratch, &mut self.registers[result.0]);
+                    }
+                }
+                Instruction::Check { ok, site, ref args } => {
+                    let failed = lanes.without(lanes.where_true(row!(ok)));
+                    if !failed.is_empty() {
+                        fail!(failed.lowest(), site, args);
+                    }
+                }
+                Instruction::Fail { site, ref args } => fail!(lanes.lowest(), site, args),
+                Instruction::Barrier => {
+                    self.groups.wait_at_barrier(*group);
+                    return Ok(());
+                }
+                Instruction::Bypass { .. } => block.note_bypass(group.pc, self.thread(lanes.lowest())),
+                Instruction::Unless { cond, target } => {
+                    let staying = lanes.where_true(row!(cond));
+                    if staying.is_empty() {
+                        next = target;
+                    } else if staying != lanes {
+                        self.leave(context, target, lanes.without(staying));
+                        (group.lanes, horizon) = (staying, self.groups.horizon());
+                    }
+                }
+                Instruction::Jump { target } => next = target,
+                Instruction::Repeat { head, polls } => {
+                    if !self.groups.may_repeat(Group { pc: head, lanes }, polls) {
+                        return Ok(());
+                    }
+                    next = head;
+                }
+                Instruction::Invalid(why) => return Err((lanes.lowest(), Failure::Internal(why.to_owned()))),
+            }
+            group.pc = next;
+        }
+        self.leave(context, group.pc, group.lanes);
+        Ok(())
+    }
+
+    /// Stops executing `lanes`, which go on from `pc` later or have ended.
+    fn leave(&mut self, context: &mut Context<'_>, pc: Pc, lanes: Lanes) {
+        if pc == EXIT {
+            context.progress.exits += 1;
+        } else {
+            self.groups.park(pc, lanes);
+        }
+    }
+
+    #[cold]
+    fn fault(&self, context: &Context<'_>, block: &BlockState, pc: Pc, lane: usize, failure: Failure) -> Fault {
+        let thread = ThreadId { block: block.index, thread: position(self.thread(lane) as u64, context.launch.block) };
+        match failure {
+            Failure::Site(site, words) => Fault::at_site(context.kernel, site, thread, &words),
+            Failure::Internal(what) => report::internal(context.kernel, context.code.locs[pc], Some(thread), &what),
+        }
+    }
+}
+
+#[cold]
+fn invalid_access(violation: Violation) -> (usize, Failure) {
+    (violation.lane, Failure::Internal(violation.to_string()))
+}
