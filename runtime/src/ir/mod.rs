@@ -14,12 +14,17 @@ pub mod eval;
 mod kernel;
 mod layout;
 mod op;
+mod print;
 mod scalar;
+mod simplify;
 mod stmt;
+mod verify;
 
 pub use builder::{Builder, fold};
 pub use kernel::*;
 pub use layout::{Field, Layout, Record};
 pub use op::*;
 pub use scalar::{Const, Scalar};
+pub use simplify::simplify;
 pub use stmt::*;
+pub use verify::verify;

@@ -1,0 +1,68 @@
+//! Turns naive IR into the IR that a CUDA programmer would have written.
+//!
+//! Every pass keeps the kernel's meaning by itself, so the rounds may stop at any point. Effects, kept checks and
+//! accesses to memory that other threads see stay in their order. Between passes a cell may be read where it looks
+//! unset; the last step gives such cells a zero.
+
+mod dead;
+mod facts;
+mod flow;
+mod forward;
+mod identities;
+mod promote;
+mod reserve;
+mod select;
+mod shape;
+mod sources;
+mod structure;
+#[cfg(test)]
+mod tests;
+mod thread;
+
+pub(super) use sources::unset_cells;
+
+use super::*;
+
+/// Bounds the time spent on a kernel in which each round only uncovers work for the next.
+const MAX_ROUNDS: usize = 100;
+
+/// Simplifies `kernel`, and turns each `Reserve` into a formula of its region.
+pub fn simplify(kernel: &mut Kernel) -> Result<(), Box<Refusal>> {
+    settle(kernel);
+    if reserve::run(kernel)? {
+        settle(kernel);
+    }
+    let zeros: Body = unset_cells(kernel)
+        .into_iter()
+        .map(|cell| Stmt { kind: StmtKind::Set(cell, Operand::Const(Const::zero(kernel[cell].ty))), loc: kernel.loc })
+        .collect();
+    kernel.body.splice(0..0, zeros);
+    Ok(())
+}
+
+fn settle(kernel: &mut Kernel) {
+    for _ in 0..MAX_ROUNDS {
+        let changed = promote::run(kernel) | forward::run(kernel) | dead::run(kernel) | structure::run(kernel);
+        // Selects come last, since they hide the branches that threading looks for.
+        if !changed && !select::run(kernel) {
+            return;
+        }
+    }
+}
+
+fn new_value(kernel: &mut Kernel, ty: Scalar, name: Option<String>) -> Value {
+    kernel.values.push(Variable { ty, name });
+    Value(kernel.values.len() as u32 - 1)
+}
+
+fn new_cell(kernel: &mut Kernel, ty: Scalar, name: Option<String>) -> Cell {
+    kernel.cells.push(Variable { ty, name });
+    Cell(kernel.cells.len() as u32 - 1)
+}
+
+/// Appends a statement that computes `op`.
+fn compute(kernel: &mut Kernel, op: Op, loc: LocId, out: &mut Body) -> Operand {
+    let value = new_value(kernel, kernel.result_of(&op), None);
+    out.push(Stmt { kind: StmtKind::Let(value, op), loc });
+    value.into()
+}

@@ -1,0 +1,46 @@
+//! Questions about the shape of a body, which several passes ask.
+
+use crate::ir::*;
+
+/// Whether no path reaches the end of `body`.
+pub fn diverges(body: &[Stmt]) -> bool {
+    body.last().is_some_and(|last| match &last.kind {
+        StmtKind::If { then, otherwise, .. } => diverges(otherwise) && diverges(then),
+        StmtKind::Block { label, body } => diverges(body) && count(body, &StmtKind::Break(*label)) == 0,
+        StmtKind::Loop { label, body } => count(body, &StmtKind::Break(*label)) == 0,
+        kind => kind.is_jump(),
+    })
+}
+
+/// How often `jump` occurs in `body`, at any depth.
+pub fn count(body: &[Stmt], jump: &StmtKind) -> usize {
+    let mut found = 0;
+    walk(body, &mut |stmt| found += usize::from(stmt.kind == *jump));
+    found
+}
+
+/// How deep bodies nest inside `body`.
+pub fn height(body: &[Stmt]) -> usize {
+    body.iter().flat_map(|stmt| stmt.kind.bodies()).map(|inner| 1 + height(inner)).max().unwrap_or(0)
+}
+
+/// The cells that `body` sets at any depth, each once.
+pub fn cells_set(body: &[Stmt]) -> Vec<Cell> {
+    let mut cells = Vec::new();
+    walk(body, &mut |stmt| {
+        if let StmtKind::Set(cell, _) = stmt.kind {
+            cells.push(cell);
+        }
+    });
+    cells.sort_unstable();
+    cells.dedup();
+    cells
+}
+
+/// Visits every statement of `body` at any depth, each before those inside it.
+pub fn walk_mut(body: &mut [Stmt], visit: &mut impl FnMut(&mut StmtKind)) {
+    for stmt in body {
+        visit(&mut stmt.kind);
+        stmt.kind.bodies_mut().for_each(|inner| walk_mut(inner, visit));
+    }
+}
