@@ -235,7 +235,16 @@ impl Generator {
         match kind {
             0 | 1 => k.branch(cond, plain, |_| {}),
             2 | 3 => k.branch(cond, plain, plain),
-            4 => k.block(|k, label| self.body(k, depth, &[StmtKind::Break(label)], &[])),
+            4 => k.block(|k, label| {
+                let exit = [StmtKind::Break(label)];
+                let may_leave = |k: &mut Naive| {
+                    let stays = self.expression(k, Bool, 1);
+                    k.break_unless(stays, label);
+                    self.body(k, depth, &exit, &[]);
+                };
+                k.branch(cond, may_leave, |_| {});
+                self.body(k, depth, &exit, &[]);
+            }),
             5 => {
                 let passes = k.var("passes", n(0));
                 k.repeat(|k, label| {
