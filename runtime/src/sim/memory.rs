@@ -194,8 +194,8 @@ impl<'a> Memory<'a> {
             self.addresses[lane] = base.wrapping_add(lane * lane_stride + offset as usize);
             global |= in_buffer << lane;
         });
-        // SAFETY: each lane's bytes lie in its region, which is writable unless this is a load. The region is a view that
-        // `bind_buffer` was promised, or part of `self.constants` or `block`, which both stay borrowed.
+        // SAFETY: each lane's bytes lie in its region, which is writable unless this is a load. The region is a view
+        // that `bind_buffer` was promised, or part of `self.constants` or `block`, which both stay borrowed.
         Ok(unsafe { Transfer::new(request, &self.addresses, Lanes(global)) })
     }
 

@@ -44,6 +44,12 @@ pub struct Program {
     code: code::Code,
 }
 
+// A kernel's program is shared by every host thread that launches it.
+const _: () = {
+    const fn shareable<T: Send + Sync>() {}
+    shareable::<Program>();
+};
+
 impl Program {
     pub fn new(kernel: Arc<Kernel>) -> Self {
         let code = translate::translate(&kernel);

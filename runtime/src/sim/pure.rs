@@ -14,6 +14,8 @@ type RowFn = fn(&mut Row, [&Row; 3], Range<usize>);
 #[derive(Clone, Copy, Debug)]
 pub enum Pure {
     Specialised(RowFn),
+    /// A specialised integer division or remainder, whose divisor must not be zero in an active lane.
+    Divide(RowFn),
     /// A pointer and an index.
     Advance(Stride),
     Unary(Unary, Scalar),
@@ -28,7 +30,10 @@ pub enum Pure {
 /// An operation on up to three words.
 macro_rules! words {
     (|$($word:ident),+| $body:expr) => {
-        Pure::Specialised(|out, [$($word,)+ ..], span| {
+        words!(Specialised, |$($word),+| $body)
+    };
+    ($variant:ident, |$($word:ident),+| $body:expr) => {
+        Pure::$variant(|out, [$($word,)+ ..], span| {
             for_span!(lane in span => {
                 $(let $word = $word[lane];)+
                 out[lane] = $body;
@@ -109,6 +114,8 @@ impl Pure {
             (Binary::Xor, _) => words!(|a, b| a ^ b),
             (Binary::Eq, _) => words!(|a, b| (a == b) as u64),
             (Binary::Ne, _) => words!(|a, b| (a != b) as u64),
+            (Binary::Div, _) if ty.is_unsigned() => words!(Divide, |a, b| a / (b | (b == 0) as u64)),
+            (Binary::Rem, _) if ty.is_unsigned() => words!(Divide, |a, b| a % (b | (b == 0) as u64)),
             (_, Scalar::U32) => integer_binary!(op, ty, u32, u32),
             (_, Scalar::I32) => integer_binary!(op, ty, i32, u32),
             (_, Scalar::U64) => integer_binary!(op, ty, u64, u64),
@@ -136,6 +143,12 @@ impl Pure {
         let [a, b, c] = operands;
         match self {
             Self::Specialised(function) => function(out, operands, lanes.span()),
+            Self::Divide(function) => {
+                for_lanes!(lane in lanes => if b[lane] == 0 {
+                    return Err(ZeroDivisor(lane));
+                });
+                function(out, operands, lanes.span());
+            }
             Self::Advance(stride) => for_span!(lane in lanes.span() => out[lane] = stride.advance(a[lane], b[lane])),
             Self::Unary(op, ty) => for_lanes!(lane in lanes => out[lane] = eval::unary(op, ty, a[lane])),
             Self::Binary(op, ty) => for_lanes!(lane in lanes => {

@@ -18,6 +18,9 @@ pub struct Transfer<'a> {
     writable: bool,
 }
 
+/// What a scalar of any size is widened to.
+type Word = u64;
+
 /// Lets a plain dereference reach any address. `read_unaligned` costs several calls in an unoptimised build.
 #[repr(C, packed)]
 struct Unaligned<T>(T);
@@ -54,7 +57,7 @@ impl<'a> Transfer<'a> {
         with_bits!(self.ty, Bits => for_lanes!(lane in self.lanes => {
             // SAFETY: this is one of the request's scalars.
             let bits = unsafe { (*(self.addresses[lane] as *const Unaligned<Bits>).wrapping_add(index)).0 };
-            row[lane] = bits as u64 & mask;
+            row[lane] = bits as Word & mask;
         }));
     }
 
@@ -74,7 +77,7 @@ impl<'a> Transfer<'a> {
         with_bits!(self.ty, Bits => for_lanes!(lane in self.lanes => {
             // SAFETY: this is the request's first scalar, which is writable, and nothing else refers to it meanwhile.
             let scalar = unsafe { &mut *(self.addresses[lane] as *mut Unaligned<Bits>) };
-            let old = scalar.0 as u64;
+            let old = scalar.0 as Word;
             let new = combine(op, self.ty, self.global.0 >> lane & 1 != 0, old, operands[lane]);
             (scalar.0, olds[lane]) = (new as Bits, old);
             changed |= new != old;
