@@ -6,12 +6,20 @@ compile_error!("warpsmith needs a 64-bit little-endian host, so that types have 
 // Expansions name this crate as `::warpsmith`, in its own device functions too.
 extern crate self as warpsmith;
 
+mod cuda;
 mod emit;
+mod error;
 mod fault;
 mod front;
+mod host;
 mod ir;
 mod plan;
 mod sim;
 
+pub use error::{Error, Result};
 pub use fault::{Fault, FaultKind};
 pub use front::{Argument, DeviceType, Element};
+#[doc(hidden)]
+pub use host::CallBuilder;
+pub use host::{AsView, AsViewMut, Buffer, Call, Device, DeviceInfo, Dim3, Event, Plan, Stream, View, ViewMut};
+pub use plan::{KeptCheck, Limits};

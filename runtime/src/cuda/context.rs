@@ -1,0 +1,121 @@
+//! A GPU's primary context, which other CUDA libraries in the process share.
+//!
+//! It is retained for the life of the process. Every method in this module's siblings binds it first, so any thread may
+//! call them, whatever context was current.
+
+use std::ffi::{CStr, c_int};
+use std::ptr;
+
+use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
+
+use super::driver::{Driver, call};
+use super::memory::Pool;
+use super::nvrtc::{Nvrtc, Requirement};
+use crate::{Error, Result};
+
+/// What the driver says about a GPU.
+#[derive(Clone, Debug)]
+pub struct Properties {
+    pub name: String,
+    /// Ten times the major compute capability, plus the minor: 90 for `sm_90`.
+    pub architecture: u32,
+    pub memory: usize,
+    pub multiprocessors: u32,
+    pub max_threads_per_block: u32,
+    pub max_block: [u32; 3],
+    pub max_grid: [u32; 3],
+    /// With the opt-in.
+    pub max_shared_bytes: u32,
+    pub max_parameter_bytes: u32,
+}
+
+pub struct Context {
+    handle: sys::CUcontext,
+    pub(super) driver: &'static Driver,
+    /// Absent where the driver has no stream-ordered allocator, as on some virtual GPUs.
+    pub(super) pool: Option<Pool>,
+    pub(super) nvrtc: Nvrtc,
+    pub properties: Properties,
+}
+
+// SAFETY: the driver lets any thread use a context and its pool.
+unsafe impl Send for Context {}
+// SAFETY: as above, and at the same time.
+unsafe impl Sync for Context {}
+
+impl Context {
+    /// Opens GPU `index`, with an NVRTC that suits it. Slow: keep the result.
+    pub fn open(index: usize) -> Result<Self> {
+        let driver = Driver::get()?;
+        if index >= driver.gpus {
+            return Err(Error::NoGpu { index, count: driver.gpus });
+        }
+        let mut device = 0;
+        // SAFETY: the result goes to a live integer.
+        unsafe { call!(cuDeviceGet(&mut device, index as c_int)) }?;
+        let mut properties = properties(device)?;
+        let nvrtc = Nvrtc::find(Some(Requirement { driver: driver.version, architecture: properties.architecture }))?;
+        if driver.version >= (12, 1) && nvrtc.version() >= (12, 1) && properties.architecture >= 70 {
+            properties.max_parameter_bytes = 32_764;
+        }
+
+        let mut handle = ptr::null_mut();
+        // SAFETY: the device came from the driver, and the result goes to a live pointer.
+        unsafe { call!(cuDevicePrimaryCtxRetain(&mut handle, device)) }?;
+        let mut context = Self { handle, driver, pool: None, nvrtc, properties };
+        context.bind()?;
+        if attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0 {
+            context.pool = Some(Pool::new(device, context.properties.memory)?);
+        }
+        Ok(context)
+    }
+
+    /// Makes this the calling thread's context. The driver is asked each time, as other libraries change it too.
+    #[inline]
+    pub(super) fn bind(&self) -> Result<()> {
+        let mut current = ptr::null_mut();
+        // SAFETY: the result goes to a live pointer, and the handle is never released.
+        unsafe {
+            call!(cuCtxGetCurrent(&mut current))?;
+            if current == self.handle { Ok(()) } else { call!(cuCtxSetCurrent(self.handle)) }
+        }
+    }
+}
+
+fn attribute(device: sys::CUdevice, attribute: Attribute) -> Result<u32> {
+    let mut value = 0;
+    // SAFETY: the result goes to a live integer.
+    unsafe { call!(cuDeviceGetAttribute(&mut value, attribute, device)) }?;
+    Ok(value as u32)
+}
+
+fn properties(device: sys::CUdevice) -> Result<Properties> {
+    let (mut name, mut memory) = ([0u8; 256], 0);
+    // SAFETY: the name has room for more than the length given, and the size goes to a live integer.
+    unsafe {
+        call!(cuDeviceGetName(name.as_mut_ptr().cast(), 255, device))?;
+        call!(cuDeviceTotalMem_v2(&mut memory, device))?;
+    }
+    let get = |which| attribute(device, which);
+    Ok(Properties {
+        name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned(),
+        architecture: 10 * get(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
+            + get(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
+        memory,
+        multiprocessors: get(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+        max_threads_per_block: get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
+        max_block: [
+            get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)?,
+            get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y)?,
+            get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)?,
+        ],
+        max_grid: [
+            get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)?,
+            get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y)?,
+            get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)?,
+        ],
+        max_shared_bytes: get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?
+            .max(get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?),
+        max_parameter_bytes: 4096,
+    })
+}

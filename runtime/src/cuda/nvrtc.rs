@@ -1,0 +1,226 @@
+//! Compiling CUDA C with NVRTC, which needs no GPU or driver.
+//!
+//! Its functions are bound here rather than through cudarc, which can only use the first copy on the loader's path. We
+//! must honour the user's choice, and pass over a copy that is too new for the driver.
+
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::path::Path;
+use std::sync::OnceLock;
+use std::{ptr, thread};
+
+use super::discovery;
+use super::library::Library;
+use crate::emit::Program;
+use crate::{Error, Result};
+
+type Handle = *mut c_void;
+type Status = c_int;
+type Strings = *const *const c_char;
+
+/// NVRTC recurses over nested code, and the caller's stack may be small.
+const COMPILER_STACK: usize = 64 << 20;
+
+/// The pair of functions that fetch one of a compilation's products.
+struct Output {
+    size: unsafe extern "C" fn(Handle, *mut usize) -> Status,
+    fetch: unsafe extern "C" fn(Handle, *mut u8) -> Status,
+}
+
+/// The GPU and driver that compiled code must run on.
+#[derive(Clone, Copy)]
+pub struct Requirement {
+    pub driver: (u32, u32),
+    pub architecture: u32,
+}
+
+impl Requirement {
+    /// Whether NVRTC `version`, which knows the ascending `architectures`, can serve.
+    fn check(self, version: (u32, u32), architectures: &[u32]) -> Result<(), String> {
+        let (Self { driver, architecture }, (major, minor)) = (self, version);
+        // A cubin runs on any driver of its major version, but PTX needs a driver as new as its compiler.
+        if major > driver.0 || (version > driver && !architectures.contains(&architecture)) {
+            Err(format!("NVRTC {major}.{minor} is newer than the driver, which is for CUDA {}.{}", driver.0, driver.1))
+        } else if architectures.first().is_none_or(|&oldest| architecture < oldest) {
+            Err(format!("NVRTC {major}.{minor} no longer supports this GPU (sm_{architecture})"))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn needs_cuda_12(self) -> bool {
+        self.driver.0 < 13 || self.architecture < 75
+    }
+}
+
+pub struct Nvrtc {
+    version: (u32, u32),
+    /// Ascending; 90 is `sm_90`.
+    architectures: Vec<u32>,
+    create: unsafe extern "C" fn(*mut Handle, *const c_char, *const c_char, c_int, Strings, Strings) -> Status,
+    compile: unsafe extern "C" fn(Handle, c_int, Strings) -> Status,
+    destroy: unsafe extern "C" fn(*mut Handle) -> Status,
+    describe: unsafe extern "C" fn(Status) -> *const c_char,
+    log: Output,
+    cubin: Output,
+    ptx: Output,
+}
+
+impl Nvrtc {
+    /// The first copy found, for compiling with no particular GPU in mind.
+    pub fn any() -> Result<&'static Self> {
+        static FOUND: OnceLock<Nvrtc> = OnceLock::new();
+        match FOUND.get() {
+            Some(nvrtc) => Ok(nvrtc),
+            None => Self::find(None).map(|nvrtc| FOUND.get_or_init(|| nvrtc)),
+        }
+    }
+
+    pub(super) fn find(requirement: Option<Requirement>) -> Result<Self> {
+        let open = |path: &Path| {
+            let nvrtc = Self::open(path)?;
+            requirement.map_or(Ok(()), |needed| needed.check(nvrtc.version, &nvrtc.architectures)).map(|()| nvrtc)
+        };
+        discovery::search(&|name| std::env::var_os(name), open).map_err(|tried| {
+            let old = requirement.is_some_and(Requirement::needs_cuda_12);
+            let package = if old { "nvidia-cuda-nvrtc-cu12" } else { "\"nvidia-cuda-nvrtc==13.*\"" };
+            let chosen = std::env::var_os("WARPSMITH_NVRTC").is_some_and(|value| !value.is_empty());
+            let first = if chosen { "Point WARPSMITH_NVRTC at the library, or unset it. " } else { "" };
+            Error::NoNvrtc { tried, fix: format!("{first}To install NVRTC, run: pip install {package}") }
+        })
+    }
+
+    fn open(path: &Path) -> Result<Self, String> {
+        let library = Library::open(path.as_os_str())?;
+        for builtins in discovery::builtins(path) {
+            Library::open(builtins.as_os_str()).map_err(|reason| format!("{}: {reason}", builtins.display()))?;
+        }
+        // SAFETY: each type is that of the function in nvrtc.h, and results go to live integers, as many as it said.
+        unsafe {
+            let get_version: unsafe extern "C" fn(*mut u32, *mut u32) -> Status = library.function("nvrtcVersion")?;
+            let (mut major, mut minor) = (0, 0);
+            if get_version(&mut major, &mut minor) != 0 || major < 12 {
+                return Err(format!("it is NVRTC {major}.{minor}, and warpsmith needs 12.0 or later"));
+            }
+            type Query = unsafe extern "C" fn(*mut u32) -> Status;
+            let mut count = 0;
+            library.function::<Query>("nvrtcGetNumSupportedArchs")?(&mut count);
+            let mut architectures = vec![0; count as usize];
+            if count == 0 || library.function::<Query>("nvrtcGetSupportedArchs")?(architectures.as_mut_ptr()) != 0 {
+                return Err("it supports no GPU".to_owned());
+            }
+            let output = |name: &str| -> Result<Output, String> {
+                Ok(Output { size: library.function(&format!("{name}Size"))?, fetch: library.function(name)? })
+            };
+            Ok(Self {
+                version: (major, minor),
+                architectures,
+                create: library.function("nvrtcCreateProgram")?,
+                compile: library.function("nvrtcCompileProgram")?,
+                destroy: library.function("nvrtcDestroyProgram")?,
+                describe: library.function("nvrtcGetErrorString")?,
+                log: output("nvrtcGetProgramLog")?,
+                cubin: output("nvrtcGetCUBIN")?,
+                ptx: output("nvrtcGetPTX")?,
+            })
+        }
+    }
+
+    pub(super) fn version(&self) -> (u32, u32) {
+        self.version
+    }
+
+    /// The cubin of `kernel`'s program for a `target` such as `sm_90`.
+    pub fn cubin(&self, kernel: &'static str, program: &Program, target: &str) -> Result<Vec<u8>> {
+        let supported: Vec<_> = self.architectures.iter().map(|number| format!("sm_{number}")).collect();
+        // From sm_90 on, a letter may ask for the features of one architecture or family.
+        let base = target.strip_suffix(['a', 'f']).unwrap_or(target);
+        let known = supported.iter().any(|name| name == base);
+        match known.then(|| self.run(program, target, &self.cubin)) {
+            Some(Ok(cubin)) => Ok(cubin),
+            Some(Err(log)) if !log.contains("--gpu-architecture") => Err(Error::Compile { kernel, log }),
+            _ => Err(Error::InvalidTarget { target: target.to_owned(), supported }),
+        }
+    }
+
+    /// What the driver should load on a GPU of `architecture`: a cubin, or PTX if the GPU is newer than NVRTC.
+    pub(super) fn image(&self, kernel: &'static str, program: &Program, architecture: u32) -> Result<Vec<u8>> {
+        match self.architectures.iter().rfind(|&&known| known <= architecture) {
+            Some(&older) if older < architecture => {
+                self.run(program, &format!("compute_{older}"), &self.ptx).map_err(|log| Error::Compile { kernel, log })
+            }
+            _ => self.cubin(kernel, program, &format!("sm_{architecture}")),
+        }
+    }
+
+    /// Gives one product of compiling `program`, or the log.
+    fn run(&self, program: &Program, target: &str, output: &Output) -> Result<Vec<u8>, String> {
+        let text = |text: String| CString::new(text).map_err(|error| error.to_string());
+        let (source, name) = (text(program.source.clone())?, text(format!("{}.cu", program.entry))?);
+        let options = program.options.iter().map(ToString::to_string).chain([format!("--gpu-architecture={target}")]);
+        let options = options.map(text).collect::<Result<Vec<_>, _>>()?;
+        let work = || self.run_here(&source, &name, &options, output);
+        thread::scope(|scope| match thread::Builder::new().stack_size(COMPILER_STACK).spawn_scoped(scope, work) {
+            Ok(compiler) => compiler.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(_) => work(),
+        })
+    }
+
+    fn run_here(&self, source: &CStr, name: &CStr, options: &[CString], output: &Output) -> Result<Vec<u8>, String> {
+        let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
+        let mut handle = ptr::null_mut();
+        // SAFETY: the strings outlive the calls, and the handle is used only between its creation and destruction.
+        unsafe {
+            self.check((self.create)(&mut handle, source.as_ptr(), name.as_ptr(), 0, ptr::null(), ptr::null()))?;
+            let result = match self.check((self.compile)(handle, options.len() as c_int, options.as_ptr())) {
+                Ok(()) => self.fetch(handle, output),
+                Err(status) => {
+                    let log = self.fetch(handle, &self.log).unwrap_or_default();
+                    Err(format!("{status}\n{}", String::from_utf8_lossy(&log).trim_end_matches(['\0', '\n'])))
+                }
+            };
+            (self.destroy)(&mut handle);
+            result
+        }
+    }
+
+    /// # Safety
+    /// `handle` must be a live program.
+    unsafe fn fetch(&self, handle: Handle, output: &Output) -> Result<Vec<u8>, String> {
+        let mut size = 0;
+        // SAFETY: the caller's promise, and the buffer has the size that NVRTC asked for.
+        unsafe {
+            self.check((output.size)(handle, &mut size))?;
+            let mut bytes = vec![0; size];
+            self.check((output.fetch)(handle, bytes.as_mut_ptr())).map(|()| bytes)
+        }
+    }
+
+    fn check(&self, status: Status) -> Result<(), String> {
+        if status == 0 {
+            return Ok(());
+        }
+        // SAFETY: NVRTC has a static C string for every status, known or not.
+        Err(unsafe { CStr::from_ptr((self.describe)(status)) }.to_string_lossy().into_owned())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nvrtc_must_suit_the_driver_and_the_gpu() {
+        let check = |driver, architecture, version| Requirement { driver, architecture }.check(version, &[75, 80, 90]);
+        assert_eq!(check((13, 0), 90, (13, 0)), Ok(()));
+        assert_eq!(check((12, 2), 90, (12, 9)), Ok(()), "a cubin needs only the major version");
+        assert_eq!(check((13, 0), 120, (12, 4)), Ok(()), "a newer GPU takes PTX");
+        assert!(check((12, 8), 90, (13, 0)).unwrap_err().contains("newer than the driver"));
+        assert!(check((12, 2), 89, (12, 9)).unwrap_err().contains("newer than the driver"));
+        assert!(check((13, 0), 70, (13, 0)).unwrap_err().contains("sm_70"));
+    }
+
+    #[test]
+    fn a_file_that_is_not_a_library_is_refused() {
+        assert!(Nvrtc::open(&Path::new(env!("CARGO_MANIFEST_DIR")).join("Cargo.toml")).is_err());
+    }
+}

@@ -1,0 +1,95 @@
+//! What the GPU and the simulator each provide: memory, and queues that run operations in order.
+//!
+//! A back end knows nothing of which operation must wait for which. Addresses are the device's own.
+
+use std::time::Duration;
+
+use super::kernels::Lowered;
+use super::order::Ticket;
+use crate::plan::{Launch, Request};
+use crate::{Fault, Result};
+
+/// The alignment of every allocation.
+pub const ALIGNMENT: usize = 256;
+
+/// A value that a device can repeat through memory in one operation.
+#[derive(Clone, Copy, Debug)]
+pub enum Word {
+    U8(u8),
+    U16(u16),
+    U32(u32),
+}
+
+/// A launch that the planner accepted, and that is not empty.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub kernel: &'static Lowered,
+    pub request: &'a Request<'a>,
+    pub launch: &'a Launch,
+}
+
+/// Sizes are never zero. "Valid" memory lies in one live allocation, and is not used by anything that could run at the
+/// same time, unless both only read it.
+pub trait Backend: Send + Sync + 'static {
+    type Queue: Send + Sync;
+    /// A point in a queue.
+    type Marker: Send + Sync + 'static;
+    /// A launch that is ready to be queued.
+    type Staged;
+
+    fn new_queue(&self) -> Result<Self::Queue>;
+    fn synchronize(&self, queue: &Self::Queue) -> Result<()>;
+    fn is_idle(&self, queue: &Self::Queue) -> Result<bool>;
+
+    fn new_marker(&self, timed: bool) -> Result<Self::Marker>;
+    /// Moves `marker` to the end of `queue`, without affecting waits for its earlier place.
+    fn record(&self, queue: &Self::Queue, marker: &Self::Marker) -> Result<()>;
+    fn wait(&self, queue: &Self::Queue, marker: &Self::Marker) -> Result<()>;
+    fn synchronize_marker(&self, marker: &Self::Marker) -> Result<()>;
+    /// Both markers are timed and have been reached. Gives zero if `end` came first.
+    fn elapsed(&self, start: &Self::Marker, end: &Self::Marker) -> Result<Duration>;
+
+    /// Gives uninitialised memory that later work on `queue` may use.
+    fn allocate(&self, queue: &Self::Queue, bytes: usize) -> Result<u64>;
+
+    /// # Safety
+    /// The memory must be one whole allocation, whose every use comes before this point of `queue`.
+    unsafe fn free(&self, queue: &Self::Queue, address: u64, bytes: usize) -> Result<()>;
+
+    /// Returns once the copy, and so everything before it, has finished. The bytes may be uninitialised.
+    ///
+    /// # Safety
+    /// Both sides must be valid.
+    unsafe fn upload(&self, queue: &Self::Queue, from: *const u8, to: u64, bytes: usize) -> Result<()>;
+
+    /// Returns once the copy, and so everything before it, has finished.
+    ///
+    /// # Safety
+    /// Both sides must be valid.
+    unsafe fn download(&self, queue: &Self::Queue, from: u64, to: *mut u8, bytes: usize) -> Result<()>;
+
+    /// # Safety
+    /// Both sides must be valid, and not overlap.
+    unsafe fn copy(&self, queue: &Self::Queue, from: u64, to: u64, bytes: usize) -> Result<()>;
+
+    /// # Safety
+    /// The memory must be valid, and be whole aligned words.
+    unsafe fn fill(&self, queue: &Self::Queue, to: u64, bytes: usize, word: Word) -> Result<()>;
+
+    /// Does the slow part of a launch, while other threads go on using the device. Also says whether it may fault.
+    ///
+    /// # Safety
+    /// The job's arguments must suit its kernel, and its views stay borrowed until it is queued.
+    unsafe fn stage(&self, job: Job<'_>) -> Result<(Self::Staged, bool)>;
+
+    /// # Safety
+    /// `staged` must come from `job`, whose views must be valid.
+    unsafe fn launch(&self, queue: &Self::Queue, job: Job<'_>, staged: Self::Staged, ticket: Ticket) -> Result<()>;
+
+    /// Whether `queue` holds a fault. This sees every launch that has finished, and waits for none.
+    fn has_fault(&self, queue: &Self::Queue) -> Result<bool>;
+    /// The first fault since the last clearing, with its launch's ticket. `queue` is idle after ticket `newest`.
+    fn fault(&self, queue: &Self::Queue, newest: Ticket) -> Result<Option<(Ticket, Fault)>>;
+    /// Takes effect before it returns.
+    fn clear_fault(&self, queue: &Self::Queue) -> Result<()>;
+}

@@ -1,0 +1,146 @@
+//! A kernel with its arguments, and what launching it would run.
+
+use std::fmt;
+
+use super::dim3::axes;
+use super::kernels::Lowered;
+use super::order::Access;
+use super::{AsView, AsViewMut, Device, Dim3, View};
+use crate::cuda::Nvrtc;
+use crate::front::{KernelRef, encode_argument};
+use crate::plan::{KeptCheck, Limits, Request, ViewShape, kept_checks};
+use crate::{Argument, Element, Error, Result, emit};
+
+/// A kernel with its arguments, which is what calling a `#[kernel]` function on the host gives. It borrows its buffers.
+#[must_use = "a kernel runs only when its call is given to `stream.launch` or `stream.launch_over`"]
+pub struct Call<'a> {
+    kernel: KernelRef,
+    words: Vec<u64>,
+    views: Vec<ViewShape>,
+    accesses: Vec<Access>,
+    /// The device of the first view.
+    owner: Option<&'a Device>,
+    /// What was first wrong with a view. Building a call cannot fail, so using it does.
+    error: Option<Box<Error>>,
+}
+
+impl Call<'_> {
+    /// What launching this on `grid` blocks of `block` threads would run. It needs no GPU, and has an H100's limits.
+    ///
+    /// # Errors
+    /// If the launch would be refused.
+    pub fn plan(&self, grid: impl Into<Dim3>, block: impl Into<Dim3>) -> Result<Plan> {
+        let kernel = self.lower()?;
+        let launch = kernel.plan(&self.request(axes(grid), axes(block)), &Limits::HOPPER)?;
+        Ok(Plan {
+            kernel: self.kernel.name,
+            program: emit::program(kernel.ir(), &launch.variant),
+            kept_checks: kept_checks(kernel.ir(), &launch.variant),
+        })
+    }
+
+    /// The kernel, if both it and the views are sound.
+    pub(super) fn lower(&self) -> Result<&'static Lowered> {
+        match &self.error {
+            Some(error) => Err(Error::clone(error)),
+            None => Lowered::of(&self.kernel),
+        }
+    }
+
+    pub(super) fn request(&self, grid: [usize; 3], block: [usize; 3]) -> Request<'_> {
+        Request { grid, block, words: &self.words, views: &self.views }
+    }
+
+    pub(super) fn accesses_on(&self, device: &Device) -> Result<&[Access]> {
+        self.owner.map_or(Ok(()), |owner| device.check_owner(owner))?;
+        Ok(&self.accesses)
+    }
+}
+
+impl fmt::Debug for Call<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Call").field("kernel", &self.kernel.name).finish_non_exhaustive()
+    }
+}
+
+/// How the expansion of `#[kernel]` makes a [`Call`].
+pub struct CallBuilder<'a>(Call<'a>);
+
+impl<'a> CallBuilder<'a> {
+    /// # Safety
+    /// Before [`finish`](Self::finish), the builder must be given one argument for each of the kernel's parameters, in
+    /// order and of its type, with [`view_mut`](Self::view_mut) for each that the kernel may write.
+    #[inline]
+    pub unsafe fn new(kernel: KernelRef) -> Self {
+        Self(Call { kernel, words: Vec::new(), views: Vec::new(), accesses: Vec::new(), owner: None, error: None })
+    }
+
+    /// Adds the argument of a `&[T]` or `&T` parameter.
+    pub fn view<T: Element, V: AsView<T> + ?Sized>(&mut self, view: &'a V) {
+        self.add(view.as_view(), false);
+    }
+
+    /// Adds the argument of a `&mut [T]` or `&mut T` parameter.
+    pub fn view_mut<T: Element, V: AsViewMut<T> + ?Sized>(&mut self, view: &'a mut V) {
+        self.add(view.as_view_mut().into_view(), true);
+    }
+
+    /// Adds the argument of a by-value parameter.
+    pub fn value<T: Argument>(&mut self, value: &T) {
+        encode_argument(value, &mut self.0.words);
+    }
+
+    /// The call, which keeps the borrows.
+    #[inline]
+    pub fn finish(self) -> Call<'a> {
+        self.0
+    }
+
+    fn add<T: Element>(&mut self, view: View<'a, T>, writes: bool) {
+        let call = &mut self.0;
+        let mut add = || {
+            call.owner.get_or_insert(view.owner()).check_owner(view.owner())?;
+            call.views.push(view.shape()?);
+            call.accesses.extend(view.access(writes)?);
+            Ok(())
+        };
+        if let Err(error) = add() {
+            call.error.get_or_insert(Box::new(error));
+        }
+    }
+}
+
+/// What a launch would run, from [`Call::plan`].
+#[derive(Clone)]
+pub struct Plan {
+    kernel: &'static str,
+    program: emit::Program,
+    kept_checks: Vec<KeptCheck>,
+}
+
+impl Plan {
+    /// The CUDA C that NVRTC is given.
+    pub fn cuda_source(&self) -> String {
+        self.program.source.clone()
+    }
+
+    /// The run-time checks left in that code. Each prints as its `file:line` and why it is there.
+    pub fn kept_checks(&self) -> &[KeptCheck] {
+        &self.kept_checks
+    }
+
+    /// The cubin for an `architecture` such as `"sm_90"`. This needs NVRTC, but no GPU or driver.
+    ///
+    /// # Errors
+    /// If NVRTC is missing, or does not know that architecture.
+    pub fn compile(&self, architecture: &str) -> Result<Vec<u8>> {
+        Nvrtc::any()?.cubin(self.kernel, &self.program, architecture)
+    }
+}
+
+impl fmt::Debug for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut plan = f.debug_struct("Plan");
+        plan.field("kernel", &self.kernel).field("kept_checks", &self.kept_checks).finish_non_exhaustive()
+    }
+}

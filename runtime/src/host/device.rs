@@ -1,0 +1,140 @@
+//! A GPU or a simulator, and what is known about it.
+
+use std::io::{self, Write};
+use std::sync::{Arc, Once};
+use std::{env, fmt};
+
+use super::Stream;
+use super::backend::Backend;
+use super::engine::{Engine, Ordered};
+use super::gpu::Gpu;
+use super::selection::{self, Selection};
+use super::simulator::Simulator;
+use crate::plan::Limits;
+use crate::{Error, Result};
+
+/// A device's name, size and limits.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DeviceInfo {
+    /// The GPU's product name, or `simulator`.
+    pub name: String,
+    /// The major and minor compute capability: `(9, 0)` for `sm_90`. The simulator has none.
+    pub compute_capability: Option<(u32, u32)>,
+    /// The number of threads in a warp.
+    pub warp_size: usize,
+    /// The number of streaming multiprocessors.
+    pub multiprocessors: usize,
+    /// The total bytes of memory, used or not.
+    pub memory: usize,
+    /// The most that a launch may ask for.
+    pub limits: Limits,
+}
+
+struct Shared {
+    info: DeviceInfo,
+    engine: Box<dyn Engine>,
+}
+
+/// A GPU, or a simulator of one.
+///
+/// Clones are the same device. Each constructor call makes a separate one, with its own streams and buffers, even for
+/// the same GPU. Streams, buffers and events keep their device alive.
+#[derive(Clone)]
+pub struct Device(Arc<Shared>);
+
+impl Device {
+    /// GPU 0, or the simulator if there is no driver or no GPU, which is said once on stderr.
+    ///
+    /// Setting `WARPSMITH_DEVICE` to `sim`, `cuda` or `cuda:N` overrides the choice.
+    ///
+    /// # Errors
+    /// If that variable has another value or names a missing GPU, or if there is a GPU but no usable NVRTC.
+    pub fn auto() -> Result<Self> {
+        static NOTICE: Once = Once::new();
+        match Selection::parse(env::var_os(selection::VARIABLE).as_deref())? {
+            Selection::Simulator => Ok(Self::simulator()),
+            Selection::Gpu(index) => Self::cuda(index),
+            Selection::Automatic => Self::cuda(0).or_else(|error| {
+                let reason = selection::reason_to_simulate(&error).ok_or(error)?;
+                let notice = format!("warpsmith: {reason} found, so kernels run on the simulator\n");
+                // `eprintln!` would panic if stderr is a closed pipe.
+                NOTICE.call_once(|| drop(io::stderr().write_all(notice.as_bytes())));
+                Ok(Self::simulator())
+            }),
+        }
+    }
+
+    /// The GPU numbered `index` among those that CUDA can see.
+    ///
+    /// # Errors
+    /// If the driver, the GPU or NVRTC is missing. The error lists what was tried, and the fix.
+    pub fn cuda(index: usize) -> Result<Self> {
+        let gpu = Gpu::open(index)?;
+        Self::new(gpu.info(), gpu)
+    }
+
+    /// A simulator, which runs kernels on the host with every check on and needs no CUDA.
+    pub fn simulator() -> Self {
+        Self::new(Simulator::info(), Simulator).expect("the simulator's queues cannot fail")
+    }
+
+    fn new(info: DeviceInfo, backend: impl Backend) -> Result<Self> {
+        Ok(Self(Arc::new(Shared { info, engine: Box::new(Ordered::new(backend)?) })))
+    }
+
+    /// The device's name, size and limits.
+    pub fn info(&self) -> &DeviceInfo {
+        &self.0.info
+    }
+
+    /// Whether this is a simulator rather than a GPU.
+    pub fn is_simulator(&self) -> bool {
+        self.info().compute_capability.is_none()
+    }
+
+    /// The same stream at each call. It is an ordinary stream, not CUDA's null stream.
+    pub fn default_stream(&self) -> Stream {
+        Stream::default_of(self.clone())
+    }
+
+    /// A stream whose work may overlap with that of others.
+    pub fn new_stream(&self) -> Result<Stream> {
+        Stream::open(self.clone())
+    }
+
+    /// Waits for all work on all of this device's streams, dropped ones included.
+    ///
+    /// # Errors
+    /// If a kernel faulted. Faults on several streams come back one for each call.
+    pub fn synchronize(&self) -> Result<()> {
+        self.engine().synchronize_all()
+    }
+
+    pub(super) fn engine(&self) -> &dyn Engine {
+        &*self.0.engine
+    }
+
+    /// Fails unless something made by `owner` may be used here.
+    pub(super) fn check_owner(&self, owner: &Self) -> Result<()> {
+        if self == owner {
+            return Ok(());
+        }
+        Err(Error::WrongDevice { owner: owner.info().name.clone(), user: self.info().name.clone() })
+    }
+}
+
+/// Devices are equal if one is a clone of the other.
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Device {}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Device").field(&self.info().name).finish()
+    }
+}

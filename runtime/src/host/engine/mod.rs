@@ -1,0 +1,78 @@
+//! One device's operations, in order, over either back end.
+//!
+//! One lock covers taking a ticket and queuing its operation, so a queue holds them in ticket order. Whatever is slow
+//! (compiling, simulating, allocating, copying to or from the host, waiting) happens outside it. Such a copy takes its
+//! ticket first, which is sound because it finishes while its caller still borrows the memory.
+
+mod ordered;
+mod state;
+#[cfg(test)]
+mod tests;
+
+use std::any::Any;
+use std::time::Duration;
+
+pub use self::ordered::Ordered;
+use super::backend::{Job, Word};
+use super::order::{Access, AllocationId, Lane, Mark};
+use crate::Result;
+
+/// A recorded point in a lane.
+pub struct Point {
+    mark: Mark,
+    /// The back end's own marker.
+    marker: Box<dyn Any + Send + Sync>,
+}
+
+/// [`Ordered`], whatever its back end. Every lane and point given to an engine is its own.
+///
+/// An access is "borrowed" if it lies in a live allocation of this engine, and its caller holds a Rust borrow of those
+/// bytes, a mutable one if it writes. Its bytes are device addresses.
+pub trait Engine: Send + Sync {
+    fn open_lane(&self) -> Result<Lane>;
+    /// Lets `lane` serve another stream once its work is done and its faults are delivered.
+    fn close_lane(&self, lane: Lane);
+
+    /// Waits for `lane`, and delivers its fault.
+    fn synchronize(&self, lane: Lane) -> Result<()>;
+    /// Waits for every lane, and delivers one fault.
+    fn synchronize_all(&self) -> Result<()>;
+
+    fn record(&self, lane: Lane) -> Result<Point>;
+    fn wait(&self, lane: Lane, point: &Point) -> Result<()>;
+    /// Waits for `point`, and delivers a fault that its lane had before it.
+    fn synchronize_point(&self, point: &Point) -> Result<()>;
+    /// Both points have been waited for.
+    fn elapsed(&self, start: &Point, end: &Point) -> Result<Duration>;
+
+    /// Gives the address of `bytes` (not zero) of uninitialised memory.
+    fn allocate(&self, lane: Lane, bytes: usize) -> Result<(AllocationId, u64)>;
+
+    /// Frees an allocation once all queued work on it has finished.
+    ///
+    /// # Safety
+    /// The arguments must be those of one `allocate`, and nothing may use the allocation again.
+    unsafe fn free(&self, allocation: AllocationId, address: u64, bytes: usize) -> Result<()>;
+
+    /// # Safety
+    /// `to` must be borrowed, and `from` readable for as many bytes.
+    unsafe fn upload(&self, lane: Lane, from: *const u8, to: Access) -> Result<()>;
+
+    /// Waits for `lane`, copying `from` if it is not empty, and delivers a fault that the copy depends on.
+    ///
+    /// # Safety
+    /// `from` must be borrowed, and `to` writable for as many bytes.
+    unsafe fn download(&self, lane: Lane, from: Option<Access>, to: *mut u8) -> Result<()>;
+
+    /// # Safety
+    /// Both must be borrowed, and have the same size.
+    unsafe fn copy(&self, lane: Lane, from: Access, to: Access) -> Result<()>;
+
+    /// # Safety
+    /// `to` must be borrowed, and be whole aligned words.
+    unsafe fn fill(&self, lane: Lane, to: Access, word: Word) -> Result<()>;
+
+    /// # Safety
+    /// The job's arguments must suit its kernel, and `accesses` must be borrowed and cover its views.
+    unsafe fn launch(&self, lane: Lane, job: Job<'_>, accesses: &[Access]) -> Result<()>;
+}

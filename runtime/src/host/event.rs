@@ -1,0 +1,43 @@
+//! Points in a stream, for waiting and timing.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Device;
+use super::engine::Point;
+use crate::Result;
+
+/// A point in a stream's work, made by [`Stream::record`](crate::Stream::record).
+#[derive(Clone)]
+pub struct Event {
+    pub(super) point: Arc<Point>,
+    pub(super) device: Device,
+}
+
+impl Event {
+    /// Waits for the work that was queued on the stream before this event.
+    ///
+    /// # Errors
+    /// If a kernel among that work faulted, and no earlier wait has said so.
+    pub fn synchronize(&self) -> Result<()> {
+        self.device.engine().synchronize_point(&self.point)
+    }
+
+    /// Waits for both events, and gives the device's time from `start` to this one, or zero if `start` came later.
+    ///
+    /// # Errors
+    /// As [`synchronize`](Self::synchronize), or if the events are of different devices.
+    pub fn elapsed_since(&self, start: &Self) -> Result<Duration> {
+        self.device.check_owner(&start.device)?;
+        start.synchronize()?;
+        self.synchronize()?;
+        self.device.engine().elapsed(&start.point, &self.point)
+    }
+}
+
+impl fmt::Debug for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Event").field("device", &self.device).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,220 @@
+//! The back end that runs kernels on an NVIDIA GPU.
+//!
+//! Each queue has one fault record in device memory. A launch's tag names its kernel and its ticket, so the host keeps
+//! nothing for a launch, however many are queued.
+
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use super::DeviceInfo;
+use super::backend::{Backend, Job, Word};
+use super::kernels::Lowered;
+use super::memo::Memo;
+use super::order::Ticket;
+use crate::emit::abi::{Abi, FaultRecord, FaultTarget};
+use crate::plan::{Limits, kept_checks};
+use crate::{Fault, Result, cuda, emit};
+
+/// The low bits of a tag hold the kernel's number, and the rest the low bits of the ticket.
+const KERNEL_BITS: u32 = 24;
+
+fn tag(kernel: u32, ticket: Ticket) -> u64 {
+    (ticket << KERNEL_BITS) | u64::from(kernel)
+}
+
+/// The kernel's number and the ticket, which is the latest with those low bits up to `newest`.
+fn untag(tag: u64, newest: Ticket) -> (u32, Ticket) {
+    let age = newest.wrapping_sub(tag >> KERNEL_BITS) & (u64::MAX >> KERNEL_BITS);
+    ((tag % (1 << KERNEL_BITS)) as u32, newest.saturating_sub(age))
+}
+
+/// One variant of a kernel, loaded on one GPU.
+pub struct Executable {
+    function: cuda::Function,
+    abi: Abi,
+    can_fault: bool,
+}
+
+pub struct Queue {
+    stream: cuda::Stream,
+    /// The address of a [`FaultRecord`].
+    record: u64,
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        // SAFETY: only this stream's launches use the record. A failure means that the context, and it, are gone.
+        let _ = unsafe { self.stream.free(self.record) };
+    }
+}
+
+/// Every `Device` on one GPU shares its context and compiled kernels.
+pub struct Gpu {
+    index: usize,
+    context: &'static cuda::Context,
+    /// Reads fault records without waiting for the work queued behind them.
+    reader: cuda::Stream,
+}
+
+impl Gpu {
+    pub fn open(index: usize) -> Result<Self> {
+        static CONTEXTS: LazyLock<Memo<usize, cuda::Context>> = LazyLock::new(Memo::default);
+        let context = CONTEXTS.get(index, || cuda::Context::open(index))?;
+        Ok(Self { index, context, reader: cuda::Stream::new(context)? })
+    }
+
+    pub fn info(&self) -> DeviceInfo {
+        let gpu: &cuda::Properties = &self.context.properties;
+        DeviceInfo {
+            name: gpu.name.clone(),
+            compute_capability: Some((gpu.architecture / 10, gpu.architecture % 10)),
+            warp_size: 32,
+            multiprocessors: gpu.multiprocessors as usize,
+            memory: gpu.memory,
+            limits: Limits {
+                threads_per_block: gpu.max_threads_per_block as usize,
+                block: gpu.max_block.map(|n| n as usize),
+                grid: gpu.max_grid.map(|n| n as usize),
+                parameter_bytes: gpu.max_parameter_bytes as usize,
+                shared_bytes: gpu.max_shared_bytes as usize,
+                ..Limits::HOPPER
+            },
+        }
+    }
+
+    fn read_record(&self, queue: &Queue) -> Result<FaultRecord> {
+        let mut record = FaultRecord::CLEAR;
+        // SAFETY: both sides are records, and any bytes are a valid one.
+        unsafe { self.reader.download(queue.record, (&raw mut record).cast(), size_of::<FaultRecord>()) }?;
+        Ok(record)
+    }
+}
+
+impl Backend for Gpu {
+    type Queue = Queue;
+    type Marker = cuda::Event;
+    type Staged = &'static Executable;
+
+    fn new_queue(&self) -> Result<Queue> {
+        let stream = cuda::Stream::new(self.context)?;
+        let queue = Queue { record: stream.allocate(size_of::<FaultRecord>())?, stream };
+        self.clear_fault(&queue)?;
+        Ok(queue)
+    }
+
+    fn synchronize(&self, queue: &Queue) -> Result<()> {
+        queue.stream.synchronize()
+    }
+
+    fn is_idle(&self, queue: &Queue) -> Result<bool> {
+        queue.stream.is_idle()
+    }
+
+    fn new_marker(&self, timed: bool) -> Result<cuda::Event> {
+        cuda::Event::new(self.context, timed)
+    }
+
+    fn record(&self, queue: &Queue, marker: &cuda::Event) -> Result<()> {
+        queue.stream.record(marker)
+    }
+
+    fn wait(&self, queue: &Queue, marker: &cuda::Event) -> Result<()> {
+        queue.stream.wait(marker)
+    }
+
+    fn synchronize_marker(&self, marker: &cuda::Event) -> Result<()> {
+        marker.synchronize()
+    }
+
+    fn elapsed(&self, start: &cuda::Event, end: &cuda::Event) -> Result<Duration> {
+        Ok(Duration::try_from_secs_f64(f64::from(end.milliseconds_since(start)?) / 1e3).unwrap_or_default())
+    }
+
+    fn allocate(&self, queue: &Queue, bytes: usize) -> Result<u64> {
+        queue.stream.allocate(bytes)
+    }
+
+    unsafe fn free(&self, queue: &Queue, address: u64, _bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { queue.stream.free(address) }
+    }
+
+    unsafe fn upload(&self, queue: &Queue, from: *const u8, to: u64, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { queue.stream.upload(from.cast(), to, bytes) }
+    }
+
+    unsafe fn download(&self, queue: &Queue, from: u64, to: *mut u8, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { queue.stream.download(from, to.cast(), bytes) }
+    }
+
+    unsafe fn copy(&self, queue: &Queue, from: u64, to: u64, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { queue.stream.copy(from, to, bytes) }
+    }
+
+    unsafe fn fill(&self, queue: &Queue, to: u64, bytes: usize, word: Word) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match word {
+                Word::U8(value) => queue.stream.set_u8(to, value, bytes),
+                Word::U16(value) => queue.stream.set_u16(to, value, bytes / 2),
+                Word::U32(value) => queue.stream.set_u32(to, value, bytes / 4),
+            }
+        }
+    }
+
+    unsafe fn stage(&self, Job { kernel, launch, .. }: Job<'_>) -> Result<(Self::Staged, bool)> {
+        let executable = kernel.compiled.get((self.index, Arc::clone(&launch.variant)), || {
+            let program = emit::program(kernel.ir(), &launch.variant);
+            let function = cuda::Function::build(self.context, kernel.ir().name, &program)?;
+            let can_fault = !kept_checks(kernel.ir(), &launch.variant).is_empty();
+            Ok(Executable { function, abi: program.abi, can_fault })
+        })?;
+        Ok((executable, executable.can_fault))
+    }
+
+    unsafe fn launch(&self, queue: &Queue, job: Job<'_>, executable: Self::Staged, ticket: Ticket) -> Result<()> {
+        let (Job { kernel, request, launch }, Executable { function, abi, .. }) = (job, executable);
+        let mut bytes = vec![0; abi.size()];
+        let target = FaultTarget { record: queue.record, tag: tag(kernel.number, ticket) };
+        abi.pack(request, &launch.shared, target, &mut bytes);
+        let base = bytes.as_mut_ptr();
+        let mut parameters: Vec<_> = abi.offsets().map(|offset| base.wrapping_add(offset).cast()).collect();
+        // SAFETY: the parameters follow the function's own ABI, and the caller vouches for the views.
+        unsafe { function.launch(&queue.stream, launch.grid, launch.block, launch.shared.bytes, &mut parameters) }
+    }
+
+    fn has_fault(&self, queue: &Queue) -> Result<bool> {
+        Ok(self.read_record(queue)?.decode().is_some())
+    }
+
+    fn fault(&self, queue: &Queue, newest: Ticket) -> Result<Option<(Ticket, Fault)>> {
+        Ok(self.read_record(queue)?.decode().map(|fault| {
+            let (number, ticket) = untag(fault.tag, newest);
+            let kernel = Lowered::numbered(number).expect("a tag names a kernel that was lowered");
+            (ticket, Fault::at_site(kernel.ir(), fault.site, fault.thread, fault.words))
+        }))
+    }
+
+    fn clear_fault(&self, queue: &Queue) -> Result<()> {
+        // SAFETY: the record lives as long as the queue.
+        unsafe { queue.stream.set_u8(queue.record, 0, size_of::<FaultRecord>()) }?;
+        queue.stream.synchronize()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tag_names_its_launch_however_many_came_before_or_after() {
+        for ticket in [1, 77, (1 << 40) - 1, 1 << 40, (5 << 40) + 3] {
+            for (kernel, later) in [(0, 0), (9, 1_000_000), ((1 << KERNEL_BITS) - 1, 1 << 39)] {
+                assert_eq!(untag(tag(kernel, ticket), ticket + later), (kernel, ticket));
+            }
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! What host code uses: devices, streams, buffers, events and calls.
+//!
+//! The public types check their arguments and erase element types. A device's `engine` then orders each operation with
+//! the help of `order`, and hands it to a `backend`: the `gpu` or the `simulator`.
+
+mod backend;
+mod buffer;
+mod call;
+mod device;
+mod dim3;
+mod engine;
+mod event;
+mod gpu;
+mod kernels;
+mod memo;
+mod order;
+mod selection;
+mod simulator;
+mod stream;
+mod transfer;
+mod view;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use buffer::Buffer;
+pub use call::{Call, CallBuilder, Plan};
+pub use device::{Device, DeviceInfo};
+pub use dim3::Dim3;
+pub use event::Event;
+pub use stream::Stream;
+pub use view::{AsView, AsViewMut, View, ViewMut};
+
+/// No user code runs under our locks, so poison tells nothing, and a `Drop` must not panic over it.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

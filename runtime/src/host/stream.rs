@@ -1,0 +1,122 @@
+//! Streams, and the launches and waits on them. Their copies are in `transfer`.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::backend::Job;
+use super::dim3::axes;
+use super::kernels::Lowered;
+use super::order::Lane;
+use super::{Call, Device, Dim3, Event};
+use crate::Result;
+
+struct Lease {
+    device: Device,
+    lane: Lane,
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        if self.lane != Lane::DEFAULT {
+            self.device.engine().close_lane(self.lane);
+        }
+    }
+}
+
+/// A queue of work on a device, which runs in order. Clones are the same stream.
+///
+/// Work on different streams may overlap, except that two operations on overlapping memory, one of them writing, always
+/// run in the order they were issued. Dropping a stream or a buffer neither waits for nor disturbs queued work.
+///
+/// A fault in a kernel comes back once: from the first wait on its stream, or the first download that depends on it.
+#[derive(Clone)]
+pub struct Stream(Arc<Lease>);
+
+impl Stream {
+    pub(super) fn default_of(device: Device) -> Self {
+        Self(Arc::new(Lease { device, lane: Lane::DEFAULT }))
+    }
+
+    pub(super) fn open(device: Device) -> Result<Self> {
+        Ok(Self(Arc::new(Lease { lane: device.engine().open_lane()?, device })))
+    }
+
+    pub(super) fn lane(&self) -> Lane {
+        self.0.lane
+    }
+
+    /// The device that this stream runs on.
+    pub fn device(&self) -> &Device {
+        &self.0.device
+    }
+
+    /// Queues `call` on `grid` blocks of `block` threads. Each is a `usize` or a tuple of two or three.
+    ///
+    /// An empty grid does nothing. The first launch of a kernel compiles it.
+    ///
+    /// # Errors
+    /// If the launch breaks one of the device's limits, or a buffer is of another device. A fault in the kernel comes
+    /// back from a later wait, not from here.
+    pub fn launch(&self, grid: impl Into<Dim3>, block: impl Into<Dim3>, call: Call<'_>) -> Result<()> {
+        self.launch_lowered(call.lower()?, axes(grid), axes(block), &call)
+    }
+
+    /// Queues `call` with at least one thread for each point of `extent`, choosing the block and grid.
+    ///
+    /// The last blocks may reach past the extent, so the kernel must check its index. Otherwise as
+    /// [`launch`](Self::launch).
+    pub fn launch_over(&self, extent: impl Into<Dim3>, call: Call<'_>) -> Result<()> {
+        let kernel = call.lower()?;
+        let (grid, block) = kernel.planner.cover(axes(extent));
+        self.launch_lowered(kernel, grid, block, &call)
+    }
+
+    fn launch_lowered(&self, kernel: &'static Lowered, grid: [usize; 3], block: [usize; 3], call: &Call) -> Result<()> {
+        let device = self.device();
+        let accesses = call.accesses_on(device)?;
+        let request = call.request(grid, block);
+        let launch = kernel.plan(&request, &device.info().limits)?;
+        if launch.is_empty() {
+            return Ok(());
+        }
+        // SAFETY: the call's builder vouched for its arguments, and it borrows its views, which are of this device.
+        unsafe { device.engine().launch(self.lane(), Job { kernel, request: &request, launch: &launch }, accesses) }
+    }
+
+    /// Waits for all work queued on this stream.
+    ///
+    /// # Errors
+    /// If one of its kernels faulted. Only the first fault since the last one reported is kept.
+    pub fn synchronize(&self) -> Result<()> {
+        self.device().engine().synchronize(self.lane())
+    }
+
+    /// An event that happens once all work queued on this stream so far has finished.
+    pub fn record(&self) -> Result<Event> {
+        Ok(Event { point: Arc::new(self.device().engine().record(self.lane())?), device: self.device().clone() })
+    }
+
+    /// Makes later work on this stream wait for `event`. The host does not wait.
+    ///
+    /// # Errors
+    /// If the event is of another device.
+    pub fn wait(&self, event: &Event) -> Result<()> {
+        self.device().check_owner(&event.device)?;
+        self.device().engine().wait(self.lane(), &event.point)
+    }
+}
+
+/// Streams are equal if they are the same queue.
+impl PartialEq for Stream {
+    fn eq(&self, other: &Self) -> bool {
+        self.device() == other.device() && self.lane() == other.lane()
+    }
+}
+
+impl Eq for Stream {}
+
+impl fmt::Debug for Stream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Stream").field("device", self.device()).field("lane", &self.lane().0).finish()
+    }
+}
