@@ -131,15 +131,16 @@ impl Nvrtc {
 
     /// The cubin of `kernel`'s program for a `target` such as `sm_90`.
     pub fn cubin(&self, kernel: &'static str, program: &Program, target: &str) -> Result<Vec<u8>> {
-        let supported: Vec<_> = self.architectures.iter().map(|number| format!("sm_{number}")).collect();
-        // From sm_90 on, a letter may ask for the features of one architecture or family.
-        let base = target.strip_suffix(['a', 'f']).unwrap_or(target);
-        let known = supported.iter().any(|name| name == base);
-        match known.then(|| self.run(program, target, &self.cubin)) {
-            Some(Ok(cubin)) => Ok(cubin),
-            Some(Err(log)) if !log.contains("--gpu-architecture") => Err(Error::Compile { kernel, log }),
-            _ => Err(Error::InvalidTarget { target: target.to_owned(), supported }),
+        let names = |&number: &u32| {
+            // A letter asks for the features of just that architecture, or of its family.
+            let letters = [("", true), ("a", number >= 90), ("f", number >= 100 && self.version >= (12, 9))];
+            letters.into_iter().filter(|letter| letter.1).map(move |(letter, _)| format!("sm_{number}{letter}"))
+        };
+        let supported: Vec<_> = self.architectures.iter().flat_map(names).collect();
+        if !supported.iter().any(|name| name == target) {
+            return Err(Error::InvalidTarget { target: target.to_owned(), supported });
         }
+        self.run(program, target, &self.cubin).map_err(|log| Error::Compile { kernel, log })
     }
 
     /// What the driver should load on a GPU of `architecture`: a cubin, or PTX if the GPU is newer than NVRTC.
