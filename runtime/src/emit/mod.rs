@@ -1,7 +1,30 @@
-//! Prints a kernel as CUDA C.
+//! Prints a kernel as CUDA C that means what the IR means, and that its author would recognise.
+//!
+//! The output is C++17 and CUDA's built-ins, with no headers, no undefined behaviour and no `trap`. The kernel must
+//! have passed the verifier.
 
 pub mod abi;
+mod arithmetic;
+mod control;
+mod counted;
+mod emitter;
+mod expr;
+mod folding;
+mod helpers;
+mod names;
+mod pointer;
+mod ranges;
+mod restate;
+mod statement;
+mod storage;
+#[cfg(test)]
+mod tests;
+mod text;
+mod types;
 
+use self::control::Target;
+use self::emitter::Emitter;
+use self::text::{Node, Text};
 use crate::ir::Kernel;
 use crate::plan::{Parameters, Variant};
 
@@ -16,13 +39,40 @@ pub struct Program {
     pub abi: abi::Abi,
 }
 
-pub fn program(kernel: &Kernel, _variant: &Variant) -> Program {
-    let parameters = Parameters::new(kernel);
+pub fn program(kernel: &Kernel, variant: &Variant) -> Program {
+    let kernel = &*restate::restate(kernel, variant);
+    let (parameters, entry, block) = (Parameters::new(kernel), names::entry(kernel.name), variant.block());
+    let mut emitter = Emitter::new(kernel, variant);
+    let header = header(&entry, block, &emitter.parameters(&parameters));
+    let body = emitter.body(&kernel.body, Some(Target::End));
+
+    // These let the compiler drop the checks on indices made from `threadIdx`.
+    let assume = |axis: usize| format!("__builtin_assume(threadIdx.{} < {});", ["x", "y", "z"][axis], block[axis]);
+    let assumptions = (0..3).filter(|&axis| emitter.thread_axes[axis]).map(|axis| Node::Line(assume(axis), None));
+    let nodes: Vec<_> = assumptions.chain(emitter.prologue).chain(body).collect();
+
+    let [x, y, z] = block;
+    let mut source = format!("// Written by warpsmith, for blocks of ({x}, {y}, {z}) threads.\n\n");
+    source.extend(emitter.helpers.iter().flat_map(|helper| [helper.source(), "\n"]));
+    source += &emitter.definitions;
     let floats = if kernel.options.fast_math { "--use_fast_math" } else { "--fmad=false" };
     Program {
-        source: "#error the body of the kernel is not printed\n".into(),
-        entry: kernel.name.into(),
+        source: Text::new(kernel, source).function(&header, &nodes),
+        entry,
         options: vec!["--std=c++17", "--generate-line-info", floats],
         abi: abi::Abi::new(kernel, parameters),
     }
+}
+
+fn header(entry: &str, block: [u32; 3], parameters: &[String]) -> String {
+    const WIDTH: usize = 100;
+    let threads: u32 = block.iter().product();
+    let mut rows: Vec<String> = Vec::new();
+    for parameter in parameters {
+        match rows.last_mut() {
+            Some(row) if row.len() + parameter.len() < WIDTH => *row += &format!(", {parameter}"),
+            _ => rows.push(parameter.clone()),
+        }
+    }
+    format!("extern \"C\" __global__ void __launch_bounds__({threads}) {entry}(\n    {})", rows.join(",\n    "))
 }

@@ -9,6 +9,8 @@ mod limits;
 mod parameters;
 mod planner;
 mod shared;
+#[cfg(test)]
+mod tests;
 mod variant;
 
 pub use checks::{KeptCheck, kept_checks};

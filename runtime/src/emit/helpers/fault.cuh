@@ -1,0 +1,27 @@
+namespace ws {
+struct FaultRecord {
+    u32 state, site, block[3], thread[3];
+    u64 tag, words[56];
+};
+
+template <class T> __device__ u64 word(T x) { return (u64)x & ~0ull >> (64 - 8 * sizeof(T)); }
+__device__ inline u64 word(float x) { return __float_as_uint(x); }
+__device__ inline u64 word(double x) { return __double_as_longlong(x); }
+
+// Out of line, so that a check costs its caller one branch and no registers.
+template <class... Words> __device__ __noinline__ void record(Fault fault, u32 site, Words... words) {
+    FaultRecord* r = fault.record;
+    if (*(volatile u32*)&r->state != 0 || atomicCAS(&r->state, 0u, 1u) != 0) return;
+    r->site = site;
+    r->block[0] = blockIdx.x, r->block[1] = blockIdx.y, r->block[2] = blockIdx.z;
+    r->thread[0] = threadIdx.x, r->thread[1] = threadIdx.y, r->thread[2] = threadIdx.z;
+    r->tag = fault.tag;
+    [[maybe_unused]] u64* next = r->words;
+    ((*next++ = words), ...);
+}
+
+// Reports that a check failed, with the values for its message. The caller then returns.
+template <class... Values> __device__ __forceinline__ void fail(Fault fault, u32 site, Values... values) {
+    record(fault, site, word(values)...);
+}
+}

@@ -1,0 +1,113 @@
+//! Declares what a kernel works on: its parameters, and its local, constant and shared regions.
+
+use super::emitter::Emitter;
+use super::expr::{Expr, is_literal, type_name};
+use super::helpers::Helper;
+use super::pointer::{Form, Local, Pointer, PointerType};
+use super::text::Node;
+use super::types::initializer;
+use crate::ir::{Layout, RegionId, RegionKind, Scalar};
+use crate::plan::{Parameters, SharedOffset, Source, shared_offsets};
+
+impl Emitter<'_> {
+    /// The declaration of each parameter. This also declares the shared regions, whose offsets may be among them.
+    pub fn parameters(&mut self, parameters: &Parameters) -> Vec<String> {
+        let kernel = self.kernel;
+        let (mut declarations, mut passed) = (Vec::new(), Vec::new());
+        let derived =
+            |region: RegionId, ending| Some(format!("{}_{ending}", kernel[region].name.as_deref().unwrap_or("")));
+        for slot in &parameters.slots {
+            declarations.push(match slot.source {
+                Source::Scalar { value, .. } => {
+                    format!("{} {}", type_name(kernel[value].ty), self.bind(value, &kernel[value].name))
+                }
+                Source::Len { value, region, .. } => format!("u64 {}", self.bind(value, &derived(region, "len"))),
+                Source::Address { region, .. } => {
+                    let name = self.name(&kernel[region].name);
+                    // With `__restrict__` on memory that threads write, a load may be reused across a barrier.
+                    let constant = kernel[region].kind == RegionKind::Buffer { writable: false };
+                    let ty = self.place_region(region, Form::Value(Expr::atom(&name)), constant).ty;
+                    self.declare_pointer(&ty, &format!("{}{name}", if constant { "__restrict__ " } else { "" }))
+                }
+                Source::Array { region, .. } => {
+                    let name = self.name(&kernel[region].name);
+                    self.helpers.insert(Helper::ByValue);
+                    self.place_region(region, Form::Place(Expr::atom(format!("{name}.value"))), true);
+                    format!("const __grid_constant__ ws::ByValue<{}> {name}", self.declare(&kernel[region].layout, ""))
+                }
+                Source::SharedOffset { region, .. } => {
+                    let name = self.name(&derived(region, "offset"));
+                    passed.push(name.clone());
+                    format!("u32 {name}")
+                }
+                Source::Fault => "ws::Fault fault".into(),
+            });
+        }
+        self.declare_shared(passed);
+        declarations
+    }
+
+    /// Static `__shared__` arrays would let the compiler reason from their being uninitialised, and drop checks.
+    fn declare_shared(&mut self, passed: Vec<String>) {
+        let mut passed = passed.into_iter();
+        for (index, (region, offset)) in shared_offsets(self.kernel).into_iter().enumerate() {
+            if index == 0 {
+                self.prologue.push(Node::Line("extern __shared__ __align__(16) u8 shared_memory[];".into(), None));
+            }
+            let offset = match offset {
+                SharedOffset::Fixed(bytes) => (bytes > 0).then(|| bytes.to_string()),
+                // Tells the compiler that wide accesses are aligned.
+                SharedOffset::Passed => passed.next().map(|name| format!("({name} & ~15u)")),
+            };
+            let start = offset.map_or("shared_memory".into(), |offset| format!("(shared_memory + {offset})"));
+            let name = self.name(&self.kernel[region].name);
+            let ty = self.place_region(region, Form::Value(Expr::atom(&name)), false).ty;
+            let text = format!("{} = ({}){start};", self.declare_pointer(&ty, &name), self.declare_pointer(&ty, ""));
+            self.prologue.push(Node::Line(text, None));
+        }
+    }
+
+    /// A pointer to the start of `id`. A local or constant region is declared when this is first asked for.
+    pub fn region(&mut self, id: RegionId) -> Pointer {
+        let region = &self.kernel[id];
+        if let Some(pointer) = self.regions.get(&id) {
+            return pointer.clone();
+        }
+        if region.layout.size() == 0 {
+            return Pointer::null();
+        }
+        let name = self.name(&region.name);
+        let (declaration, form) = match &region.kind {
+            RegionKind::Constant(words) => self.constant(&region.layout, words, name),
+            _ => (self.declare(&region.layout, &name), Form::Place(Expr::atom(name))),
+        };
+        self.prologue.push(Node::Line(declaration + ";", None));
+        self.place_region(id, form, region.kind != RegionKind::Local)
+    }
+
+    fn constant(&mut self, layout: &Layout, words: &[u64], name: String) -> (String, Form) {
+        let (mut rest, mut all_literals) = (words.iter(), true);
+        layout.for_each_scalar(0, &mut |_, ty| all_literals &= rest.next().is_some_and(|&word| is_literal(ty, word)));
+        if all_literals {
+            let declaration = format!("static const {} = {}", self.declare(layout, &name), initializer(layout, words));
+            return (declaration, Form::Place(Expr::atom(name)));
+        }
+        // NaN and infinity have no literals, so the table is spelled in bytes.
+        let mut bytes = vec![0; layout.size() as usize];
+        layout.pack(words, &mut bytes);
+        let words: Vec<_> = bytes.into_iter().map(u64::from).collect();
+        let as_bytes = Layout::Array(Layout::Scalar(Scalar::U8).into(), layout.size());
+        let declaration = format!("alignas(16) static const u8 {name}[] = {}", initializer(&as_bytes, &words));
+        let ty = self.declare_pointer(&PointerType::to(layout, true), "");
+        (declaration, Form::Value(Expr::atom(name).cast(&ty)))
+    }
+
+    fn place_region(&mut self, id: RegionId, form: Form, constant: bool) -> Pointer {
+        let region = &self.kernel[id];
+        let ty = PointerType::to(&region.layout, constant);
+        let pointer =
+            Pointer { form, ty, local: if region.kind == RegionKind::Local { Local::Yes } else { Local::No } };
+        self.regions.insert(id, pointer.clone());
+        pointer
+    }
+}
