@@ -24,9 +24,14 @@ mod types;
 
 use self::control::Target;
 use self::emitter::Emitter;
+use self::helpers::Helper;
 use self::text::{Node, Text};
 use crate::ir::Kernel;
-use crate::plan::{Parameters, Variant};
+use crate::plan::{Parameters, Variant, kept_checks};
+
+/// Up to this many checks each get their own copy of the code that records a fault, about 20 instructions that never
+/// run. More share one function, which is smaller, but a call can add two instructions to each global access near it.
+const MOST_INLINE_FAULTS: usize = 16;
 
 /// All that NVRTC and the driver need for one variant of a kernel.
 #[derive(Clone, Debug)]
@@ -53,6 +58,10 @@ pub fn program(kernel: &Kernel, variant: &Variant) -> Program {
 
     let [x, y, z] = block;
     let mut source = format!("// Written by warpsmith, for blocks of ({x}, {y}, {z}) threads.\n\n");
+    if emitter.helpers.contains(&Helper::Fault) {
+        let few = kept_checks(kernel, variant).len() <= MOST_INLINE_FAULTS;
+        source += &format!("#define WS_RECORD_INLINING {}\n\n", if few { "__forceinline__" } else { "__noinline__" });
+    }
     source.extend(emitter.helpers.iter().flat_map(|helper| [helper.source(), "\n"]));
     source += &emitter.definitions;
     let floats = if kernel.options.fast_math { "--use_fast_math" } else { "--fmad=false" };

@@ -54,6 +54,13 @@ pub struct Pointer {
     pub local: Local,
 }
 
+impl Form {
+    /// `&elements[0]`.
+    pub fn first(elements: Expr) -> Self {
+        Self::Element(elements, Expr::atom("0"))
+    }
+}
+
 impl Pointer {
     pub fn null() -> Self {
         Self { form: Form::Value(Expr::atom("nullptr")), ty: PointerType::default(), local: Local::No }
@@ -66,6 +73,7 @@ impl Pointer {
     pub fn value(&self) -> Expr {
         match &self.form {
             Form::Value(value) => value.clone(),
+            Form::Element(base, index) if index.text == "0" => base.clone(),
             Form::Place(_) | Form::Element(..) => self.place().prefix("&"),
         }
     }
@@ -101,7 +109,8 @@ impl Pointer {
 impl Emitter<'_> {
     /// Declares `declarator` to be a pointer. With an empty one, this is the pointer's type.
     pub fn declare_pointer(&mut self, ty: &PointerType, declarator: &str) -> String {
-        let declarator = format!("* {declarator}");
+        let to_array = matches!(ty.pointee, Some(Layout::Array(..)));
+        let declarator = format!("*{}{declarator}", if to_array { "" } else { " " });
         let declaration = match &ty.pointee {
             Some(pointee) => self.declare(pointee, declarator.trim_end()),
             None => format!("void{}", declarator.trim_end()),
@@ -157,7 +166,7 @@ impl Emitter<'_> {
             pointee if pointee == wanted => return Some(pointer.with(pointer.form.clone(), wanted)),
             _ if pointer.ty.merged => return None,
             Layout::Scalar(_) => return None,
-            Layout::Array(element, _) => pointer.with(Form::Element(pointer.place(), Expr::atom("0")), element),
+            Layout::Array(element, _) => pointer.with(Form::first(pointer.place()), element),
             Layout::Record(record) => {
                 let first = record.fields.iter().position(|field| field.offset == 0 && field.layout.size() > 0)?;
                 self.field(pointer.clone(), record, first)

@@ -6,7 +6,7 @@ use super::helpers::Helper;
 use super::pointer::{Form, Local, Pointer, PointerType};
 use super::text::Node;
 use super::types::initializer;
-use crate::ir::{Layout, RegionId, RegionKind, Scalar};
+use crate::ir::{Layout, Param, RegionId, RegionKind, Scalar};
 use crate::plan::{Parameters, SharedOffset, Source, shared_offsets};
 
 impl Emitter<'_> {
@@ -26,7 +26,8 @@ impl Emitter<'_> {
                     let name = self.name(&kernel[region].name);
                     // With `__restrict__` on memory that threads write, a load may be reused across a barrier.
                     let constant = kernel[region].kind == RegionKind::Buffer { writable: false };
-                    let ty = self.place_region(region, Form::Value(Expr::atom(&name)), constant).ty;
+                    let form = if kernel.params.contains(&Param::Single(region)) { Form::Value } else { Form::first };
+                    let ty = self.place_region(region, form(Expr::atom(&name)), constant).ty;
                     self.declare_pointer(&ty, &format!("{}{name}", if constant { "__restrict__ " } else { "" }))
                 }
                 Source::Array { region, .. } => {
@@ -61,7 +62,7 @@ impl Emitter<'_> {
             };
             let start = offset.map_or("shared_memory".into(), |offset| format!("(shared_memory + {offset})"));
             let name = self.name(&self.kernel[region].name);
-            let ty = self.place_region(region, Form::Value(Expr::atom(&name)), false).ty;
+            let ty = self.place_region(region, Form::first(Expr::atom(&name)), false).ty;
             let text = format!("{} = ({}){start};", self.declare_pointer(&ty, &name), self.declare_pointer(&ty, ""));
             self.prologue.push(Node::Line(text, None));
         }

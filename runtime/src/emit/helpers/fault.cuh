@@ -8,8 +8,7 @@ template <class T> __device__ u64 word(T x) { return (u64)x & ~0ull >> (64 - 8 *
 __device__ inline u64 word(float x) { return __float_as_uint(x); }
 __device__ inline u64 word(double x) { return __double_as_longlong(x); }
 
-// Out of line, so that a check costs its caller one branch and no registers.
-template <class... Words> __device__ __noinline__ void record(Fault fault, u32 site, Words... words) {
+template <class... Words> __device__ WS_RECORD_INLINING void record(Fault fault, u32 site, Words... words) {
     FaultRecord* r = fault.record;
     if (*(volatile u32*)&r->state != 0 || atomicCAS(&r->state, 0u, 1u) != 0) return;
     r->site = site;

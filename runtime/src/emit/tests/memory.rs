@@ -114,6 +114,21 @@ fn awkward_kernels_compile_for_a_gpu() {
 }
 
 #[test]
+#[ignore = "needs NVRTC"]
+fn only_a_kernel_with_many_checks_calls_a_function_to_record_a_fault() {
+    let calls = |checks| {
+        let mut k = builder("fill");
+        let out = k.slice("out", U64, true);
+        for index in 0..checks {
+            let place = k.checked(out, Operand::usize(index), Scalar::U64);
+            k.store(place, out.len);
+        }
+        host::holds_text(&host::cubin(&k.kernel), "$fill_kernel$_ZN2ws6record")
+    };
+    assert_eq!([calls(16), calls(17)], [false, true]);
+}
+
+#[test]
 fn parameters_are_packed_at_their_natural_alignment() {
     let kernel = Arc::new(every_parameter());
     let views = [ViewShape { len: 9, address: 0x100 }, ViewShape { len: 1, address: 0x200 }];

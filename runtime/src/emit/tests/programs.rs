@@ -187,6 +187,9 @@ fn random(seed: u64) -> (Kernel, Vec<u64>) {
     let (values, cells) = (vec![first], vec![k.cell("x", first)]);
     let mut generator = Generator { state: seed, words, hash, passes, values, cells, jumps: vec![StmtKind::Return] };
     (0..10).for_each(|_| generator.statement(&mut k, 4));
+    if seed % 2 == 1 {
+        simplify(&mut k.kernel).unwrap();
+    }
     (k.kernel, (0..=WORDS).map(|_| generator.pick(&edges(Scalar::I64))).collect())
 }
 

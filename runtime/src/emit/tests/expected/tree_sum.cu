@@ -26,6 +26,6 @@ extern "C" __global__ void __launch_bounds__(256) tree_sum_kernel(
     }
     if (t == 0) {
         if (0 >= total_len) return ws::fail(fault, 4, 0, total_len); // out of bounds
-        atomicAdd(&total[0], *tile);
+        atomicAdd(total, tile[0]);
     }
 }
