@@ -1,1 +1,69 @@
-//! The procedural macros of warpsmith.
+//! The procedural macros of warpsmith. Depend on `warpsmith`, which re-exports and documents them.
+//!
+//! A macro sees no types, so each function is expanded twice: as the user wrote it (`plain`), for rustc's errors and
+//! for host calls, and as a `twin` that is never called, from which rustc's own inference supplies every type.
+
+mod body;
+mod bounds;
+mod derive;
+mod device;
+mod errors;
+mod kernel;
+mod limits;
+mod operators;
+mod plain;
+mod signature;
+mod twin;
+
+use proc_macro::TokenStream;
+
+use errors::Errors;
+use twin::Origin;
+
+#[proc_macro_attribute]
+pub fn kernel(args: TokenStream, item: TokenStream) -> TokenStream {
+    expand(item, |item, errors| kernel::expand(args.into(), item, errors))
+}
+
+#[proc_macro_attribute]
+pub fn device(args: TokenStream, item: TokenStream) -> TokenStream {
+    expand(item, |item, errors| {
+        if let Some(first) = proc_macro2::TokenStream::from(args).into_iter().next() {
+            errors
+                .at(first.span(), "`#[device]` takes no arguments; options such as `fast_math` go on the `#[kernel]`");
+        }
+        device::expand(item, Origin::User, errors)
+    })
+}
+
+#[proc_macro_derive(DeviceType)]
+pub fn derive_device_type(item: TokenStream) -> TokenStream {
+    syn::parse(item).and_then(|input| derive::expand(&input)).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// `#[device]` for warpsmith's own functions, whose faults are reported at the user's call. A body may be
+/// `intrinsic!(..)`. `#[library(twins)]` leaves out the plain functions, to mirror methods that std already has, and
+/// `#[library(extension)]` on an `impl` also declares its trait.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn library(args: TokenStream, item: TokenStream) -> TokenStream {
+    expand(item, |item, errors| match args.to_string().as_str() {
+        "extension" => device::expand_extension(item, errors),
+        "twins" => device::expand(item, Origin::Mirror, errors),
+        _ => device::expand(item, Origin::Library, errors),
+    })
+}
+
+fn expand(item: TokenStream, expand: impl FnOnce(syn::Item, &mut Errors) -> proc_macro2::TokenStream) -> TokenStream {
+    let item = proc_macro2::TokenStream::from(item);
+    let mut errors = Errors::default();
+    let mut output = match limits::check(&item).and_then(|()| syn::parse2(item)) {
+        Ok(mut item) => {
+            plain::keep_grouping(&mut item);
+            expand(item, &mut errors)
+        }
+        Err(error) => error.into_compile_error(),
+    };
+    output.extend(errors.into_tokens());
+    output.into()
+}

@@ -6,6 +6,9 @@ compile_error!("warpsmith needs a 64-bit little-endian host, so that types have 
 // Expansions name this crate as `::warpsmith`, in its own device functions too.
 extern crate self as warpsmith;
 
+#[doc(hidden)]
+#[path = "private.rs"]
+pub mod __private;
 mod cuda;
 mod emit;
 mod error;
@@ -13,13 +16,25 @@ mod fault;
 mod front;
 mod host;
 mod ir;
+mod lang;
 mod plan;
 mod sim;
 
 pub use error::{Error, Result};
-pub use fault::{Fault, FaultKind};
-pub use front::{Argument, DeviceType, Element};
-#[doc(hidden)]
-pub use host::CallBuilder;
-pub use host::{AsView, AsViewMut, Buffer, Call, Device, DeviceInfo, Dim3, Event, Plan, Stream, View, ViewMut};
-pub use plan::{KeptCheck, Limits};
+pub use prelude::*;
+
+/// Everything that a program with kernels names, except [`Result`] and [`Error`].
+pub mod prelude {
+    pub use crate::fault::{Fault, FaultKind};
+    pub use crate::front::{Argument, DeviceType, Element};
+    pub use crate::host::{AsView, AsViewMut, Buffer, Call, Device, DeviceInfo, Event, Plan, Stream, View, ViewMut};
+    pub use crate::lang::atomic;
+    pub use crate::lang::geometry::{
+        Dim3, block_dim, block_idx, global_dim, global_idx, grid_dim, grid_stride, thread_idx,
+    };
+    pub use crate::lang::macros::{DeviceType, device, kernel};
+    pub use crate::lang::number::{Float, Integer, Number};
+    pub use crate::lang::sync::sync_threads;
+    pub use crate::plan::{KeptCheck, Limits};
+    pub use crate::shared;
+}

@@ -1,32 +1,27 @@
 //! What expansions name, and lowering to IR.
+//!
+//! The macros turn each function into a [`syntax`] tree and a twin. Through the [`probe`] functions, the twin gives a
+//! [`description`]: the tree, with the types, constants and callees that rustc worked out. `lower` inlines these into
+//! one IR function.
+
+pub mod description;
+mod device_type;
+mod encode;
+mod lower;
+mod printable;
+pub mod probe;
+mod std_types;
+pub mod syntax;
+pub mod ty;
 
 use std::any::TypeId;
 
+use description::{Callee, Describe, Twin};
+pub use device_type::{Argument, DeviceType, Element, Types};
+pub use encode::{Encoded, Encoder, encode_argument};
+pub use printable::{Decoder, Printable};
+
 use crate::ir;
-
-/// A type that device code can use.
-pub trait DeviceType {}
-
-/// A type that buffers and shared memory may hold.
-///
-/// # Safety
-/// Every bit pattern must be a valid value.
-pub unsafe trait Element: DeviceType + Copy + Send + Sync + 'static {}
-
-/// A type that a launch may pass by value.
-///
-/// # Safety
-/// It must hold no reference.
-pub unsafe trait Argument: DeviceType + Copy {}
-
-macro_rules! numbers {
-    ($($ty:ty),*) => {$(
-        impl DeviceType for $ty {}
-        // SAFETY: every bit pattern is a number.
-        unsafe impl Element for $ty {}
-    )*};
-}
-numbers!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64);
 
 /// One instance of a kernel, before lowering.
 #[derive(Clone, Copy)]
@@ -38,5 +33,11 @@ pub struct KernelRef {
     pub lower: fn() -> Result<ir::Kernel, Box<ir::Refusal>>,
 }
 
-/// Appends the words that the kernel's parameters take for `value`.
-pub fn encode_argument<T: Argument>(_value: &T, _words: &mut Vec<u64>) {}
+/// The kernel whose twin `_call` would call.
+pub fn kernel<D: Describe, const FAST_MATH: bool>(
+    name: &'static str,
+    _call: impl FnOnce() -> Twin<(), D>,
+) -> KernelRef {
+    let lower = || lower::kernel(Callee::of::<D>(), ir::Options { fast_math: FAST_MATH });
+    KernelRef { id: typeid::of::<D>(), name, lower }
+}

@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use super::dim3::axes;
 use super::kernels::Lowered;
 use super::order::Access;
-use super::{AsView, AsViewMut, Device, Dim3, View};
+use super::{AsView, AsViewMut, Device, View};
+use crate::Dim3;
 use crate::cuda::Nvrtc;
 use crate::front::{KernelRef, encode_argument};
 use crate::plan::{KeptCheck, Limits, Request, ViewShape, kept_checks};
@@ -31,7 +31,7 @@ impl Call<'_> {
     /// If the launch would be refused.
     pub fn plan(&self, grid: impl Into<Dim3>, block: impl Into<Dim3>) -> Result<Plan> {
         let kernel = self.lower()?;
-        let launch = kernel.plan(&self.request(axes(grid), axes(block)), &Limits::HOPPER)?;
+        let launch = kernel.plan(&self.request(grid.into().axes(), block.into().axes()), &Limits::HOPPER)?;
         Ok(Plan {
             kernel: self.kernel.name,
             program: emit::program(kernel.ir(), &launch.variant),

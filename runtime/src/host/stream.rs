@@ -4,10 +4,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::backend::Job;
-use super::dim3::axes;
 use super::kernels::Lowered;
 use super::order::Lane;
-use super::{Call, Device, Dim3, Event};
+use super::{Call, Device, Event};
+use crate::Dim3;
 use crate::Result;
 
 struct Lease {
@@ -58,7 +58,7 @@ impl Stream {
     /// If the launch breaks one of the device's limits, or a buffer is of another device. A fault in the kernel comes
     /// back from a later wait, not from here.
     pub fn launch(&self, grid: impl Into<Dim3>, block: impl Into<Dim3>, call: Call<'_>) -> Result<()> {
-        self.launch_lowered(call.lower()?, axes(grid), axes(block), &call)
+        self.launch_lowered(call.lower()?, grid.into().axes(), block.into().axes(), &call)
     }
 
     /// Queues `call` with at least one thread for each point of `extent`, choosing the block and grid.
@@ -67,7 +67,7 @@ impl Stream {
     /// [`launch`](Self::launch).
     pub fn launch_over(&self, extent: impl Into<Dim3>, call: Call<'_>) -> Result<()> {
         let kernel = call.lower()?;
-        let (grid, block) = kernel.planner.cover(axes(extent));
+        let (grid, block) = kernel.planner.cover(extent.into().axes());
         self.launch_lowered(kernel, grid, block, &call)
     }
 

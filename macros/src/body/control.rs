@@ -1,0 +1,275 @@
+//! Blocks, statements, branches, loops and jumps.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Block, Expr, ExprBlock, ExprForLoop, ExprIf, ExprLet, ExprMatch, ExprTry, Label, Local, Meta, Pat, Stmt};
+
+use super::{Pair, Position, Slot, Translator, optional};
+use crate::signature;
+use crate::twin::hidden;
+
+impl Translator<'_> {
+    pub(super) fn block(&mut self, block: &Block) -> Pair {
+        self.block_with(block, Self::expr)
+    }
+
+    pub(super) fn block_with(&mut self, block: &Block, tail: impl FnOnce(&mut Self, &Expr) -> Pair) -> Pair {
+        self.scoped(|this| {
+            let (last, statements) = match block.stmts.split_last() {
+                Some((Stmt::Expr(last, None), statements)) => (Some(last), statements),
+                _ => (None, block.stmts.as_slice()),
+            };
+            let (mut probes, mut trees) = (Vec::new(), Vec::new());
+            for (index, statement) in statements.iter().enumerate() {
+                let Pair { probe, tree } = match statement {
+                    Stmt::Local(local) => this.local_statement(local),
+                    Stmt::Expr(expr, _) => this.statement(start_of(expr), ";", |this| this.expr(expr)),
+                    Stmt::Macro(call) => {
+                        signature::check_attributes(&call.attrs, this.errors);
+                        let is_tail = call.semi_token.is_none() && last.is_none() && index + 1 == statements.len();
+                        let end = if is_tail { "" } else { ";" };
+                        this.statement(call.mac.path.span(), end, |this| this.macro_call(&call.mac))
+                    }
+                    Stmt::Item(item) => {
+                        probes.push(quote!(#item));
+                        continue;
+                    }
+                };
+                probes.push(probe);
+                trees.push(tree);
+            }
+            if let Some(last) = last {
+                let Pair { probe, tree } = this.statement(start_of(last), "", |this| tail(this, last));
+                probes.push(probe);
+                trees.push(tree);
+            }
+            let probe = quote_spanned!(hidden(block.brace_token.span.join())=> { #(#probes)* });
+            Pair { probe, tree: quote!(Expr::Block(&[#(#trees),*])) }
+        })
+    }
+
+    /// An expression statement, or with an empty `end`, a block's value.
+    fn statement(&mut self, span: proc_macro2::Span, end: &str, translate: impl FnOnce(&mut Self) -> Pair) -> Pair {
+        let (at, Pair { probe, tree }) = (self.at(span), translate(self));
+        if end.is_empty() {
+            Pair { probe, tree: quote!(Stmt::Value(#tree, #at)) }
+        } else {
+            Pair { probe: quote!(#probe;), tree: quote!(Stmt::Expr(#tree, #at)) }
+        }
+    }
+
+    fn local_statement(&mut self, local: &Local) -> Pair {
+        signature::check_attributes(&local.attrs, self.errors);
+        let (pattern, ty) = match &local.pat {
+            Pat::Type(typed) => (&*typed.pat, Some(&typed.ty)),
+            pattern => (pattern, None),
+        };
+        let (mut value, value_tree) =
+            local.init.as_ref().map(|init| self.expr(&init.expr)).map(|p| (p.probe, p.tree)).unzip();
+        let otherwise = local.init.as_ref().and_then(|init| init.diverge.as_ref()).map(|(_, block)| self.expr(block));
+        let (otherwise, otherwise_tree) = otherwise.map(|pair| (pair.probe, pair.tree)).unzip();
+        let ty = ty.map_or(quote!(None), |ty| {
+            signature::check_type(ty, self.errors);
+            let Slot { name, number } = self.slot(quote!(ty), ty.span());
+            let inner = value.take().unwrap_or(quote!(__p::never()));
+            value = Some(quote_spanned!(hidden(ty.span())=> __p::tag::<#ty>(#name, #inner)));
+            quote!(Some(#number))
+        });
+        let position = if otherwise.is_some() { Position::Refutable } else { Position::Irrefutable };
+        let (preludes, Pair { probe, tree }) = self.with_preludes(|this| this.pattern(pattern, position));
+        let (value, otherwise) = (value.into_iter(), otherwise.into_iter());
+        let (value_tree, otherwise_tree, at) =
+            (optional(value_tree), optional(otherwise_tree), self.at(local.let_token.span));
+        Pair {
+            probe: quote!(#preludes let #probe #(= (#value))* #(else { #otherwise })*;),
+            tree: quote!(Stmt::Let(&Let { pattern: #tree, ty: #ty, value: #value_tree, otherwise: #otherwise_tree }, #at)),
+        }
+    }
+
+    /// Also gives the statements that the patterns in it need.
+    fn with_preludes<T>(&mut self, translate: impl FnOnce(&mut Self) -> T) -> (TokenStream, T) {
+        let outer = std::mem::take(&mut self.preludes);
+        let result = translate(self);
+        (std::mem::replace(&mut self.preludes, outer).into_iter().collect(), result)
+    }
+
+    pub(super) fn labelled_block(&mut self, block: &ExprBlock) -> Pair {
+        let Some(label) = &block.label else {
+            let Pair { probe, tree } = self.block(&block.block);
+            return Pair { probe: quote!((#probe)), tree };
+        };
+        self.scoped(|this| {
+            let id = this.scopes.bind_label(Some(&label.name));
+            let (name, Pair { probe, tree }) = (label_name(Some(label)), this.block(&block.block));
+            Pair { probe: quote!((#label #probe)), tree: quote!(Expr::Labelled(Label(#id, #name), &#tree)) }
+        })
+    }
+
+    pub(super) fn branch(&mut self, branch: &ExprIf) -> Pair {
+        let (preludes, (condition, then)) =
+            self.with_preludes(|this| this.scoped(|this| (this.expr(&branch.cond), this.block(&branch.then_branch))));
+        let otherwise = branch.else_branch.as_ref().map(|(_, otherwise)| self.expr(otherwise));
+        let (otherwise, otherwise_tree) = otherwise.map(|pair| (pair.probe, pair.tree)).unzip();
+        let (word, otherwise, otherwise_tree) = (branch.if_token, otherwise.into_iter(), optional(otherwise_tree));
+        let (Pair { probe: condition, tree: condition_tree }, Pair { probe, tree }) = (condition, then);
+        let at = self.at(word.span);
+        Pair {
+            probe: quote!(({ #preludes #word #condition #probe #(else { #otherwise })* })),
+            tree: quote!(Expr::If(&#condition_tree, &#tree, #otherwise_tree, #at)),
+        }
+    }
+
+    pub(super) fn let_condition(&mut self, test: &ExprLet) -> Pair {
+        let Pair { probe: value, tree: value_tree } = self.expr(&test.expr);
+        let (word, Pair { probe, tree }) = (test.let_token, self.pattern(&test.pat, Position::Refutable));
+        Pair { probe: quote!(#word #probe = (#value)), tree: quote!(Expr::Matches(&#tree, &#value_tree)) }
+    }
+
+    pub(super) fn choice(&mut self, choice: &ExprMatch) -> Pair {
+        let Pair { probe: value, tree: value_tree } = self.expr(&choice.expr);
+        let (preludes, (probes, trees)) =
+            self.with_preludes(|this| super::unzip(choice.arms.iter().map(|arm| this.scoped(|this| this.arm(arm)))));
+        Pair {
+            probe: quote!(({ #preludes match (#value) { #(#probes,)* } })),
+            tree: quote!(Expr::Match(&#value_tree, &[#(#trees),*])),
+        }
+    }
+
+    fn arm(&mut self, arm: &syn::Arm) -> Pair {
+        signature::check_attributes(&arm.attrs, self.errors);
+        let Pair { probe: pattern, tree: pattern_tree } = self.pattern(&arm.pat, Position::Refutable);
+        let guard = arm.guard.as_ref().map(|(_, guard)| self.expr(guard));
+        let (guard, guard_tree) = guard.map(|pair| (pair.probe, pair.tree)).unzip();
+        let (guard, guard_tree, at) = (guard.into_iter(), optional(guard_tree), self.at(arm.fat_arrow_token.spans[0]));
+        let Pair { probe, tree } = self.expr(&arm.body);
+        Pair {
+            probe: quote!(#pattern #(if #guard)* => #probe),
+            tree: quote!(Arm { pattern: #pattern_tree, guard: #guard_tree, body: #tree, at: #at }),
+        }
+    }
+
+    /// Runs `translate` inside a loop, and gives the tree's `Label` too.
+    fn in_loop<T>(&mut self, label: Option<&Label>, translate: impl FnOnce(&mut Self) -> T) -> (TokenStream, T) {
+        self.scoped(|this| {
+            let (id, name) = (this.scopes.bind_label(label.map(|label| &label.name)), label_name(label));
+            this.loops.push(id);
+            let result = translate(this);
+            this.loops.pop();
+            (quote!(Label(#id, #name)), result)
+        })
+    }
+
+    /// `loop`, or with a condition, `while`.
+    pub(super) fn repeat(&mut self, label: Option<&Label>, condition: Option<&Expr>, body: &Block) -> Pair {
+        let (preludes, (label_tree, (condition, Pair { probe, tree }))) = self.with_preludes(|this| {
+            this.in_loop(label, |this| (condition.map(|condition| this.expr(condition)), this.block(body)))
+        });
+        let (condition, condition_tree) = condition.map(|pair| (pair.probe, pair.tree)).unzip();
+        let head = condition.map_or(quote!(loop), |condition| quote!(while #condition));
+        let condition_tree = optional(condition_tree);
+        Pair {
+            probe: quote!(({ #preludes #label #head #probe })),
+            tree: quote!(Expr::Loop(#label_tree, #condition_tree, &#tree)),
+        }
+    }
+
+    pub(super) fn for_loop(&mut self, repeat: &ExprForLoop) -> Pair {
+        let unroll = self.unroll(repeat);
+        let Pair { probe: items, tree: items_tree } = self.expr(&repeat.expr);
+        let items = quote_spanned!(hidden(start_of(&repeat.expr))=> __p::iterable(#items));
+        let (label_tree, (Pair { probe: pattern, tree: pattern_tree }, Pair { probe, tree })) = self
+            .in_loop(repeat.label.as_ref(), |this| {
+                (this.pattern(&repeat.pat, Position::Irrefutable), this.block(&repeat.body))
+            });
+        let label = &repeat.label;
+        Pair {
+            probe: quote!((#label for #pattern in #items #probe)),
+            tree: quote! {
+                Expr::For(&For { label: #label_tree, pattern: #pattern_tree, items: #items_tree, unroll: #unroll, body: #tree })
+            },
+        }
+    }
+
+    fn unroll(&mut self, repeat: &ExprForLoop) -> TokenStream {
+        let Some(attr) = repeat.attrs.iter().find(|attr| attr.path().is_ident("unroll")) else {
+            return quote!(Unroll::Auto);
+        };
+        if let Meta::Path(_) = attr.meta {
+            return quote!(Unroll::Full);
+        }
+        match attr.parse_args::<syn::LitInt>().and_then(|count| count.base10_parse::<u32>()) {
+            Ok(count @ 1..=1024) => quote!(Unroll::By(#count)),
+            _ => self.refuse(attr, "write `#[unroll]`, or `#[unroll(n)]` with a literal from 1 to 1024").tree,
+        }
+    }
+
+    pub(super) fn jump(&mut self, jump: &Expr) -> Pair {
+        let (word, label, value) = match jump {
+            Expr::Break(jump) => (quote!(break), jump.label.as_ref(), jump.expr.as_deref()),
+            Expr::Continue(jump) => (quote!(continue), jump.label.as_ref(), None),
+            Expr::Return(jump) => (quote!(return), None, jump.expr.as_deref()),
+            _ => return self.expr(jump),
+        };
+        let (value, value_tree) = value.map(|value| self.expr(value)).map(|pair| (pair.probe, pair.tree)).unzip();
+        let value_tree = optional(value_tree);
+        // Without a target, rustc refuses the plain function.
+        let target = match label {
+            Some(label) => self.scopes.label(label),
+            None => self.loops.last().map(|id| quote!(#id)),
+        };
+        let target = target.unwrap_or(quote!(0));
+        let tree = match jump {
+            Expr::Break(_) => quote!(Expr::Break(#target, #value_tree)),
+            Expr::Continue(_) => quote!(Expr::Continue(#target)),
+            _ => {
+                self.returns = true;
+                quote!(Expr::Return(#value_tree))
+            }
+        };
+        Pair { probe: quote!((#word #label #value)), tree }
+    }
+
+    /// `Option` is the only type with `?` that device code can have.
+    pub(super) fn question_mark(&mut self, question: &ExprTry) -> Pair {
+        let option = &question.expr;
+        self.desugared(quote_spanned! {hidden(question.question_token.span)=>
+            match (#option) {
+                ::core::option::Option::Some(value) => value,
+                ::core::option::Option::None => return ::core::option::Option::None,
+            }
+        })
+    }
+
+    /// Translates an expression that stands for what the user wrote.
+    pub(super) fn desugared(&mut self, tokens: TokenStream) -> Pair {
+        match syn::parse2(tokens) {
+            Ok(expr) => self.expr(&expr),
+            Err(error) => {
+                self.errors.push(error);
+                Pair { probe: TokenStream::new(), tree: TokenStream::new() }
+            }
+        }
+    }
+}
+
+fn label_name(label: Option<&Label>) -> TokenStream {
+    label.map(|label| label.name.ident.to_string()).map_or(quote!(None), |name| quote!(Some(#name)))
+}
+
+/// The span of an expression's first token, without printing all of it as `Spanned` does.
+fn start_of(expr: &Expr) -> proc_macro2::Span {
+    match expr {
+        Expr::If(node) => node.if_token.span,
+        Expr::Match(node) => node.match_token.span,
+        Expr::Loop(node) => node.loop_token.span,
+        Expr::While(node) => node.while_token.span,
+        Expr::ForLoop(node) => node.for_token.span,
+        Expr::Block(node) => node.block.brace_token.span.open(),
+        Expr::Assign(node) => start_of(&node.left),
+        Expr::Binary(node) => start_of(&node.left),
+        Expr::MethodCall(node) => start_of(&node.receiver),
+        Expr::Call(node) => start_of(&node.func),
+        _ => expr.span(),
+    }
+}

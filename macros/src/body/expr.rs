@@ -1,0 +1,278 @@
+//! Expressions: the dispatch, and literals, names, constructors and places.
+
+use proc_macro2::{Literal, Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{Expr, ExprCast, ExprPath, ExprRange, ExprStruct, Lit, RangeLimits, UnOp};
+
+use super::{Pair, Slot, Translator, habits, is_capitalised, member_name, optional, unzip};
+use crate::signature;
+use crate::twin::hidden;
+
+impl Translator<'_> {
+    pub(super) fn expr(&mut self, expr: &Expr) -> Pair {
+        self.attributes(expr);
+        self.nested(expr, |this| this.dispatch(expr))
+    }
+
+    pub(super) fn exprs<'e>(
+        &mut self,
+        all: impl IntoIterator<Item = &'e Expr>,
+    ) -> (Vec<TokenStream>, Vec<TokenStream>) {
+        unzip(all.into_iter().map(|expr| self.expr(expr)))
+    }
+
+    fn attributes(&mut self, expr: &Expr) {
+        macro_rules! attrs_of {
+            ($($kind:ident)*) => { match expr { $(Expr::$kind(node) => &node.attrs,)* _ => return } };
+        }
+        let attrs = attrs_of!(
+            Array Assign Binary Block Break Call Cast Closure Const Continue Field ForLoop If Index Lit Loop Macro Match
+            MethodCall Paren Path Range Reference Repeat Return Struct Try Tuple Unary Unsafe While
+        );
+        signature::check_attributes(attrs, self.errors);
+        if let Some(attr) = attrs.iter().find(|attr| attr.path().is_ident("unroll"))
+            && !matches!(expr, Expr::ForLoop(_))
+        {
+            self.errors.on(attr, "`#[unroll]` goes on a `for` loop");
+        }
+    }
+
+    fn dispatch(&mut self, expr: &Expr) -> Pair {
+        match expr {
+            Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) => {
+                let Pair { probe, tree } = self.dispatch(expr);
+                Pair { probe: quote!((#probe)), tree }
+            }
+            Expr::Lit(literal) => self.literal(&literal.lit, false, None),
+            Expr::Path(path) => self.path(path),
+            Expr::Const(block) => self.constant(block, "table", block.const_token.span),
+            Expr::Tuple(tuple) => {
+                let (probes, trees) = self.exprs(&tuple.elems);
+                let probe = quote_spanned!(hidden(tuple.paren_token.span.join())=> (#(#probes,)*));
+                Pair { probe, tree: quote!(Expr::Tuple(&[#(#trees),*])) }
+            }
+            Expr::Array(array) if array.elems.is_empty() => {
+                let (probe, ty) = self.tag(array.to_token_stream(), array.span());
+                Pair { probe, tree: quote!(Expr::Repeat(None, #ty)) }
+            }
+            Expr::Array(array) => {
+                let (probes, trees) = self.exprs(&array.elems);
+                let probe = quote_spanned!(hidden(array.bracket_token.span.join())=> [#(#probes),*]);
+                Pair { probe, tree: quote!(Expr::Array(&[#(#trees),*])) }
+            }
+            Expr::Repeat(repeat) => {
+                let (Pair { probe, tree }, len) = (self.expr(&repeat.expr), &repeat.len);
+                let (probe, ty) = self.tag(quote!([#probe; #len]), repeat.bracket_token.span.join());
+                Pair { probe, tree: quote!(Expr::Repeat(Some(&#tree), #ty)) }
+            }
+            Expr::Struct(literal) => self.struct_literal(literal),
+            Expr::Range(range) => self.range(range),
+            Expr::Field(field) => {
+                let Pair { probe, tree } = self.expr(&field.base);
+                let (member, name) = (&field.member, member_name(&field.member));
+                Pair { probe: quote!((#probe).#member), tree: quote!(Expr::Field(&#tree, #name)) }
+            }
+            Expr::Index(index) => {
+                let span = index.bracket_token.span.join();
+                let (at, Pair { probe: base, tree: base_tree }) = (self.at(span), self.expr(&index.expr));
+                let Pair { probe, tree } = self.expr(&index.index);
+                let probe = quote_spanned!(hidden(span)=> (*__p::indexed(&#base))[#probe]);
+                Pair { probe, tree: quote!(Expr::Index(&#base_tree, &#tree, #at)) }
+            }
+            Expr::Reference(reference) => {
+                let Pair { probe, tree } = self.expr(&reference.expr);
+                let (mutability, is_mutable) = (reference.mutability, reference.mutability.is_some());
+                let probe = quote_spanned!(hidden(reference.and_token.span)=> (&#mutability #probe));
+                Pair { probe, tree: quote!(Expr::Borrow(#is_mutable, &#tree)) }
+            }
+            Expr::Cast(cast) => self.cast(cast),
+            Expr::Unary(unary) => self.unary(unary),
+            Expr::Binary(binary) => self.binary(binary),
+            Expr::Assign(assign) => self.assign(assign),
+            Expr::Call(call) => self.call(call),
+            Expr::MethodCall(call) => self.method_call(call),
+            Expr::Closure(closure) => self.closure(closure),
+            Expr::Macro(call) => self.macro_call(&call.mac),
+            Expr::Block(block) => self.labelled_block(block),
+            Expr::Unsafe(block) => {
+                let Pair { probe, tree } = self.block(&block.block);
+                Pair { probe: quote!((unsafe #probe)), tree }
+            }
+            Expr::If(branch) => self.branch(branch),
+            Expr::Let(test) => self.let_condition(test),
+            Expr::Match(choice) => self.choice(choice),
+            Expr::Loop(repeat) => self.repeat(repeat.label.as_ref(), None, &repeat.body),
+            Expr::While(repeat) => self.repeat(repeat.label.as_ref(), Some(&repeat.cond), &repeat.body),
+            Expr::ForLoop(repeat) => self.for_loop(repeat),
+            Expr::Break(_) | Expr::Continue(_) | Expr::Return(_) => self.jump(expr),
+            Expr::Try(question) => self.question_mark(question),
+            Expr::Async(_) | Expr::Await(_) => {
+                self.refuse(expr, "device code cannot use `async`; threads wait for each other with `sync_threads()`")
+            }
+            Expr::RawAddr(_) => self.refuse(expr, "device code cannot use raw pointers; take a reference with `&`"),
+            _ => self.refuse(expr, "device code cannot use this kind of expression; compute it on the host"),
+        }
+    }
+
+    /// `cast` is the slot of an `as` that this literal takes its type from.
+    pub(super) fn literal(&mut self, literal: &Lit, negated: bool, cast: Option<&Literal>) -> Pair {
+        let node = match literal {
+            Lit::Bool(value) => return Pair { probe: quote!(#value), tree: quote!(Expr::Bool(#value)) },
+            Lit::Str(_) | Lit::ByteStr(_) => return self.constant(literal, "bytes", literal.span()),
+            _ => match number(literal, negated) {
+                Ok(node) => node,
+                Err(message) => return self.refuse(literal, message),
+            },
+        };
+        let probe = if negated { quote!((-#literal)) } else { quote!(#literal) };
+        if let Some(cast) = cast {
+            return Pair { probe, tree: quote!(Expr::NumberUnderCast(#node, #cast)) };
+        }
+        let (probe, ty) = self.tag(probe, literal.span());
+        Pair { probe, tree: quote!(Expr::Number(#node, #ty)) }
+    }
+
+    /// An expression that the host evaluates.
+    pub(super) fn constant(&mut self, value: impl ToTokens, name: &str, span: Span) -> Pair {
+        let (probe, number) = self.constant_slot(value, span);
+        Pair { probe, tree: quote!(Expr::Constant(#number, #name)) }
+    }
+
+    pub(super) fn constant_slot(&mut self, value: impl ToTokens, span: Span) -> (TokenStream, Literal) {
+        let Slot { name, number } = self.slot(quote!(constant), span);
+        (quote_spanned!(hidden(span)=> (*__p::evaluate(#name, |reader| __p::read(reader, &#value)))), number)
+    }
+
+    fn path(&mut self, path: &ExprPath) -> Pair {
+        if let Some(local) = self.local(path, false) {
+            return local;
+        }
+        if let Some(message) = habits::hint(&path.path) {
+            return self.refuse(path, message);
+        }
+        match path.path.segments.last() {
+            Some(last) if !is_capitalised(&last.ident) => self.function_value(path),
+            _ => self.constant(path, &last_name(&path.path), path.span()),
+        }
+    }
+
+    pub(super) fn local(&mut self, path: &ExprPath, may_be_item: bool) -> Option<Pair> {
+        let name = path.path.get_ident().filter(|_| path.qself.is_none())?;
+        let name = if name == "self" { proc_macro2::Ident::new("__self", hidden(name.span())) } else { name.clone() };
+        let id = self.scopes.local(&name, may_be_item)?;
+        Some(Pair { probe: quote!(#name), tree: quote!(Expr::Local(#id)) })
+    }
+
+    fn struct_literal(&mut self, literal: &ExprStruct) -> Pair {
+        let path = ExprPath { attrs: Vec::new(), qself: literal.qself.clone(), path: literal.path.clone() };
+        literal.fields.iter().for_each(|field| signature::check_attributes(&field.attrs, self.errors));
+        let members: Vec<_> = literal.fields.iter().map(|field| &field.member).collect();
+        let (probes, trees) = self.exprs(literal.fields.iter().map(|field| &field.expr));
+        let (base_probe, base_tree) =
+            literal.rest.as_ref().map(|base| self.expr(base)).map(|base| (base.probe, base.tree)).unzip();
+        let base_probe = base_probe.into_iter();
+        let probe = quote!(#path { #(#members: #probes,)* #(..#base_probe)* });
+        let fields = members.into_iter().map(member_name).zip(trees).collect();
+        self.construct(probe, path.span(), None, &last_name(&path.path), fields, base_tree)
+    }
+
+    fn range(&mut self, range: &ExprRange) -> Pair {
+        let mut fields = Vec::new();
+        let [start, end] = [("start", &range.start), ("end", &range.end)].map(|(name, bound)| {
+            let Pair { probe, tree } = self.expr(bound.as_ref()?);
+            fields.push((name.to_owned(), tree));
+            Some(probe)
+        });
+        let (limits, span) = match &range.limits {
+            limits @ RangeLimits::HalfOpen(dots) => (limits, dots.spans[0]),
+            limits @ RangeLimits::Closed(dots) => (limits, dots.spans[0]),
+        };
+        self.construct(quote!(#start #limits #end), span, None, "", fields, None)
+    }
+
+    pub(super) fn construct(
+        &mut self,
+        probe: TokenStream,
+        span: Span,
+        constructor: Option<&ExprPath>,
+        variant: &str,
+        fields: Vec<(String, TokenStream)>,
+        base: Option<TokenStream>,
+    ) -> Pair {
+        let Slot { name, number: ty } = self.slot(quote!(ty), span);
+        // Only a constructor is valid in a pattern, so a function with a capital letter is an error.
+        let check = constructor.map(|path| quote_spanned!(hidden(span)=> if let #path(..) = __p::value_of(#name) {}));
+        let probe = quote_spanned!(hidden(span)=> ({ #check __p::tag(#name, #probe) }));
+        let fields = fields.into_iter().map(|(name, tree)| quote!((#name, #tree)));
+        let base = optional(base);
+        Pair { probe, tree: quote!(Expr::Construct(#ty, #variant, &[#(#fields),*], #base)) }
+    }
+
+    fn cast(&mut self, cast: &ExprCast) -> Pair {
+        signature::check_type(&cast.ty, self.errors);
+        let (Slot { name, number }, ty, word) = (self.slot(quote!(ty), cast.ty.span()), &cast.ty, cast.as_token);
+        let Pair { probe, tree } = self.under_cast(&cast.expr, &number);
+        let probe = quote_spanned!(hidden(word.span)=> __p::tag(#name, #probe #word #ty));
+        Pair { probe, tree: quote!(Expr::Cast(&#tree, #number)) }
+    }
+
+    /// `3_000_000_000 as u64` makes the literal a `u64`, but only if nothing stands between the two. So a literal that
+    /// the cast reaches gets no slot, and lowering applies rustc's rule.
+    fn under_cast(&mut self, expr: &Expr, cast: &Literal) -> Pair {
+        if !ends_in_plain_literal(expr) {
+            return self.expr(expr);
+        }
+        self.nested(expr, |this| match super::operator::bare(expr) {
+            Expr::Lit(literal) => this.literal(&literal.lit, false, Some(cast)),
+            Expr::Unary(unary) => match (&unary.op, super::operator::bare(&unary.expr)) {
+                (UnOp::Neg(_), Expr::Lit(literal)) => this.literal(&literal.lit, true, Some(cast)),
+                (op, operand) => {
+                    let (at, Pair { probe, tree }) = (this.at(op.span()), this.under_cast(operand, cast));
+                    let is_negation = matches!(op, UnOp::Neg(_));
+                    Pair { probe: quote!((#op #probe)), tree: quote!(Expr::Unary(#is_negation, &#tree, None, #at)) }
+                }
+            },
+            Expr::Block(syn::ExprBlock { block, .. }) | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => {
+                let Pair { probe, tree } = this.block_with(block, |this, tail| this.under_cast(tail, cast));
+                Pair { probe: quote!((unsafe #probe)), tree }
+            }
+            other => this.expr(other),
+        })
+    }
+}
+
+fn ends_in_plain_literal(expr: &Expr) -> bool {
+    let block = match super::operator::bare(expr) {
+        Expr::Lit(syn::ExprLit { lit: lit @ (Lit::Int(_) | Lit::Float(_)), .. }) => return lit.suffix().is_empty(),
+        Expr::Unary(unary) => return !matches!(unary.op, UnOp::Deref(_)) && ends_in_plain_literal(&unary.expr),
+        Expr::Block(block) if block.label.is_none() => &block.block,
+        Expr::Unsafe(block) => &block.block,
+        _ => return false,
+    };
+    matches!(block.stmts.last(), Some(syn::Stmt::Expr(tail, None)) if ends_in_plain_literal(tail))
+}
+
+/// The tree's `Number` for a literal.
+pub(super) fn number(literal: &Lit, negated: bool) -> Result<TokenStream, &'static str> {
+    let sign = if negated { "-" } else { "" };
+    let float = |digits: &str| {
+        let text = format!("{sign}{digits}").replace("--", "");
+        Ok(quote!(Number::Float(#text)))
+    };
+    let value = match literal {
+        Lit::Float(value) => return float(value.base10_digits()),
+        Lit::Int(value) if value.suffix().starts_with('f') => return float(value.base10_digits()),
+        Lit::Int(value) => value.base10_parse::<i128>().map_err(|_| "device code has no integers this large")?,
+        Lit::Byte(value) => value.value().into(),
+        Lit::Char(_) => return Err("device code has no `char`; use a byte, such as `b'a'`"),
+        _ => return Err("device code cannot use this kind of literal; use a number or a byte string"),
+    };
+    let value = Literal::i128_unsuffixed(if negated { -value } else { value });
+    Ok(quote!(Number::Integer(#value)))
+}
+
+pub(super) fn last_name(path: &syn::Path) -> String {
+    path.segments.last().map(|last| last.ident.unraw().to_string()).unwrap_or_default()
+}

@@ -1,0 +1,119 @@
+//! Format strings. A thread only records the arguments; the probe holds the closure that formats them on the host, so
+//! the text is exactly Rust's.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::parse::{Parse, ParseStream};
+use syn::{Expr, LitStr, Token, parse_quote};
+
+use super::{Pair, Slot, Translator};
+use crate::twin::hidden;
+
+pub(super) enum Format {
+    /// Arguments to `format!` that need no values from the device.
+    Fixed(TokenStream),
+    /// Captured names have been made explicit arguments.
+    Template { text: String, args: Vec<(Option<Ident>, Expr)> },
+}
+
+impl Parse for Format {
+    fn parse(input: ParseStream) -> syn::Result<Self> {
+        let literal: LitStr = input.parse().map_err(|error| {
+            syn::Error::new(error.span(), "in device code, a format string must be a plain literal")
+        })?;
+        let mut args = Vec::new();
+        while input.parse::<Option<Token![,]>>()?.is_some() && !input.is_empty() {
+            let is_named = input.peek(Ident::peek_any) && input.peek2(Token![=]) && !input.peek2(Token![==]);
+            let name = is_named.then(|| input.call(Ident::parse_any)).transpose()?;
+            name.as_ref().map(|_| input.parse::<Token![=]>()).transpose()?;
+            args.push((name, input.parse()?));
+        }
+        let text = literal.value();
+        for name in captured_names(&text) {
+            // rustc reports a bad name against the plain function.
+            let parsed = syn::parse_str::<Ident>(&format!("r#{name}"))
+                .or_else(|_| syn::parse::Parser::parse_str(Ident::parse_any, name));
+            let Ok(mut name) = parsed else { continue };
+            name.set_span(literal.span());
+            if !args.iter().any(|(given, _)| given.as_ref().is_some_and(|given| given.unraw() == name.unraw())) {
+                args.push((Some(name.clone()), parse_quote!(#name)));
+            }
+        }
+        Ok(Self::Template { text, args })
+    }
+}
+
+impl Format {
+    /// The optional message at the end of an assertion.
+    pub(super) fn parse_after_comma(input: ParseStream) -> syn::Result<Option<Self>> {
+        input.parse::<Option<Token![,]>>()?;
+        (!input.is_empty()).then(|| input.parse()).transpose()
+    }
+
+    pub(super) fn after(self, prefix: &str) -> Self {
+        match self {
+            Self::Template { text, args } => Self::Template { text: format!("{prefix}{text}"), args },
+            fixed => fixed,
+        }
+    }
+
+    /// The format string, and its arguments, each followed by a comma.
+    pub(super) fn into_parts(self) -> (String, TokenStream) {
+        match self {
+            Self::Fixed(arguments) => ("{}".to_owned(), quote!(::std::format!(#arguments),)),
+            Self::Template { text, args } => {
+                let args = args.into_iter().map(|(name, value)| (name.into_iter(), value));
+                (text, args.map(|(name, value)| quote!(#(#name =)* #value,)).collect())
+            }
+        }
+    }
+}
+
+/// The names in `{name}` and in `{:width$.precision$}`.
+fn captured_names(text: &str) -> Vec<&str> {
+    let is_name = |word: &&str| word.starts_with(|first: char| first.is_alphabetic() || first == '_');
+    let mut names = Vec::new();
+    let mut rest = text;
+    while let Some((_, after)) = rest.split_once('{') {
+        if let Some(escaped) = after.strip_prefix('{') {
+            rest = escaped;
+            continue;
+        }
+        let (placeholder, after) = after.split_once('}').unwrap_or((after, ""));
+        let (argument, spec) = placeholder.split_once(':').unwrap_or((placeholder, ""));
+        let counts = spec.split_inclusive('$').filter_map(|part| part.strip_suffix('$'));
+        let counts = counts.filter_map(|part| part.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next());
+        names.extend(
+            std::iter::once(argument.trim()).chain(counts.map(|word| word.trim_start_matches('0'))).filter(is_name),
+        );
+        rest = after;
+    }
+    names
+}
+
+impl Translator<'_> {
+    /// The tree is a `&Message`.
+    pub(super) fn message(&mut self, format: &Format, span: Span) -> Pair {
+        let (mut values, mut pattern, mut trees) = (quote!(()), quote!(()), Vec::new());
+        let arguments = match format {
+            Format::Fixed(arguments) => arguments.clone(),
+            Format::Template { text, args } => {
+                let probes;
+                (probes, trees) = self.exprs(args.iter().map(|(_, value)| value));
+                let locals: Vec<_> = (0..args.len()).map(|n| format_ident!("value{n}", span = hidden(span))).collect();
+                for (probe, local) in probes.iter().zip(&locals).rev() {
+                    (values, pattern) = (quote!((&#probe, #values)), quote!((#local, #pattern)));
+                }
+                let named = args.iter().zip(&locals).map(|((name, _), local)| (name.iter(), local));
+                let named = named.map(|(name, local)| quote!(#(#name =)* #local));
+                quote!(#text #(, #named)*)
+            }
+        };
+        let (Slot { name, number }, at) = (self.slot(quote!(message), span), self.at(span));
+        Pair {
+            probe: quote_spanned!(hidden(span)=> __p::format(#name, #values, |#pattern| ::std::format!(#arguments))),
+            tree: quote!(&Message { text: #number, args: &[#(#trees),*], at: #at }),
+        }
+    }
+}

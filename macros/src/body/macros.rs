@@ -1,0 +1,115 @@
+//! The macros that device code may call. They are recognised by name, since a macro cannot expand another.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::parse::ParseStream;
+use syn::spanned::Spanned;
+use syn::{Expr, Macro, Pat, Token, Type};
+
+use super::expr::last_name;
+use super::format::Format;
+use super::{Pair, Slot, Translator, optional};
+use crate::signature;
+use crate::twin::hidden;
+
+pub(super) const UNKNOWN: &str = "device code cannot see through this macro; write a `#[device]` function, or let the \
+    macro produce the whole kernel";
+
+impl Translator<'_> {
+    pub(super) fn macro_call(&mut self, call: &Macro) -> Pair {
+        let (name, span) = (last_name(&call.path), call.path.span());
+        let translated = match name.as_str() {
+            "shared" => call.parse_body_with(|input: ParseStream| self.shared(input, span)),
+            "matches" => call.parse_body_with(|input: ParseStream| self.matches(input, span)),
+            "assert" => call.parse_body_with(|input: ParseStream| self.assert(input, span)),
+            "assert_eq" => call.parse_body_with(|input: ParseStream| self.assert_pair(input, "==", span)),
+            "assert_ne" => call.parse_body_with(|input: ParseStream| self.assert_pair(input, "!=", span)),
+            "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
+                let (inner, args) = (syn::Ident::new(&name["debug_".len()..], span), &call.tokens);
+                Ok(self.desugared(quote_spanned!(hidden(span)=> if cfg!(debug_assertions) { #inner!(#args); })))
+            }
+            "panic" => self.panic(call, "explicit panic", false),
+            "unreachable" => self.panic(call, "internal error: entered unreachable code", true),
+            "unimplemented" => self.panic(call, "not implemented", true),
+            "todo" => self.panic(call, "not yet implemented", true),
+            "cfg" | "line" | "column" | "file" | "stringify" | "concat" | "include_bytes" => {
+                Ok(self.constant(call, "bytes", span))
+            }
+            "vec" => Ok(self.refuse(&call.path, "device code has no heap; use an array, or `shared![T; n]`")),
+            "format" | "write" | "writeln" | "format_args" => {
+                Ok(self.refuse(&call.path, "device code cannot build strings; format the values on the host"))
+            }
+            _ => Ok(self.refuse(&call.path, UNKNOWN)),
+        };
+        translated.unwrap_or_else(|error| {
+            self.errors.push(error);
+            Pair { probe: TokenStream::new(), tree: TokenStream::new() }
+        })
+    }
+
+    fn shared(&mut self, input: ParseStream, span: Span) -> syn::Result<Pair> {
+        let ty: Type = input.parse()?;
+        signature::check_type(&ty, self.errors);
+        let len = input.parse::<Option<Token![;]>>()?.map(|_| input.parse::<Expr>()).transpose()?;
+        let (len, len_tree) = len.map(|len| self.expr(&len)).map(|pair| (pair.probe, pair.tree)).unzip();
+        let (Slot { name, number }, at) = (self.slot(quote!(ty), ty.span()), self.at(span));
+        let probe = match len {
+            Some(len) => quote_spanned!(hidden(span)=> __p::shared_slice::<#ty>(#name, #len)),
+            None => quote_spanned!(hidden(span)=> __p::shared_value::<#ty>(#name)),
+        };
+        let len_tree = optional(len_tree);
+        Ok(Pair { probe, tree: quote!(Expr::Shared(#number, #len_tree, #at)) })
+    }
+
+    fn matches(&mut self, input: ParseStream, span: Span) -> syn::Result<Pair> {
+        let value: Expr = input.parse()?;
+        input.parse::<Token![,]>()?;
+        let pattern = Pat::parse_multi_with_leading_vert(input)?;
+        let guard = input.parse::<Option<Token![if]>>()?.map(|_| input.parse::<Expr>()).transpose()?.into_iter();
+        input.parse::<Option<Token![,]>>()?;
+        Ok(self.desugared(quote_spanned!(hidden(span)=> match (#value) { #pattern #(if #guard)* => true, _ => false })))
+    }
+
+    fn assert(&mut self, input: ParseStream, span: Span) -> syn::Result<Pair> {
+        let condition: Expr = input.parse()?;
+        let format = Format::parse_after_comma(input)?
+            .unwrap_or_else(|| Format::Fixed(quote!("assertion failed: {}", ::core::stringify!(#condition))));
+        Ok(self.assertion(&condition, &format, span))
+    }
+
+    fn assertion(&mut self, condition: &Expr, format: &Format, span: Span) -> Pair {
+        let Pair { probe: condition, tree: condition_tree } = self.expr(condition);
+        let Pair { probe, tree } = self.message(format, span);
+        Pair {
+            probe: quote_spanned!(hidden(span)=> (if !#condition { #probe; })),
+            tree: quote!(Expr::Assert(&#condition_tree, #tree)),
+        }
+    }
+
+    fn assert_pair(&mut self, input: ParseStream, op: &str, span: Span) -> syn::Result<Pair> {
+        let left: Expr = input.parse()?;
+        input.parse::<Token![,]>()?;
+        let right: Expr = input.parse()?;
+        let (detail, args) = Format::parse_after_comma(input)?.map(Format::into_parts).unzip();
+        let detail = detail.map(|detail| format!(": {detail}")).unwrap_or_default();
+        let text = format!("assertion `left {op} right` failed{detail}\n  left: {{__left:?}}\n right: {{__right:?}}");
+        let op = if op == "==" { Token![==](span).into_token_stream() } else { Token![!=](span).into_token_stream() };
+        Ok(self.desugared(quote_spanned! {hidden(span)=>
+            match (&(#left), &(#right)) {
+                (left, right) => assert!(*left #op *right, #text, #args __left = left, __right = right),
+            }
+        }))
+    }
+
+    /// `default` is the message without arguments. With `is_prefix`, it also leads a written one.
+    fn panic(&mut self, call: &Macro, default: &str, is_prefix: bool) -> syn::Result<Pair> {
+        let format = if call.tokens.is_empty() {
+            Format::Fixed(quote!(#default))
+        } else {
+            let format: Format = call.parse_body()?;
+            if is_prefix { format.after(&format!("{default}: ")) } else { format }
+        };
+        let Pair { probe, tree } = self.message(&format, call.path.span());
+        Ok(Pair { probe: quote!(({ #probe; loop {} })), tree: quote!(Expr::Panic(#tree)) })
+    }
+}

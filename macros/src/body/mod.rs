@@ -1,0 +1,201 @@
+//! Translates a function's body into its probe and its syntax tree, and refuses what device code cannot do.
+//!
+//! Every node gives a [`Pair`]. The probe half is Rust that types exactly as the user's does, but calls twins and fills
+//! slots. The tree half is a constant of the types in warpsmith's `front::syntax`, and refers to slots by number.
+
+mod assign;
+mod call;
+mod control;
+mod expr;
+mod format;
+mod habits;
+mod macros;
+mod operator;
+mod pattern;
+mod scope;
+
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::{Block, Member, Pat, Signature};
+
+use crate::errors::Errors;
+use crate::limits;
+use crate::twin::{Origin, hidden};
+use pattern::Position;
+use scope::Scopes;
+
+pub struct Translation {
+    /// The parameters' patterns, as the probe has them.
+    pub patterns: Vec<TokenStream>,
+    /// The body, as the probe has it.
+    pub probe: TokenStream,
+    pub slots: Vec<Ident>,
+    /// The expressions that read the slots, in the order that the tree numbers them.
+    pub facts: Vec<TokenStream>,
+    pub tree: TokenStream,
+}
+
+struct Pair {
+    probe: TokenStream,
+    tree: TokenStream,
+}
+
+fn unzip(pairs: impl IntoIterator<Item = Pair>) -> (Vec<TokenStream>, Vec<TokenStream>) {
+    pairs.into_iter().map(|pair| (pair.probe, pair.tree)).unzip()
+}
+
+/// The tree's `Option<&_>`.
+fn optional(tree: Option<impl ToTokens>) -> TokenStream {
+    tree.map_or(quote!(None), |tree| quote!(Some(&#tree)))
+}
+
+/// A slot's name in the probe, and its number in the tree.
+struct Slot {
+    name: Ident,
+    number: Literal,
+}
+
+struct Translator<'a> {
+    errors: &'a mut Errors,
+    scopes: Scopes,
+    slots: Vec<Ident>,
+    facts: Vec<TokenStream>,
+    /// Statements that the patterns translated so far need ahead of them in the probe.
+    preludes: Vec<TokenStream>,
+    /// The labels of the enclosing loops, in the innermost function or closure.
+    loops: Vec<u32>,
+    /// Whether the innermost function or closure has a `return`.
+    returns: bool,
+    depth: usize,
+    too_deep: bool,
+    file: String,
+}
+
+pub fn translate(sig: &Signature, patterns: &[Pat], body: &Block, origin: Origin, errors: &mut Errors) -> Translation {
+    let start = body.brace_token.span.open();
+    let mut translator = Translator {
+        errors,
+        scopes: Scopes::default(),
+        slots: Vec::new(),
+        facts: Vec::new(),
+        preludes: Vec::new(),
+        loops: Vec::new(),
+        returns: false,
+        depth: 0,
+        too_deep: false,
+        file: start.file(),
+    };
+    let (patterns, params) = unzip(patterns.iter().map(|pattern| translator.pattern(pattern, Position::Irrefutable)));
+    let Pair { probe, tree: body } = translator.block(body);
+    let at = if sig.ident.span().file() == translator.file { sig.ident.span() } else { start };
+    let at = translator.at(at);
+    let Translator { scopes, slots, facts, returns, file, .. } = translator;
+    let (locals, resolver) = scopes.finish();
+    let is_library = origin != Origin::User;
+    let tree = quote! {{
+        #resolver
+        const __TREE: &::warpsmith::__private::syntax::Function = {
+            use ::warpsmith::__private::syntax::*;
+            &Function {
+                file: #file,
+                at: #at,
+                is_library: #is_library,
+                checks_overflow: ::core::cfg!(debug_assertions),
+                locals: &[#(#locals),*],
+                params: &[#(#params),*],
+                returns: #returns,
+                body: #body,
+            }
+        };
+        __TREE
+    }};
+    Translation { patterns, probe, slots, facts, tree }
+}
+
+impl Translator<'_> {
+    /// A new slot, which the function `reader` of warpsmith's `probe` module turns into a fact.
+    fn slot(&mut self, reader: TokenStream, span: Span) -> Slot {
+        let span = hidden(span);
+        let name = format_ident!("slot{}", self.slots.len(), span = span);
+        let reader: TokenStream = reader
+            .into_iter()
+            .map(|mut token| {
+                token.set_span(span);
+                token
+            })
+            .collect();
+        self.facts.push(quote_spanned!(span=> __p::#reader(#name)));
+        self.slots.push(name.clone());
+        Slot { name, number: Literal::usize_unsuffixed(self.facts.len() - 1) }
+    }
+
+    /// Records the type of the expression `probe`. Gives the new probe and the slot's number.
+    fn tag(&mut self, probe: TokenStream, span: Span) -> (TokenStream, Literal) {
+        let Slot { name, number } = self.slot(quote!(ty), span);
+        (quote_spanned!(hidden(span)=> __p::tag(#name, #probe)), number)
+    }
+
+    /// The tree's form of a source position. A token from another file, as a macro's argument may be, has none.
+    fn at(&self, span: Span) -> TokenStream {
+        let start = span.start();
+        let (line, column) = if span.file() == self.file { (start.line, start.column + 1) } else { (0, 0) };
+        let (line, column) = (Literal::usize_unsuffixed(line), Literal::usize_unsuffixed(column));
+        quote!(At(#line, #column))
+    }
+
+    /// Reports an error, and gives a stand-in that is never printed.
+    fn refuse(&mut self, tokens: impl ToTokens, message: impl std::fmt::Display) -> Pair {
+        self.errors.on(tokens, message);
+        Pair { probe: TokenStream::new(), tree: TokenStream::new() }
+    }
+
+    /// Runs `translate` one level deeper, within the limit.
+    fn nested(&mut self, syntax: &impl ToTokens, translate: impl FnOnce(&mut Self) -> Pair) -> Pair {
+        if self.depth == limits::MAX_DEPTH {
+            if !std::mem::replace(&mut self.too_deep, true) {
+                self.errors.at(syn::spanned::Spanned::span(syntax), limits::too_deep());
+            }
+            return Pair { probe: TokenStream::new(), tree: TokenStream::new() };
+        }
+        self.depth += 1;
+        let pair = translate(self);
+        self.depth -= 1;
+        pair
+    }
+
+    /// Runs `translate` in a new scope for locals and labels.
+    fn scoped<T>(&mut self, translate: impl FnOnce(&mut Self) -> T) -> T {
+        self.scopes.open();
+        let result = translate(self);
+        self.scopes.close();
+        result
+    }
+}
+
+/// What the probe calls `self`, which a `let` cannot bind.
+pub fn receiver_name() -> Ident {
+    Ident::new("__self", Span::mixed_site())
+}
+
+pub fn member_name(member: &Member) -> String {
+    match member {
+        Member::Named(name) => name.unraw().to_string(),
+        Member::Unnamed(index) => index.index.to_string(),
+    }
+}
+
+/// Rust's naming conventions are all that a macro has to tell types, variants and constants from functions and
+/// bindings. Wherever this decides a translation, the probe fails to compile if the guess is wrong.
+pub fn is_capitalised(name: &Ident) -> bool {
+    name.unraw().to_string().trim_start_matches('_').starts_with(char::is_uppercase)
+}
+
+pub fn is_primitive(name: &Ident) -> bool {
+    #[rustfmt::skip]
+    const NAMES: [&str; 17] = [
+        "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize",
+        "f32", "f64", "bool", "char", "str",
+    ];
+    NAMES.iter().any(|primitive| name == primitive)
+}

@@ -1,0 +1,94 @@
+//! The bounds that a twin needs beyond the user's, so that rustc can describe generic types and their operators.
+
+use proc_macro2::{TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::punctuated::Punctuated;
+use syn::visit_mut::{self, VisitMut};
+use syn::{FnArg, Generics, Signature, Token, Type, TypeParamBound, WherePredicate, parse_quote};
+
+use crate::operators;
+
+type Bounds = Punctuated<TypeParamBound, Token![+]>;
+
+const CLOSURE_TRAITS: [&str; 3] = ["Fn", "FnMut", "FnOnce"];
+
+/// Adds the bounds to `generics`, and gives the names that mark a type as holding a closure. Such a type has no
+/// description; lowering learns it from the value.
+pub fn extend_generics(generics: &mut Generics) -> Vec<String> {
+    let mut closures: Vec<String> = CLOSURE_TRAITS.map(str::to_owned).into();
+    for predicate in generics.where_clause.iter_mut().flat_map(|clause| &mut clause.predicates) {
+        if let WherePredicate::Type(predicate) = predicate {
+            if is_closure(&predicate.bounds) {
+                closures.push(predicate.bounded_ty.to_token_stream().to_string());
+            }
+            add_mirrors(&mut predicate.bounds);
+        }
+    }
+    for param in generics.type_params_mut() {
+        if is_closure(&param.bounds) {
+            closures.push(param.ident.to_string());
+        } else if !closures.contains(&param.ident.to_string()) {
+            extend(&mut param.bounds);
+        }
+    }
+    closures
+}
+
+/// As `extend_generics`, and for `impl Trait` parameters too.
+pub fn extend_signature(sig: &mut Signature) -> Vec<String> {
+    for input in &mut sig.inputs {
+        if let FnArg::Typed(param) = input {
+            ImplTraits.visit_type_mut(&mut param.ty);
+        }
+    }
+    extend_generics(&mut sig.generics)
+}
+
+pub fn extend(bounds: &mut Bounds) {
+    add_mirrors(bounds);
+    bounds.push(parse_quote!(::warpsmith::DeviceType));
+}
+
+fn add_mirrors(bounds: &mut Bounds) {
+    let mirrors: Vec<_> = trait_paths(bounds).filter_map(operators::mirror_bound).collect();
+    bounds.extend(mirrors.into_iter().map(|path| -> TypeParamBound { parse_quote!(#path) }));
+}
+
+fn trait_paths(bounds: &Bounds) -> impl Iterator<Item = &syn::Path> {
+    bounds.iter().filter_map(|bound| match bound {
+        TypeParamBound::Trait(bound) => Some(&bound.path),
+        _ => None,
+    })
+}
+
+fn is_closure(bounds: &Bounds) -> bool {
+    trait_paths(bounds)
+        .filter_map(|path| path.segments.last())
+        .any(|last| CLOSURE_TRAITS.iter().any(|f| last.ident == f))
+}
+
+struct ImplTraits;
+
+impl VisitMut for ImplTraits {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        visit_mut::visit_type_mut(self, ty);
+        if let Type::ImplTrait(opaque) = ty
+            && !is_closure(&opaque.bounds)
+        {
+            extend(&mut opaque.bounds);
+            *ty = parse_quote!((#opaque));
+        }
+    }
+}
+
+/// Whether any of `names` is a token of `syntax`.
+pub fn mentions(syntax: &impl ToTokens, names: &[String]) -> bool {
+    fn search(tokens: TokenStream, names: &[String]) -> bool {
+        tokens.into_iter().any(|token| match token {
+            TokenTree::Ident(word) => names.iter().any(|name| word == name),
+            TokenTree::Group(group) => search(group.stream(), names),
+            _ => false,
+        })
+    }
+    search(syntax.to_token_stream(), names)
+}

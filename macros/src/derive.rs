@@ -1,0 +1,208 @@
+//! `#[derive(DeviceType)]`: describes a struct or enum, and makes it an `Argument` and an `Element` where it can be.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{Data, DeriveInput, Fields, Member, Type, parse_quote};
+
+use crate::twin;
+
+/// A struct, or one variant of an enum.
+struct Shape<'a> {
+    path: TokenStream,
+    name: String,
+    members: Vec<Member>,
+    bindings: Vec<Ident>,
+    types: Vec<&'a Type>,
+}
+
+impl<'a> Shape<'a> {
+    fn new(path: TokenStream, name: &Ident, fields: &'a Fields) -> Self {
+        Self {
+            path,
+            name: name.unraw().to_string(),
+            members: fields.members().collect(),
+            bindings: (0..fields.len()).map(|index| format_ident!("__field{index}")).collect(),
+            types: fields.iter().map(|field| &field.ty).collect(),
+        }
+    }
+
+    fn pattern(&self) -> TokenStream {
+        let Self { path, members, bindings, .. } = self;
+        quote!(#path { #(#members: #bindings),* })
+    }
+
+    fn fields(&self) -> TokenStream {
+        let fields = self.members.iter().zip(&self.types).map(|(member, ty)| {
+            let name = crate::body::member_name(member);
+            quote_spanned!(twin::hidden(ty.span())=> (#name, <#ty as ::warpsmith::DeviceType>::describe))
+        });
+        quote!(&[#(#fields),*])
+    }
+
+    fn words(&self) -> TokenStream {
+        let types = &self.types;
+        quote!((0 #(+ <#types as ::warpsmith::DeviceType>::WORDS)*))
+    }
+
+    fn encode(&self) -> TokenStream {
+        let bindings = &self.bindings;
+        quote!(#(::warpsmith::DeviceType::encode(#bindings, __out);)*)
+    }
+
+    fn decode(&self) -> TokenStream {
+        let Self { path, members, types, .. } = self;
+        quote!(#path { #(#members: <#types as __p::Printable>::decode(__words)),* })
+    }
+}
+
+pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
+    refuse_packed(input)?;
+    let name = &input.ident;
+    let shapes: Vec<_> = match &input.data {
+        Data::Struct(data) => vec![Shape::new(quote!(Self), name, &data.fields)],
+        Data::Enum(data) if data.variants.is_empty() => {
+            return Err(syn::Error::new(name.span(), "device code cannot use an enum with no variants; add one"));
+        }
+        Data::Enum(data) => {
+            let variants = data.variants.iter().map(|variant| (&variant.ident, &variant.fields));
+            variants.map(|(name, fields)| Shape::new(quote!(Self::#name), name, fields)).collect()
+        }
+        Data::Union(data) => {
+            return Err(syn::Error::new(data.union_token.span, "device code cannot use a union; use an enum"));
+        }
+    };
+    let is_struct = matches!(input.data, Data::Struct(_));
+    let is_fieldless = !is_struct && shapes.iter().all(|shape| shape.types.is_empty());
+    let (description, decode) =
+        if is_struct { structure(&shapes[0]) } else { enumeration(name, &shapes, is_fieldless) };
+
+    let mut generics = input.generics.clone();
+    generics.type_params_mut().for_each(|param| param.bounds.push(parse_quote!(::warpsmith::DeviceType)));
+    let (params, args, _) = generics.split_for_impl();
+    let conditions: Vec<_> = generics.where_clause.iter().flat_map(|clause| &clause.predicates).collect();
+    let header =
+        |name_of_trait: TokenStream| quote!(impl #params #name_of_trait for #name #args where #(#conditions,)*);
+    // `for<'any>` defers each bound, so that the impl is absent, not an error, when a field lacks it.
+    let conditional = |name_of_trait: TokenStream, of_self: TokenStream, of_field: &dyn Fn(&Type) -> TokenStream| {
+        let fields = shapes.iter().flat_map(|shape| &shape.types).map(|ty| (ty, of_field(ty)));
+        let fields = fields.map(|(ty, bound)| quote!(for<'any> #ty: #bound,));
+        let header = header(name_of_trait);
+        quote!(#header for<'any> Self: #of_self, #(#fields)*)
+    };
+
+    let device_type = header(quote!(::warpsmith::DeviceType));
+    let printable = conditional(quote!(__p::Printable), quote!(Sized), &|ty| quote!(__p::Printable<Owned = #ty>));
+    let argument = conditional(quote!(::warpsmith::Argument), quote!(Copy), &|_| quote!(::warpsmith::Argument));
+    let element = is_struct.then(|| {
+        let bounds = quote!(Copy + Send + Sync + 'static);
+        let header = conditional(quote!(::warpsmith::Element), bounds, &|_| quote!(::warpsmith::Element));
+        quote!(unsafe #header {})
+    });
+    let comparisons = is_fieldless.then(|| comparisons(&shapes, &header));
+    let no_drop = header(quote_spanned!(name.span()=> DeviceTypesCannotImplementDrop));
+    let quiet = twin::quiet();
+    Ok(quote! {
+        #quiet
+        const _: () = {
+            use ::core::marker::{Copy, Send, Sized, Sync};
+            use ::warpsmith::__private::probe as __p;
+            #device_type { #description }
+            #printable {
+                type Owned = Self;
+                fn decode(__words: &mut __p::Decoder<'_>) -> Self { #decode }
+            }
+            unsafe #argument {}
+            #element
+            #comparisons
+            trait DeviceTypesCannotImplementDrop {}
+            impl<T: ::core::ops::Drop> DeviceTypesCannotImplementDrop for T {}
+            #no_drop {}
+        };
+    })
+}
+
+fn refuse_packed(input: &DeriveInput) -> syn::Result<()> {
+    let is_packed = |attr: &&syn::Attribute| {
+        attr.path().is_ident("repr") && crate::bounds::mentions(&attr.meta, &["packed".to_owned()])
+    };
+    match input.attrs.iter().find(is_packed) {
+        Some(attr) => Err(syn::Error::new_spanned(attr, "a GPU cannot read misaligned fields; remove `packed`")),
+        None => Ok(()),
+    }
+}
+
+/// The items of `DeviceType`, and the body of `Printable::decode`.
+fn structure(shape: &Shape<'_>) -> (TokenStream, TokenStream) {
+    let (name, members) = (&shape.name, &shape.members);
+    let (fields, words, pattern, encode) = (shape.fields(), shape.words(), shape.pattern(), shape.encode());
+    let items = quote! {
+        const WORDS: usize = #words;
+        fn describe(__types: &mut __p::Types) -> __p::Ty {
+            __types.structure::<Self>(#name, #fields, &[#(::core::mem::offset_of!(Self, #members)),*])
+        }
+        fn encode(&self, __out: &mut __p::Encoder<'_>) {
+            let #pattern = self;
+            #encode
+        }
+    };
+    (items, shape.decode())
+}
+
+/// An enum's words are its variant's number, then the fields of every variant, with zeros for the inactive ones.
+fn enumeration(name: &Ident, shapes: &[Shape<'_>], is_fieldless: bool) -> (TokenStream, TokenStream) {
+    let name = name.unraw().to_string();
+    let variants = shapes.iter().map(|shape| {
+        let (path, name, fields) = (&shape.path, &shape.name, shape.fields());
+        let discriminant = if is_fieldless { quote!(#path {} as i128) } else { quote!(0) };
+        quote!((#name, #discriminant, #fields))
+    });
+    let words: Vec<_> = shapes.iter().map(Shape::words).collect();
+    let with_fields = |range: std::ops::Range<usize>| {
+        let words = range.filter(|&index| !shapes[index].types.is_empty()).map(|index| &words[index]);
+        quote!(0 #(+ #words)*)
+    };
+    let (mut encodes, mut decodes) = (Vec::new(), Vec::new());
+    for (index, shape) in shapes.iter().enumerate() {
+        let (before, after, tag) = (with_fields(0..index), with_fields(index + 1..shapes.len()), index as u64);
+        let (pattern, encode, decode) = (shape.pattern(), shape.encode(), shape.decode());
+        encodes.push(quote!(#pattern => { __out.word(#tag); __out.zeros(#before); #encode __out.zeros(#after); }));
+        let tag = if index + 1 == shapes.len() { quote!(_) } else { quote!(#tag) };
+        decodes.push(quote!(#tag => { __words.skip(#before); let __value = #decode; __words.skip(#after); __value }));
+    }
+    let total = with_fields(0..shapes.len());
+    let items = quote! {
+        const WORDS: usize = 1 + #total;
+        fn describe(__types: &mut __p::Types) -> __p::Ty {
+            __types.enumeration::<Self>(#name, &[#(#variants),*])
+        }
+        fn encode(&self, __out: &mut __p::Encoder<'_>) {
+            match self { #(#encodes)* }
+        }
+    };
+    (items, quote!(match __words.word() { #(#decodes)* }))
+}
+
+/// A fieldless enum has so few values that device code can take each comparison's answers from the host.
+fn comparisons(shapes: &[Shape<'_>], header: &dyn Fn(TokenStream) -> TokenStream) -> TokenStream {
+    let paths = shapes.iter().map(|shape| &shape.path);
+    let method = |name: &str, op: TokenStream| {
+        let name = format_ident!("{name}_on_device");
+        quote! {
+            fn #name(&self, _: &Self) -> ::warpsmith::__private::Twin<bool, impl ::warpsmith::__private::Describe> {
+                __p::tabulated::<Self, _>(|a, b| a #op b)
+            }
+        }
+    };
+    let variants = header(quote!(__p::Variants));
+    let equality = header(quote!(::warpsmith::__private::mirrors::DevicePartialEq));
+    let order = header(quote!(::warpsmith::__private::mirrors::DevicePartialOrd));
+    let equalities = [method("eq", quote!(==)), method("ne", quote!(!=))];
+    let orders = [method("lt", quote!(<)), method("le", quote!(<=)), method("gt", quote!(>)), method("ge", quote!(>=))];
+    quote! {
+        #variants { fn all() -> ::std::vec::Vec<Self> { ::std::vec![#(#paths {}),*] } }
+        #equality for<'any> Self: ::core::cmp::PartialEq { #(#equalities)* }
+        #order for<'any> Self: ::core::cmp::PartialOrd { #(#orders)* }
+    }
+}

@@ -1,0 +1,168 @@
+//! `#[kernel]`: a launcher that builds a `Call`, with the user's function and its twin nested inside.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::parse::Parser;
+use syn::spanned::Spanned;
+use syn::{FnArg, GenericParam, Generics, Item, Pat, ReturnType, Type, parse_quote};
+
+use crate::errors::Errors;
+use crate::twin::{self, Origin};
+use crate::{bounds, plain};
+
+#[derive(Default)]
+struct Options {
+    fast_math: bool,
+}
+
+fn parse_options(args: TokenStream, errors: &mut Errors) -> Options {
+    let mut options = Options::default();
+    let parser = syn::meta::parser(|meta| {
+        if meta.path.is_ident("fast_math") {
+            options.fast_math = true;
+            Ok(())
+        } else {
+            Err(meta.error("unknown option; `#[kernel]` takes `fast_math`"))
+        }
+    });
+    if let Err(error) = parser.parse2(args) {
+        errors.push(error);
+    }
+    options
+}
+
+pub fn expand(args: TokenStream, item: Item, errors: &mut Errors) -> TokenStream {
+    let Options { fast_math } = parse_options(args, errors);
+    let Item::Fn(mut function) = item else {
+        errors.at(Span::call_site(), "`#[kernel]` goes on a `fn`; an `impl` or `trait` takes `#[device]`");
+        return item.into_token_stream();
+    };
+    if let Some(receiver) = function.sig.receiver() {
+        errors.on(receiver, "a kernel cannot take `self`; make it a free function that takes the value by name");
+        plain::strip(&mut function.block);
+        return function.into_token_stream();
+    }
+    if let ReturnType::Type(_, ty) = &function.sig.output
+        && !matches!(&**ty, Type::Tuple(unit) if unit.elems.is_empty())
+    {
+        errors.on(ty, "a kernel cannot return a value; write the result through a `&mut` parameter");
+    }
+    if let Some(word) = function.sig.constness.take() {
+        errors.on(word, "a kernel cannot be `const`; remove the word");
+    }
+
+    let sig = &function.sig;
+    let mut generics = launcher_generics(&sig.generics);
+    let errors_before = errors.count();
+    let mut params = Vec::new();
+    let mut passes = Vec::new();
+    for (index, input) in sig.inputs.iter().enumerate() {
+        let FnArg::Typed(param) = input else { continue };
+        let name = match &*param.pat {
+            Pat::Ident(binding) => binding.ident.clone(),
+            _ => format_ident!("argument{index}"),
+        };
+        let (ty, pass) = launcher_param(&name, &param.ty, &mut generics, errors);
+        params.push(quote!(#name: #ty));
+        passes.push(pass);
+    }
+
+    let twin = twin::expand(parse_quote!(__twin), sig, Some(&function.block), Origin::User, errors);
+    let (name, unsafety, vis) = (sig.ident.clone(), sig.unsafety, function.vis.clone());
+    let arguments = generics.params.iter().filter_map(|param| match param {
+        GenericParam::Type(param) => Some(&param.ident),
+        GenericParam::Const(param) => Some(&param.ident),
+        GenericParam::Lifetime(_) => None,
+    });
+    let arguments = quote!(::<#(#arguments),*>);
+    let nevers = vec![quote!(::warpsmith::__private::probe::never()); sig.inputs.len()];
+    let (text, call, quiet) = (name.unraw().to_string(), builder(), twin::quiet());
+    let build = if errors.count() > errors_before {
+        quote!(let _ = (#name, __twin); loop {})
+    } else {
+        quote! {
+            let _ = #name #arguments;
+            let __kernel = ::warpsmith::__private::kernel::<_, #fast_math>(#text, || __twin #arguments (#(#nevers),*));
+            // SAFETY: the arguments follow, in the order and with the types of the twin's parameters.
+            let mut #call = unsafe { ::warpsmith::__private::CallBuilder::new(__kernel) };
+            #(#passes)*
+            #call.finish()
+        }
+    };
+
+    plain::strip(&mut function.block);
+    function.vis = syn::Visibility::Inherited;
+    // A lint that the user expects is raised by the body, and everything else describes the launcher.
+    let (inner, outer): (Vec<_>, Vec<_>) = std::mem::take(&mut function.attrs)
+        .into_iter()
+        .partition(|attr| attr.path().is_ident("expect") || matches!(attr.style, syn::AttrStyle::Inner(_)));
+    function.attrs = inner;
+    let (generics, _, conditions) = generics.split_for_impl();
+    quote! {
+        #(#outer)*
+        #[allow(clippy::too_many_arguments)]
+        #vis #unsafety fn #name #generics (#(#params),*) -> ::warpsmith::Call<'call> #conditions {
+            // A kernel's body runs once for each thread, and its parameters are chosen for the launch.
+            #[allow(clippy::missing_safety_doc, clippy::needless_pass_by_value, clippy::trivially_copy_pass_by_ref)]
+            #function
+            #quiet
+            #twin
+            #quiet
+            { #build }
+        }
+    }
+}
+
+fn builder() -> Ident {
+    Ident::new("call", Span::mixed_site())
+}
+
+/// The kernel's generics, with one lifetime for all that the call borrows.
+fn launcher_generics(generics: &Generics) -> Generics {
+    let mut launcher = generics.clone();
+    launcher.params = std::iter::once(parse_quote!('call))
+        .chain(generics.params.iter().filter(|param| !matches!(param, GenericParam::Lifetime(_))).cloned())
+        .collect();
+    bounds::extend_generics(&mut launcher);
+    launcher
+}
+
+/// The launcher's type for a kernel parameter, and the statement that passes it.
+fn launcher_param(name: &Ident, ty: &Type, generics: &mut Generics, errors: &mut Errors) -> (TokenStream, TokenStream) {
+    let (call, span) = (builder(), twin::hidden(ty.span()));
+    if bounds::mentions(ty, &["impl".to_owned()]) {
+        errors.on(ty, "a kernel cannot take `impl Trait`; name the type with a generic parameter");
+        return (quote!(#ty), TokenStream::new());
+    }
+    let names: Vec<_> = generics.type_params().map(|param| param.ident.to_string()).collect();
+    let mut require = |ty: &Type, bound: TokenStream| {
+        if bounds::mentions(ty, &names) {
+            generics.make_where_clause().predicates.push(parse_quote!(#ty: #bound));
+        }
+    };
+    let Type::Reference(reference) = bare(ty) else {
+        require(ty, quote!(::warpsmith::Argument));
+        return (quote!(#ty), quote_spanned!(span=> #call.value::<#ty>(&#name);));
+    };
+    let element = match bare(&reference.elem) {
+        Type::Slice(slice) => &*slice.elem,
+        single => single,
+    };
+    require(element, quote!(::warpsmith::Element));
+    if reference.mutability.is_some() {
+        let ty = quote_spanned!(span=> &'call mut (impl ::warpsmith::AsViewMut<#element> + ?Sized));
+        (ty, quote_spanned!(span=> #call.view_mut::<#element, _>(#name);))
+    } else {
+        let ty = quote_spanned!(span=> &'call (impl ::warpsmith::AsView<#element> + ?Sized));
+        (ty, quote_spanned!(span=> #call.view::<#element, _>(#name);))
+    }
+}
+
+fn bare(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(group) => bare(&group.elem),
+        Type::Paren(paren) => bare(&paren.elem),
+        _ => ty,
+    }
+}

@@ -1,0 +1,67 @@
+//! Refuses an item that is too large or too deep, before anything recurses over it.
+
+use proc_macro2::{Spacing, TokenStream, TokenTree};
+
+/// The deepest that expressions and patterns may nest. Each operator of a chain such as `a + b + c` is a level.
+pub const MAX_DEPTH: usize = 100;
+
+/// The most tokens in one `#[kernel]` or `#[device]` item.
+const MAX_TOKENS: usize = 50_000;
+
+/// Bounds the parser's recursion, by an estimate that exceeds the true depth. `MAX_DEPTH` is checked exactly later.
+const MAX_ESTIMATE: usize = 4 * MAX_DEPTH;
+
+/// The parser uses more stack for a bracket than for an operator.
+const BRACKET_WEIGHT: usize = 3;
+
+pub fn too_deep() -> String {
+    format!(
+        "this is nested more than {MAX_DEPTH} levels deep, the limit for device code; name some parts with `let`, or \
+         move them into a `#[device]` function"
+    )
+}
+
+pub fn check(item: &TokenStream) -> syn::Result<()> {
+    let mut count = 0;
+    // For each open group: its remaining tokens, the estimate outside it, and the estimate now.
+    let mut open = vec![(item.clone().into_iter().peekable(), 0, 0)];
+    while let Some((tokens, outside, estimate)) = open.last_mut() {
+        let Some(token) = tokens.next() else {
+            open.pop();
+            continue;
+        };
+        count += 1;
+        if count > MAX_TOKENS {
+            let message = format!(
+                "this item has more than {MAX_TOKENS} tokens, the limit for device code; split it into several \
+                 `#[device]` functions, or move tables into `const` items"
+            );
+            return Err(syn::Error::new(token.span(), message));
+        }
+        if *estimate > MAX_ESTIMATE {
+            return Err(syn::Error::new(token.span(), too_deep()));
+        }
+        match token {
+            TokenTree::Punct(punct) if matches!(punct.as_char(), ';' | ',') => *estimate = *outside,
+            TokenTree::Punct(punct) if punct.spacing() == Spacing::Joint && ":.=".contains(punct.as_char()) => {}
+            TokenTree::Punct(_) => *estimate += 1,
+            TokenTree::Ident(word) if NESTING_WORDS.iter().any(|nesting| word == nesting) => *estimate += 1,
+            TokenTree::Ident(_) | TokenTree::Literal(_) => {}
+            TokenTree::Group(group) => {
+                let inside = *estimate + BRACKET_WEIGHT;
+                let ends_statement = group.delimiter() == proc_macro2::Delimiter::Brace
+                    && match tokens.peek() {
+                        Some(TokenTree::Ident(word)) => word != "else" && word != "as",
+                        Some(TokenTree::Punct(punct)) => "#'".contains(punct.as_char()),
+                        _ => true,
+                    };
+                let is_attribute = matches!(tokens.peek(), Some(TokenTree::Punct(punct)) if punct.as_char() == '#');
+                *estimate = if ends_statement || is_attribute { *outside } else { *estimate + 1 };
+                open.push((group.stream().into_iter().peekable(), inside, inside));
+            }
+        }
+    }
+    Ok(())
+}
+
+const NESTING_WORDS: [&str; 6] = ["as", "if", "match", "while", "return", "break"];

@@ -1,0 +1,97 @@
+//! The std traits that device code may implement. Each has a mirror trait in warpsmith that holds its twins.
+
+use syn::{BinOp, GenericArgument, Path, PathArguments, parse_quote};
+
+#[rustfmt::skip]
+const MIRRORED: [&str; 26] = [
+    "Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr",
+    "AddAssign", "SubAssign", "MulAssign", "DivAssign", "RemAssign",
+    "BitAndAssign", "BitOrAssign", "BitXorAssign", "ShlAssign", "ShrAssign",
+    "Neg", "Not", "PartialEq", "PartialOrd", "Ord", "From",
+];
+
+/// The mirror of a std trait that `#[device] impl` accepts.
+pub fn mirror(path: &Path) -> Option<Path> {
+    let name = path.segments.last()?.ident.to_string();
+    MIRRORED.contains(&name.as_str()).then(|| rename(path, &name))
+}
+
+/// The bound that a twin needs wherever the user's function has the bound `path`.
+pub fn mirror_bound(path: &Path) -> Option<Path> {
+    match path.segments.last()?.ident.to_string().as_str() {
+        "ExactSizeIterator" => Some(rename(path, "Iterator")),
+        "Eq" => Some(rename(path, "PartialEq")),
+        name @ ("Into" | "Iterator" | "DoubleEndedIterator" | "IntoIterator") => Some(rename(path, name)),
+        _ => mirror(path),
+    }
+}
+
+fn rename(path: &Path, name: &str) -> Path {
+    let name = quote::format_ident!("Device{name}");
+    let args = path.segments.last().into_iter().flat_map(|last| match &last.arguments {
+        PathArguments::AngleBracketed(list) => list.args.iter().collect(),
+        _ => Vec::new(),
+    });
+    let args = args.filter(|arg| matches!(arg, GenericArgument::Type(_)));
+    parse_quote!(::warpsmith::__private::mirrors::#name<#(#args),*>)
+}
+
+/// Whether device code can use an impl of this std trait as it is: `Eq` has no methods, and the host evaluates
+/// `default()`, like a constant.
+pub fn needs_no_twins(path: &Path) -> bool {
+    path.segments.last().is_some_and(|last| last.ident == "Eq" || last.ident == "Default")
+}
+
+/// Why device code cannot implement this std trait.
+pub fn refusal(path: &Path) -> Option<&'static str> {
+    Some(match path.segments.last()?.ident.to_string().as_str() {
+        "Drop" => "device code never runs `Drop`; write a method and call it",
+        "Deref" | "DerefMut" => "device code cannot use a `Deref` impl; write a method that returns the reference",
+        "Index" | "IndexMut" => "device code cannot use an `Index` impl; write a method that returns the reference",
+        "Iterator" | "IntoIterator" => {
+            "device code cannot use its own iterators; write a method that returns an `Option`, and loop with `while let`"
+        }
+        "Clone" | "Copy" => "derive `Clone` and `Copy` instead; device code can clone any `Copy` type",
+        _ => return None,
+    })
+}
+
+pub enum Form {
+    Value,
+    Assign,
+    Compare,
+}
+
+/// The variant of the syntax tree's `Operator`, the method that overloads it, and its form.
+pub fn binary(op: BinOp) -> Option<(&'static str, &'static str, Form)> {
+    use Form::*;
+    Some(match op {
+        BinOp::Add(_) => ("Add", "add", Value),
+        BinOp::Sub(_) => ("Sub", "sub", Value),
+        BinOp::Mul(_) => ("Mul", "mul", Value),
+        BinOp::Div(_) => ("Div", "div", Value),
+        BinOp::Rem(_) => ("Rem", "rem", Value),
+        BinOp::BitAnd(_) => ("And", "bitand", Value),
+        BinOp::BitOr(_) => ("Or", "bitor", Value),
+        BinOp::BitXor(_) => ("Xor", "bitxor", Value),
+        BinOp::Shl(_) => ("Shl", "shl", Value),
+        BinOp::Shr(_) => ("Shr", "shr", Value),
+        BinOp::AddAssign(_) => ("Add", "add_assign", Assign),
+        BinOp::SubAssign(_) => ("Sub", "sub_assign", Assign),
+        BinOp::MulAssign(_) => ("Mul", "mul_assign", Assign),
+        BinOp::DivAssign(_) => ("Div", "div_assign", Assign),
+        BinOp::RemAssign(_) => ("Rem", "rem_assign", Assign),
+        BinOp::BitAndAssign(_) => ("And", "bitand_assign", Assign),
+        BinOp::BitOrAssign(_) => ("Or", "bitor_assign", Assign),
+        BinOp::BitXorAssign(_) => ("Xor", "bitxor_assign", Assign),
+        BinOp::ShlAssign(_) => ("Shl", "shl_assign", Assign),
+        BinOp::ShrAssign(_) => ("Shr", "shr_assign", Assign),
+        BinOp::Eq(_) => ("Eq", "eq", Compare),
+        BinOp::Ne(_) => ("Ne", "ne", Compare),
+        BinOp::Lt(_) => ("Lt", "lt", Compare),
+        BinOp::Le(_) => ("Le", "le", Compare),
+        BinOp::Gt(_) => ("Gt", "gt", Compare),
+        BinOp::Ge(_) => ("Ge", "ge", Compare),
+        _ => return None,
+    })
+}

@@ -1,0 +1,68 @@
+//! The user's own function, changed only as much as printing it again requires.
+
+use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Block, Expr, Item, parse_quote};
+
+/// Turns the invisible groups around `macro_rules!` arguments into parentheses. rustc ignores such groups in a macro's
+/// output, so `$e * 2` with `$e = 1 + 1` would otherwise become 3.
+pub fn keep_grouping(item: &mut Item) {
+    Grouping.visit_item_mut(item);
+}
+
+struct Grouping;
+
+impl VisitMut for Grouping {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        visit_mut::visit_expr_mut(self, expr);
+        if let Expr::Group(group) = expr {
+            let inner = std::mem::replace(&mut *group.expr, Expr::PLACEHOLDER);
+            *expr = if needs_parentheses(&inner) { parse_quote!((#inner)) } else { inner };
+        }
+    }
+
+    fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
+        call.tokens = group_tokens(std::mem::take(&mut call.tokens));
+    }
+}
+
+fn needs_parentheses(expr: &Expr) -> bool {
+    use Expr::*;
+    matches!(
+        expr,
+        Assign(_) | Binary(_) | Break(_) | Cast(_) | Closure(_) | Range(_) | Reference(_) | Return(_) | Unary(_)
+    ) || matches!(expr, Group(group) if needs_parentheses(&group.expr))
+}
+
+fn group_tokens(tokens: TokenStream) -> TokenStream {
+    let regroup = |token| {
+        let TokenTree::Group(group) = token else { return token };
+        let inner = group_tokens(group.stream());
+        let (delimiter, span) = match group.delimiter() {
+            Delimiter::None if syn::parse2(inner.clone()).is_ok_and(|expr| needs_parentheses(&expr)) => {
+                (Delimiter::Parenthesis, Span::call_site().located_at(group.span()))
+            }
+            delimiter => (delimiter, group.span()),
+        };
+        let mut group = Group::new(delimiter, inner);
+        group.set_span(span);
+        TokenTree::Group(group)
+    };
+    tokens.into_iter().map(regroup).collect()
+}
+
+/// Removes `#[unroll]`, which rustc does not know.
+pub fn strip(body: &mut Block) {
+    Strip.visit_block_mut(body);
+}
+
+struct Strip;
+
+impl VisitMut for Strip {
+    fn visit_attributes_mut(&mut self, attrs: &mut Vec<syn::Attribute>) {
+        attrs.retain(|attr| !attr.path().is_ident("unroll"));
+    }
+
+    // A nested `#[device]` function still needs its own.
+    fn visit_item_mut(&mut self, _: &mut Item) {}
+}

@@ -1,0 +1,56 @@
+//! What no device function's signature may have.
+
+use syn::visit_mut::{self, VisitMut};
+use syn::{FnArg, ReturnType, Signature, Type};
+
+use crate::errors::Errors;
+
+pub fn check(sig: &Signature, errors: &mut Errors) {
+    if let Some(word) = &sig.asyncness {
+        errors.on(word, "device code cannot be `async`; a launch is already asynchronous, so remove the word");
+    }
+    if let Some(abi) = &sig.abi {
+        errors.on(abi, "device code cannot be `extern`; remove it");
+    }
+    for input in &sig.inputs {
+        let attrs = match input {
+            FnArg::Receiver(receiver) => &receiver.attrs,
+            FnArg::Typed(param) => {
+                check_type(&param.ty, errors);
+                &param.attrs
+            }
+        };
+        check_attributes(attrs, errors);
+    }
+    if let ReturnType::Type(_, ty) = &sig.output {
+        check_type(ty, errors);
+        if crate::bounds::mentions(ty, &["impl".to_owned()]) {
+            errors.on(ty, "device functions cannot return `impl Trait`; name the type, or take a closure to call");
+        }
+    }
+}
+
+pub fn check_attributes(attrs: &[syn::Attribute], errors: &mut Errors) {
+    for attr in attrs.iter().filter(|attr| attr.path().is_ident("cfg") || attr.path().is_ident("cfg_attr")) {
+        errors
+            .on(attr, "`#[cfg]` does not work inside device code; use `if cfg!(..)`, or put it on the whole function");
+    }
+}
+
+pub fn check_type(ty: &Type, errors: &mut Errors) {
+    Types(errors).visit_type_mut(&mut ty.clone());
+}
+
+struct Types<'a>(&'a mut Errors);
+
+impl VisitMut for Types<'_> {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        let message = match ty {
+            Type::TraitObject(_) => "device code cannot use `dyn`; use a generic parameter, `impl Trait` or an enum",
+            Type::BareFn(_) => "device code cannot use function pointers; take an `impl Fn(..)` instead",
+            Type::Ptr(_) => "device code cannot use raw pointers; use a slice or a reference",
+            _ => return visit_mut::visit_type_mut(self, ty),
+        };
+        self.0.on(ty, message);
+    }
+}

@@ -1,0 +1,135 @@
+//! A function's twin: the same parameters, and a return type that describes the function.
+//!
+//! The twin is never called. It returns a zero-sized closure whose type carries every generic argument. Inside that
+//! closure is the *probe*: the user's body, unreachable, with *slots* threaded through it that take the types rustc
+//! infers. Lowering runs the closure, which reads the slots and pairs them with the syntax tree.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{Block, FnArg, Pat, ReturnType, Signature, Stmt, Type, parse_quote};
+
+use crate::body::{self, Translation};
+use crate::errors::Errors;
+use crate::{bounds, signature};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    User,
+    /// One of warpsmith's own functions.
+    Library,
+    /// warpsmith's version of a std method, which needs no plain function.
+    Mirror,
+}
+
+/// The name of a method's twin.
+pub fn method_name(method: &Ident) -> Ident {
+    format_ident!("{}_on_device", method.unraw(), span = method.span())
+}
+
+/// A span that points at the user's token, but that resolves apart from the user's names and draws no lints.
+pub fn hidden(span: Span) -> Span {
+    Span::mixed_site().located_at(span)
+}
+
+/// The plain function draws every warning that the user should see.
+pub fn quiet() -> TokenStream {
+    quote! {
+        #[allow(
+            warnings, unused, nonstandard_style, deprecated, unreachable_pub, overflowing_literals, trivial_casts,
+            trivial_numeric_casts, unused_results, unused_qualifications, unit_bindings, irrefutable_let_patterns,
+            clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction
+        )]
+    }
+}
+
+/// The argument of a body that is only `intrinsic!(..)`.
+pub fn intrinsic(body: &Block) -> Option<&TokenStream> {
+    match body.stmts.as_slice() {
+        [Stmt::Expr(syn::Expr::Macro(call), _)] if call.mac.path.is_ident("intrinsic") => Some(&call.mac.tokens),
+        _ => None,
+    }
+}
+
+/// The twin of the function `sig`, named `name`. It has no body if `body` is `None`, as in a trait.
+pub fn expand(name: Ident, sig: &Signature, body: Option<&Block>, origin: Origin, errors: &mut Errors) -> TokenStream {
+    let errors_before = errors.count();
+    signature::check(sig, errors);
+    let mut twin =
+        Signature { ident: name, constness: None, asyncness: None, unsafety: None, abi: None, ..sig.clone() };
+    let closures = bounds::extend_signature(&mut twin);
+
+    let mut patterns = Vec::new();
+    let mut params = Vec::new();
+    for (index, input) in twin.inputs.iter_mut().enumerate() {
+        let (pattern, name, ty): (Pat, TokenStream, &Type) = match input {
+            FnArg::Receiver(receiver) => {
+                let (word, binding) = (receiver.self_token, body::receiver_name());
+                let mutability = receiver.mutability.filter(|_| receiver.reference.is_none());
+                (parse_quote!(#mutability #binding), quote!(#word), &receiver.ty)
+            }
+            FnArg::Typed(param) => {
+                let name = format_ident!("argument{index}", span = hidden(param.pat.span()));
+                (std::mem::replace(&mut param.pat, parse_quote!(#name)), quote!(#name), &param.ty)
+            }
+        };
+        let slot = format_ident!("parameter{index}", span = hidden(ty.span()));
+        params.push((name, type_fact(&slot, ty, &closures), slot));
+        patterns.push(pattern);
+    }
+
+    let (result, diverges): (Type, bool) = match &sig.output {
+        ReturnType::Default => (parse_quote!(()), false),
+        ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)) => {
+            (parse_quote!(::warpsmith::__private::Never), true)
+        }
+        ReturnType::Type(_, ty) => ((**ty).clone(), false),
+    };
+    twin.output = parse_quote!(-> ::warpsmith::__private::Twin<#result, impl ::warpsmith::__private::Describe>);
+    let Some(body) = body else { return quote!(#twin;) };
+
+    let result_slot = Ident::new("result", hidden(result.span()));
+    let result_fact = if diverges { quote!(__p::opaque) } else { type_fact(&result_slot, &result, &closures) };
+    let (names, facts, slots): (Vec<_>, Vec<_>, Vec<_>) = params.into_iter().collect();
+    let source = match intrinsic(body).filter(|_| origin != Origin::User) {
+        Some(intrinsic) => quote!(__p::Source::Intrinsic(#intrinsic)),
+        None => {
+            let translation = body::translate(sig, &patterns, body, origin, errors);
+            probe(translation, sig, &slots, &result_slot)
+        }
+    };
+    if errors.count() > errors_before {
+        return quote!(#twin { ::warpsmith::__private::Twin::refused() });
+    }
+    let name = sig.ident.unraw().to_string();
+    quote! {
+        #twin {
+            use ::warpsmith::__private::{probe as __p, methods::*};
+            #(let #slots = __p::slot_of(&#names);)*
+            let #result_slot = __p::slot();
+            __p::twin(#result_slot, move || __p::describe(#name, &[#(#facts),*], #result_fact, #source))
+        }
+    }
+}
+
+fn type_fact(slot: &Ident, ty: &Type, closures: &[String]) -> TokenStream {
+    if bounds::mentions(ty, closures) { quote!(__p::opaque) } else { quote_spanned!(slot.span()=> __p::type_of(#slot)) }
+}
+
+fn probe(translation: Translation, sig: &Signature, params: &[Ident], result: &Ident) -> TokenStream {
+    let Translation { patterns, probe, slots, facts, tree } = translation;
+    let fresh = slots.iter().map(|slot| quote_spanned!(slot.span()=> __p::slot()));
+    let unsafety = sig.unsafety.map(|_| quote!(unsafe));
+    quote! {{
+        // One `let` for all: rustc nests a scope for each, and would overflow its stack.
+        let (#(#slots,)*) = (#(#fresh,)*);
+        __p::body(#result, || {
+            // Unreachable code is typed, but not borrow-checked.
+            loop {}
+            let (#(#patterns,)*) = (#(__p::value_of(#params),)*);
+            #unsafety #probe
+        });
+        __p::source(#tree, &[#(#facts),*])
+    }}
+}

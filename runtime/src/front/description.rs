@@ -1,0 +1,141 @@
+//! What a twin tells lowering about its function.
+
+use std::any::TypeId;
+use std::marker::PhantomData;
+
+use super::Decoder;
+use super::device_type::DescribeType;
+use super::encode::Encoded;
+use super::syntax::{Function, Operator};
+use super::ty::Adapter;
+use crate::ir::{Atomic, Binary, Geometry, Unary};
+
+/// What a twin returns: `R` is what its function returns, and `D` describes that function.
+pub struct Twin<R, D>(PhantomData<fn() -> (R, D)>);
+
+impl<R, D> Twin<R, D> {
+    pub(crate) const NEW: Self = Self(PhantomData);
+}
+
+impl<R> Twin<R, Refused> {
+    /// The twin of a function that failed to compile. It keeps callers from failing too.
+    pub fn refused() -> Self {
+        Self::NEW
+    }
+}
+
+/// A type that stands for one instance of a function.
+pub trait Describe {
+    fn describe() -> Description;
+}
+
+impl<F: Fn() -> Description + Copy> Describe for F {
+    fn describe() -> Description {
+        conjure::<F>()()
+    }
+}
+
+pub enum Refused {}
+
+impl Describe for Refused {
+    fn describe() -> Description {
+        let source = Source::Refused("it did not compile".to_owned());
+        Description { name: "?", params: Vec::new(), result: super::probe::opaque, source }
+    }
+}
+
+/// Makes a closure from its type, which is all that a twin or a slot has of it.
+pub(super) fn conjure<F: Copy>() -> F {
+    const { assert!(size_of::<F>() == 0, "a closure in a warpsmith expansion captured a value") };
+    // SAFETY: `F` is a closure with no bytes, so there is nothing to initialise, and being `Copy` it owns nothing.
+    unsafe { std::mem::zeroed() }
+}
+
+pub struct Description {
+    pub(super) name: &'static str,
+    pub(super) params: Vec<DescribeType>,
+    pub(super) result: DescribeType,
+    pub(super) source: Source,
+}
+
+pub enum Source {
+    /// With the fact for each slot.
+    Tree(&'static Function, Vec<Fact>),
+    Intrinsic(Intrinsic),
+    /// A comparison of two values of a fieldless enum: the answer for each pair of variants, row by row.
+    Table(Vec<bool>),
+    /// With why it cannot be called.
+    Refused(String),
+}
+
+/// What rustc worked out for one slot.
+#[derive(Clone, Copy)]
+pub enum Fact {
+    Type(DescribeType),
+    Callee(Callee),
+    Constant(DescribeType, fn() -> Encoded),
+    Message(fn(&mut Decoder<'_>) -> String),
+    Flag(bool),
+}
+
+/// One instance of a function. It is described on demand, so recursion is found rather than followed.
+#[derive(Clone, Copy)]
+pub struct Callee {
+    pub(super) id: TypeId,
+    pub(super) describe: fn() -> Description,
+}
+
+impl Callee {
+    pub(super) fn of<D: Describe>() -> Self {
+        Self { id: typeid::of::<D>(), describe: D::describe }
+    }
+}
+
+impl PartialEq for Callee {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
+
+/// A function that lowering implements itself. Where one takes numbers, references to numbers do too.
+#[derive(Clone, Copy)]
+pub enum Intrinsic {
+    /// Gives a `Dim3`.
+    Geometry(Geometry),
+    Unary(Unary),
+    Binary(Binary),
+    MulAdd,
+    /// `if a { b } else { c }` on numbers, with no branch.
+    Select,
+    /// `as`, to the return type.
+    Cast,
+    /// The same bits, as the return type.
+    Bitcast,
+    /// The built-in operator, with its checks.
+    Operator(Operator),
+    /// The built-in `+=` and the like.
+    Update(Operator),
+    /// The built-in `-x`, with its check.
+    Negate,
+    /// Gives its argument, coerced to the return type. Where that is `T` and the argument a `&T`, this is a read.
+    Identity,
+    /// The value that the host works out.
+    Constant(fn() -> Encoded),
+    /// The return type, all zeros, for a function that goes on to fill it.
+    Zeroed,
+    /// A slice's length.
+    Len,
+    /// Indexing that only the simulator checks.
+    Unchecked,
+    /// Takes a slice and a length, and gives the start of its memory as a slice of the return type.
+    Reinterpret,
+    /// Takes a source, and the adapter's argument if it has one.
+    Adapt(Adapter),
+    IntoIter,
+    /// `Iterator::next`.
+    Next,
+    /// `ExactSizeIterator::len`.
+    Remaining,
+    Barrier,
+    Atomic(Atomic),
+}

@@ -1,0 +1,119 @@
+//! The traits that say where a type may be used, and the describing of derived types.
+
+use std::any::TypeId;
+use std::collections::HashMap;
+
+use super::ty::{Kind, Ty};
+use super::{Encoder, Printable};
+use crate::ir::Scalar;
+
+/// A type that device code can use.
+///
+/// Numbers up to 64 bits, `bool`, tuples, arrays, slices, references, `Option` and ranges have it. Your own structs and
+/// enums get it from [`#[derive(DeviceType)]`](macro@crate::DeviceType); it cannot be implemented by hand.
+#[diagnostic::on_unimplemented(
+    message = "device code cannot use `{Self}`",
+    label = "not a device type",
+    note = "for a struct or enum of your own, add `#[derive(DeviceType)]`",
+    note = "device code has numbers up to 64 bits, `bool`, tuples, arrays, slices and `Option`, but no heap"
+)]
+pub trait DeviceType {
+    /// How many words `encode` gives.
+    #[doc(hidden)]
+    const WORDS: usize;
+
+    #[doc(hidden)]
+    fn describe(types: &mut Types) -> Ty;
+
+    /// Gives a word for each scalar, in declaration order.
+    #[doc(hidden)]
+    fn encode(&self, out: &mut Encoder<'_>);
+}
+
+/// A type that buffers and shared memory may hold: a number, an array of elements, or a derived struct of elements.
+///
+/// `#[derive(DeviceType)]` implements it for every `Copy` struct whose fields have it.
+///
+/// # Safety
+///
+/// Every bit pattern must be a valid value, since a kernel with a race may leave any.
+#[diagnostic::on_unimplemented(
+    message = "buffers and shared memory cannot hold `{Self}`",
+    label = "not an `Element`",
+    note = "an element is a number, an array of elements, or a `Copy` struct of elements with `#[derive(DeviceType)]`",
+    note = "store a `bool` or an enum as a `u8` or `u32`, and a tuple as a struct or an array"
+)]
+pub unsafe trait Element: DeviceType + Printable<Owned = Self> + Copy + Send + Sync + 'static {}
+
+/// A type that a launch may pass by value: a `Copy` device type that holds no reference.
+///
+/// `#[derive(DeviceType)]` implements it wherever that holds.
+///
+/// # Safety
+///
+/// The type must hold no reference, so that no host pointer reaches the GPU.
+#[diagnostic::on_unimplemented(
+    message = "a launch cannot pass `{Self}` by value",
+    label = "not an `Argument`",
+    note = "an argument is a number, a `bool`, or an array, tuple, `Option` or `#[derive(Clone, Copy, DeviceType)]` type of those",
+    note = "pass memory as a parameter of its own, of type `&[T]` or `&mut [T]`"
+)]
+pub unsafe trait Argument: DeviceType + Copy {}
+
+pub type DescribeType = fn(&mut Types) -> Ty;
+
+type Fields<'a> = &'a [(&'static str, DescribeType)];
+
+/// The derived types that one lowering has met.
+#[derive(Default)]
+pub struct Types {
+    /// `None` while a type is being described.
+    known: HashMap<TypeId, Option<Ty>>,
+    /// The name of a type that refers to itself.
+    pub(super) recursive: Option<&'static str>,
+}
+
+impl Types {
+    fn remember<T>(&mut self, name: &'static str, describe: impl FnOnce(&mut Self) -> Ty) -> Ty {
+        let id = typeid::of::<T>();
+        match self.known.get(&id) {
+            Some(Some(ty)) => return ty.clone(),
+            Some(None) => {
+                self.recursive = Some(name);
+                return Ty::Opaque;
+            }
+            None => self.known.insert(id, None),
+        };
+        let ty = describe(self);
+        self.known.insert(id, Some(ty.clone()));
+        ty
+    }
+
+    fn fields(&mut self, fields: Fields<'_>) -> Vec<(String, Ty)> {
+        fields.iter().map(|(name, describe)| ((*name).to_owned(), describe(self))).collect()
+    }
+
+    /// A struct that may be in a buffer has rustc's layout. Any other is only passed word by word, and has ours.
+    pub fn structure<T>(&mut self, name: &'static str, fields: Fields<'_>, offsets: &[usize]) -> Ty {
+        self.remember::<T>(name, |types| {
+            let fields = types.fields(fields);
+            if !fields.iter().all(|(_, ty)| ty.is_native()) {
+                return Ty::structure(name, Kind::Plain, fields);
+            }
+            let offsets: Vec<_> = offsets.iter().map(|&offset| offset as u64).collect();
+            Ty::laid_out(name, Kind::Plain, fields, &offsets, (size_of::<T>() as u64, align_of::<T>() as u64), true)
+        })
+    }
+
+    /// Each variant has a name, a discriminant and fields.
+    pub fn enumeration<T>(&mut self, name: &'static str, variants: &[(&'static str, i128, Fields<'_>)]) -> Ty {
+        self.remember::<T>(name, |types| {
+            // Lowering finds variants from the second field on, so one may have this name too.
+            let mut fields = vec![("variant".to_owned(), Ty::Scalar(Scalar::U32))];
+            for (name, _, payload) in variants {
+                fields.push(((*name).to_owned(), Ty::structure(name, Kind::Plain, types.fields(payload))));
+            }
+            Ty::structure(name, Kind::Enum(variants.iter().map(|variant| variant.1).collect()), fields)
+        })
+    }
+}

@@ -1,0 +1,86 @@
+//! Calls of functions and methods, which are all inlined.
+
+use std::rc::Rc;
+
+use super::merge::{Merge, RETURN, Target};
+use super::pattern::binds;
+use super::value::Val;
+use super::{Context, Frame, Instance, Lowered, Lowerer};
+use crate::front::description::{Callee, Source};
+use crate::front::syntax::{At, Expr, Mode, Node, Pat, Slot};
+use crate::front::ty::Ty;
+
+impl Lowerer<'_> {
+    pub(super) fn instance(&mut self, callee: Callee) -> Rc<Instance> {
+        let describe = || Rc::new(Instance { id: callee.id, description: (callee.describe)() });
+        self.instances.entry(callee.id).or_insert_with(describe).clone()
+    }
+
+    pub(super) fn method(&mut self, callee: Slot, receiver: Node, args: &'static [Expr], at: At) -> Lowered<Val> {
+        let callee = self.callee_at(callee)?;
+        let Some(&describe) = self.instance(callee).description.params.first() else { return self.wrong_fact() };
+        let expected = self.describe(describe)?;
+        let is_mutable = matches!(expected, Ty::Ref(_, true));
+        let place = self.place_for(receiver, is_mutable)?;
+        // rustc has chosen the method, so the number of references that `self` has tells what it did to the receiver.
+        let receiver = if place.ty.indirections() < expected.indirections() {
+            self.borrow(&place, is_mutable)?
+        } else {
+            let place = self.peel(place, expected.indirections())?;
+            self.read(&place)?
+        };
+        let args = [vec![receiver], self.values(args)?].concat();
+        self.move_to(at);
+        self.call(callee, args)
+    }
+
+    pub(super) fn call(&mut self, callee: Callee, args: Vec<Val>) -> Lowered<Val> {
+        let instance = self.instance(callee);
+        let description = &instance.description;
+        let coerce = |(arg, &describe)| self.describe(describe).and_then(|ty| self.coerce(arg, &ty));
+        let args: Vec<_> = args.into_iter().zip(&description.params).map(coerce).collect::<Lowered<_>>()?;
+        let result = self.describe(description.result)?;
+        let tree = match &description.source {
+            Source::Tree(tree, _) => *tree,
+            Source::Intrinsic(intrinsic) => return self.intrinsic(*intrinsic, args, result),
+            Source::Table(answers) => return self.tabulated(answers, args),
+            Source::Refused(why) => return self.refuse(why),
+        };
+        if let Some(first) = self.active.iter().position(|active| active.id == callee.id) {
+            let names = self.active[first..].iter().chain([&instance]).map(|f| format!("`{}`", f.description.name));
+            let cycle = names.collect::<Vec<_>>().join(" calls ");
+            return self.refuse(format!("device code cannot be recursive, but {cycle}; write a loop instead"));
+        }
+        let checks_overflow = if tree.is_library { self.frame.context.checks_overflow } else { tree.checks_overflow };
+        let context = Context { instance: instance.clone(), tree, caller: Some(self.ir.loc), checks_overflow };
+        self.active.push(instance.clone());
+        let value = self.in_frame(Frame::new(context), |this| {
+            this.move_to(tree.at);
+            tree.params.iter().zip(args).try_for_each(|(pattern, arg)| this.bind_argument(pattern, arg))?;
+            this.function_body(description.name, &tree.body, tree.returns, result)
+        });
+        self.active.pop();
+        value
+    }
+
+    pub(super) fn in_frame(&mut self, frame: Frame, lower: impl FnOnce(&mut Self) -> Lowered<Val>) -> Lowered<Val> {
+        let (outer, loc) = (std::mem::replace(&mut self.frame, frame), self.ir.loc);
+        let value = lower(self);
+        (self.frame, self.ir.loc) = (outer, loc);
+        value
+    }
+
+    pub(super) fn bind_argument(&mut self, pattern: &'static Pat, arg: Val) -> Lowered<()> {
+        let place = if binds(pattern, &[Mode::RefMut]) { self.spill(&arg, None) } else { arg.into() };
+        self.bind_pattern(pattern, &place, None, None)
+    }
+
+    pub(super) fn function_body(&mut self, name: &'static str, body: Node, returns: bool, result: Ty) -> Lowered<Val> {
+        if !returns {
+            let value = self.value(body)?;
+            return self.coerce(value, &result);
+        }
+        let (label, merge) = (self.ir.label(Some(name)), Merge::new(Some(self.key(body))));
+        self.exitable(Target { id: RETURN, label, merge, expected: result }, |this| this.value(body))
+    }
+}

@@ -1,0 +1,146 @@
+//! Constants that the host has evaluated: as values, and as patterns.
+
+use std::sync::Arc;
+
+use super::value::{Data, Place, Val};
+use super::{Lowered, Lowerer};
+use crate::front::description::Fact;
+use crate::front::encode::{Encoded, Pointee};
+use crate::front::syntax::Slot;
+use crate::front::ty::{Kind, Ty};
+use crate::ir::{Binary, Const, Label, Op, Operand, RegionKind, Scalar};
+
+/// Part of a constant.
+#[derive(Clone)]
+struct Part<'a> {
+    ty: Ty,
+    words: &'a [u64],
+    pointees: &'a [Pointee],
+}
+
+fn word_count(ty: &Ty) -> usize {
+    match ty {
+        Ty::Array(element, len) => word_count(element) * *len as usize,
+        Ty::Struct(fields) => fields.fields.iter().map(word_count).sum(),
+        _ => 1,
+    }
+}
+
+impl<'a> Part<'a> {
+    /// The fields or items.
+    fn parts(&self) -> Vec<Self> {
+        let types = match &self.ty {
+            Ty::Array(element, len) => vec![(**element).clone(); *len as usize],
+            Ty::Struct(fields) => fields.fields.clone(),
+            _ => Vec::new(),
+        };
+        let mut rest = self.words;
+        let part = |ty| Self { words: rest.split_off(..word_count(&ty)).unwrap_or_default(), ty, ..*self };
+        types.into_iter().map(part).collect()
+    }
+
+    /// Whether this is the field at `index` of an enum's inactive variant, whose references point nowhere.
+    fn is_inactive(&self, index: usize) -> bool {
+        matches!(self.ty.kind(), Some(Kind::Enum(_))) && index > 0 && index as u64 != self.words[0] + 1
+    }
+
+    fn pointee(&self) -> Option<&'a Pointee> {
+        self.pointees.get(*self.words.first()? as usize)
+    }
+
+    /// What this reference points to. A slice comes as an array.
+    fn target(&self) -> Option<Self> {
+        let (Ty::Ref(to, _), Pointee::Words(words)) = (&self.ty, self.pointee()?) else { return None };
+        Some(match &**to {
+            Ty::Slice(element) => Self { ty: Ty::Array(element.clone(), *words.first()?), words: &words[1..], ..*self },
+            ty => Self { ty: ty.clone(), words, ..*self },
+        })
+    }
+}
+
+impl Lowerer<'_> {
+    fn constant_at(&mut self, slot: Slot) -> Lowered<(Ty, fn() -> Encoded)> {
+        let Fact::Constant(describe, evaluate) = self.fact(slot)? else { return self.wrong_fact() };
+        Ok((self.describe(describe)?, evaluate))
+    }
+
+    pub(super) fn constant(&mut self, slot: Slot, name: &str) -> Lowered<Val> {
+        self.constant_at(slot).and_then(|(ty, evaluate)| self.evaluated(ty, evaluate, name))
+    }
+
+    pub(super) fn evaluated(&mut self, ty: Ty, evaluate: fn() -> Encoded, name: &str) -> Lowered<Val> {
+        if ty.is_vague() {
+            return self.refuse("device code cannot take an iterator from the host; make it in the function");
+        }
+        let Encoded { words, pointees } = evaluate();
+        self.materialise(&Part { ty, words: &words, pointees: &pointees }, name)
+    }
+
+    fn materialise(&mut self, part: &Part<'_>, name: &str) -> Lowered<Val> {
+        let has_pointers = part.ty.contains(|ty| matches!(ty, Ty::Ref(..) | Ty::Text));
+        let data = match (&part.ty, part.pointee()) {
+            (&Ty::Scalar(ty), _) => Data::Scalar(Operand::Const(Const { ty, word: part.words[0] })),
+            (Ty::Text, Some(Pointee::Text(text))) => Data::Scalar(self.text(text)),
+            (Ty::Ref(..), _) => {
+                let Some(target) = part.target() else { return self.wrong_fact() };
+                let target = self.materialise(&target, name)?;
+                let reference = self.borrow(&target.into(), false)?;
+                return self.coerce(reference, &part.ty);
+            }
+            (Ty::Array(..), _) if !has_pointers => {
+                let (layout, words): (_, Arc<[u64]>) = (part.ty.layout(), part.words.into());
+                let region = *self
+                    .tables
+                    .entry((layout.clone(), words.clone()))
+                    .or_insert_with(|| self.ir.region(Some(name.to_owned()), layout, RegionKind::Constant(words)));
+                Data::Stored(self.ir.op(Op::Address(region)))
+            }
+            _ => {
+                let inner = |(index, inner): (usize, &Part<'_>)| match part.is_inactive(index) {
+                    true => Ok(Data::zero(&inner.ty)),
+                    false => self.materialise(inner, name).map(|value| value.data),
+                };
+                Data::Parts(part.parts().iter().enumerate().map(inner).collect::<Lowered<_>>()?)
+            }
+        };
+        Ok(Val { ty: part.ty.clone(), data })
+    }
+
+    /// Equal texts have equal numbers.
+    fn text(&mut self, text: &str) -> Operand {
+        let number = self.texts.iter().position(|known| known == text).unwrap_or_else(|| {
+            self.texts.push(text.to_owned());
+            self.texts.len() - 1
+        });
+        Operand::integer(Scalar::U32, number as i128)
+    }
+
+    pub(super) fn match_constant(&mut self, slot: Slot, place: &Place, fail: Option<Label>) -> Lowered<()> {
+        let (ty, Encoded { words, pointees }) = self.constant_at(slot).map(|(ty, evaluate)| (ty, evaluate()))?;
+        self.match_part(&Part { ty, words: &words, pointees: &pointees }, place.clone(), fail)
+    }
+
+    fn match_part(&mut self, part: &Part<'_>, place: Place, fail: Option<Label>) -> Lowered<()> {
+        let place = self.peel(place, 0)?;
+        match &part.ty {
+            Ty::Scalar(_) | Ty::Text => match (self.read(&place)?.data, self.materialise(part, "")?.data) {
+                (Data::Scalar(actual), Data::Scalar(expected)) => self.expect(actual, Binary::Eq, expected, fail),
+                _ => self.mismatch("match this"),
+            },
+            Ty::Ref(..) => part.target().map_or(Ok(()), |target| self.match_part(&target, place, fail)),
+            Ty::Array(_, len) => {
+                self.expect(self.len(&place)?, Binary::Eq, Operand::usize(*len), fail)?;
+                part.parts().iter().zip(0..).try_for_each(|(inner, index)| {
+                    let item = self.item(&place, Operand::usize(index))?;
+                    self.match_part(inner, item, fail)
+                })
+            }
+            _ => part.parts().iter().enumerate().filter(|&(index, _)| !part.is_inactive(index)).try_for_each(
+                |(index, inner)| {
+                    let field = self.field(&place, index)?;
+                    self.match_part(inner, field, fail)
+                },
+            ),
+        }
+    }
+}

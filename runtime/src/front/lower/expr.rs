@@ -1,0 +1,254 @@
+//! Expressions: the dispatch, places, and the ones that build values.
+
+use std::rc::Rc;
+
+use super::merge::{RETURN, join};
+use super::value::{Data, Place, Val};
+use super::{Lowered, Lowerer};
+use crate::front::syntax::{At, Expr, Node, Number, Slot};
+use crate::front::ty::{Kind, Struct, Ty};
+use crate::ir::{Binary, Const, Op, Operand, RegionKind, Scalar, StmtKind};
+
+impl Lowerer<'_> {
+    pub(super) fn value(&mut self, expr: Node) -> Lowered<Val> {
+        self.within_limits(|this| this.dispatch(expr))
+    }
+
+    pub(super) fn values(&mut self, exprs: &'static [Expr]) -> Lowered<Vec<Val>> {
+        exprs.iter().map(|expr| self.value(expr)).collect()
+    }
+
+    pub(super) fn operand(&mut self, expr: Node) -> Lowered<Operand> {
+        let value = self.value(expr)?;
+        self.scalar(value)
+    }
+
+    pub(super) fn place(&mut self, expr: Node) -> Lowered<Place> {
+        self.place_for(expr, false)
+    }
+
+    /// If the place `may_change` and is part of a temporary array, that is a copy: it may share a constant's memory.
+    pub(super) fn place_for(&mut self, expr: Node, may_change: bool) -> Lowered<Place> {
+        self.within_limits(|this| match *expr {
+            // Only dead code can name a local that was never assigned.
+            Expr::Local(id) => this.local_place(id).map_or_else(|| this.jump(StmtKind::Return), Ok),
+            Expr::Field(base, name) => {
+                let base = this.place_for(base, may_change)?;
+                let base = this.peel(base, 0)?;
+                this.named_field(&base, name)
+            }
+            Expr::Index(base, index, at) => {
+                let base = this.place_for(base, may_change)?;
+                let base = this.peel(base, 0)?;
+                let index = this.value(index)?;
+                this.move_to(at);
+                this.index(&base, index, true)
+            }
+            Expr::Deref(pointer) => {
+                let pointer = this.value(pointer)?;
+                this.deref(pointer)
+            }
+            _ => {
+                let value = this.value(expr)?;
+                Ok(if may_change && value.ty.has_array() { this.spill(&value, None) } else { value.into() })
+            }
+        })
+    }
+
+    fn dispatch(&mut self, expr: Node) -> Lowered<Val> {
+        match *expr {
+            Expr::Local(_) | Expr::Field(..) | Expr::Index(..) | Expr::Deref(_) => {
+                let place = self.place(expr)?;
+                self.read(&place)
+            }
+            Expr::Bool(value) => Ok(self.wrap(Operand::bool(value))),
+            Expr::Number(number, ty) => {
+                let ty = self.type_at(ty)?;
+                self.number(number, &ty).map(|operand| self.wrap(operand))
+            }
+            Expr::NumberUnderCast(number, ty) => {
+                let ty = match (number, self.type_at(ty)?) {
+                    (Number::Integer(_), Ty::Scalar(ty)) if ty.is_integer() => ty,
+                    (Number::Float(_), Ty::Scalar(ty)) if ty.is_float() => ty,
+                    (Number::Integer(_), _) => Scalar::I32,
+                    (Number::Float(_), _) => Scalar::F64,
+                };
+                self.number(number, &Ty::Scalar(ty)).map(|operand| self.wrap(operand))
+            }
+            Expr::Constant(slot, name) => self.constant(slot, name),
+            Expr::Function(slot) => {
+                let ty = Ty::structure("Function", Kind::Function(self.callee_at(slot)?), Vec::new());
+                Ok(Val { ty, data: Data::Parts(Vec::new()) })
+            }
+            Expr::Closure(closure) => self.closure(closure),
+            Expr::Tuple(parts) => self.values(parts).map(Val::tuple),
+            Expr::Array(items) => self.array(items),
+            Expr::Repeat(item, ty) => self.repeat(item, ty),
+            Expr::Construct(ty, variant, fields, base) => self.construct(ty, variant, fields, base),
+            Expr::Shared(ty, len, at) => self.shared(ty, len, at),
+            Expr::Borrow(is_mutable, place) => {
+                let place = self.place_for(place, is_mutable)?;
+                self.borrow(&place, is_mutable)
+            }
+            Expr::Cast(value, ty) => {
+                let (value, ty) = (self.value(value)?, self.type_at(ty)?);
+                self.cast(value, &ty)
+            }
+            Expr::Unary(is_negation, operand, callee, at) => self.unary(is_negation, operand, callee, at),
+            Expr::Binary(operation) => self.binary(operation),
+            Expr::Compare(operation) => self.compare(operation),
+            Expr::Update(operation, order) => self.update(operation, order),
+            Expr::Assign(place, value) => self.assign(place, value),
+            Expr::And(left, right) => self.short_circuit(left, right, true),
+            Expr::Or(left, right) => self.short_circuit(left, right, false),
+            Expr::Call(callee, args, at) => {
+                let (callee, args) = (self.callee_at(callee)?, self.values(args)?);
+                self.move_to(at);
+                self.call(callee, args)
+            }
+            Expr::Method(callee, receiver, args, at) => self.method(callee, receiver, args, at),
+            Expr::Invoke(function, args, at) => {
+                let (function, args) = (self.place_for(function, true)?, self.values(args)?);
+                self.move_to(at);
+                self.invoke(function, args)
+            }
+            Expr::Block(statements) => self.statements(statements),
+            Expr::Labelled(label, body) => self.labelled(expr, label, body),
+            Expr::If(cond, then, otherwise, at) => self.branch(expr, cond, [Some(then), otherwise], at),
+            Expr::Matches(..) => self.wrong_fact(),
+            Expr::Match(value, arms) => self.choose(expr, value, arms),
+            Expr::Loop(label, cond, body) => self.repeat_while(expr, label, cond, body),
+            Expr::For(each) => self.for_loop(each),
+            Expr::Break(id, value) => self.leave(id, value),
+            Expr::Return(value) => self.leave(RETURN, value),
+            Expr::Continue(id) => self.jump(StmtKind::Continue(self.frame.targets[self.target(id)?].label)),
+            Expr::Assert(cond, message) => self.assert(cond, message),
+            Expr::Panic(message) => self.panic(message),
+        }
+    }
+
+    pub(super) fn number(&self, number: Number, ty: &Ty) -> Lowered<Operand> {
+        let constant = match (number, ty) {
+            (Number::Integer(value), &Ty::Scalar(ty)) if !ty.is_float() => Some(Const::integer(ty, value)),
+            (Number::Float(text), &Ty::Scalar(ty @ Scalar::F32)) => {
+                text.parse().ok().map(|value: f32| Const { ty, word: value.to_bits().into() })
+            }
+            (Number::Float(text), &Ty::Scalar(ty @ Scalar::F64)) => {
+                text.parse().ok().map(|value: f64| Const { ty, word: value.to_bits() })
+            }
+            _ => None,
+        };
+        constant.map_or_else(|| self.mismatch("use this literal"), |constant| Ok(Operand::Const(constant)))
+    }
+
+    fn array(&mut self, items: &'static [Expr]) -> Lowered<Val> {
+        let items = self.values(items)?;
+        let element = items.iter().map(|item| item.ty.clone()).reduce(|a, b| join(&a, &b)).unwrap_or(Ty::Opaque);
+        let items = items.into_iter().map(|item| self.fit(item, &element)).collect::<Lowered<Vec<_>>>()?;
+        Ok(Val { ty: Ty::Array(Rc::new(element), items.len() as u64), data: Data::Parts(items) })
+    }
+
+    fn repeat(&mut self, item: Option<Node>, ty: Slot) -> Lowered<Val> {
+        let ty = self.type_at(ty)?;
+        let (Ty::Array(element, _), Some(item)) = (&ty, item) else { return Ok(Val { data: Data::zero(&ty), ty }) };
+        let item = self.value(item)?;
+        Ok(Val { data: Data::Repeat(Box::new(self.fit(item, element)?)), ty })
+    }
+
+    fn construct(
+        &mut self,
+        ty: Slot,
+        variant: &str,
+        given: &'static [(&'static str, Expr)],
+        base: Option<Node>,
+    ) -> Lowered<Val> {
+        let ty = self.type_at(ty)?;
+        if ty.is_vague() {
+            return self.refuse("a struct or `Option` cannot hold an iterator in device code; keep it in a `let`");
+        }
+        let (number, fields) = self.variant(&ty, variant)?;
+        let mut parts = vec![None; fields.fields.len()];
+        for (name, expr) in given {
+            let Some(index) = fields.position(name) else { return self.mismatch("set this field") };
+            let value = self.value(expr)?;
+            parts[index] = Some(self.fit(value, &fields.fields[index])?);
+        }
+        let base = base.map(|base| self.place(base)).transpose()?;
+        let mut complete = |(index, part)| match (part, &base) {
+            (Some(part), _) => Ok(part),
+            (None, Some(base)) => self.field(base, index).and_then(|field| self.read(&field)).map(|value| value.data),
+            (None, None) => Ok(Data::zero(&fields.fields[index])),
+        };
+        let data = Data::Parts(parts.into_iter().enumerate().map(&mut complete).collect::<Lowered<_>>()?);
+        Ok(match number {
+            Some(number) => enum_value(ty, number, data),
+            None => Val { ty, data },
+        })
+    }
+
+    /// The fields of a struct, or the number and the fields of an enum's variant.
+    pub(super) fn variant(&self, ty: &Ty, name: &str) -> Lowered<(Option<usize>, Rc<Struct>)> {
+        let found = ty.as_struct().and_then(|fields| match fields.kind {
+            Kind::Enum(_) => {
+                let number = fields.record.fields[1..].iter().position(|variant| variant.name == name)?;
+                Some((Some(number), fields.fields[number + 1].as_struct()?.clone()))
+            }
+            _ => Some((None, fields.clone())),
+        });
+        found.map_or_else(|| self.mismatch(&format!("find `{name}`")), Ok)
+    }
+
+    pub(super) fn cast(&mut self, value: Val, to: &Ty) -> Lowered<Val> {
+        let &Ty::Scalar(to) = to else { return self.coerce(value, to) };
+        let Some(Kind::Enum(discriminants)) = value.ty.kind().cloned() else {
+            let operand = self.scalar(value)?;
+            return Ok(Val::scalar(to, self.ir.cast(to, operand)));
+        };
+        let number = self.variant_number(&value.into())?;
+        let mut result = self.ir.cast(to, number);
+        for (index, discriminant) in (0..).zip(discriminants).filter(|(index, discriminant)| index != discriminant) {
+            let is_it = self.ir.binary(Binary::Eq, number, Operand::integer(Scalar::U32, index));
+            result = self.ir.op(Op::Select(is_it, Operand::integer(to, discriminant), result));
+        }
+        Ok(Val::scalar(to, result))
+    }
+
+    pub(super) fn variant_number(&mut self, place: &Place) -> Lowered<Operand> {
+        let number = self.field(place, 0)?;
+        self.read_scalar(&number)
+    }
+
+    fn shared(&mut self, slot: Slot, len: Option<Node>, at: At) -> Lowered<Val> {
+        let (element, len) = (self.type_at(slot)?, len.map(|len| self.operand(len)).transpose()?);
+        self.move_to(at);
+        let region = *self
+            .shared
+            .entry((self.frame.context.instance.id, slot))
+            .or_insert_with(|| self.ir.region(None, element.layout(), RegionKind::Shared { lens: Vec::new() }));
+        self.ir.push(StmtKind::Reserve { region, len: len.unwrap_or(Operand::usize(1)) });
+        let ptr = self.ir.op(Op::Address(region));
+        Ok(match len {
+            Some(len) => Val::slice(Rc::new(element), true, ptr, len),
+            None => Val { ty: element.reference(true), data: Data::Scalar(ptr) },
+        })
+    }
+
+    /// Names the region of a `shared!` after the local that first holds it.
+    pub(super) fn name_shared(&mut self, value: Node, name: &str) {
+        if let Expr::Shared(slot, ..) = value
+            && let Some(&region) = self.shared.get(&(self.frame.context.instance.id, *slot))
+        {
+            self.ir.kernel[region].name = Some(name.to_owned());
+        }
+    }
+}
+
+/// The variant `number` of the enum `ty`, with these fields.
+pub(super) fn enum_value(ty: Ty, number: usize, fields: Data) -> Val {
+    let mut data = Data::zero(&ty);
+    if let Data::Parts(parts) = &mut data {
+        parts[0] = Data::Scalar(Operand::integer(Scalar::U32, number as i128));
+        parts[number + 1] = fields;
+    }
+    Val { ty, data }
+}

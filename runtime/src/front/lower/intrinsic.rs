@@ -1,0 +1,113 @@
+//! The functions that lowering implements itself.
+
+use super::value::{Data, Place, Val};
+use super::{Lowered, Lowerer};
+use crate::front::description::Intrinsic;
+use crate::front::ty::Ty;
+use crate::ir::{Axis, Binary, Effect, Op, Operand, Scalar, StmtKind};
+
+impl Lowerer<'_> {
+    pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, args: Vec<Val>, result: Ty) -> Lowered<Val> {
+        let operand = match intrinsic {
+            Intrinsic::Geometry(which) => {
+                let parts = Axis::ALL.map(|axis| Data::Scalar(self.ir.op(Op::Geometry(which, axis))));
+                return Ok(Val { ty: result, data: Data::Parts(parts.into()) });
+            }
+            Intrinsic::Unary(op) => self.scalars(args).map(|[a]| self.ir.unary(op, a))?,
+            Intrinsic::Binary(op) => self.scalars(args).map(|[a, b]| self.ir.binary(op, a, b))?,
+            Intrinsic::MulAdd => self.scalars(args).map(|[a, b, c]| self.ir.op(Op::MulAdd(a, b, c)))?,
+            Intrinsic::Select => self.scalars(args).map(|[a, b, c]| self.ir.op(Op::Select(a, b, c)))?,
+            Intrinsic::Operator(operator) => self.scalars(args).map(|[a, b]| self.arithmetic(operator, a, b))?,
+            Intrinsic::Negate => self.scalars(args).map(|[a]| self.negate(a))?,
+            Intrinsic::Cast => return self.take(args).and_then(|[value]| self.cast(value, &result)),
+            Intrinsic::Bitcast => match (self.scalars(args)?, result) {
+                ([a], Ty::Scalar(to)) if to == self.ir.kernel.type_of(a) => a,
+                ([a], Ty::Scalar(to)) => self.ir.op(Op::Bitcast(to, a)),
+                _ => return self.wrong_fact(),
+            },
+            Intrinsic::Update(operator) => {
+                let [place, right] = self.take(args)?;
+                let place = self.deref(place)?;
+                return self.update_in_place(operator, &place, right);
+            }
+            Intrinsic::Identity => {
+                let [value] = self.take(args)?;
+                let place = self.peel(value.into(), result.indirections())?;
+                return self.read(&place).and_then(|value| self.coerce(value, &result));
+            }
+            Intrinsic::Constant(evaluate) => return self.evaluated(result, evaluate, "default"),
+            Intrinsic::Zeroed => return Ok(Val { data: Data::zero(&result), ty: result }),
+            Intrinsic::Len => {
+                let [slice] = self.take(args)?;
+                self.deref(slice).and_then(|place| self.len(&place))?
+            }
+            Intrinsic::Unchecked => {
+                let [slice, index] = self.take(args)?;
+                let place = self.deref(slice).and_then(|place| self.index(&place, index, false))?;
+                return self.borrow(&place, matches!(result, Ty::Ref(_, true)));
+            }
+            Intrinsic::Reinterpret => {
+                let [slice, len] = self.take(args)?;
+                let ptr = self.pointer(slice)?;
+                return Ok(Val { ty: result, data: Data::Parts(vec![Data::Scalar(ptr), len.data]) });
+            }
+            Intrinsic::Adapt(adapter) => return self.adapt(adapter, args),
+            Intrinsic::IntoIter => return self.take(args).map(|[items]| self.iterator_over(items))?,
+            Intrinsic::Next => return self.take(args).and_then(|[iterator]| self.next(iterator, result)),
+            Intrinsic::Remaining => self.take(args).and_then(|[iterator]| self.remaining(iterator))?,
+            Intrinsic::Barrier => return Ok(self.effect(Effect::Barrier, &result)),
+            Intrinsic::Atomic(op) => {
+                let [target, value] = self.take(args)?;
+                let effect = Effect::Atomic { op, ptr: self.pointer(target)?, value: self.scalar(value)? };
+                return Ok(self.effect(effect, &result));
+            }
+        };
+        Ok(self.wrap(operand))
+    }
+
+    pub(super) fn take<const N: usize>(&self, args: Vec<Val>) -> Lowered<[Val; N]> {
+        args.try_into().or_else(|_| self.wrong_fact())
+    }
+
+    fn scalars<const N: usize>(&mut self, args: Vec<Val>) -> Lowered<[Operand; N]> {
+        let operands = args.into_iter().map(|arg| self.scalar(arg)).collect::<Lowered<Vec<_>>>()?;
+        operands.try_into().or_else(|_| self.wrong_fact())
+    }
+
+    fn pointer(&mut self, reference: Val) -> Lowered<Operand> {
+        self.deref(reference).map(|place| self.address(&place).0)
+    }
+
+    fn effect(&mut self, effect: Effect, result: &Ty) -> Val {
+        let value = if let Ty::Scalar(ty) = result { Some(self.ir.value(*ty, None)) } else { None };
+        self.ir.push(StmtKind::Effect(value, effect));
+        value.map_or_else(Val::unit, |value| self.wrap(value.into()))
+    }
+
+    /// Compares two values of a fieldless enum by the host's `answers`.
+    pub(super) fn tabulated(&mut self, answers: &[bool], args: Vec<Val>) -> Lowered<Val> {
+        let mut number = |arg: Val| self.peel(Place::from(arg), 0).and_then(|place| self.variant_number(&place));
+        let [a, b] = match <[Val; 2]>::try_from(args) {
+            Ok([a, b]) => [number(a)?, number(b)?],
+            Err(_) => return self.wrong_fact(),
+        };
+        let count = answers.len().isqrt();
+        let pairs = || answers.iter().enumerate().map(|(index, &answer)| (index / count, index % count, answer));
+        // A derived comparison is the same comparison of the variants' numbers.
+        let is_plain = |op: &Binary| {
+            pairs().all(|(a, b, answer)| {
+                crate::ir::eval::binary(*op, Scalar::U64, a as u64, b as u64) == Some(answer.into())
+            })
+        };
+        let plain = [Binary::Eq, Binary::Ne, Binary::Lt, Binary::Le, Binary::Gt, Binary::Ge].into_iter().find(is_plain);
+        let mut result = plain.map_or(Operand::bool(false), |op| self.ir.binary(op, a, b));
+        for (first, second, _) in pairs().filter(|&(.., answer)| answer && plain.is_none()) {
+            let [is_first, is_second] = [(a, first), (b, second)].map(|(actual, number)| {
+                self.ir.binary(Binary::Eq, actual, Operand::integer(Scalar::U32, number as i128))
+            });
+            let is_pair = self.ir.binary(Binary::And, is_first, is_second);
+            result = self.ir.binary(Binary::Or, result, is_pair);
+        }
+        Ok(self.wrap(result))
+    }
+}

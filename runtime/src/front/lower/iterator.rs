@@ -1,0 +1,268 @@
+//! Iterators as values, and the *indexed* ones: those whose length and `k`th item can be computed directly.
+//!
+//! An indexed iterator makes a counted loop. Its state is the number of items taken, kept by its outermost adapter,
+//! or for `a..b` in its `start`. `map` and `copied` have no state of their own.
+
+use super::value::{Data, Place, Val};
+use super::{Lowered, Lowerer};
+use crate::front::ty::{Adapter, Kind, Ty};
+use crate::ir::{Binary, Op, Operand, Scalar, SiteKind};
+
+pub const SOURCE: usize = 0;
+pub const ARGUMENT: usize = 1;
+pub const TAKEN: usize = 2;
+
+/// An iterator: the memory that its closures and arrays live in, and its state at some moment.
+#[derive(Clone)]
+pub struct Cursor {
+    pub place: Place,
+    pub state: Place,
+}
+
+pub fn adapter(ty: &Ty) -> Option<Adapter> {
+    if let Some(Kind::Iterator(adapter)) = ty.kind() { Some(*adapter) } else { None }
+}
+
+pub fn is_indexed(ty: &Ty) -> bool {
+    let Some(fields) = ty.as_struct() else { return false };
+    let source = || is_indexed(&fields.fields[SOURCE]);
+    match adapter(ty) {
+        None => matches!(fields.kind, Kind::Range { .. }),
+        Some(Adapter::Items | Adapter::Owned | Adapter::Chunks | Adapter::ChunksExact | Adapter::Windows) => true,
+        Some(Adapter::Filter) => false,
+        Some(Adapter::Zip) => source() && is_indexed(&fields.fields[ARGUMENT]),
+        // Rust runs `map`'s closure on the items that these pass over.
+        Some(Adapter::Skip | Adapter::StepBy) => source() && !ty.contains(|ty| adapter(ty) == Some(Adapter::Map)),
+        Some(Adapter::Copied | Adapter::Map | Adapter::Enumerate | Adapter::Take | Adapter::Rev) => source(),
+    }
+}
+
+fn make(adapter: Adapter, source: Val, argument: Val) -> Val {
+    let types = [("source", source.ty), ("argument", argument.ty), ("taken", Ty::USIZE)];
+    let ty = Ty::structure("Iterator", Kind::Iterator(adapter), types.map(|(name, ty)| (name.to_owned(), ty)).into());
+    Val { ty, data: Data::Parts(vec![source.data, argument.data, Data::Scalar(Operand::usize(0))]) }
+}
+
+impl Lowerer<'_> {
+    /// `IntoIterator::into_iter`.
+    pub(super) fn iterator_over(&mut self, items: Val) -> Lowered<Val> {
+        Ok(match &items.ty {
+            Ty::Array(..) => make(Adapter::Owned, items, Val::unit()),
+            Ty::Ref(to, is_mutable) => match &**to {
+                Ty::Array(element, _) | Ty::Slice(element) => {
+                    let slice = Ty::Slice(element.clone()).reference(*is_mutable);
+                    make(Adapter::Items, self.coerce(items, &slice)?, Val::unit())
+                }
+                _ => items,
+            },
+            _ => items,
+        })
+    }
+
+    pub(super) fn adapt(&mut self, kind: Adapter, args: Vec<Val>) -> Lowered<Val> {
+        let mut args = args.into_iter();
+        let (source, mut argument) = (args.next().unwrap_or_else(Val::unit), args.next().unwrap_or_else(Val::unit));
+        match (kind, adapter(&source.ty)) {
+            (Adapter::Zip, _) => argument = self.iterator_over(argument)?,
+            (Adapter::StepBy | Adapter::Chunks | Adapter::ChunksExact | Adapter::Windows, _) => {
+                let size = self.scalar(argument.clone())?;
+                let ok = self.ir.binary(Binary::Ne, size, Operand::usize(0));
+                let what = if kind == Adapter::StepBy { "a step" } else { "the size of chunks or windows" };
+                self.check(SiteKind::Panic, ok, Vec::new(), move |_| format!("{what} must not be zero"));
+            }
+            // These work from either end, so reversing can reach the indexed iterator beneath them.
+            (Adapter::Rev, Some(outer @ (Adapter::Map | Adapter::Filter | Adapter::Copied))) => {
+                let [inner, argument, _] = self.take(source.parts())?;
+                return Ok(make(outer, self.adapt(Adapter::Rev, vec![inner])?, argument));
+            }
+            (Adapter::Rev, _) if !is_indexed(&source.ty) => {
+                return self.refuse("device code cannot reverse this iterator; call `rev` earlier in the chain");
+            }
+            _ => {}
+        }
+        Ok(make(kind, source, argument))
+    }
+
+    /// The iterator in `place`, or behind the references there, as it is now.
+    pub(super) fn cursor(&mut self, place: Place) -> Lowered<Cursor> {
+        let place = self.peel(place, 0)?;
+        Ok(Cursor { state: self.read(&place)?.into(), place })
+    }
+
+    pub(super) fn part(&mut self, cursor: &Cursor, index: usize) -> Lowered<Cursor> {
+        Ok(Cursor { place: self.field(&cursor.place, index)?, state: self.field(&cursor.state, index)? })
+    }
+
+    pub(super) fn number_in(&mut self, place: &Place, index: usize) -> Lowered<Operand> {
+        let field = self.field(place, index)?;
+        self.read_scalar(&field)
+    }
+
+    /// How many items have been taken, where that is not kept elsewhere.
+    pub(super) fn taken(&mut self, cursor: &Cursor) -> Lowered<Operand> {
+        let has_field = cursor.state.ty.as_struct().is_some_and(|fields| fields.fields.len() > TAKEN);
+        if has_field { self.number_in(&cursor.state, TAKEN) } else { Ok(Operand::usize(0)) }
+    }
+
+    pub(super) fn remaining(&mut self, iterator: Val) -> Lowered<Operand> {
+        let cursor = self.cursor(iterator.into())?;
+        if !is_indexed(&cursor.place.ty) {
+            return self.refuse("device code cannot tell this iterator's `len`; call it earlier in the chain");
+        }
+        self.count(&cursor)
+    }
+
+    fn saturating_sub(&mut self, a: Operand, b: Operand) -> Operand {
+        let larger = self.ir.binary(Binary::Max, a, b);
+        self.ir.binary(Binary::Sub, larger, b)
+    }
+
+    fn div_ceil(&mut self, a: Operand, b: Operand) -> Operand {
+        let (whole, rest) = (self.ir.binary(Binary::Div, a, b), self.ir.binary(Binary::Rem, a, b));
+        let has_rest = self.ir.binary(Binary::Ne, rest, Operand::usize(0));
+        let extra = self.ir.cast(Scalar::U64, has_rest);
+        self.ir.binary(Binary::Add, whole, extra)
+    }
+
+    /// `high - low` as a `usize`, or 0 if that is negative.
+    fn distance(&mut self, low: Operand, high: Operand) -> Operand {
+        let difference = self.saturating_sub(high, low);
+        let difference = self.ir.cast(self.ir.kernel.type_of(low).unsigned(), difference);
+        self.ir.cast(Scalar::U64, difference)
+    }
+
+    /// How many items an indexed iterator has left. More than `usize::MAX` counts as that many.
+    pub(super) fn count(&mut self, cursor: &Cursor) -> Lowered<Operand> {
+        let total = match adapter(&cursor.state.ty) {
+            None => self.range_count(&cursor.state)?,
+            Some(kind) => self.adapter_count(kind, cursor)?,
+        };
+        let taken = self.taken(cursor)?;
+        Ok(self.ir.binary(Binary::Sub, total, taken))
+    }
+
+    fn range_count(&mut self, range: &Place) -> Lowered<Operand> {
+        let [Some(start), Some(end)] = self.range_ends(range)? else { return Ok(Operand::usize(u64::MAX)) };
+        let distance = self.distance(start, end);
+        if range.ty.kind() != Some(&Kind::Range { inclusive: true }) {
+            return Ok(distance);
+        }
+        let (has_items, distance) = (
+            self.ir.binary(Binary::Le, start, end),
+            self.ir.binary(Binary::Min, distance, Operand::usize(u64::MAX - 1)),
+        );
+        let last = self.ir.cast(Scalar::U64, has_items);
+        Ok(self.ir.binary(Binary::Add, distance, last))
+    }
+
+    fn adapter_count(&mut self, kind: Adapter, cursor: &Cursor) -> Lowered<Operand> {
+        let (source, argument) = (self.part(cursor, SOURCE)?, self.part(cursor, ARGUMENT)?);
+        let len = match kind {
+            Adapter::Items | Adapter::Owned | Adapter::Chunks | Adapter::ChunksExact | Adapter::Windows => {
+                self.peel(source.state, 0).and_then(|items| self.len(&items))?
+            }
+            _ => self.count(&source)?,
+        };
+        let n = match (kind, &argument.state.ty) {
+            (Adapter::Zip, _) => self.count(&argument)?,
+            (_, Ty::Scalar(_)) => self.read_scalar(&argument.state)?,
+            _ => return Ok(len),
+        };
+        Ok(match kind {
+            Adapter::Chunks | Adapter::StepBy => self.div_ceil(len, n),
+            Adapter::ChunksExact => self.ir.binary(Binary::Div, len, n),
+            Adapter::Windows => {
+                let overlap = self.ir.binary(Binary::Sub, n, Operand::usize(1));
+                self.saturating_sub(len, overlap)
+            }
+            Adapter::Skip => self.saturating_sub(len, n),
+            _ => self.ir.binary(Binary::Min, len, n),
+        })
+    }
+
+    /// The `k`th of the items that an indexed iterator has left.
+    pub(super) fn nth(&mut self, cursor: &Cursor, k: Operand) -> Lowered<Val> {
+        let taken = self.taken(cursor)?;
+        let k = self.ir.binary(Binary::Add, taken, k);
+        let Some(kind) = adapter(&cursor.state.ty) else { return self.range_item(&cursor.state, k) };
+        let (source, argument) = (self.part(cursor, SOURCE)?, self.part(cursor, ARGUMENT)?);
+        match kind {
+            Adapter::Items => {
+                let item = self.peel(source.state, 0).and_then(|slice| self.item(&slice, k))?;
+                self.borrow(&item, false)
+            }
+            Adapter::Owned => self.item(&source.place, k).and_then(|item| self.read(&item)),
+            Adapter::Chunks | Adapter::ChunksExact | Adapter::Windows => {
+                let (slice, mut size) = (self.peel(source.state, 0)?, self.read_scalar(&argument.state)?);
+                let start = if kind == Adapter::Windows { k } else { self.ir.binary(Binary::Mul, k, size) };
+                if kind == Adapter::Chunks {
+                    let rest = self.ir.binary(Binary::Sub, self.len(&slice)?, start);
+                    size = self.ir.binary(Binary::Min, size, rest);
+                }
+                self.subslice(&slice, start, size).and_then(|chunk| self.borrow(&chunk, false))
+            }
+            Adapter::Enumerate => Ok(Val::tuple(vec![self.wrap(k), self.nth(&source, k)?])),
+            Adapter::Zip => Ok(Val::tuple(vec![self.nth(&source, k)?, self.nth(&argument, k)?])),
+            Adapter::Skip | Adapter::StepBy => {
+                let n = self.read_scalar(&argument.state)?;
+                let k = self.ir.binary(if kind == Adapter::Skip { Binary::Add } else { Binary::Mul }, k, n);
+                self.nth(&source, k)
+            }
+            Adapter::Rev => self.nth_back(&source, k),
+            Adapter::Take | Adapter::Filter => self.nth(&source, k),
+            Adapter::Copied | Adapter::Map => self.nth(&source, k).and_then(|item| self.transform(&cursor.place, item)),
+        }
+    }
+
+    fn nth_back(&mut self, cursor: &Cursor, k: Operand) -> Lowered<Val> {
+        // The count of `0..=u64::MAX` does not fit, so such a range is read from its end.
+        if let (Some(Kind::Range { inclusive: true }), [_, Some(end)]) =
+            (cursor.state.ty.kind(), self.range_ends(&cursor.state)?)
+        {
+            let k = self.ir.cast(self.ir.kernel.type_of(end), k);
+            let item = self.ir.binary(Binary::Sub, end, k);
+            return Ok(self.wrap(item));
+        }
+        let count = self.count(cursor)?;
+        let last = self.ir.binary(Binary::Sub, count, Operand::usize(1));
+        let k = self.ir.binary(Binary::Sub, last, k);
+        self.nth(cursor, k)
+    }
+
+    fn range_item(&mut self, range: &Place, k: Operand) -> Lowered<Val> {
+        let [Some(start), end] = self.range_ends(range)? else { return self.mismatch("loop over this") };
+        let ty = self.ir.kernel.type_of(start);
+        if end.is_none() && self.frame.context.checks_overflow {
+            // `a..` works out the item after the one that it gives.
+            let room = self.distance(start, Operand::integer(ty, ty.max()));
+            let ok = self.ir.binary(Binary::Lt, k, room);
+            self.check(SiteKind::Overflow, ok, Vec::new(), |_| {
+                "attempt to add with overflow, in a range with no end".into()
+            });
+        }
+        let k = self.ir.cast(ty, k);
+        let item = self.ir.op(Op::Binary(Binary::Add, start, k));
+        Ok(self.wrap(item))
+    }
+
+    /// What the `map` or `copied` in `place` makes of an item.
+    pub(super) fn transform(&mut self, place: &Place, item: Val) -> Lowered<Val> {
+        if adapter(&place.ty) == Some(Adapter::Copied) {
+            return self.deref(item).and_then(|item| self.read(&item));
+        }
+        self.field(place, ARGUMENT).and_then(|function| self.invoke(function, vec![item]))
+    }
+
+    /// Records that `n` items have been taken from an indexed iterator since `cursor`'s state.
+    pub(super) fn advance(&mut self, cursor: &Cursor, n: Operand) -> Lowered<()> {
+        if let Some(Adapter::Map | Adapter::Copied) = adapter(&cursor.state.ty) {
+            return self.part(cursor, SOURCE).and_then(|source| self.advance(&source, n));
+        }
+        let has_count = cursor.state.ty.as_struct().is_some_and(|fields| fields.fields.len() > TAKEN);
+        let counter = self.part(cursor, if has_count { TAKEN } else { 0 })?;
+        let before = self.read_scalar(&counter.state)?;
+        let n = self.ir.cast(self.ir.kernel.type_of(before), n);
+        let after = self.ir.binary(Binary::Add, before, n);
+        self.write(&counter.place, self.wrap(after))
+    }
+}

@@ -1,0 +1,131 @@
+//! Checks, assertions and panics, and the words that their messages are made from.
+
+use std::sync::Arc;
+
+use super::merge::Merge;
+use super::value::{Data, Place, Val};
+use super::{Lowered, Lowerer};
+use crate::front::Decoder;
+use crate::front::description::Fact;
+use crate::front::syntax::{Message, Node};
+use crate::front::ty::{Kind, Ty};
+use crate::ir::{Binary, MAX_FAULT_WORDS, Operand, Render, Scalar, SiteKind, StmtKind};
+
+impl Lowerer<'_> {
+    /// `text` gets one word for each of `args`.
+    pub(super) fn check(
+        &mut self,
+        kind: SiteKind,
+        ok: Operand,
+        args: Vec<Operand>,
+        text: impl Fn(&[u64]) -> String + Send + Sync + 'static,
+    ) {
+        if ok != Operand::bool(true) {
+            let site = self.ir.site(kind, Arc::new(text));
+            self.ir.push(StmtKind::Check { ok, site, args });
+        }
+    }
+
+    pub(super) fn assert(&mut self, cond: Node, message: &'static Message) -> Lowered<Val> {
+        let ok = self.operand(cond)?;
+        self.move_to(message.at);
+        if message.args.is_empty() {
+            let render = self.render(message)?;
+            self.check(SiteKind::Panic, ok, Vec::new(), move |words| render(words));
+        } else {
+            // The arguments are evaluated only on failure.
+            self.either(ok, |this, holds| if holds { Ok(()) } else { this.panic(message).map(drop) })?;
+        }
+        Ok(Val::unit())
+    }
+
+    pub(super) fn panic(&mut self, message: &'static Message) -> Lowered<Val> {
+        let args = self.record(message, MAX_FAULT_WORDS)?;
+        let site = self.render(message).map(|render| self.ir.site(SiteKind::Panic, render))?;
+        self.jump(StmtKind::Fail { site, args })
+    }
+
+    fn render(&self, message: &Message) -> Lowered<Render> {
+        let Fact::Message(format) = self.fact(message.text)? else { return self.wrong_fact() };
+        let texts = self.final_texts.clone();
+        Ok(Arc::new(move |words| format(&mut Decoder { words, texts: texts.get().map_or(&[], Vec::as_slice) })))
+    }
+
+    /// Evaluates a message's arguments, and gives their words.
+    fn record(&mut self, message: &'static Message, limit: usize) -> Lowered<Vec<Operand>> {
+        let places = message.args.iter().map(|arg| self.place(arg)).collect::<Lowered<Vec<_>>>()?;
+        self.move_to(message.at);
+        if places.iter().map(|place| shown_types(&place.ty, limit).len()).sum::<usize>() > limit {
+            return self
+                .refuse(format!("a message can show at most {limit} numbers; show fewer, or only part of an array"));
+        }
+        let mut words = Vec::new();
+        places.into_iter().try_for_each(|place| self.words(place, &mut words))?;
+        Ok(words)
+    }
+
+    fn words(&mut self, place: Place, words: &mut Vec<Operand>) -> Lowered<()> {
+        let place = self.peel(place, 0)?;
+        match &place.ty {
+            Ty::Array(element, _) if element.layout().size() == 0 => {}
+            Ty::Array(_, len) => {
+                for index in 0..*len {
+                    let item = self.item(&place, Operand::usize(index))?;
+                    self.words(item, words)?;
+                }
+            }
+            Ty::Struct(fields) => {
+                for index in 0..fields.fields.len() {
+                    let field = self.field(&place, index)?;
+                    if matches!(fields.kind, Kind::Enum(_)) && field.ty.contains(|ty| matches!(ty, Ty::Ref(..))) {
+                        self.variant_words(&place, index - 1, field, words)?;
+                    } else {
+                        self.words(field, words)?;
+                    }
+                }
+            }
+            _ => match self.read(&place)?.data {
+                Data::Scalar(word) => words.push(word),
+                _ => return self.mismatch("print this"),
+            },
+        }
+        Ok(())
+    }
+
+    /// The words of a variant that holds references, which may be followed only if it is the active one.
+    fn variant_words(&mut self, place: &Place, number: usize, fields: Place, words: &mut Vec<Operand>) -> Lowered<()> {
+        let actual = self.variant_number(place)?;
+        let is_active = self.ir.binary(Binary::Eq, actual, Operand::integer(Scalar::U32, number as i128));
+        let mut merge = Merge::new(None);
+        self.either(is_active, |this, is_active| {
+            let mut shown = Vec::new();
+            match is_active {
+                true => this.words(fields.clone(), &mut shown)?,
+                false => {
+                    shown.extend(shown_types(&fields.ty, usize::MAX).into_iter().map(|ty| Operand::integer(ty, 0)))
+                }
+            }
+            this.deliver(&mut merge, Val::tuple(shown.into_iter().map(|word| this.wrap(word)).collect()))
+        })?;
+        self.collect(merge)?.parts().into_iter().try_for_each(|part| self.words(part.into(), words))
+    }
+}
+
+/// The type of each word that shows a value of type `ty`. An array is cut short once it is past `limit`.
+fn shown_types(ty: &Ty, limit: usize) -> Vec<Scalar> {
+    match ty {
+        Ty::Scalar(scalar) => vec![*scalar],
+        Ty::Text => vec![Scalar::U32],
+        Ty::Ref(to, _) => shown_types(to, limit),
+        Ty::Array(element, len) => {
+            let item = shown_types(element, limit);
+            item.iter()
+                .copied()
+                .cycle()
+                .take(item.len().saturating_mul(*len as usize).min(limit.saturating_add(1)))
+                .collect()
+        }
+        Ty::Struct(fields) => fields.fields.iter().flat_map(|field| shown_types(field, limit)).collect(),
+        Ty::Slice(_) | Ty::Opaque => Vec::new(),
+    }
+}

@@ -1,0 +1,256 @@
+//! Lowers a kernel's description to IR, inlining every call.
+//!
+//! This is an interpreter whose values are IR operands. It is naive on purpose: whatever is mutable, borrowed or merged
+//! from branches goes into a local region, and `ir::simplify` makes cells and values of those again. Two things are
+//! learnt too late to act on (see [`Hints`]); then the kernel is lowered again.
+
+mod arithmetic;
+mod call;
+mod closure;
+mod constant;
+mod control;
+mod expr;
+mod index;
+mod intrinsic;
+mod iterator;
+mod loops;
+mod memory;
+mod merge;
+mod message;
+mod params;
+mod pattern;
+mod value;
+
+use std::any::TypeId;
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
+
+pub use closure::ClosureType;
+use merge::Target;
+use value::Place;
+
+use super::Types;
+use super::description::{Callee, Description, Fact, Source};
+use super::syntax::{At, Function, LocalId, Slot};
+use super::ty::Ty;
+use crate::ir::{self, Builder, Kernel, Layout, Loc, LocId, Options, Refusal, RegionId};
+
+/// The most values that a kernel may compute, with every call inlined and before simplifying.
+const MAX_VALUES: usize = 400_000;
+
+/// The most expressions that lowering may visit, which bounds calls that compute nothing.
+const MAX_STEPS: usize = 4_000_000;
+
+/// The deepest that expressions may nest, with every call inlined.
+const MAX_DEPTH: usize = 2_000;
+
+/// Enough for `MAX_DEPTH` in an unoptimised build. Only the pages that are used take memory.
+const STACK_BYTES: usize = 128 << 20;
+
+pub fn kernel(callee: Callee, options: Options) -> Result<Kernel, Box<Refusal>> {
+    let run = move || lower(callee, options);
+    match std::thread::Builder::new().name("warpsmith lowering".to_owned()).stack_size(STACK_BYTES).spawn(run) {
+        Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        // Without threads, the caller's stack has to do.
+        Err(_) => run(),
+    }
+}
+
+fn lower(callee: Callee, options: Options) -> Result<Kernel, Box<Refusal>> {
+    let instance = Rc::new(Instance { id: callee.id, description: (callee.describe)() });
+    let Description { name, source: Source::Tree(tree, _), .. } = instance.description else {
+        let loc = Loc { file: "?", line: 0, column: 0, function: "?", caller: None };
+        return Err(Box::new(Refusal { message: "this is not a kernel".to_owned(), loc }));
+    };
+    let loc = Loc { file: tree.file, line: tree.at.0, column: tree.at.1, function: name, caller: None };
+    let mut hints = Hints::default();
+    loop {
+        hints.changed = false;
+        let mut lowerer = Lowerer {
+            ir: Builder::new(name, loc, options),
+            frame: Frame::new(Context {
+                instance: instance.clone(),
+                tree,
+                caller: None,
+                checks_overflow: tree.checks_overflow,
+            }),
+            hints: &mut hints,
+            types: Types::default(),
+            instances: HashMap::new(),
+            active: vec![instance.clone()],
+            shared: HashMap::new(),
+            tables: HashMap::new(),
+            texts: Vec::new(),
+            final_texts: Arc::default(),
+            depth: 0,
+            steps: 0,
+        };
+        let outcome = lowerer.kernel_body();
+        let Lowerer { ir: Builder { mut kernel, .. }, texts, final_texts, .. } = lowerer;
+        match outcome {
+            _ if hints.changed => continue,
+            Err(Stop::Refused(refusal)) => return Err(refusal),
+            Ok(()) | Err(Stop::Diverged) => {}
+        }
+        final_texts.get_or_init(|| texts);
+        ir::simplify(&mut kernel)?;
+        let broken =
+            |fault| Refusal { message: format!("warpsmith made invalid IR, which is its own bug: {fault}"), loc };
+        ir::verify(&kernel).map_err(broken)?;
+        return Ok(kernel);
+    }
+}
+
+/// Why an expression has no value.
+enum Stop {
+    /// Control never reaches its end. The enclosing branch ends here.
+    Diverged,
+    Refused(Box<Refusal>),
+}
+
+type Lowered<T> = Result<T, Stop>;
+
+/// A node of one function instance's tree, by its address.
+type NodeKey = (TypeId, usize);
+
+/// What earlier attempts at this kernel have learnt.
+#[derive(Default)]
+struct Hints {
+    /// The locals that each closure changes, and so must capture by reference.
+    changed_captures: HashSet<(NodeKey, LocalId)>,
+    /// The type of each merge whose first branch has to be coerced, as `&[1, 2]` is to match a slice.
+    merged_types: HashMap<NodeKey, Ty>,
+    changed: bool,
+}
+
+struct Instance {
+    id: TypeId,
+    description: Description,
+}
+
+/// What one inlined copy of a function shares with its closures.
+#[derive(Clone)]
+struct Context {
+    instance: Rc<Instance>,
+    tree: &'static Function,
+    caller: Option<LocId>,
+    checks_overflow: bool,
+}
+
+/// The state of one call of a function or closure.
+struct Frame {
+    context: Context,
+    /// A local that is declared but not yet assigned is absent.
+    locals: HashMap<LocalId, Binding>,
+    /// What `break`, `continue` and `return` can reach, outermost first.
+    targets: Vec<Target>,
+}
+
+enum Binding {
+    Place(Place),
+    /// A `let x;`. It is first assigned in some branch, whose operands are out of scope at later uses.
+    Deferred(Ty, RegionId),
+}
+
+impl Frame {
+    fn new(context: Context) -> Self {
+        Self { context, locals: HashMap::new(), targets: Vec::new() }
+    }
+}
+
+struct Lowerer<'a> {
+    ir: Builder,
+    frame: Frame,
+    hints: &'a mut Hints,
+    types: Types,
+    instances: HashMap<TypeId, Rc<Instance>>,
+    /// The functions being inlined, outermost first.
+    active: Vec<Rc<Instance>>,
+    /// The region of each `shared!`, by its function and slot.
+    shared: HashMap<(TypeId, Slot), RegionId>,
+    tables: HashMap<(Layout, Arc<[u64]>), RegionId>,
+    texts: Vec<String>,
+    /// `texts`, once complete, for the messages that show them.
+    final_texts: Arc<OnceLock<Vec<String>>>,
+    depth: usize,
+    steps: usize,
+}
+
+impl Lowerer<'_> {
+    fn refuse<T>(&self, message: impl Into<String>) -> Lowered<T> {
+        Err(Stop::Refused(Box::new(Refusal { message: message.into(), loc: self.ir.kernel[self.ir.loc] })))
+    }
+
+    /// For a value whose type does not fit its use, although rustc accepted it.
+    fn mismatch<T>(&self, what: &str) -> Lowered<T> {
+        self.refuse(format!(
+            "device code cannot {what} here; this happens when Rust goes through a `Deref` impl, or when an import \
+             renames a variant, so name the field or variant directly"
+        ))
+    }
+
+    /// Runs `lower` one level deeper, within the limits on a kernel's size.
+    fn within_limits<T>(&mut self, lower: impl FnOnce(&mut Self) -> Lowered<T>) -> Lowered<T> {
+        self.steps += 1;
+        if self.ir.kernel.values.len() > MAX_VALUES || self.steps > MAX_STEPS {
+            return self.refuse(format!(
+                "with every call inlined, this kernel has more than {MAX_VALUES} operations, which is the limit; \
+                 repeat calls in a loop instead of writing them out, or split the kernel"
+            ));
+        }
+        if self.depth >= MAX_DEPTH || self.ir.depth() + 8 >= ir::MAX_NESTING {
+            return self.refuse(format!(
+                "with every call inlined, this is nested past the limit of {} branches and loops or {MAX_DEPTH} \
+                 expressions; flatten it with `match` or early returns, or split the kernel",
+                ir::MAX_NESTING - 8
+            ));
+        }
+        self.depth += 1;
+        let result = lower(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// Makes `at` the position of the statements that follow. Library code stays at the user's call.
+    fn move_to(&mut self, At(line, column): At) {
+        let Context { instance, tree, caller, .. } = &self.frame.context;
+        if !tree.is_library && line != 0 {
+            let loc = Loc { file: tree.file, line, column, function: instance.description.name, caller: *caller };
+            self.ir.loc = self.ir.intern(loc);
+        }
+    }
+
+    fn key<T>(&self, node: &'static T) -> NodeKey {
+        (self.frame.context.instance.id, std::ptr::from_ref(node).addr())
+    }
+
+    fn fact(&self, slot: Slot) -> Lowered<Fact> {
+        match &self.frame.context.instance.description.source {
+            Source::Tree(_, facts) if (slot as usize) < facts.len() => Ok(facts[slot as usize]),
+            _ => self.wrong_fact(),
+        }
+    }
+
+    fn wrong_fact<T>(&self) -> Lowered<T> {
+        self.refuse("this function was expanded by another version of warpsmith-macros; rebuild its crate")
+    }
+
+    fn describe(&mut self, describe: fn(&mut Types) -> Ty) -> Lowered<Ty> {
+        let ty = describe(&mut self.types);
+        match self.types.recursive {
+            Some(name) => self.refuse(format!("`{name}` refers to itself, which no device type may; use indices")),
+            None => Ok(ty),
+        }
+    }
+
+    fn type_at(&mut self, slot: Slot) -> Lowered<Ty> {
+        let Fact::Type(describe) = self.fact(slot)? else { return self.wrong_fact() };
+        self.describe(describe)
+    }
+
+    fn callee_at(&self, slot: Slot) -> Lowered<Callee> {
+        let Fact::Callee(callee) = self.fact(slot)? else { return self.wrong_fact() };
+        Ok(callee)
+    }
+}

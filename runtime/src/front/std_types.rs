@@ -1,0 +1,158 @@
+//! Which of Rust's own types device code can use, pass and store.
+
+use std::cmp::Ordering;
+use std::marker::PhantomData;
+use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
+use std::rc::Rc;
+
+use super::encode::Pointee;
+use super::ty::{Kind, Ty};
+use super::{Argument, DeviceType, Element, Encoder, Types};
+use crate::ir::Scalar;
+
+macro_rules! device_type {
+    ([$($generics:tt)*] $ty:ty, $words:expr, |$types:pat_param| $describe:expr, |$value:pat_param, $out:pat_param| $encode:expr) => {
+        impl<$($generics)*> DeviceType for $ty {
+            const WORDS: usize = $words;
+
+            fn describe($types: &mut Types) -> Ty {
+                $describe
+            }
+
+            #[inline]
+            fn encode(&self, $out: &mut Encoder<'_>) {
+                let $value = self;
+                $encode
+            }
+        }
+    };
+}
+
+macro_rules! numbers {
+    ($($ty:ty: $scalar:ident,)*) => {$(
+        device_type!([] $ty, 1, |_| Ty::Scalar(Scalar::$scalar), |value, out| {
+            let mut bytes = [0; 8];
+            bytes[..size_of::<$ty>()].copy_from_slice(&value.to_le_bytes());
+            out.word(u64::from_le_bytes(bytes));
+        });
+        // SAFETY: every bit pattern is a number.
+        unsafe impl Element for $ty {}
+        // SAFETY: a number holds no reference.
+        unsafe impl Argument for $ty {}
+    )*};
+}
+
+numbers! {
+    u8: U8, u16: U16, u32: U32, u64: U64, usize: U64, i8: I8, i16: I16, i32: I32, i64: I64, isize: I64,
+    f32: F32, f64: F64,
+}
+
+device_type!([] bool, 1, |_| Ty::BOOL, |value, out| out.word((*value).into()));
+// SAFETY: a `bool` holds no reference.
+unsafe impl Argument for bool {}
+
+device_type!([] & str, 1, |_| Ty::Text, |text, out| out.point_to(Pointee::Text((*text).to_owned())));
+device_type!([T: DeviceType + ?Sized] &T, 1, |types| T::describe(types).reference(false), |to, out| out.reference(*to));
+device_type!([T: DeviceType + ?Sized] &mut T, 1, |types| T::describe(types).reference(true), |to, out| {
+    out.reference(&**to);
+});
+
+device_type!([T: DeviceType] [T], 0, |types| Ty::Slice(Rc::new(T::describe(types))), |items, out| {
+    out.word(items.len() as u64);
+    items.iter().for_each(|item| item.encode(out));
+});
+
+device_type!(
+    [T: DeviceType, const N: usize] [T; N],
+    N * T::WORDS,
+    |types| Ty::Array(Rc::new(T::describe(types)), N as u64),
+    |items, out| items.iter().for_each(|item| item.encode(out))
+);
+// SAFETY: an array has only its elements' bits.
+unsafe impl<T: Element, const N: usize> Element for [T; N] {}
+// SAFETY: an array holds only what its elements do.
+unsafe impl<T: Argument, const N: usize> Argument for [T; N] {}
+
+macro_rules! tuples {
+    ($(($($part:ident $index:tt)*))*) => {$(
+        device_type!(
+            [$($part: DeviceType),*] ($($part,)*),
+            0 $(+ $part::WORDS)*,
+            |_types| Ty::tuple(vec![$($part::describe(_types)),*]),
+            |_tuple, _out| { $(_tuple.$index.encode(_out);)* }
+        );
+        // SAFETY: a tuple holds only what its parts do.
+        unsafe impl<$($part: Argument),*> Argument for ($($part,)*) {}
+    )*};
+}
+
+tuples! {
+    () (A 0) (A 0 B 1) (A 0 B 1 C 2) (A 0 B 1 C 2 D 3) (A 0 B 1 C 2 D 3 E 4) (A 0 B 1 C 2 D 3 E 4 F 5)
+    (A 0 B 1 C 2 D 3 E 4 F 5 G 6) (A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7) (A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8)
+    (A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9) (A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10)
+    (A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11)
+}
+
+device_type!([T: ?Sized] PhantomData<T>, 0, |types| types.structure::<Self>("PhantomData", &[], &[]), |_, _| ());
+
+device_type!(
+    [T: DeviceType] Option<T>,
+    1 + T::WORDS,
+    |types| types.enumeration::<Self>("Option", &[("None", 0, &[]), ("Some", 1, &[("0", T::describe)])]),
+    |option, out| {
+        out.word(option.is_some().into());
+        match option {
+            Some(value) => value.encode(out),
+            None => out.zeros(T::WORDS),
+        }
+    }
+);
+// SAFETY: an `Option` holds only what its payload does.
+unsafe impl<T: Argument> Argument for Option<T> {}
+
+device_type!(
+    [] Ordering,
+    1,
+    |types| types.enumeration::<Self>("Ordering", &[("Less", -1, &[]), ("Equal", 0, &[]), ("Greater", 1, &[])]),
+    |order, out| out.word((*order as i64 + 1) as u64)
+);
+// SAFETY: an `Ordering` holds no reference.
+unsafe impl Argument for Ordering {}
+
+fn range(name: &'static str, inclusive: bool, fields: &[(&str, &Ty)]) -> Ty {
+    let fields = fields.iter().map(|&(name, ty)| (name.to_owned(), ty.clone()));
+    Ty::structure(name, Kind::Range { inclusive }, fields.collect())
+}
+
+macro_rules! ranges {
+    ($($name:ident, $inclusive:literal, $($end:ident)*;)*) => {$(
+        device_type!(
+            [T: DeviceType] $name<T>,
+            [$(stringify!($end)),*].len() * T::WORDS,
+            |types| range(stringify!($name), $inclusive, &[$((stringify!($end), &T::describe(types))),*]),
+            |range, out| { $(range.$end.encode(out);)* }
+        );
+    )*};
+}
+
+ranges! {
+    Range, false, start end;
+    RangeFrom, false, start;
+    RangeTo, false, end;
+    RangeToInclusive, true, end;
+}
+
+device_type!([] RangeFull, 0, |_| range("RangeFull", false, &[]), |_, _| ());
+device_type!(
+    [T: DeviceType] RangeInclusive<T>,
+    2 * T::WORDS + 1,
+    |types| {
+        let ty = T::describe(types);
+        range("RangeInclusive", true, &[("start", &ty), ("end", &ty), ("taken", &Ty::USIZE)])
+    },
+    |range, out| {
+        range.start().encode(out);
+        range.end().encode(out);
+        out.word(0);
+    }
+);

@@ -1,0 +1,69 @@
+//! The procedural macros, documented here so that their examples can run.
+
+/// Makes a function a kernel: code that every thread of a launch runs.
+///
+/// On the host, calling it runs nothing. It gives a [`Call`](crate::Call) that borrows its buffers, for
+/// [`Stream::launch`](crate::Stream::launch).
+///
+/// | Parameter | Host argument |
+/// |---|---|
+/// | `&[T]`, `&mut [T]` | `&buffer`, `&mut buffer`, or a view of one |
+/// | `&T`, `&mut T` | the same, of length 1 |
+/// | any [`Argument`](crate::Argument) | the value |
+///
+/// `#[kernel(fast_math)]` allows fused and approximate float operations, in the functions that it calls too.
+///
+/// ```
+/// use warpsmith::prelude::*;
+///
+/// #[kernel]
+/// fn scale(values: &mut [f32], factor: f32) {
+///     for i in grid_stride(values.len()) {
+///         values[i] *= factor;
+///     }
+/// }
+///
+/// let stream = Device::simulator().default_stream();
+/// let mut values = stream.upload(&[1.0, 2.0, 3.0])?;
+/// stream.launch(1, 32, scale(&mut values, 0.5))?;
+/// assert_eq!(stream.download(&values)?, [0.5, 1.0, 1.5]);
+/// # Ok::<(), warpsmith::Error>(())
+/// ```
+pub use warpsmith_macros::kernel;
+
+/// Lets kernels call a function, or the functions of an `impl` or a `trait`. They stay ordinary Rust on the host.
+///
+/// A free function also declares a hidden type of its own name, so it cannot share that name with a module or type in
+/// the same scope.
+///
+/// ```
+/// use warpsmith::prelude::*;
+///
+/// #[device]
+/// fn lerp<T: Float>(a: T, b: T, t: T) -> T {
+///     a + (b - a) * t
+/// }
+///
+/// assert_eq!(lerp(2.0, 4.0, 0.5), 3.0);
+/// ```
+pub use warpsmith_macros::device;
+
+/// Lets device code use a struct or enum. The type may not implement `Drop`, and needs no `repr(C)`.
+///
+/// A `Copy` type also becomes an [`Argument`](crate::Argument) if all its fields are, and a struct an
+/// [`Element`](crate::Element) likewise.
+///
+/// ```
+/// use warpsmith::prelude::*;
+///
+/// #[derive(Clone, Copy, DeviceType)]
+/// struct Particle {
+///     position: [f32; 3],
+///     charge: i8,
+/// }
+///
+/// let particles = Device::simulator().default_stream().zeros::<Particle>(100)?;
+/// assert_eq!(particles.len(), 100);
+/// # Ok::<(), warpsmith::Error>(())
+/// ```
+pub use warpsmith_macros::DeviceType;

@@ -1,0 +1,232 @@
+//! The methods of integers. A plain operator here overflows as the calling crate's profile says, as std's do.
+
+use warpsmith_macros::library;
+
+use super::primitives::{add_overflows, larger, mul_overflows, select, smaller, sub_overflows};
+use crate::Integer;
+use crate::front::description::Intrinsic;
+use crate::ir::{Binary, Unary};
+
+#[library(twins)]
+fn is_lowest_by_minus_one<T: Integer>(a: T, b: T) -> bool {
+    T::IS_SIGNED & (a == T::MIN) & (b == !T::ZERO)
+}
+
+/// The bound on the side that an overflowing result lies.
+#[library(twins)]
+fn bound<T: Integer>(is_negative: bool) -> T {
+    select(is_negative, T::MIN, T::MAX)
+}
+
+#[library(twins)]
+fn unless<T>((value, overflowed): (T, bool)) -> Option<T> {
+    if overflowed { None } else { Some(value) }
+}
+
+#[rustfmt::skip]
+#[library(twins)]
+pub trait IntegerTwins: Integer {
+    fn wrapping_add(self, other: Self) -> Self { intrinsic!(Intrinsic::Binary(Binary::Add)) }
+    fn wrapping_sub(self, other: Self) -> Self { intrinsic!(Intrinsic::Binary(Binary::Sub)) }
+    fn wrapping_mul(self, other: Self) -> Self { intrinsic!(Intrinsic::Binary(Binary::Mul)) }
+    fn wrapping_shl(self, n: u32) -> Self { intrinsic!(Intrinsic::Binary(Binary::Shl)) }
+    fn wrapping_shr(self, n: u32) -> Self { intrinsic!(Intrinsic::Binary(Binary::Shr)) }
+    fn wrapping_neg(self) -> Self { intrinsic!(Intrinsic::Unary(Unary::Neg)) }
+    fn wrapping_div(self, other: Self) -> Self { self / select(is_lowest_by_minus_one(self, other), Self::ONE, other) }
+    fn wrapping_rem(self, other: Self) -> Self { self % select(is_lowest_by_minus_one(self, other), Self::ONE, other) }
+    fn wrapping_abs(self) -> Self { select(self < Self::ZERO, self.wrapping_neg(), self) }
+    fn wrapping_pow(self, n: u32) -> Self { self.overflowing_pow(n).0 }
+    fn wrapping_add_signed(self, other: Self::Signed) -> Self { self.wrapping_add(other.cast()) }
+
+    fn overflowing_add(self, other: Self) -> (Self, bool) { (self.wrapping_add(other), add_overflows(self, other)) }
+    fn overflowing_sub(self, other: Self) -> (Self, bool) { (self.wrapping_sub(other), sub_overflows(self, other)) }
+    fn overflowing_mul(self, other: Self) -> (Self, bool) { (self.wrapping_mul(other), mul_overflows(self, other)) }
+    fn overflowing_div(self, other: Self) -> (Self, bool) { (self.wrapping_div(other), is_lowest_by_minus_one(self, other)) }
+    fn overflowing_rem(self, other: Self) -> (Self, bool) { (self.wrapping_rem(other), is_lowest_by_minus_one(self, other)) }
+    fn overflowing_shl(self, n: u32) -> (Self, bool) { (self.wrapping_shl(n), n >= Self::BITS) }
+    fn overflowing_shr(self, n: u32) -> (Self, bool) { (self.wrapping_shr(n), n >= Self::BITS) }
+    fn overflowing_neg(self) -> (Self, bool) { Self::ZERO.overflowing_sub(self) }
+    fn overflowing_abs(self) -> (Self, bool) { (self.wrapping_abs(), self == Self::MIN) }
+
+    fn overflowing_pow(self, n: u32) -> (Self, bool) {
+        let (mut base, mut n, mut power, mut overflowed) = (self, n, Self::ONE, false);
+        loop {
+            if n & 1 == 1 {
+                overflowed |= mul_overflows(power, base);
+                power = power.wrapping_mul(base);
+            }
+            n = n.wrapping_shr(1);
+            if n == 0 {
+                break (power, overflowed);
+            }
+            overflowed |= mul_overflows(base, base);
+            base = base.wrapping_mul(base);
+        }
+    }
+
+    fn checked_add(self, other: Self) -> Option<Self> { unless(self.overflowing_add(other)) }
+    fn checked_sub(self, other: Self) -> Option<Self> { unless(self.overflowing_sub(other)) }
+    fn checked_mul(self, other: Self) -> Option<Self> { unless(self.overflowing_mul(other)) }
+    fn checked_div(self, other: Self) -> Option<Self> { if other == Self::ZERO { None } else { unless(self.overflowing_div(other)) } }
+    fn checked_rem(self, other: Self) -> Option<Self> { if other == Self::ZERO { None } else { unless(self.overflowing_rem(other)) } }
+    fn checked_shl(self, n: u32) -> Option<Self> { unless(self.overflowing_shl(n)) }
+    fn checked_shr(self, n: u32) -> Option<Self> { unless(self.overflowing_shr(n)) }
+    fn checked_neg(self) -> Option<Self> { unless(self.overflowing_neg()) }
+    fn checked_abs(self) -> Option<Self> { unless(self.overflowing_abs()) }
+    fn checked_pow(self, n: u32) -> Option<Self> { unless(self.overflowing_pow(n)) }
+
+    fn checked_add_signed(self, other: Self::Signed) -> Option<Self> {
+        let (sum, carried) = self.overflowing_add(other.cast());
+        unless((sum, carried != other.is_negative()))
+    }
+
+    fn saturating_add(self, other: Self) -> Self {
+        select(add_overflows(self, other), bound(other < Self::ZERO), self.wrapping_add(other))
+    }
+
+    fn saturating_sub(self, other: Self) -> Self {
+        if Self::IS_SIGNED {
+            select(sub_overflows(self, other), bound(other > Self::ZERO), self.wrapping_sub(other))
+        } else {
+            larger(self, other).wrapping_sub(other)
+        }
+    }
+
+    fn saturating_mul(self, other: Self) -> Self {
+        select(mul_overflows(self, other), bound((self ^ other) < Self::ZERO), self.wrapping_mul(other))
+    }
+
+    fn saturating_div(self, other: Self) -> Self {
+        select(is_lowest_by_minus_one(self, other), Self::MAX, self.wrapping_div(other))
+    }
+
+    fn saturating_pow(self, n: u32) -> Self { self.checked_pow(n).unwrap_or(bound((self < Self::ZERO) & (n & 1 == 1))) }
+    fn saturating_neg(self) -> Self { Self::ZERO.saturating_sub(self) }
+    fn saturating_abs(self) -> Self { select(self < Self::ZERO, self.saturating_neg(), self) }
+
+    fn saturating_add_signed(self, other: Self::Signed) -> Self {
+        self.checked_add_signed(other).unwrap_or(bound(other.is_negative()))
+    }
+
+    fn count_ones(self) -> u32 { intrinsic!(Intrinsic::Unary(Unary::CountOnes)) }
+    fn leading_zeros(self) -> u32 { intrinsic!(Intrinsic::Unary(Unary::LeadingZeros)) }
+    fn trailing_zeros(self) -> u32 { intrinsic!(Intrinsic::Unary(Unary::TrailingZeros)) }
+    fn reverse_bits(self) -> Self { intrinsic!(Intrinsic::Unary(Unary::ReverseBits)) }
+    fn count_zeros(self) -> u32 { (!self).count_ones() }
+    fn leading_ones(self) -> u32 { (!self).leading_zeros() }
+    fn trailing_ones(self) -> u32 { (!self).trailing_zeros() }
+    fn rotate_right(self, n: u32) -> Self { self.rotate_left(n.wrapping_neg()) }
+
+    fn rotate_left(self, n: u32) -> Self {
+        let bits = self.cast_unsigned();
+        (bits.wrapping_shl(n) | bits.wrapping_shr(n.wrapping_neg())).cast()
+    }
+
+    fn swap_bytes(self) -> Self {
+        let mut swapped = Self::ZERO;
+        #[unroll]
+        for shift in (0..Self::BITS).step_by(8) {
+            swapped = swapped.wrapping_shl(8) | self.wrapping_shr(shift).cast::<u8>().cast();
+        }
+        swapped
+    }
+
+    fn cast_unsigned(self) -> Self::Unsigned { self.cast() }
+    fn cast_signed(self) -> Self::Signed { self.cast() }
+    fn is_negative(self) -> bool { self < Self::ZERO }
+    fn is_positive(self) -> bool { self > Self::ZERO }
+    fn signum(self) -> Self { select(self < Self::ZERO, !Self::ZERO, smaller(self, Self::ONE)) }
+    fn unsigned_abs(self) -> Self::Unsigned { self.wrapping_abs().cast() }
+    fn abs(self) -> Self { select(self < Self::ZERO, Self::ZERO - self, self) }
+    fn abs_diff(self, other: Self) -> Self::Unsigned { larger(self, other).wrapping_sub(smaller(self, other)).cast() }
+
+    fn pow(self, n: u32) -> Self {
+        let (mut base, mut n, mut power) = (self, n, Self::ONE);
+        loop {
+            if n & 1 == 1 {
+                power *= base;
+            }
+            n = n.wrapping_shr(1);
+            if n == 0 {
+                break power;
+            }
+            base *= base;
+        }
+    }
+
+    fn div_ceil(self, other: Self) -> Self { (self / other).wrapping_add(u8::from(self % other != Self::ZERO).cast()) }
+    fn is_multiple_of(self, other: Self) -> bool { if other == Self::ZERO { self == other } else { self % other == Self::ZERO } }
+
+    fn next_multiple_of(self, other: Self) -> Self {
+        let rest = self % other;
+        self + select(rest == Self::ZERO, rest, other.wrapping_sub(rest))
+    }
+
+    fn div_euclid(self, other: Self) -> Self {
+        let quotient = self / other;
+        select(self % other < Self::ZERO, quotient.wrapping_sub(other.signum()), quotient)
+    }
+
+    fn rem_euclid(self, other: Self) -> Self {
+        let rest = self % other;
+        select(rest < Self::ZERO, rest.wrapping_add(other.wrapping_abs()), rest)
+    }
+
+    fn is_power_of_two(self) -> bool { self.count_ones() == 1 }
+
+    fn next_power_of_two(self) -> Self {
+        select(self <= Self::ONE, Self::ZERO, Self::MAX.wrapping_shr(self.wrapping_sub(Self::ONE).leading_zeros())) + Self::ONE
+    }
+
+    fn ilog2(self) -> u32 {
+        assert!(self > Self::ZERO, "argument of integer logarithm must be positive");
+        Self::BITS.wrapping_sub(1).wrapping_sub(self.leading_zeros())
+    }
+
+    fn isqrt(self) -> Self {
+        assert!(self >= Self::ZERO, "argument of integer square root cannot be negative");
+        let (value, mut root) = (self.cast::<u64>(), 0u64);
+        for bit in (0..Self::BITS / 2).rev() {
+            let candidate = root | 1u64.wrapping_shl(bit);
+            root = select(candidate.wrapping_mul(candidate) <= value, candidate, root);
+        }
+        root.cast()
+    }
+}
+
+impl<T: Integer> IntegerTwins for T {}
+
+/// For the integers of `N` bytes.
+#[library(twins)]
+pub trait ByteTwins<const N: usize>: Integer {
+    fn to_le_bytes(self) -> [u8; N] {
+        let mut bytes = [0; N];
+        #[unroll]
+        for i in 0..N {
+            bytes[i] = self.wrapping_shr((i as u32).wrapping_mul(8)).cast();
+        }
+        bytes
+    }
+
+    fn from_le_bytes(bytes: [u8; N]) -> Self {
+        let mut value = Self::ZERO;
+        #[unroll]
+        for i in 0..N {
+            value |= bytes[i].cast::<Self>().wrapping_shl((i as u32).wrapping_mul(8));
+        }
+        value
+    }
+
+    fn to_be_bytes(self) -> [u8; N] {
+        self.swap_bytes().to_le_bytes()
+    }
+
+    fn from_be_bytes(bytes: [u8; N]) -> Self {
+        Self::from_le_bytes(bytes).swap_bytes()
+    }
+}
+
+macro_rules! bytes {
+    ($($ty:ty)*) => { $(impl ByteTwins<{ size_of::<$ty>() }> for $ty {})* };
+}
+bytes!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize);

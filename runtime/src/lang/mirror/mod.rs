@@ -1,0 +1,18 @@
+//! The twins of std's functions, methods and operators.
+//!
+//! A probe calls `x.sqrt_on_device()` where the user wrote `x.sqrt()`, so rustc itself decides whether that is std's
+//! method or the user's. Each twin has the signature of its original, and a body with the same meaning. The plain
+//! function has already been checked against std, so a twin may exist for more types than its original does.
+
+pub mod compare;
+pub mod convert;
+pub mod float;
+pub mod functions;
+pub mod host_function;
+pub mod integer;
+pub mod iterator;
+pub mod operators;
+pub mod option;
+mod primitives;
+pub mod range;
+pub mod slice;

@@ -1,0 +1,28 @@
+//! What kernels name. As much as possible is written in the language itself, so that later stages never see it.
+
+pub mod atomic;
+pub mod geometry;
+pub mod macros;
+pub mod mirror;
+pub mod number;
+mod shared;
+pub mod sync;
+
+pub use shared::{shared_slice, shared_value};
+
+/// The type `!`, which stable Rust cannot name directly.
+pub type Never = <fn() -> ! as Returns>::Output;
+
+pub trait Returns {
+    type Output;
+}
+
+impl<R> Returns for fn() -> R {
+    type Output = R;
+}
+
+/// The host's body of a function that only a GPU thread can run.
+#[track_caller]
+pub fn only_on_device(name: &str) -> ! {
+    panic!("`{name}` works only inside a kernel; launch one, on `Device::simulator()` if there is no GPU")
+}

@@ -1,0 +1,41 @@
+//! Shared memory. `#[kernel]` and `#[device]` read the macro themselves; its expansion only types the plain function.
+
+use super::only_on_device;
+use crate::Element;
+
+/// Memory that the threads of one block share. It starts uninitialised.
+///
+/// `shared![T; n]` is a `&mut [T]`, and `shared![T]` a `&mut T`. Each `shared!` in the source is one array, however
+/// often it runs.
+///
+/// ```
+/// use warpsmith::prelude::*;
+///
+/// #[kernel]
+/// fn reverse(values: &mut [u32]) {
+///     let staged = shared![u32; 64];
+///     let t = thread_idx().x;
+///     staged[t] = values[t];
+///     sync_threads();
+///     values[t] = staged[63 - t];
+/// }
+/// ```
+#[macro_export]
+macro_rules! shared {
+    ($element:ty; $len:expr) => {
+        $crate::__private::shared_slice::<$element>($len)
+    };
+    ($element:ty) => {
+        $crate::__private::shared_value::<$element>()
+    };
+}
+
+#[track_caller]
+pub fn shared_slice<'a, T: Element>(_len: usize) -> &'a mut [T] {
+    only_on_device("shared!")
+}
+
+#[track_caller]
+pub fn shared_value<'a, T: Element>() -> &'a mut T {
+    only_on_device("shared!")
+}

@@ -1,0 +1,38 @@
+//! What expansions name. None of it is stable: the macros and this crate are released together.
+
+pub use crate::front::description::{Describe, Twin};
+pub use crate::front::{kernel, syntax};
+pub use crate::host::CallBuilder;
+pub use crate::lang::mirror::{functions, host_function};
+pub use crate::lang::{Never, only_on_device, shared_slice, shared_value};
+
+pub mod probe {
+    pub use crate::front::probe::*;
+    pub use crate::lang::mirror::iterator::iterable;
+    pub use crate::lang::mirror::operators::readers as operators;
+}
+
+/// The traits that hold the twins of std's traits.
+pub mod mirrors {
+    pub use crate::lang::mirror::compare::{DeviceOrd, DevicePartialEq, DevicePartialOrd};
+    pub use crate::lang::mirror::convert::{DeviceFrom, DeviceInto};
+    pub use crate::lang::mirror::iterator::{DeviceDoubleEndedIterator, DeviceIntoIterator, DeviceIterator};
+    pub use crate::lang::mirror::operators::traits::*;
+}
+
+/// Every trait with twins of std's methods, for a probe to have in scope without hiding any of the user's names.
+pub mod methods {
+    pub use crate::lang::mirror::compare::{
+        DeviceOrd as _, DevicePartialEq as _, DevicePartialOrd as _, FloatOrder as _,
+    };
+    pub use crate::lang::mirror::convert::{
+        CastTwin as _, CloneTwin as _, DefaultTwin as _, DeviceFrom as _, DeviceInto as _,
+    };
+    pub use crate::lang::mirror::float::FloatTwins as _;
+    pub use crate::lang::mirror::integer::{ByteTwins as _, IntegerTwins as _};
+    pub use crate::lang::mirror::iterator::{DeviceIntoIterator as _, DeviceIterator as _};
+    pub use crate::lang::mirror::operators::anonymous::*;
+    pub use crate::lang::mirror::option::{BoolTwins as _, OptionRefTwins as _, OptionTwins as _, OrderingTwins as _};
+    pub use crate::lang::mirror::range::{RangeInclusiveTwins as _, RangeTwins as _};
+    pub use crate::lang::mirror::slice::{ArrayTwins as _, NestedSliceTwins as _, SliceTwins as _};
+}
