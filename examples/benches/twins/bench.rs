@@ -1,0 +1,100 @@
+//! What a case works with: one GPU, a stream on it for each side, and the same data on both.
+
+use std::sync::Arc;
+
+use cudarc::driver::{CudaContext, CudaSlice, CudaStream, DeviceRepr};
+use warpsmith::prelude::*;
+
+use crate::Result;
+use crate::nvcc::Nvcc;
+use crate::timing::{self, Clock, Comparison};
+use crate::twin::Twin;
+
+pub struct Bench {
+    ours: Stream,
+    twin: Arc<CudaStream>,
+    nvcc: Nvcc,
+    arch: String,
+}
+
+/// The same items on the host and in each side's device memory.
+pub struct Mirrored<T: Element> {
+    pub host: Vec<T>,
+    pub ours: Buffer<T>,
+    pub twin: CudaSlice<T>,
+}
+
+impl Bench {
+    pub fn new() -> Result<Self> {
+        // This comes first because cudarc panics where there is no driver.
+        let device = Device::cuda(0).map_err(|error| format!("the benchmark needs a GPU: {error}"))?;
+        let nvcc = Nvcc::find()?;
+        let context = CudaContext::new(0)?;
+        // SAFETY: the twins' memory is used on one stream only. Tracking would slow each of their launches.
+        unsafe { context.disable_event_tracking() };
+        let (major, minor) = context.compute_capability()?;
+        Ok(Self {
+            ours: device.default_stream(),
+            twin: context.new_stream()?,
+            nvcc,
+            arch: format!("sm_{major}{minor}"),
+        })
+    }
+
+    pub fn description(&self) -> String {
+        format!("{} ({}); twins built by nvcc -O3, {}", self.ours.device().info().name, self.arch, self.nvcc.version)
+    }
+
+    pub fn multiprocessors(&self) -> usize {
+        self.ours.device().info().multiprocessors
+    }
+
+    pub fn upload<T: Element + DeviceRepr>(&self, host: Vec<T>) -> Result<Mirrored<T>> {
+        let (ours, twin) = (self.ours.upload(&host)?, self.twin.clone_htod(&host)?);
+        self.twin.synchronize()?;
+        Ok(Mirrored { host, ours, twin })
+    }
+
+    /// Builds `source` for this GPU and loads its `extern "C"` kernel `name`.
+    pub fn twin(&self, name: &str, source: &str) -> Result<Twin> {
+        Twin::load(&self.twin, name, self.nvcc.cubin(name, source, &self.arch)?)
+    }
+
+    /// Runs each side once on an output that holds `poison`, checks what it wrote, and then times both.
+    pub fn compare<T: Element + DeviceRepr>(
+        &self,
+        poison: Vec<T>,
+        check: impl Fn(&[T]) -> Result<()>,
+        ours: impl Fn(&Stream, &mut Buffer<T>) -> warpsmith::Result<()>,
+        twin: impl Fn(&mut CudaSlice<T>) -> Result<()>,
+    ) -> Result<Comparison> {
+        let mut output = self.upload(poison)?;
+        ours(&self.ours, &mut output.ours)?;
+        check(&self.ours.download(&output.ours)?).map_err(|error| format!("warpsmith's result: {error}"))?;
+        twin(&mut output.twin)?;
+        let found = self.twin.clone_dtoh(&output.twin)?;
+        self.twin.synchronize()?;
+        check(&found).map_err(|error| format!("the twin's result: {error}"))?;
+
+        let comparison = timing::interleave(
+            || timing::batch(&self.ours, || Ok(ours(&self.ours, &mut output.ours)?)),
+            || timing::batch(&*self.twin, || twin(&mut output.twin)),
+        )?;
+        // A kernel that faulted while being timed may have skipped its work.
+        self.ours.synchronize()?;
+        Ok(comparison)
+    }
+}
+
+impl Clock for Stream {
+    type Event = Event;
+
+    fn now(&self) -> Result<Event> {
+        Ok(self.record()?)
+    }
+
+    fn milliseconds(start: &Event, end: &Event) -> Result<f64> {
+        end.synchronize()?;
+        Ok(end.elapsed_since(start)?.as_secs_f64() * 1e3)
+    }
+}

@@ -1,0 +1,3 @@
+//! Kernels that the benchmark times on a GPU and the tests run on either back end.
+
+pub mod plain;
