@@ -101,7 +101,7 @@ pub fn expand(args: TokenStream, item: Item, errors: &mut Errors) -> TokenStream
     let (generics, _, conditions) = generics.split_for_impl();
     quote! {
         #(#outer)*
-        #[allow(clippy::too_many_arguments)]
+        #[allow(clippy::too_many_arguments, clippy::multiple_bound_locations)]
         #vis #unsafety fn #name #generics (#(#params),*) -> ::warpsmith::Call<'call> #conditions {
             // A kernel's body runs once for each thread, and its parameters are chosen for the launch.
             #[allow(clippy::missing_safety_doc, clippy::needless_pass_by_value, clippy::trivially_copy_pass_by_ref)]

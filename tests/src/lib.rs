@@ -3,6 +3,8 @@
 //! When `WARPSMITH_TEST_ARCHS` names architectures (`sm_80,sm_90`), every kernel launched on a [`TestStream`] is also
 //! compiled to a cubin for each. That needs NVRTC but no GPU, so CI checks the emitted C of every test kernel.
 
+pub mod agree;
+
 use std::collections::BTreeSet;
 use std::env;
 use std::ops::Deref;

@@ -100,6 +100,7 @@ pub trait Float: Number + LowerExp + Neg<Output = Self> + FloatMethods {}
 /// Declares a trait of methods and constants that each of the types has itself, and implements it by forwarding.
 macro_rules! forward {
     ($name:ident: $parent:ident { $($own:tt)* } for $($ty:ty { $($items:tt)* })*; $constants:tt $methods:tt) => {
+        #[allow(clippy::wrong_self_convention, reason = "these are std's signatures")]
         pub trait $name: $parent {
             $($own)*
             forward!(@declare $constants $methods);

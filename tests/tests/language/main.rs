@@ -1,0 +1,3 @@
+//! Kernels mean what the same Rust means, on whichever device `Device::auto()` picks.
+
+mod traps;
