@@ -1,3 +1,6 @@
 //! Kernels mean what the same Rust means, on whichever device `Device::auto()` picks.
 
+mod control;
+mod patterns;
+mod references;
 mod traps;
