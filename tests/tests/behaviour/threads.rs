@@ -100,3 +100,17 @@ fn atomic_addition_loses_nothing() -> Result<()> {
 fn a_thread_has_no_index_on_the_host() {
     let _ = thread_idx();
 }
+
+#[kernel]
+fn two_tiles(out: &mut [u32]) {
+    let (front, back, t) = (shared![u32; 4], shared![u32; 4], thread_idx().x);
+    (front[t], back[t]) = (1, 2);
+    out[t] = front[t] + back[t];
+}
+
+#[test]
+fn shared_arrays_keep_their_names_in_the_c() -> Result<()> {
+    let source = two_tiles(&mut stream().zeros(1)?).plan(1, 4)?.cuda_source();
+    assert!(source.contains("front[t] = 1") && source.contains("back[t] = 2"), "{source}");
+    Ok(())
+}

@@ -2,7 +2,7 @@
 
 use super::merge::{Merge, Target};
 use super::pattern::{binds, locals};
-use super::value::{Place, Spot, Val};
+use super::value::{Data, Place, Spot, Val};
 use super::{Binding, Lowered, Lowerer};
 use crate::front::syntax::{self, Arm, At, Expr, Let, LocalId, Mode, Node, Pat, Stmt};
 use crate::front::ty::Ty;
@@ -29,9 +29,6 @@ impl Lowerer<'_> {
         if let Some(ty) = ty.filter(|ty| *ty != place.ty) {
             let value = self.read(&place)?;
             place = self.coerce(value, &ty)?.into();
-        }
-        if let Pat::Bind(local, ..) = pattern {
-            self.name_shared(expr, self.local(*local).name);
         }
         let Some(otherwise) = *otherwise else { return self.bind_pattern(pattern, &place, None, None) };
         let mut merge = Merge::new(None);
@@ -79,6 +76,7 @@ impl Lowerer<'_> {
     pub(super) fn bind(&mut self, id: LocalId, value: Val) {
         let (local, mut place) = (self.local(id), Place::from(value.clone()));
         let name = (!self.frame.context.tree.is_library).then_some(local.name);
+        self.name_shared(&value.data, local.name);
         if local.is_mutable {
             place = self.spill(&value, Some(local.name));
         } else if value.ty.has_array() && matches!(place.spot, Spot::Value(_)) {
@@ -91,6 +89,19 @@ impl Lowerer<'_> {
             self.name(&value.ty, &value.data, name);
         }
         self.frame.locals.insert(id, Binding::Place(place));
+    }
+
+    /// Names the region of a `shared!` after the local that first holds it.
+    fn name_shared(&mut self, data: &Data, name: &str) {
+        match data {
+            Data::Scalar(ptr) => {
+                if let Some(&region) = self.shared_addresses.get(ptr) {
+                    self.ir.kernel[region].name.get_or_insert_with(|| name.to_owned());
+                }
+            }
+            Data::Parts(parts) => parts.iter().for_each(|part| self.name_shared(part, name)),
+            Data::Repeat(_) | Data::Stored(_) => {}
+        }
     }
 
     pub(super) fn assign(&mut self, place: Node, value: Node) -> Lowered<Val> {

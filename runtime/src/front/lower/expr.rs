@@ -227,19 +227,11 @@ impl Lowerer<'_> {
             .or_insert_with(|| self.ir.region(None, element.layout(), RegionKind::Shared { lens: Vec::new() }));
         self.ir.push(StmtKind::Reserve { region, len: len.unwrap_or(Operand::usize(1)) });
         let ptr = self.ir.op(Op::Address(region));
+        self.shared_addresses.insert(ptr, region);
         Ok(match len {
             Some(len) => Val::slice(Rc::new(element), true, ptr, len),
             None => Val { ty: element.reference(true), data: Data::Scalar(ptr) },
         })
-    }
-
-    /// Names the region of a `shared!` after the local that first holds it.
-    pub(super) fn name_shared(&mut self, value: Node, name: &str) {
-        if let Expr::Shared(slot, ..) = value
-            && let Some(&region) = self.shared.get(&(self.frame.context.instance.id, *slot))
-        {
-            self.ir.kernel[region].name = Some(name.to_owned());
-        }
     }
 }
 

@@ -34,7 +34,7 @@ use super::Types;
 use super::description::{Callee, Description, Fact, Source};
 use super::syntax::{At, Function, LocalId, Slot};
 use super::ty::Ty;
-use crate::ir::{self, Builder, Kernel, Layout, Loc, LocId, Options, Refusal, RegionId};
+use crate::ir::{self, Builder, Kernel, Layout, Loc, LocId, Operand, Options, Refusal, RegionId};
 
 /// The most values that a kernel may compute, with every call inlined and before simplifying.
 const MAX_VALUES: usize = 400_000;
@@ -80,6 +80,7 @@ fn lower(callee: Callee, options: Options) -> Result<Kernel, Box<Refusal>> {
             instances: HashMap::new(),
             active: vec![instance.clone()],
             shared: HashMap::new(),
+            shared_addresses: HashMap::new(),
             tables: HashMap::new(),
             texts: Vec::new(),
             final_texts: Arc::default(),
@@ -169,6 +170,7 @@ struct Lowerer<'a> {
     active: Vec<Rc<Instance>>,
     /// The region of each `shared!`, by its function and slot.
     shared: HashMap<(TypeId, Slot), RegionId>,
+    shared_addresses: HashMap<Operand, RegionId>,
     tables: HashMap<(Layout, Arc<[u64]>), RegionId>,
     texts: Vec<String>,
     /// `texts`, once complete, for the messages that show them.
