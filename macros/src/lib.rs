@@ -57,9 +57,10 @@ pub fn library(args: TokenStream, item: TokenStream) -> TokenStream {
 fn expand(item: TokenStream, expand: impl FnOnce(syn::Item, &mut Errors) -> proc_macro2::TokenStream) -> TokenStream {
     let item = proc_macro2::TokenStream::from(item);
     let mut errors = Errors::default();
-    let mut output = match limits::check(&item).and_then(|()| syn::parse2(item)) {
+    let mut output = match limits::enforce(item, &mut errors).and_then(syn::parse2) {
         Ok(mut item) => {
             plain::keep_grouping(&mut item);
+            body::refuse_cuda(&mut item, &mut errors);
             expand(item, &mut errors)
         }
         Err(error) => error.into_compile_error(),

@@ -6,9 +6,10 @@ use syn::spanned::Spanned;
 use syn::{Expr, ExprCall, ExprClosure, ExprMethodCall, ExprPath, Pat, PathArguments, ReturnType, Type};
 
 use super::expr::last_name;
+use super::host_method::Called;
 use super::operator::bare;
 use super::{Pair, Position, Slot, Translator, habits, is_capitalised, is_primitive, optional};
-use crate::twin::{hidden, method_name};
+use crate::twin::hidden;
 use crate::{bounds, signature};
 
 /// The free functions of std that have twins, and how many arguments each takes.
@@ -22,7 +23,12 @@ impl Translator<'_> {
             other => Ok(self.expr(other)),
         };
         let (args, trees) = self.exprs(&call.args);
-        let args = quote_spanned!(hidden(call.paren_token.span.join())=> (#(#args),*));
+        // The call takes the span of the function's name, so that rustc reports an unmet bound only once.
+        let span = match bare(&call.func) {
+            Expr::Path(path) => path.path.segments.last().map_or(path.span(), |last| last.ident.span()),
+            _ => call.paren_token.span.join(),
+        };
+        let args = quote_spanned!(hidden(span)=> (#(#args),*));
         let path = match callee {
             Ok(Pair { probe, tree }) => {
                 return Pair { probe: quote!((#probe) #args), tree: quote!(Expr::Invoke(&#tree, &[#(#trees),*], #at)) };
@@ -30,15 +36,14 @@ impl Translator<'_> {
             Err(path) => path,
         };
         if let Some(message) = habits::hint(&path.path) {
-            return self.refuse(path, message);
+            return self.refuse_in_place(path, message);
         }
-        let span = path.path.segments.last().map_or(path.span(), |last| last.ident.span());
         if path.path.segments.last().is_some_and(|last| is_capitalised(&last.ident)) {
             let fields = trees.into_iter().enumerate().map(|(index, tree)| (index.to_string(), tree)).collect();
             return self.construct(quote!(#path #args), span, Some(path), &last_name(&path.path), fields, None);
         }
         let Slot { name, number } = self.slot(quote!(callee), span);
-        let twin = twin_path(path, Some(call.args.len()), span);
+        let twin = twin_path(path, Some(call.args.len()), span, &mut self.called);
         Pair {
             probe: quote_spanned!(hidden(span)=> (*__p::call(#name, #twin #args))),
             tree: quote!(Expr::Call(#number, &[#(#trees),*], #at)),
@@ -49,7 +54,7 @@ impl Translator<'_> {
         let Pair { probe: receiver, tree: receiver_tree } = self.expr(&call.receiver);
         let (args, trees) = self.exprs(&call.args);
         let (span, turbofish) = (call.method.span(), &call.turbofish);
-        let (Slot { name, number }, twin) = (self.slot(quote!(callee), span), method_name(&call.method));
+        let (Slot { name, number }, twin) = (self.slot(quote!(callee), span), self.called.twin(&call.method));
         let at = self.at(span);
         Pair {
             probe: quote_spanned!(hidden(span)=> (*__p::call(#name, #receiver.#twin #turbofish (#(#args),*)))),
@@ -60,7 +65,8 @@ impl Translator<'_> {
     /// A function that is named but not called, as in `.map(f32::sqrt)`.
     pub(super) fn function_value(&mut self, path: &ExprPath) -> Pair {
         let span = path.span();
-        let (Slot { name, number }, twin) = (self.slot(quote!(callee), span), twin_path(path, None, span));
+        let (Slot { name, number }, twin) =
+            (self.slot(quote!(callee), span), twin_path(path, None, span, &mut self.called));
         Pair {
             probe: quote_spanned!(hidden(span)=> __p::function(#name, #path, #twin)),
             tree: quote!(Expr::Function(#number)),
@@ -125,13 +131,13 @@ impl Translator<'_> {
 }
 
 /// An expression for the twin of the function at `path`. `arity` is known in a call.
-fn twin_path(path: &ExprPath, arity: Option<usize>, span: Span) -> TokenStream {
+fn twin_path(path: &ExprPath, arity: Option<usize>, span: Span, called: &mut Called) -> TokenStream {
     let mut twin = path.clone();
     let is_associated =
         path.qself.is_some() || path.path.segments.iter().nth_back(1).is_some_and(|owner| is_type_name(&owner.ident));
     let Some(last) = twin.path.segments.last_mut() else { return quote!(#path) };
     if is_associated {
-        last.ident = method_name(&last.ident);
+        last.ident = called.twin(&last.ident);
         return quote!(#twin);
     }
     let name = last.ident.clone();

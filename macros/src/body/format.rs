@@ -32,9 +32,7 @@ impl Parse for Format {
         let text = literal.value();
         for name in captured_names(&text) {
             // rustc reports a bad name against the plain function.
-            let parsed = syn::parse_str::<Ident>(&format!("r#{name}"))
-                .or_else(|_| syn::parse::Parser::parse_str(Ident::parse_any, name));
-            let Ok(mut name) = parsed else { continue };
+            let Some(mut name) = identifier(name) else { continue };
             name.set_span(literal.span());
             if !args.iter().any(|(given, _)| given.as_ref().is_some_and(|given| given.unraw() == name.unraw())) {
                 args.push((Some(name.clone()), parse_quote!(#name)));
@@ -68,6 +66,17 @@ impl Format {
             }
         }
     }
+}
+
+/// The variable that a placeholder names. A keyword there stands for its raw identifier.
+fn identifier(name: &str) -> Option<Ident> {
+    // rustc's lexer reports its own error for text that it cannot read.
+    if ["_", "Self", "crate", "super"].contains(&name) || !name.chars().all(|c| c.is_alphanumeric() || c == '_') {
+        return None;
+    }
+    let plain = syn::parse::Parser::parse_str(Ident::parse_any, name).ok()?;
+    let is_keyword = name != "self" && syn::parse_str::<Ident>(name).is_err();
+    Some(if is_keyword { Ident::new_raw(name, plain.span()) } else { plain })
 }
 
 /// The names in `{name}` and in `{:width$.precision$}`.

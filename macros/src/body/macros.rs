@@ -21,12 +21,12 @@ impl Translator<'_> {
         let translated = match name.as_str() {
             "shared" => call.parse_body_with(|input: ParseStream| self.shared(input, span)),
             "matches" => call.parse_body_with(|input: ParseStream| self.matches(input, span)),
-            "assert" => call.parse_body_with(|input: ParseStream| self.assert(input, span)),
+            "assert" => call.parse_body_with(|input: ParseStream| self.assert(input, call)),
             "assert_eq" => call.parse_body_with(|input: ParseStream| self.assert_pair(input, "==", span)),
             "assert_ne" => call.parse_body_with(|input: ParseStream| self.assert_pair(input, "!=", span)),
             "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
-                let (inner, args) = (syn::Ident::new(&name["debug_".len()..], span), &call.tokens);
-                Ok(self.desugared(quote_spanned!(hidden(span)=> if cfg!(debug_assertions) { #inner!(#args); })))
+                let inner = Macro { path: syn::Ident::new(&name["debug_".len()..], span).into(), ..call.clone() };
+                Ok(self.desugared(quote_spanned!(hidden(span)=> if cfg!(debug_assertions) { #inner; })))
             }
             "panic" => self.panic(call, "explicit panic", false),
             "unreachable" => self.panic(call, "internal error: entered unreachable code", true),
@@ -35,16 +35,27 @@ impl Translator<'_> {
             "cfg" | "line" | "column" | "file" | "stringify" | "concat" | "include_bytes" => {
                 Ok(self.constant(call, "bytes", span))
             }
-            "vec" => Ok(self.refuse(&call.path, "device code has no heap; use an array, or `shared![T; n]`")),
+            "compile_error" => Ok(Pair { probe: quote!((#call)), tree: quote!(Expr::Tuple(&[])) }),
+            "print" | "println" | "eprint" | "eprintln" | "dbg" => Ok(self.refuse_in_place(
+                &call.path,
+                "device code cannot print; write the value to a buffer, or show it in the message of an `assert!`",
+            )),
+            "vec" => Ok(self.refuse_in_place(&call.path, "device code has no heap; use an array, or `shared![T; n]`")),
             "format" | "write" | "writeln" | "format_args" => {
-                Ok(self.refuse(&call.path, "device code cannot build strings; format the values on the host"))
+                Ok(self.refuse_in_place(&call.path, "device code cannot build strings; format the values on the host"))
             }
-            _ => Ok(self.refuse(&call.path, UNKNOWN)),
+            _ => Ok(self.refuse_in_place(&call.path, UNKNOWN)),
         };
         translated.unwrap_or_else(|error| {
             self.errors.push(error);
             Pair { probe: TokenStream::new(), tree: TokenStream::new() }
         })
+    }
+
+    /// Refuses an expression but keeps the probe, so that the same build reports what only rustc can find.
+    pub(super) fn refuse_in_place(&mut self, tokens: impl ToTokens, message: impl std::fmt::Display) -> Pair {
+        let error = self.errors.in_place(tokens, message);
+        Pair { probe: quote!((#error)), tree: quote!(Expr::Tuple(&[])) }
     }
 
     fn shared(&mut self, input: ParseStream, span: Span) -> syn::Result<Pair> {
@@ -70,11 +81,14 @@ impl Translator<'_> {
         Ok(self.desugared(quote_spanned!(hidden(span)=> match (#value) { #pattern #(if #guard)* => true, _ => false })))
     }
 
-    fn assert(&mut self, input: ParseStream, span: Span) -> syn::Result<Pair> {
+    fn assert(&mut self, input: ParseStream, call: &Macro) -> syn::Result<Pair> {
         let condition: Expr = input.parse()?;
-        let format = Format::parse_after_comma(input)?
-            .unwrap_or_else(|| Format::Fixed(quote!("assertion failed: {}", ::core::stringify!(#condition))));
-        Ok(self.assertion(&condition, &format, span))
+        let format = Format::parse_after_comma(input)?.unwrap_or_else(|| {
+            let text =
+                as_written(call, &condition).map_or(quote!(::core::stringify!(#condition)), |text| quote!(#text));
+            Format::Fixed(quote!("assertion failed: {}", #text))
+        });
+        Ok(self.assertion(&condition, &format, call.path.span()))
     }
 
     fn assertion(&mut self, condition: &Expr, format: &Format, span: Span) -> Pair {
@@ -112,4 +126,20 @@ impl Translator<'_> {
         let Pair { probe, tree } = self.message(&format, call.path.span());
         Ok(Pair { probe: quote!(({ #probe; loop {} })), tree: quote!(Expr::Panic(#tree)) })
     }
+}
+
+/// The source text of `condition`, the only argument of `call`, on one line. Tokens lose their spacing on the way through
+/// a macro, so `stringify!` would give `! a [0]`. There is none if a comment or a macro's argument is part of it.
+fn as_written(call: &Macro, condition: &Expr) -> Option<String> {
+    let source = call.delimiter.span().join().source_text()?;
+    let inside = source.get(1..source.len().checked_sub(1)?)?.trim().trim_end_matches(',');
+    let unspaced = |text: &str| text.split_whitespace().collect::<String>();
+    let is_same = unspaced(inside) == unspaced(&condition.to_token_stream().to_string());
+    is_same.then(|| {
+        let lines = inside.lines().map(str::trim);
+        lines.fold(String::new(), |text, line| {
+            let gap = if text.is_empty() || line.starts_with('.') { "" } else { " " };
+            text + gap + line
+        })
+    })
 }

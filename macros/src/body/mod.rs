@@ -9,6 +9,7 @@ mod control;
 mod expr;
 mod format;
 mod habits;
+mod host_method;
 mod macros;
 mod operator;
 mod pattern;
@@ -22,6 +23,7 @@ use syn::{Block, Member, Pat, Signature};
 use crate::errors::Errors;
 use crate::limits;
 use crate::twin::{Origin, hidden};
+pub use habits::refuse_cuda;
 use pattern::Position;
 use scope::Scopes;
 
@@ -59,6 +61,7 @@ struct Slot {
 struct Translator<'a> {
     errors: &'a mut Errors,
     scopes: Scopes,
+    called: host_method::Called,
     slots: Vec<Ident>,
     facts: Vec<TokenStream>,
     /// Statements that the patterns translated so far need ahead of them in the probe.
@@ -77,6 +80,7 @@ pub fn translate(sig: &Signature, patterns: &[Pat], body: &Block, origin: Origin
     let mut translator = Translator {
         errors,
         scopes: Scopes::default(),
+        called: host_method::Called::default(),
         slots: Vec::new(),
         facts: Vec::new(),
         preludes: Vec::new(),
@@ -88,6 +92,8 @@ pub fn translate(sig: &Signature, patterns: &[Pat], body: &Block, origin: Origin
     };
     let (patterns, params) = unzip(patterns.iter().map(|pattern| translator.pattern(pattern, Position::Irrefutable)));
     let Pair { probe, tree: body } = translator.block(body);
+    let fallbacks = (origin == Origin::User).then(|| translator.called.fallbacks());
+    let probe = quote!({ #fallbacks #probe });
     let at = if sig.ident.span().file() == translator.file { sig.ident.span() } else { start };
     let at = translator.at(at);
     let Translator { scopes, slots, facts, returns, file, .. } = translator;

@@ -1,4 +1,6 @@
 //! What a probe calls in place of a function that has no twin, so that the error says to add `#[device]`.
+//!
+//! Nothing implements these traits: they exist for their messages.
 
 use crate::front::description::{Refused, Twin};
 
@@ -8,6 +10,34 @@ use crate::front::description::{Refused, Twin};
     note = "add `#[device]` to it, or call it on the host and pass the result to the kernel"
 )]
 pub trait DeviceFunction {}
+
+#[diagnostic::on_unimplemented(
+    message = "device code cannot call this method of `{Self}`",
+    label = "not a `#[device]` method",
+    note = "add `#[device]` to the `impl` and to any `trait` that declares it; the book lists the methods of std that work"
+)]
+pub trait DeviceMethod {}
+
+#[diagnostic::on_unimplemented(
+    message = "device code cannot call this method of `{Self}`",
+    label = "not a `#[device]` method",
+    note = "std's needs a heap, which device code lacks; fill an array or a buffer in a `for` loop"
+)]
+pub trait WithoutHeap {}
+
+#[diagnostic::on_unimplemented(
+    message = "device code cannot call this method of `{Self}`",
+    label = "not a `#[device]` method",
+    note = "std's sorting is host code; write a `#[device]` function, such as an insertion sort with `swap`"
+)]
+pub trait DeviceSort {}
+
+#[diagnostic::on_unimplemented(
+    message = "device code cannot call this method of `{Self}`",
+    label = "not a `#[device]` method",
+    note = "device code has only some of std's iterator methods; do this step in the body of a `for` loop"
+)]
+pub trait DeviceAdapter {}
 
 macro_rules! stand_ins {
     ($($name:ident($($arg:ident)*))*) => {$(

@@ -1,0 +1,35 @@
+use warpsmith::prelude::*;
+
+macro_rules! zero { () => { 0 } }
+
+#[device]
+fn statements(x: u32) {
+    #[cfg(debug_assertions)]
+    let _debug = 1;
+    #[unroll]
+    while x > 0 {}
+    #[unroll(x)]
+    for _ in 0..4 {}
+    if let zero!() = x {}
+}
+
+#[device]
+fn expressions(x: u32) {
+    let _ = async {};
+    let _ = async || {};
+    let _ = &raw const x;
+    let _ = 'a';
+    let _ = c"text";
+    let _ = x as u128;
+    let _ = 0xffff_ffff_ffff_ffff_ffff_ffff_ffff_ffff_u128;
+    let _ = _;
+}
+
+#[device]
+fn messages(x: u32) {
+    assert!(x > 0, concat!("not ", "positive"));
+    assert!(x > 1, "{x'} {");
+    assert!(x > 2, "{_}");
+}
+
+fn main() {}
