@@ -29,6 +29,7 @@ pub mod methods {
         CastTwin as _, CloneTwin as _, DefaultTwin as _, DeviceFrom as _, DeviceInto as _,
     };
     pub use crate::lang::mirror::float::FloatTwins as _;
+    pub use crate::lang::mirror::host_function::SliceRefusals as _;
     pub use crate::lang::mirror::integer::{ByteTwins as _, IntegerTwins as _};
     pub use crate::lang::mirror::iterator::{DeviceIntoIterator as _, DeviceIterator as _};
     pub use crate::lang::mirror::operators::anonymous::*;

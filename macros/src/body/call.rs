@@ -68,7 +68,8 @@ impl Translator<'_> {
         let (Slot { name, number }, twin) =
             (self.slot(quote!(callee), span), twin_path(path, None, span, &mut self.called));
         Pair {
-            probe: quote_spanned!(hidden(span)=> __p::function(#name, #path, #twin)),
+            // The `let` keeps the expected type away from a misspelt variable, which also ends up here.
+            probe: quote_spanned!(hidden(span)=> ({ let function = __p::function(#name, #path, #twin); function })),
             tree: quote!(Expr::Function(#number)),
         }
     }

@@ -30,7 +30,8 @@ impl Parse for Format {
             args.push((name, input.parse()?));
         }
         let text = literal.value();
-        for name in captured_names(&text) {
+        let References { shown, counts } = references(&text);
+        for name in shown.iter().chain(&counts) {
             // rustc reports a bad name against the plain function.
             let Some(mut name) = identifier(name) else { continue };
             name.set_span(literal.span());
@@ -71,7 +72,11 @@ impl Format {
 /// The variable that a placeholder names. A keyword there stands for its raw identifier.
 fn identifier(name: &str) -> Option<Ident> {
     // rustc's lexer reports its own error for text that it cannot read.
-    if ["_", "Self", "crate", "super"].contains(&name) || !name.chars().all(|c| c.is_alphanumeric() || c == '_') {
+    let is_position = name.starts_with(|first: char| first.is_ascii_digit());
+    if is_position
+        || ["_", "Self", "crate", "super"].contains(&name)
+        || !name.chars().all(|c| c.is_alphanumeric() || c == '_')
+    {
         return None;
     }
     let plain = syn::parse::Parser::parse_str(Ident::parse_any, name).ok()?;
@@ -79,10 +84,17 @@ fn identifier(name: &str) -> Option<Ident> {
     Some(if is_keyword { Ident::new_raw(name, plain.span()) } else { plain })
 }
 
-/// The names in `{name}` and in `{:width$.precision$}`.
-fn captured_names(text: &str) -> Vec<&str> {
-    let is_name = |word: &&str| word.starts_with(|first: char| first.is_alphabetic() || first == '_');
-    let mut names = Vec::new();
+/// The arguments that a format string refers to, each by its name or its position.
+#[derive(Default)]
+struct References {
+    shown: Vec<String>,
+    /// Widths and precisions, as in `{:width$.*}`.
+    counts: Vec<String>,
+}
+
+fn references(text: &str) -> References {
+    let mut found = References::default();
+    let mut positions = (0usize..).map(|position| position.to_string());
     let mut rest = text;
     while let Some((_, after)) = rest.split_once('{') {
         if let Some(escaped) = after.strip_prefix('{') {
@@ -93,12 +105,21 @@ fn captured_names(text: &str) -> Vec<&str> {
         let (argument, spec) = placeholder.split_once(':').unwrap_or((placeholder, ""));
         let counts = spec.split_inclusive('$').filter_map(|part| part.strip_suffix('$'));
         let counts = counts.filter_map(|part| part.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next());
-        names.extend(
-            std::iter::once(argument.trim()).chain(counts.map(|word| word.trim_start_matches('0'))).filter(is_name),
-        );
+        // A leading zero is the flag for padding, unless it is the whole position.
+        found.counts.extend(counts.filter(|word| !word.is_empty()).map(|word| match word.trim_start_matches('0') {
+            "" => "0".to_owned(),
+            word => word.to_owned(),
+        }));
+        if spec.contains(".*") {
+            found.counts.extend(positions.next());
+        }
+        found.shown.extend(match argument.trim() {
+            "" => positions.next(),
+            argument => Some(argument.to_owned()),
+        });
         rest = after;
     }
-    names
+    found
 }
 
 impl Translator<'_> {
@@ -111,8 +132,14 @@ impl Translator<'_> {
                 let probes;
                 (probes, trees) = self.exprs(args.iter().map(|(_, value)| value));
                 let locals: Vec<_> = (0..args.len()).map(|n| format_ident!("value{n}", span = hidden(span))).collect();
-                for (probe, local) in probes.iter().zip(&locals).rev() {
-                    (values, pattern) = (quote!((&#probe, #values)), quote!((#local, #pattern)));
+                let counts = references(text).counts;
+                for (position, (probe, local)) in probes.iter().zip(&locals).enumerate().rev() {
+                    let name = args[position].0.as_ref().map(|name| name.unraw().to_string());
+                    // Being a width is all that makes some literals `usize`.
+                    let is_count = counts.contains(&position.to_string()) || name.is_some_and(|n| counts.contains(&n));
+                    let value =
+                        if is_count { quote!(::core::convert::identity::<&usize>(&#probe)) } else { quote!(&#probe) };
+                    (values, pattern) = (quote!((#value, #values)), quote!((#local, #pattern)));
                 }
                 let named = args.iter().zip(&locals).map(|((name, _), local)| (name.iter(), local));
                 let named = named.map(|(name, local)| quote!(#(#name =)* #local));

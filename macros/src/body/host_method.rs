@@ -2,6 +2,7 @@
 //!
 //! The probe declares a trait with every twin that it calls, and implements it under a bound that no type meets. Such
 //! an impl never competes with a real twin, but when there is none, rustc prints the message of the unmet bound.
+//! If the receiver is a reference, it prints only the name of the bound, so that name gives the advice too.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,15 +14,11 @@ use crate::twin::{hidden, method_name};
 
 /// The traits of warpsmith's `host_function` module that have advice for particular methods of std.
 #[rustfmt::skip]
-const ADVICE: [(&str, &[&str]); 3] = [
-    ("WithoutHeap", &["collect", "to_vec", "to_owned", "to_string", "into_boxed_slice", "concat", "join", "unzip"]),
-    ("DeviceSort", &[
-        "sort", "sort_by", "sort_by_key", "sort_unstable", "sort_unstable_by", "sort_unstable_by_key",
-        "select_nth_unstable",
-    ]),
+const ADVICE: [(&str, &[&str]); 2] = [
+    ("WithoutHeap", &["collect", "to_owned", "to_string", "into_boxed_slice", "concat", "join", "unzip"]),
     ("DeviceAdapter", &[
         "chain", "cycle", "filter_map", "flat_map", "fuse", "inspect", "map_while", "max_by", "max_by_key", "min_by",
-        "min_by_key", "peekable", "scan", "skip_while", "take_while", "try_fold", "try_for_each", "windows",
+        "min_by_key", "peekable", "scan", "skip_while", "take_while", "try_fold", "try_for_each",
     ]),
 ];
 
@@ -44,7 +41,7 @@ impl Called {
         let mut by_bound = BTreeMap::<_, Vec<_>>::new();
         for name in &self.0 {
             let advice = ADVICE.iter().find(|(_, names)| names.contains(&name.as_str()));
-            let bound = advice.map_or("DeviceMethod", |(bound, _)| bound);
+            let bound = advice.map_or("HasDeviceAttributeOnItsImpl", |(bound, _)| bound);
             by_bound.entry(bound).or_default().push(format_ident!("{name}_on_device"));
         }
         let fallback = |(bound, twins): (&str, Vec<Ident>)| {

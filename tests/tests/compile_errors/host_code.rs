@@ -23,10 +23,11 @@ struct Countdown(u32);
 impl Iterator for Countdown { type Item = u32; fn next(&mut self) -> Option<u32> { None } }
 
 #[device]
-fn methods(c: Cents, values: &mut [u32]) {
+fn methods(c: Cents, borrowed: &Cents, values: &mut [u32]) {
     c.double();
+    borrowed.double();
     Cents::new();
-    values.sort();
+    values.sort_by_key(|x| x.count_ones());
     values.to_vec();
     (0..4u32).collect::<Vec<_>>();
     (0..4u32).peekable();

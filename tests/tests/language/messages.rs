@@ -70,7 +70,7 @@ cases! {
     a_bare_panic_is_explicit: |x| { if x == 3 { panic!() } }
     unreachable_has_its_prefix: |x| { unreachable!("{x}"); }
     a_bare_unreachable_has_a_message: |x| { if x == 3 { unreachable!() } }
-    arguments_are_evaluated_only_on_failure: |x| { let mut n = 0; assert!(x == 3, "{}", { n += 1; 1 / (x - 3) }); assert_eq!(x, 3, "{}", { n += 1; n }); panic!("n = {n}."); }
+    arguments_are_evaluated_only_on_failure: |x| { let mut n = 0; assert!(x == 3, "{}", { n += 1; n / (x - 3) }); assert_eq!(x, 3, "{}", { n += 1; n }); panic!("n = {n}."); }
     #[cfg(debug_assertions)]
     debug_assert_is_checked: |x| { debug_assert!([x][0] > 5); }
     #[cfg(debug_assertions)]

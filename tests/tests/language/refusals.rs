@@ -92,7 +92,8 @@ macro_rules! chain {
         #[device]
         fn $name($x: u32) -> u32 {
             use $callee as $next;
-            $body
+            let result = $body;
+            result ^ 1
         }
         chain!(|$x, $next| $body $callee $($rest)*);
     };
@@ -100,7 +101,7 @@ macro_rules! chain {
 
 #[test]
 fn exponential_inlining_is_refused() {
-    chain!(|x, next| { next(next(next(next(x)))) } a b c d e f g h i j k l m n o p);
+    chain!(|x, next| { let y = next(next(x)); next(next(y)) } a b c d e f g h i j k l m n o p);
     refused!(|x| a(x), "operations, which is the limit");
 }
 
@@ -137,7 +138,7 @@ fn ordinary_long_code_is_accepted() -> Result<()> {
     macro_rules! long_kernel {
         ($($n:literal)*) => {
             $(#[doc = "Ten lines"] #[doc = "of"] #[doc = "text"] #[doc = "for"] #[doc = "each"] #[doc = "arm"]
-            #[doc = "of"] #[doc = "the"] #[doc = "chain"] #[doc = "below."])*
+            #[doc = "of"] #[doc = "the"] #[doc = "chain"] #[doc = stringify!($n)])*
             #[kernel]
             fn long(values: &mut [u32]) {
                 $(if values[0] + 1 > $n && values[0] * 2 <= 2 * $n { values[1] = $n; } else)* { values[1] = 0; }

@@ -16,7 +16,7 @@ pub trait DeviceFunction {}
     label = "not a `#[device]` method",
     note = "add `#[device]` to the `impl` and to any `trait` that declares it; the book lists the methods of std that work"
 )]
-pub trait DeviceMethod {}
+pub trait HasDeviceAttributeOnItsImpl {}
 
 #[diagnostic::on_unimplemented(
     message = "device code cannot call this method of `{Self}`",
@@ -38,6 +38,31 @@ pub trait DeviceSort {}
     note = "device code has only some of std's iterator methods; do this step in the body of a `for` loop"
 )]
 pub trait DeviceAdapter {}
+
+macro_rules! slice_methods {
+    ($($bound:ident: $($name:ident($($arg:ident)?))*;)*) => {
+        /// The twins of slice methods that people try. A slice is always behind a reference, and for those rustc shows
+        /// our message only if the method exists.
+        pub trait SliceRefusals {
+            $($(
+                fn $name<$($arg,)? R>(&self $(, _: $arg)?) -> Twin<R, Refused>
+                where
+                    Self: $bound,
+                {
+                    Twin::refused()
+                }
+            )*)*
+        }
+    };
+}
+
+slice_methods! {
+    WithoutHeap: to_vec_on_device();
+    DeviceSort: sort_on_device() sort_by_on_device(F) sort_by_key_on_device(F) sort_unstable_on_device()
+        sort_unstable_by_on_device(F) sort_unstable_by_key_on_device(F);
+}
+
+impl<T> SliceRefusals for [T] {}
 
 macro_rules! stand_ins {
     ($($name:ident($($arg:ident)*))*) => {$(
