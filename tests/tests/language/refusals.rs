@@ -125,7 +125,7 @@ fn a_huge_local_array_is_refused() {
         table[x as usize / 2]
     }
 
-    refused!(|x| scratch(x), "limit");
+    refused!(|x| scratch(x), "bytes of local memory per thread");
 }
 
 #[test]
