@@ -7,7 +7,7 @@ use warpsmith_tests::{agree, stream};
 /// Checks that a plan and a launch both fail, with `expected` and this file in the text.
 #[track_caller]
 fn assert_refused(call: Call<'_>, expected: &str) {
-    let planned = call.plan(1, 1).err().expect("the plan is refused").to_string();
+    let planned = call.plan(1, 1).expect_err("the plan is refused").to_string();
     let launched = stream().launch(1, 1, call).unwrap_err().to_string();
     assert_eq!(planned, launched);
     assert!(launched.contains(expected) && launched.contains(file!()), "{launched}");
