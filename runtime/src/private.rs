@@ -32,8 +32,11 @@ pub mod methods {
     pub use crate::lang::mirror::host_function::SliceRefusals as _;
     pub use crate::lang::mirror::integer::{ByteTwins as _, IntegerTwins as _};
     pub use crate::lang::mirror::iterator::{DeviceIntoIterator as _, DeviceIterator as _};
+    pub use crate::lang::mirror::number::NumberTwins as _;
     pub use crate::lang::mirror::operators::anonymous::*;
     pub use crate::lang::mirror::option::{BoolTwins as _, OptionRefTwins as _, OptionTwins as _, OrderingTwins as _};
     pub use crate::lang::mirror::range::{RangeInclusiveTwins as _, RangeTwins as _};
-    pub use crate::lang::mirror::slice::{ArrayTwins as _, NestedSliceTwins as _, SliceTwins as _};
+    pub use crate::lang::mirror::slice::{
+        ArrayTwins as _, ChunksExactTwins as _, NestedSliceTwins as _, SliceTwins as _,
+    };
 }

@@ -4,6 +4,7 @@
 //! compiled to a cubin for each. That needs NVRTC but no GPU, so CI checks the emitted C of every test kernel.
 
 pub mod agree;
+pub mod grid;
 
 use std::collections::BTreeSet;
 use std::env;

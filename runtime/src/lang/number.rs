@@ -8,13 +8,14 @@ use std::iter::{Product, Sum};
 use std::ops::*;
 
 use super::mirror::compare::{DevicePartialOrd, NumberOrder};
+use super::mirror::number::NumberTwins;
 use super::mirror::operators::Primitive;
 use crate::{Argument, Element};
 
 /// Any integer of up to 64 bits, `f32` or `f64`.
 ///
-/// Besides the arithmetic operators, it has `min`, `max`, `clamp`, `div_euclid` and `rem_euclid`, with std's meanings.
-/// It is sealed.
+/// Besides the arithmetic operators, it has `min`, `max`, `clamp`, `midpoint`, `div_euclid` and `rem_euclid`, with
+/// std's meanings. It is sealed.
 ///
 /// ```
 /// use warpsmith::prelude::*;
@@ -50,6 +51,7 @@ pub trait Number:
     + for<'a> Product<&'a Self>
     + NumberMethods
     + NumberOrder
+    + NumberTwins
     + DevicePartialOrd
     + Primitive
 {
@@ -139,6 +141,7 @@ pub trait NumberMethods: Sized {
     fn clamp(self, min: Self, max: Self) -> Self;
     fn div_euclid(self, other: Self) -> Self;
     fn rem_euclid(self, other: Self) -> Self;
+    fn midpoint(self, other: Self) -> Self;
     fn cast_from_integer(value: i128) -> Self;
     fn cast_from_float(value: f64) -> Self;
 }
@@ -163,7 +166,7 @@ macro_rules! numbers {
             const EMPTY_SUM: Self = $empty;
             const IS_FLOAT: bool = $is_float;
 
-            forward!(@define [] [div_euclid rem_euclid: (other: Self) -> Self;]);
+            forward!(@define [] [div_euclid rem_euclid midpoint: (other: Self) -> Self;]);
 
             #[inline]
             fn min(self, other: Self) -> Self {
@@ -236,13 +239,19 @@ forward! {
         saturating_add saturating_sub saturating_mul saturating_div: (other: Self) -> Self;
         checked_add checked_sub checked_mul checked_div checked_rem: (other: Self) -> Option<Self>;
         overflowing_add overflowing_sub overflowing_mul overflowing_div overflowing_rem: (other: Self) -> (Self, bool);
+        wrapping_div_euclid wrapping_rem_euclid: (other: Self) -> Self;
+        checked_div_euclid checked_rem_euclid: (other: Self) -> Option<Self>;
+        overflowing_div_euclid overflowing_rem_euclid: (other: Self) -> (Self, bool);
+        unbounded_shl unbounded_shr: (n: u32) -> Self;
         wrapping_shl wrapping_shr rotate_left rotate_right pow wrapping_pow saturating_pow: (n: u32) -> Self;
         checked_shl checked_shr checked_pow: (n: u32) -> Option<Self>;
         overflowing_shl overflowing_shr overflowing_pow: (n: u32) -> (Self, bool);
         wrapping_neg reverse_bits swap_bytes isqrt: () -> Self;
         checked_neg: () -> Option<Self>;
         overflowing_neg: () -> (Self, bool);
-        count_ones count_zeros leading_zeros trailing_zeros leading_ones trailing_ones ilog2: () -> u32;
+        count_ones count_zeros leading_zeros trailing_zeros leading_ones trailing_ones ilog2 ilog10: () -> u32;
+        checked_ilog2: () -> Option<u32>;
+        ilog: (base: Self) -> u32;
         abs_diff: (other: Self) -> Self::Unsigned;
     ]
 }

@@ -6,7 +6,7 @@
 use super::value::{Data, Place, Val};
 use super::{Lowered, Lowerer};
 use crate::front::ty::{Adapter, Kind, Ty};
-use crate::ir::{Binary, Op, Operand, Scalar, SiteKind};
+use crate::ir::{Binary, Op, Operand, SiteKind};
 
 pub const SOURCE: usize = 0;
 pub const ARGUMENT: usize = 1;
@@ -102,82 +102,6 @@ impl Lowerer<'_> {
     pub(super) fn taken(&mut self, cursor: &Cursor) -> Lowered<Operand> {
         let has_field = cursor.state.ty.as_struct().is_some_and(|fields| fields.fields.len() > TAKEN);
         if has_field { self.number_in(&cursor.state, TAKEN) } else { Ok(Operand::usize(0)) }
-    }
-
-    pub(super) fn remaining(&mut self, iterator: Val) -> Lowered<Operand> {
-        let cursor = self.cursor(iterator.into())?;
-        if !is_indexed(&cursor.place.ty) {
-            return self.refuse("device code cannot tell this iterator's `len`; call it earlier in the chain");
-        }
-        self.count(&cursor)
-    }
-
-    fn saturating_sub(&mut self, a: Operand, b: Operand) -> Operand {
-        let larger = self.ir.binary(Binary::Max, a, b);
-        self.ir.binary(Binary::Sub, larger, b)
-    }
-
-    fn div_ceil(&mut self, a: Operand, b: Operand) -> Operand {
-        let (whole, rest) = (self.ir.binary(Binary::Div, a, b), self.ir.binary(Binary::Rem, a, b));
-        let has_rest = self.ir.binary(Binary::Ne, rest, Operand::usize(0));
-        let extra = self.ir.cast(Scalar::U64, has_rest);
-        self.ir.binary(Binary::Add, whole, extra)
-    }
-
-    /// `high - low` as a `usize`, or 0 if that is negative.
-    fn distance(&mut self, low: Operand, high: Operand) -> Operand {
-        let difference = self.saturating_sub(high, low);
-        let difference = self.ir.cast(self.ir.kernel.type_of(low).unsigned(), difference);
-        self.ir.cast(Scalar::U64, difference)
-    }
-
-    /// How many items an indexed iterator has left. More than `usize::MAX` counts as that many.
-    pub(super) fn count(&mut self, cursor: &Cursor) -> Lowered<Operand> {
-        let total = match adapter(&cursor.state.ty) {
-            None => self.range_count(&cursor.state)?,
-            Some(kind) => self.adapter_count(kind, cursor)?,
-        };
-        let taken = self.taken(cursor)?;
-        Ok(self.ir.binary(Binary::Sub, total, taken))
-    }
-
-    fn range_count(&mut self, range: &Place) -> Lowered<Operand> {
-        let [Some(start), Some(end)] = self.range_ends(range)? else { return Ok(Operand::usize(u64::MAX)) };
-        let distance = self.distance(start, end);
-        if range.ty.kind() != Some(&Kind::Range { inclusive: true }) {
-            return Ok(distance);
-        }
-        let (has_items, distance) = (
-            self.ir.binary(Binary::Le, start, end),
-            self.ir.binary(Binary::Min, distance, Operand::usize(u64::MAX - 1)),
-        );
-        let last = self.ir.cast(Scalar::U64, has_items);
-        Ok(self.ir.binary(Binary::Add, distance, last))
-    }
-
-    fn adapter_count(&mut self, kind: Adapter, cursor: &Cursor) -> Lowered<Operand> {
-        let (source, argument) = (self.part(cursor, SOURCE)?, self.part(cursor, ARGUMENT)?);
-        let len = match kind {
-            Adapter::Items | Adapter::Owned | Adapter::Chunks | Adapter::ChunksExact | Adapter::Windows => {
-                self.peel(source.state, 0).and_then(|items| self.len(&items))?
-            }
-            _ => self.count(&source)?,
-        };
-        let n = match (kind, &argument.state.ty) {
-            (Adapter::Zip, _) => self.count(&argument)?,
-            (_, Ty::Scalar(_)) => self.read_scalar(&argument.state)?,
-            _ => return Ok(len),
-        };
-        Ok(match kind {
-            Adapter::Chunks | Adapter::StepBy => self.div_ceil(len, n),
-            Adapter::ChunksExact => self.ir.binary(Binary::Div, len, n),
-            Adapter::Windows => {
-                let overlap = self.ir.binary(Binary::Sub, n, Operand::usize(1));
-                self.saturating_sub(len, overlap)
-            }
-            Adapter::Skip => self.saturating_sub(len, n),
-            _ => self.ir.binary(Binary::Min, len, n),
-        })
     }
 
     /// The `k`th of the items that an indexed iterator has left.

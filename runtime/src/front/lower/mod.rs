@@ -9,6 +9,7 @@ mod call;
 mod closure;
 mod constant;
 mod control;
+mod count;
 mod expr;
 mod index;
 mod intrinsic;

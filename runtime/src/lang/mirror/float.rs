@@ -87,17 +87,6 @@ pub trait FloatTwins: Float {
             base *= base;
         }
     }
-
-    fn div_euclid(self, other: Self) -> Self {
-        let quotient = (self / other).trunc();
-        let adjusted = select(other > Self::ZERO, quotient - Self::ONE, quotient + Self::ONE);
-        select(self % other < Self::ZERO, adjusted, quotient)
-    }
-
-    fn rem_euclid(self, other: Self) -> Self {
-        let rest = self % other;
-        select(rest < Self::ZERO, rest + other.abs(), rest)
-    }
 }
 
 impl<T: Float> FloatTwins for T {}

@@ -12,6 +12,17 @@ fn is_lowest_by_minus_one<T: Integer>(a: T, b: T) -> bool {
     T::IS_SIGNED & (a == T::MIN) & (b == !T::ZERO)
 }
 
+/// A divisor that gives the wrapped quotient and remainder, without overflowing.
+#[library(twins)]
+fn safe_divisor<T: Integer>(a: T, b: T) -> T {
+    select(is_lowest_by_minus_one(a, b), T::ONE, b)
+}
+
+#[library(twins)]
+fn one_below_next_power_of_two<T: Integer>(value: T) -> T {
+    select(value <= T::ONE, T::ZERO, T::MAX.wrapping_shr(value.wrapping_sub(T::ONE).leading_zeros()))
+}
+
 /// The bound on the side that an overflowing result lies.
 #[library(twins)]
 fn bound<T: Integer>(is_negative: bool) -> T {
@@ -31,9 +42,11 @@ pub trait IntegerTwins: Integer {
     fn wrapping_mul(self, other: Self) -> Self { intrinsic!(Intrinsic::Binary(Binary::Mul)) }
     fn wrapping_shl(self, n: u32) -> Self { intrinsic!(Intrinsic::Binary(Binary::Shl)) }
     fn wrapping_shr(self, n: u32) -> Self { intrinsic!(Intrinsic::Binary(Binary::Shr)) }
+    fn unbounded_shl(self, n: u32) -> Self { select(n < Self::BITS, self.wrapping_shl(n), Self::ZERO) }
+    fn unbounded_shr(self, n: u32) -> Self { select(n < Self::BITS, self.wrapping_shr(n), select(self < Self::ZERO, !Self::ZERO, Self::ZERO)) }
     fn wrapping_neg(self) -> Self { intrinsic!(Intrinsic::Unary(Unary::Neg)) }
-    fn wrapping_div(self, other: Self) -> Self { self / select(is_lowest_by_minus_one(self, other), Self::ONE, other) }
-    fn wrapping_rem(self, other: Self) -> Self { self % select(is_lowest_by_minus_one(self, other), Self::ONE, other) }
+    fn wrapping_div(self, other: Self) -> Self { self / safe_divisor(self, other) }
+    fn wrapping_rem(self, other: Self) -> Self { self % safe_divisor(self, other) }
     fn wrapping_abs(self) -> Self { select(self < Self::ZERO, self.wrapping_neg(), self) }
     fn wrapping_pow(self, n: u32) -> Self { self.overflowing_pow(n).0 }
     fn wrapping_add_signed(self, other: Self::Signed) -> Self { self.wrapping_add(other.cast()) }
@@ -162,20 +175,28 @@ pub trait IntegerTwins: Integer {
         self + select(rest == Self::ZERO, rest, other.wrapping_sub(rest))
     }
 
-    fn div_euclid(self, other: Self) -> Self {
-        let quotient = self / other;
-        select(self % other < Self::ZERO, quotient.wrapping_sub(other.signum()), quotient)
-    }
-
-    fn rem_euclid(self, other: Self) -> Self {
-        let rest = self % other;
-        select(rest < Self::ZERO, rest.wrapping_add(other.wrapping_abs()), rest)
-    }
+    fn wrapping_div_euclid(self, other: Self) -> Self { self.div_euclid(safe_divisor(self, other)) }
+    fn wrapping_rem_euclid(self, other: Self) -> Self { self.rem_euclid(safe_divisor(self, other)) }
+    fn overflowing_div_euclid(self, other: Self) -> (Self, bool) { (self.wrapping_div_euclid(other), is_lowest_by_minus_one(self, other)) }
+    fn overflowing_rem_euclid(self, other: Self) -> (Self, bool) { (self.wrapping_rem_euclid(other), is_lowest_by_minus_one(self, other)) }
+    fn checked_div_euclid(self, other: Self) -> Option<Self> { if other == Self::ZERO { None } else { unless(self.overflowing_div_euclid(other)) } }
+    fn checked_rem_euclid(self, other: Self) -> Option<Self> { if other == Self::ZERO { None } else { unless(self.overflowing_rem_euclid(other)) } }
 
     fn is_power_of_two(self) -> bool { self.count_ones() == 1 }
+    fn next_power_of_two(self) -> Self { one_below_next_power_of_two(self) + Self::ONE }
+    fn checked_next_power_of_two(self) -> Option<Self> { one_below_next_power_of_two(self).checked_add(Self::ONE) }
+    fn checked_ilog2(self) -> Option<u32> { if self > Self::ZERO { Some(self.ilog2()) } else { None } }
+    fn ilog10(self) -> u32 { self.ilog(10u8.cast()) }
 
-    fn next_power_of_two(self) -> Self {
-        select(self <= Self::ONE, Self::ZERO, Self::MAX.wrapping_shr(self.wrapping_sub(Self::ONE).leading_zeros())) + Self::ONE
+    fn ilog(self, base: Self) -> u32 {
+        assert!(base > Self::ONE, "base of integer logarithm must be at least 2");
+        assert!(self > Self::ZERO, "argument of integer logarithm must be positive");
+        let (mut rest, mut log) = (self, 0u32);
+        while rest >= base {
+            rest /= base;
+            log = log.wrapping_add(1);
+        }
+        log
     }
 
     fn ilog2(self) -> u32 {
@@ -215,6 +236,14 @@ pub trait ByteTwins<const N: usize>: Integer {
             value |= bytes[i].cast::<Self>().wrapping_shl((i as u32).wrapping_mul(8));
         }
         value
+    }
+
+    fn to_ne_bytes(self) -> [u8; N] {
+        self.to_le_bytes()
+    }
+
+    fn from_ne_bytes(bytes: [u8; N]) -> Self {
+        Self::from_le_bytes(bytes)
     }
 
     fn to_be_bytes(self) -> [u8; N] {

@@ -1,6 +1,7 @@
 //! Iterators. The twins keep std's types in their signatures, so that rustc infers as it does for the plain function,
 //! and lowering represents them in its own way.
 
+use std::cmp::Ordering;
 use std::iter::{Cloned, Copied, Enumerate, Filter, Map, Product, Rev, Skip, StepBy, Sum, Take, Zip};
 use std::ops::{Range, RangeFrom, RangeInclusive};
 use std::{array, slice};
@@ -66,6 +67,43 @@ pub trait DeviceIterator: Iterator<Item: DeviceType> + DeviceType + Sized {
     fn count(self) -> usize { self.fold(0usize, |count, _| count.wrapping_add(1)) }
     fn min(self) -> Option<Self::Item> where Self::Item: DeviceOrd { self.reduce(|a, b| a.min(b)) }
     fn max(self) -> Option<Self::Item> where Self::Item: DeviceOrd { self.reduce(|a, b| a.max(b)) }
+    fn last(self) -> Option<Self::Item> { self.fold(None, |_, item| Some(item)) }
+
+    fn min_by<F: FnMut(&Self::Item, &Self::Item) -> Ordering>(self, mut order: F) -> Option<Self::Item> {
+        self.reduce(|a, b| if order(&a, &b).is_gt() { b } else { a })
+    }
+
+    fn max_by<F: FnMut(&Self::Item, &Self::Item) -> Ordering>(self, mut order: F) -> Option<Self::Item> {
+        self.reduce(|a, b| if order(&a, &b).is_gt() { a } else { b })
+    }
+
+    fn min_by_key<K: DeviceOrd, F: FnMut(&Self::Item) -> K>(self, mut key: F) -> Option<Self::Item> {
+        Some(self.map(|item| (key(&item), item)).min_by(|a, b| K::cmp(&a.0, &b.0))?.1)
+    }
+
+    fn max_by_key<K: DeviceOrd, F: FnMut(&Self::Item) -> K>(self, mut key: F) -> Option<Self::Item> {
+        Some(self.map(|item| (key(&item), item)).max_by(|a, b| K::cmp(&a.0, &b.0))?.1)
+    }
+
+    fn nth(&mut self, n: usize) -> Option<Self::Item> {
+        let mut rest = n;
+        for item in self {
+            if rest == 0 {
+                return Some(item);
+            }
+            rest = rest.wrapping_sub(1);
+        }
+        None
+    }
+
+    fn find_map<B, F: FnMut(Self::Item) -> Option<B>>(&mut self, mut f: F) -> Option<B> {
+        for item in self {
+            if let Some(found) = f(item) {
+                return Some(found);
+            }
+        }
+        None
+    }
 
     fn any<F: FnMut(Self::Item) -> bool>(&mut self, mut test: F) -> bool {
         for item in self {

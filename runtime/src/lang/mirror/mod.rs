@@ -11,6 +11,7 @@ pub mod functions;
 pub mod host_function;
 pub mod integer;
 pub mod iterator;
+pub mod number;
 pub mod operators;
 pub mod option;
 mod primitives;

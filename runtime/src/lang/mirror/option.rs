@@ -64,5 +64,6 @@ impl OrderingTwins for Ordering {
     fn is_le(self) -> bool { !self.is_gt() }
     fn is_ge(self) -> bool { !self.is_lt() }
     fn then(self, other: Ordering) -> Ordering { if self.is_eq() { other } else { self } }
+    fn then_with<F: FnOnce() -> Ordering>(self, other: F) -> Ordering { if self.is_eq() { other() } else { self } }
     fn reverse(self) -> Ordering { 0.cmp(&(self as i8)) }
 }

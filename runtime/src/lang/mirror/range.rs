@@ -34,6 +34,11 @@ impl<T: Number> RangeInclusiveTwins<T> for RangeInclusive<T> {
         let is_left = taken == 0 || item.cast::<u64>().wrapping_sub(start.cast()) >= taken as u64;
         (start <= *item) & (*item <= end) & is_left
     }
+
+    fn is_empty(&self) -> bool {
+        let Inclusive::<T> { end, .. } = plain(self);
+        !self.contains(&end)
+    }
 }
 
 #[library(twins)]

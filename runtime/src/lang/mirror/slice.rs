@@ -5,7 +5,7 @@ use std::slice::{self, SliceIndex};
 use warpsmith_macros::library;
 
 use super::compare::DevicePartialEq;
-use super::primitives::zeroed;
+use super::primitives::{plain, zeroed};
 use super::range::DeviceIndex;
 use crate::DeviceType;
 use crate::front::description::Intrinsic;
@@ -29,6 +29,8 @@ impl<T: DeviceType> SliceTwins<T> for [T] {
     fn last_mut(&mut self) -> Option<&mut T> { self.get_mut(self.len().wrapping_sub(1)) }
     fn split_first(&self) -> Option<(&T, &[T])> { Some((self.first()?, self.get_unchecked(1..))) }
     fn split_last(&self) -> Option<(&T, &[T])> { Some((self.last()?, self.get_unchecked(..self.len().wrapping_sub(1)))) }
+    fn split_first_mut(&mut self) -> Option<(&mut T, &mut [T])> { Some((self.first_mut()?, self.get_unchecked_mut(1..))) }
+    fn split_last_mut(&mut self) -> Option<(&mut T, &mut [T])> { Some((self.last_mut()?, self.get_unchecked_mut(..self.len().wrapping_sub(1)))) }
 
     fn get<I: DeviceIndex + SliceIndex<[T], Output: DeviceType>>(&self, index: I) -> Option<&I::Output> {
         if index.is_within(self.len()) { Some(self.get_unchecked(index)) } else { None }
@@ -76,6 +78,15 @@ impl<T: DeviceType> SliceTwins<T> for [T] {
         }
     }
 
+    fn partition_point<P: FnMut(&T) -> bool>(&self, mut is_before: P) -> usize {
+        let (mut low, mut high) = (0usize, self.len());
+        while low < high {
+            let middle = low.midpoint(high);
+            if is_before(self.get_unchecked(middle)) { low = middle.wrapping_add(1) } else { high = middle }
+        }
+        low
+    }
+
     fn reverse(&mut self) {
         let last = self.len().wrapping_sub(1);
         for i in 0..self.len() / 2 {
@@ -111,5 +122,21 @@ impl<T: DeviceType, const N: usize> ArrayTwins<T, N> for [T; N] {
             *to = f(*from);
         }
         mapped
+    }
+}
+
+/// The fields that lowering gives a `ChunksExact`.
+#[derive(warpsmith_macros::DeviceType)]
+struct Chunked<'a, T> {
+    source: &'a [T],
+    argument: usize,
+    taken: usize,
+}
+
+#[library(extension)]
+impl<'a, T: DeviceType + 'a> ChunksExactTwins<'a, T> for slice::ChunksExact<'a, T> {
+    fn remainder(&self) -> &'a [T] {
+        let Chunked::<T> { source, argument: size, .. } = plain(self);
+        source.get_unchecked(source.len().wrapping_sub(source.len() % size)..)
     }
 }
