@@ -43,6 +43,7 @@ pub fn expand(args: TokenStream, item: Item, errors: &mut Errors) -> TokenStream
         plain::strip(&mut function.block);
         return function.into_token_stream();
     }
+    let errors_before = errors.count();
     if let ReturnType::Type(_, ty) = &function.sig.output
         && !matches!(&**ty, Type::Tuple(unit) if unit.elems.is_empty())
     {
@@ -54,7 +55,6 @@ pub fn expand(args: TokenStream, item: Item, errors: &mut Errors) -> TokenStream
 
     let sig = &function.sig;
     let mut generics = launcher_generics(&sig.generics);
-    let errors_before = errors.count();
     let mut params = Vec::new();
     let mut passes = Vec::new();
     for (index, input) in sig.inputs.iter().enumerate() {
@@ -79,7 +79,7 @@ pub fn expand(args: TokenStream, item: Item, errors: &mut Errors) -> TokenStream
     let nevers = vec![quote!(::warpsmith::__private::probe::never()); sig.inputs.len()];
     let (text, call, quiet) = (name.unraw().to_string(), builder(), twin::quiet());
     let build = if errors.count() > errors_before {
-        quote!(let _ = (#name, __twin); loop {})
+        quote!(loop {})
     } else {
         quote! {
             let _ = #name #arguments;
@@ -98,9 +98,11 @@ pub fn expand(args: TokenStream, item: Item, errors: &mut Errors) -> TokenStream
         .into_iter()
         .partition(|attr| attr.path().is_ident("expect") || matches!(attr.style, syn::AttrStyle::Inner(_)));
     function.attrs = inner;
+    let unused = (errors.count() > errors_before).then(|| quote!(#[allow(unused)]));
     let (generics, _, conditions) = generics.split_for_impl();
     quote! {
         #(#outer)*
+        #unused
         #[allow(clippy::too_many_arguments, clippy::multiple_bound_locations)]
         #vis #unsafety fn #name #generics (#(#params),*) -> ::warpsmith::Call<'call> #conditions {
             // A kernel's body runs once for each thread, and its parameters are chosen for the launch.

@@ -142,7 +142,9 @@ impl Translator<'_> {
 
     pub(super) fn constant_slot(&mut self, value: impl ToTokens, span: Span) -> (TokenStream, Literal) {
         let Slot { name, number } = self.slot(quote!(constant), span);
-        (quote_spanned!(hidden(span)=> (*__p::evaluate(#name, |reader| __p::read(reader, &#value)))), number)
+        // A `static mut` would be read once and never written. The `&` has the user's span, so that the lint sees it.
+        let borrow = quote_spanned!(span=> &#value);
+        (quote_spanned!(hidden(span)=> (*__p::evaluate(#name, |reader| __p::read(reader, #borrow)))), number)
     }
 
     fn path(&mut self, path: &ExprPath) -> Pair {

@@ -93,7 +93,11 @@ pub fn translate(sig: &Signature, patterns: &[Pat], body: &Block, origin: Origin
     let (patterns, params) = unzip(patterns.iter().map(|pattern| translator.pattern(pattern, Position::Irrefutable)));
     let Pair { probe, tree: body } = translator.block(body);
     let fallbacks = (origin == Origin::User).then(|| translator.called.fallbacks());
-    let probe = quote!({ #fallbacks #probe });
+    let probe = quote!({
+        #fallbacks
+        #[deny(static_mut_refs, reason = "device code cannot use a `static mut`; take a `&mut` parameter instead")]
+        #probe
+    });
     let at = if sig.ident.span().file() == translator.file { sig.ident.span() } else { start };
     let at = translator.at(at);
     let Translator { scopes, slots, facts, returns, file, .. } = translator;

@@ -90,16 +90,20 @@ pub fn indexed<'a, T: Indexable + ?Sized>(_: &T) -> &'a mut T {
 }
 
 #[diagnostic::on_unimplemented(
-    message = "device code cannot dereference `{Self}`",
+    message = "device code cannot dereference `{P}`",
     label = "not a reference",
     note = "a `Deref` impl is host code; write a `#[device]` method that returns the reference"
 )]
-pub trait Reference {}
+pub trait Reference<P> {}
 
-impl<T: ?Sized> Reference for &T {}
-impl<T: ?Sized> Reference for &mut T {}
+impl<T: ?Sized> Reference<&T> for () {}
+impl<T: ?Sized> Reference<&mut T> for () {}
 
-pub fn pointer<P: Reference>(pointer: P) -> P {
+/// The bound is not on `P` itself, or rustc would advise `*&x`.
+pub fn pointer<P>(pointer: P) -> P
+where
+    (): Reference<P>,
+{
     pointer
 }
 
@@ -166,7 +170,7 @@ pub trait SameFunction<F> {}
 
 impl<F> SameFunction<F> for F {}
 
-pub fn unshadowed<F: SameFunction<G>, G>(_: F, _: G) {}
+pub fn unshadowed<F, G: SameFunction<F>>(_: F, _: G) {}
 
 pub fn twin<R, D: Fn() -> Description + Copy>(_: Slot<R>, _: D) -> Twin<R, D> {
     Twin::NEW
