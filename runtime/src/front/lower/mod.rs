@@ -38,10 +38,10 @@ use super::ty::Ty;
 use crate::ir::{self, Builder, Kernel, Layout, Loc, LocId, Operand, Options, Refusal, RegionId};
 
 /// The most values that a kernel may compute, with every call inlined and before simplifying.
-const MAX_VALUES: usize = 400_000;
+const MAX_VALUES: usize = 100_000;
 
 /// The most expressions that lowering may visit, which bounds calls that compute nothing.
-const MAX_STEPS: usize = 4_000_000;
+const MAX_STEPS: usize = 500_000;
 
 /// The deepest that expressions may nest, with every call inlined.
 const MAX_DEPTH: usize = 2_000;
