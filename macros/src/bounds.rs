@@ -4,7 +4,7 @@ use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
-use syn::{FnArg, Generics, Signature, Token, Type, TypeParamBound, WherePredicate, parse_quote};
+use syn::{FnArg, Generics, Signature, Token, TraitBound, Type, TypeParamBound, WherePredicate, parse_quote};
 
 use crate::operators;
 
@@ -44,26 +44,41 @@ pub fn extend_signature(sig: &mut Signature) -> Vec<String> {
     extend_generics(&mut sig.generics)
 }
 
+/// Extends a trait's `where` clause, and gives what its type parameters need. Only the twins ask for that, so that a
+/// plain function can name the trait with the user's own bounds.
+pub fn extend_trait(generics: &mut Generics) -> Vec<WherePredicate> {
+    let mut extended = generics.clone();
+    extend_generics(&mut extended);
+    let needs = generics.type_params().zip(extended.type_params()).map(|(before, after)| {
+        let (name, added) = (&after.ident, after.bounds.iter().skip(before.bounds.len()));
+        parse_quote!(#name: #(#added)+*)
+    });
+    let needs = needs.collect();
+    generics.where_clause = extended.where_clause;
+    needs
+}
+
 pub fn extend(bounds: &mut Bounds) {
     add_mirrors(bounds);
     bounds.push(parse_quote!(::warpsmith::DeviceType));
 }
 
 fn add_mirrors(bounds: &mut Bounds) {
-    let mirrors: Vec<_> = trait_paths(bounds).filter_map(operators::mirror_bound).collect();
-    bounds.extend(mirrors.into_iter().map(|path| -> TypeParamBound { parse_quote!(#path) }));
+    let mirror = |bound: &TraitBound| Some(TraitBound { path: operators::mirror_bound(&bound.path)?, ..bound.clone() });
+    let mirrors: Vec<_> = traits(bounds).filter_map(mirror).collect();
+    bounds.extend(mirrors.into_iter().map(TypeParamBound::Trait));
 }
 
-fn trait_paths(bounds: &Bounds) -> impl Iterator<Item = &syn::Path> {
+fn traits(bounds: &Bounds) -> impl Iterator<Item = &TraitBound> {
     bounds.iter().filter_map(|bound| match bound {
-        TypeParamBound::Trait(bound) => Some(&bound.path),
+        TypeParamBound::Trait(bound) => Some(bound),
         _ => None,
     })
 }
 
 fn is_closure(bounds: &Bounds) -> bool {
-    trait_paths(bounds)
-        .filter_map(|path| path.segments.last())
+    traits(bounds)
+        .filter_map(|bound| bound.path.segments.last())
         .any(|last| CLOSURE_TRAITS.iter().any(|f| last.ident == f))
 }
 

@@ -93,14 +93,26 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     };
 
     let device_type = header(quote!(::warpsmith::DeviceType));
+    // No type with a lifetime can be passed, stored or decoded, and rustc cannot tell apart bounds that differ in one.
+    let is_owned = input.generics.lifetimes().next().is_none();
     let printable = conditional(quote!(__p::Printable), quote!(Sized), &|ty| quote!(__p::Printable<Owned = #ty>));
     let argument = conditional(quote!(::warpsmith::Argument), quote!(Copy), &|_| quote!(::warpsmith::Argument));
-    let element = is_struct.then(|| {
+    let element = (is_struct && is_owned).then(|| {
         let bounds = quote!(Copy + Send + Sync + 'static);
         let header = conditional(quote!(::warpsmith::Element), bounds, &|_| quote!(::warpsmith::Element));
         quote!(unsafe #header {})
     });
+    let by_value = is_owned.then(|| {
+        quote! {
+            #printable {
+                type Owned = Self;
+                fn decode(__words: &mut __p::Decoder<'_>) -> Self { #decode }
+            }
+            unsafe #argument {}
+        }
+    });
     let comparisons = is_fieldless.then(|| comparisons(&shapes, &header));
+    let reflexive = header(quote!(::warpsmith::__private::mirrors::DeviceFrom<Self>));
     let no_drop = header(quote_spanned!(name.span()=> DeviceTypesCannotImplementDrop));
     let quiet = twin::quiet();
     Ok(quote! {
@@ -109,13 +121,14 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
             use ::core::marker::{Copy, Send, Sized, Sync};
             use ::warpsmith::__private::probe as __p;
             #device_type { #description }
-            #printable {
-                type Owned = Self;
-                fn decode(__words: &mut __p::Decoder<'_>) -> Self { #decode }
-            }
-            unsafe #argument {}
+            #by_value
             #element
             #comparisons
+            #reflexive {
+                fn from_on_device(_: Self) -> ::warpsmith::__private::Twin<Self, impl ::warpsmith::__private::Describe> {
+                    __p::identity()
+                }
+            }
             trait DeviceTypesCannotImplementDrop {}
             impl<T: ::core::ops::Drop> DeviceTypesCannotImplementDrop for T {}
             #no_drop {}

@@ -1,13 +1,13 @@
 //! `#[device]` on a function, an `impl` or a trait.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::{Attribute, Block, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, Signature, TraitItem, parse_quote};
 
 use crate::errors::Errors;
 use crate::twin::{self, Origin};
-use crate::{body, bounds, operators, plain};
+use crate::{body, bounds, operators, plain, shadow};
 
 pub fn expand(item: Item, origin: Origin, errors: &mut Errors) -> TokenStream {
     match item {
@@ -118,7 +118,7 @@ fn expand_impl(mut block: ItemImpl, origin: Origin, errors: &mut Errors) -> Toke
         block.items.push(parse_quote!(
             const THIS_IMPL_NEEDS_THE_DEVICE_ATTRIBUTE: () = ();
         ));
-        let guard = shadow_guard(&block, path);
+        let guard = shadow::guard(&block, path);
         return quote!(#block #guard);
     }
     let mut generics = block.generics.clone();
@@ -129,35 +129,6 @@ fn expand_impl(mut block: ItemImpl, origin: Origin, errors: &mut Errors) -> Toke
 }
 
 const MACRO_IN_ITEM: &str = "`#[device]` cannot see through this macro; let the macro produce the whole item instead";
-
-/// A host-only inherent method would win over a trait method of the same name in the user's function, but not in its
-/// twin. This fails to compile unless `Type::method` is the trait's.
-fn shadow_guard(block: &ItemImpl, trait_path: &syn::Path) -> TokenStream {
-    let (params, _, conditions) = block.generics.split_for_impl();
-    let ty = &block.self_ty;
-    let methods = block.items.iter().filter_map(|item| match item {
-        ImplItem::Fn(method) => Some(method),
-        _ => None,
-    });
-    // A generic method cannot be named without its arguments, so it goes unchecked.
-    let concrete = methods.filter(|method| {
-        let sig = &method.sig;
-        sig.generics.lifetimes().count() == sig.generics.params.len()
-            && !bounds::mentions(&sig.inputs, &["impl".to_owned()])
-    });
-    let checks = concrete.map(|method| {
-        let name = &method.sig.ident;
-        let conditions = method.attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
-        quote_spanned! {twin::hidden(name.span())=>
-            #(#conditions)*
-            ::warpsmith::__private::probe::unshadowed(<#ty>::#name, <#ty as #trait_path>::#name);
-        }
-    });
-    let mut import = trait_path.clone();
-    import.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
-    let quiet = twin::quiet();
-    quote!(#quiet const _: () = { fn guard #params () #conditions { use #import as _; #(#checks)* } };)
-}
 
 /// Expands a mirror `impl` of a trait that exists only for it, and declares that trait.
 pub fn expand_extension(item: Item, errors: &mut Errors) -> TokenStream {
@@ -177,12 +148,15 @@ pub fn expand_extension(item: Item, errors: &mut Errors) -> TokenStream {
 }
 
 fn expand_trait(mut declaration: ItemTrait, origin: Origin, errors: &mut Errors) -> TokenStream {
+    let needs = if origin == Origin::Mirror { Vec::new() } else { bounds::extend_trait(&mut declaration.generics) };
     let mut twins = Vec::new();
     for item in &mut declaration.items {
         match item {
             TraitItem::Fn(method) => {
                 let name = twin::method_name(&method.sig.ident);
-                let (attrs, twin) = split(name, &method.attrs, &method.sig, method.default.as_mut(), origin, errors);
+                let mut sig = method.sig.clone();
+                sig.generics.make_where_clause().predicates.extend(needs.iter().cloned());
+                let (attrs, twin) = split(name, &method.attrs, &sig, method.default.as_mut(), origin, errors);
                 twins.push(TraitItem::Verbatim(quote!(#attrs #twin)));
             }
             TraitItem::Type(associated) if origin == Origin::User => bounds::extend(&mut associated.bounds),
@@ -193,7 +167,6 @@ fn expand_trait(mut declaration: ItemTrait, origin: Origin, errors: &mut Errors)
     if origin == Origin::Mirror {
         declaration.items.retain(|item| !matches!(item, TraitItem::Fn(_)));
     } else {
-        bounds::extend_generics(&mut declaration.generics);
         bounds::extend(&mut declaration.supertraits);
         // Without this, an unmarked impl could override a default method on the host alone.
         declaration.items.push(parse_quote! {

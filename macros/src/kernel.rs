@@ -5,7 +5,8 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::parse::Parser;
 use syn::spanned::Spanned;
-use syn::{FnArg, GenericParam, Generics, Item, Pat, ReturnType, Type, parse_quote};
+use syn::visit_mut::VisitMut;
+use syn::{FnArg, GenericParam, Generics, Item, Lifetime, Pat, ReturnType, Type, parse_quote};
 
 use crate::errors::Errors;
 use crate::twin::{self, Origin};
@@ -60,8 +61,9 @@ pub fn expand(args: TokenStream, item: Item, errors: &mut Errors) -> TokenStream
     for (index, input) in sig.inputs.iter().enumerate() {
         let FnArg::Typed(param) = input else { continue };
         let name = match &*param.pat {
-            Pat::Ident(binding) => binding.ident.clone(),
-            _ => format_ident!("argument{index}"),
+            // The nested function would hide a parameter of its own name.
+            Pat::Ident(binding) if binding.ident != sig.ident => binding.ident.clone(),
+            _ => format_ident!("argument{index}", span = Span::mixed_site()),
         };
         let (ty, pass) = launcher_param(&name, &param.ty, &mut generics, errors);
         params.push(quote!(#name: #ty));
@@ -92,6 +94,8 @@ pub fn expand(args: TokenStream, item: Item, errors: &mut Errors) -> TokenStream
     };
 
     plain::strip(&mut function.block);
+    // The launcher has these bounds anyway, and a generic impl of a device trait needs them.
+    bounds::extend_generics(&mut function.sig.generics);
     function.vis = syn::Visibility::Inherited;
     // A lint that the user expects is raised by the body, and everything else describes the launcher.
     let (inner, outer): (Vec<_>, Vec<_>) = std::mem::take(&mut function.attrs)
@@ -126,8 +130,20 @@ fn launcher_generics(generics: &Generics) -> Generics {
     launcher.params = std::iter::once(parse_quote!('call))
         .chain(generics.params.iter().filter(|param| !matches!(param, GenericParam::Lifetime(_))).cloned())
         .collect();
+    OneLifetime(generics.lifetimes().map(|param| &param.lifetime).collect()).visit_generics_mut(&mut launcher);
     bounds::extend_generics(&mut launcher);
     launcher
+}
+
+/// Replaces these lifetimes with the call's.
+struct OneLifetime<'a>(Vec<&'a Lifetime>);
+
+impl VisitMut for OneLifetime<'_> {
+    fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+        if self.0.contains(&&*lifetime) {
+            *lifetime = parse_quote!('call);
+        }
+    }
 }
 
 /// The launcher's type for a kernel parameter, and the statement that passes it.

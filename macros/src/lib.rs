@@ -12,6 +12,7 @@ mod kernel;
 mod limits;
 mod operators;
 mod plain;
+mod shadow;
 mod signature;
 mod twin;
 
@@ -57,7 +58,7 @@ pub fn library(args: TokenStream, item: TokenStream) -> TokenStream {
 fn expand(item: TokenStream, expand: impl FnOnce(syn::Item, &mut Errors) -> proc_macro2::TokenStream) -> TokenStream {
     let item = proc_macro2::TokenStream::from(item);
     let mut errors = Errors::default();
-    let mut output = match limits::enforce(item, &mut errors).and_then(syn::parse2) {
+    let mut output = match limits::enforce(item, &mut errors).map(plain::parseable).and_then(syn::parse2) {
         Ok(mut item) => {
             plain::keep_grouping(&mut item);
             body::refuse_cuda(&mut item, &mut errors);

@@ -51,6 +51,7 @@ pub fn refusal(path: &Path) -> Option<&'static str> {
         "Iterator" | "IntoIterator" => {
             "device code cannot use its own iterators; write a method that returns an `Option`, and loop with `while let`"
         }
+        "Into" => "implement `From` instead, which gives `into` too",
         "Clone" | "Copy" => "derive `Clone` and `Copy` instead; device code can clone any `Copy` type",
         _ => return None,
     })

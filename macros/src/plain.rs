@@ -1,13 +1,44 @@
 //! The user's own function, changed only as much as printing it again requires.
 
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
+use syn::parse::Parser;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, Item, parse_quote};
+use syn::{Block, Expr, Item, Lifetime, Pat, parse_quote};
 
 /// Turns the invisible groups around `macro_rules!` arguments into parentheses. rustc ignores such groups in a macro's
 /// output, so `$e * 2` with `$e = 1 + 1` would otherwise become 3.
 pub fn keep_grouping(item: &mut Item) {
     Grouping.visit_item_mut(item);
+}
+
+/// Rewrites the `macro_rules!` arguments that syn would misread: a label, a statement, and a pattern with `|`.
+pub fn parseable(tokens: TokenStream) -> TokenStream {
+    let rewrite = |token| {
+        let TokenTree::Group(group) = token else { return TokenStream::from(token) };
+        let inner = parseable(group.stream());
+        let (mut delimiter, mut span) = (group.delimiter(), group.span());
+        if delimiter == Delimiter::None {
+            let is_let = matches!(inner.clone().into_iter().next(), Some(TokenTree::Ident(word)) if word == "let");
+            if is_let || syn::parse2::<Lifetime>(inner.clone()).is_ok() {
+                return inner;
+            }
+            if matches!(Pat::parse_multi.parse2(inner.clone()), Ok(Pat::Or(_))) {
+                (delimiter, span) = (Delimiter::Parenthesis, Span::call_site().located_at(span));
+            }
+        }
+        let mut group = Group::new(delimiter, inner);
+        group.set_span(span);
+        TokenTree::Group(group).into()
+    };
+    if has_invisible_group(tokens.clone()) { tokens.into_iter().flat_map(rewrite).collect() } else { tokens }
+}
+
+/// A rebuilt group loses the separate spans of its delimiters, so only those that need it are rebuilt.
+fn has_invisible_group(tokens: TokenStream) -> bool {
+    tokens.into_iter().any(|token| {
+        matches!(token, TokenTree::Group(group)
+            if group.delimiter() == Delimiter::None || has_invisible_group(group.stream()))
+    })
 }
 
 struct Grouping;

@@ -5,6 +5,7 @@
 
 pub mod agree;
 pub mod grid;
+pub mod vector;
 
 use std::collections::BTreeSet;
 use std::env;

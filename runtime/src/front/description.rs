@@ -11,10 +11,10 @@ use super::ty::Adapter;
 use crate::ir::{Atomic, Binary, Geometry, Unary};
 
 /// What a twin returns: `R` is what its function returns, and `D` describes that function.
-pub struct Twin<R, D>(PhantomData<fn() -> (R, D)>);
+pub struct Twin<R: ?Sized, D>(PhantomData<fn() -> D>, PhantomData<R>);
 
 impl<R, D> Twin<R, D> {
-    pub(crate) const NEW: Self = Self(PhantomData);
+    pub(crate) const NEW: Self = Self(PhantomData, PhantomData);
 }
 
 impl<R> Twin<R, Refused> {

@@ -76,3 +76,11 @@ impl<T: Printable, const N: usize> Printable for [T; N] {
         std::array::from_fn(|_| T::decode(words))
     }
 }
+
+impl<T: ?Sized + 'static> Printable for std::marker::PhantomData<T> {
+    type Owned = Self;
+
+    fn decode(_: &mut Decoder<'_>) -> Self {
+        Self
+    }
+}

@@ -164,11 +164,33 @@ impl<F, D: Describe> Describe for MaybeStd<F, D> {
 #[diagnostic::on_unimplemented(
     message = "the type has an inherent method of this name, which hides the trait's",
     label = "calls would reach different functions on the host and on the device",
-    note = "rename one of the two"
+    note = "rename one of the two, or add `#[device]` to the inherent impl"
 )]
 pub trait SameFunction<F> {}
 
 impl<F> SameFunction<F> for F {}
+
+/// What `Type::method` names, and the trait's method.
+pub struct Functions<F, G>(pub F, pub G);
+
+pub struct TraitMethod;
+pub struct InherentMethod;
+
+/// With `OwnedByType`, answers `(&functions).__owner()`. Method lookup tries this one first.
+pub trait OwnedByTrait {
+    fn __owner(&self) -> TraitMethod {
+        TraitMethod
+    }
+}
+
+pub trait OwnedByType {
+    fn __owner(&self) -> InherentMethod {
+        InherentMethod
+    }
+}
+
+impl<F> OwnedByTrait for Functions<F, F> {}
+impl<F, G> OwnedByType for &Functions<F, G> {}
 
 pub fn unshadowed<F, G: SameFunction<F>>(_: F, _: G) {}
 
@@ -229,4 +251,9 @@ pub fn tabulated<T: Variants + DeviceType, F: Fn(&T, &T) -> bool + Copy>(compare
         let table = all.iter().flat_map(|a| all.iter().map(move |b| compare(a, b))).collect();
         describe("comparison", &[<&T>::describe, <&T>::describe], bool::describe, Source::Table(table))
     })
+}
+
+/// The twin of std's conversion of a type into itself.
+pub fn identity<T: DeviceType>() -> Twin<T, impl Describe> {
+    twin(slot(), || describe("from", &[T::describe], T::describe, Source::Intrinsic(Intrinsic::Identity)))
 }

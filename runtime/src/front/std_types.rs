@@ -94,6 +94,10 @@ tuples! {
 }
 
 device_type!([T: ?Sized] PhantomData<T>, 0, |types| types.structure::<Self>("PhantomData", &[], &[]), |_, _| ());
+// SAFETY: it has no bits.
+unsafe impl<T: ?Sized + Send + Sync + 'static> Element for PhantomData<T> {}
+// SAFETY: it holds nothing.
+unsafe impl<T: ?Sized> Argument for PhantomData<T> {}
 
 device_type!(
     [T: DeviceType] Option<T>,

@@ -1,15 +1,22 @@
 //! Kernels mean what the same Rust means, on whichever device `Device::auto()` picks.
 
+mod arguments;
+mod closures;
 mod codegen;
 mod control;
 mod floats;
+mod generics;
 mod integers;
 mod iterators;
+mod macro_rules;
 mod messages;
+mod modules;
+mod operators;
 mod options;
 mod patterns;
 mod reference;
 mod references;
 mod refusals;
 mod slices;
+mod traits;
 mod traps;

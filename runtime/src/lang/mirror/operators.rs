@@ -56,7 +56,7 @@ macro_rules! operators {
                     label = "its impl is host code",
                     note = "add `#[device]` to the operator's impl"
                 )]
-                pub trait $mirror<Rhs = Self>: std::ops::$std<Rhs> + Sized {
+                pub trait $mirror<Rhs = Self>: std::ops::$std<Rhs, Output: DeviceType> + Sized {
                     fn $method(self, other: Rhs) -> Self::Output;
                 }
 
@@ -96,7 +96,7 @@ macro_rules! operators {
                     label = "its impl is host code",
                     note = "add `#[device]` to the operator's impl"
                 )]
-                pub trait $u_mirror: std::ops::$u_std + Sized {
+                pub trait $u_mirror: std::ops::$u_std<Output: DeviceType> + Sized {
                     fn $u_method(self) -> Self::Output;
                 }
 
