@@ -1,6 +1,7 @@
 //! The std traits that device code may implement. Each has a mirror trait in warpsmith that holds its twins.
 
-use syn::{BinOp, GenericArgument, Path, PathArguments, parse_quote};
+use quote::{format_ident, quote};
+use syn::{BinOp, ExprPath, GenericArgument, Path, PathArguments, parse_quote};
 
 #[rustfmt::skip]
 const MIRRORED: [&str; 26] = [
@@ -26,8 +27,34 @@ pub fn mirror_bound(path: &Path) -> Option<Path> {
     }
 }
 
+/// For a path that names a method through its std trait, such as `Add::add` or `<T as Default>::default`, the same
+/// path through the trait that has its twin.
+pub fn through_mirror(path: &ExprPath) -> Option<ExprPath> {
+    let mut segments = path.path.segments.iter().rev();
+    let (method, owner) = (segments.next()?, segments.next()?);
+    let (name, called) = (owner.ident.to_string(), method.ident.to_string());
+    // A user's type may be called `Add` too, so the method must be one of the trait's.
+    let mirror = match (name.as_str(), called.as_str()) {
+        ("Default", "default") | ("Clone", "clone") => format_ident!("{name}Twin"),
+        ("PartialEq", "eq" | "ne")
+        | ("PartialOrd", "partial_cmp" | "lt" | "le" | "gt" | "ge")
+        | ("Ord", "cmp" | "min" | "max" | "clamp")
+        | ("Into", "into") => format_ident!("Device{name}"),
+        _ if MIRRORED.contains(&name.as_str()) && name.eq_ignore_ascii_case(&called.replace('_', "")) => {
+            format_ident!("Device{name}")
+        }
+        _ => return None,
+    };
+    let args = &owner.arguments;
+    let mirror = quote!(::warpsmith::__private::mirrors::#mirror #args);
+    Some(match path.qself.as_ref().map(|qself| &qself.ty) {
+        Some(ty) => parse_quote!(<#ty as #mirror>::#method),
+        None => parse_quote!(#mirror::#method),
+    })
+}
+
 fn rename(path: &Path, name: &str) -> Path {
-    let name = quote::format_ident!("Device{name}");
+    let name = format_ident!("Device{name}");
     let args = path.segments.last().into_iter().flat_map(|last| match &last.arguments {
         PathArguments::AngleBracketed(list) => list.args.iter().collect(),
         _ => Vec::new(),

@@ -15,7 +15,7 @@ pub mod probe {
 /// The traits that hold the twins of std's traits.
 pub mod mirrors {
     pub use crate::lang::mirror::compare::{DeviceOrd, DevicePartialEq, DevicePartialOrd};
-    pub use crate::lang::mirror::convert::{DeviceFrom, DeviceInto};
+    pub use crate::lang::mirror::convert::{CloneTwin, DefaultTwin, DeviceFrom, DeviceInto};
     pub use crate::lang::mirror::iterator::{DeviceDoubleEndedIterator, DeviceIntoIterator, DeviceIterator};
     pub use crate::lang::mirror::operators::traits::*;
 }

@@ -133,7 +133,7 @@ impl Translator<'_> {
 
 /// An expression for the twin of the function at `path`. `arity` is known in a call.
 fn twin_path(path: &ExprPath, arity: Option<usize>, span: Span, called: &mut Called) -> TokenStream {
-    let mut twin = path.clone();
+    let mut twin = crate::operators::through_mirror(path).unwrap_or_else(|| path.clone());
     let is_associated =
         path.qself.is_some() || path.path.segments.iter().nth_back(1).is_some_and(|owner| is_type_name(&owner.ident));
     let Some(last) = twin.path.segments.last_mut() else { return quote!(#path) };

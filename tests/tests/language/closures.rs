@@ -109,3 +109,30 @@ fn functions_as_values() {
         twice(increment, a) + f(a) + twice(u32::count_ones, 7) + Some(a).map(u64::from).unwrap_or(0) as u32
     } => 14);
 }
+
+#[derive(Clone, Copy, DeviceType)]
+struct Counter(u32);
+
+#[device]
+impl Counter {
+    fn get(&self) -> u32 {
+        self.0
+    }
+
+    fn apply<F: Fn(&Self) -> u32 + Copy>(&mut self, f: F, again: bool) {
+        repeat(2, |i| self.0 += f(self) + i);
+        if again {
+            self.0 += f(self);
+        }
+    }
+}
+
+#[test]
+fn closures_in_methods_and_methods_as_values() {
+    agree!((a: u32 = 1) -> u32 {
+        let mut counter = Counter(a);
+        counter.apply(Counter::get, true);
+        counter.apply(|c| c.0 / 10, false);
+        counter.0
+    } => 13);
+}

@@ -189,3 +189,26 @@ fn qualifiers_and_attributes() {
     let fault = agree!((a: usize = 7) -> usize { if a > 5 { fail(a) } else { a } } => fault Panic);
     assert!(fault.to_string().contains("code 7"), "{fault}");
 }
+
+#[device]
+fn total<T: Number>(items: impl Iterator<Item = T>) -> T {
+    items.sum()
+}
+
+#[device]
+fn count<I>(items: I) -> u32
+where
+    I: IntoIterator,
+    I::Item: PartialOrd + Default,
+{
+    let mut count = 0;
+    for item in items {
+        count += (item > I::Item::default()) as u32;
+    }
+    count
+}
+
+#[test]
+fn iterators_as_arguments() {
+    agree!((a: u32 = 4) -> u32 { total(0..a) + total((0..a).map(|i| i * a)) + count([a, 0, 1]) } => 32);
+}

@@ -37,7 +37,7 @@ macro_rules! fragments {
             };
             $binding;
             assert!($e * 2 == 6 && $block + 1 == 2);
-            let product = { $choice * 3 };
+            let product = $choice * 3;
             [$e * a, $negative.pow(2), product, hit, $function(a, 1), $f(a), [0; $e * 2].len() as i32]
         } => [6, 9, 3, 2, 1, 4, 6])
     };

@@ -141,3 +141,45 @@ fn comparisons() {
         [(a > b) as u32, (a != b) as u32, (b == 2) as u32, (Some(a) <= Some(b)) as u32, best(a, b).0, a.min(b).0]
     } => [1, 1, 1, 0, 1, 2]);
 }
+
+#[test]
+fn methods_named_through_their_traits() {
+    agree!((a: V = V(1.0, 2.0)) -> V {
+        let mut sum = [a, From::from(1.0)].into_iter().fold(Default::default(), <V as Add>::add);
+        AddAssign::add_assign(&mut sum, &Clone::clone(&a));
+        std::ops::Neg::neg(sum) + <V as From<f32>>::from(Into::<f32>::into(Ord::max(1u8, 2)))
+    } => V(-1.0, -3.0));
+}
+
+#[derive(Clone, Copy, Debug, DeviceType)]
+struct Lanes<T, const N: usize>([T; N]);
+
+#[device]
+impl<T, const N: usize> Mul<T> for Lanes<T, N>
+where
+    T: Copy + MulAssign,
+{
+    type Output = Self;
+
+    fn mul(mut self, by: T) -> Self {
+        for lane in &mut self.0 {
+            *lane *= by;
+        }
+        self
+    }
+}
+
+#[device]
+impl<'a, T: Number> Add<&'a Lanes<T, 2>> for &'a Lanes<T, 2> {
+    type Output = Lanes<T, 2>;
+
+    fn add(self, other: Self) -> Self::Output {
+        Lanes([self.0[0] + other.0[0], self.0[1] + other.0[1]])
+    }
+}
+
+#[test]
+fn generic_types() {
+    agree!((a: Lanes<u8, 2> = Lanes([1, 2])) -> Lanes<u8, 2> { &(a * 3) + &a } => Lanes([4, 8]));
+    agree!((a: Lanes<V, 1> = Lanes([V(1.0, 2.0)])) -> V { a.0[0] + a.0[0] } => V(2.0, 4.0));
+}
