@@ -1,4 +1,5 @@
 //! Closures, and functions as values.
+#![allow(clippy::needless_borrows_for_generic_args, reason = "a borrowed closure is a form to test")]
 
 use warpsmith::prelude::*;
 use warpsmith_tests::agree;
@@ -106,7 +107,7 @@ fn nesting_and_early_returns() {
 fn functions_as_values() {
     agree!((a: u32 = 3) -> u32 {
         let f = increment::<u32>;
-        twice(increment, a) + f(a) + twice(u32::count_ones, 7) + Some(a).map(u64::from).unwrap_or(0) as u32
+        twice(increment, a) + f(a) + twice(u32::count_ones, 7) + a.checked_add(0).map(u64::from).unwrap_or(0) as u32
     } => 14);
 }
 

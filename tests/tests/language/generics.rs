@@ -183,8 +183,10 @@ fn fail() {}
 
 #[test]
 fn qualifiers_and_attributes() {
-    // SAFETY: 3 is within the four elements.
-    agree!((a: usize = 3) -> usize { unsafe { at(&[double(a); double(2)], a) } } => 6);
+    agree!((a: usize = 3) -> usize {
+        // SAFETY: 3 is within the four elements.
+        unsafe { at(&[double(a); double(2)], a) }
+    } => 6);
     agree!((a: usize = 3) -> usize { if a > 5 { fail(a) } else { a } } => 3);
     let fault = agree!((a: usize = 7) -> usize { if a > 5 { fail(a) } else { a } } => fault Panic);
     assert!(fault.to_string().contains("code 7"), "{fault}");
