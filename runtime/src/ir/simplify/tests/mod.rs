@@ -31,11 +31,6 @@ fn compare(seeds: std::ops::Range<u64>) {
 
 #[test]
 fn random_kernels_keep_their_meaning() {
-    compare(0..300);
-}
-
-#[test]
-#[ignore = "needs a release build and half a minute"]
-fn many_more_random_kernels_keep_their_meaning() {
-    compare(300..50_000);
+    let scale = std::env::var("WARPSMITH_TEST_SCALE").map_or(Ok(1), |text| text.parse::<u64>());
+    compare(0..300 * scale.expect("WARPSMITH_TEST_SCALE must be a whole number"));
 }

@@ -1,0 +1,12 @@
+// Runs a kernel's first thread on each input from stdin. Prints the output, and then a fault's state and site.
+template <class Input, class Output, class Fault>
+int drive(void (*kernel)(const Input*, unsigned long long, Output*, unsigned long long, Fault)) {
+    for (Input input; fread(&input, sizeof input, 1, stdin) == 1;) {
+        Output output{};
+        unsigned long long record[128] = {};
+        kernel(&input, 1, &output, 1, {(decltype(Fault::record))record, 0});
+        fwrite(&output, sizeof output, 1, stdout);
+        fwrite(record, 8, 1, stdout);
+    }
+    return 0;
+}
