@@ -12,6 +12,11 @@ fn is_narrow(ty: Scalar) -> bool {
     ty.is_integer() && ty.size() < 4
 }
 
+/// Whether C's own operators may not be trusted to wrap in `ty`; `wrapping.cuh` gives the reasons.
+fn needs_helper_to_wrap(ty: Scalar) -> bool {
+    matches!(ty, Scalar::I16 | Scalar::U16 | Scalar::I32 | Scalar::I64)
+}
+
 /// Calls the `float` or `double` version of a C math function.
 pub fn float_call(function: &str, ty: Scalar, args: impl IntoIterator<Item = Expr>) -> Expr {
     Expr::call(&format!("{function}{}", if ty == Scalar::F32 { "f" } else { "" }), args)
@@ -41,7 +46,7 @@ impl Emitter<'_> {
         let (ty, a) = (self.kernel.type_of(a), self.number(a));
         let function = match op {
             Unary::Not if ty == Scalar::Bool => return a.negated(),
-            Unary::Neg if ty.is_signed() && !is_narrow(ty) => {
+            Unary::Neg if needs_helper_to_wrap(ty) => {
                 return self.call(Helper::Wrapping, "wrapping_neg", [a.with_type(ty)]);
             }
             Unary::Neg => return wrapped(ty, a.with_type(ty).prefix("-")),
@@ -83,7 +88,7 @@ impl Emitter<'_> {
                 };
                 if ty.is_float() || self.ranges.of_binary(op, left, right).is_some_and(|range| range.fits(ty)) {
                     plain(operator, a, b)
-                } else if matches!((ty, op), (Scalar::I32 | Scalar::I64, _) | (Scalar::U16, Binary::Mul)) {
+                } else if needs_helper_to_wrap(ty) {
                     self.call(Helper::Wrapping, helper, typed(a, b))
                 } else {
                     wrapped(ty, plain(operator, a, b))
@@ -141,6 +146,8 @@ impl Emitter<'_> {
             self.call(Helper::Saturate, &format!("saturate<{}>", type_name(to)), [a])
         } else if from.is_integer() && to.is_integer() && to.min() <= from.min() && from.max() <= to.max() {
             a.typed_if(false)
+        } else if from.is_integer() && to.is_integer() && to.size() == 2 && from.size() > 2 {
+            self.call(Helper::Wrapping, &format!("wrap<{}>", type_name(to)), [a])
         } else {
             a.cast(type_name(to))
         }

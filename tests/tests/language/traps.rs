@@ -152,6 +152,24 @@ fn integers_are_not_promoted() {
 }
 
 #[test]
+fn negating_the_lowest_i16_wraps_however_it_is_written() {
+    agree!((a: i16 = i16::MIN, zero: i16 = 0) -> [i32; 8] {
+        [
+            a.wrapping_neg(),
+            a.wrapping_abs(),
+            0i16.wrapping_sub(a),
+            a.wrapping_mul(-1),
+            (!a).wrapping_add(1),
+            (a as u16).wrapping_neg() as i16,
+            -(a as i32) as i16,
+            -(a as i64).abs() as i16,
+        ]
+        .map(|negated| if negated < zero { negated as i32 } else { 1 })
+    } => [-32768; 8]);
+    agree!((a: i16 = i16::MIN) -> i16 { a.checked_neg().unwrap_or(7) } => 7);
+}
+
+#[test]
 fn casts_saturate() {
     agree!((x: f32 = 300.0) -> u8 { x as u8 } => 255);
     agree!((x: f32 = f32::NAN) -> i64 { x as i64 } => 0);
