@@ -19,18 +19,12 @@ pub fn guard(block: &ItemImpl, trait_path: &Path) -> TokenStream {
         ImplItem::Fn(method) => Some(method),
         _ => None,
     });
-    // A generic method cannot be named without its arguments, so it goes unchecked.
-    let concrete: Vec<_> = methods
-        .filter(|method| {
-            let sig = &method.sig;
-            sig.generics.lifetimes().count() == sig.generics.params.len()
-                && !bounds::mentions(&sig.inputs, &["impl".to_owned()])
-        })
-        .collect();
     let has_lifetime = ty.to_token_stream().to_string().contains(['&', '\'']);
     let checks = if generics.params.is_empty() && !has_lifetime {
-        isolated(ty, &concrete)
+        isolated(ty, &methods.collect::<Vec<_>>())
     } else {
+        // The trait's generic methods cannot be named without their arguments, so they go unchecked.
+        let concrete: Vec<_> = methods.filter(|method| !is_generic(&method.sig)).collect();
         let checks = checks(&concrete, ty.to_token_stream(), |name| quote!(<#ty as #trait_path>::#name));
         let mut import = trait_path.clone();
         import.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
@@ -38,6 +32,10 @@ pub fn guard(block: &ItemImpl, trait_path: &Path) -> TokenStream {
     };
     let quiet = twin::quiet();
     quote!(#quiet const _: () = { #checks };)
+}
+
+fn is_generic(sig: &syn::Signature) -> bool {
+    sig.generics.lifetimes().count() < sig.generics.params.len() || bounds::mentions(&sig.inputs, &["impl".to_owned()])
 }
 
 /// Checks in a module where no trait is in scope, since another trait's method of the same name would make the path
