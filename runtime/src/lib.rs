@@ -27,6 +27,7 @@ pub use prelude::*;
 pub mod prelude {
     pub use crate::fault::{Fault, FaultKind};
     pub use crate::front::{Argument, DeviceType, Element};
+    pub use crate::host::Occupancy;
     pub use crate::host::{AsView, AsViewMut, Buffer, Call, Device, DeviceInfo, Event, Plan, Stream, View, ViewMut};
     pub use crate::lang::atomic;
     pub use crate::lang::geometry::{

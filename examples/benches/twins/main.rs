@@ -6,6 +6,7 @@
 
 mod bench;
 mod data;
+mod first_launch;
 mod nvcc;
 mod plain;
 mod timing;
@@ -23,10 +24,12 @@ const CASES: &[Case] = &[
     ("plain/vector_add", plain::vector_add),
     ("plain/tree_sum", plain::tree_sum),
     ("plain/histogram", plain::histogram),
+    ("first_launch/cold", first_launch::cold),
+    ("first_launch/warm", first_launch::warm),
 ];
 
 fn main() -> ExitCode {
-    if let Err(error) = run() {
+    if let Err(error) = first_launch::child().unwrap_or_else(run) {
         eprintln!("twins: {error}");
         return ExitCode::FAILURE;
     }

@@ -26,18 +26,29 @@ unsafe impl Send for Function {}
 unsafe impl Sync for Function {}
 
 impl Function {
-    /// Compiles `kernel`'s program for the context's GPU. Slow: keep the result.
+    /// Compiles `kernel`'s program for the context's GPU, or finds it in the cache. Slow: keep the result.
     pub fn build(context: &Context, kernel: &'static str, program: &Program) -> Result<Self> {
-        let image = context.nvrtc.image(kernel, program, context.properties.architecture)?;
         let entry = CString::new(&*program.entry).map_err(|error| Error::Compile { kernel, log: error.to_string() })?;
+        context.nvrtc.load(kernel, program, context.properties.architecture, |image| {
+            context.bind()?;
+            let (mut module, mut handle) = (ptr::null_mut(), ptr::null_mut());
+            // SAFETY: the image is a whole cubin, or PTX with its final NUL, and the driver copies what it needs of it.
+            unsafe {
+                call!(cuModuleLoadData(&mut module, image.as_ptr().cast()))?;
+                call!(cuModuleGetFunction(&mut handle, module, entry.as_ptr()))?;
+            }
+            Ok(Self { handle, opted_in: AtomicBool::new(false) })
+        })
+    }
+
+    /// How many blocks of `threads` and `shared_bytes` fit on a multiprocessor of the function's own `context`.
+    pub fn resident_blocks(&self, context: &Context, threads: u32, shared_bytes: u32) -> Result<usize> {
         context.bind()?;
-        let (mut module, mut handle) = (ptr::null_mut(), ptr::null_mut());
-        // SAFETY: the image is a whole cubin, or PTX with its final NUL, and the driver copies what it needs of it.
-        unsafe {
-            call!(cuModuleLoadData(&mut module, image.as_ptr().cast()))?;
-            call!(cuModuleGetFunction(&mut handle, module, entry.as_ptr()))?;
-        }
-        Ok(Self { handle, opted_in: AtomicBool::new(false) })
+        self.allow_shared(context, shared_bytes)?;
+        let (mut blocks, threads, bytes) = (0, threads as c_int, shared_bytes as usize);
+        // SAFETY: the handle is live, and the result goes to a live integer.
+        unsafe { call!(cuOccupancyMaxActiveBlocksPerMultiprocessor(&mut blocks, self.handle, threads, bytes)) }?;
+        Ok(blocks as usize)
     }
 
     /// Queues a launch. The driver has copied the parameters when this returns.
@@ -54,12 +65,18 @@ impl Function {
         parameters: &mut [*mut c_void],
     ) -> Result<()> {
         let queue = stream.bind()?;
-        if shared_bytes > DEFAULT_SHARED_BYTES && !self.opted_in.load(Ordering::Acquire) {
-            self.opt_in(stream.context.properties.max_shared_bytes)?;
-        }
+        self.allow_shared(stream.context, shared_bytes)?;
         let (parameters, extra) = (parameters.as_mut_ptr(), ptr::null_mut());
         // SAFETY: the caller's promise.
         unsafe { call!(cuLaunchKernel(self.handle, gx, gy, gz, bx, by, bz, shared_bytes, queue, parameters, extra)) }
+    }
+
+    #[inline]
+    fn allow_shared(&self, context: &Context, bytes: u32) -> Result<()> {
+        if bytes > DEFAULT_SHARED_BYTES && !self.opted_in.load(Ordering::Acquire) {
+            self.opt_in(context.properties.max_shared_bytes)?;
+        }
+        Ok(())
     }
 
     /// Raises the function's limit all the way, so that threads launching different sizes cannot undo each other.

@@ -6,10 +6,12 @@
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::path::Path;
 use std::sync::OnceLock;
+use std::time::UNIX_EPOCH;
 use std::{ptr, thread};
 
+use super::cache::{Cache, Key};
 use super::discovery;
-use super::library::Library;
+use super::library::{self, Library};
 use crate::emit::Program;
 use crate::{Error, Result};
 
@@ -54,6 +56,8 @@ impl Requirement {
 
 pub struct Nvrtc {
     version: (u32, u32),
+    /// Tells this compiler from others in the cache.
+    identity: String,
     /// Ascending; 90 is `sm_90`.
     architectures: Vec<u32>,
     create: unsafe extern "C" fn(*mut Handle, *const c_char, *const c_char, c_int, Strings, Strings) -> Status,
@@ -63,6 +67,13 @@ pub struct Nvrtc {
     log: Output,
     cubin: Output,
     ptx: Output,
+}
+
+/// NVRTC does not report its patch level, so the size and date of the file that holds `function` stand in for it.
+fn identity((major, minor): (u32, u32), function: *const c_void) -> String {
+    let file = library::file_of(function).and_then(|path| path.metadata().ok());
+    let date = file.as_ref().and_then(|file| file.modified().ok()?.duration_since(UNIX_EPOCH).ok());
+    format!("NVRTC {major}.{minor} {} {}", file.map_or(0, |file| file.len()), date.unwrap_or_default().as_secs())
 }
 
 impl Nvrtc {
@@ -113,6 +124,7 @@ impl Nvrtc {
             };
             Ok(Self {
                 version: (major, minor),
+                identity: identity((major, minor), get_version as *const c_void),
                 architectures,
                 create: library.function("nvrtcCreateProgram")?,
                 compile: library.function("nvrtcCompileProgram")?,
@@ -131,6 +143,11 @@ impl Nvrtc {
 
     /// The cubin of `kernel`'s program for a `target` such as `sm_90`.
     pub fn cubin(&self, kernel: &'static str, program: &Program, target: &str) -> Result<Vec<u8>> {
+        self.check_target(target)?;
+        self.cached(kernel, program, target, &self.cubin, |cubin| Ok(cubin.to_vec()))
+    }
+
+    fn check_target(&self, target: &str) -> Result<()> {
         let names = |&number: &u32| {
             // A letter asks for the features of just that architecture, or of its family.
             let letters = [("", true), ("a", number >= 90), ("f", number >= 100 && self.version >= (12, 9))];
@@ -140,25 +157,46 @@ impl Nvrtc {
         if !supported.iter().any(|name| name == target) {
             return Err(Error::InvalidTarget { target: target.to_owned(), supported });
         }
-        self.run(program, target, &self.cubin).map_err(|log| Error::Compile { kernel, log })
+        Ok(())
     }
 
-    /// What the driver should load on a GPU of `architecture`: a cubin, or PTX if the GPU is newer than NVRTC.
-    pub(super) fn image(&self, kernel: &'static str, program: &Program, architecture: u32) -> Result<Vec<u8>> {
-        match self.architectures.iter().rfind(|&&known| known <= architecture) {
-            Some(&older) if older < architecture => {
-                self.run(program, &format!("compute_{older}"), &self.ptx).map_err(|log| Error::Compile { kernel, log })
-            }
-            _ => self.cubin(kernel, program, &format!("sm_{architecture}")),
-        }
+    /// Gives `load` the image for a GPU of `architecture`: a cubin, or PTX if the GPU is newer than NVRTC.
+    pub(super) fn load<T>(
+        &self,
+        kernel: &'static str,
+        program: &Program,
+        architecture: u32,
+        load: impl Fn(&[u8]) -> Result<T>,
+    ) -> Result<T> {
+        let (target, output) = match self.architectures.iter().rfind(|&&known| known <= architecture) {
+            Some(&older) if older < architecture => (format!("compute_{older}"), &self.ptx),
+            _ => (format!("sm_{architecture}"), &self.cubin),
+        };
+        self.cached(kernel, program, &target, output, load)
     }
 
-    /// Gives one product of compiling `program`, or the log.
-    fn run(&self, program: &Program, target: &str, output: &Output) -> Result<Vec<u8>, String> {
-        let text = |text: String| CString::new(text).map_err(|error| error.to_string());
-        let (source, name) = (text(program.source.clone())?, text(format!("{}.cu", program.entry))?);
-        let options = program.options.iter().map(ToString::to_string).chain([format!("--gpu-architecture={target}")]);
-        let options = options.map(text).collect::<Result<Vec<_>, _>>()?;
+    /// The key is made of the very strings that NVRTC gets, so that nothing can be left out of it.
+    fn cached<T>(
+        &self,
+        kernel: &'static str,
+        program: &Program,
+        target: &str,
+        output: &Output,
+        load: impl Fn(&[u8]) -> Result<T>,
+    ) -> Result<T> {
+        let (name, target) = (format!("{}.cu", program.entry), format!("--gpu-architecture={target}"));
+        let options = [&program.options[..], &[&target]].concat();
+        let key = Key::new(&[&[&*self.identity, &program.source, &name], &options[..]].concat());
+        let compile =
+            || self.run(&program.source, &name, &options, output).map_err(|log| Error::Compile { kernel, log });
+        Cache::of_process().get(&key, compile, load)
+    }
+
+    /// Gives one product of compiling `source`, or the log.
+    fn run(&self, source: &str, name: &str, options: &[&str], output: &Output) -> Result<Vec<u8>, String> {
+        let text = |text: &str| CString::new(text).map_err(|error| error.to_string());
+        let (source, name) = (text(source)?, text(name)?);
+        let options = options.iter().copied().map(text).collect::<Result<Vec<_>, _>>()?;
         let work = || self.run_here(&source, &name, &options, output);
         thread::scope(|scope| match thread::Builder::new().stack_size(COMPILER_STACK).spawn_scoped(scope, work) {
             Ok(compiler) => compiler.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
@@ -218,6 +256,15 @@ mod tests {
         assert!(check((12, 8), 90, (13, 0)).unwrap_err().contains("newer than the driver"));
         assert!(check((12, 2), 89, (12, 9)).unwrap_err().contains("newer than the driver"));
         assert!(check((13, 0), 70, (13, 0)).unwrap_err().contains("sm_70"));
+    }
+
+    #[test]
+    #[ignore = "needs NVRTC"]
+    fn builds_of_one_version_are_told_apart() {
+        let nvrtc = Nvrtc::any().unwrap();
+        let file = library::file_of(nvrtc.compile as *const c_void).unwrap();
+        assert!(file.to_string_lossy().contains("nvrtc"), "{file:?}");
+        assert!(nvrtc.identity.contains(&format!(" {} ", file.metadata().unwrap().len())), "{}", nvrtc.identity);
     }
 
     #[test]

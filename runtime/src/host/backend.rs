@@ -76,6 +76,9 @@ pub trait Backend: Send + Sync + 'static {
     /// The memory must be valid, and be whole aligned words.
     unsafe fn fill(&self, queue: &Self::Queue, to: u64, bytes: usize, word: Word) -> Result<()>;
 
+    /// Compiles what `job` needs, and runs nothing. Here the grid may be empty.
+    fn prepare(&self, job: Job<'_>) -> Result<crate::Occupancy>;
+
     /// Does the slow part of a launch, while other threads go on using the device. Also says whether it may fault.
     ///
     /// # Safety

@@ -131,6 +131,8 @@ impl Plan {
 
     /// The cubin for an `architecture` such as `"sm_90"`. This needs NVRTC, but no GPU or driver.
     ///
+    /// It shares the disk cache with launches.
+    ///
     /// # Errors
     /// If NVRTC is missing, or does not know that architecture.
     pub fn compile(&self, architecture: &str) -> Result<Vec<u8>> {

@@ -165,6 +165,13 @@ impl Backend for Gpu {
         }
     }
 
+    fn prepare(&self, job @ Job { launch, .. }: Job<'_>) -> Result<crate::Occupancy> {
+        // SAFETY: staging on a GPU touches no argument.
+        let (Executable { function, .. }, _) = unsafe { self.stage(job) }?;
+        let blocks = function.resident_blocks(self.context, launch.block.iter().product(), launch.shared.bytes)?;
+        Ok(crate::Occupancy::new(launch, blocks, self.context.properties.max_threads_per_multiprocessor as usize))
+    }
+
     unsafe fn stage(&self, Job { kernel, launch, .. }: Job<'_>) -> Result<(Self::Staged, bool)> {
         let executable = kernel.compiled.get((self.index, Arc::clone(&launch.variant)), || {
             let program = emit::program(kernel.ir(), &launch.variant);

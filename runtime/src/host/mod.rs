@@ -13,6 +13,7 @@ mod gpu;
 mod kernels;
 mod memo;
 mod order;
+mod preparation;
 mod selection;
 mod simulator;
 mod stream;
@@ -25,6 +26,7 @@ pub use buffer::Buffer;
 pub use call::{Call, CallBuilder, Plan};
 pub use device::{Device, DeviceInfo};
 pub use event::Event;
+pub use preparation::Occupancy;
 pub use stream::Stream;
 pub use view::{AsView, AsViewMut, View, ViewMut};
 

@@ -144,6 +144,11 @@ impl Backend for Simulator {
         Ok(())
     }
 
+    fn prepare(&self, Job { kernel, launch, .. }: Job<'_>) -> Result<crate::Occupancy> {
+        kernel.interpreted.get_or_init(|| sim::Program::new(Arc::clone(kernel.ir())));
+        Ok(crate::Occupancy::simulated(launch))
+    }
+
     unsafe fn stage(&self, Job { kernel, request, launch }: Job<'_>) -> Result<(Self::Staged, bool)> {
         let program = kernel.interpreted.get_or_init(|| sim::Program::new(Arc::clone(kernel.ir())));
         let views = request.views.iter().map(|view| sim::RawView { ptr: pointer(view.address), len: view.len });

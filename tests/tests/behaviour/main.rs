@@ -3,8 +3,10 @@
 //! Every topic is a module of this one binary, because linking dominates the build. A test that needs a GPU is
 //! `#[ignore]`d and sits in a module named `gpu`; CI runs every other ignored test.
 
+mod cache;
 mod elements;
 mod faults;
 mod memory;
+mod preparation;
 mod streams;
 mod threads;

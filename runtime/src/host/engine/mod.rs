@@ -72,6 +72,9 @@ pub trait Engine: Send + Sync {
     /// `to` must be borrowed, and be whole aligned words.
     unsafe fn fill(&self, lane: Lane, to: Access, word: Word) -> Result<()>;
 
+    /// Compiles what `job` needs, and runs nothing.
+    fn prepare(&self, job: Job<'_>) -> Result<crate::Occupancy>;
+
     /// # Safety
     /// The job's arguments must suit its kernel, and `accesses` must be borrowed and cover its views.
     unsafe fn launch(&self, lane: Lane, job: Job<'_>, accesses: &[Access]) -> Result<()>;

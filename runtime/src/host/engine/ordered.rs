@@ -166,6 +166,10 @@ impl<B: Backend> Engine for Ordered<B> {
         unsafe { self.backend.fill(state.queue(lane), to.bytes.start, size(&to), word) }
     }
 
+    fn prepare(&self, job: Job<'_>) -> Result<crate::Occupancy> {
+        self.backend.prepare(job)
+    }
+
     unsafe fn launch(&self, lane: Lane, job: Job<'_>, accesses: &[Access]) -> Result<()> {
         // SAFETY: the caller's promise.
         let (staged, can_fault) = unsafe { self.backend.stage(job) }?;
