@@ -53,7 +53,7 @@ pub enum Error {
         /// The number of elements there were.
         len: usize,
     },
-    /// A buffer or event was used with a device other than the one that made it.
+    /// A buffer, event or graph was used with a device other than the one that made it.
     #[non_exhaustive]
     WrongDevice {
         /// The name of the device that made it.
@@ -61,6 +61,15 @@ pub enum Error {
         /// The name of the device it was used with.
         user: String,
     },
+    /// A call that a graph cannot hold was made inside a capture.
+    #[non_exhaustive]
+    NotCapturable {
+        /// The call, such as `upload`.
+        call: &'static str,
+    },
+    /// A graph was replayed while a guard lived on memory that it uses, and one of the two may write.
+    #[non_exhaustive]
+    Guarded {},
     /// A buffer's size in bytes would exceed `isize::MAX`.
     #[non_exhaustive]
     SizeOverflow {
@@ -181,8 +190,17 @@ impl fmt::Display for Error {
             }
             Self::WrongDevice { owner, user } => write!(
                 f,
-                "a buffer or event of one device ({owner}) was used with another ({user}); each call of \
+                "a buffer, event or graph of one device ({owner}) was used with another ({user}); each call of \
                  `Device::auto`, `cuda` or `simulator` makes a separate device, so make one and clone it"
+            ),
+            Self::NotCapturable { call } => write!(
+                f,
+                "`{call}` cannot be part of a capture, which only records launches, copies within the device, fills \
+                 and replays; do it before the capture, or around a replay"
+            ),
+            Self::Guarded {} => f.write_str(
+                "cannot replay a graph while a guard from `read` or `write` lives on memory that it uses, and one of \
+                 them may write; drop the guard first",
             ),
             Self::SizeOverflow { len, element_size } => {
                 write!(f, "{len} elements of {element_size} bytes overflow the largest size a buffer can have")

@@ -29,6 +29,7 @@ pub mod prelude {
     pub use crate::front::{Argument, DeviceType, Element};
     pub use crate::host::Occupancy;
     pub use crate::host::{AsView, AsViewMut, Buffer, Call, Device, DeviceInfo, Event, Plan, Stream, View, ViewMut};
+    pub use crate::host::{Graph, ManagedBuffer, PinnedBuffer, ReadGuard, WriteGuard};
     pub use crate::lang::atomic;
     pub use crate::lang::geometry::{
         Dim3, block_dim, block_idx, global_dim, global_idx, grid_dim, grid_stride, thread_idx,

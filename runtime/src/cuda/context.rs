@@ -5,6 +5,8 @@
 
 use std::ffi::{CStr, c_int};
 use std::ptr;
+use std::sync::Mutex;
+use std::sync::atomic::AtomicUsize;
 
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
 
@@ -28,6 +30,8 @@ pub struct Properties {
     /// With the opt-in.
     pub max_shared_bytes: u32,
     pub max_parameter_bytes: u32,
+    /// Whether the host may touch managed memory while a kernel runs.
+    pub concurrent_managed_access: bool,
 }
 
 pub struct Context {
@@ -36,6 +40,10 @@ pub struct Context {
     /// Absent where the driver has no stream-ordered allocator, as on some virtual GPUs.
     pub(super) pool: Option<Pool>,
     pub(super) nvrtc: Nvrtc,
+    /// The size of all our managed allocations.
+    pub(super) managed_bytes: AtomicUsize,
+    /// Held while a stream is captured, since waiting for the whole context then would fail both.
+    pub(super) capturing: Mutex<()>,
     pub properties: Properties,
 }
 
@@ -45,6 +53,11 @@ unsafe impl Send for Context {}
 unsafe impl Sync for Context {}
 
 impl Context {
+    /// How many GPUs the driver sees.
+    pub fn count() -> Result<usize> {
+        Ok(Driver::get()?.gpus)
+    }
+
     /// Opens GPU `index`, with an NVRTC that suits it. Slow: keep the result.
     pub fn open(index: usize) -> Result<Self> {
         let driver = Driver::get()?;
@@ -63,7 +76,15 @@ impl Context {
         let mut handle = ptr::null_mut();
         // SAFETY: the device came from the driver, and the result goes to a live pointer.
         unsafe { call!(cuDevicePrimaryCtxRetain(&mut handle, device)) }?;
-        let mut context = Self { handle, driver, pool: None, nvrtc, properties };
+        let mut context = Self {
+            handle,
+            driver,
+            pool: None,
+            managed_bytes: AtomicUsize::new(0),
+            capturing: Mutex::new(()),
+            nvrtc,
+            properties,
+        };
         context.bind()?;
         if attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0 {
             context.pool = Some(Pool::new(device, context.properties.memory)?);
@@ -119,5 +140,6 @@ fn properties(device: sys::CUdevice) -> Result<Properties> {
         max_shared_bytes: get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?
             .max(get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?),
         max_parameter_bytes: 4096,
+        concurrent_managed_access: get(Attribute::CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)? != 0,
     })
 }

@@ -1,7 +1,10 @@
 //! Allocating, copying and setting device memory, in the order of a stream.
+//!
+//! Copies and fills take any kind of memory: the driver tells which from the address.
 
 use std::ffi::c_void;
 use std::ptr;
+use std::sync::PoisonError;
 
 use cudarc::driver::sys::{self, CUresult};
 
@@ -55,6 +58,7 @@ impl Stream {
                 return Ok(address);
             }
             if let Some(pool) = &self.context.pool {
+                let _no_capture = self.context.capturing.lock().unwrap_or_else(PoisonError::into_inner);
                 // Buffers that were dropped may still be waiting for their last kernels.
                 // SAFETY: the context is bound, and the pool is live.
                 unsafe {
@@ -104,7 +108,7 @@ impl Stream {
     /// Both sides must be valid for `bytes`.
     pub unsafe fn upload(&self, from: *const c_void, to: u64, bytes: usize) -> Result<()> {
         // SAFETY: the caller's promise, which lasts through the wait.
-        unsafe { call!(cuMemcpyHtoDAsync_v2(to, from, bytes, self.bind()?)) }?;
+        unsafe { call!(cuMemcpyAsync(to, from.expose_provenance() as u64, bytes, self.bind()?)) }?;
         self.synchronize()
     }
 
@@ -114,7 +118,7 @@ impl Stream {
     /// Both sides must be valid for `bytes`.
     pub unsafe fn download(&self, from: u64, to: *mut c_void, bytes: usize) -> Result<()> {
         // SAFETY: the caller's promise, which lasts through the wait.
-        unsafe { call!(cuMemcpyDtoHAsync_v2(to, from, bytes, self.bind()?)) }?;
+        unsafe { call!(cuMemcpyAsync(to.expose_provenance() as u64, from, bytes, self.bind()?)) }?;
         self.synchronize()
     }
 
@@ -122,7 +126,7 @@ impl Stream {
     /// Both sides must be valid for `bytes` when the copy runs, and not overlap.
     pub unsafe fn copy(&self, from: u64, to: u64, bytes: usize) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { call!(cuMemcpyDtoDAsync_v2(to, from, bytes, self.bind()?)) }
+        unsafe { call!(cuMemcpyAsync(to, from, bytes, self.bind()?)) }
     }
 
     /// Sets `count` bytes.

@@ -8,12 +8,17 @@ mod context;
 mod discovery;
 mod driver;
 mod function;
+mod graph;
+mod host_memory;
 mod library;
 mod memory;
 mod nvrtc;
+mod relay;
 mod stream;
 
 pub use context::{Context, Properties};
 pub use function::Function;
+pub use graph::Graph;
 pub use nvrtc::Nvrtc;
+pub use relay::Relay;
 pub use stream::{Event, Stream};

@@ -93,6 +93,7 @@ pub struct RecordedFault<'a> {
 }
 
 impl FaultRecord {
+    pub const TAG_OFFSET: usize = std::mem::offset_of!(Self, tag);
     pub const CLEAR: Self =
         Self { state: 0, site: 0, block: [0; 3], thread: [0; 3], tag: 0, words: [0; MAX_FAULT_WORDS] };
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::kernels::Lowered;
 use super::order::Ticket;
-use crate::plan::{Launch, Request};
+use crate::plan::{Launch, Request, ViewShape};
 use crate::{Fault, Result};
 
 /// The alignment of every allocation.
@@ -18,6 +18,66 @@ pub enum Word {
     U8(u8),
     U16(u16),
     U32(u32),
+}
+
+/// A kind of memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Memory {
+    Device,
+    Pinned,
+    Managed,
+}
+
+impl Memory {
+    /// Whether its addresses are the host's too.
+    pub fn host_sees(self) -> bool {
+        self != Self::Device
+    }
+}
+
+/// One whole allocation.
+#[derive(Clone, Copy, Debug)]
+pub struct Region {
+    pub memory: Memory,
+    pub address: u64,
+    pub bytes: usize,
+}
+
+/// A change to memory that needs no kernel.
+#[derive(Clone, Copy, Debug)]
+pub enum Move {
+    /// The two sides do not overlap.
+    Copy { from: u64, to: u64, bytes: usize },
+    /// The memory is whole aligned words.
+    Fill { to: u64, bytes: usize, word: Word },
+}
+
+/// One operation of a graph.
+#[derive(Clone)]
+pub enum Step {
+    Move(Move),
+    Launch(SavedJob),
+}
+
+/// A [`Job`] that owns its arguments.
+#[derive(Clone)]
+pub struct SavedJob {
+    kernel: &'static Lowered,
+    launch: Launch,
+    words: Vec<u64>,
+    views: Vec<ViewShape>,
+}
+
+impl SavedJob {
+    pub fn new(Job { kernel, request, launch }: Job<'_>) -> Self {
+        Self { kernel, launch: launch.clone(), words: request.words.to_vec(), views: request.views.to_vec() }
+    }
+
+    pub fn with<R>(&self, run: impl FnOnce(Job<'_>) -> R) -> R {
+        let [grid, block] = [self.launch.grid, self.launch.block].map(|axes| axes.map(|n| n as usize));
+        let request = Request { grid, block, words: &self.words, views: &self.views };
+        run(Job { kernel: self.kernel, request: &request, launch: &self.launch })
+    }
 }
 
 /// A launch that the planner accepted, and that is not empty.
@@ -36,6 +96,11 @@ pub trait Backend: Send + Sync + 'static {
     type Marker: Send + Sync + 'static;
     /// A launch that is ready to be queued.
     type Staged;
+    /// Steps that are ready to be queued, any number of times.
+    type Graph: Send + Sync + 'static;
+
+    /// Whether staging a launch uses its views.
+    const STAGING_RUNS: bool;
 
     fn new_queue(&self) -> Result<Self::Queue>;
     fn synchronize(&self, queue: &Self::Queue) -> Result<()>;
@@ -49,12 +114,12 @@ pub trait Backend: Send + Sync + 'static {
     /// Both markers are timed and have been reached. Gives zero if `end` came first.
     fn elapsed(&self, start: &Self::Marker, end: &Self::Marker) -> Result<Duration>;
 
-    /// Gives uninitialised memory that later work on `queue` may use.
-    fn allocate(&self, queue: &Self::Queue, bytes: usize) -> Result<u64>;
+    /// Gives uninitialised memory that later work on `queue` may use. If the host sees it, anything may use it at once.
+    fn allocate(&self, queue: &Self::Queue, memory: Memory, bytes: usize) -> Result<u64>;
 
     /// # Safety
-    /// The memory must be one whole allocation, whose every use comes before this point of `queue`.
-    unsafe fn free(&self, queue: &Self::Queue, address: u64, bytes: usize) -> Result<()>;
+    /// Every use of the memory must come before this point of `queue`, and have finished if the host sees it.
+    unsafe fn free(&self, queue: &Self::Queue, region: Region) -> Result<()>;
 
     /// Returns once the copy, and so everything before it, has finished. The bytes may be uninitialised.
     ///
@@ -69,12 +134,8 @@ pub trait Backend: Send + Sync + 'static {
     unsafe fn download(&self, queue: &Self::Queue, from: u64, to: *mut u8, bytes: usize) -> Result<()>;
 
     /// # Safety
-    /// Both sides must be valid, and not overlap.
-    unsafe fn copy(&self, queue: &Self::Queue, from: u64, to: u64, bytes: usize) -> Result<()>;
-
-    /// # Safety
-    /// The memory must be valid, and be whole aligned words.
-    unsafe fn fill(&self, queue: &Self::Queue, to: u64, bytes: usize, word: Word) -> Result<()>;
+    /// The memory must be valid.
+    unsafe fn apply(&self, queue: &Self::Queue, change: Move) -> Result<()>;
 
     /// Compiles what `job` needs, and runs nothing. Here the grid may be empty.
     fn prepare(&self, job: Job<'_>) -> Result<crate::Occupancy>;
@@ -88,6 +149,18 @@ pub trait Backend: Send + Sync + 'static {
     /// # Safety
     /// `staged` must come from `job`, whose views must be valid.
     unsafe fn launch(&self, queue: &Self::Queue, job: Job<'_>, staged: Self::Staged, ticket: Ticket) -> Result<()>;
+
+    /// Runs nothing. Also says whether the graph may fault.
+    ///
+    /// # Safety
+    /// Each job's arguments must suit its kernel. `record` must be a clear fault record that only this graph uses.
+    unsafe fn instantiate(&self, steps: &[Step], record: u64) -> Result<(Self::Graph, bool)>;
+
+    /// A fault in any step becomes `queue`'s, with `ticket`.
+    ///
+    /// # Safety
+    /// The graph's memory and record must be valid, and no other thread may be replaying it.
+    unsafe fn replay(&self, queue: &Self::Queue, graph: &Self::Graph, ticket: Ticket) -> Result<()>;
 
     /// Whether `queue` holds a fault. This sees every launch that has finished, and waits for none.
     fn has_fault(&self, queue: &Self::Queue) -> Result<bool>;

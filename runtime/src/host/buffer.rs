@@ -5,37 +5,34 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::backend::ALIGNMENT;
-use super::order::AllocationId;
+use super::backend::{ALIGNMENT, Memory};
+use super::order::{AllocationId, Lane};
 use super::view::sealed::Sealed;
 use super::{AsView, AsViewMut, Device, Stream, View, ViewMut};
 use crate::{Element, Error, Result};
 
-/// Untyped memory on a device.
+/// Untyped memory of any kind, and one of its owners.
 pub(super) struct Allocation {
     pub device: Device,
     /// Absent when there are no bytes.
     pub id: Option<AllocationId>,
     /// Of the first element: aligned, and not null even when there are no bytes.
     pub address: u64,
-    /// What the engine gave, which is more than the elements need if they are aligned to more than it promises.
-    base: u64,
-    bytes: usize,
 }
 
 impl Allocation {
-    fn new(stream: &Stream, len: usize, element_size: usize, align: usize) -> Result<Self> {
-        let (device, align) = (stream.device().clone(), align.max(ALIGNMENT));
+    pub fn new<T>(device: &Device, lane: Lane, memory: Memory, len: usize) -> Result<Self> {
+        let (device, element_size, align) = (device.clone(), size_of::<T>(), align_of::<T>().max(ALIGNMENT));
         if len == 0 || element_size == 0 {
-            return Ok(Self { device, id: None, address: align as u64, base: 0, bytes: 0 });
+            return Ok(Self { device, id: None, address: align as u64 });
         }
         let bytes = (len.checked_mul(element_size))
             .and_then(|bytes| bytes.checked_add(align - ALIGNMENT))
             .filter(|&bytes| isize::try_from(bytes).is_ok())
             .ok_or(Error::SizeOverflow { len, element_size })?;
-        let (id, base) = device.engine().allocate(stream.lane(), bytes)?;
+        let (id, base) = device.engine().allocate(lane, memory, bytes)?;
         let address = if align > ALIGNMENT { base.next_multiple_of(align as u64) } else { base };
-        Ok(Self { device, id: Some(id), address, base, bytes })
+        Ok(Self { device, id: Some(id), address })
     }
 }
 
@@ -43,8 +40,8 @@ impl Drop for Allocation {
     fn drop(&mut self) {
         if let Some(id) = self.id {
             // A failure leaks the memory. It means that the device is lost, which the next call on it reports.
-            // SAFETY: these came from one `allocate`, and every view borrowed this value.
-            let _ = unsafe { self.device.engine().free(id, self.base, self.bytes) };
+            // SAFETY: this is an owner, and every view borrowed this value.
+            let _ = unsafe { self.device.engine().release(id) };
         }
     }
 }
@@ -63,7 +60,7 @@ impl<T: Element> Buffer<T> {
     /// Every element must be written before any is read.
     pub(super) unsafe fn uninitialized(stream: &Stream, len: usize) -> Result<Self> {
         Ok(Self {
-            allocation: Allocation::new(stream, len, size_of::<T>(), align_of::<T>())?,
+            allocation: Allocation::new::<T>(stream.device(), stream.lane(), Memory::Device, len)?,
             len,
             element: PhantomData,
         })

@@ -74,6 +74,17 @@ impl Device {
         Self::new(gpu.info(), gpu)
     }
 
+    /// How many GPUs CUDA can see, which is 0 without a driver. [`cuda`](Self::cuda) takes any smaller number.
+    ///
+    /// # Errors
+    /// If there is a driver, but it is too old or cannot start.
+    pub fn cuda_count() -> Result<usize> {
+        match crate::cuda::Context::count() {
+            Err(Error::NoDriver { .. }) => Ok(0),
+            count => count,
+        }
+    }
+
     /// A simulator, which runs kernels on the host with every check on and needs no CUDA.
     pub fn simulator() -> Self {
         Self::new(Simulator::info(), Simulator).expect("the simulator's queues cannot fail")
@@ -108,6 +119,7 @@ impl Device {
     /// # Errors
     /// If a kernel faulted. Faults on several streams come back one for each call.
     pub fn synchronize(&self) -> Result<()> {
+        self.refuse_capture("synchronize")?;
         self.engine().synchronize_all()
     }
 

@@ -21,6 +21,7 @@ impl Event {
     /// # Errors
     /// If a kernel among that work faulted, and no earlier wait has said so.
     pub fn synchronize(&self) -> Result<()> {
+        self.device.refuse_capture("synchronize")?;
         self.device.engine().synchronize_point(&self.point)
     }
 

@@ -1,16 +1,18 @@
 //! The back end that runs kernels on an NVIDIA GPU.
 //!
 //! Each queue has one fault record in device memory. A launch's tag names its kernel and its ticket, so the host keeps
-//! nothing for a launch, however many are queued.
+//! nothing for a launch, however many are queued. A graph has a record of its own, from which a relay behind each
+//! replay moves any fault to the queue's.
 
+use std::ptr;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use super::DeviceInfo;
-use super::backend::{Backend, Job, Word};
+use super::backend::{Backend, Job, Memory, Move, Region, Step, Word};
 use super::kernels::Lowered;
 use super::memo::Memo;
 use super::order::Ticket;
+use super::{DeviceInfo, budget};
 use crate::emit::abi::{Abi, FaultRecord, FaultTarget};
 use crate::plan::{Limits, kept_checks};
 use crate::{Fault, Result, cuda, emit};
@@ -33,6 +35,52 @@ pub struct Executable {
     function: cuda::Function,
     abi: Abi,
     can_fault: bool,
+}
+
+impl Executable {
+    /// # Safety
+    /// This must come from `job`, whose views and `target` must be valid when the launch runs.
+    unsafe fn launch(&self, stream: &cuda::Stream, job: Job<'_>, target: FaultTarget) -> Result<()> {
+        let (Job { request, launch, .. }, Self { function, abi, .. }) = (job, self);
+        with_scratch::<_, 256, _>(0, abi.size(), |bytes| {
+            abi.pack(request, &launch.shared, target, bytes);
+            let base = bytes.as_mut_ptr();
+            with_scratch::<_, 32, _>(ptr::null_mut(), abi.offsets().len(), |parameters| {
+                for (parameter, offset) in parameters.iter_mut().zip(abi.offsets()) {
+                    *parameter = base.wrapping_add(offset).cast();
+                }
+                // SAFETY: the parameters follow the function's own ABI, and the caller vouches for the views.
+                unsafe { function.launch(stream, launch.grid, launch.block, launch.shared.bytes, parameters) }
+            })
+        })
+    }
+}
+
+/// Lends `len` copies of `value`, which are on the stack if there are at most `N`.
+fn with_scratch<T: Copy, const N: usize, R>(value: T, len: usize, run: impl FnOnce(&mut [T]) -> R) -> R {
+    if len <= N { run(&mut [value; N][..len]) } else { run(&mut vec![value; len]) }
+}
+
+/// # Safety
+/// The memory must be valid when the change runs.
+unsafe fn apply(stream: &cuda::Stream, change: Move) -> Result<()> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match change {
+            Move::Copy { from, to, bytes } => stream.copy(from, to, bytes),
+            Move::Fill { to, bytes, word: Word::U8(value) } => stream.set_u8(to, value, bytes),
+            Move::Fill { to, bytes, word: Word::U16(value) } => stream.set_u16(to, value, bytes / 2),
+            Move::Fill { to, bytes, word: Word::U32(value) } => stream.set_u32(to, value, bytes / 4),
+        }
+    }
+}
+
+pub struct Graph {
+    graph: cuda::Graph,
+    /// The address of a [`FaultRecord`], whose tags name a kernel and no ticket.
+    record: u64,
+    /// Absent if no step can fault.
+    relay: Option<&'static cuda::Relay>,
 }
 
 pub struct Queue {
@@ -94,6 +142,9 @@ impl Backend for Gpu {
     type Queue = Queue;
     type Marker = cuda::Event;
     type Staged = &'static Executable;
+    type Graph = Graph;
+
+    const STAGING_RUNS: bool = false;
 
     fn new_queue(&self) -> Result<Queue> {
         let stream = cuda::Stream::new(self.context)?;
@@ -130,13 +181,25 @@ impl Backend for Gpu {
         Ok(Duration::try_from_secs_f64(f64::from(end.milliseconds_since(start)?) / 1e3).unwrap_or_default())
     }
 
-    fn allocate(&self, queue: &Queue, bytes: usize) -> Result<u64> {
-        queue.stream.allocate(bytes)
+    fn allocate(&self, queue: &Queue, memory: Memory, bytes: usize) -> Result<u64> {
+        match memory {
+            Memory::Device => queue.stream.allocate(bytes),
+            Memory::Pinned => budget::take(bytes, "the host", || self.context.allocate_pinned(bytes)),
+            Memory::Managed => budget::take(bytes, "the host", || self.context.allocate_managed(bytes)),
+        }
     }
 
-    unsafe fn free(&self, queue: &Queue, address: u64, _bytes: usize) -> Result<()> {
+    unsafe fn free(&self, queue: &Queue, Region { memory, address, bytes }: Region) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { queue.stream.free(address) }
+        unsafe {
+            match memory {
+                Memory::Device => return queue.stream.free(address),
+                Memory::Pinned => self.context.free_pinned(address)?,
+                Memory::Managed => self.context.free_managed(address, bytes)?,
+            }
+        }
+        budget::give_back(bytes);
+        Ok(())
     }
 
     unsafe fn upload(&self, queue: &Queue, from: *const u8, to: u64, bytes: usize) -> Result<()> {
@@ -149,20 +212,9 @@ impl Backend for Gpu {
         unsafe { queue.stream.download(from, to.cast(), bytes) }
     }
 
-    unsafe fn copy(&self, queue: &Queue, from: u64, to: u64, bytes: usize) -> Result<()> {
+    unsafe fn apply(&self, queue: &Queue, change: Move) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { queue.stream.copy(from, to, bytes) }
-    }
-
-    unsafe fn fill(&self, queue: &Queue, to: u64, bytes: usize, word: Word) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe {
-            match word {
-                Word::U8(value) => queue.stream.set_u8(to, value, bytes),
-                Word::U16(value) => queue.stream.set_u16(to, value, bytes / 2),
-                Word::U32(value) => queue.stream.set_u32(to, value, bytes / 4),
-            }
-        }
+        unsafe { apply(&queue.stream, change) }
     }
 
     fn prepare(&self, job @ Job { launch, .. }: Job<'_>) -> Result<crate::Occupancy> {
@@ -183,14 +235,46 @@ impl Backend for Gpu {
     }
 
     unsafe fn launch(&self, queue: &Queue, job: Job<'_>, executable: Self::Staged, ticket: Ticket) -> Result<()> {
-        let (Job { kernel, request, launch }, Executable { function, abi, .. }) = (job, executable);
-        let mut bytes = vec![0; abi.size()];
-        let target = FaultTarget { record: queue.record, tag: tag(kernel.number, ticket) };
-        abi.pack(request, &launch.shared, target, &mut bytes);
-        let base = bytes.as_mut_ptr();
-        let mut parameters: Vec<_> = abi.offsets().map(|offset| base.wrapping_add(offset).cast()).collect();
-        // SAFETY: the parameters follow the function's own ABI, and the caller vouches for the views.
-        unsafe { function.launch(&queue.stream, launch.grid, launch.block, launch.shared.bytes, &mut parameters) }
+        let target = FaultTarget { record: queue.record, tag: tag(job.kernel.number, ticket) };
+        // SAFETY: the caller's promise, and the record lives as long as the queue.
+        unsafe { executable.launch(&queue.stream, job, target) }
+    }
+
+    unsafe fn instantiate(&self, steps: &[Step], record: u64) -> Result<(Graph, bool)> {
+        static RELAYS: LazyLock<Memo<usize, cuda::Relay>> = LazyLock::new(Memo::default);
+        // Compiling comes first, to keep the driver's capture short.
+        let (mut executables, mut can_fault) = (Vec::new(), false);
+        for step in steps {
+            if let Step::Launch(saved) = step {
+                // SAFETY: staging on a GPU does not use the views.
+                let (executable, may_fault) = saved.with(|job| unsafe { self.stage(job) })?;
+                executables.push(executable);
+                can_fault |= may_fault;
+            }
+        }
+        let relay = can_fault.then(|| RELAYS.get(self.index, || cuda::Relay::load(self.context))).transpose()?;
+        let mut executables = executables.into_iter();
+        let graph = cuda::Graph::capture(self.context, |stream| {
+            // SAFETY: nothing runs now, and each replay vouches for the memory.
+            steps.iter().try_for_each(|step| unsafe {
+                match step {
+                    Step::Move(change) => apply(stream, *change),
+                    Step::Launch(saved) => saved.with(|job| {
+                        let executable = executables.next().expect("each launch was staged");
+                        executable.launch(stream, job, FaultTarget { record, tag: tag(job.kernel.number, 0) })
+                    }),
+                }
+            })
+        })?;
+        Ok((Graph { graph, record, relay }, can_fault))
+    }
+
+    unsafe fn replay(&self, queue: &Queue, Graph { graph, record, relay }: &Graph, ticket: Ticket) -> Result<()> {
+        // SAFETY: the caller's promise, and only this stream writes the queue's record.
+        unsafe {
+            graph.launch(&queue.stream)?;
+            relay.map_or(Ok(()), |relay| relay.launch(&queue.stream, *record, queue.record, tag(0, ticket)))
+        }
     }
 
     fn has_fault(&self, queue: &Queue) -> Result<bool> {

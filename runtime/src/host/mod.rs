@@ -1,18 +1,25 @@
-//! What host code uses: devices, streams, buffers, events and calls.
+//! What host code uses: devices, streams, buffers, events, calls and graphs.
 //!
 //! The public types check their arguments and erase element types. A device's `engine` then orders each operation with
 //! the help of `order`, and hands it to a `backend`: the `gpu` or the `simulator`.
 
 mod backend;
+mod budget;
 mod buffer;
 mod call;
+mod capture;
+mod crossing;
 mod device;
 mod engine;
 mod event;
 mod gpu;
+mod graph;
+mod guard;
+mod host_buffer;
 mod kernels;
 mod memo;
 mod order;
+mod pattern;
 mod preparation;
 mod selection;
 mod simulator;
@@ -26,6 +33,9 @@ pub use buffer::Buffer;
 pub use call::{Call, CallBuilder, Plan};
 pub use device::{Device, DeviceInfo};
 pub use event::Event;
+pub use graph::Graph;
+pub use guard::{ReadGuard, WriteGuard};
+pub use host_buffer::{ManagedBuffer, PinnedBuffer};
 pub use preparation::Occupancy;
 pub use stream::Stream;
 pub use view::{AsView, AsViewMut, View, ViewMut};

@@ -1,36 +1,21 @@
 //! The back end that runs kernels on the host.
 //!
 //! Each operation runs before its call returns, which is one of the orders that a GPU may choose, so queues hold
-//! nothing but a fault. The borrows that a call holds keep other threads off its memory meanwhile.
+//! nothing but a fault. The borrows that a call holds keep other threads off its memory meanwhile. A replay
+//! has no borrows, and runs under the engine's lock. All three kinds of memory are the host's heap.
 
 use std::alloc::{self, Layout};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock, Mutex};
+use std::ptr;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
-use std::{fs, ptr};
 
-use super::backend::{ALIGNMENT, Backend, Job, Word};
+use super::backend::{ALIGNMENT, Backend, Job, Memory, Move, Region, Step, Word};
 use super::order::Ticket;
-use super::{DeviceInfo, lock};
+use super::{DeviceInfo, budget, lock};
 use crate::plan::Limits;
 use crate::{Error, Fault, Result, sim};
 
 const NAME: &str = "simulator";
-
-/// What all simulators together may allocate: half of the host's memory. A system that overcommits grants far more
-/// than it has, and kills the process once the pages are touched.
-static CAPACITY: LazyLock<usize> = LazyLock::new(|| host_memory().map_or(8 << 30, |bytes| bytes / 2));
-static ALLOCATED: AtomicUsize = AtomicUsize::new(0);
-
-/// On Linux, the smaller of the machine's memory and the container's limit.
-fn host_memory() -> Option<usize> {
-    let number_after = |path: &str, label: &str| -> Option<usize> {
-        fs::read_to_string(path).ok()?.strip_prefix(label)?.split_whitespace().next()?.parse().ok()
-    };
-    let machine = number_after("/proc/meminfo", "MemTotal:").map(|kib| kib.saturating_mul(1024));
-    let limits = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"];
-    limits.iter().filter_map(|path| number_after(path, "")).chain(machine).min()
-}
 
 fn pointer(address: u64) -> *mut u8 {
     ptr::with_exposed_provenance_mut(address as usize)
@@ -46,7 +31,7 @@ impl Simulator {
             warp_size: 32,
             // Programs size their grids by this, and here more blocks only cost time.
             multiprocessors: 4,
-            memory: *CAPACITY,
+            memory: *budget::CAPACITY,
             limits: Limits::HOPPER,
         }
     }
@@ -56,6 +41,9 @@ impl Backend for Simulator {
     type Queue = Mutex<Option<(Ticket, Fault)>>;
     type Marker = Mutex<Instant>;
     type Staged = Option<Fault>;
+    type Graph = Vec<Step>;
+
+    const STAGING_RUNS: bool = true;
 
     fn new_queue(&self) -> Result<Self::Queue> {
         Ok(Mutex::default())
@@ -92,24 +80,21 @@ impl Backend for Simulator {
         Ok(lock(end).saturating_duration_since(start))
     }
 
-    fn allocate(&self, _: &Self::Queue, bytes: usize) -> Result<u64> {
-        let full = || Error::OutOfMemory { bytes, place: format!("the {NAME}") };
-        let layout = Layout::from_size_align(bytes, ALIGNMENT).map_err(|_| full())?;
-        let reserve = |used: usize| used.checked_add(bytes).filter(|&total| total <= *CAPACITY);
-        ALLOCATED.fetch_update(Ordering::Relaxed, Ordering::Relaxed, reserve).map_err(|_| full())?;
-        // SAFETY: sizes are never zero.
-        let memory = unsafe { alloc::alloc(layout) };
-        if memory.is_null() {
-            ALLOCATED.fetch_sub(bytes, Ordering::Relaxed);
-            return Err(full());
-        }
-        Ok(memory.expose_provenance() as u64)
+    fn allocate(&self, _: &Self::Queue, _: Memory, bytes: usize) -> Result<u64> {
+        const PLACE: &str = "the simulator";
+        budget::take(bytes, PLACE, || {
+            // SAFETY: sizes are never zero.
+            let memory = Layout::from_size_align(bytes, ALIGNMENT).map(|layout| unsafe { alloc::alloc(layout) });
+            let address =
+                memory.ok().filter(|memory| !memory.is_null()).map(|memory| memory.expose_provenance() as u64);
+            address.ok_or_else(|| Error::OutOfMemory { bytes, place: PLACE.to_owned() })
+        })
     }
 
-    unsafe fn free(&self, _: &Self::Queue, address: u64, bytes: usize) -> Result<()> {
+    unsafe fn free(&self, _: &Self::Queue, Region { address, bytes, .. }: Region) -> Result<()> {
         // SAFETY: `allocate` made this memory with this layout.
         unsafe { alloc::dealloc(pointer(address), Layout::from_size_align_unchecked(bytes, ALIGNMENT)) };
-        ALLOCATED.fetch_sub(bytes, Ordering::Relaxed);
+        budget::give_back(bytes);
         Ok(())
     }
 
@@ -125,20 +110,16 @@ impl Backend for Simulator {
         Ok(())
     }
 
-    unsafe fn copy(&self, _: &Self::Queue, from: u64, to: u64, bytes: usize) -> Result<()> {
+    unsafe fn apply(&self, _: &Self::Queue, change: Move) -> Result<()> {
         // SAFETY: as in `upload`.
-        unsafe { ptr::copy_nonoverlapping(pointer(from), pointer(to), bytes) };
-        Ok(())
-    }
-
-    unsafe fn fill(&self, _: &Self::Queue, to: u64, bytes: usize, word: Word) -> Result<()> {
-        let to = pointer(to);
-        // SAFETY: the caller's promise.
         unsafe {
-            match word {
-                Word::U8(value) => to.write_bytes(value, bytes),
-                Word::U16(value) => (0..bytes / 2).for_each(|i| to.cast::<u16>().add(i).write(value)),
-                Word::U32(value) => (0..bytes / 4).for_each(|i| to.cast::<u32>().add(i).write(value)),
+            match change {
+                Move::Copy { from, to, bytes } => ptr::copy_nonoverlapping(pointer(from), pointer(to), bytes),
+                Move::Fill { to, bytes, word } => match (pointer(to), word) {
+                    (to, Word::U8(value)) => to.write_bytes(value, bytes),
+                    (to, Word::U16(value)) => (0..bytes / 2).for_each(|i| to.cast::<u16>().add(i).write(value)),
+                    (to, Word::U32(value)) => (0..bytes / 4).for_each(|i| to.cast::<u32>().add(i).write(value)),
+                },
             }
         }
         Ok(())
@@ -163,6 +144,20 @@ impl Backend for Simulator {
             lock(queue).get_or_insert((ticket, fault));
         }
         Ok(())
+    }
+
+    unsafe fn instantiate(&self, steps: &[Step], _record: u64) -> Result<(Self::Graph, bool)> {
+        Ok((steps.to_vec(), steps.iter().any(|step| matches!(step, Step::Launch(_)))))
+    }
+
+    unsafe fn replay(&self, queue: &Self::Queue, graph: &Self::Graph, ticket: Ticket) -> Result<()> {
+        // SAFETY: the caller's promise.
+        graph.iter().try_for_each(|step| unsafe {
+            match step {
+                Step::Move(change) => self.apply(queue, *change),
+                Step::Launch(saved) => saved.with(|job| self.launch(queue, job, self.stage(job)?.0, ticket)),
+            }
+        })
     }
 
     fn has_fault(&self, queue: &Self::Queue) -> Result<bool> {

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::backend::Job;
+use super::backend::{Job, SavedJob, Step};
+use super::capture::Recording;
 use super::kernels::Lowered;
 use super::order::Lane;
 use super::{Call, Device, Event};
@@ -28,26 +29,30 @@ impl Drop for Lease {
 /// Work on different streams may overlap, except that two operations on overlapping memory, one of them writing, always
 /// run in the order they were issued. Dropping a stream or a buffer neither waits for nor disturbs queued work.
 ///
-/// A fault in a kernel comes back once: from the first wait on its stream, or the first download that depends on it.
+/// A fault in a kernel comes back once: from the first wait on its stream, or the first host read that depends on it.
 #[derive(Clone)]
-pub struct Stream(Arc<Lease>);
+pub struct Stream {
+    lease: Arc<Lease>,
+    /// Set in the stream that a capture gives its closure.
+    pub(super) recording: Option<Recording>,
+}
 
 impl Stream {
     pub(super) fn default_of(device: Device) -> Self {
-        Self(Arc::new(Lease { device, lane: Lane::DEFAULT }))
+        Self { lease: Arc::new(Lease { device, lane: Lane::DEFAULT }), recording: None }
     }
 
     pub(super) fn open(device: Device) -> Result<Self> {
-        Ok(Self(Arc::new(Lease { lane: device.engine().open_lane()?, device })))
+        Ok(Self { lease: Arc::new(Lease { lane: device.engine().open_lane()?, device }), recording: None })
     }
 
     pub(super) fn lane(&self) -> Lane {
-        self.0.lane
+        self.lease.lane
     }
 
     /// The device that this stream runs on.
     pub fn device(&self) -> &Device {
-        &self.0.device
+        &self.lease.device
     }
 
     /// Queues `call` on `grid` blocks of `block` threads. Each is a `usize` or a tuple of two or three.
@@ -79,8 +84,14 @@ impl Stream {
         if launch.is_empty() {
             return Ok(());
         }
+        let job = Job { kernel, request: &request, launch: &launch };
         // SAFETY: the call's builder vouched for its arguments, and it borrows its views, which are of this device.
-        unsafe { device.engine().launch(self.lane(), Job { kernel, request: &request, launch: &launch }, accesses) }
+        unsafe {
+            if self.recorded(|script| script.add([Step::Launch(SavedJob::new(job))], accesses)) {
+                return Ok(());
+            }
+            device.engine().launch(self.lane(), job, accesses)
+        }
     }
 
     /// Waits for all work queued on this stream.
@@ -88,11 +99,13 @@ impl Stream {
     /// # Errors
     /// If one of its kernels faulted. Only the first fault since the last one reported is kept.
     pub fn synchronize(&self) -> Result<()> {
+        self.refuse_capture("synchronize")?;
         self.device().engine().synchronize(self.lane())
     }
 
     /// An event that happens once all work queued on this stream so far has finished.
     pub fn record(&self) -> Result<Event> {
+        self.refuse_capture("record")?;
         Ok(Event { point: Arc::new(self.device().engine().record(self.lane())?), device: self.device().clone() })
     }
 
@@ -101,6 +114,7 @@ impl Stream {
     /// # Errors
     /// If the event is of another device.
     pub fn wait(&self, event: &Event) -> Result<()> {
+        self.refuse_capture("wait")?;
         self.device().check_owner(&event.device)?;
         self.device().engine().wait(self.lane(), &event.point)
     }

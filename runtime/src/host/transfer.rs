@@ -2,12 +2,9 @@
 //!
 //! An element may have padding, so its bytes are only ever copied, never read as numbers.
 
-use std::any::TypeId;
-use std::slice;
-
-use super::backend::Word;
+use super::backend::{Move, Step, Word};
 use super::order::Access;
-use super::{AsView, AsViewMut, Buffer, Stream, View, ViewMut};
+use super::{AsView, AsViewMut, Buffer, Stream, View, ViewMut, pattern};
 use crate::{Element, Error, Result};
 
 impl Stream {
@@ -16,6 +13,7 @@ impl Stream {
     /// # Errors
     /// If the device is out of memory.
     pub fn upload<T: Element>(&self, data: &[T]) -> Result<Buffer<T>> {
+        self.refuse_capture("upload")?;
         // SAFETY: the buffer is filled before it is returned.
         let mut buffer = unsafe { Buffer::uninitialized(self, data.len()) }?;
         self.upload_into(data, &mut buffer)?;
@@ -27,11 +25,13 @@ impl Stream {
     /// # Errors
     /// If its size overflows, or the device is out of memory.
     pub fn zeros<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
+        self.refuse_capture("zeros")?;
         // SAFETY: the buffer is filled before it is returned.
         let mut buffer = unsafe { Buffer::uninitialized(self, len) }?;
         if let Some(all) = self.writing(&buffer.as_view_mut())? {
+            let zero = Move::Fill { to: all.bytes.start, bytes: all.size(), word: Word::U8(0) };
             // SAFETY: we own the buffer, and bytes need no alignment.
-            unsafe { self.device().engine().fill(self.lane(), all, Word::U8(0)) }?;
+            unsafe { self.apply(&[zero], &[all]) }?;
         }
         Ok(buffer)
     }
@@ -41,6 +41,7 @@ impl Stream {
     /// # Errors
     /// If a kernel that this waited for faulted, or the host is out of memory.
     pub fn download<T: Element>(&self, source: &(impl AsView<T> + ?Sized)) -> Result<Vec<T>> {
+        self.refuse_capture("download")?;
         let source = source.as_view();
         let (from, len) = (self.reading(&source)?, source.len());
         let mut data = Vec::<T>::new();
@@ -59,6 +60,7 @@ impl Stream {
     /// # Errors
     /// If the lengths differ.
     pub fn upload_into<T: Element>(&self, data: &[T], destination: &mut (impl AsViewMut<T> + ?Sized)) -> Result<()> {
+        self.refuse_capture("upload_into")?;
         let destination = destination.as_view_mut();
         let to = self.writing(&destination)?;
         same_length(data.len(), destination.len())?;
@@ -71,6 +73,7 @@ impl Stream {
     /// # Errors
     /// If the lengths differ, or a kernel that this waited for faulted.
     pub fn download_into<T: Element>(&self, source: &(impl AsView<T> + ?Sized), data: &mut [T]) -> Result<()> {
+        self.refuse_capture("download_into")?;
         let source = source.as_view();
         let from = self.reading(&source)?;
         same_length(source.len(), data.len())?;
@@ -78,54 +81,56 @@ impl Stream {
         unsafe { self.device().engine().download(self.lane(), from, data.as_mut_ptr().cast()) }
     }
 
-    /// Queues a copy of `source` to `destination`.
+    /// Queues a copy of `source` to `destination`, which may be any two kinds of memory.
+    ///
+    /// One side may be of another device. The data then goes through the host, and this waits as a download followed by
+    /// an upload would.
     ///
     /// # Errors
-    /// If the lengths differ.
+    /// If the lengths differ, or neither side is of this stream's device. Between devices, also if a kernel that the
+    /// source depends on faulted.
     pub fn copy<T: Element>(
         &self,
         source: &(impl AsView<T> + ?Sized),
         destination: &mut (impl AsViewMut<T> + ?Sized),
     ) -> Result<()> {
         let (source, destination) = (source.as_view(), destination.as_view_mut());
-        let (from, to) = (self.reading(&source)?, self.writing(&destination)?);
+        let (giver, taker) = (source.owner(), destination.as_view().owner());
+        if taker != self.device() {
+            self.device().check_owner(giver)?;
+        }
+        let (from, to) = (source.access(false)?, destination.as_view().access(true)?);
         same_length(source.len(), destination.len())?;
+        let Some((from, to)) = from.zip(to) else { return Ok(()) };
         // SAFETY: both sides are borrowed, one of them mutably so that they cannot overlap, and have the same size.
-        from.zip(to).map_or(Ok(()), |(from, to)| unsafe { self.device().engine().copy(self.lane(), from, to) })
+        unsafe {
+            if giver != taker {
+                return self.copy_across((giver, from), (taker, to));
+            }
+            self.apply(&[Move::Copy { from: from.bytes.start, to: to.bytes.start, bytes: to.size() }], &[from, to])
+        }
     }
 
     /// Queues setting every element of `destination` to `value`.
     ///
-    /// For an array or struct, this first waits as [`upload`](Self::upload) does.
+    /// # Errors
+    /// If the destination is of another device.
     pub fn fill<T: Element>(&self, destination: &mut (impl AsViewMut<T> + ?Sized), value: T) -> Result<()> {
-        let mut destination = destination.as_view_mut();
-        let Some(all) = self.writing(&destination)? else { return Ok(()) };
-        let fill = |to: Access, word| {
-            // SAFETY: each range below is borrowed, and is whole words of a number that is at least as aligned.
-            unsafe { self.device().engine().fill(self.lane(), to, word) }
-        };
-        match number_bytes(&value) {
-            Some(&[a]) => return fill(all, Word::U8(a)),
-            Some(&[a, b]) => return fill(all, Word::U16(u16::from_le_bytes([a, b]))),
-            Some(&[a, b, c, d, ref high @ ..]) if high.is_empty() || high == [a, b, c, d] => {
-                return fill(all, Word::U32(u32::from_le_bytes([a, b, c, d])));
+        let Some(all) = self.writing(&destination.as_view_mut())? else { return Ok(()) };
+        // SAFETY: the moves stay within the destination, which is borrowed.
+        unsafe { self.apply(&pattern::moves(all.bytes.clone(), &pattern::bytes_of(&value)), &[all]) }
+    }
+
+    /// # Safety
+    /// `accesses` must be borrowed, be of this device, and cover the moves.
+    unsafe fn apply(&self, moves: &[Move], accesses: &[Access]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if self.recorded(|script| script.add(moves.iter().copied().map(Step::Move), accesses)) {
+                return Ok(());
             }
-            Some(bytes) => {
-                for (start, word) in (all.bytes.start..).step_by(4).zip(bytes.as_chunks().0) {
-                    fill(Access { bytes: start..start + 4, ..all }, Word::U32(u32::from_le_bytes(*word)))?;
-                }
-            }
-            None => self.upload_into(slice::from_ref(&value), &mut destination.slice_mut(..1))?,
+            self.device().engine().apply(self.lane(), moves, accesses)
         }
-        // The first element is set, and each copy doubles how many are.
-        let (len, mut done) = (destination.len(), 1);
-        while done < len {
-            let count = done.min(len - done);
-            let (filled, mut rest) = destination.split_at_mut(done);
-            self.copy(&filled.slice(..count), &mut rest.slice_mut(..count))?;
-            done += count;
-        }
-        Ok(())
     }
 
     fn reading<T: Element>(&self, view: &View<'_, T>) -> Result<Option<Access>> {
@@ -142,15 +147,4 @@ impl Stream {
 
 fn same_length(source: usize, destination: usize) -> Result<()> {
     if source == destination { Ok(()) } else { Err(Error::LengthMismatch { source, destination }) }
-}
-
-/// The bytes of `value` if it is a number, and so is known to have no padding.
-fn number_bytes<T: Element>(value: &T) -> Option<&[u8]> {
-    macro_rules! ids {
-        ($($ty:ty),*) => { [$(TypeId::of::<$ty>()),*] };
-    }
-    let numbers = ids!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64);
-    // SAFETY: every byte of a number is initialised.
-    let bytes = || unsafe { slice::from_raw_parts((&raw const *value).cast(), size_of::<T>()) };
-    numbers.contains(&TypeId::of::<T>()).then(bytes)
 }

@@ -16,7 +16,8 @@ pub(super) mod sealed {
     pub trait Sealed {}
 }
 
-/// Device memory that a kernel or copy may read: a [`Buffer`](crate::Buffer), [`View`] or [`ViewMut`].
+/// Memory that a kernel or copy may read: a [`Buffer`](crate::Buffer), [`PinnedBuffer`](crate::PinnedBuffer),
+/// [`ManagedBuffer`](crate::ManagedBuffer), [`View`] or [`ViewMut`].
 pub trait AsView<T: Element>: sealed::Sealed {
     /// All of it.
     fn as_view(&self) -> View<'_, T>;
@@ -40,7 +41,7 @@ pub trait AsView<T: Element>: sealed::Sealed {
     }
 }
 
-/// Device memory that a kernel or copy may write: a [`Buffer`](crate::Buffer) or [`ViewMut`].
+/// Memory that a kernel or copy may write: any kind of buffer, or a [`ViewMut`].
 pub trait AsViewMut<T: Element>: AsView<T> {
     /// All of it.
     fn as_view_mut(&mut self) -> ViewMut<'_, T>;

@@ -122,9 +122,9 @@ fn impossible_sizes_are_errors_that_leave_the_device_intact() -> Result<()> {
 #[test]
 fn another_devices_buffers_and_events_are_refused() -> Result<()> {
     let (here, there) = (stream()?, Device::simulator().default_stream());
-    let (mut ours, mut theirs) = (here.zeros::<u8>(1)?, there.zeros::<u8>(1)?);
+    let (also_theirs, mut theirs) = (there.zeros::<u8>(1)?, there.zeros::<u8>(1)?);
     for result in [
-        here.copy(&theirs, &mut ours),
+        here.copy(&also_theirs, &mut theirs),
         here.fill(&mut theirs, 1),
         here.download(&theirs).map(drop),
         here.wait(&there.record()?),

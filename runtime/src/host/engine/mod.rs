@@ -2,8 +2,13 @@
 //!
 //! One lock covers taking a ticket and queuing its operation, so a queue holds them in ticket order. Whatever is slow
 //! (compiling, simulating, allocating, copying to or from the host, waiting) happens outside it. Such a copy takes its
-//! ticket first, which is sound because it finishes while its caller still borrows the memory.
+//! ticket first, which is sound because it finishes while its caller still borrows the memory, and holds it
+//! against replays, which borrow nothing.
 
+mod blocks;
+mod checkpoints;
+mod holding;
+mod lifetime;
 mod ordered;
 mod state;
 #[cfg(test)]
@@ -13,7 +18,7 @@ use std::any::Any;
 use std::time::Duration;
 
 pub use self::ordered::Ordered;
-use super::backend::{Job, Word};
+use super::backend::{Job, Memory, Move, Step};
 use super::order::{Access, AllocationId, Lane, Mark};
 use crate::Result;
 
@@ -22,6 +27,13 @@ pub struct Point {
     mark: Mark,
     /// The back end's own marker.
     marker: Box<dyn Any + Send + Sync>,
+}
+
+/// Steps that a back end has made ready to replay.
+pub struct Instance {
+    can_fault: bool,
+    /// The back end's own graph.
+    graph: Box<dyn Any + Send + Sync>,
 }
 
 /// [`Ordered`], whatever its back end. Every lane and point given to an engine is its own.
@@ -45,14 +57,24 @@ pub trait Engine: Send + Sync {
     /// Both points have been waited for.
     fn elapsed(&self, start: &Point, end: &Point) -> Result<Duration>;
 
-    /// Gives the address of `bytes` (not zero) of uninitialised memory.
-    fn allocate(&self, lane: Lane, bytes: usize) -> Result<(AllocationId, u64)>;
+    /// Gives the address of `bytes` (not zero) of uninitialised memory, with the caller as its one owner.
+    fn allocate(&self, lane: Lane, memory: Memory, bytes: usize) -> Result<(AllocationId, u64)>;
+    /// Adds an owner to a live allocation.
+    fn retain(&self, allocation: AllocationId);
 
-    /// Frees an allocation once all queued work on it has finished.
+    /// Takes away an owner. With none left, the memory is freed once all queued work on it has finished.
     ///
     /// # Safety
-    /// The arguments must be those of one `allocate`, and nothing may use the allocation again.
-    unsafe fn free(&self, allocation: AllocationId, address: u64, bytes: usize) -> Result<()>;
+    /// The caller must be an owner, and not use the allocation again.
+    unsafe fn release(&self, allocation: AllocationId) -> Result<()>;
+
+    /// Waits for the work that conflicts with a borrowed `access`, and delivers a fault that it depends on. If this
+    /// succeeds, conflicting replays are refused until `unguard`.
+    fn guard(&self, access: &Access) -> Result<()>;
+
+    /// # Safety
+    /// The caller must have guarded `access`, and be done with the memory.
+    unsafe fn unguard(&self, access: &Access);
 
     /// # Safety
     /// `to` must be borrowed, and `from` readable for as many bytes.
@@ -64,13 +86,19 @@ pub trait Engine: Send + Sync {
     /// `from` must be borrowed, and `to` writable for as many bytes.
     unsafe fn download(&self, lane: Lane, from: Option<Access>, to: *mut u8) -> Result<()>;
 
+    /// Queues `moves` as one operation.
+    ///
     /// # Safety
-    /// Both must be borrowed, and have the same size.
-    unsafe fn copy(&self, lane: Lane, from: Access, to: Access) -> Result<()>;
+    /// `accesses` must be borrowed, and cover them.
+    unsafe fn apply(&self, lane: Lane, moves: &[Move], accesses: &[Access]) -> Result<()>;
 
     /// # Safety
-    /// `to` must be borrowed, and be whole aligned words.
-    unsafe fn fill(&self, lane: Lane, to: Access, word: Word) -> Result<()>;
+    /// Each job's arguments must suit its kernel. `record` must be a clear fault record that only this graph uses.
+    unsafe fn instantiate(&self, steps: &[Step], record: u64) -> Result<Instance>;
+
+    /// # Safety
+    /// `accesses` must lie in live allocations, and cover the instance's steps and a write of its record.
+    unsafe fn replay(&self, lane: Lane, instance: &Instance, accesses: &[Access]) -> Result<()>;
 
     /// Compiles what `job` needs, and runs nothing.
     fn prepare(&self, job: Job<'_>) -> Result<crate::Occupancy>;

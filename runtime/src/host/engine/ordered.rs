@@ -3,24 +3,27 @@
 //! A lane keeps its first fault until a wait delivers it. Launches queued on that lane meanwhile still run, and their
 //! faults are not kept.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
+use super::blocks::Holder;
 use super::state::State;
-use super::{Engine, Point};
+use super::{Engine, Instance, Point};
 use crate::Result;
-use crate::host::backend::{Backend, Job, Word};
+use crate::host::backend::{Backend, Job, Memory, Move, Step};
 use crate::host::lock;
 use crate::host::order::{Access, AllocationId, Lane, Mark, Ticket};
 
 pub struct Ordered<B: Backend> {
-    state: Mutex<State<B>>,
-    backend: B,
+    pub(super) state: Mutex<State<B>>,
+    /// Wakes the replays that wait for a call to let go of its memory.
+    pub(super) call_ended: Condvar,
+    pub(super) backend: B,
 }
 
 impl<B: Backend> Ordered<B> {
     pub fn new(backend: B) -> Result<Self> {
-        Ok(Self { state: Mutex::new(State::new(&backend)?), backend })
+        Ok(Self { state: Mutex::new(State::new(&backend)?), call_ended: Condvar::new(), backend })
     }
 
     /// Admits an operation that the caller then runs to its end, outside the lock.
@@ -31,7 +34,7 @@ impl<B: Backend> Ordered<B> {
     }
 
     /// Waits for all that is queued on `lane`, and gives its last ticket.
-    fn drain(&self, lane: Lane) -> Result<Ticket> {
+    pub(super) fn drain(&self, lane: Lane) -> Result<Ticket> {
         let (queue, mark) = self.begin(lane, &[])?;
         self.backend.synchronize(&queue)?;
         lock(&self.state).order.finish(&mark);
@@ -39,7 +42,7 @@ impl<B: Backend> Ordered<B> {
     }
 
     /// Fails with `lane`'s fault if it arose at or before `ticket`, which has finished.
-    fn deliver(&self, lane: Lane, ticket: Ticket) -> Result<()> {
+    pub(super) fn deliver(&self, lane: Lane, ticket: Ticket) -> Result<()> {
         let queue = {
             let state = lock(&self.state);
             if state.order.is_clean(lane, ticket) {
@@ -69,10 +72,6 @@ impl<B: Backend> Ordered<B> {
     }
 }
 
-fn size(access: &Access) -> usize {
-    (access.bytes.end - access.bytes.start) as usize
-}
-
 impl<B: Backend> Engine for Ordered<B> {
     fn open_lane(&self) -> Result<Lane> {
         lock(&self.state).open_lane(&self.backend)
@@ -83,12 +82,15 @@ impl<B: Backend> Engine for Ordered<B> {
     }
 
     fn synchronize(&self, lane: Lane) -> Result<()> {
-        self.deliver(lane, self.drain(lane)?)
+        let ticket = self.drain(lane)?;
+        self.sweep_if_idle()?;
+        self.deliver(lane, ticket)
     }
 
     fn synchronize_all(&self) -> Result<()> {
         let lanes = lock(&self.state).lanes();
         let ends = lanes.map(|lane| Ok((lane, self.drain(lane)?))).collect::<Result<Vec<_>>>()?;
+        self.sweep_if_idle()?;
         ends.into_iter().try_for_each(|(lane, ticket)| self.deliver(lane, ticket))
     }
 
@@ -116,54 +118,70 @@ impl<B: Backend> Engine for Ordered<B> {
         self.backend.elapsed(Self::marker(start), Self::marker(end))
     }
 
-    fn allocate(&self, lane: Lane, bytes: usize) -> Result<(AllocationId, u64)> {
-        let queue = Arc::clone(lock(&self.state).queue(lane));
-        let address = self.backend.allocate(&queue, bytes)?;
-        Ok((lock(&self.state).order.allocate(lane, address..address + bytes as u64), address))
+    fn allocate(&self, lane: Lane, memory: Memory, bytes: usize) -> Result<(AllocationId, u64)> {
+        self.obtain(lane, memory, bytes)
     }
 
-    unsafe fn free(&self, allocation: AllocationId, address: u64, bytes: usize) -> Result<()> {
-        let queue = {
-            let mut state = lock(&self.state);
-            let lane = state.release(&self.backend, allocation)?;
-            Arc::clone(state.queue(lane))
-        };
-        // SAFETY: the queue now follows every use there has been, and the caller promises no more.
-        unsafe { self.backend.free(&queue, address, bytes) }
+    fn retain(&self, allocation: AllocationId) {
+        lock(&self.state).blocks.retain(allocation);
+    }
+
+    unsafe fn release(&self, allocation: AllocationId) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.disown(allocation) }
+    }
+
+    fn guard(&self, access: &Access) -> Result<()> {
+        // Held first, so that no replay can slip in behind the work that is waited for.
+        lock(&self.state).blocks.hold(access, Holder::Guard);
+        self.settle(access).inspect_err(|_| lock(&self.state).blocks.let_go(access, Holder::Guard))
+    }
+
+    unsafe fn unguard(&self, access: &Access) {
+        lock(&self.state).blocks.let_go(access, Holder::Guard);
     }
 
     unsafe fn upload(&self, lane: Lane, from: *const u8, to: Access) -> Result<()> {
-        let (queue, mark) = self.begin(lane, std::slice::from_ref(&to))?;
-        // SAFETY: the queue follows all earlier conflicts, and the borrow keeps later ones from being issued.
-        unsafe { self.backend.upload(&queue, from, to.bytes.start, size(&to)) }?;
+        let accesses = std::slice::from_ref(&to);
+        let _held = self.hold(accesses);
+        let (queue, mark) = self.begin(lane, accesses)?;
+        // SAFETY: the queue follows all earlier conflicts, and the borrow and hold keep later ones from being issued.
+        unsafe { self.backend.upload(&queue, from, to.bytes.start, to.size()) }?;
         lock(&self.state).order.finish(&mark);
         Ok(())
     }
 
     unsafe fn download(&self, lane: Lane, from: Option<Access>, to: *mut u8) -> Result<()> {
+        let _held = self.hold(from.as_slice());
         let (queue, mark) = self.begin(lane, from.as_slice())?;
-        match from {
+        match &from {
             // SAFETY: as in `upload`.
-            Some(from) => unsafe { self.backend.download(&queue, from.bytes.start, to, size(&from)) }?,
+            Some(from) => unsafe { self.backend.download(&queue, from.bytes.start, to, from.size()) }?,
             None => self.backend.synchronize(&queue)?,
         }
         lock(&self.state).order.finish(&mark);
         mark.reach().try_for_each(|(lane, ticket)| self.deliver(lane, ticket))
     }
 
-    unsafe fn copy(&self, lane: Lane, from: Access, to: Access) -> Result<()> {
-        let (source, destination, bytes) = (from.bytes.start, to.bytes.start, size(&to));
-        let mut state = lock(&self.state);
-        state.admit(&self.backend, lane, &[from, to], false)?;
-        // SAFETY: the queue follows all earlier conflicts, and later ones, freeing included, will follow it.
-        unsafe { self.backend.copy(state.queue(lane), source, destination, bytes) }
+    unsafe fn apply(&self, lane: Lane, moves: &[Move], accesses: &[Access]) -> Result<()> {
+        lock(&self.state).issue(&self.backend, lane, accesses, false, |queue, _| {
+            // SAFETY: the queue follows all earlier conflicts, and later ones, freeing included, will follow it.
+            moves.iter().try_for_each(|&change| unsafe { self.backend.apply(queue, change) })
+        })
     }
 
-    unsafe fn fill(&self, lane: Lane, to: Access, word: Word) -> Result<()> {
-        let mut state = lock(&self.state);
-        state.admit(&self.backend, lane, std::slice::from_ref(&to), false)?;
-        // SAFETY: as in `copy`.
-        unsafe { self.backend.fill(state.queue(lane), to.bytes.start, size(&to), word) }
+    unsafe fn instantiate(&self, steps: &[Step], record: u64) -> Result<Instance> {
+        // SAFETY: the caller's promise.
+        let (graph, can_fault) = unsafe { self.backend.instantiate(steps, record) }?;
+        Ok(Instance { can_fault, graph: Box::new(graph) })
+    }
+
+    unsafe fn replay(&self, lane: Lane, instance: &Instance, accesses: &[Access]) -> Result<()> {
+        let graph = instance.graph.downcast_ref().expect("an engine is given only its own instances");
+        self.lock_unheld(accesses)?.issue(&self.backend, lane, accesses, instance.can_fault, |queue, ticket| {
+            // SAFETY: as in `apply`. The host is not using the memory, and the lock keeps other replays out.
+            unsafe { self.backend.replay(queue, graph, ticket) }
+        })
     }
 
     fn prepare(&self, job: Job<'_>) -> Result<crate::Occupancy> {
@@ -171,11 +189,12 @@ impl<B: Backend> Engine for Ordered<B> {
     }
 
     unsafe fn launch(&self, lane: Lane, job: Job<'_>, accesses: &[Access]) -> Result<()> {
+        let _held = B::STAGING_RUNS.then(|| self.hold(accesses));
         // SAFETY: the caller's promise.
         let (staged, can_fault) = unsafe { self.backend.stage(job) }?;
-        let mut state = lock(&self.state);
-        let ticket = state.admit(&self.backend, lane, accesses, can_fault)?;
-        // SAFETY: as in `copy`.
-        unsafe { self.backend.launch(state.queue(lane), job, staged, ticket) }
+        lock(&self.state).issue(&self.backend, lane, accesses, can_fault, |queue, ticket| {
+            // SAFETY: as in `apply`.
+            unsafe { self.backend.launch(queue, job, staged, ticket) }
+        })
     }
 }

@@ -3,9 +3,11 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use super::blocks::Blocks;
+use super::checkpoints::Checkpoints;
 use crate::Result;
-use crate::host::backend::Backend;
-use crate::host::order::{Access, AllocationId, Lane, Order, Ticket, Wait};
+use crate::host::backend::{Backend, Region};
+use crate::host::order::{Access, AllocationId, Lane, Mark, Order, Ticket, Wait};
 
 /// How many closed lanes are looked at before a new one is made.
 const REUSE_ATTEMPTS: usize = 4;
@@ -14,6 +16,7 @@ struct Channel<B: Backend> {
     queue: Arc<B::Queue>,
     /// What other lanes wait for.
     signal: B::Marker,
+    checkpoints: Checkpoints<B>,
 }
 
 pub struct State<B: Backend> {
@@ -22,11 +25,23 @@ pub struct State<B: Backend> {
     channels: Vec<Channel<B>>,
     /// Lanes whose streams were dropped, oldest first. They stay, since allocations and events may still name them.
     pub closed: VecDeque<Lane>,
+    pub blocks: Blocks,
+    /// Memory that the host sees and nothing owns, which queued work may still be using.
+    pub retired: Vec<Region>,
+    /// How many threads wait to replay until a call ends.
+    pub waiting_replays: usize,
 }
 
 impl<B: Backend> State<B> {
     pub fn new(backend: &B) -> Result<Self> {
-        let mut state = Self { order: Order::default(), channels: Vec::new(), closed: VecDeque::new() };
+        let mut state = Self {
+            order: Order::default(),
+            channels: Vec::new(),
+            closed: VecDeque::new(),
+            blocks: Blocks::default(),
+            retired: Vec::new(),
+            waiting_replays: 0,
+        };
         for _ in [Lane::CLEANUP, Lane::DEFAULT] {
             state.add_lane(backend)?;
         }
@@ -55,7 +70,11 @@ impl<B: Backend> State<B> {
     }
 
     fn add_lane(&mut self, backend: &B) -> Result<Lane> {
-        self.channels.push(Channel { queue: Arc::new(backend.new_queue()?), signal: backend.new_marker(false)? });
+        self.channels.push(Channel {
+            queue: Arc::new(backend.new_queue()?),
+            signal: backend.new_marker(false)?,
+            checkpoints: Checkpoints::new(),
+        });
         Ok(self.order.add_lane())
     }
 
@@ -78,6 +97,28 @@ impl<B: Backend> State<B> {
     /// Queues the waits that an operation needs, and gives its ticket.
     pub fn admit(&mut self, backend: &B, lane: Lane, accesses: &[Access], can_fault: bool) -> Result<Ticket> {
         self.order.admit(lane, accesses, can_fault, |wait| queue_wait(backend, &self.channels, wait))
+    }
+
+    /// Admits an operation, and has `queue` put it on the lane.
+    pub fn issue(
+        &mut self,
+        backend: &B,
+        lane: Lane,
+        accesses: &[Access],
+        can_fault: bool,
+        queue: impl FnOnce(&B::Queue, Ticket) -> Result<()>,
+    ) -> Result<()> {
+        let ticket = self.admit(backend, lane, accesses, can_fault)?;
+        let channel = &mut self.channels[lane.0];
+        queue(&channel.queue, ticket)?;
+        if self.blocks.host_sees(accesses) {
+            channel.checkpoints.add(backend, &channel.queue, ticket, self.order.finished(lane))?;
+        }
+        Ok(())
+    }
+
+    pub fn checkpoint_after(&self, mark: &Mark) -> Option<Arc<B::Marker>> {
+        self.channels[mark.lane.0].checkpoints.after(mark.ticket)
     }
 
     /// Gives a lane on which the allocation may be freed.

@@ -26,12 +26,7 @@ impl History {
 
     /// The operations on other lanes that `access` must follow, newest first, as waiting for one covers the older.
     pub fn conflicts(&self, lane: Lane, access: &Access) -> impl Iterator<Item = &Mark> {
-        let conflicts = move |entry: &&Entry| {
-            entry.mark.lane != lane
-                && (entry.writes || access.writes)
-                && entry.bytes.start < access.bytes.end
-                && access.bytes.start < entry.bytes.end
-        };
+        let conflicts = move |entry: &&Entry| entry.mark.lane != lane && access.conflicts(&entry.bytes, entry.writes);
         self.0.iter().rev().filter(conflicts).map(|entry| &entry.mark)
     }
 

@@ -31,8 +31,14 @@ impl Lane {
 /// An operation's position in its lane, from 1.
 pub type Ticket = u64;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct AllocationId(usize);
+
+impl AllocationId {
+    pub fn index(self) -> usize {
+        self.0
+    }
+}
 
 /// Bytes, at least one, that an operation reads or writes.
 #[derive(Clone, Debug)]
@@ -40,6 +46,17 @@ pub struct Access {
     pub allocation: AllocationId,
     pub bytes: Range<u64>,
     pub writes: bool,
+}
+
+impl Access {
+    pub fn size(&self) -> usize {
+        (self.bytes.end - self.bytes.start) as usize
+    }
+
+    /// Whether this and a use of `bytes` in the same allocation must not happen at once.
+    pub fn conflicts(&self, bytes: &Range<u64>, writes: bool) -> bool {
+        (writes || self.writes) && bytes.start < self.bytes.end && self.bytes.start < bytes.end
+    }
 }
 
 /// An operation, and what it depends on.
@@ -106,12 +123,42 @@ impl Order {
         &self.lanes[lane.0].head
     }
 
-    /// Starts tracking `bytes` that were just allocated on `lane`, which counts as a write.
-    pub fn allocate(&mut self, lane: Lane, bytes: Range<u64>) -> AllocationId {
-        let allocation = self.vacant.pop().unwrap_or_else(|| {
+    /// The last ticket on `lane` that the host knows to have finished.
+    pub fn finished(&self, lane: Lane) -> Ticket {
+        self.lanes[lane.0].finished
+    }
+
+    /// For each lane, the newest operation that the host must wait for before it makes `access` itself.
+    pub fn last_conflicts(&self, access: &Access) -> Vec<Mark> {
+        let mut marks = Vec::<Mark>::new();
+        // The cleanup lane accesses nothing, so every conflict is on another.
+        for mark in self.allocations[access.allocation.0].conflicts(Lane::CLEANUP, access) {
+            match marks.iter_mut().find(|kept| kept.lane == mark.lane) {
+                Some(kept) if kept.ticket < mark.ticket => *kept = mark.clone(),
+                Some(_) => {}
+                None => marks.push(mark.clone()),
+            }
+        }
+        marks
+    }
+
+    /// Starts tracking an allocation that any lane may use at once.
+    pub fn track(&mut self) -> AllocationId {
+        self.vacant.pop().unwrap_or_else(|| {
             self.allocations.push(History::default());
             AllocationId(self.allocations.len() - 1)
-        });
+        })
+    }
+
+    /// Stops tracking an allocation, and leaves it to the caller to wait for its uses.
+    pub fn untrack(&mut self, allocation: AllocationId) {
+        self.allocations[allocation.0] = History::default();
+        self.vacant.push(allocation);
+    }
+
+    /// Starts tracking `bytes` that were just allocated on `lane`, which counts as a write.
+    pub fn allocate(&mut self, lane: Lane, bytes: Range<u64>) -> AllocationId {
+        let allocation = self.track();
         self.advance(lane, false);
         self.allocations[allocation.0]
             .add(&Access { allocation, bytes, writes: true }, self.lanes[lane.0].head.clone());

@@ -1,0 +1,88 @@
+//! An engine's allocations: who keeps each alive, and which parts of it the host is using.
+//!
+//! Rust's borrows keep every operation but one away from memory that the host is using. A replay borrows nothing, so
+//! it consults the holds kept here.
+
+use std::ops::Range;
+
+use crate::host::backend::Region;
+use crate::host::order::{Access, AllocationId};
+
+/// Why the host is using some memory. The later variant is the greater obstacle to a replay.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Holder {
+    /// A call that is running outside the engine's lock, and will end by itself.
+    Call,
+    /// A guard, which lasts as long as its owner likes.
+    Guard,
+}
+
+#[derive(PartialEq)]
+struct Hold {
+    bytes: Range<u64>,
+    writes: bool,
+    holder: Holder,
+}
+
+impl Hold {
+    fn of(access: &Access, holder: Holder) -> Self {
+        Self { bytes: access.bytes.clone(), writes: access.writes, holder }
+    }
+}
+
+struct Block {
+    region: Region,
+    /// The buffer, and each graph that uses it.
+    owners: usize,
+    holds: Vec<Hold>,
+}
+
+/// By allocation. An entry outlives its allocation until the number is used again.
+#[derive(Default)]
+pub struct Blocks(Vec<Block>);
+
+impl Blocks {
+    /// The order hands out numbers without gaps, so a new one is the next.
+    pub fn insert(&mut self, allocation: AllocationId, region: Region) {
+        let block = Block { region, owners: 1, holds: Vec::new() };
+        match self.0.get_mut(allocation.index()) {
+            Some(vacant) => *vacant = block,
+            None => self.0.push(block),
+        }
+    }
+
+    pub fn retain(&mut self, allocation: AllocationId) {
+        self.0[allocation.index()].owners += 1;
+    }
+
+    /// Gives the memory if this was its last owner.
+    pub fn release(&mut self, allocation: AllocationId) -> Option<Region> {
+        let block = &mut self.0[allocation.index()];
+        block.owners -= 1;
+        (block.owners == 0).then_some(block.region)
+    }
+
+    /// Whether a guard could be taken on any of this memory.
+    pub fn host_sees(&self, accesses: &[Access]) -> bool {
+        accesses.iter().any(|access| self.0[access.allocation.index()].region.memory.host_sees())
+    }
+
+    pub fn hold(&mut self, access: &Access, holder: Holder) {
+        self.0[access.allocation.index()].holds.push(Hold::of(access, holder));
+    }
+
+    pub fn let_go(&mut self, access: &Access, holder: Holder) {
+        let (holds, hold) = (&mut self.0[access.allocation.index()].holds, Hold::of(access, holder));
+        if let Some(position) = holds.iter().rposition(|other| *other == hold) {
+            holds.swap_remove(position);
+        }
+    }
+
+    /// The greatest holder of memory that `accesses` conflict with.
+    pub fn obstacle(&self, accesses: &[Access]) -> Option<Holder> {
+        let conflicts = accesses.iter().flat_map(|access| {
+            self.0[access.allocation.index()].holds.iter().filter(|hold| access.conflicts(&hold.bytes, hold.writes))
+        });
+        conflicts.map(|hold| hold.holder).max()
+    }
+}

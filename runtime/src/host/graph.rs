@@ -1,0 +1,121 @@
+//! Recorded work, and replaying it.
+//!
+//! A graph borrows nothing. It is an owner of every allocation that it names, and is ordered as one operation that
+//! makes all of its steps' accesses.
+
+use std::collections::HashSet;
+use std::fmt;
+use std::sync::Arc;
+
+use super::backend::Step;
+use super::engine::Instance;
+use super::order::{Access, AllocationId};
+use super::{AsView, Device, Stream};
+use crate::Result;
+use crate::emit::abi::FaultRecord;
+
+/// Steps, and the memory that they use.
+pub(super) struct Script {
+    device: Device,
+    steps: Vec<Step>,
+    accesses: Vec<Access>,
+    owned: HashSet<AllocationId>,
+}
+
+impl Script {
+    pub fn new(device: &Device) -> Self {
+        Self { device: device.clone(), steps: Vec::new(), accesses: Vec::new(), owned: HashSet::new() }
+    }
+
+    /// # Safety
+    /// The steps must be fit to run, given only that `accesses` are, which must be of this device's live allocations.
+    pub unsafe fn add(&mut self, steps: impl IntoIterator<Item = Step>, accesses: &[Access]) {
+        for access in accesses {
+            if self.owned.insert(access.allocation) {
+                self.device.engine().retain(access.allocation);
+            }
+        }
+        self.accesses.extend_from_slice(accesses);
+        self.steps.extend(steps);
+    }
+
+    /// Joins accesses of one kind that touch, so that a replay costs the same however many steps share a buffer.
+    fn join_accesses(&mut self) {
+        self.accesses.sort_unstable_by_key(|access| (access.allocation.index(), access.writes, access.bytes.start));
+        self.accesses.dedup_by(|next, kept| {
+            let joins =
+                (next.allocation, next.writes) == (kept.allocation, kept.writes) && next.bytes.start <= kept.bytes.end;
+            if joins {
+                kept.bytes.end = kept.bytes.end.max(next.bytes.end);
+            }
+            joins
+        });
+    }
+}
+
+impl Drop for Script {
+    fn drop(&mut self) {
+        for &allocation in &self.owned {
+            // A failure leaks the memory. It means that the device is lost, which the next call on it reports.
+            // SAFETY: each was retained once, and a replay borrows this script until it is queued.
+            let _ = unsafe { self.device.engine().release(allocation) };
+        }
+    }
+}
+
+struct Shared {
+    instance: Instance,
+    script: Script,
+    /// The script's accesses, and a write of the graph's fault record, which keeps its replays from overlapping.
+    accesses: Vec<Access>,
+    _record: super::Buffer<u8>,
+}
+
+/// Work recorded by [`Stream::capture`], which a GPU runs as one CUDA graph. Clones are the same graph.
+///
+/// It keeps its buffers alive. Arguments are as they were when recorded, and buffers are read afresh by each replay.
+#[derive(Clone)]
+pub struct Graph(Arc<Shared>);
+
+impl Graph {
+    pub(super) fn new(mut script: Script) -> Result<Self> {
+        script.join_accesses();
+        // On a stream of its own, so that replays do not come to depend on other work.
+        let record = script.device.new_stream()?.zeros::<u8>(size_of::<FaultRecord>())?;
+        let view = record.as_view();
+        let accesses = script.accesses.iter().cloned().chain(view.access(true)?).collect();
+        // SAFETY: the script vouches for its steps, and the record is clear and lives as long as the instance.
+        let instance = unsafe { script.device.engine().instantiate(&script.steps, view.shape()?.address) }?;
+        Ok(Self(Arc::new(Shared { instance, script, accesses, _record: record })))
+    }
+
+    /// The device that this graph runs on.
+    pub fn device(&self) -> &Device {
+        &self.0.script.device
+    }
+}
+
+impl fmt::Debug for Graph {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Graph").field("device", self.device()).finish_non_exhaustive()
+    }
+}
+
+impl Stream {
+    /// Queues all of `graph`'s work, on any stream of its device. A fault in it comes back as a launch's does.
+    ///
+    /// If another thread is uploading or downloading memory that the graph conflicts with, this waits for that call.
+    ///
+    /// # Errors
+    /// If the graph is of another device, or a guard lives on memory that it uses and one of the two may write.
+    pub fn replay(&self, graph: &Graph) -> Result<()> {
+        let Shared { instance, script, accesses, .. } = &*graph.0;
+        self.device().check_owner(&script.device)?;
+        // SAFETY: the inner script vouches for its steps, and owns their memory.
+        if self.recorded(|outer| unsafe { outer.add(script.steps.iter().cloned(), &script.accesses) }) {
+            return Ok(());
+        }
+        // SAFETY: the graph is of this device, and owns all that it accesses.
+        unsafe { self.device().engine().replay(self.lane(), instance, accesses) }
+    }
+}
