@@ -4,8 +4,11 @@
 //! `#[ignore]`d and sits in a module named `gpu`; CI runs every other ignored test.
 
 mod cache;
+mod devices;
 mod elements;
 mod faults;
+mod graphs;
+mod host_memory;
 mod memory;
 mod preparation;
 mod streams;
