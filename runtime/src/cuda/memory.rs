@@ -129,6 +129,25 @@ impl Stream {
         unsafe { call!(cuMemcpyAsync(to, from, bytes, self.bind()?)) }
     }
 
+    /// As [`Self::copy`], with both sides pinned. The driver would wait for the stream and copy on this thread, so the
+    /// data takes a detour through the GPU if there is room for that.
+    ///
+    /// # Safety
+    /// As [`Self::copy`].
+    pub unsafe fn copy_pinned(&self, from: u64, to: u64, bytes: usize) -> Result<()> {
+        const CHUNK: usize = 16 << 20;
+        // SAFETY: the caller's promise. Only this stream uses the staging memory, which has room for a chunk.
+        unsafe {
+            let Some(staging) = self.try_allocate(bytes.min(CHUNK))? else { return self.copy(from, to, bytes) };
+            let copied = (0..bytes).step_by(CHUNK).try_for_each(|offset| {
+                let bytes = CHUNK.min(bytes - offset);
+                self.copy(from + offset as u64, staging, bytes)?;
+                self.copy(staging, to + offset as u64, bytes)
+            });
+            copied.and(self.free(staging))
+        }
+    }
+
     /// Sets `count` bytes.
     ///
     /// # Safety

@@ -133,9 +133,11 @@ pub trait Backend: Send + Sync + 'static {
     /// Both sides must be valid.
     unsafe fn download(&self, queue: &Self::Queue, from: u64, to: *mut u8, bytes: usize) -> Result<()>;
 
+    /// `sides` are the kinds of memory read and written.
+    ///
     /// # Safety
     /// The memory must be valid.
-    unsafe fn apply(&self, queue: &Self::Queue, change: Move) -> Result<()>;
+    unsafe fn apply(&self, queue: &Self::Queue, change: Move, sides: [Memory; 2]) -> Result<()>;
 
     /// Compiles what `job` needs, and runs nothing. Here the grid may be empty.
     fn prepare(&self, job: Job<'_>) -> Result<crate::Occupancy>;

@@ -212,9 +212,21 @@ impl Backend for Gpu {
         unsafe { queue.stream.download(from, to.cast(), bytes) }
     }
 
-    unsafe fn apply(&self, queue: &Queue, change: Move) -> Result<()> {
+    unsafe fn apply(&self, queue: &Queue, change: Move, sides: [Memory; 2]) -> Result<()> {
+        let is_pinned = |memory: &Memory| match memory {
+            Memory::Device => false,
+            Memory::Pinned => true,
+            Memory::Managed => !self.context.properties.concurrent_managed_access,
+        };
         // SAFETY: the caller's promise.
-        unsafe { apply(&queue.stream, change) }
+        unsafe {
+            match change {
+                Move::Copy { from, to, bytes } if sides.iter().all(is_pinned) => {
+                    queue.stream.copy_pinned(from, to, bytes)
+                }
+                _ => apply(&queue.stream, change),
+            }
+        }
     }
 
     fn prepare(&self, job @ Job { launch, .. }: Job<'_>) -> Result<crate::Occupancy> {

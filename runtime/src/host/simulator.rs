@@ -110,7 +110,7 @@ impl Backend for Simulator {
         Ok(())
     }
 
-    unsafe fn apply(&self, _: &Self::Queue, change: Move) -> Result<()> {
+    unsafe fn apply(&self, _: &Self::Queue, change: Move, _: [Memory; 2]) -> Result<()> {
         // SAFETY: as in `upload`.
         unsafe {
             match change {
@@ -154,7 +154,7 @@ impl Backend for Simulator {
         // SAFETY: the caller's promise.
         graph.iter().try_for_each(|step| unsafe {
             match step {
-                Step::Move(change) => self.apply(queue, *change),
+                Step::Move(change) => self.apply(queue, *change, [Memory::Device; 2]),
                 Step::Launch(saved) => saved.with(|job| self.launch(queue, job, self.stage(job)?.0, ticket)),
             }
         })

@@ -165,3 +165,13 @@ fn copies_go_between_any_two_kinds() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_copy_between_pinned_buffers_larger_than_its_staging_memory_is_whole() -> Result<()> {
+    let data = (0..=250u8).collect::<Vec<_>>().repeat(70_000);
+    let (mut source, mut destination) = (device().pinned(data.len())?, device().pinned(data.len())?);
+    source.write(..)?.copy_from_slice(&data);
+    stream().copy(&source, &mut destination)?;
+    assert!(*destination.read(..)? == data);
+    Ok(())
+}

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use crate::host::backend::Region;
+use crate::host::backend::{Memory, Region};
 use crate::host::order::{Access, AllocationId};
 
 /// Why the host is using some memory. The later variant is the greater obstacle to a replay.
@@ -62,9 +62,13 @@ impl Blocks {
         (block.owners == 0).then_some(block.region)
     }
 
+    pub fn memory(&self, access: &Access) -> Memory {
+        self.0[access.allocation.index()].region.memory
+    }
+
     /// Whether a guard could be taken on any of this memory.
     pub fn host_sees(&self, accesses: &[Access]) -> bool {
-        accesses.iter().any(|access| self.0[access.allocation.index()].region.memory.host_sees())
+        accesses.iter().any(|access| self.memory(access).host_sees())
     }
 
     pub fn hold(&mut self, access: &Access, holder: Holder) {

@@ -89,7 +89,7 @@ pub trait Engine: Send + Sync {
     /// Queues `moves` as one operation.
     ///
     /// # Safety
-    /// `accesses` must be borrowed, and cover them.
+    /// `accesses` must be borrowed, and cover them: a source and a destination, or one range that is both.
     unsafe fn apply(&self, lane: Lane, moves: &[Move], accesses: &[Access]) -> Result<()>;
 
     /// # Safety

@@ -164,9 +164,11 @@ impl<B: Backend> Engine for Ordered<B> {
     }
 
     unsafe fn apply(&self, lane: Lane, moves: &[Move], accesses: &[Access]) -> Result<()> {
-        lock(&self.state).issue(&self.backend, lane, accesses, false, |queue, _| {
+        let mut state = lock(&self.state);
+        let sides = [0, accesses.len() - 1].map(|side| state.blocks.memory(&accesses[side]));
+        state.issue(&self.backend, lane, accesses, false, |queue, _| {
             // SAFETY: the queue follows all earlier conflicts, and later ones, freeing included, will follow it.
-            moves.iter().try_for_each(|&change| unsafe { self.backend.apply(queue, change) })
+            moves.iter().try_for_each(|&change| unsafe { self.backend.apply(queue, change, sides) })
         })
     }
 
