@@ -14,7 +14,7 @@ use crate::emit::abi::FaultRecord;
 
 /// PTX, which the driver compiles for any GPU.
 const SOURCE: &str = concat!(include_str!("relay.ptx"), "\0");
-const _: () = assert!(size_of::<FaultRecord>() % 8 == 0);
+const _: () = assert!(size_of::<FaultRecord>().is_multiple_of(8));
 
 /// Its module is never unloaded.
 pub struct Relay(sys::CUfunction);

@@ -56,7 +56,7 @@ pub enum Move {
 #[derive(Clone)]
 pub enum Step {
     Move(Move),
-    Launch(SavedJob),
+    Launch(Box<SavedJob>),
 }
 
 /// A [`Job`] that owns its arguments.

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::backend::Step;
 use super::engine::Instance;
 use super::order::{Access, AllocationId};
-use super::{AsView, Device, Stream};
+use super::{AsView, Buffer, Device, Stream};
 use crate::Result;
 use crate::emit::abi::FaultRecord;
 
@@ -68,7 +68,7 @@ struct Shared {
     script: Script,
     /// The script's accesses, and a write of the graph's fault record, which keeps its replays from overlapping.
     accesses: Vec<Access>,
-    _record: super::Buffer<u8>,
+    _record: Buffer<u8>,
 }
 
 /// Work recorded by [`Stream::capture`], which a GPU runs as one CUDA graph. Clones are the same graph.

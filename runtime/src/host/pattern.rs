@@ -27,7 +27,7 @@ pub fn bytes_of<T: Element>(value: &T) -> Vec<u8> {
 /// What to do, in order, to repeat `pattern` through `to`, which is a whole number of them and not empty.
 pub fn moves(to: Range<u64>, pattern: &[u8]) -> Vec<Move> {
     let total = (to.end - to.start) as usize;
-    let fits = |width: &usize| to.start % *width as u64 == 0 && pattern.len() % width == 0;
+    let fits = |width: &usize| to.start.is_multiple_of(*width as u64) && pattern.len().is_multiple_of(*width);
     let is_uniform = pattern.iter().all(|&byte| byte == pattern[0]);
     let width = if is_uniform { 1 } else { [4, 2].into_iter().find(fits).unwrap_or(1) };
 

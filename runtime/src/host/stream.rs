@@ -87,7 +87,7 @@ impl Stream {
         let job = Job { kernel, request: &request, launch: &launch };
         // SAFETY: the call's builder vouched for its arguments, and it borrows its views, which are of this device.
         unsafe {
-            if self.recorded(|script| script.add([Step::Launch(SavedJob::new(job))], accesses)) {
+            if self.recorded(|script| script.add([Step::Launch(Box::new(SavedJob::new(job)))], accesses)) {
                 return Ok(());
             }
             device.engine().launch(self.lane(), job, accesses)
