@@ -105,6 +105,8 @@ impl Stream {
     /// Queues all of `graph`'s work, on any stream of its device. A fault in it comes back as a launch's does.
     ///
     /// If another thread is uploading or downloading memory that the graph conflicts with, this waits for that call.
+    /// The driver also makes it wait for the stream if the graph copies from pinned memory to pinned memory, as filling
+    /// pinned memory with a value that is not one repeated 32-bit word does.
     ///
     /// # Errors
     /// If the graph is of another device, or a guard lives on memory that it uses and one of the two may write.
