@@ -7,6 +7,7 @@ use warpsmith::prelude::*;
 
 use crate::Result;
 use crate::nvcc::Nvcc;
+use crate::raw;
 use crate::timing::{self, Clock, Comparison};
 use crate::twin::Twin;
 
@@ -30,7 +31,7 @@ impl Bench {
         let device = Device::cuda(0).map_err(|error| format!("the benchmark needs a GPU: {error}"))?;
         let nvcc = Nvcc::find()?;
         let context = CudaContext::new(0)?;
-        // SAFETY: the twins' memory is used on one stream only. Tracking would slow each of their launches.
+        // SAFETY: the cases order the twins' work themselves. Tracking would slow each of their launches.
         unsafe { context.disable_event_tracking() };
         let (major, minor) = context.compute_capability()?;
         Ok(Self {
@@ -60,6 +61,24 @@ impl Bench {
         Twin::load(&self.twin, name, self.nvcc.cubin(name, source, &self.arch)?)
     }
 
+    /// As [`twin`](Self::twin), for launching straight through the driver.
+    pub fn raw(&self, name: &str, source: &str) -> Result<raw::Function> {
+        raw::Function::load(name, &self.nvcc.cubin(name, source, &self.arch)?)
+    }
+
+    /// `count` new streams for each side.
+    pub fn streams(&self, count: usize) -> Result<(Vec<Stream>, Vec<Arc<CudaStream>>)> {
+        (0..count).map(|_| Ok((self.ours.device().new_stream()?, self.twin.context().new_stream()?))).collect()
+    }
+
+    /// Checks what each side holds. The twin's work on other streams must have finished.
+    pub fn check<T: Element + DeviceRepr>(&self, data: &Mirrored<T>, check: impl Fn(&[T]) -> Result<()>) -> Result<()> {
+        check(&self.ours.download(&data.ours)?).map_err(|error| format!("warpsmith's result: {error}"))?;
+        let found = self.twin.clone_dtoh(&data.twin)?;
+        self.twin.synchronize()?;
+        Ok(check(&found).map_err(|error| format!("the twin's result: {error}"))?)
+    }
+
     /// Runs each side once on an output that holds `poison`, checks what it wrote, and then times both.
     pub fn compare<T: Element + DeviceRepr>(
         &self,
@@ -70,11 +89,8 @@ impl Bench {
     ) -> Result<Comparison> {
         let mut output = self.upload(poison)?;
         ours(&self.ours, &mut output.ours)?;
-        check(&self.ours.download(&output.ours)?).map_err(|error| format!("warpsmith's result: {error}"))?;
         twin(&mut output.twin)?;
-        let found = self.twin.clone_dtoh(&output.twin)?;
-        self.twin.synchronize()?;
-        check(&found).map_err(|error| format!("the twin's result: {error}"))?;
+        self.check(&output, check)?;
 
         let comparison = timing::interleave(
             || timing::batch(&self.ours, || Ok(ours(&self.ours, &mut output.ours)?)),

@@ -10,6 +10,11 @@ pub fn random_floats(n: usize) -> Vec<f32> {
     (0..n).map(|_| rng.f32()).collect()
 }
 
+pub fn random_words(n: usize) -> Vec<u32> {
+    let mut rng = fastrand::Rng::new();
+    (0..n).map(|_| rng.u32(..)).collect()
+}
+
 pub fn random_bytes(n: usize) -> Vec<u8> {
     let mut bytes = vec![0; n];
     fastrand::Rng::new().fill(&mut bytes);

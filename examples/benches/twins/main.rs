@@ -7,9 +7,12 @@
 mod bench;
 mod data;
 mod first_launch;
+mod launch;
 mod nvcc;
 mod plain;
+mod raw;
 mod timing;
+mod transfer;
 mod twin;
 
 use std::process::ExitCode;
@@ -26,6 +29,12 @@ const CASES: &[Case] = &[
     ("plain/histogram", plain::histogram),
     ("first_launch/cold", first_launch::cold),
     ("first_launch/warm", first_launch::warm),
+    ("launch/one_stream", launch::one_stream),
+    ("launch/four_streams", launch::four_streams),
+    ("pinned/upload", transfer::upload),
+    ("pinned/download", transfer::download),
+    ("pipeline/three_streams", transfer::pipeline),
+    ("pipeline/against_one", transfer::pipeline_against_one_stream),
 ];
 
 fn main() -> ExitCode {

@@ -1,4 +1,6 @@
-//! One way of timing for both sides: device events around batches of launches, in interleaved rounds.
+//! One way of timing for both sides, in interleaved rounds: device events for kernels, the host's clock for the runtime.
+
+use std::time::Instant;
 
 use crate::Result;
 
@@ -26,7 +28,10 @@ pub struct Comparison {
 }
 
 pub fn method() -> String {
-    format!("Time per launch: median of {ROUNDS} interleaved rounds of {LAUNCHES}. Spread: interquartile range.")
+    format!(
+        "Medians of {ROUNDS} interleaved rounds. Spread: interquartile range.\n\
+         Kernels: one launch, from batches of {LAUNCHES}. launch/: queuing 1,000. pinned/, pipeline/: 256 MiB."
+    )
 }
 
 /// The milliseconds per launch in one batch.
@@ -38,6 +43,13 @@ pub fn batch<C: Clock>(clock: &C, mut launch: impl FnMut() -> Result<()>) -> Res
         launch()?;
     }
     Ok(C::milliseconds(&start, &clock.now()?)? / LAUNCHES as f64)
+}
+
+/// The milliseconds that `work` takes by the host's clock.
+pub fn on_host(work: impl FnOnce() -> Result<()>) -> Result<f64> {
+    let start = Instant::now();
+    work()?;
+    Ok(start.elapsed().as_secs_f64() * 1e3)
 }
 
 /// Samples both sides in turn, swapping who goes first, so that drifting clocks treat them alike.

@@ -8,6 +8,11 @@ fn hello_runs() {
 }
 
 #[test]
+fn streams_runs() {
+    assert!(succeeded(example("streams").output().unwrap()).starts_with("the kernel took "));
+}
+
+#[test]
 fn the_readme_shows_hello() {
     assert!(include_str!("../../../README.md").contains(include_str!("../../tutorial/hello.rs")));
 }

@@ -1,8 +1,11 @@
 //! A failed check comes back as an error that says where and why, and the device goes on working.
 
+use std::sync::Barrier;
+use std::thread;
+
 use warpsmith::prelude::*;
 use warpsmith::{Error, Result};
-use warpsmith_tests::stream;
+use warpsmith_tests::{TestStream, device, stream};
 
 const GATHER_LINE: u32 = line!() + 4;
 #[kernel]
@@ -77,5 +80,97 @@ fn a_bad_division_before_a_barrier_is_a_fault_and_no_hang() -> Result<()> {
     }
     stream.launch(1, 96, divide_then_wait(-7, 2, &mut out))?;
     assert_eq!(stream.download(&out)?[39..42], [-7, -3, -7]);
+    Ok(())
+}
+
+/// Queues a launch that writes `out` and divides by zero.
+fn fail(stream: &TestStream, out: &mut impl AsViewMut<i32>) -> Result<()> {
+    stream.launch(1, 64, divide_then_wait(1, 0, out))
+}
+
+#[track_caller]
+fn assert_delivers<T>(result: Result<T>) {
+    assert_eq!(fault_of(&result.err().expect("a fault")).kind(), FaultKind::DivideByZero);
+}
+
+#[test]
+fn a_fault_comes_back_once_from_whichever_wait_is_first() -> Result<()> {
+    // A device of its own, since waiting for a whole device would take the faults of other tests.
+    let device = Device::auto()?;
+    let (stream, other) = (TestStream(device.new_stream()?), device.new_stream()?);
+    let mut out = device.pinned(64)?;
+    for first in 0..5 {
+        fail(&stream, &mut out)?;
+        let event = stream.record()?;
+        let wait = |way| match way {
+            0 => stream.synchronize(),
+            1 => event.synchronize(),
+            2 => device.synchronize(),
+            3 => other.download(&out).map(drop),
+            _ => out.read(..).map(drop),
+        };
+        assert_delivers(wait(first));
+        (0..5).try_for_each(wait)?;
+    }
+    Ok(())
+}
+
+#[test]
+fn a_fault_follows_its_data_across_streams_and_spares_other_work() -> Result<()> {
+    let [faulty, copier, reader, bystander] = [(); 4].map(|()| stream());
+    let (mut out, mut copy) = (reader.upload(&[5; 128])?, reader.zeros(64)?);
+    let earlier = faulty.record()?;
+    fail(&faulty, &mut out.slice_mut(..64))?;
+    copier.copy(&out.slice(..64), &mut copy)?;
+
+    earlier.synchronize()?;
+    assert_eq!(bystander.download(&out.slice(64..))?, [5; 64]);
+    bystander.synchronize()?;
+    assert_delivers(reader.download(&copy));
+    [faulty, copier, reader].iter().try_for_each(|stream| stream.synchronize())
+}
+
+#[test]
+fn a_stream_keeps_its_first_fault() -> Result<()> {
+    let stream = stream();
+    let mut out = stream.zeros(64)?;
+    fail(&stream, &mut out)?;
+    stream.launch(1, 64, divide_then_wait(i32::MIN, -1, &mut out))?;
+    assert_delivers(stream.synchronize());
+    stream.synchronize()
+}
+
+#[test]
+fn a_fault_outlives_its_stream_and_no_new_stream_inherits_it() -> Result<()> {
+    let faulty = stream();
+    let mut out = faulty.zeros(64)?;
+    fail(&faulty, &mut out)?;
+    drop(faulty);
+    (0..8).try_for_each(|_| device().new_stream()?.synchronize())?;
+    assert_delivers(stream().download(&out));
+    stream().download(&out).map(drop)
+}
+
+#[test]
+fn exactly_one_of_several_waiting_threads_gets_the_fault() -> Result<()> {
+    let faulty = stream();
+    let mut out = faulty.zeros(64)?;
+    for _ in 0..20 {
+        fail(&faulty, &mut out)?;
+        let (event, start) = (faulty.record()?, Barrier::new(4));
+        let wait = |way| {
+            start.wait();
+            match way {
+                0 => faulty.synchronize(),
+                1 => event.synchronize(),
+                _ => stream().download(&out).map(drop),
+            }
+        };
+        let results = thread::scope(|scope| {
+            [0, 1, 2, 3].map(|way| scope.spawn(move || wait(way))).map(|waiter| waiter.join().unwrap())
+        });
+        assert_eq!(results.iter().filter(|result| result.is_err()).count(), 1, "{results:?}");
+        assert_delivers(results.into_iter().collect::<Result<()>>());
+    }
     Ok(())
 }

@@ -1,0 +1,120 @@
+//! Streams, events, pinned and managed memory, graphs, several devices and faults. Each part checks its own result.
+
+use warpsmith::Result;
+use warpsmith::prelude::*;
+
+// ANCHOR: kernel
+#[kernel]
+fn double(values: &mut [u32]) {
+    let i = global_idx().x;
+    if i < values.len() {
+        values[i] *= 2;
+    }
+}
+// ANCHOR_END: kernel
+
+fn order(device: &Device) -> Result<()> {
+    // ANCHOR: order
+    let (first, second) = (device.new_stream()?, device.new_stream()?);
+    let mut values = first.upload(&[1, 2, 3, 4])?;
+    first.launch_over(2, double(&mut values.slice_mut(..2)))?;
+    second.launch_over(2, double(&mut values.slice_mut(2..)))?; // may overlap with the launch above
+    second.launch_over(4, double(&mut values))?; // runs after both
+    assert_eq!(first.download(&values)?, [4, 8, 12, 16]);
+    // ANCHOR_END: order
+    Ok(())
+}
+
+fn events(stream: &Stream) -> Result<()> {
+    let mut values = stream.upload(&[1; 1000])?;
+    // ANCHOR: events
+    stream.launch_over(1000, double(&mut values))?; // the first launch compiles, so leave it out
+    let start = stream.record()?;
+    stream.launch_over(1000, double(&mut values))?;
+    let end = stream.record()?;
+    println!("the kernel took {:?}", end.elapsed_since(&start)?);
+    // ANCHOR_END: events
+    assert_eq!(stream.download(&values)?, [4; 1000]);
+    Ok(())
+}
+
+fn pipeline(device: &Device) -> Result<()> {
+    // ANCHOR: pipeline
+    const LEN: usize = 4096;
+    const CHUNK: usize = 1024;
+    let [up, compute, down] = [device.new_stream()?, device.new_stream()?, device.new_stream()?];
+    let (mut host, mut values) = (device.pinned::<u32>(LEN)?, up.zeros::<u32>(LEN)?);
+    host.write(..)?.fill(21);
+    for start in (0..LEN).step_by(CHUNK) {
+        let mut staged = host.slice_mut(start..start + CHUNK);
+        let mut chunk = values.slice_mut(start..start + CHUNK);
+        up.copy(&staged, &mut chunk)?;
+        compute.launch_over(CHUNK, double(&mut chunk))?;
+        down.copy(&chunk, &mut staged)?;
+    }
+    assert_eq!(*host.read(..)?, [42; LEN]); // waits for the last copy
+    // ANCHOR_END: pipeline
+    Ok(())
+}
+
+fn managed(device: &Device, stream: &Stream) -> Result<()> {
+    // ANCHOR: managed
+    let mut values = device.managed::<u32>(3)?;
+    values.write(..)?.copy_from_slice(&[1, 2, 3]);
+    stream.launch_over(3, double(&mut values))?;
+    assert_eq!(*values.read(..)?, [2, 4, 6]);
+    // ANCHOR_END: managed
+    Ok(())
+}
+
+fn graph(stream: &Stream) -> Result<()> {
+    // ANCHOR: graph
+    let mut values = stream.zeros::<u32>(2)?;
+    let times_eight = stream.capture(|s| (0..3).try_for_each(|_| s.launch_over(2, double(&mut values))))?;
+    for input in [1, 5] {
+        stream.fill(&mut values, input)?;
+        stream.replay(&times_eight)?;
+        assert_eq!(stream.download(&values)?, [8 * input; 2]);
+    }
+    // ANCHOR_END: graph
+    Ok(())
+}
+
+fn two_devices() -> Result<()> {
+    // ANCHOR: devices
+    let (here, there) = (Device::auto()?.default_stream(), Device::simulator().default_stream());
+    let (mut ours, mut theirs) = (here.upload(&[1, 2])?, there.zeros::<u32>(2)?);
+    assert!(there.launch_over(2, double(&mut ours)).is_err());
+    there.copy(&ours, &mut theirs)?;
+    there.launch_over(2, double(&mut theirs))?;
+    assert_eq!(there.download(&theirs)?, [2, 4]);
+    // ANCHOR_END: devices
+    Ok(())
+}
+
+// ANCHOR: fault
+#[kernel]
+fn invert(value: &mut u32) {
+    *value = 100 / *value;
+}
+
+fn fault(first: &Stream, second: &Stream) -> Result<()> {
+    let mut value = first.upload(&[0])?;
+    first.launch(1, 1, invert(&mut value))?; // Ok: it does not wait
+    let error = second.download(&value).unwrap_err();
+    assert_eq!(error.fault().map(Fault::kind), Some(FaultKind::DivideByZero));
+    first.synchronize() // Ok: the fault has been delivered
+}
+// ANCHOR_END: fault
+
+fn main() -> Result<()> {
+    let device = Device::auto()?;
+    let stream = device.default_stream();
+    order(&device)?;
+    events(&stream)?;
+    pipeline(&device)?;
+    managed(&device, &stream)?;
+    graph(&stream)?;
+    two_devices()?;
+    fault(&stream, &device.new_stream()?)
+}
