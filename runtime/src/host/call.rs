@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use smallvec::SmallVec;
+
 use super::kernels::Lowered;
 use super::order::Access;
 use super::{AsView, AsViewMut, Device, View};
@@ -11,13 +13,16 @@ use crate::front::{KernelRef, encode_argument};
 use crate::plan::{KeptCheck, Limits, Request, ViewShape, kept_checks};
 use crate::{Argument, Element, Error, Result, emit};
 
+/// How many views a [`Call`] holds without allocating.
+const FEW: usize = 6;
+
 /// A kernel with its arguments, which is what calling a `#[kernel]` function on the host gives. It borrows its buffers.
 #[must_use = "a kernel runs only when its call is given to `stream.launch` or `stream.launch_over`"]
 pub struct Call<'a> {
     kernel: KernelRef,
     words: Vec<u64>,
-    views: Vec<ViewShape>,
-    accesses: Vec<Access>,
+    views: SmallVec<[ViewShape; FEW]>,
+    accesses: SmallVec<[Access; FEW]>,
     /// The device of the first view.
     owner: Option<&'a Device>,
     /// What was first wrong with a view. Building a call cannot fail, so using it does.
@@ -40,6 +45,7 @@ impl Call<'_> {
     }
 
     /// The kernel, if both it and the views are sound.
+    #[inline]
     pub(super) fn lower(&self) -> Result<&'static Lowered> {
         match &self.error {
             Some(error) => Err(Error::clone(error)),
@@ -47,10 +53,12 @@ impl Call<'_> {
         }
     }
 
+    #[inline]
     pub(super) fn request(&self, grid: [usize; 3], block: [usize; 3]) -> Request<'_> {
         Request { grid, block, words: &self.words, views: &self.views }
     }
 
+    #[inline]
     pub(super) fn accesses_on(&self, device: &Device) -> Result<&[Access]> {
         self.owner.map_or(Ok(()), |owner| device.check_owner(owner))?;
         Ok(&self.accesses)
@@ -72,7 +80,14 @@ impl<'a> CallBuilder<'a> {
     /// order and of its type, with [`view_mut`](Self::view_mut) for each that the kernel may write.
     #[inline]
     pub unsafe fn new(kernel: KernelRef) -> Self {
-        Self(Call { kernel, words: Vec::new(), views: Vec::new(), accesses: Vec::new(), owner: None, error: None })
+        Self(Call {
+            kernel,
+            words: Vec::new(),
+            views: SmallVec::new(),
+            accesses: SmallVec::new(),
+            owner: None,
+            error: None,
+        })
     }
 
     /// Adds the argument of a `&[T]` or `&T` parameter.
@@ -101,7 +116,9 @@ impl<'a> CallBuilder<'a> {
         let mut add = || {
             call.owner.get_or_insert(view.owner()).check_owner(view.owner())?;
             call.views.push(view.shape()?);
-            call.accesses.extend(view.access(writes)?);
+            if let Some(access) = view.access(writes)? {
+                call.accesses.push(access);
+            }
             Ok(())
         };
         if let Err(error) = add() {

@@ -128,11 +128,14 @@ impl Device {
     }
 
     /// Fails unless something made by `owner` may be used here.
+    #[inline]
     pub(super) fn check_owner(&self, owner: &Self) -> Result<()> {
-        if self == owner {
-            return Ok(());
-        }
-        Err(Error::WrongDevice { owner: owner.info().name.clone(), user: self.info().name.clone() })
+        if self == owner { Ok(()) } else { Err(self.wrong_device(owner)) }
+    }
+
+    #[cold]
+    fn wrong_device(&self, owner: &Self) -> Error {
+        Error::WrongDevice { owner: owner.info().name.clone(), user: self.info().name.clone() }
     }
 }
 

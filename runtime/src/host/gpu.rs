@@ -5,7 +5,7 @@
 //! replay moves any fault to the queue's.
 
 use std::ptr;
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use super::backend::{Backend, Job, Memory, Move, Region, Step, Word};
@@ -237,7 +237,7 @@ impl Backend for Gpu {
     }
 
     unsafe fn stage(&self, Job { kernel, launch, .. }: Job<'_>) -> Result<(Self::Staged, bool)> {
-        let executable = kernel.compiled.get((self.index, Arc::clone(&launch.variant)), || {
+        let executable = kernel.compiled.get((self.index, launch.variant.clone()), || {
             let program = emit::program(kernel.ir(), &launch.variant);
             let function = cuda::Function::build(self.context, kernel.ir().name, &program)?;
             let can_fault = !kept_checks(kernel.ir(), &launch.variant).is_empty();

@@ -19,7 +19,7 @@ pub struct Lowered {
     pub planner: Planner,
     pub interpreted: OnceLock<sim::Program>,
     /// By GPU and variant.
-    pub compiled: Memo<(usize, Arc<Variant>), Executable>,
+    pub compiled: Memo<(usize, Variant), Executable>,
 }
 
 impl Lowered {
@@ -49,6 +49,7 @@ impl Lowered {
         self.planner.kernel()
     }
 
+    #[inline]
     pub fn plan(&self, request: &Request<'_>, limits: &Limits) -> Result<Launch> {
         let refuse = |message| Error::InvalidLaunch { kernel: self.ir().name, message };
         self.planner.plan(request, limits).map_err(|error| refuse(error.to_string()))

@@ -1,7 +1,7 @@
 //! The one launch validator.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use super::error::Cause;
 use super::shared::SharedPlanner;
@@ -32,8 +32,7 @@ pub struct Launch {
     pub grid: [u32; 3],
     pub block: [u32; 3],
     pub shared: SharedLayout,
-    /// One planner gives the same `Arc` for equal variants.
-    pub variant: Arc<Variant>,
+    pub variant: Variant,
 }
 
 impl Launch {
@@ -52,7 +51,6 @@ pub struct Planner {
     local_bytes: u64,
     largest_local: LocId,
     shared: SharedPlanner,
-    variants: Mutex<Vec<Arc<Variant>>>,
 }
 
 impl Planner {
@@ -76,7 +74,6 @@ impl Planner {
             local_bytes: locals.clone().fold(0, |bytes, local| bytes.saturating_add(local.layout.size())),
             largest_local: locals.max_by_key(|local| local.layout.size()).map_or(kernel.loc, |local| local.loc),
             shared: SharedPlanner::new(&kernel),
-            variants: Mutex::default(),
             kernel,
         }
     }
@@ -85,6 +82,7 @@ impl Planner {
         &self.kernel
     }
 
+    #[inline]
     pub fn plan(&self, request: &Request<'_>, limits: &Limits) -> Result<Launch, LaunchError> {
         self.try_plan(request, limits).map_err(|cause| LaunchError { kernel: self.kernel.name, cause: Box::new(cause) })
     }
@@ -104,6 +102,7 @@ impl Planner {
         ([0, 1, 2].map(|axis| extent[axis].div_ceil(block[axis])), block)
     }
 
+    #[inline]
     fn try_plan(&self, request: &Request<'_>, limits: &Limits) -> Result<Launch, Cause> {
         let block = check_block(request.block, limits)?;
         self.check_kernel(limits)?;
@@ -114,7 +113,7 @@ impl Planner {
         } else {
             (check_grid(request.grid, limits)?, self.shared.layout(&self.kernel, request, limits.shared_bytes)?)
         };
-        Ok(Launch { grid, block, shared, variant: self.intern(Variant::new(block)) })
+        Ok(Launch { grid, block, shared, variant: Variant::new(block) })
     }
 
     fn check_kernel(&self, limits: &Limits) -> Result<(), Cause> {
@@ -141,17 +140,6 @@ impl Planner {
             }),
             None => Ok(()),
         }
-    }
-
-    fn intern(&self, variant: Variant) -> Arc<Variant> {
-        let mut known = self.variants.lock().unwrap_or_else(PoisonError::into_inner);
-        let index = known.iter().position(|other| **other == variant).unwrap_or_else(|| {
-            known.push(Arc::new(variant));
-            known.len() - 1
-        });
-        // The next launch most likely wants the same one.
-        known.swap(0, index);
-        Arc::clone(&known[0])
     }
 }
 

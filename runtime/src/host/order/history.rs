@@ -31,7 +31,23 @@ impl History {
     }
 
     /// Adds an access that has been ordered after its conflicts.
-    pub fn add(&mut self, access: &Access, mark: Mark) {
+    #[inline]
+    pub fn add(&mut self, access: &Access, mark: &Mark) {
+        // A loop repeats its accesses. Renewing the last round's entry spares the atomic counts of a new mark.
+        let repeats = |entry: &Entry| {
+            entry.bytes == access.bytes && entry.writes == access.writes && entry.mark.differs_only_in_ticket(mark)
+        };
+        match self.0.last_mut() {
+            // It has already displaced all that this access would.
+            Some(newest) if repeats(newest) => newest.mark.ticket = mark.ticket,
+            _ => {
+                let renewed = self.0.iter().rposition(repeats).map(|position| self.0.remove(position).mark);
+                self.push(access, renewed.map_or_else(|| mark.clone(), |old| Mark { ticket: mark.ticket, ..old }));
+            }
+        }
+    }
+
+    fn push(&mut self, access: &Access, mark: Mark) {
         // Whatever would conflict with a dropped entry conflicts with the new one, which comes after it.
         self.0.retain(|entry| {
             let covered = access.bytes.start <= entry.bytes.start && entry.bytes.end <= access.bytes.end;
@@ -41,10 +57,15 @@ impl History {
     }
 
     /// Shrinks a full history. Merging widens ranges, which can add waits but never loses one.
+    #[inline]
     pub fn bound(&mut self, is_settled: impl Fn(&Mark) -> bool) {
-        if self.0.len() <= CAPACITY {
-            return;
+        if self.0.len() > CAPACITY {
+            self.shrink(is_settled);
         }
+    }
+
+    #[cold]
+    fn shrink(&mut self, is_settled: impl Fn(&Mark) -> bool) {
         self.0.retain(|entry| !is_settled(&entry.mark));
         let older = self.0.len().saturating_sub(CAPACITY / 2);
         let mut merged: Vec<Entry> = Vec::new();

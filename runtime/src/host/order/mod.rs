@@ -74,6 +74,11 @@ impl Mark {
         let others = self.after.iter().enumerate().map(|(lane, &ticket)| (Lane(lane), ticket));
         others.filter(|&(lane, ticket)| ticket > 0 && lane != self.lane).chain([(self.lane, self.ticket)])
     }
+
+    /// May miss marks whose dependencies are equal but were built apart.
+    fn differs_only_in_ticket(&self, other: &Self) -> bool {
+        self.lane == other.lane && Arc::ptr_eq(&self.after, &other.after)
+    }
 }
 
 /// An order to make `waiter` wait for `lane`'s signal.
@@ -160,8 +165,7 @@ impl Order {
     pub fn allocate(&mut self, lane: Lane, bytes: Range<u64>) -> AllocationId {
         let allocation = self.track();
         self.advance(lane, false);
-        self.allocations[allocation.0]
-            .add(&Access { allocation, bytes, writes: true }, self.lanes[lane.0].head.clone());
+        self.allocations[allocation.0].add(&Access { allocation, bytes, writes: true }, &self.lanes[lane.0].head);
         allocation
     }
 
@@ -198,7 +202,7 @@ impl Order {
         let lanes = &self.lanes;
         for access in accesses {
             let history = &mut self.allocations[access.allocation.0];
-            history.add(access, lanes[lane.0].head.clone());
+            history.add(access, &lanes[lane.0].head);
             history.bound(|mark| {
                 mark.ticket <= lanes[mark.lane.0].finished
                     && mark.reach().all(|(lane, ticket)| ticket <= lanes[lane.0].clean)

@@ -163,6 +163,21 @@ fn a_late_signal_adds_no_dependency() {
 }
 
 #[test]
+fn a_repeated_access_has_its_latest_ticket_and_dependencies() {
+    let mut model = Model::new();
+    let [input, other] = [1, 2].map(|lane| model.allocate(Lane(lane), 8));
+    let reach_of_reads = |model: &Model| {
+        let marks = model.order.last_conflicts(&Access { allocation: input, bytes: 0..8, writes: true });
+        marks.iter().find(|mark| mark.lane == Lane(3)).unwrap().reach().collect::<Vec<_>>()
+    };
+    [3, 3, 4, 3, 3].into_iter().for_each(|lane| model.access(Lane(lane), input, 0..8, false));
+    assert_eq!(reach_of_reads(&model), [(Lane(1), 1), (Lane(3), 4)]);
+    [other, input].into_iter().for_each(|buffer| model.access(Lane(3), buffer, 0..8, false));
+    assert_eq!(reach_of_reads(&model), [(Lane(1), 1), (Lane(2), 1), (Lane(3), 6)]);
+    assert_eq!(model.order.allocations[input.0].marks().count(), 3);
+}
+
+#[test]
 fn unwaited_work_takes_bounded_memory() {
     let Model { mut order, .. } = Model::new();
     let allocation = order.allocate(Lane::DEFAULT, 0..20_000);
