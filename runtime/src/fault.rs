@@ -65,7 +65,7 @@ impl Fault {
             SiteKind::Bounds | SiteKind::UncheckedBounds => FaultKind::OutOfBounds,
             SiteKind::DivideByZero => FaultKind::DivideByZero,
             SiteKind::Overflow => FaultKind::Overflow,
-            SiteKind::Panic => FaultKind::Panic,
+            SiteKind::Panic | SiteKind::Print => FaultKind::Panic,
         };
         let loc = &kernel[site.loc];
         let mut text = format!("kernel `{}` faulted at {loc}, in {thread}: {}", kernel.name, (site.render)(words));

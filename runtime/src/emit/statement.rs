@@ -186,6 +186,7 @@ impl Emitter<'_> {
         let call = match *effect {
             Effect::Barrier => Expr::call("__syncthreads", []),
             Effect::Atomic { op, ptr, value } => self.atomic(op, ptr, value),
+            _ => Expr::call("not_emitted_yet", []),
         };
         match result.filter(|&value| self.folding.fate(value) != Fate::Unused) {
             Some(value) => self.define_value(value, Term::Number(call)),
@@ -193,7 +194,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn atomic(&mut self, Atomic::Add: Atomic, ptr: Operand, value: Operand) -> Expr {
+    fn atomic(&mut self, _: Atomic, ptr: Operand, value: Operand) -> Expr {
         let (ty, value) = (self.kernel.type_of(value), self.number(value));
         let local = self.pointer(ptr).local;
         // CUDA adds no signed 64-bit numbers, and a plain signed add may not wrap.
@@ -226,7 +227,7 @@ impl Emitter<'_> {
             SiteKind::Bounds | SiteKind::UncheckedBounds => "out of bounds",
             SiteKind::DivideByZero => "division by zero",
             SiteKind::Overflow => "overflow",
-            SiteKind::Panic => "panic",
+            SiteKind::Panic | SiteKind::Print => "panic",
         };
         format!("return {}; // {why}", self.call(Helper::Fault, "fail", args).text)
     }

@@ -179,7 +179,7 @@ impl fmt::Display for Loc {
 /// Turns the words that a thread recorded into text.
 pub type Render = Arc<dyn Fn(&[u64]) -> String + Send + Sync>;
 
-/// What a `Check` or `Fail` guards against. Each site belongs to one statement.
+/// What a `Check` or `Fail` guards against, or what a `Print` shows. Each site belongs to one statement.
 #[derive(Clone)]
 pub struct Site {
     pub kind: SiteKind,
@@ -201,6 +201,8 @@ pub enum SiteKind {
     DivideByZero,
     Overflow,
     Panic,
+    /// Not a fault: the text of a `print!`.
+    Print,
 }
 
 /// Why a kernel that rustc accepted cannot become IR.

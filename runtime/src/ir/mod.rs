@@ -10,6 +10,7 @@
 //! Control flow is structured, and every run-time check is an explicit statement.
 
 mod builder;
+mod effect;
 pub mod eval;
 mod kernel;
 mod layout;
@@ -21,6 +22,7 @@ mod stmt;
 mod verify;
 
 pub use builder::{Builder, fold};
+pub use effect::*;
 pub use kernel::*;
 pub use layout::{Field, Layout, Record};
 pub use op::*;

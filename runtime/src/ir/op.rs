@@ -1,4 +1,4 @@
-//! The table of primitives. Each has two implementations: in `emit`, and in `eval` or `sim`.
+//! The table of pure primitives; `effect` has the rest. Each has two implementations: in `emit`, and in `eval` or `sim`.
 //!
 //! Whatever can be written with these is written as a device function in `lang` instead.
 
@@ -180,22 +180,6 @@ impl Binary {
     }
 }
 
-/// A primitive that involves other threads. It is never removed, repeated or moved.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Effect {
-    /// A relaxed read-modify-write of a 32- or 64-bit number; gives the old value. `ptr` may point into any writable
-    /// region, a local one too.
-    Atomic { op: Atomic, ptr: Operand, value: Operand },
-    /// Waits for the block's live threads, and orders their memory accesses.
-    Barrier,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Atomic {
-    /// Wraps on integers.
-    Add,
-}
-
 impl Op {
     pub fn for_each_operand(&self, mut visit: impl FnMut(Operand)) {
         match *self {
@@ -212,19 +196,6 @@ impl Op {
             Self::Unary(_, a) | Self::Cast(_, a) | Self::Bitcast(_, a) | Self::Field { base: a, .. } => visit(a),
             Self::Binary(_, a, b) | Self::Element { base: a, index: b, .. } => [a, b].into_iter().for_each(visit),
             Self::MulAdd(a, b, c) | Self::Select(a, b, c) => [a, b, c].into_iter().for_each(visit),
-        }
-    }
-}
-
-impl Effect {
-    pub fn for_each_operand(&self, mut visit: impl FnMut(Operand)) {
-        self.clone().for_each_operand_mut(|operand| visit(*operand));
-    }
-
-    pub fn for_each_operand_mut(&mut self, visit: impl FnMut(&mut Operand)) {
-        match self {
-            Self::Atomic { ptr, value, .. } => [ptr, value].into_iter().for_each(visit),
-            Self::Barrier => {}
         }
     }
 }

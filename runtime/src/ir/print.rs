@@ -39,6 +39,7 @@ impl Display for Head<'_> {
                 match effect {
                     Effect::Atomic { op, ptr, value } => write!(f, "atomic {op:?}({}, {})", text(ptr), text(value)),
                     Effect::Barrier => write!(f, "barrier"),
+                    _ => write!(f, "{effect:?}"),
                 }
             }
             StmtKind::Check { ok, site, args } => write!(f, "check {} else s{}({})", text(ok), site.0, texts(args)),

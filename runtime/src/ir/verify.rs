@@ -187,13 +187,8 @@ impl Verifier<'_> {
             }
             StmtKind::Effect(result, effect) => {
                 let result = result.map(|value| self.define(value)).transpose()?;
-                match effect {
-                    Effect::Atomic { ptr, value, .. } => {
-                        let fits = is_number(ty(value)) && ty(value).size() >= 4;
-                        fits && ty(ptr) == Scalar::Ptr && result.is_none_or(|result| result == ty(value))
-                    }
-                    Effect::Barrier => result.is_none(),
-                }
+                let (is_valid, gives) = self.effect(effect)?;
+                is_valid && (result.is_none() || result == gives)
             }
             StmtKind::Check { ok, site, args } => self.fault(*site, args)? && ty(ok) == Scalar::Bool,
             StmtKind::Fail { site, args } => self.fault(*site, args)?,
@@ -227,6 +222,44 @@ impl Verifier<'_> {
     fn enter(&mut self, label: Label, is_loop: bool) -> Verdict {
         self.enclosing.push((label, is_loop));
         claim(&mut self.labels_seen, label.index(), "a label is on two statements")
+    }
+
+    /// Gives whether the operands have the right types, and the type of the result.
+    fn effect(&mut self, effect: &Effect) -> Verdict<(bool, Option<Scalar>)> {
+        let kernel = self.kernel;
+        let ty = |operand: Operand| kernel.type_of(operand);
+        let is_wide = |operand| is_number(ty(operand)) && ty(operand).size() >= 4;
+        let are_plain = |all: &[Operand]| all.iter().all(|&operand| ty(operand) != Scalar::Ptr);
+        Ok(match *effect {
+            Effect::Atomic { op, ptr, value } => {
+                let fits = match op {
+                    Atomic::Add | Atomic::Exchange | Atomic::Min | Atomic::Max => is_wide(value),
+                    Atomic::And | Atomic::Or | Atomic::Xor => is_wide(value) && ty(value).is_integer(),
+                    Atomic::Inc | Atomic::Dec => ty(value) == Scalar::U32,
+                };
+                (fits && ty(ptr) == Scalar::Ptr, Some(ty(value)))
+            }
+            Effect::CompareSwap { ptr, expected, new } => {
+                let fits = is_wide(new) && ty(new).is_integer() && ty(expected) == ty(new);
+                (fits && ty(ptr) == Scalar::Ptr, Some(ty(new)))
+            }
+            Effect::AtomicLoad { ty: loaded, ptr, .. } => (is_number(loaded) && ty(ptr) == Scalar::Ptr, Some(loaded)),
+            Effect::AtomicStore { ptr, value, .. } => (is_number(ty(value)) && ty(ptr) == Scalar::Ptr, None),
+            Effect::Fence(_) | Effect::Barrier | Effect::WarpSync => (true, None),
+            Effect::BarrierCount(vote) | Effect::Ballot(vote) => (ty(vote) == Scalar::Bool, Some(Scalar::U32)),
+            Effect::Shuffle { value, lane, .. } => (is_number(ty(value)) && ty(lane) == Scalar::U32, Some(ty(value))),
+            Effect::MatchAny(value) => (is_number(ty(value)), Some(Scalar::U32)),
+            Effect::WarpReduce(op, value) => {
+                let fits = matches!(ty(value), Scalar::U32 | Scalar::I32);
+                (fits && matches!(op, Binary::Add | Binary::Min | Binary::Max), Some(ty(value)))
+            }
+            Effect::AllLive(_) => (true, Some(Scalar::Bool)),
+            Effect::Uniform(ref all) => (are_plain(all), None),
+            Effect::Print { site, ref args } => {
+                claim(&mut self.sites_seen, site.index(), "a site is in two statements")?;
+                (args.len() <= MAX_PRINT_WORDS && are_plain(args), None)
+            }
+        })
     }
 
     /// Gives whether the arguments have types that a fault can carry.

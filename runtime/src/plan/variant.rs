@@ -18,6 +18,11 @@ impl Variant {
         self.block
     }
 
+    /// The answer of the `AllLive` that defines `value`.
+    pub fn is_all_live(&self, _value: crate::ir::Value) -> bool {
+        false
+    }
+
     /// Whether the GPU runs the `Check` of this site.
     pub fn keeps(&self, site: &Site) -> bool {
         site.kind != SiteKind::UncheckedBounds

@@ -92,7 +92,7 @@ fn combine(op: Atomic, ty: Scalar, global: bool, old: u64, operand: u64) -> u64 
     match (op, ty) {
         // The GPU does this one in its memory system, which knows no subnormals.
         (Atomic::Add, Scalar::F32) if global => flush(add(flush(old), flush(operand))),
-        (Atomic::Add, _) => add(old, operand),
+        _ => add(old, operand),
     }
 }
 

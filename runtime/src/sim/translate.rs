@@ -201,6 +201,7 @@ impl Translator<'_> {
                 self.barriers.push(self.code.instructions.len());
                 self.emit(Instruction::Barrier);
             }
+            _ => _ = self.emit(Instruction::Invalid("an effect that is not simulated yet")),
         }
     }
 

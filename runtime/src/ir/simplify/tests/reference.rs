@@ -115,7 +115,7 @@ impl Thread<'_> {
                 self.events.push(Event::Atomic(old));
                 result.iter().for_each(|result| self.values[result.index()] = old);
             }
-            StmtKind::Effect(_, Effect::Barrier) => {
+            StmtKind::Effect(..) => {
                 // Other threads change the buffer meanwhile.
                 (0..OUT_LEN).for_each(|index| *self.memory.get_mut(&(address(RegionId(0)) + 8 * index)).unwrap() ^= 1);
                 self.events.push(Event::Barrier);
