@@ -39,7 +39,7 @@ fn split(
 ) -> (TokenStream, TokenStream) {
     let twin = twin::expand(name, sig, body.as_deref(), origin, errors);
     if let Some(body) = body {
-        if origin != Origin::User && twin::intrinsic(body).is_some() {
+        if origin == Origin::DeviceOnly || (origin != Origin::User && twin::intrinsic(body).is_some()) {
             let name = sig.ident.unraw().to_string();
             *body = parse_quote!({ ::warpsmith::__private::only_on_device(#name) });
             body.stmts.insert(0, keep_parameters(sig));

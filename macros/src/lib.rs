@@ -44,12 +44,14 @@ pub fn derive_device_type(item: TokenStream) -> TokenStream {
 
 /// `#[device]` for warpsmith's own functions, whose faults are reported at the user's call. A body may be
 /// `intrinsic!(..)`. `#[library(twins)]` leaves out the plain functions, to mirror methods that std already has, and
-/// `#[library(extension)]` on an `impl` also declares its trait.
+/// `#[library(extension)]` on an `impl` also declares its trait. With `#[library(device_only)]` the plain function
+/// only panics.
 #[doc(hidden)]
 #[proc_macro_attribute]
 pub fn library(args: TokenStream, item: TokenStream) -> TokenStream {
     expand(item, |item, errors| match args.to_string().as_str() {
         "extension" => device::expand_extension(item, errors),
+        "device_only" => device::expand(item, Origin::DeviceOnly, errors),
         "twins" => device::expand(item, Origin::Mirror, errors),
         _ => device::expand(item, Origin::Library, errors),
     })

@@ -30,13 +30,13 @@ pub mod prelude {
     pub use crate::host::Occupancy;
     pub use crate::host::{AsView, AsViewMut, Buffer, Call, Device, DeviceInfo, Event, Plan, Stream, View, ViewMut};
     pub use crate::host::{Graph, ManagedBuffer, PinnedBuffer, ReadGuard, WriteGuard};
-    pub use crate::lang::atomic;
     pub use crate::lang::geometry::{
         Dim3, block_dim, block_idx, global_dim, global_idx, grid_dim, grid_stride, thread_idx,
     };
     pub use crate::lang::macros::{DeviceType, device, kernel};
     pub use crate::lang::number::{Float, Integer, Number};
-    pub use crate::lang::sync::sync_threads;
+    pub use crate::lang::sync::{sync_threads, sync_threads_all, sync_threads_any, sync_threads_count, uniform};
+    pub use crate::lang::{atomic, block, fence, warp};
     pub use crate::plan::{KeptCheck, Limits};
     pub use crate::shared;
 }

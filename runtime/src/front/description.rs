@@ -8,7 +8,7 @@ use super::device_type::DescribeType;
 use super::encode::Encoded;
 use super::syntax::{Function, Operator};
 use super::ty::Adapter;
-use crate::ir::{Atomic, Binary, Geometry, Unary};
+use crate::ir::{Binary, Effect, Geometry, Operand, Scalar, Shuffle, Unary};
 
 /// What a twin returns: `R` is what its function returns, and `D` describes that function.
 pub struct Twin<R: ?Sized, D>(PhantomData<fn() -> D>, PhantomData<R>);
@@ -136,6 +136,10 @@ pub enum Intrinsic {
     Next,
     /// `ExactSizeIterator::len`.
     Remaining,
-    Barrier,
-    Atomic(Atomic),
+    /// Makes the effect from the arguments, references among them as pointers, and the type of the result if any.
+    Effect(fn(&[Operand], Option<Scalar>) -> Effect),
+    /// Takes an element and a lane operand, and shuffles each scalar of the element.
+    Shuffle(Shuffle),
+    /// Gives its argument, and states that it is the same in the whole block.
+    Uniform,
 }

@@ -1,10 +1,27 @@
-//! Atomic operations on buffers and shared memory.
+//! Atomic operations on buffers, globals and shared memory.
+//!
+//! Each update returns the value that was there before. Updates are relaxed: they never race with each other, but order
+//! no other memory. For that, use [`store()`] and [`load()`], or [fences](crate::fence).
+//!
+//! ```
+//! use warpsmith::prelude::*;
+//!
+//! #[kernel]
+//! fn keep_odd(values: &[u32], kept: &mut [u32], count: &mut usize) {
+//!     for i in grid_stride(values.len()) {
+//!         if values[i] % 2 == 1 {
+//!             kept[atomic::add(count, 1)] = values[i];
+//!         }
+//!     }
+//! }
+//! ```
 
 use warpsmith_macros::library;
 
-use crate::Number;
+use super::mirror::primitives::negated;
 use crate::front::description::Intrinsic;
-use crate::ir::Atomic;
+use crate::ir::{Atomic, Effect, Operand, Scalar};
+use crate::{Integer, Number};
 
 /// A number that the hardware can update atomically: any of 32 or 64 bits.
 #[diagnostic::on_unimplemented(
@@ -13,13 +30,90 @@ use crate::ir::Atomic;
 )]
 pub trait AtomicNumber: Number {}
 
+/// An integer that the hardware can update atomically: any of 32 or 64 bits.
+#[diagnostic::on_unimplemented(
+    message = "a GPU has no such atomic operation on `{Self}`",
+    note = "use an integer of 32 or 64 bits, and give a generic type the bound `atomic::AtomicInteger`"
+)]
+pub trait AtomicInteger: AtomicNumber + Integer {}
+
 macro_rules! implement {
     ($name:ident for $($ty:ty)*) => { $(impl $name for $ty {})* };
 }
 implement!(AtomicNumber for u32 u64 usize i32 i64 isize f32 f64);
+implement!(AtomicInteger for u32 u64 usize i32 i64 isize);
 
-/// Adds `value` to `target` in one step, and returns what was there before. Integers wrap.
+macro_rules! updates {
+    ($($(#[$doc:meta])* $name:ident$(<$generic:ident: $bound:ident>)?($ty:ty) = $op:ident;)*) => {$(
+        $(#[$doc])*
+        #[library]
+        pub fn $name$(<$generic: $bound>)?(target: &mut $ty, value: $ty) -> $ty {
+            intrinsic!(Intrinsic::Effect(|args, _| Effect::Atomic { op: Atomic::$op, ptr: args[0], value: args[1] }))
+        }
+    )*};
+}
+
+updates! {
+    /// Adds `value` to `target`. Integers wrap. On an `f32` outside shared memory, subnormal numbers count as zero.
+    add<T: AtomicNumber>(T) = Add;
+    /// Replaces `target` with `value`.
+    exchange<T: AtomicNumber>(T) = Exchange;
+    /// Lowers `target` to `value`, if that is less. As with `f32::min`, a NaN loses to a number.
+    min<T: AtomicNumber>(T) = Min;
+    /// Raises `target` to `value`, if that is greater. As with `f32::max`, a NaN loses to a number.
+    max<T: AtomicNumber>(T) = Max;
+    /// Clears the bits of `target` that are clear in `value`.
+    and<T: AtomicInteger>(T) = And;
+    /// Sets the bits of `target` that are set in `value`.
+    or<T: AtomicInteger>(T) = Or;
+    /// Flips the bits of `target` that are set in `value`.
+    xor<T: AtomicInteger>(T) = Xor;
+    /// Counts up to `value` and starts again: stores `if old >= value { 0 } else { old + 1 }`.
+    inc(u32) = Inc;
+    /// Counts down from `value` and starts again: stores `if old == 0 || old > value { value } else { old - 1 }`.
+    dec(u32) = Dec;
+}
+
+/// Subtracts `value` from `target`, as [`add()`] adds.
+#[library(device_only)]
+pub fn sub<T: AtomicNumber>(target: &mut T, value: T) -> T {
+    add(target, negated(value))
+}
+
+/// Replaces `target` with `new` if it is `expected`. It did so if the result is `expected`.
 #[library]
-pub fn add<T: AtomicNumber>(target: &mut T, value: T) -> T {
-    intrinsic!(Intrinsic::Atomic(Atomic::Add))
+pub fn compare_and_swap<T: AtomicInteger>(target: &mut T, expected: T, new: T) -> T {
+    intrinsic!(Intrinsic::Effect(|args, _| Effect::CompareSwap { ptr: args[0], expected: args[1], new: args[2] }))
+}
+
+fn loading<const ORDERED: bool>(args: &[Operand], result: Option<Scalar>) -> Effect {
+    Effect::AtomicLoad { ty: result.unwrap_or(Scalar::U32), ptr: args[0], ordered: ORDERED }
+}
+
+fn storing<const ORDERED: bool>(args: &[Operand], _: Option<Scalar>) -> Effect {
+    Effect::AtomicStore { ptr: args[0], value: args[1], ordered: ORDERED }
+}
+
+/// Reads `source`. If that gives what a [`store()`] wrote, this thread also sees all that came before that store.
+#[library]
+pub fn load<T: Number>(source: &T) -> T {
+    intrinsic!(Intrinsic::Effect(loading::<true>))
+}
+
+/// Writes `target`, and publishes all that this thread has done to whichever thread [`load()`]s it.
+#[library]
+pub fn store<T: Number>(target: &mut T, value: T) {
+    intrinsic!(Intrinsic::Effect(storing::<true>))
+}
+
+/// Reads `source` without racing with other atomics, and orders nothing.
+#[library]
+pub fn load_relaxed<T: Number>(source: &T) -> T {
+    intrinsic!(Intrinsic::Effect(loading::<false>))
+}
+
+/// Writes `target` without racing with other atomics, and orders nothing. Many threads may set one flag this way.
+#[library]
+pub fn store_relaxed<T: Number>(target: &mut T, value: T) {
+    intrinsic!(Intrinsic::Effect(storing::<false>))
 }

@@ -1,12 +1,15 @@
 //! What kernels name. As much as possible is written in the language itself, so that later stages never see it.
 
 pub mod atomic;
+pub mod block;
+pub mod fence;
 pub mod geometry;
 pub mod macros;
 pub mod mirror;
 pub mod number;
 mod shared;
 pub mod sync;
+pub mod warp;
 
 pub use shared::{shared_slice, shared_value};
 

@@ -2,12 +2,44 @@
 
 use warpsmith_macros::library;
 
+use crate::Argument;
 use crate::front::description::Intrinsic;
+use crate::ir::Effect;
 
 /// Waits until every live thread of the block has reached this call: CUDA's `__syncthreads()`.
 ///
-/// Whatever a thread wrote before the barrier, the block's threads can read after it.
+/// Whatever a thread wrote before the barrier, the block's threads can read after it. A thread is live until it exits
+/// or has nothing left to do but exit.
 #[library]
 pub fn sync_threads() {
-    intrinsic!(Intrinsic::Barrier)
+    intrinsic!(Intrinsic::Effect(|_, _| Effect::Barrier))
+}
+
+#[library(twins)]
+fn counting_barrier(vote: bool) -> u32 {
+    intrinsic!(Intrinsic::Effect(|args, _| Effect::BarrierCount(args[0])))
+}
+
+/// [`sync_threads()`], which also counts the threads whose `vote` is true.
+#[library(device_only)]
+pub fn sync_threads_count(vote: bool) -> usize {
+    counting_barrier(vote) as usize
+}
+
+/// [`sync_threads()`], which also tells whether every live thread's `vote` is true.
+#[library(device_only)]
+pub fn sync_threads_all(vote: bool) -> bool {
+    counting_barrier(!vote) == 0
+}
+
+/// [`sync_threads()`], which also tells whether any thread's `vote` is true.
+#[library(device_only)]
+pub fn sync_threads_any(vote: bool) -> bool {
+    counting_barrier(vote) != 0
+}
+
+/// Gives `value`, and states that it is the same in the whole block, so that a barrier may depend on it.
+#[library]
+pub fn uniform<T: Argument>(value: T) -> T {
+    intrinsic!(Intrinsic::Uniform)
 }

@@ -55,11 +55,30 @@ impl Lowerer<'_> {
             Intrinsic::IntoIter => return self.take(args).map(|[items]| self.iterator_over(items))?,
             Intrinsic::Next => return self.take(args).and_then(|[iterator]| self.next(iterator, result)),
             Intrinsic::Remaining => self.take(args).and_then(|[iterator]| self.remaining(iterator))?,
-            Intrinsic::Barrier => return Ok(self.effect(Effect::Barrier, &result)),
-            Intrinsic::Atomic(op) => {
-                let [target, value] = self.take(args)?;
-                let effect = Effect::Atomic { op, ptr: self.pointer(target)?, value: self.scalar(value)? };
-                return Ok(self.effect(effect, &result));
+            Intrinsic::Effect(make) => {
+                let operand = |arg: Val| if let Ty::Ref(..) = arg.ty { self.pointer(arg) } else { self.scalar(arg) };
+                let operands = args.into_iter().map(operand).collect::<Lowered<Vec<_>>>()?;
+                let result = if let Ty::Scalar(ty) = result { Some(ty) } else { None };
+                return Ok(self
+                    .effect(make(&operands, result), result)
+                    .map_or_else(Val::unit, |value| self.wrap(value)));
+            }
+            Intrinsic::Shuffle(from) => {
+                let [value, lane] = self.take(args)?;
+                let lane = self.scalar(lane)?;
+                return self.map_scalars(value.into(), &mut |this, value| {
+                    this.effect(Effect::Shuffle { from, value, lane }, Some(this.ir.kernel.type_of(value)))
+                        .unwrap_or(value)
+                });
+            }
+            Intrinsic::Uniform => {
+                let ([value], mut all) = (self.take(args)?, Vec::new());
+                self.map_scalars(value.clone().into(), &mut |_, scalar| {
+                    all.push(scalar);
+                    scalar
+                })?;
+                self.effect(Effect::Uniform(all), None);
+                return Ok(value);
             }
         };
         Ok(self.wrap(operand))
@@ -78,10 +97,32 @@ impl Lowerer<'_> {
         self.deref(reference).map(|place| self.address(&place).0)
     }
 
-    fn effect(&mut self, effect: Effect, result: &Ty) -> Val {
-        let value = if let Ty::Scalar(ty) = result { Some(self.ir.value(*ty, None)) } else { None };
+    fn effect(&mut self, effect: Effect, result: Option<Scalar>) -> Option<Operand> {
+        let value = result.map(|ty| self.ir.value(ty, None));
         self.ir.push(StmtKind::Effect(value, effect));
-        value.map_or_else(Val::unit, |value| self.wrap(value.into()))
+        value.map(Operand::Value)
+    }
+
+    /// The value in `place`, which holds no reference, with `change` applied to each of its scalars.
+    fn map_scalars(&mut self, place: Place, change: &mut dyn FnMut(&mut Self, Operand) -> Operand) -> Lowered<Val> {
+        let count = match &place.ty {
+            Ty::Array(_, len) => *len as usize,
+            Ty::Struct(fields) => fields.fields.len(),
+            _ => {
+                let scalar = self.read_scalar(&place)?;
+                return Ok(Val { data: Data::Scalar(change(self, scalar)), ty: place.ty });
+            }
+        };
+        let part = |index: usize| {
+            self.within_limits(|this| {
+                let part = match place.ty {
+                    Ty::Array(..) => this.item(&place, Operand::usize(index as u64))?,
+                    _ => this.field(&place, index)?,
+                };
+                this.map_scalars(part, change).map(|part| part.data)
+            })
+        };
+        Ok(Val { data: Data::Parts((0..count).map(part).collect::<Lowered<_>>()?), ty: place.ty })
     }
 
     /// Compares two values of a fieldless enum by the host's `answers`.

@@ -14,6 +14,6 @@ pub mod iterator;
 pub mod number;
 pub mod operators;
 pub mod option;
-mod primitives;
+pub mod primitives;
 pub mod range;
 pub mod slice;

@@ -3,7 +3,7 @@
 use warpsmith_macros::library;
 
 use crate::front::description::Intrinsic;
-use crate::ir::Binary;
+use crate::ir::{Binary, Unary};
 
 macro_rules! primitives {
     ($($(#[$doc:meta])* fn $name:ident<$($generic:ident),*> $params:tt -> $result:ty = $intrinsic:expr;)*) => {$(
@@ -19,6 +19,10 @@ primitives! {
     fn add_overflows<T>(a: T, b: T) -> bool = Intrinsic::Binary(Binary::AddOverflows);
     fn sub_overflows<T>(a: T, b: T) -> bool = Intrinsic::Binary(Binary::SubOverflows);
     fn mul_overflows<T>(a: T, b: T) -> bool = Intrinsic::Binary(Binary::MulOverflows);
+    /// `a + b`, which wraps on integers.
+    fn plus<T>(a: T, b: T) -> T = Intrinsic::Binary(Binary::Add);
+    /// `-a`, which wraps on integers.
+    fn negated<T>(a: T) -> T = Intrinsic::Unary(Unary::Neg);
     fn smaller<T>(a: T, b: T) -> T = Intrinsic::Binary(Binary::Min);
     fn larger<T>(a: T, b: T) -> T = Intrinsic::Binary(Binary::Max);
     /// `if condition { a } else { b }`, with both evaluated.
