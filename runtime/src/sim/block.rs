@@ -3,13 +3,14 @@
 //! A barrier opens once no lane of the block can run. Every live thread is then at some barrier, and it must be the
 //! same one. Calls are inlined, so the same instruction also means the same calls.
 
-use super::code::{Instruction, Pc};
+use super::code::Pc;
 use super::context::{Context, position};
 use super::lanes::{Lanes, Row, WARP_SIZE};
 use super::memory::BlockMemory;
 use super::report::{self, Stray};
 use super::warp::{Pause, Warp};
 use crate::fault::Fault;
+use crate::ir::Group;
 
 /// Room for a block, which one block after another may use.
 pub struct Block {
@@ -25,13 +26,19 @@ pub struct BlockState {
     pub memory: BlockMemory,
     /// The first thread to reach each `Bypass` since the last barrier.
     bypasses: Vec<Arrival>,
+    /// How many threads have brought `true` to the next barrier.
+    pub votes: usize,
+    /// How many brought `true` to the last one.
+    pub tally: usize,
+    /// How many warps have been told, at each `AllLive` since the last barrier, that the whole block is live.
+    assured: Vec<(Pc, usize)>,
 }
 
 /// A thread, by its number in the block, at an instruction.
 #[derive(Clone, Copy)]
-struct Arrival {
-    pc: Pc,
-    thread: usize,
+pub struct Arrival {
+    pub pc: Pc,
+    pub thread: usize,
 }
 
 impl BlockState {
@@ -39,6 +46,28 @@ impl BlockState {
         if self.bypasses.iter().all(|bypass| bypass.pc != pc) {
             self.bypasses.push(Arrival { pc, thread });
         }
+    }
+
+    pub fn note_all_live(&mut self, pc: Pc) {
+        match self.assured.iter_mut().find(|(other, _)| *other == pc) {
+            Some((_, warps)) => *warps += 1,
+            None => self.assured.push((pc, 1)),
+        }
+    }
+
+    /// The fault of `other` missing the meeting of `group` at which `first` waits.
+    #[cold]
+    pub fn divergence(
+        &self,
+        context: &Context<'_>,
+        group: Group,
+        first: Arrival,
+        stray: Stray,
+        other: Arrival,
+    ) -> Fault {
+        let [first, other] = [first, other]
+            .map(|Arrival { pc, thread }| (position(thread as u64, context.launch.block), context.code.locs[pc]));
+        report::divergence(context.kernel, group, self.index, first, stray, other)
     }
 }
 
@@ -53,7 +82,15 @@ impl Block {
         let memory = context.memory.allocate_block(context.threads);
         let memory = memory.ok_or_else(|| report::no_room(context.kernel, Self::footprint(context)))?;
         let warps = (0..context.threads.div_ceil(WARP_SIZE)).map(|index| Warp::new(index, context.code.registers));
-        let state = BlockState { index: [0; 3], block_idx: [[0; WARP_SIZE]; 3], memory, bypasses: Vec::new() };
+        let state = BlockState {
+            index: [0; 3],
+            block_idx: [[0; WARP_SIZE]; 3],
+            memory,
+            bypasses: Vec::new(),
+            votes: 0,
+            tally: 0,
+            assured: Vec::new(),
+        };
         Ok(Self { warps: warps.collect(), state })
     }
 
@@ -64,7 +101,7 @@ impl Block {
         self.state.bypasses.clear();
         context.memory.start_block(&mut self.state.memory);
         for warp in &mut self.warps {
-            warp.groups.start(Lanes::first(context.threads - warp.thread(0)));
+            warp.start(Lanes::first(context.threads - warp.thread(0)));
         }
     }
 
@@ -78,8 +115,10 @@ impl Block {
             if yielded {
                 return Ok(false);
             }
-            let Some(first) = self.waiting().next() else { return Ok(true) };
+            let Some(first) = self.waiting().next() else { return self.check_all_live(context).map(|()| true) };
             self.check_barrier(context, first)?;
+            self.check_all_live(context)?;
+            self.state.tally = std::mem::take(&mut self.state.votes);
             self.state.bypasses.clear();
             self.warps.iter_mut().for_each(|warp| warp.groups.release());
         }
@@ -93,21 +132,27 @@ impl Block {
         })
     }
 
+    /// Checks that every warp has come to each place where some warp was told that all would.
+    fn check_all_live(&mut self, context: &Context<'_>) -> Result<(), Fault> {
+        match self.state.assured.drain(..).find(|(_, warps)| warps % self.warps.len() != 0) {
+            Some((pc, _)) => {
+                let what = "a block that was taken to be all live has warps missing";
+                Err(report::internal(context.kernel, context.code.locs[pc], None, what))
+            }
+            None => Ok(()),
+        }
+    }
+
     /// Checks that no live thread has missed the barrier that `first` is at.
     fn check_barrier(&self, context: &Context<'_>, first: Arrival) -> Result<(), Fault> {
-        let skipped = |bypass: &&Arrival| match &context.code.instructions[bypass.pc] {
-            Instruction::Bypass { barriers } => barriers.contains(&first.pc),
-            _ => false,
-        };
+        let skipped = |bypass: &&Arrival| context.code.instructions[bypass.pc].bypasses(first.pc);
         let (stray, other) = if let Some(other) = self.waiting().find(|other| other.pc != first.pc) {
-            (Stray::AtAnotherBarrier, other)
+            (Stray::AtBarrier, other)
         } else if let Some(&other) = self.state.bypasses.iter().find(skipped) {
             (Stray::WentPast, other)
         } else {
             return Ok(());
         };
-        let [first, other] = [first, other]
-            .map(|Arrival { pc, thread }| (position(thread as u64, context.launch.block), context.code.locs[pc]));
-        Err(report::barrier_divergence(context.kernel, self.state.index, first, stray, other))
+        Err(self.state.divergence(context, Group::Block, first, stray, other))
     }
 }

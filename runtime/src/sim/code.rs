@@ -5,8 +5,10 @@
 
 use std::collections::BTreeSet;
 
+use super::collective::Collective;
+use super::memory::Access;
 use super::pure::Pure;
-use crate::ir::{Atomic, Axis, LocId, RegionId, Scalar, SiteId, Value};
+use crate::ir::{Atomic, Axis, Group, LocId, RegionId, Scalar, Scope, SiteId, Value};
 
 /// An index into [`Code::instructions`].
 pub type Pc = usize;
@@ -62,11 +64,13 @@ pub enum Instruction {
         results: Box<[Register]>,
         ty: Scalar,
         ptr: Source,
+        access: Access,
     },
     Store {
         ptr: Source,
         ty: Scalar,
         values: Box<[Source]>,
+        access: Access,
     },
     Atomic {
         result: Option<Register>,
@@ -75,6 +79,14 @@ pub enum Instruction {
         ptr: Source,
         value: Source,
     },
+    CompareSwap {
+        result: Option<Register>,
+        ty: Scalar,
+        ptr: Source,
+        expected: Source,
+        new: Source,
+    },
+    Fence(Scope),
     Check {
         ok: Source,
         site: SiteId,
@@ -84,10 +96,30 @@ pub enum Instruction {
         site: SiteId,
         args: Box<[Source]>,
     },
+    /// Adds the lanes that bring `true` to the count of the barrier that follows.
+    Vote(Source),
     Barrier,
-    /// A thread that gets here has work left and can never come to these barriers, so none may be waiting at them.
+    /// Gives the count of the barrier just passed.
+    Tally {
+        result: Register,
+    },
+    WarpSync,
+    /// An operand that `op` does not take repeats the first.
+    Collective {
+        result: Register,
+        op: Collective,
+        operands: [Source; 2],
+    },
+    /// Gives the variant's answer for `value`. If that is `true`, the warp's lanes meet here to check it.
+    AllLive {
+        result: Register,
+        value: Value,
+        group: Group,
+    },
+    /// A thread that gets here has work left and can never come to these barriers and warp operations, so no
+    /// other may wait at them for it.
     Bypass {
-        barriers: Box<[Pc]>,
+        meetings: Box<[Pc]>,
     },
     /// Lanes in which `cond` is false go forwards to `target`.
     Unless {
@@ -128,6 +160,11 @@ impl Instruction {
         !matches!(self, Self::Fail { .. } | Self::Jump { .. } | Self::Repeat { .. } | Self::Invalid(_))
     }
 
+    /// Whether a thread that gets here has gone past the barrier or warp operation at `meeting` for good.
+    pub fn bypasses(&self, meeting: Pc) -> bool {
+        matches!(self, Self::Bypass { meetings } if meetings.contains(&meeting))
+    }
+
     pub fn for_each_register(&mut self, mut visit: impl FnMut(&mut Register, Role)) {
         let mut read = |source: &mut Source| {
             if let Source::Register(register) = source {
@@ -136,16 +173,24 @@ impl Instruction {
         };
         match self {
             Self::Pure { operands, .. } => operands.iter_mut().for_each(read),
-            Self::Load { ptr: source, .. } | Self::Unless { cond: source, .. } => read(source),
+            Self::Load { ptr: source, .. } | Self::Unless { cond: source, .. } | Self::Vote(source) => read(source),
             Self::Store { ptr: first, values: rest, .. } | Self::Check { ok: first, args: rest, .. } => {
                 std::iter::once(first).chain(rest).for_each(read);
             }
             Self::Atomic { ptr, value, .. } => [ptr, value].into_iter().for_each(read),
+            Self::CompareSwap { ptr, expected, new, .. } => [ptr, expected, new].into_iter().for_each(read),
+            Self::Collective { operands, .. } => operands.iter_mut().for_each(read),
+            Self::Fence(_) | Self::Tally { .. } | Self::WarpSync | Self::AllLive { .. } => {}
             Self::Fail { args, .. } => args.iter_mut().for_each(read),
             Self::Barrier | Self::Bypass { .. } | Self::Jump { .. } | Self::Repeat { .. } | Self::Invalid(_) => {}
         }
         match self {
-            Self::Pure { result, .. } | Self::Atomic { result: Some(result), .. } => visit(result, Role::Written),
+            Self::Pure { result, .. }
+            | Self::Atomic { result: Some(result), .. }
+            | Self::CompareSwap { result: Some(result), .. }
+            | Self::Tally { result }
+            | Self::Collective { result, .. }
+            | Self::AllLive { result, .. } => visit(result, Role::Written),
             Self::Load { results, .. } => results.iter_mut().for_each(|result| visit(result, Role::Written)),
             _ => {}
         }

@@ -5,6 +5,8 @@
 //!
 //! That rule alone would let a loop starve the lanes past its end, one of which may hold the lock that it waits for.
 //! So a group that keeps others waiting for too long steps aside until each of them has had a turn.
+//!
+//! Lanes may therefore come to a warp operation at different times. They gather there until no live lane is missing.
 
 use super::code::{EXIT, Pc};
 use super::lanes::Lanes;
@@ -25,12 +27,15 @@ pub struct Group {
 /// Every live lane is in one group here, or in the one being executed.
 #[derive(Default)]
 pub struct Groups {
+    live: Lanes,
     /// In falling order of `pc`, with at most one for each.
     ready: Vec<Group>,
     /// Those that have had their turn, until no other is ready.
     aside: Vec<Group>,
     /// Those at a barrier, with its `pc`.
     waiting: Vec<Group>,
+    /// Those at a warp operation, with at most one for each.
+    gathering: Vec<Group>,
     /// The looping done while other lanes could have run.
     delay: u32,
     /// The looping done in this turn of the warp.
@@ -41,7 +46,17 @@ impl Groups {
     /// Starts `lanes` at the top of the kernel, in a warp that is new or has finished.
     pub fn start(&mut self, lanes: Lanes) {
         (self.delay, self.spent) = (0, 0);
+        self.live = lanes;
         self.park(0, lanes);
+    }
+
+    pub fn live(&self) -> Lanes {
+        self.live
+    }
+
+    /// Ends `lanes`, which were being executed.
+    pub fn exit(&mut self, lanes: Lanes) {
+        self.live = self.live.without(lanes);
     }
 
     /// Makes `lanes` ready to run from `pc`.
@@ -60,7 +75,7 @@ impl Groups {
                 self.park(group.pc, group.lanes);
             }
         }
-        self.ready.pop()
+        self.ready.pop().or_else(|| self.gathering.pop_if(|group| group.lanes == self.live))
     }
 
     /// How far the group being executed may go before it is no longer the furthest behind.
@@ -91,6 +106,18 @@ impl Groups {
             self.spent = 0;
         }
         over
+    }
+
+    /// Keeps `group` at its warp operation. It comes back there once it holds every live lane.
+    pub fn gather(&mut self, group: Group) {
+        match self.gathering.iter_mut().find(|earlier| earlier.pc == group.pc) {
+            Some(earlier) => earlier.lanes = earlier.lanes.with(group.lanes),
+            None => self.gathering.push(group),
+        }
+    }
+
+    pub fn gathering(&self) -> &[Group] {
+        &self.gathering
     }
 
     pub fn wait_at_barrier(&mut self, group: Group) {

@@ -8,10 +8,12 @@ pub const WARP_SIZE: usize = 32;
 pub type Row = [u64; WARP_SIZE];
 
 /// A set of lanes, one bit each.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Lanes(pub u32);
 
 impl Lanes {
+    pub const ALL: Self = Self(u32::MAX);
+
     /// The lowest `count` lanes, or all of them.
     pub fn first(count: usize) -> Self {
         Self(if count >= WARP_SIZE { u32::MAX } else { (1 << count) - 1 })
@@ -19,6 +21,14 @@ impl Lanes {
 
     pub fn is_empty(self) -> bool {
         self.0 == 0
+    }
+
+    pub fn contains(self, lane: usize) -> bool {
+        self.0 >> lane & 1 != 0
+    }
+
+    pub fn count(self) -> usize {
+        self.0.count_ones() as usize
     }
 
     pub fn lowest(self) -> usize {

@@ -20,7 +20,22 @@ const UNWRITTEN: u8 = 0xCD;
 pub enum Access {
     Load,
     Store,
+    /// Acquires if `ordered`.
+    AtomicLoad {
+        ordered: bool,
+    },
+    /// Releases if `ordered`.
+    AtomicStore {
+        ordered: bool,
+    },
+    /// A relaxed read-modify-write.
     Atomic,
+}
+
+impl Access {
+    pub fn writes(self) -> bool {
+        !matches!(self, Self::Load | Self::AtomicLoad { .. })
+    }
 }
 
 /// One memory instruction, executed by some lanes of one warp.
@@ -49,6 +64,8 @@ impl fmt::Display for Violation {
         let access = match self.access {
             Access::Load => "a load",
             Access::Store => "a store",
+            Access::AtomicLoad { .. } => "an atomic load",
+            Access::AtomicStore { .. } => "an atomic store",
             Access::Atomic => "an atomic",
         };
         write!(f, "{access} of {} bytes is not valid at byte {} of {}", self.bytes, self.offset, self.region)
@@ -185,7 +202,7 @@ impl<'a> Memory<'a> {
                 tag = pointer >> OFFSET_BITS;
                 let extent = *self.extents.get(tag as usize).unwrap_or(&NOWHERE);
                 (base, lane_stride) = self.locate(extent.place, block, warp);
-                limit = if extent.writable || matches!(access, Access::Load) { extent.bytes } else { 0 };
+                limit = if extent.writable || !access.writes() { extent.bytes } else { 0 };
                 in_buffer = matches!(extent.place, Place::Buffer(_)) as u32;
             }
             if offset + bytes > limit || offset & misalignment != 0 {

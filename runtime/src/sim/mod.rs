@@ -9,6 +9,7 @@
 
 mod block;
 mod code;
+mod collective;
 mod context;
 mod grid;
 mod groups;

@@ -1,34 +1,42 @@
 //! The words of the faults that only the simulator raises.
 
 use crate::fault::{Fault, FaultKind, ThreadId};
-use crate::ir::{Kernel, LocId};
+use crate::ir::{Group, Kernel, LocId};
 
-/// How a live thread came to miss a barrier.
+/// How a live thread came to miss a barrier or a warp operation.
 #[derive(Clone, Copy)]
 pub enum Stray {
-    AtAnotherBarrier,
-    /// It left the branch or loop that holds the barrier, with work still to do.
+    AtBarrier,
+    AtWarpOperation,
+    /// It left the branch or loop that holds it, with work still to do.
     WentPast,
 }
 
-/// `waiting` and `other` are each a thread of `block` and its place.
-pub fn barrier_divergence(
+/// `waiting` and `other` are each a thread of `block` and its place. The first is at a meeting of all of `group`.
+pub fn divergence(
     kernel: &Kernel,
+    group: Group,
     block: [u32; 3],
     waiting: ([u32; 3], LocId),
     stray: Stray,
     other: ([u32; 3], LocId),
 ) -> Fault {
     let ((thread, loc), ([x, y, z], other_loc)) = (waiting, other);
-    let did = match stray {
-        Stray::AtAnotherBarrier => "waits at another barrier, at",
-        Stray::WentPast => "went on without it, past the code at",
+    let (kind, whole, member, meeting) = match group {
+        Group::Block => (FaultKind::BarrierDivergence, "block", "thread", "barrier"),
+        Group::Warp => (FaultKind::WarpDivergence, "warp", "lane", "warp operation"),
+    };
+    let did = match (stray, group) {
+        (Stray::AtBarrier, Group::Block) => "waits at another barrier, at",
+        (Stray::AtBarrier, Group::Warp) => "waits at a barrier, at",
+        (Stray::AtWarpOperation, _) => "waits at another warp operation, at",
+        (Stray::WentPast, _) => "went on without it, past the code at",
     };
     let text = format!(
-        "kernel `{}` faulted at {}, in {}: the block's threads did not all reach this barrier{}\n  \
+        "kernel `{}` faulted at {}, in {}: the {whole}'s {member}s did not all reach this {meeting}{}\n  \
          thread ({x}, {y}, {z}) {did} {}{}\n  \
-         every live thread must reach the same barrier by the same calls: move it out of the branch or loop that \
-         differs between threads",
+         every live {member} must reach the same {meeting} by the same calls: move it out of the branch or loop that \
+         differs between {member}s",
         kernel.name,
         kernel[loc],
         ThreadId { block, thread },
@@ -36,7 +44,7 @@ pub fn barrier_divergence(
         kernel[other_loc],
         calls(kernel, other_loc),
     );
-    Fault::new(FaultKind::BarrierDivergence, &kernel[loc], text)
+    Fault::new(kind, &kernel[loc], text)
 }
 
 /// Something that no kernel should be able to do, whatever its author wrote.

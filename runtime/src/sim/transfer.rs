@@ -4,7 +4,7 @@
 //! turns from the lowest.
 
 use super::lanes::{Lanes, Row, WARP_SIZE, for_lanes};
-use super::memory::{Access, Request};
+use super::memory::Request;
 use crate::ir::{Atomic, Binary, Scalar, eval};
 
 /// The right to carry out one request.
@@ -47,7 +47,7 @@ impl<'a> Transfer<'a> {
     /// writing them unless the request is a load.
     pub unsafe fn new(request: &Request<'_>, addresses: &'a [*mut u8; WARP_SIZE], global: Lanes) -> Self {
         let &Request { access, ty, count, lanes, .. } = request;
-        Self { addresses, lanes, global, ty, count, writable: !matches!(access, Access::Load) }
+        Self { addresses, lanes, global, ty, count, writable: access.writes() }
     }
 
     /// Reads scalar number `index` of each lane.
@@ -72,13 +72,22 @@ impl<'a> Transfer<'a> {
 
     /// Applies `op` for one lane after another, and gives whether that changed memory.
     pub fn update(&self, op: Atomic, operands: &Row, olds: &mut Row) -> bool {
+        self.modify(olds, |lane, old| combine(op, self.ty, self.global.contains(lane), old, operands[lane]))
+    }
+
+    /// Compares and swaps for one lane after another, and gives whether that changed memory.
+    pub fn compare_swap(&self, expected: &Row, new: &Row, olds: &mut Row) -> bool {
+        self.modify(olds, |lane, old| if old == expected[lane] { new[lane] } else { old })
+    }
+
+    fn modify(&self, olds: &mut Row, replace: impl Fn(usize, Word) -> Word) -> bool {
         assert!(self.writable && self.count > 0);
         let mut changed = false;
         with_bits!(self.ty, Bits => for_lanes!(lane in self.lanes => {
             // SAFETY: this is the request's first scalar, which is writable, and nothing else refers to it meanwhile.
             let scalar = unsafe { &mut *(self.addresses[lane] as *mut Unaligned<Bits>) };
             let old = scalar.0 as Word;
-            let new = combine(op, self.ty, self.global.0 >> lane & 1 != 0, old, operands[lane]);
+            let new = replace(lane, old);
             (scalar.0, olds[lane]) = (new as Bits, old);
             changed |= new != old;
         }));
@@ -88,11 +97,21 @@ impl<'a> Transfer<'a> {
 
 /// What an atomic leaves in memory.
 fn combine(op: Atomic, ty: Scalar, global: bool, old: u64, operand: u64) -> u64 {
-    let add = |a, b| eval::binary(Binary::Add, ty, a, b).expect("only division fails");
-    match (op, ty) {
+    let binary = |op, a, b| eval::binary(op, ty, a, b).expect("only division fails");
+    match op {
         // The GPU does this one in its memory system, which knows no subnormals.
-        (Atomic::Add, Scalar::F32) if global => flush(add(flush(old), flush(operand))),
-        _ => add(old, operand),
+        Atomic::Add if global && ty == Scalar::F32 => flush(binary(Binary::Add, flush(old), flush(operand))),
+        Atomic::Add => binary(Binary::Add, old, operand),
+        Atomic::Exchange => operand,
+        Atomic::Min => binary(Binary::Min, old, operand),
+        Atomic::Max => binary(Binary::Max, old, operand),
+        Atomic::And => old & operand,
+        Atomic::Or => old | operand,
+        Atomic::Xor => old ^ operand,
+        Atomic::Inc if old >= operand => 0,
+        Atomic::Inc => old + 1,
+        Atomic::Dec if old == 0 || old > operand => operand,
+        Atomic::Dec => old - 1,
     }
 }
 

@@ -1,21 +1,23 @@
 //! The interpreter: executes one warp's instructions, each for a whole group of lanes.
 
-use super::block::BlockState;
+use super::block::{Arrival, BlockState};
 use super::code::{EXIT, Instruction, Pc, Source};
 use super::context::{Context, position};
 use super::groups::{Group, Groups};
 use super::lanes::{Lanes, Row, WARP_SIZE};
 use super::memory::{Access, Request, Violation};
 use super::pure::ZeroDivisor;
-use super::report;
+use super::report::{self, Stray};
 use crate::fault::{Fault, ThreadId};
-use crate::ir::SiteId;
+use crate::ir::{self, Scope, SiteId};
 
 pub struct Warp {
     /// Its place in the block.
     pub index: usize,
     pub groups: Groups,
     registers: Vec<Row>,
+    /// The first thread to reach each `Bypass` ahead of other live lanes.
+    bypasses: Vec<Arrival>,
 }
 
 /// Why a warp stopped running.
@@ -31,11 +33,19 @@ pub enum Pause {
 enum Failure {
     Site(SiteId, Vec<u64>),
     Internal(String),
+    /// Another lane has gone past its warp operation.
+    Bypassed(Arrival),
 }
 
 impl Warp {
     pub fn new(index: usize, registers: usize) -> Self {
-        Self { index, groups: Groups::default(), registers: vec![[0; WARP_SIZE]; registers] }
+        Self { index, groups: Groups::default(), registers: vec![[0; WARP_SIZE]; registers], bypasses: Vec::new() }
+    }
+
+    /// Starts `lanes` at the top of the kernel. The warp must be new or finished.
+    pub fn start(&mut self, lanes: Lanes) {
+        self.groups.start(lanes);
+        self.bypasses.clear();
     }
 
     /// The number within the block of the thread in `lane`.
@@ -52,7 +62,29 @@ impl Warp {
                 return Ok(Pause::Yielded);
             }
         }
-        Ok(Pause::Idle)
+        // No lane can run, so any that wait at a warp operation would wait for ever.
+        let (first, stray, other) = match (self.groups.gathering(), self.groups.waiting()) {
+            ([first, other, ..], _) => (first, Stray::AtWarpOperation, other),
+            ([first], [other, ..]) => (first, Stray::AtBarrier, other),
+            _ => return Ok(Pause::Idle),
+        };
+        Err(block.divergence(context, ir::Group::Warp, self.arrival(*first), stray, self.arrival(*other)))
+    }
+
+    fn arrival(&self, group: Group) -> Arrival {
+        Arrival { pc: group.pc, thread: self.thread(group.lanes.lowest()) }
+    }
+
+    /// Whether `group` may carry out its warp operation now. If not, it is kept until the other live lanes come.
+    fn meet(&mut self, instructions: &[Instruction], group: Group) -> Result<bool, (usize, Failure)> {
+        if group.lanes != self.groups.live() {
+            self.groups.gather(group);
+            return Ok(false);
+        }
+        match self.bypasses.iter().find(|bypass| instructions[bypass.pc].bypasses(group.pc)) {
+            Some(&bypass) => Err((group.lanes.lowest(), Failure::Bypassed(bypass))),
+            None => Ok(true),
+        }
     }
 
     /// Executes `group` until it ends or is handed back to `self.groups`. A failure leaves it at that instruction.
@@ -74,8 +106,8 @@ impl Warp {
             };
         }
         macro_rules! resolve {
-            ($access:ident, $ty:expr, $count:expr, $ptr:expr) => {{
-                let (access, pointers) = (Access::$access, row!($ptr));
+            ($access:expr, $ty:expr, $count:expr, $ptr:expr) => {{
+                let (access, pointers) = ($access, row!($ptr));
                 let request =
                     Request { access, ty: $ty, count: $count, pointers, lanes: group.lanes, warp: self.index };
                 context.memory.resolve(&mut block.memory, &request).map_err(invalid_access)?
@@ -98,26 +130,36 @@ impl Warp {
                     }
                     lanes.copy(&context.scratch, &mut self.registers[result.0]);
                 }
-                Instruction::Load { ref results, ty, ptr } => {
-                    let transfer = resolve!(Load, ty, results.len(), ptr);
+                Instruction::Load { ref results, ty, ptr, access } => {
+                    let transfer = resolve!(access, ty, results.len(), ptr);
                     for (index, result) in results.iter().enumerate() {
                         transfer.load(index, &mut self.registers[result.0]);
                     }
                 }
-                Instruction::Store { ptr, ty, ref values } => {
-                    let transfer = resolve!(Store, ty, values.len(), ptr);
+                Instruction::Store { ptr, ty, ref values, access } => {
+                    let transfer = resolve!(access, ty, values.len(), ptr);
                     for (index, &value) in values.iter().enumerate() {
                         transfer.store(index, row!(value));
                     }
                     context.progress.writes += 1;
                 }
                 Instruction::Atomic { result, op, ty, ptr, value } => {
-                    let changed = resolve!(Atomic, ty, 1, ptr).update(op, row!(value), &mut context.scratch);
+                    let changed = resolve!(Access::Atomic, ty, 1, ptr).update(op, row!(value), &mut context.scratch);
                     context.progress.writes += u64::from(changed);
                     if let Some(result) = result {
                         lanes.copy(&context.scratch, &mut self.registers[result.0]);
                     }
                 }
+                Instruction::CompareSwap { result, ty, ptr, expected, new } => {
+                    let transfer = resolve!(Access::Atomic, ty, 1, ptr);
+                    let changed = transfer.compare_swap(row!(expected), row!(new), &mut context.scratch);
+                    context.progress.writes += u64::from(changed);
+                    if let Some(result) = result {
+                        lanes.copy(&context.scratch, &mut self.registers[result.0]);
+                    }
+                }
+                // Every access takes effect at once, for all threads.
+                Instruction::Fence(Scope::Block | Scope::Device) => {}
                 Instruction::Check { ok, site, ref args } => {
                     let failed = lanes.without(lanes.where_true(row!(ok)));
                     if !failed.is_empty() {
@@ -129,7 +171,45 @@ impl Warp {
                     self.groups.wait_at_barrier(*group);
                     return Ok(());
                 }
-                Instruction::Bypass { .. } => block.note_bypass(group.pc, self.thread(lanes.lowest())),
+                Instruction::Vote(vote) => block.votes += lanes.where_true(row!(vote)).count(),
+                Instruction::Tally { result } => {
+                    lanes.copy(&[block.tally as u64; WARP_SIZE], &mut self.registers[result.0]);
+                }
+                Instruction::WarpSync => {
+                    if !self.meet(instructions, *group)? {
+                        return Ok(());
+                    }
+                }
+                Instruction::Collective { result, op, operands: [value, selector] } => {
+                    if !self.meet(instructions, *group)? {
+                        return Ok(());
+                    }
+                    op.apply(&mut context.scratch, row!(value), row!(selector), lanes)
+                        .map_err(|why| internal(lanes, why))?;
+                    lanes.copy(&context.scratch, &mut self.registers[result.0]);
+                }
+                Instruction::AllLive { result, value, group: whole } => {
+                    let answer = context.launch.variant.is_all_live(value);
+                    if answer {
+                        if !self.meet(instructions, *group)? {
+                            return Ok(());
+                        }
+                        if lanes != Lanes::ALL {
+                            return Err(internal(lanes, "a warp that was taken to be all live has lanes missing"));
+                        }
+                        if whole == ir::Group::Block {
+                            block.note_all_live(group.pc);
+                        }
+                    }
+                    lanes.copy(&[answer.into(); WARP_SIZE], &mut self.registers[result.0]);
+                }
+                Instruction::Bypass { .. } => {
+                    let arrival = self.arrival(*group);
+                    block.note_bypass(arrival.pc, arrival.thread);
+                    if lanes != self.groups.live() && self.bypasses.iter().all(|bypass| bypass.pc != arrival.pc) {
+                        self.bypasses.push(arrival);
+                    }
+                }
                 Instruction::Unless { cond, target } => {
                     let staying = lanes.where_true(row!(cond));
                     if staying.is_empty() {
@@ -146,7 +226,7 @@ impl Warp {
                     }
                     next = head;
                 }
-                Instruction::Invalid(why) => return Err((lanes.lowest(), Failure::Internal(why.to_owned()))),
+                Instruction::Invalid(why) => return Err(internal(lanes, why)),
             }
             group.pc = next;
         }
@@ -158,6 +238,7 @@ impl Warp {
     fn leave(&mut self, context: &mut Context<'_>, pc: Pc, lanes: Lanes) {
         if pc == EXIT {
             context.progress.exits += 1;
+            self.groups.exit(lanes);
         } else {
             self.groups.park(pc, lanes);
         }
@@ -169,8 +250,17 @@ impl Warp {
         match failure {
             Failure::Site(site, words) => Fault::at_site(context.kernel, site, thread, &words),
             Failure::Internal(what) => report::internal(context.kernel, context.code.locs[pc], Some(thread), &what),
+            Failure::Bypassed(other) => {
+                let first = Arrival { pc, thread: self.thread(lane) };
+                block.divergence(context, ir::Group::Warp, first, Stray::WentPast, other)
+            }
         }
     }
+}
+
+#[cold]
+fn internal(lanes: Lanes, why: &str) -> (usize, Failure) {
+    (lanes.lowest(), Failure::Internal(why.to_owned()))
 }
 
 #[cold]

@@ -3,14 +3,17 @@
 //! Each value and cell starts with a register of its own, and `registers` packs them afterwards. This is also where
 //! it is settled when a thread stops being live: a jump to a place with nothing left to do goes to [`EXIT`] instead.
 
+mod effects;
+
 use std::collections::{BTreeSet, HashMap};
 
 use super::code::{Code, EXIT, Instruction, Pc, Register, Source, Uniform};
+use super::memory::Access;
 use super::pointer::{self, Stride};
 use super::pure::Pure;
 use super::registers;
 use crate::ir::{
-    Binary, Direction, Effect, For, Geometry, Kernel, Label, LocId, Op, Operand, Param, Scalar, Stmt, StmtKind, Value,
+    Binary, Direction, For, Geometry, Kernel, Label, LocId, Op, Operand, Param, Scalar, Stmt, StmtKind, Value,
 };
 
 pub fn translate(kernel: &Kernel) -> Code {
@@ -27,7 +30,7 @@ pub fn translate(kernel: &Kernel) -> Code {
         sources: (0..kernel.values.len()).map(|value| Source::Register(Register(value))).collect(),
         uniforms: HashMap::new(),
         scopes: Vec::new(),
-        barriers: Vec::new(),
+        meetings: Vec::new(),
         polls: 0,
     };
     for param in &kernel.params {
@@ -49,9 +52,9 @@ struct Translator<'a> {
     sources: Vec<Source>,
     uniforms: HashMap<Uniform, usize>,
     scopes: Vec<Scope>,
-    /// The barriers so far, less those on paths that end the thread.
-    barriers: Vec<Pc>,
-    /// How many atomics so far have a result.
+    /// The barriers and warp operations so far, less those on paths that end the thread.
+    meetings: Vec<Pc>,
+    /// How many atomics so far look at memory.
     polls: usize,
 }
 
@@ -69,23 +72,23 @@ impl Translator<'_> {
     /// `last` says that nothing is left to do after this body.
     fn body(&mut self, body: &[Stmt], last: bool) {
         let work = self.work_in(body, last);
-        let first_barrier = self.barriers.len();
+        let first_meeting = self.meetings.len();
         for (index, stmt) in body[..work.unwrap_or(body.len())].iter().enumerate() {
-            let (last, inner) = (work == Some(index + 1), self.barriers.len());
+            let (last, inner) = (work == Some(index + 1), self.meetings.len());
             self.loc = stmt.loc;
             self.statement(&stmt.kind, last);
-            // Inside a loop, a thread that has gone past a barrier may yet come round to it.
-            let skippable = self.barriers.len() > inner && !matches!(stmt.kind, StmtKind::Effect(..));
+            // Inside a loop, a thread that has gone past a meeting may yet come round to it.
+            let skippable = self.meetings.len() > inner && !matches!(stmt.kind, StmtKind::Effect(..));
             if skippable && !last && !self.scopes.iter().any(|scope| scope.is_loop) {
                 self.loc = stmt.loc;
-                self.emit(Instruction::Bypass { barriers: self.barriers[inner..].into() });
+                self.emit(Instruction::Bypass { meetings: self.meetings[inner..].into() });
             }
         }
         if work.is_some() {
             self.emit(Instruction::Jump { target: EXIT });
         }
         if matches!(body.last(), Some(Stmt { kind: StmtKind::Return | StmtKind::Fail { .. }, .. })) {
-            self.barriers.truncate(first_barrier);
+            self.meetings.truncate(first_meeting);
         }
     }
 
@@ -112,14 +115,14 @@ impl Translator<'_> {
             StmtKind::Load { values, ptr } => {
                 let Some(&first) = values.first() else { return };
                 let (results, ptr) = (values.iter().map(|value| Register(value.index())).collect(), self.source(*ptr));
-                self.emit(Instruction::Load { results, ty: self.kernel[first].ty, ptr });
+                self.emit(Instruction::Load { results, ty: self.kernel[first].ty, ptr, access: Access::Load });
             }
             StmtKind::Store { ptr, values } => {
                 let Some(&first) = values.first() else { return };
                 let (ptr, values) = (self.source(*ptr), self.sources(values));
-                self.emit(Instruction::Store { ptr, ty: self.kernel.type_of(first), values });
+                self.emit(Instruction::Store { ptr, ty: self.kernel.type_of(first), values, access: Access::Store });
             }
-            StmtKind::Effect(result, effect) => self.effect(result.map(|value| Register(value.index())), effect),
+            StmtKind::Effect(result, effect) => self.effect(*result, effect),
             StmtKind::Check { ok, site, args } => {
                 let (ok, args) = (self.source(*ok), self.sources(args));
                 self.emit(Instruction::Check { ok, site: *site, args });
@@ -187,21 +190,6 @@ impl Translator<'_> {
         match op {
             Some(op) => self.pure(Register(value.index()), op, &operands),
             None => self.sources[value.index()] = operands[0],
-        }
-    }
-
-    fn effect(&mut self, result: Option<Register>, effect: &Effect) {
-        match *effect {
-            Effect::Atomic { op, ptr, value } => {
-                self.polls += usize::from(result.is_some());
-                let (ty, ptr, value) = (self.kernel.type_of(value), self.source(ptr), self.source(value));
-                self.emit(Instruction::Atomic { result, op, ty, ptr, value });
-            }
-            Effect::Barrier => {
-                self.barriers.push(self.code.instructions.len());
-                self.emit(Instruction::Barrier);
-            }
-            _ => _ = self.emit(Instruction::Invalid("an effect that is not simulated yet")),
         }
     }
 
@@ -283,10 +271,15 @@ impl Translator<'_> {
     }
 
     fn temporary(&mut self, op: Binary, ty: Scalar, a: Source, b: Source) -> Source {
-        let result = Register(self.code.registers);
-        self.code.registers += 1;
+        let result = self.register();
         self.pure(result, Pure::binary(op, ty), &[a, b]);
         Source::Register(result)
+    }
+
+    /// A register that no value or cell has.
+    fn register(&mut self) -> Register {
+        self.code.registers += 1;
+        Register(self.code.registers - 1)
     }
 
     fn pure(&mut self, result: Register, op: Pure, operands: &[Source]) {
