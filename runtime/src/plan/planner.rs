@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::error::Cause;
 use super::shared::SharedPlanner;
-use super::{LaunchError, Limits, Parameters, SharedLayout, Variant};
+use super::{LaunchError, Limits, Parameters, SharedLayout, Variant, shared_offsets};
 use crate::ir::{Kernel, LocId, Op, Param, RegionId, RegionKind, StmtKind, walk};
 
 /// What planning needs to know of a buffer argument.
@@ -50,7 +50,8 @@ pub struct Planner {
     singles: Vec<(usize, RegionId)>,
     local_bytes: u64,
     largest_local: LocId,
-    shared: SharedPlanner,
+    /// Absent if the kernel has no shared memory.
+    shared: Option<SharedPlanner>,
 }
 
 impl Planner {
@@ -73,7 +74,7 @@ impl Planner {
             singles: views.enumerate().filter_map(single).collect(),
             local_bytes: locals.clone().fold(0, |bytes, local| bytes.saturating_add(local.layout.size())),
             largest_local: locals.max_by_key(|local| local.layout.size()).map_or(kernel.loc, |local| local.loc),
-            shared: SharedPlanner::new(&kernel),
+            shared: (!shared_offsets(&kernel).is_empty()).then(|| SharedPlanner::new(&kernel)),
             kernel,
         }
     }
@@ -108,10 +109,11 @@ impl Planner {
         self.check_kernel(limits)?;
         self.check_arguments(request)?;
         // Sizes worked out from an empty input are often nonsense, and nothing will use them.
-        let (grid, shared) = if request.grid.contains(&0) {
-            ([0; 3], SharedLayout::with_room(0))
-        } else {
-            (check_grid(request.grid, limits)?, self.shared.layout(&self.kernel, request, limits.shared_bytes)?)
+        let is_empty = request.grid.contains(&0);
+        let grid = if is_empty { [0; 3] } else { check_grid(request.grid, limits)? };
+        let shared = match &self.shared {
+            Some(shared) if !is_empty => shared.layout(&self.kernel, request, limits.shared_bytes)?,
+            _ => SharedLayout::with_room(0),
         };
         Ok(Launch { grid, block, shared, variant: Variant::new(block) })
     }
