@@ -3,38 +3,17 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::parse::Parser;
 use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{FnArg, GenericParam, Generics, Item, Lifetime, Pat, ReturnType, Type, parse_quote};
 
 use crate::errors::Errors;
+use crate::options::Options;
 use crate::twin::{self, Origin};
 use crate::{bounds, plain};
 
-#[derive(Default)]
-struct Options {
-    fast_math: bool,
-}
-
-fn parse_options(args: TokenStream, errors: &mut Errors) -> Options {
-    let mut options = Options::default();
-    let parser = syn::meta::parser(|meta| {
-        if meta.path.is_ident("fast_math") {
-            options.fast_math = true;
-            Ok(())
-        } else {
-            Err(meta.error("unknown option; `#[kernel]` takes `fast_math`"))
-        }
-    });
-    if let Err(error) = parser.parse2(args) {
-        errors.push(error);
-    }
-    options
-}
-
 pub fn expand(args: TokenStream, item: Item, errors: &mut Errors) -> TokenStream {
-    let Options { fast_math } = parse_options(args, errors);
+    let options = Options::parse(args, errors);
     let Item::Fn(mut function) = item else {
         errors.at(Span::call_site(), "`#[kernel]` goes on a `fn`; an `impl` or `trait` takes `#[device]`");
         return item.into_token_stream();
@@ -80,12 +59,13 @@ pub fn expand(args: TokenStream, item: Item, errors: &mut Errors) -> TokenStream
     let arguments = quote!(::<#(#arguments),*>);
     let nevers = vec![quote!(::warpsmith::__private::probe::never()); sig.inputs.len()];
     let (text, call, quiet) = (name.unraw().to_string(), builder(), twin::quiet());
+    let options = options.expand(&sig.generics);
     let build = if errors.count() > errors_before {
         quote!(loop {})
     } else {
         quote! {
             let _ = #name #arguments;
-            let __kernel = ::warpsmith::__private::kernel::<_, #fast_math>(#text, || __twin #arguments (#(#nevers),*));
+            let __kernel = ::warpsmith::__private::kernel(#text, || __twin #arguments (#(#nevers),*), || #options);
             // SAFETY: the arguments follow, in the order and with the types of the twin's parameters.
             let mut #call = unsafe { ::warpsmith::__private::CallBuilder::new(__kernel) };
             #(#passes)*

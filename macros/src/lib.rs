@@ -11,6 +11,7 @@ mod errors;
 mod kernel;
 mod limits;
 mod operators;
+mod options;
 mod plain;
 mod shadow;
 mod signature;

@@ -11,6 +11,12 @@ pub fn keep_grouping(item: &mut Item) {
     Grouping.visit_item_mut(item);
 }
 
+/// As [`keep_grouping`], for an attribute's argument.
+pub fn grouped(mut value: syn::Expr) -> syn::Expr {
+    Grouping.visit_expr_mut(&mut value);
+    value
+}
+
 /// Rewrites the `macro_rules!` arguments that syn would misread: a label, a statement, and a pattern with `|`.
 pub fn parseable(tokens: TokenStream) -> TokenStream {
     let rewrite = |token| {

@@ -33,6 +33,7 @@ pub mod prelude {
     pub use crate::lang::geometry::{
         Dim3, block_dim, block_idx, global_dim, global_idx, grid_dim, grid_stride, thread_idx,
     };
+    pub use crate::lang::global::Global;
     pub use crate::lang::macros::{DeviceType, device, kernel};
     pub use crate::lang::number::{Float, Integer, Number};
     pub use crate::lang::sync::{sync_threads, sync_threads_all, sync_threads_any, sync_threads_count, uniform};

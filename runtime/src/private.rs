@@ -1,8 +1,10 @@
 //! What expansions name. None of it is stable: the macros and this crate are released together.
 
 pub use crate::front::description::{Describe, Twin};
+pub use crate::front::options::{block_sides, options};
 pub use crate::front::{kernel, syntax};
 pub use crate::host::CallBuilder;
+pub use crate::ir::Options;
 pub use crate::lang::mirror::{functions, host_function};
 pub use crate::lang::{Never, only_on_device, shared_slice, shared_value};
 

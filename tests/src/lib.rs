@@ -47,10 +47,10 @@ impl TestStream {
         Ok(())
     }
 
-    /// The stream does not tell which block it picks, so this compiles for a typical one.
     #[track_caller]
     pub fn launch_over(&self, extent: impl Into<Dim3>, call: Call<'_>) -> Result<()> {
-        let plan = (!ARCHS.is_empty()).then(|| call.plan(1, 256));
+        let extent = extent.into();
+        let plan = (!ARCHS.is_empty()).then(|| call.plan_over(extent));
         self.0.launch_over(extent, call)?;
         compile(plan);
         Ok(())

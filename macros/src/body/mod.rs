@@ -95,7 +95,7 @@ pub fn translate(sig: &Signature, patterns: &[Pat], body: &Block, origin: Origin
     let fallbacks = (origin == Origin::User).then(|| translator.called.fallbacks());
     let probe = quote!({
         #fallbacks
-        #[deny(static_mut_refs, reason = "device code cannot use a `static mut`; take a `&mut` parameter instead")]
+        #[deny(static_mut_refs, reason = "device code cannot use a `static mut`; use a `static` of type `Global<T>`")]
         #probe
     });
     let at = if sig.ident.span().file() == translator.file { sig.ident.span() } else { start };

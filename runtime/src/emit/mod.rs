@@ -48,7 +48,7 @@ pub fn program(kernel: &Kernel, variant: &Variant) -> Program {
     let kernel = &*restate::restate(kernel, variant);
     let (parameters, entry, block) = (Parameters::new(kernel), names::entry(kernel.name), variant.block());
     let mut emitter = Emitter::new(kernel, variant);
-    let header = header(&entry, block, &emitter.parameters(&parameters));
+    let header = header(&entry, block, kernel.options.min_blocks, &emitter.parameters(&parameters));
     let body = emitter.body(&kernel.body, Some(Target::End));
 
     // These let the compiler drop the checks on indices made from `threadIdx`.
@@ -73,9 +73,10 @@ pub fn program(kernel: &Kernel, variant: &Variant) -> Program {
     }
 }
 
-fn header(entry: &str, block: [u32; 3], parameters: &[String]) -> String {
+fn header(entry: &str, block: [u32; 3], min_blocks: Option<usize>, parameters: &[String]) -> String {
     const WIDTH: usize = 100;
     let threads: u32 = block.iter().product();
+    let bounds = min_blocks.map_or(threads.to_string(), |blocks| format!("{threads}, {blocks}"));
     let mut rows: Vec<String> = Vec::new();
     for parameter in parameters {
         match rows.last_mut() {
@@ -83,5 +84,5 @@ fn header(entry: &str, block: [u32; 3], parameters: &[String]) -> String {
             _ => rows.push(parameter.clone()),
         }
     }
-    format!("extern \"C\" __global__ void __launch_bounds__({threads}) {entry}(\n    {})", rows.join(",\n    "))
+    format!("extern \"C\" __global__ void __launch_bounds__({bounds}) {entry}(\n    {})", rows.join(",\n    "))
 }

@@ -1,6 +1,7 @@
 //! Host values as words: arguments for a launch, and constants for lowering.
 
 use super::{Argument, DeviceType};
+use crate::ir::Static;
 
 pub struct Encoder<'a> {
     words: &'a mut Vec<u64>,
@@ -12,6 +13,7 @@ pub enum Pointee {
     /// A slice's words start with its length.
     Words(Vec<u64>),
     Text(String),
+    Global(&'static Static),
 }
 
 /// A constant.
@@ -52,6 +54,10 @@ impl Encoder<'_> {
         to.encode(self);
         let words = self.words.split_off(start);
         self.point_to(Pointee::Words(words));
+    }
+
+    pub(crate) fn global(&mut self, global: &'static Static) {
+        self.point_to(Pointee::Global(global));
     }
 
     pub(super) fn point_to(&mut self, pointee: Pointee) {

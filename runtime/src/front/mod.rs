@@ -8,6 +8,7 @@ pub mod description;
 mod device_type;
 mod encode;
 mod lower;
+pub mod options;
 mod printable;
 pub mod probe;
 mod std_types;
@@ -16,7 +17,7 @@ pub mod ty;
 
 use std::any::TypeId;
 
-use description::{Callee, Describe, Twin};
+use description::{Callee, Describe, Twin, conjure};
 pub use device_type::{Argument, DeviceType, Element, Types};
 pub use encode::{Encoded, Encoder, encode_argument};
 pub use printable::{Decoder, Printable};
@@ -33,11 +34,12 @@ pub struct KernelRef {
     pub lower: fn() -> Result<ir::Kernel, Box<ir::Refusal>>,
 }
 
-/// The kernel whose twin `_call` would call.
-pub fn kernel<D: Describe, const FAST_MATH: bool>(
+/// The kernel whose twin `_call` would call. `_options` must capture nothing.
+pub fn kernel<D: Describe, O: Fn() -> ir::Options + Copy>(
     name: &'static str,
     _call: impl FnOnce() -> Twin<(), D>,
+    _options: O,
 ) -> KernelRef {
-    let lower = || lower::kernel(Callee::of::<D>(), ir::Options { fast_math: FAST_MATH });
+    let lower = || lower::kernel(Callee::of::<D>(), conjure::<O>()());
     KernelRef { id: typeid::of::<D>(), name, lower }
 }

@@ -36,12 +36,20 @@ impl Call<'_> {
     /// If the launch would be refused.
     pub fn plan(&self, grid: impl Into<Dim3>, block: impl Into<Dim3>) -> Result<Plan> {
         let kernel = self.lower()?;
-        let launch = kernel.plan(&self.request(grid.into().axes(), block.into().axes()), &Limits::HOPPER)?;
+        let request = self.request(grid.into().axes(), block.into().axes());
+        let views = &super::globals::with_stand_ins(kernel, request.views);
+        let launch = kernel.plan(&Request { views, ..request }, &Limits::HOPPER)?;
         Ok(Plan {
             kernel: self.kernel.name,
             program: emit::program(kernel.ir(), &launch.variant),
             kept_checks: kept_checks(kernel.ir(), &launch.variant),
         })
+    }
+
+    /// As [`plan`](Self::plan), with the grid and block that [`launch_over`](crate::Stream::launch_over) would choose.
+    pub fn plan_over(&self, extent: impl Into<Dim3>) -> Result<Plan> {
+        let (grid, block) = self.lower()?.planner.cover(extent.into().axes());
+        self.plan(<(_, _, _)>::from(grid), <(_, _, _)>::from(block))
     }
 
     /// The kernel, if both it and the views are sound.

@@ -7,6 +7,7 @@ use std::{env, fmt};
 use super::Stream;
 use super::backend::Backend;
 use super::engine::{Engine, Ordered};
+use super::globals::Globals;
 use super::gpu::Gpu;
 use super::selection::{self, Selection};
 use super::simulator::Simulator;
@@ -34,12 +35,20 @@ pub struct DeviceInfo {
 struct Shared {
     info: DeviceInfo,
     engine: Box<dyn Engine>,
+    globals: Globals,
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        // SAFETY: the two are of one device.
+        unsafe { self.globals.release(&*self.engine) };
+    }
 }
 
 /// A GPU, or a simulator of one.
 ///
-/// Clones are the same device. Each constructor call makes a separate one, with its own streams and buffers, even for
-/// the same GPU. Streams, buffers and events keep their device alive.
+/// Clones are the same device. Each constructor call makes a separate one, with its own streams, buffers and globals,
+/// even for the same GPU. Streams, buffers and events keep their device alive.
 #[derive(Clone)]
 pub struct Device(Arc<Shared>);
 
@@ -91,7 +100,7 @@ impl Device {
     }
 
     fn new(info: DeviceInfo, backend: impl Backend) -> Result<Self> {
-        Ok(Self(Arc::new(Shared { info, engine: Box::new(Ordered::new(backend)?) })))
+        Ok(Self(Arc::new(Shared { info, engine: Box::new(Ordered::new(backend)?), globals: Globals::default() })))
     }
 
     /// The device's name, size and limits.
@@ -125,6 +134,10 @@ impl Device {
 
     pub(super) fn engine(&self) -> &dyn Engine {
         &*self.0.engine
+    }
+
+    pub(super) fn globals(&self) -> &Globals {
+        &self.0.globals
     }
 
     /// Fails unless something made by `owner` may be used here.

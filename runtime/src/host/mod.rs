@@ -12,6 +12,7 @@ mod crossing;
 mod device;
 mod engine;
 mod event;
+mod globals;
 mod gpu;
 mod graph;
 mod guard;

@@ -1,8 +1,9 @@
 //! Compiling a launch ahead of time, and how many of its blocks a multiprocessor can hold.
 
 use super::backend::Job;
+use super::globals::with_stand_ins;
 use super::{Call, Device};
-use crate::plan::{Launch, Limits};
+use crate::plan::{Launch, Limits, Request};
 use crate::{Dim3, Result};
 
 const WARP: usize = 32;
@@ -69,6 +70,7 @@ impl Device {
         let kernel = call.lower()?;
         call.accesses_on(self)?;
         let request = call.request(grid.into().axes(), block.into().axes());
+        let request = Request { views: &with_stand_ins(kernel, request.views), ..request };
         let launch = kernel.plan(&request, &self.info().limits)?;
         self.engine().prepare(Job { kernel, request: &request, launch: &launch })
     }

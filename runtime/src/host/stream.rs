@@ -6,10 +6,11 @@ use std::sync::Arc;
 use super::backend::{Job, SavedJob, Step};
 use super::capture::Recording;
 use super::kernels::Lowered;
-use super::order::Lane;
+use super::order::{Access, Lane};
 use super::{Call, Device, Event};
 use crate::Dim3;
 use crate::Result;
+use crate::plan::Request;
 
 struct Lease {
     device: Device,
@@ -60,14 +61,15 @@ impl Stream {
     /// An empty grid does nothing. The first launch of a kernel compiles it.
     ///
     /// # Errors
-    /// If the launch breaks one of the device's limits, or a buffer is of another device. A fault in the kernel comes
-    /// back from a later wait, not from here.
+    /// If the launch breaks one of the device's limits, the kernel declares another block, or a buffer is of another
+    /// device. A fault in the kernel comes back from a later wait, not from here.
     pub fn launch(&self, grid: impl Into<Dim3>, block: impl Into<Dim3>, call: Call<'_>) -> Result<()> {
         self.launch_lowered(call.lower()?, grid.into().axes(), block.into().axes(), &call)
     }
 
     /// Queues `call` with at least one thread for each point of `extent`, choosing the block and grid.
     ///
+    /// The block is the one that `#[kernel(block = ..)]` declares, or else has a multiple of 32 threads.
     /// The last blocks may reach past the extent, so the kernel must check its index. Otherwise as
     /// [`launch`](Self::launch).
     pub fn launch_over(&self, extent: impl Into<Dim3>, call: Call<'_>) -> Result<()> {
@@ -77,15 +79,34 @@ impl Stream {
     }
 
     fn launch_lowered(&self, kernel: &'static Lowered, grid: [usize; 3], block: [usize; 3], call: &Call) -> Result<()> {
-        let device = self.device();
-        let accesses = call.accesses_on(device)?;
+        let accesses = call.accesses_on(self.device())?;
         let request = call.request(grid, block);
+        // SAFETY: the call's builder vouched for its arguments, and it borrows its views, which are of this device.
+        unsafe {
+            if kernel.ir().globals.is_empty() {
+                self.submit(kernel, request, accesses)
+            } else {
+                self.submit_with_globals(kernel, request, accesses)
+            }
+        }
+    }
+
+    /// # Safety
+    /// The request's arguments must suit the kernel, and `accesses` must be borrowed, of this device, and cover its views.
+    #[inline]
+    pub(super) unsafe fn submit(
+        &self,
+        kernel: &'static Lowered,
+        request: Request<'_>,
+        accesses: &[Access],
+    ) -> Result<()> {
+        let device = self.device();
         let launch = kernel.plan(&request, &device.info().limits)?;
         if launch.is_empty() {
             return Ok(());
         }
         let job = Job { kernel, request: &request, launch: &launch };
-        // SAFETY: the call's builder vouched for its arguments, and it borrows its views, which are of this device.
+        // SAFETY: the caller's promise.
         unsafe {
             if self.recorded(|script| script.add([Step::Launch(Box::new(SavedJob::new(job)))], accesses)) {
                 return Ok(());

@@ -25,6 +25,7 @@ impl Builder {
             loc: LocId(0),
             options,
             params: Vec::new(),
+            globals: Vec::new(),
             body: Vec::new(),
             values: Vec::new(),
             cells: Vec::new(),

@@ -1,6 +1,7 @@
 //! A whole kernel: its parameters, and the tables that its statements refer to.
 
 use std::fmt;
+use std::mem::MaybeUninit;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
@@ -16,6 +17,8 @@ pub struct Kernel {
     pub loc: LocId,
     pub options: Options,
     pub params: Vec<Param>,
+    /// What the last parameters stand for, each a writable [`Param::Single`] that the device supplies. No two are one.
+    pub globals: Vec<&'static Static>,
     pub body: Body,
     // The tables may hold entries that no statement uses.
     pub values: Vec<Variable>,
@@ -31,6 +34,39 @@ pub struct Kernel {
 pub struct Options {
     /// Allows fused and approximate float operations.
     pub fast_math: bool,
+    /// The only block shape that a launch may have.
+    pub block: Option<[usize; 3]>,
+    /// How many blocks the compiler should leave room for on a multiprocessor.
+    pub min_blocks: Option<usize>,
+}
+
+/// A variable that outlives launches, of which each device has one copy.
+pub struct Static {
+    initial: Box<[MaybeUninit<u8>]>,
+}
+
+impl Static {
+    /// The value may be too large for the stack, and may have padding.
+    pub fn new<T: Copy>(initial: &T) -> Self {
+        // SAFETY: these are the bytes of one borrowed value, and none is read as a number.
+        let bytes = unsafe { std::slice::from_raw_parts(std::ptr::from_ref(initial).cast(), size_of::<T>()) };
+        Self { initial: bytes.into() }
+    }
+
+    /// The same for this variable, and for no other.
+    pub fn id(&'static self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
+
+    pub fn initial(&self) -> &[MaybeUninit<u8>] {
+        &self.initial
+    }
+}
+
+impl fmt::Debug for Static {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Static").field("bytes", &self.initial.len()).finish()
+    }
 }
 
 macro_rules! ids {

@@ -4,6 +4,7 @@ pub mod atomic;
 pub mod block;
 pub mod fence;
 pub mod geometry;
+pub mod global;
 pub mod macros;
 pub mod mirror;
 pub mod number;

@@ -8,6 +8,10 @@ use crate::Element;
 /// `shared![T; n]` is a `&mut [T]`, and `shared![T]` a `&mut T`. Each `shared!` in the source is one array, however
 /// often it runs.
 ///
+/// `n` is a constant, or any expression without loops of by-value parameters, slice lengths, `block_dim()` and
+/// `grid_dim()`. The launch works out the bytes, for every `shared!` whether or not a thread reaches it, and is refused
+/// if a length overflows or the total is more than the device has.
+///
 /// ```
 /// use warpsmith::prelude::*;
 ///

@@ -14,11 +14,13 @@ pub struct LaunchError {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Cause {
     EmptyBlock { block: [usize; 3] },
+    OtherBlock { block: [usize; 3], declared: [usize; 3] },
     BlockThreads { block: [usize; 3], limit: usize },
     BlockAxis { axis: usize, threads: usize, limit: usize },
     GridAxis { axis: usize, blocks: usize, limit: usize },
     ParameterBytes { bytes: u64, limit: usize },
     SharedBytes { bytes: u128, limit: usize, largest: Loc, elements: u64 },
+    SharedWraps { at: Loc },
     LocalBytes { bytes: u64, limit: usize, largest: Loc },
     NotSingle { parameter: String, len: u64 },
     Arguments { given: [usize; 2], expected: [usize; 2] },
@@ -32,6 +34,11 @@ impl fmt::Display for LaunchError {
             Cause::EmptyBlock { block: [x, y, z] } => {
                 write!(f, "a block of ({x}, {y}, {z}) has no threads; make each dimension at least 1")
             }
+            Cause::OtherBlock { block: [x, y, z], declared: [its_x, its_y, its_z] } => write!(
+                f,
+                "it declares a block of ({its_x}, {its_y}, {its_z}), and was given ({x}, {y}, {z}); \
+                 pass the declared block, or use `launch_over`"
+            ),
             Cause::BlockThreads { block: block @ [x, y, z], limit } => write!(
                 f,
                 "a block of ({x}, {y}, {z}) has {} threads, and the limit is {limit} threads per block; \
@@ -62,6 +69,11 @@ impl fmt::Display for LaunchError {
                 f,
                 "it needs {bytes} bytes of shared memory per block, and the limit is {limit}; \
                  make its `shared!` arrays smaller (the largest, at {largest}, has {elements} elements)"
+            ),
+            Cause::SharedWraps { at } => write!(
+                f,
+                "the length of the `shared!` array at {at} overflows with these arguments; \
+                 check them, or compute the length in a wider type or with saturating arithmetic"
             ),
             Cause::LocalBytes { bytes, limit, largest } => write!(
                 f,

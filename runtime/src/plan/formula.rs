@@ -1,7 +1,7 @@
 //! Works out [`Formula`]s at launch.
 //!
 //! The arithmetic is the kernel's own, wrapping included, so a shared array has exactly the length that the kernel
-//! checks its indices against.
+//! checks its indices against. A length that wrapped is marked, since it is not the one that its author meant.
 
 use std::collections::HashMap;
 
@@ -28,6 +28,14 @@ enum Step {
     Binary(Binary, usize, usize),
     Select(usize, usize, usize),
     Cast(usize),
+}
+
+/// What a step comes to in one launch.
+#[derive(Clone, Copy)]
+pub(super) struct Outcome {
+    pub word: u64,
+    /// Whether this is a sum, difference, product or shift that overflowed, or a number computed from one.
+    pub wrapped: bool,
 }
 
 impl Formulas {
@@ -62,7 +70,7 @@ impl Formulas {
     }
 
     /// Calls `then` with every step's result. One that divides by zero is `None`: no thread gets as far as using it.
-    pub fn evaluate<R>(&self, request: &Request<'_>, then: impl FnOnce(&[Option<u64>]) -> R) -> R {
+    pub fn evaluate<R>(&self, request: &Request<'_>, then: impl FnOnce(&[Option<Outcome>]) -> R) -> R {
         let (mut few, mut many) = ([None; 24], Vec::new());
         let results = few.get_mut(..self.steps.len()).unwrap_or_else(|| {
             many.resize(self.steps.len(), None);
@@ -74,19 +82,36 @@ impl Formulas {
         then(results)
     }
 
-    fn step(&self, index: usize, request: &Request<'_>, results: &[Option<u64>]) -> Option<u64> {
+    fn step(&self, index: usize, request: &Request<'_>, results: &[Option<Outcome>]) -> Option<Outcome> {
         let ty = |index: usize| self.steps[index].0;
-        match self.steps[index].1 {
-            Step::Const(word) => Some(word),
-            Step::Word(word) => Some(request.words[word]),
-            Step::Len(view) => Some(request.views[view].len),
-            Step::BlockDim(axis) => Some(request.block[axis] as u64),
-            Step::GridDim(axis) => Some(request.grid[axis] as u64),
-            Step::Unary(op, a) => Some(eval::unary(op, ty(a), results[a]?)),
-            Step::Binary(op, a, b) => eval::binary(op, ty(a), results[a]?, results[b]?),
-            Step::Select(cond, a, b) => results[if results[cond]? != 0 { a } else { b }],
-            Step::Cast(a) => Some(eval::cast(ty(a), ty(index), results[a]?)),
-        }
+        let (word, wrapped) = match self.steps[index].1 {
+            Step::Const(word) => (word, false),
+            Step::Word(word) => (request.words[word], false),
+            Step::Len(view) => (request.views[view].len, false),
+            Step::BlockDim(axis) => (request.block[axis] as u64, false),
+            Step::GridDim(axis) => (request.grid[axis] as u64, false),
+            Step::Unary(op, a) => (eval::unary(op, ty(a), results[a]?.word), results[a]?.wrapped),
+            Step::Binary(op, a, b) => {
+                let (left, right) = (results[a]?, results[b]?);
+                let apply = |op| eval::binary(op, ty(a), left.word, right.word);
+                let overflows = match op {
+                    Binary::Add => apply(Binary::AddOverflows),
+                    Binary::Sub => apply(Binary::SubOverflows),
+                    Binary::Mul => apply(Binary::MulOverflows),
+                    // Shifting all ones makes a mask, and loses nothing that was meant.
+                    Binary::Shl if left.word != ty(a).mask() => {
+                        let back = eval::binary(Binary::Shr, ty(a), apply(op)?, right.word);
+                        Some((right.word >= ty(a).bits().into() || back != Some(left.word)).into())
+                    }
+                    _ => None,
+                };
+                (apply(op)?, left.wrapped || right.wrapped || overflows == Some(1))
+            }
+            // Saturating and checked arithmetic wrap in the branch that they do not take.
+            Step::Select(cond, a, b) => return results[if results[cond]?.word != 0 { a } else { b }],
+            Step::Cast(a) => (eval::cast(ty(a), ty(index), results[a]?.word), results[a]?.wrapped),
+        };
+        Some(Outcome { word, wrapped })
     }
 }
 

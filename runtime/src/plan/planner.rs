@@ -92,19 +92,22 @@ impl Planner {
     pub fn cover(&self, extent: [usize; 3]) -> ([usize; 3], [usize; 3]) {
         const THREADS: usize = 256;
         let fit = |axis: usize, most: usize| extent[axis].min(most).next_power_of_two();
-        let block = match extent {
+        let block = self.kernel.options.block.unwrap_or_else(|| match extent {
             [_, 0..=1, 0..=1] => [THREADS, 1, 1],
             [_, _, 0..=1] => [fit(0, 32), THREADS / fit(0, 32), 1],
             _ => {
                 let z = (THREADS / fit(0, 32) / fit(1, 4)).min(64);
                 [fit(0, 32), THREADS / fit(0, 32) / z, z]
             }
-        };
+        });
         ([0, 1, 2].map(|axis| extent[axis].div_ceil(block[axis])), block)
     }
 
     #[inline]
     fn try_plan(&self, request: &Request<'_>, limits: &Limits) -> Result<Launch, Cause> {
+        if let Some(declared) = self.kernel.options.block.filter(|&declared| declared != request.block) {
+            return Err(Cause::OtherBlock { block: request.block, declared });
+        }
         let block = check_block(request.block, limits)?;
         self.check_kernel(limits)?;
         self.check_arguments(request)?;

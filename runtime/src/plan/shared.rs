@@ -121,12 +121,19 @@ impl SharedPlanner {
         let mut end = 0u128;
         self.formulas.evaluate(request, |results| {
             for (demand, placed) in self.regions.iter().zip(layout.regions_mut()) {
-                let len = demand.lens.iter().filter_map(|&len| results[len]).max().unwrap_or(0);
+                let mut len = 0;
+                for outcome in demand.lens.iter().filter_map(|&len| results[len]) {
+                    if outcome.wrapped {
+                        return Err(Cause::SharedWraps { at: kernel[kernel[demand.region].loc] });
+                    }
+                    len = len.max(outcome.word);
+                }
                 let start = end.next_multiple_of(ALIGN);
                 end = start + bytes(demand.element_size, len);
                 *placed = SharedRegion { region: demand.region, offset: start as u32, len };
             }
-        });
+            Ok(())
+        })?;
         let limit = limit.min(u32::MAX as usize);
         if end > limit as u128 {
             let size = |placed: &&SharedRegion| bytes(kernel[placed.region].layout.size(), placed.len);

@@ -81,6 +81,7 @@ impl Lowerer<'_> {
         let data = match (&part.ty, part.pointee()) {
             (&Ty::Scalar(ty), _) => Data::Scalar(Operand::Const(Const { ty, word: part.words[0] })),
             (Ty::Text, Some(Pointee::Text(text))) => Data::Scalar(self.text(text)),
+            (Ty::Ref(to, _), Some(Pointee::Global(global))) => return Ok(self.global(global, to, name)),
             (Ty::Ref(..), _) => {
                 let Some(target) = part.target() else { return self.wrong_fact() };
                 let target = self.materialise(&target, name)?;

@@ -4,7 +4,7 @@ use super::value::{Data, Val};
 use super::{Lowered, Lowerer};
 use crate::front::syntax::Pat;
 use crate::front::ty::Ty;
-use crate::ir::{Op, Param, RegionKind, Scalar};
+use crate::ir::{Op, Param, RegionKind, Scalar, Static};
 
 impl Lowerer<'_> {
     pub(super) fn kernel_body(&mut self) -> Lowered<()> {
@@ -21,6 +21,17 @@ impl Lowerer<'_> {
             self.bind_argument(pattern, value)?;
         }
         self.value(&tree.body).map(drop)
+    }
+
+    /// A `&mut` to `global`, whose first use adds a parameter after the user's.
+    pub(super) fn global(&mut self, global: &'static Static, ty: &Ty, name: &str) -> Val {
+        let kernel = &self.ir.kernel;
+        let mut known = kernel.globals.iter().rev().zip(kernel.params.iter().rev());
+        if let Some((_, &Param::Single(region))) = known.find(|(other, _)| other.id() == global.id()) {
+            return Val { ty: ty.clone().reference(true), data: Data::Scalar(self.ir.op(Op::Address(region))) };
+        }
+        self.ir.kernel.globals.push(global);
+        self.view(ty, true, name.to_owned())
     }
 
     fn view(&mut self, to: &Ty, writable: bool, name: String) -> Val {
