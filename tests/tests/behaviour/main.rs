@@ -3,7 +3,9 @@
 //! Every topic is a module of this one binary, because linking dominates the build. A test that needs a GPU is
 //! `#[ignore]`d and sits in a module named `gpu`; CI runs every other ignored test.
 
+mod atomics;
 mod cache;
+mod collectives;
 mod devices;
 mod elements;
 mod faults;
