@@ -14,7 +14,7 @@ use crate::emit::abi::FaultRecord;
 
 /// PTX, which the driver compiles for any GPU.
 const SOURCE: &str = concat!(include_str!("relay.ptx"), "\0");
-const _: () = assert!(size_of::<FaultRecord>().is_multiple_of(8));
+const _: () = assert!(FaultRecord::LATEST_OFFSET.is_multiple_of(8));
 
 /// Its module is never unloaded.
 pub struct Relay(sys::CUfunction);
@@ -36,15 +36,15 @@ impl Relay {
         Ok(Self(handle))
     }
 
-    /// Queues moving a fault in `from` to `to`, unless that holds one already, and setting `tag_bits` in its tag.
+    /// Queues moving a fault in `from` to `to`, unless that holds one already, with the tag `tag & keep | bits`.
     ///
     /// # Safety
     /// Both must be fault records in this kernel's context, which nothing else writes while it runs.
-    pub unsafe fn launch(&self, stream: &Stream, from: u64, to: u64, tag_bits: u64) -> Result<()> {
-        let mut values = [from, to, size_of::<FaultRecord>() as u64, FaultRecord::TAG_OFFSET as u64, tag_bits];
+    pub unsafe fn launch(&self, stream: &Stream, from: u64, to: u64, keep: u64, bits: u64) -> Result<()> {
+        let mut values = [from, to, FaultRecord::LATEST_OFFSET as u64, FaultRecord::TAG_OFFSET as u64, keep, bits];
         let mut parameters = values.each_mut().map(|value| ptr::from_mut(value).cast::<c_void>());
         let (parameters, extra) = (parameters.as_mut_ptr(), ptr::null_mut());
-        // SAFETY: these are the kernel's five parameters, and the caller vouches for the records.
+        // SAFETY: these are the kernel's six parameters, and the caller vouches for the records.
         unsafe { call!(cuLaunchKernel(self.0, 1, 1, 1, 1, 1, 1, 0, stream.bind()?, parameters, extra)) }
     }
 }

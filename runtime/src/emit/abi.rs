@@ -17,7 +17,7 @@ pub struct Abi {
 pub struct FaultTarget {
     /// The device address of a [`FaultRecord`].
     pub record: u64,
-    /// Comes back with the fault, to tell apart the launches that share a record.
+    /// Comes back with the fault, to tell apart the launches that share a record. No two of them have the same.
     pub tag: u64,
 }
 
@@ -80,6 +80,8 @@ pub struct FaultRecord {
     thread: [u32; 3],
     tag: u64,
     words: [u64; MAX_FAULT_WORDS],
+    /// The complement of the tag of the last launch to fault, recorded or not. Loops that wait watch this.
+    latest: u64,
 }
 
 /// What a [`FaultRecord`] says.
@@ -94,8 +96,10 @@ pub struct RecordedFault<'a> {
 
 impl FaultRecord {
     pub const TAG_OFFSET: usize = std::mem::offset_of!(Self, tag);
+    /// All that describes the fault comes before this.
+    pub const LATEST_OFFSET: usize = std::mem::offset_of!(Self, latest);
     pub const CLEAR: Self =
-        Self { state: 0, site: 0, block: [0; 3], thread: [0; 3], tag: 0, words: [0; MAX_FAULT_WORDS] };
+        Self { state: 0, site: 0, block: [0; 3], thread: [0; 3], tag: 0, words: [0; MAX_FAULT_WORDS], latest: 0 };
 
     pub fn decode(&self) -> Option<RecordedFault<'_>> {
         let thread = ThreadId { block: self.block, thread: self.thread };

@@ -3,13 +3,19 @@
 //! A jump prints as nothing, `break`, `continue` or `return` wherever one of those lands in the same place, and as
 //! `goto` otherwise. C++ forbids a jump past an initialisation, so each label directly follows the closing brace of
 //! the scope that holds its `goto`s.
+//!
+//! In a kernel with barriers or warp operations, a thread exits as soon as it has nothing left to do, so that none of
+//! them waits for it.
 
 use std::collections::HashMap;
 
+use super::effect::waits_for_others;
 use super::emitter::Emitter;
 use super::expr::Expr;
+use super::helpers::Helper;
+use super::polling::polls;
 use super::text::Node;
-use crate::ir::{Label, LocId, Operand, Stmt, StmtKind, walk};
+use crate::ir::{Kernel, Label, LocId, Operand, Stmt, StmtKind, walk};
 
 /// Past this depth an early exit stays a `goto`, so that a long run of them does not nest without end.
 const DEEPEST_ELSE: usize = 24;
@@ -31,9 +37,15 @@ pub struct Jumps {
     /// The C labels that a `goto` has named and that are not yet placed.
     pending: HashMap<Target, String>,
     depth: usize,
+    /// Whether threads of this kernel ever wait for each other.
+    waits: bool,
 }
 
 impl Jumps {
+    pub fn new(kernel: &Kernel) -> Self {
+        Self { waits: waits_for_others(&kernel.body), ..Self::default() }
+    }
+
     fn target(&self, kind: &StmtKind) -> Option<Target> {
         match kind {
             StmtKind::Break(label) => Some(self.breaks[label]),
@@ -113,7 +125,7 @@ impl Emitter<'_> {
                 nodes.extend(self.scope_with_label(body, Target::After(*label)));
             }
             StmtKind::Loop { label, body } => {
-                let mut inner = self.loop_body(*label, body, after);
+                let mut inner = self.loop_body(*label, body, after, false);
                 let (header, loc) = match take_condition(&mut inner) {
                     Some((cond, loc)) => (format!("while ({})", cond.text), loc),
                     None => ("while (true)".into(), stmt.loc),
@@ -125,12 +137,16 @@ impl Emitter<'_> {
             }
             StmtKind::For(counted) => {
                 let header = self.for_header(counted);
-                let inner = self.loop_body(counted.label, &counted.body, after);
+                let inner = self.loop_body(counted.label, &counted.body, after, true);
                 nodes.push(Node::Unroll(counted.unroll, stmt.loc));
                 self.finish_loop(counted.label, header, inner, stmt.loc, nodes);
+                if after == Some(Target::End) && waits_for_others(&counted.body) {
+                    nodes.push(self.exit());
+                }
             }
             StmtKind::Break(_) | StmtKind::Continue(_) | StmtKind::Return => {
                 match self.jumps.target(&stmt.kind).filter(|&target| Some(target) != after) {
+                    Some(Target::End) if self.jumps.waits => nodes.push(self.exit()),
                     Some(_) if stmt.kind == StmtKind::Return => nodes.push(Node::Line("return;".into(), None)),
                     Some(target) => nodes.push(self.jump(target)),
                     None => {}
@@ -141,7 +157,14 @@ impl Emitter<'_> {
 
     fn branch(&mut self, cond: Operand, bodies: [&[Stmt]; 2], after: Option<Target>, loc: LocId) -> Option<Node> {
         let cond = self.number(cond);
-        let [then, otherwise] = bodies.map(|body| self.body(body, after));
+        let [mut then, mut otherwise] = bodies.map(|body| self.body(body, after));
+        if after == Some(Target::End) {
+            for (arm, other) in [(&mut then, bodies[1]), (&mut otherwise, bodies[0])] {
+                if waits_for_others(other) {
+                    arm.push(self.exit());
+                }
+            }
+        }
         match (then.is_empty(), otherwise.is_empty()) {
             (true, true) => None,
             (true, false) => Some(Node::If { cond: cond.negated(), then: otherwise, otherwise: then, loc }),
@@ -149,12 +172,31 @@ impl Emitter<'_> {
         }
     }
 
-    fn loop_body(&mut self, label: Label, body: &[Stmt], after: Option<Target>) -> Vec<Node> {
+    fn loop_body(&mut self, label: Label, body: &[Stmt], after: Option<Target>, counted: bool) -> Vec<Node> {
         self.jumps.breaks.insert(label, after.unwrap_or(Target::After(label)));
         self.jumps.loops.push(label);
-        let nodes = self.body(body, Some(Target::NextPass(label)));
+        let mut nodes = self.body(body, Some(Target::NextPass(label)));
         self.jumps.loops.pop();
+        if self.can_fault && polls(body, counted) {
+            nodes.insert(0, self.watch());
+        }
         nodes
+    }
+
+    fn exit(&mut self) -> Node {
+        Node::Line(format!("return {};", self.call(Helper::Exit, "exit_thread", []).text), None)
+    }
+
+    /// Ends the thread if its launch has faulted.
+    fn watch(&mut self) -> Node {
+        let passes = self.passes.get_or_insert_with(|| {
+            let name = self.names.fresh("passes");
+            self.prologue.push(Node::Line(format!("u32 {name} = 0;"), None));
+            name
+        });
+        let args = [Expr::atom("fault"), Expr::atom(passes.as_str())];
+        let abandoned = self.call(Helper::Watch, "abandoned", args).text;
+        Node::Line(format!("if ({abandoned}) return {};", self.call(Helper::Exit, "exit_thread", []).text), None)
     }
 
     fn finish_loop(&mut self, label: Label, header: String, body: Vec<Node>, loc: LocId, nodes: &mut Vec<Node>) {

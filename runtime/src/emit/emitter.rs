@@ -13,7 +13,7 @@ use super::ranges::Ranges;
 use super::text::Node;
 use super::types::Struct;
 use crate::ir::{Cell, Kernel, Op, Operand, Record, RegionId, RegionKind, StmtKind, Value, walk};
-use crate::plan::Variant;
+use crate::plan::{Variant, kept_checks};
 
 /// The C for a value.
 #[derive(Clone, Debug)]
@@ -29,6 +29,9 @@ pub struct Emitter<'k> {
     pub folding: Folding,
     pub names: Names,
     pub jumps: Jumps,
+    pub can_fault: bool,
+    /// The variable that counts the passes of loops that watch for a fault.
+    pub passes: Option<String>,
     pub terms: HashMap<Value, Term>,
     pub cells: HashMap<Cell, String>,
     /// A pointer cell takes the type of the first pointer stored in it.
@@ -60,7 +63,9 @@ impl<'k> Emitter<'k> {
             ranges: Ranges::new(kernel, variant.block()),
             folding: Folding::new(kernel, variant),
             names: Names::default(),
-            jumps: Jumps::default(),
+            jumps: Jumps::new(kernel),
+            can_fault: !kept_checks(kernel, variant).is_empty(),
+            passes: None,
             terms: HashMap::new(),
             cells: HashMap::new(),
             cell_types: HashMap::new(),

@@ -12,6 +12,12 @@ pub enum Helper {
     Saturate,
     Counting,
     LocalAtomics,
+    Bits,
+    FloatAtomics,
+    Ordered,
+    WarpReduce,
+    Exit,
+    Watch,
 }
 
 impl Helper {
@@ -26,11 +32,22 @@ impl Helper {
             Self::Saturate => include_str!("helpers/saturate.cuh"),
             Self::Counting => include_str!("helpers/counting.cuh"),
             Self::LocalAtomics => include_str!("helpers/local_atomics.cuh"),
+            Self::Bits => include_str!("helpers/bits.cuh"),
+            Self::FloatAtomics => include_str!("helpers/float_atomics.cuh"),
+            Self::Ordered => include_str!("helpers/ordered.cuh"),
+            Self::WarpReduce => include_str!("helpers/warp_reduce.cuh"),
+            Self::Exit => include_str!("helpers/exit.cuh"),
+            Self::Watch => include_str!("helpers/watch.cuh"),
         }
     }
 
     /// The helper that this one calls.
     pub fn needs(self) -> Option<Self> {
-        (self == Self::Overflow).then_some(Self::Wrapping)
+        match self {
+            Self::Overflow => Some(Self::Wrapping),
+            Self::FloatAtomics | Self::Ordered => Some(Self::Bits),
+            Self::Watch => Some(Self::Fault),
+            _ => None,
+        }
     }
 }

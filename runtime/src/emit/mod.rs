@@ -7,12 +7,14 @@ pub mod abi;
 mod arithmetic;
 mod control;
 mod counted;
+mod effect;
 mod emitter;
 mod expr;
 mod folding;
 mod helpers;
 mod names;
 mod pointer;
+mod polling;
 mod ranges;
 mod restate;
 mod statement;
@@ -45,8 +47,10 @@ pub struct Program {
 }
 
 pub fn program(kernel: &Kernel, variant: &Variant) -> Program {
-    let kernel = &*restate::restate(kernel, variant);
-    let (parameters, entry, block) = (Parameters::new(kernel), names::entry(kernel.name), variant.block());
+    let parameters = Parameters::new(kernel);
+    let specialised = variant.specialise(kernel);
+    let kernel = &*restate::restate(&specialised, variant);
+    let (entry, block) = (names::entry(kernel.name), variant.block());
     let mut emitter = Emitter::new(kernel, variant);
     let header = header(&entry, block, kernel.options.min_blocks, &emitter.parameters(&parameters));
     let body = emitter.body(&kernel.body, Some(Target::End));

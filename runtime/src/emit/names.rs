@@ -14,7 +14,7 @@ const RESERVED: &str = "\
     volatile wchar_t while xor xor_eq \
     assert defined errno i386 linux math_errhandling offsetof stderr stdin stdout unix va_arg va_copy va_end va_start \
     u8 u16 u32 u64 i8 i16 i32 i64 ws fault shared_memory threadIdx blockIdx blockDim gridDim warpSize \
-    atomicAdd min max";
+    atomicAdd atomicExch atomicMin atomicMax atomicAnd atomicOr atomicXor atomicInc atomicDec atomicCAS min max";
 
 /// Each is reserved with and without a final `f`.
 const MATH: &str = "\

@@ -5,8 +5,8 @@ use super::emitter::{Emitter, Term};
 use super::expr::{Expr, type_name};
 use super::folding::Fate;
 use super::helpers::Helper;
-use super::pointer::{Form, Local, Pointer, PointerType};
-use crate::ir::{Atomic, Axis, Cell, Effect, Geometry, Layout, Op, Operand, Scalar, SiteId, SiteKind, Value};
+use super::pointer::{Form, Pointer, PointerType};
+use crate::ir::{Axis, Cell, Effect, Geometry, Layout, Op, Operand, Scalar, SiteId, SiteKind, Value};
 
 /// A longer expression gets a variable. This keeps lines readable, and bounds the C compiler's recursion.
 const LONGEST_FOLDED: usize = 88;
@@ -142,7 +142,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn writable(&mut self, ptr: Operand, ty: Scalar) -> Pointer {
+    pub fn writable(&mut self, ptr: Operand, ty: Scalar) -> Pointer {
         let pointee = Layout::Scalar(ty);
         let pointer = self.convert(self.pointer(ptr), &PointerType::to(&pointee, false));
         self.pointing_to(pointer, &pointee)
@@ -183,31 +183,10 @@ impl Emitter<'_> {
     }
 
     pub fn effect(&mut self, result: Option<Value>, effect: &Effect) -> Option<String> {
-        let call = match *effect {
-            Effect::Barrier => Expr::call("__syncthreads", []),
-            Effect::Atomic { op, ptr, value } => self.atomic(op, ptr, value),
-            _ => Expr::call("not_emitted_yet", []),
-        };
+        let call = self.effect_call(effect)?;
         match result.filter(|&value| self.folding.fate(value) != Fate::Unused) {
             Some(value) => self.define_value(value, Term::Number(call)),
             None => Some(call.text + ";"),
-        }
-    }
-
-    fn atomic(&mut self, _: Atomic, ptr: Operand, value: Operand) -> Expr {
-        let (ty, value) = (self.kernel.type_of(value), self.number(value));
-        let local = self.pointer(ptr).local;
-        // CUDA adds no signed 64-bit numbers, and a plain signed add may not wrap.
-        let (ty, value) = match ty {
-            Scalar::I64 => (Scalar::U64, value.cast("u64")),
-            Scalar::I32 if local != Local::No => (Scalar::U32, value.cast("u32")),
-            _ => (ty, value.with_type(ty)),
-        };
-        let args = [self.writable(ptr, ty).value(), value];
-        match local {
-            Local::No => Expr::call("atomicAdd", args),
-            Local::Yes => self.call(Helper::LocalAtomics, "local_add", args),
-            Local::Maybe => self.call(Helper::LocalAtomics, "atomic_add", args),
         }
     }
 

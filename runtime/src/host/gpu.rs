@@ -77,7 +77,7 @@ unsafe fn apply(stream: &cuda::Stream, change: Move) -> Result<()> {
 
 pub struct Graph {
     graph: cuda::Graph,
-    /// The address of a [`FaultRecord`], whose tags name a kernel and no ticket.
+    /// The address of a [`FaultRecord`], whose tags name a kernel and a step of the graph.
     record: u64,
     /// Absent if no step can fault.
     relay: Option<&'static cuda::Relay>,
@@ -265,15 +265,15 @@ impl Backend for Gpu {
             }
         }
         let relay = can_fault.then(|| RELAYS.get(self.index, || cuda::Relay::load(self.context))).transpose()?;
-        let mut executables = executables.into_iter();
+        let mut executables = executables.into_iter().zip(0..);
         let graph = cuda::Graph::capture(self.context, |stream| {
             // SAFETY: nothing runs now, and each replay vouches for the memory.
             steps.iter().try_for_each(|step| unsafe {
                 match step {
                     Step::Move(change) => apply(stream, *change),
                     Step::Launch(saved) => saved.with(|job| {
-                        let executable = executables.next().expect("each launch was staged");
-                        executable.launch(stream, job, FaultTarget { record, tag: tag(job.kernel.number, 0) })
+                        let (executable, step) = executables.next().expect("each launch was staged");
+                        executable.launch(stream, job, FaultTarget { record, tag: tag(job.kernel.number, step) })
                     }),
                 }
             })
@@ -285,7 +285,9 @@ impl Backend for Gpu {
         // SAFETY: the caller's promise, and only this stream writes the queue's record.
         unsafe {
             graph.launch(&queue.stream)?;
-            relay.map_or(Ok(()), |relay| relay.launch(&queue.stream, *record, queue.record, tag(0, ticket)))
+            relay.map_or(Ok(()), |relay| {
+                relay.launch(&queue.stream, *record, queue.record, (1 << KERNEL_BITS) - 1, tag(0, ticket))
+            })
         }
     }
 

@@ -38,6 +38,7 @@ impl fmt::Display for KeptCheck {
 
 /// One entry for each place at which the code for `variant` can fault, in program order.
 pub fn kept_checks(kernel: &Kernel, variant: &Variant) -> Vec<KeptCheck> {
+    let kernel = &*variant.specialise(kernel);
     let mut kept = Vec::new();
     walk(&kernel.body, &mut |stmt| {
         let site = match stmt.kind {

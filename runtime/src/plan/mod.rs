@@ -6,9 +6,11 @@ mod checks;
 mod error;
 mod formula;
 mod limits;
+mod liveness;
 mod parameters;
 mod planner;
 mod shared;
+mod spread;
 #[cfg(test)]
 mod tests;
 mod variant;

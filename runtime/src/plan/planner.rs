@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::error::Cause;
 use super::shared::SharedPlanner;
+use super::variant::Liveness;
 use super::{LaunchError, Limits, Parameters, SharedLayout, Variant, shared_offsets};
 use crate::ir::{Kernel, LocId, Op, Param, RegionId, RegionKind, StmtKind, walk};
 
@@ -50,6 +51,7 @@ pub struct Planner {
     singles: Vec<(usize, RegionId)>,
     local_bytes: u64,
     largest_local: LocId,
+    liveness: Option<Arc<Liveness>>,
     /// Absent if the kernel has no shared memory.
     shared: Option<SharedPlanner>,
 }
@@ -75,6 +77,7 @@ impl Planner {
             local_bytes: locals.clone().fold(0, |bytes, local| bytes.saturating_add(local.layout.size())),
             largest_local: locals.max_by_key(|local| local.layout.size()).map_or(kernel.loc, |local| local.loc),
             shared: (!shared_offsets(&kernel).is_empty()).then(|| SharedPlanner::new(&kernel)),
+            liveness: Liveness::new(&kernel),
             kernel,
         }
     }
@@ -118,7 +121,7 @@ impl Planner {
             Some(shared) if !is_empty => shared.layout(&self.kernel, request, limits.shared_bytes)?,
             _ => SharedLayout::with_room(0),
         };
-        Ok(Launch { grid, block, shared, variant: Variant::new(block) })
+        Ok(Launch { grid, block, shared, variant: Variant::new(block).with_liveness(self.liveness.clone()) })
     }
 
     fn check_kernel(&self, limits: &Limits) -> Result<(), Cause> {

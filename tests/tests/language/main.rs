@@ -8,6 +8,7 @@ mod floats;
 mod generics;
 mod integers;
 mod iterators;
+mod liveness;
 mod macro_rules;
 mod messages;
 mod modules;

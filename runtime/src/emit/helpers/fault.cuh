@@ -1,7 +1,7 @@
 namespace ws {
 struct FaultRecord {
     u32 state, site, block[3], thread[3];
-    u64 tag, words[56];
+    u64 tag, words[56], latest;
 };
 
 template <class T> __device__ u64 word(T x) { return (u64)x & ~0ull >> (64 - 8 * sizeof(T)); }
@@ -10,6 +10,7 @@ __device__ inline u64 word(double x) { return __double_as_longlong(x); }
 
 template <class... Words> __device__ WS_RECORD_INLINING void record(Fault fault, u32 site, Words... words) {
     FaultRecord* r = fault.record;
+    *(volatile u64*)&r->latest = ~fault.tag;
     if (*(volatile u32*)&r->state != 0 || atomicCAS(&r->state, 0u, 1u) != 0) return;
     r->site = site;
     r->block[0] = blockIdx.x, r->block[1] = blockIdx.y, r->block[2] = blockIdx.z;

@@ -1,5 +1,6 @@
 //! Tests of the emitter. Those of meaning run its output on the host, under the undefined-behaviour sanitizer.
 
+mod effects;
 mod host;
 mod memory;
 mod operations;

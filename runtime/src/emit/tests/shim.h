@@ -50,6 +50,25 @@ template <class F> F greatest(F a, F b) { return a > b || b != b || (a == b && s
 #define fmax greatest<double>
 
 inline void __syncthreads() {}
+inline int __syncthreads_count(bool vote) { return vote; }
+inline void __syncwarp() {}
+inline void __threadfence() {}
+inline void __threadfence_block() {}
+inline unsigned __ballot_sync(unsigned, bool vote) { return vote; }
+template <class T> unsigned __match_any_sync(unsigned, T) { return 1; }
+template <class T> T __shfl_sync(unsigned, T x, unsigned) { return x; }
+#define __shfl_up_sync __shfl_sync
+#define __shfl_down_sync __shfl_sync
+#define __shfl_xor_sync __shfl_sync
 inline bool __isLocal(const void*) { return false; }
 template <class T> T atomicAdd(T* p, T x) { T old = *p; *p = old + x; return old; }
+inline int atomicAdd(int* p, int x) { return atomicAdd((unsigned*)p, (unsigned)x); }
+template <class T> T atomicExch(T* p, T x) { T old = *p; *p = x; return old; }
+template <class T> T atomicMin(T* p, T x) { return atomicExch(p, min(*p, x)); }
+template <class T> T atomicMax(T* p, T x) { return atomicExch(p, max(*p, x)); }
+template <class T> T atomicAnd(T* p, T x) { return atomicExch(p, *p & x); }
+template <class T> T atomicOr(T* p, T x) { return atomicExch(p, *p | x); }
+template <class T> T atomicXor(T* p, T x) { return atomicExch(p, *p ^ x); }
+inline unsigned atomicInc(unsigned* p, unsigned x) { return atomicExch(p, *p >= x ? 0 : *p + 1); }
+inline unsigned atomicDec(unsigned* p, unsigned x) { return atomicExch(p, *p == 0 || *p > x ? x : *p - 1); }
 template <class T> T atomicCAS(T* p, T expected, T x) { T old = *p; if (old == expected) *p = x; return old; }

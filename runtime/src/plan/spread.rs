@@ -1,0 +1,123 @@
+//! How far a number can differ between the threads of a warp or block that compute it together.
+
+use std::collections::HashMap;
+
+use crate::ir::{Binary, Const, Geometry, Kernel, Op, Operand, RegionKind, StmtKind, Value, fold, walk};
+
+/// How many bits number the lanes of a warp.
+const LANE_BITS: u32 = 5;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Spread {
+    Same,
+    /// An integer that differs only in its low [`LANE_BITS`], as the thread's index in the grid does in a warp.
+    LowBits,
+    Any,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fact {
+    pub spread: Spread,
+    /// How many low bits of an integer are zero, at least.
+    pub zeros: u32,
+}
+
+impl Fact {
+    pub const ZERO: Self = Self { spread: Spread::Same, zeros: 64 };
+    pub const SAME: Self = Self { spread: Spread::Same, zeros: 0 };
+    pub const ANY: Self = Self { spread: Spread::Any, zeros: 0 };
+
+    pub fn same_if(same: bool) -> Self {
+        if same { Self::SAME } else { Self::ANY }
+    }
+
+    pub fn is_same(self) -> bool {
+        self.spread == Spread::Same
+    }
+
+    /// What holds of both.
+    pub fn join(self, other: Self) -> Self {
+        Self { spread: self.spread.max(other.spread), zeros: self.zeros.min(other.zeros) }
+    }
+
+    /// Of a number with these words in the threads of a block, which form groups of `threads`.
+    pub fn of_words(words: &[u64], threads: usize) -> Self {
+        let differing = words.chunks(threads).flat_map(|group| group.iter().map(|word| word ^ group[0])).max();
+        let spread = match differing.unwrap_or(0) {
+            0 => Spread::Same,
+            bits if bits >> LANE_BITS == 0 => Spread::LowBits,
+            _ => Spread::Any,
+        };
+        Self { spread, zeros: words.iter().fold(0, |all, word| all | word).trailing_zeros() }
+    }
+
+    /// Of the result of `op`, which reads no cell.
+    pub fn of_op(kernel: &Kernel, op: &Op, of: impl Fn(Operand) -> Self) -> Self {
+        let is_integer = |operand| kernel.type_of(operand).is_integer();
+        let mut same = true;
+        op.for_each_operand(|operand| same &= of(operand).is_same());
+        match *op {
+            Op::Geometry(geometry, _) => Self::same_if(geometry != Geometry::ThreadIdx),
+            Op::Address(region) => Self::same_if(kernel[region].kind != RegionKind::Local),
+            Op::Cast(to, a) if to.is_integer() && is_integer(a) => of(a),
+            Op::Binary(op, left, right) if is_integer(left) => {
+                let (ty, a, b) = (kernel.type_of(left), of(left), of(right));
+                let shift = right.word().map_or(0, |amount| amount as u32 % ty.bits());
+                // A multiple of 32 that all threads share has all of a warp's numbers on one side of it.
+                let on_edge =
+                    |x: Self, edge: Self| x.spread <= Spread::LowBits && edge.is_same() && edge.zeros >= LANE_BITS;
+                let spread = match op {
+                    _ if same => Spread::Same,
+                    Binary::Add if on_edge(a, b) || on_edge(b, a) => Spread::LowBits,
+                    Binary::Lt | Binary::Ge | Binary::And if on_edge(a, b) => Spread::Same,
+                    Binary::Gt | Binary::Le | Binary::And if on_edge(b, a) => Spread::Same,
+                    Binary::Div if ty.is_unsigned() && on_edge(a, b) => Spread::Same,
+                    Binary::Shr if a.spread == Spread::LowBits && shift >= LANE_BITS => Spread::Same,
+                    _ => Spread::Any,
+                };
+                let zeros = match op {
+                    Binary::Add | Binary::Sub => a.zeros.min(b.zeros),
+                    Binary::Mul => a.zeros + b.zeros,
+                    Binary::Shl => a.zeros + shift,
+                    Binary::And => a.zeros.max(b.zeros),
+                    _ => 0,
+                };
+                Self { spread, zeros: zeros.min(64) }
+            }
+            _ => Self::same_if(same),
+        }
+    }
+}
+
+/// Each thread's word, for the values that follow from the thread's index and constants alone.
+pub fn tabulate(kernel: &Kernel, block: [u32; 3]) -> HashMap<Value, Vec<u64>> {
+    let mut tables: HashMap<Value, Vec<u64>> = HashMap::new();
+    walk(&kernel.body, &mut |stmt| {
+        let StmtKind::Let(value, op) = &stmt.kind else { return };
+        let word = |thread: u32| {
+            let mut op = op.clone();
+            op.for_each_operand_mut(|operand| {
+                if let Operand::Value(value) = *operand
+                    && let Some(words) = tables.get(&value)
+                {
+                    *operand = Operand::Const(Const { ty: kernel[value].ty, word: words[thread as usize] });
+                }
+            });
+            match op {
+                Op::Geometry(Geometry::BlockDim, axis) => Some(block[axis as usize].into()),
+                Op::Geometry(Geometry::ThreadIdx, axis) => {
+                    let stride: u32 = block[..axis as usize].iter().product();
+                    Some((thread / stride % block[axis as usize]).into())
+                }
+                Op::Select(cond, a, b) => if cond.word()? != 0 { a } else { b }.word(),
+                // Fast math may round another way.
+                _ if kernel.options.fast_math && kernel[*value].ty.is_float() => None,
+                _ => fold(&op),
+            }
+        };
+        if let Some(words) = (0..block.iter().product()).map(word).collect() {
+            tables.insert(*value, words);
+        }
+    });
+    tables
+}
