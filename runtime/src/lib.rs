@@ -17,6 +17,7 @@ mod front;
 mod host;
 mod ir;
 mod lang;
+mod log;
 mod plan;
 mod sim;
 

@@ -57,6 +57,13 @@ impl Format {
         }
     }
 
+    pub(super) fn before(self, suffix: &str) -> Self {
+        match self {
+            Self::Template { text, args } => Self::Template { text: text + suffix, args },
+            fixed => fixed,
+        }
+    }
+
     /// The format string, and its arguments, each followed by a comma.
     pub(super) fn into_parts(self) -> (String, TokenStream) {
         match self {

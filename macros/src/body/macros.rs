@@ -36,10 +36,12 @@ impl Translator<'_> {
                 Ok(self.constant(call, "bytes", span))
             }
             "compile_error" => Ok(Pair { probe: quote!((#call)), tree: quote!(Expr::Tuple(&[])) }),
-            "print" | "println" | "eprint" | "eprintln" | "dbg" => Ok(self.refuse_in_place(
-                &call.path,
-                "device code cannot print; write the value to a buffer, or show it in the message of an `assert!`",
-            )),
+            "print" => self.print(call, ""),
+            "println" => self.print(call, "\n"),
+            "eprint" | "eprintln" => {
+                Ok(self.refuse_in_place(&call.path, format!("device code has no stderr; use `{}!`", &name[1..])))
+            }
+            "dbg" => Ok(self.refuse_in_place(&call.path, "device code has no stderr; use `println!(\"{:?}\", value)`")),
             "vec" => Ok(self.refuse_in_place(&call.path, "device code has no heap; use an array, or `shared![T; n]`")),
             "format" | "write" | "writeln" | "format_args" => {
                 Ok(self.refuse_in_place(&call.path, "device code cannot build strings; format the values on the host"))
@@ -113,6 +115,13 @@ impl Translator<'_> {
                 (left, right) => assert!(*left #op *right, #text, #args __left = left, __right = right),
             }
         }))
+    }
+
+    fn print(&mut self, call: &Macro, end: &str) -> syn::Result<Pair> {
+        let format =
+            if call.tokens.is_empty() { Format::Fixed(quote!(#end)) } else { call.parse_body::<Format>()?.before(end) };
+        let Pair { probe, tree } = self.message(&format, call.path.span());
+        Ok(Pair { probe: quote!((#probe)), tree: quote!(Expr::Print(#tree)) })
     }
 
     /// `default` is the message without arguments. With `is_prefix`, it also leads a written one.

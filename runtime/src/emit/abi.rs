@@ -12,10 +12,16 @@ pub struct Abi {
     arrays: Vec<Layout>,
 }
 
-/// Where a launch reports a fault.
+/// Where the `ws::Route` of `helpers/print.cuh` follows a [`FaultRecord`]. Only a kernel that prints reads it.
+pub const ROUTE_OFFSET: u64 = size_of::<FaultRecord>() as u64;
+
+/// The size of a fault record with its route.
+pub const REPORT_BYTES: usize = size_of::<FaultRecord>() + 2 * size_of::<u64>();
+
+/// Where a launch reports a fault, and finds its log.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FaultTarget {
-    /// The device address of a [`FaultRecord`].
+    /// The device address of [`REPORT_BYTES`].
     pub record: u64,
     /// Comes back with the fault, to tell apart the launches that share a record. No two of them have the same.
     pub tag: u64,

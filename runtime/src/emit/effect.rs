@@ -68,7 +68,7 @@ impl Emitter<'_> {
             }
             Effect::AllLive(_) => unreachable!("specialising replaces each `AllLive` by its answer"),
             Effect::Uniform(_) => return None,
-            Effect::Print { .. } => Expr::call("not_emitted_yet", []),
+            Effect::Print { site, ref args } => self.print(site, args),
         })
     }
 

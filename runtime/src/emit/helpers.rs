@@ -5,6 +5,7 @@
 pub enum Helper {
     Types,
     Fault,
+    Print,
     ByValue,
     Offsets,
     Wrapping,
@@ -25,6 +26,7 @@ impl Helper {
         match self {
             Self::Types => include_str!("helpers/types.cuh"),
             Self::Fault => include_str!("helpers/fault.cuh"),
+            Self::Print => include_str!("helpers/print.cuh"),
             Self::ByValue => include_str!("helpers/by_value.cuh"),
             Self::Offsets => include_str!("helpers/offsets.cuh"),
             Self::Wrapping => include_str!("helpers/wrapping.cuh"),
@@ -46,7 +48,7 @@ impl Helper {
         match self {
             Self::Overflow => Some(Self::Wrapping),
             Self::FloatAtomics | Self::Ordered => Some(Self::Bits),
-            Self::Watch => Some(Self::Fault),
+            Self::Print | Self::Watch => Some(Self::Fault),
             _ => None,
         }
     }

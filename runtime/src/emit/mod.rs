@@ -15,6 +15,7 @@ mod helpers;
 mod names;
 mod pointer;
 mod polling;
+mod print;
 mod ranges;
 mod restate;
 mod statement;

@@ -196,12 +196,7 @@ impl Emitter<'_> {
     }
 
     pub fn fail(&mut self, site: SiteId, args: &[Operand]) -> String {
-        // A negative number's word depends on its width.
-        let values = args.iter().map(|&arg| match self.kernel.type_of(arg) {
-            ty if ty.is_signed() => self.number(arg).with_type(ty),
-            _ => self.number(arg),
-        });
-        let args: Vec<_> = [Expr::atom("fault"), Expr::atom(site.0.to_string())].into_iter().chain(values).collect();
+        let args = self.site_arguments(site, args);
         let why = match self.kernel[site].kind {
             SiteKind::Bounds | SiteKind::UncheckedBounds => "out of bounds",
             SiteKind::DivideByZero => "division by zero",

@@ -106,6 +106,7 @@ pub enum Expr {
     Return(Option<Node>),
     Assert(Node, &'static Message),
     Panic(&'static Message),
+    Print(&'static Message),
 }
 
 pub enum Stmt {

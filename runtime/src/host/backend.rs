@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::kernels::Lowered;
 use super::order::Ticket;
+use crate::log::Log;
 use crate::plan::{Launch, Request, ViewShape};
 use crate::{Fault, Result};
 
@@ -59,6 +60,12 @@ pub enum Step {
     Launch(Box<SavedJob>),
 }
 
+impl Step {
+    pub fn prints(&self) -> bool {
+        matches!(self, Self::Launch(saved) if saved.kernel.prints)
+    }
+}
+
 /// A [`Job`] that owns its arguments.
 #[derive(Clone)]
 pub struct SavedJob {
@@ -98,6 +105,8 @@ pub trait Backend: Send + Sync + 'static {
     type Staged;
     /// Steps that are ready to be queued, any number of times.
     type Graph: Send + Sync + 'static;
+    /// Where launches record what they print.
+    type Log: Send;
 
     /// Whether staging a launch uses its views.
     const STAGING_RUNS: bool;
@@ -149,20 +158,34 @@ pub trait Backend: Send + Sync + 'static {
     unsafe fn stage(&self, job: Job<'_>) -> Result<(Self::Staged, bool)>;
 
     /// # Safety
-    /// `staged` must come from `job`, whose views must be valid.
+    /// `staged` must come from `job`, whose views must be valid. If it prints, `queue` must have an open log.
     unsafe fn launch(&self, queue: &Self::Queue, job: Job<'_>, staged: Self::Staged, ticket: Ticket) -> Result<()>;
 
     /// Runs nothing. Also says whether the graph may fault.
     ///
     /// # Safety
-    /// Each job's arguments must suit its kernel. `record` must be a clear fault record that only this graph uses.
+    /// Each job's arguments must suit its kernel. `record` must be `REPORT_BYTES` of zeros that only this graph uses.
     unsafe fn instantiate(&self, steps: &[Step], record: u64) -> Result<(Self::Graph, bool)>;
 
     /// A fault in any step becomes `queue`'s, with `ticket`.
     ///
     /// # Safety
-    /// The graph's memory and record must be valid, and no other thread may be replaying it.
+    /// The graph's memory and record must be valid, and no other thread may be replaying it. If it prints, `queue` must
+    /// have an open log.
     unsafe fn replay(&self, queue: &Self::Queue, graph: &Self::Graph, ticket: Ticket) -> Result<()>;
+
+    /// Gives an empty log, to which all later work on `queue` prints.
+    fn open_log(&self, queue: &Self::Queue) -> Result<Self::Log>;
+
+    /// The log from word `start` on. This sees every launch that has finished, and waits for none.
+    ///
+    /// # Safety
+    /// Its queue must have got past the point at which it was opened.
+    unsafe fn read_log(&self, log: &Self::Log, start: usize) -> Result<Log>;
+
+    /// # Safety
+    /// Everything that prints to it must have finished.
+    unsafe fn close_log(&self, log: Self::Log) -> Result<()>;
 
     /// Whether `queue` holds a fault. This sees every launch that has finished, and waits for none.
     fn has_fault(&self, queue: &Self::Queue) -> Result<bool>;

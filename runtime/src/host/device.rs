@@ -34,7 +34,7 @@ pub struct DeviceInfo {
 
 struct Shared {
     info: DeviceInfo,
-    engine: Box<dyn Engine>,
+    engine: Arc<dyn Engine>,
     globals: Globals,
 }
 
@@ -100,7 +100,7 @@ impl Device {
     }
 
     fn new(info: DeviceInfo, backend: impl Backend) -> Result<Self> {
-        Ok(Self(Arc::new(Shared { info, engine: Box::new(Ordered::new(backend)?), globals: Globals::default() })))
+        Ok(Self(Arc::new(Shared { info, engine: Ordered::new(backend)?, globals: Globals::default() })))
     }
 
     /// The device's name, size and limits.

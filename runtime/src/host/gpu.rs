@@ -2,33 +2,24 @@
 //!
 //! Each queue has one fault record in device memory. A launch's tag names its kernel and its ticket, so the host keeps
 //! nothing for a launch, however many are queued. A graph has a record of its own, from which a relay behind each
-//! replay moves any fault to the queue's.
+//! replay moves any fault to the queue's. Behind each record is a route to the queue's log, which for a graph is set
+//! before each replay.
 
 use std::ptr;
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use super::backend::{Backend, Job, Memory, Move, Region, Step, Word};
 use super::kernels::Lowered;
 use super::memo::Memo;
 use super::order::Ticket;
-use super::{DeviceInfo, budget};
-use crate::emit::abi::{Abi, FaultRecord, FaultTarget};
+use super::tag::{KERNEL_BITS, tag, untag};
+use super::{DeviceInfo, budget, gpu_log};
+use crate::emit::abi::{Abi, FaultRecord, FaultTarget, REPORT_BYTES, ROUTE_OFFSET};
+use crate::log::Log;
 use crate::plan::{Limits, kept_checks};
 use crate::{Fault, Result, cuda, emit};
-
-/// The low bits of a tag hold the kernel's number, and the rest the low bits of the ticket.
-const KERNEL_BITS: u32 = 24;
-
-fn tag(kernel: u32, ticket: Ticket) -> u64 {
-    (ticket << KERNEL_BITS) | u64::from(kernel)
-}
-
-/// The kernel's number and the ticket, which is the latest with those low bits up to `newest`.
-fn untag(tag: u64, newest: Ticket) -> (u32, Ticket) {
-    let age = newest.wrapping_sub(tag >> KERNEL_BITS) & (u64::MAX >> KERNEL_BITS);
-    ((tag % (1 << KERNEL_BITS)) as u32, newest.saturating_sub(age))
-}
 
 /// One variant of a kernel, loaded on one GPU.
 pub struct Executable {
@@ -81,12 +72,15 @@ pub struct Graph {
     record: u64,
     /// Absent if no step can fault.
     relay: Option<&'static cuda::Relay>,
+    prints: bool,
 }
 
 pub struct Queue {
     stream: cuda::Stream,
     /// The address of a [`FaultRecord`].
     record: u64,
+    /// The address of the log that was opened last.
+    log: AtomicU64,
 }
 
 impl Drop for Queue {
@@ -100,7 +94,7 @@ impl Drop for Queue {
 pub struct Gpu {
     index: usize,
     context: &'static cuda::Context,
-    /// Reads fault records without waiting for the work queued behind them.
+    /// Reads fault records and logs without waiting for the work queued behind them.
     reader: cuda::Stream,
 }
 
@@ -143,12 +137,13 @@ impl Backend for Gpu {
     type Marker = cuda::Event;
     type Staged = &'static Executable;
     type Graph = Graph;
+    type Log = u64;
 
     const STAGING_RUNS: bool = false;
 
     fn new_queue(&self) -> Result<Queue> {
         let stream = cuda::Stream::new(self.context)?;
-        let queue = Queue { record: stream.allocate(size_of::<FaultRecord>())?, stream };
+        let queue = Queue { record: stream.allocate(REPORT_BYTES)?, stream, log: AtomicU64::new(0) };
         self.clear_fault(&queue)?;
         Ok(queue)
     }
@@ -278,17 +273,41 @@ impl Backend for Gpu {
                 }
             })
         })?;
-        Ok((Graph { graph, record, relay }, can_fault))
+        Ok((Graph { graph, record, relay, prints: steps.iter().any(Step::prints) }, can_fault))
     }
 
-    unsafe fn replay(&self, queue: &Queue, Graph { graph, record, relay }: &Graph, ticket: Ticket) -> Result<()> {
+    unsafe fn replay(&self, queue: &Queue, graph: &Graph, ticket: Ticket) -> Result<()> {
+        let Graph { graph, record, relay, prints } = graph;
         // SAFETY: the caller's promise, and only this stream writes the queue's record.
         unsafe {
+            if *prints {
+                let log = queue.log.load(Ordering::Relaxed);
+                gpu_log::direct(&queue.stream, record + ROUTE_OFFSET, log, tag(0, ticket))?;
+            }
             graph.launch(&queue.stream)?;
             relay.map_or(Ok(()), |relay| {
                 relay.launch(&queue.stream, *record, queue.record, (1 << KERNEL_BITS) - 1, tag(0, ticket))
             })
         }
+    }
+
+    fn open_log(&self, queue: &Queue) -> Result<u64> {
+        let Queue { stream, record, .. } = queue;
+        let log = gpu_log::allocate(stream)?;
+        // SAFETY: only this stream's launches use the route, and none is queued to use the log after a failure.
+        unsafe { gpu_log::direct(stream, record + ROUTE_OFFSET, log, 0).inspect_err(|_| _ = stream.free(log)) }?;
+        queue.log.store(log, Ordering::Relaxed);
+        Ok(log)
+    }
+
+    unsafe fn read_log(&self, log: &u64, start: usize) -> Result<Log> {
+        // SAFETY: the caller's promise, and the log has not been closed.
+        unsafe { gpu_log::read(&self.reader, *log, start) }
+    }
+
+    unsafe fn close_log(&self, log: u64) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.reader.free(log) }
     }
 
     fn has_fault(&self, queue: &Queue) -> Result<bool> {
@@ -307,19 +326,5 @@ impl Backend for Gpu {
         // SAFETY: the record lives as long as the queue.
         unsafe { queue.stream.set_u8(queue.record, 0, size_of::<FaultRecord>()) }?;
         queue.stream.synchronize()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_tag_names_its_launch_however_many_came_before_or_after() {
-        for ticket in [1, 77, (1 << 40) - 1, 1 << 40, (5 << 40) + 3] {
-            for (kernel, later) in [(0, 0), (9, 1_000_000), ((1 << KERNEL_BITS) - 1, 1 << 39)] {
-                assert_eq!(untag(tag(kernel, ticket), ticket + later), (kernel, ticket));
-            }
-        }
     }
 }

@@ -12,7 +12,7 @@ use super::engine::Instance;
 use super::order::{Access, AllocationId};
 use super::{AsView, Buffer, Device, Stream};
 use crate::Result;
-use crate::emit::abi::FaultRecord;
+use crate::emit::abi::REPORT_BYTES;
 
 /// Steps, and the memory that they use.
 pub(super) struct Script {
@@ -81,7 +81,7 @@ impl Graph {
     pub(super) fn new(mut script: Script) -> Result<Self> {
         script.join_accesses();
         // On a stream of its own, so that replays do not come to depend on other work.
-        let record = script.device.new_stream()?.zeros::<u8>(size_of::<FaultRecord>())?;
+        let record = script.device.new_stream()?.zeros::<u8>(REPORT_BYTES)?;
         let view = record.as_view();
         let accesses = script.accesses.iter().cloned().chain(view.access(true)?).collect();
         // SAFETY: the script vouches for its steps, and the record is clear and lives as long as the instance.

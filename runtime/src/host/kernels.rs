@@ -16,6 +16,7 @@ static KERNELS: LazyLock<Memo<TypeId, Lowered>> = LazyLock::new(Memo::default);
 pub struct Lowered {
     /// Small and unique, so that a fault record can name the kernel.
     pub number: u32,
+    pub prints: bool,
     pub planner: Planner,
     pub interpreted: OnceLock<sim::Program>,
     /// By GPU and variant.
@@ -34,6 +35,7 @@ impl Lowered {
             })?;
             Ok(Self {
                 number: COUNT.fetch_add(1, Ordering::Relaxed),
+                prints: ir.prints(),
                 planner: Planner::new(Arc::new(ir)),
                 interpreted: OnceLock::new(),
                 compiled: Memo::default(),

@@ -14,6 +14,7 @@ mod engine;
 mod event;
 mod globals;
 mod gpu;
+mod gpu_log;
 mod graph;
 mod guard;
 mod host_buffer;
@@ -25,6 +26,7 @@ mod preparation;
 mod selection;
 mod simulator;
 mod stream;
+mod tag;
 mod transfer;
 mod view;
 

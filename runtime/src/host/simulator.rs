@@ -1,17 +1,19 @@
 //! The back end that runs kernels on the host.
 //!
 //! Each operation runs before its call returns, which is one of the orders that a GPU may choose, so queues hold
-//! nothing but a fault. The borrows that a call holds keep other threads off its memory meanwhile. A replay
+//! nothing but a fault and a log. The borrows that a call holds keep other threads off its memory meanwhile. A replay
 //! has no borrows, and runs under the engine's lock. All three kinds of memory are the host's heap.
 
 use std::alloc::{self, Layout};
 use std::ptr;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use super::backend::{ALIGNMENT, Backend, Job, Memory, Move, Region, Step, Word};
 use super::order::Ticket;
+use super::tag::tag;
 use super::{DeviceInfo, budget, lock};
+use crate::log::Log;
 use crate::plan::Limits;
 use crate::{Error, Fault, Result, sim};
 
@@ -19,6 +21,13 @@ const NAME: &str = "simulator";
 
 fn pointer(address: u64) -> *mut u8 {
     ptr::with_exposed_provenance_mut(address as usize)
+}
+
+#[derive(Default)]
+pub struct Queue {
+    fault: Option<(Ticket, Fault)>,
+    /// The log that was opened last.
+    log: Weak<Mutex<Log>>,
 }
 
 pub struct Simulator;
@@ -38,10 +47,11 @@ impl Simulator {
 }
 
 impl Backend for Simulator {
-    type Queue = Mutex<Option<(Ticket, Fault)>>;
+    type Queue = Mutex<Queue>;
     type Marker = Mutex<Instant>;
-    type Staged = Option<Fault>;
+    type Staged = (Option<Fault>, Log);
     type Graph = Vec<Step>;
+    type Log = Arc<Mutex<Log>>;
 
     const STAGING_RUNS: bool = true;
 
@@ -133,15 +143,20 @@ impl Backend for Simulator {
     unsafe fn stage(&self, Job { kernel, request, launch }: Job<'_>) -> Result<(Self::Staged, bool)> {
         let program = kernel.interpreted.get_or_init(|| sim::Program::new(Arc::clone(kernel.ir())));
         let views = request.views.iter().map(|view| sim::RawView { ptr: pointer(view.address), len: view.len });
+        let mut printed = Log::default();
         // SAFETY: the views are borrowed, and all earlier work on them has finished.
-        let fault = unsafe { program.run(launch, request.words, &views.collect::<Vec<_>>()) }.err();
+        let fault = unsafe { program.run(launch, request.words, &views.collect::<Vec<_>>(), &mut printed) }.err();
         let faulted = fault.is_some();
-        Ok((fault, faulted))
+        Ok(((fault, printed), faulted))
     }
 
-    unsafe fn launch(&self, queue: &Self::Queue, _: Job<'_>, fault: Self::Staged, ticket: Ticket) -> Result<()> {
+    unsafe fn launch(&self, queue: &Self::Queue, job: Job<'_>, staged: Self::Staged, ticket: Ticket) -> Result<()> {
+        let (mut queue, (fault, printed)) = (lock(queue), staged);
+        if let Some(log) = queue.log.upgrade() {
+            lock(&log).append(&printed, tag(job.kernel.number, ticket));
+        }
         if let Some(fault) = fault {
-            lock(queue).get_or_insert((ticket, fault));
+            queue.fault.get_or_insert((ticket, fault));
         }
         Ok(())
     }
@@ -160,16 +175,31 @@ impl Backend for Simulator {
         })
     }
 
+    fn open_log(&self, queue: &Self::Queue) -> Result<Self::Log> {
+        let log = Arc::default();
+        lock(queue).log = Arc::downgrade(&log);
+        Ok(log)
+    }
+
+    unsafe fn read_log(&self, log: &Self::Log, start: usize) -> Result<Log> {
+        let log = lock(log);
+        Ok(Log { words: log.words[start..].to_vec(), lost: log.lost })
+    }
+
+    unsafe fn close_log(&self, _: Self::Log) -> Result<()> {
+        Ok(())
+    }
+
     fn has_fault(&self, queue: &Self::Queue) -> Result<bool> {
-        Ok(lock(queue).is_some())
+        Ok(lock(queue).fault.is_some())
     }
 
     fn fault(&self, queue: &Self::Queue, _newest: Ticket) -> Result<Option<(Ticket, Fault)>> {
-        Ok(lock(queue).clone())
+        Ok(lock(queue).fault.clone())
     }
 
     fn clear_fault(&self, queue: &Self::Queue) -> Result<()> {
-        *lock(queue) = None;
+        lock(queue).fault = None;
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 //! A thread is *live* until it exits or has nothing left to do but exit. Barriers wait for the live threads of a block,
 //! and warp operations for the live lanes of a warp, all of which must reach the same statement.
 
-use super::{Binary, Operand, Scalar, SiteId};
+use super::{Binary, Kernel, Operand, Scalar, SiteId, StmtKind, walk};
 
 /// The most words that one `Print` carries.
 pub const MAX_PRINT_WORDS: usize = 256;
@@ -108,5 +108,14 @@ impl Effect {
             Self::CompareSwap { ptr, expected, new } => [ptr, expected, new].into_iter().for_each(visit),
             Self::Uniform(all) | Self::Print { args: all, .. } => all.iter_mut().for_each(visit),
         }
+    }
+}
+
+impl Kernel {
+    /// Whether any statement is a `Print`.
+    pub fn prints(&self) -> bool {
+        let mut prints = false;
+        walk(&self.body, &mut |stmt| prints |= matches!(stmt.kind, StmtKind::Effect(_, Effect::Print { .. })));
+        prints
     }
 }

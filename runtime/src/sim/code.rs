@@ -98,6 +98,10 @@ pub enum Instruction {
     },
     /// Adds the lanes that bring `true` to the count of the barrier that follows.
     Vote(Source),
+    Print {
+        site: SiteId,
+        args: Box<[Source]>,
+    },
     Barrier,
     /// Gives the count of the barrier just passed.
     Tally {
@@ -181,7 +185,7 @@ impl Instruction {
             Self::CompareSwap { ptr, expected, new, .. } => [ptr, expected, new].into_iter().for_each(read),
             Self::Collective { operands, .. } => operands.iter_mut().for_each(read),
             Self::Fence(_) | Self::Tally { .. } | Self::WarpSync | Self::AllLive { .. } => {}
-            Self::Fail { args, .. } => args.iter_mut().for_each(read),
+            Self::Fail { args, .. } | Self::Print { args, .. } => args.iter_mut().for_each(read),
             Self::Barrier | Self::Bypass { .. } | Self::Jump { .. } | Self::Repeat { .. } | Self::Invalid(_) => {}
         }
         match self {

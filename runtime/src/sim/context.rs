@@ -8,6 +8,7 @@ use super::memory::Memory;
 use super::{RawView, report};
 use crate::fault::Fault;
 use crate::ir::{Kernel, Param, Value};
+use crate::log::Log;
 use crate::plan::Launch;
 
 pub struct Context<'a> {
@@ -24,6 +25,7 @@ pub struct Context<'a> {
     pub progress: Progress,
     /// Holds a result until the active lanes' words are copied to its register.
     pub scratch: Row,
+    pub log: Log,
 }
 
 /// Running counts, from which the grid tells whether its resident blocks are getting anywhere.
@@ -66,7 +68,7 @@ impl<'a> Context<'a> {
             }
         }
         let (progress, scratch) = (Progress::default(), [0; WARP_SIZE]);
-        Ok(Self { kernel, code, launch, threads, uniforms, thread_idx, memory, progress, scratch })
+        Ok(Self { kernel, code, launch, threads, uniforms, thread_idx, memory, progress, scratch, log: Log::default() })
     }
 }
 

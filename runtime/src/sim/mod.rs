@@ -29,6 +29,7 @@ use std::sync::Arc;
 
 use crate::fault::Fault;
 use crate::ir::Kernel;
+use crate::log::Log;
 use crate::plan::Launch;
 
 /// The memory behind one slice or reference parameter.
@@ -57,16 +58,19 @@ impl Program {
         Self { kernel, code }
     }
 
-    /// Runs a launch to its end or to its first fault. The parameters take from `words` and `views` in order.
+    /// Runs a launch to its end or to its first fault. The parameters take from `words` and `views` in order. What
+    /// it printed until then replaces `log`.
     ///
     /// # Safety
     ///
     /// Until this returns, each view must point to `len` elements of its parameter's layout, whose scalars are
     /// initialised and which nothing else writes. The view of a writable parameter must also be valid for writes, and
     /// nothing else may read it.
-    pub unsafe fn run(&self, launch: &Launch, words: &[u64], views: &[RawView]) -> Result<(), Fault> {
+    pub unsafe fn run(&self, launch: &Launch, words: &[u64], views: &[RawView], log: &mut Log) -> Result<(), Fault> {
         // SAFETY: the caller vouches for the views until this returns, and the context is dropped by then.
         let mut context = unsafe { context::Context::new(&self.kernel, &self.code, launch, words, views) }?;
-        grid::run(&mut context)
+        let result = grid::run(&mut context);
+        *log = context.log;
+        result
     }
 }

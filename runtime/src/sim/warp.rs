@@ -166,6 +166,11 @@ impl Warp {
                         fail!(failed.lowest(), site, args);
                     }
                 }
+                Instruction::Print { site, ref args } => {
+                    for lane in lanes.span().filter(|&lane| lanes.contains(lane)) {
+                        context.log.push(0, site, args.iter().map(|&arg| row!(arg)[lane]));
+                    }
+                }
                 Instruction::Fail { site, ref args } => fail!(lanes.lowest(), site, args),
                 Instruction::Barrier => {
                     self.groups.wait_at_barrier(*group);

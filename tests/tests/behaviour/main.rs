@@ -17,6 +17,7 @@ mod limits;
 mod memory;
 mod model;
 mod preparation;
+mod printing;
 mod shared;
 mod streams;
 mod threads;

@@ -32,7 +32,8 @@ fn from_rust(out: &mut [u32]) {
     seen.push(out[0]);
     let zeros = vec![0; 4];
     let text = format!("{}", zeros[0]);
-    println!("{text}");
+    eprintln!("{text}");
+    dbg!(out[0]);
     out[0] = twice!(out[1]);
     out[1] = on_host(out[2]);
 }

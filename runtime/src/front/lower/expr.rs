@@ -124,6 +124,7 @@ impl Lowerer<'_> {
             Expr::Continue(id) => self.jump(StmtKind::Continue(self.frame.targets[self.target(id)?].label)),
             Expr::Assert(cond, message) => self.assert(cond, message),
             Expr::Panic(message) => self.panic(message),
+            Expr::Print(message) => self.print(message),
         }
     }
 

@@ -1,4 +1,4 @@
-//! Checks, assertions and panics, and the words that their messages are made from.
+//! Checks, assertions, panics and printing, and the words that their messages are made from.
 
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use crate::front::Decoder;
 use crate::front::description::Fact;
 use crate::front::syntax::{Message, Node};
 use crate::front::ty::{Kind, Ty};
-use crate::ir::{Binary, MAX_FAULT_WORDS, Operand, Render, Scalar, SiteKind, StmtKind};
+use crate::ir::{Binary, Effect, MAX_FAULT_WORDS, MAX_PRINT_WORDS, Operand, Render, Scalar, SiteKind, StmtKind};
 
 impl Lowerer<'_> {
     /// `text` gets one word for each of `args`.
@@ -43,6 +43,13 @@ impl Lowerer<'_> {
         let args = self.record(message, MAX_FAULT_WORDS)?;
         let site = self.render(message).map(|render| self.ir.site(SiteKind::Panic, render))?;
         self.jump(StmtKind::Fail { site, args })
+    }
+
+    pub(super) fn print(&mut self, message: &'static Message) -> Lowered<Val> {
+        let args = self.record(message, MAX_PRINT_WORDS)?;
+        let site = self.render(message).map(|render| self.ir.site(SiteKind::Print, render))?;
+        self.ir.push(StmtKind::Effect(None, Effect::Print { site, args }));
+        Ok(Val::unit())
     }
 
     fn render(&self, message: &Message) -> Lowered<Render> {

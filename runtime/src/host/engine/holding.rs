@@ -66,6 +66,7 @@ impl<B: Backend> Ordered<B> {
                 lock(&self.state).order.finish(mark);
             }
         }
+        self.show(marks.iter().flat_map(|mark| mark.reach()))?;
         marks.iter().flat_map(|mark| mark.reach()).try_for_each(|(lane, ticket)| self.deliver(lane, ticket))
     }
 }

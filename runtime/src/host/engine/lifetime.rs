@@ -7,6 +7,7 @@ use std::mem;
 use std::sync::Arc;
 
 use super::Ordered;
+use super::exit::Flush;
 use crate::host::backend::{Backend, Memory, Region};
 use crate::host::lock;
 use crate::host::order::{AllocationId, Lane};
@@ -99,6 +100,7 @@ impl<B: Backend> Ordered<B> {
 
 impl<B: Backend> Drop for Ordered<B> {
     fn drop(&mut self) {
+        self.flush();
         // A failure means that the device is lost, and leaks the memory.
         let _ = self.sweep();
     }

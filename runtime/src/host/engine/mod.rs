@@ -7,9 +7,12 @@
 
 mod blocks;
 mod checkpoints;
+mod exit;
 mod holding;
 mod lifetime;
+mod logs;
 mod ordered;
+mod printing;
 mod state;
 #[cfg(test)]
 mod tests;
@@ -32,6 +35,7 @@ pub struct Point {
 /// Steps that a back end has made ready to replay.
 pub struct Instance {
     can_fault: bool,
+    prints: bool,
     /// The back end's own graph.
     graph: Box<dyn Any + Send + Sync>,
 }
@@ -40,6 +44,8 @@ pub struct Instance {
 ///
 /// An access is "borrowed" if it lies in a live allocation of this engine, and its caller holds a Rust borrow of those
 /// bytes, a mutable one if it writes. Its bytes are device addresses.
+///
+/// A wait that can deliver a fault first shows the output of all that it covers.
 pub trait Engine: Send + Sync {
     fn open_lane(&self) -> Result<Lane>;
     /// Lets `lane` serve another stream once its work is done and its faults are delivered.
@@ -93,7 +99,7 @@ pub trait Engine: Send + Sync {
     unsafe fn apply(&self, lane: Lane, moves: &[Move], accesses: &[Access]) -> Result<()>;
 
     /// # Safety
-    /// Each job's arguments must suit its kernel. `record` must be a clear fault record that only this graph uses.
+    /// Each job's arguments must suit its kernel. `record` must be `REPORT_BYTES` of zeros that only this graph uses.
     unsafe fn instantiate(&self, steps: &[Step], record: u64) -> Result<Instance>;
 
     /// # Safety

@@ -3,7 +3,8 @@
 //! A lane keeps its first fault until a wait delivers it. Launches queued on that lane meanwhile still run, and their
 //! faults are not kept.
 
-use std::sync::{Arc, Condvar, Mutex};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Condvar, Mutex, Once, Weak};
 use std::time::Duration;
 
 use super::blocks::Holder;
@@ -19,11 +20,24 @@ pub struct Ordered<B: Backend> {
     /// Wakes the replays that wait for a call to let go of its memory.
     pub(super) call_ended: Condvar,
     pub(super) backend: B,
+    /// Whether there may be a log, so that other waits need not take the lock to see. Written under the lock.
+    pub(super) has_output: AtomicBool,
+    /// Hands `this` to the exit handler when something first prints.
+    pub(super) watched: Once,
+    pub(super) this: Weak<Self>,
 }
 
 impl<B: Backend> Ordered<B> {
-    pub fn new(backend: B) -> Result<Self> {
-        Ok(Self { state: Mutex::new(State::new(&backend)?), call_ended: Condvar::new(), backend })
+    pub fn new(backend: B) -> Result<Arc<Self>> {
+        let state = Mutex::new(State::new(&backend)?);
+        Ok(Arc::new_cyclic(|this| Self {
+            state,
+            call_ended: Condvar::new(),
+            backend,
+            has_output: AtomicBool::new(false),
+            watched: Once::new(),
+            this: this.clone(),
+        }))
     }
 
     /// Admits an operation that the caller then runs to its end, outside the lock.
@@ -33,12 +47,12 @@ impl<B: Backend> Ordered<B> {
         Ok((Arc::clone(state.queue(lane)), state.order.head(lane).clone()))
     }
 
-    /// Waits for all that is queued on `lane`, and gives its last ticket.
-    pub(super) fn drain(&self, lane: Lane) -> Result<Ticket> {
+    /// Waits for all that is queued on `lane`, and gives its end.
+    pub(super) fn drain(&self, lane: Lane) -> Result<Mark> {
         let (queue, mark) = self.begin(lane, &[])?;
         self.backend.synchronize(&queue)?;
         lock(&self.state).order.finish(&mark);
-        Ok(mark.ticket)
+        Ok(mark)
     }
 
     /// Fails with `lane`'s fault if it arose at or before `ticket`, which has finished.
@@ -82,14 +96,16 @@ impl<B: Backend> Engine for Ordered<B> {
     }
 
     fn synchronize(&self, lane: Lane) -> Result<()> {
-        let ticket = self.drain(lane)?;
+        let mark = self.drain(lane)?;
+        self.show(mark.reach())?;
         self.sweep_if_idle()?;
-        self.deliver(lane, ticket)
+        self.deliver(lane, mark.ticket)
     }
 
     fn synchronize_all(&self) -> Result<()> {
         let lanes = lock(&self.state).lanes();
-        let ends = lanes.map(|lane| Ok((lane, self.drain(lane)?))).collect::<Result<Vec<_>>>()?;
+        let ends = lanes.map(|lane| Ok((lane, self.drain(lane)?.ticket))).collect::<Result<Vec<_>>>()?;
+        self.show(ends.iter().copied())?;
         self.sweep_if_idle()?;
         ends.into_iter().try_for_each(|(lane, ticket)| self.deliver(lane, ticket))
     }
@@ -111,6 +127,7 @@ impl<B: Backend> Engine for Ordered<B> {
     fn synchronize_point(&self, point: &Point) -> Result<()> {
         self.backend.synchronize_marker(Self::marker(point))?;
         lock(&self.state).order.finish(&point.mark);
+        self.show(point.mark.reach())?;
         self.deliver(point.mark.lane, point.mark.ticket)
     }
 
@@ -152,7 +169,7 @@ impl<B: Backend> Engine for Ordered<B> {
     }
 
     unsafe fn download(&self, lane: Lane, from: Option<Access>, to: *mut u8) -> Result<()> {
-        let _held = self.hold(from.as_slice());
+        let held = self.hold(from.as_slice());
         let (queue, mark) = self.begin(lane, from.as_slice())?;
         match &from {
             // SAFETY: as in `upload`.
@@ -160,6 +177,8 @@ impl<B: Backend> Engine for Ordered<B> {
             None => self.backend.synchronize(&queue)?,
         }
         lock(&self.state).order.finish(&mark);
+        drop(held);
+        self.show(mark.reach())?;
         mark.reach().try_for_each(|(lane, ticket)| self.deliver(lane, ticket))
     }
 
@@ -175,12 +194,16 @@ impl<B: Backend> Engine for Ordered<B> {
     unsafe fn instantiate(&self, steps: &[Step], record: u64) -> Result<Instance> {
         // SAFETY: the caller's promise.
         let (graph, can_fault) = unsafe { self.backend.instantiate(steps, record) }?;
-        Ok(Instance { can_fault, graph: Box::new(graph) })
+        Ok(Instance { can_fault, prints: steps.iter().any(Step::prints), graph: Box::new(graph) })
     }
 
     unsafe fn replay(&self, lane: Lane, instance: &Instance, accesses: &[Access]) -> Result<()> {
         let graph = instance.graph.downcast_ref().expect("an engine is given only its own instances");
-        self.lock_unheld(accesses)?.issue(&self.backend, lane, accesses, instance.can_fault, |queue, ticket| {
+        let mut state = self.lock_unheld(accesses)?;
+        if instance.prints {
+            self.expect_output(&mut state, lane)?;
+        }
+        state.issue(&self.backend, lane, accesses, instance.can_fault, |queue, ticket| {
             // SAFETY: as in `apply`. The host is not using the memory, and the lock keeps other replays out.
             unsafe { self.backend.replay(queue, graph, ticket) }
         })
@@ -194,7 +217,11 @@ impl<B: Backend> Engine for Ordered<B> {
         let _held = B::STAGING_RUNS.then(|| self.hold(accesses));
         // SAFETY: the caller's promise.
         let (staged, can_fault) = unsafe { self.backend.stage(job) }?;
-        lock(&self.state).issue(&self.backend, lane, accesses, can_fault, |queue, ticket| {
+        let mut state = lock(&self.state);
+        if job.kernel.prints {
+            self.expect_output(&mut state, lane)?;
+        }
+        state.issue(&self.backend, lane, accesses, can_fault, |queue, ticket| {
             // SAFETY: as in `apply`.
             unsafe { self.backend.launch(queue, job, staged, ticket) }
         })

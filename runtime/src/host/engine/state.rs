@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::blocks::Blocks;
 use super::checkpoints::Checkpoints;
+use super::logs::Logs;
 use crate::Result;
 use crate::host::backend::{Backend, Region};
 use crate::host::order::{Access, AllocationId, Lane, Mark, Order, Ticket, Wait};
@@ -26,6 +27,7 @@ pub struct State<B: Backend> {
     /// Lanes whose streams were dropped, oldest first. They stay, since allocations and events may still name them.
     pub closed: VecDeque<Lane>,
     pub blocks: Blocks,
+    pub logs: Logs<B>,
     /// Memory that the host sees and nothing owns, which queued work may still be using.
     pub retired: Vec<Region>,
     /// How many threads wait to replay until a call ends.
@@ -39,6 +41,7 @@ impl<B: Backend> State<B> {
             channels: Vec::new(),
             closed: VecDeque::new(),
             blocks: Blocks::default(),
+            logs: Logs::new(),
             retired: Vec::new(),
             waiting_replays: 0,
         };
@@ -78,9 +81,9 @@ impl<B: Backend> State<B> {
         Ok(self.order.add_lane())
     }
 
-    /// Whether a new stream on `lane` would inherit neither work nor a fault.
+    /// Whether a new stream on `lane` would inherit no work, output or fault.
     fn is_spent(&mut self, backend: &B, lane: Lane) -> Result<bool> {
-        if !backend.is_idle(self.queue(lane))? {
+        if self.logs.lanes().any(|printer| printer == lane) || !backend.is_idle(self.queue(lane))? {
             return Ok(false);
         }
         let head = self.order.head(lane).clone();

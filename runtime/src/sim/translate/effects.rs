@@ -56,7 +56,10 @@ impl Translator<'_> {
                 }
             }
             Effect::Uniform(_) => {}
-            Effect::Print { .. } => self.emit(Instruction::Invalid("an effect that is not simulated yet")),
+            Effect::Print { site, ref args } => {
+                let args = self.sources(args);
+                self.emit(Instruction::Print { site, args });
+            }
         }
     }
 

@@ -1,0 +1,100 @@
+//! Showing what kernels printed, on the thread whose wait covers it.
+//!
+//! Formatting runs users' code and writing can block, so both happen outside the engine's lock. The lock of stdout is
+//! taken first and held throughout, which keeps the output of several waiting threads in order.
+
+use std::fmt;
+use std::io::{self, Write};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::Ordering;
+
+use super::Ordered;
+use super::exit::{self, Flush};
+use super::logs::Output;
+use super::state::State;
+use crate::Result;
+use crate::host::backend::Backend;
+use crate::host::kernels::Lowered;
+use crate::host::lock;
+use crate::host::order::{Lane, Ticket};
+
+impl<B: Backend> Ordered<B> {
+    /// Comes just before an operation that prints is issued on `lane`.
+    #[cold]
+    pub(super) fn expect_output(&self, state: &mut State<B>, lane: Lane) -> Result<()> {
+        self.watched.call_once(|| exit::watch(self.this.clone()));
+        let (queue, ticket) = (state.queue(lane).clone(), state.order.head(lane).ticket + 1);
+        self.has_output.store(true, Ordering::Relaxed);
+        state.logs.expect(&self.backend, lane, &queue, ticket)
+    }
+
+    /// Shows what was printed up to each of the `finished` tickets.
+    #[inline]
+    pub(super) fn show(&self, finished: impl Iterator<Item = (Lane, Ticket)>) -> Result<()> {
+        if self.has_output.load(Ordering::Relaxed) { self.show_pending(&Vec::from_iter(finished)) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn show_pending(&self, finished: &[(Lane, Ticket)]) -> Result<()> {
+        if !lock(&self.state).logs.lanes().any(|lane| finished.iter().any(|&(covered, _)| covered == lane)) {
+            return Ok(());
+        }
+        let mut stdout = io::stdout().lock();
+        let (outputs, result) = {
+            let mut state = lock(&self.state);
+            let taken = state.logs.take(&self.backend, finished);
+            self.has_output.store(state.logs.lanes().next().is_some(), Ordering::Relaxed);
+            taken
+        };
+        // Only `print!` is captured by tests.
+        print!("{}", Unfailing(&text(&outputs)));
+        let _ = stdout.flush();
+        result
+    }
+}
+
+impl<B: Backend> Flush for Ordered<B> {
+    fn flush(&self) {
+        let lanes = Vec::from_iter(lock(&self.state).logs.lanes());
+        // A failure means that the device is lost, and its output with it.
+        let marks = Vec::from_iter(lanes.into_iter().filter_map(|lane| self.drain(lane).ok()));
+        let _ = self.show(marks.iter().flat_map(|mark| mark.reach()));
+    }
+}
+
+fn text(outputs: &[Output]) -> String {
+    let (mut text, mut latest) = (String::new(), None::<&Lowered>);
+    for output in outputs {
+        match *output {
+            Output::Line { kernel, site, ref values } => {
+                latest = latest.filter(|latest| latest.number == kernel).or_else(|| Lowered::numbered(kernel));
+                let kernel = latest.expect("a tag names a kernel that was lowered").ir();
+                let site = &kernel[site];
+                // A `Display` that panics, or too great a width, must not take the other lines with it.
+                match panic::catch_unwind(AssertUnwindSafe(|| (site.render)(values))) {
+                    Ok(line) => text += &line,
+                    Err(_) => note(&mut text, &format!("formatting the line at {} panicked", kernel[site.loc])),
+                }
+            }
+            Output::Lost(count) => {
+                let lines = if count == 1 { "line was" } else { "lines were" };
+                note(&mut text, &format!("{count} {lines} lost because the log was full; print less between waits"));
+            }
+        }
+    }
+    text
+}
+
+fn note(text: &mut String, note: &str) {
+    let gap = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+    *text += &format!("{gap}warpsmith: {note}\n");
+}
+
+/// Text that hides a failure to write it, over which `print!` would panic.
+struct Unfailing<'a>(&'a str);
+
+impl fmt::Display for Unfailing<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0).or(Ok(()))
+    }
+}
