@@ -16,7 +16,7 @@ pub struct Abi {
 pub const ROUTE_OFFSET: u64 = size_of::<FaultRecord>() as u64;
 
 /// The size of a fault record with its route.
-pub const REPORT_BYTES: usize = size_of::<FaultRecord>() + 2 * size_of::<u64>();
+pub const REPORT_BYTES: usize = size_of::<FaultRecord>() + 3 * size_of::<u64>();
 
 /// Where a launch reports a fault, and finds its log.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

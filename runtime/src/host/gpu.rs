@@ -14,7 +14,7 @@ use super::backend::{Backend, Job, Memory, Move, Region, Step, Word};
 use super::kernels::Lowered;
 use super::memo::Memo;
 use super::order::Ticket;
-use super::tag::{KERNEL_BITS, tag, untag};
+use super::tag::{KERNEL_MASK, tag, untag};
 use super::{DeviceInfo, budget, gpu_log};
 use crate::emit::abi::{Abi, FaultRecord, FaultTarget, REPORT_BYTES, ROUTE_OFFSET};
 use crate::log::Log;
@@ -282,12 +282,11 @@ impl Backend for Gpu {
         unsafe {
             if *prints {
                 let log = queue.log.load(Ordering::Relaxed);
-                gpu_log::direct(&queue.stream, record + ROUTE_OFFSET, log, tag(0, ticket))?;
+                gpu_log::direct(&queue.stream, record + ROUTE_OFFSET, log, KERNEL_MASK, tag(0, ticket))?;
             }
             graph.launch(&queue.stream)?;
-            relay.map_or(Ok(()), |relay| {
-                relay.launch(&queue.stream, *record, queue.record, (1 << KERNEL_BITS) - 1, tag(0, ticket))
-            })
+            relay
+                .map_or(Ok(()), |relay| relay.launch(&queue.stream, *record, queue.record, KERNEL_MASK, tag(0, ticket)))
         }
     }
 
@@ -295,7 +294,7 @@ impl Backend for Gpu {
         let Queue { stream, record, .. } = queue;
         let log = gpu_log::allocate(stream)?;
         // SAFETY: only this stream's launches use the route, and none is queued to use the log after a failure.
-        unsafe { gpu_log::direct(stream, record + ROUTE_OFFSET, log, 0).inspect_err(|_| _ = stream.free(log)) }?;
+        unsafe { gpu_log::direct(stream, record + ROUTE_OFFSET, log, !0, 0).inspect_err(|_| _ = stream.free(log)) }?;
         queue.log.store(log, Ordering::Relaxed);
         Ok(log)
     }

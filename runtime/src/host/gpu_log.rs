@@ -17,13 +17,13 @@ pub fn allocate(stream: &cuda::Stream) -> Result<u64> {
     Ok(log)
 }
 
-/// Queues setting the `ws::Route` at `route`.
+/// Queues setting the `ws::Route` at `route`. A line's tag is what `tag_mask` keeps of its launch's, with `tag_bits`.
 ///
 /// # Safety
 /// The route must be live, and used by nothing else when the stream gets here.
-pub unsafe fn direct(stream: &cuda::Stream, route: u64, log: u64, tag_bits: u64) -> Result<()> {
+pub unsafe fn direct(stream: &cuda::Stream, route: u64, log: u64, tag_mask: u64, tag_bits: u64) -> Result<()> {
     // Fills carry their values with them, where a copy from the host could wait for the stream.
-    let halves = [log, log >> 32, tag_bits, tag_bits >> 32];
+    let halves = [log, tag_mask, tag_bits].into_iter().flat_map(|word| [word, word >> 32]);
     // SAFETY: the caller's promise.
     (0..).zip(halves).try_for_each(|(index, half)| unsafe { stream.set_u32(route + 4 * index, half as u32, 1) })
 }

@@ -3,7 +3,8 @@
 use super::order::Ticket;
 
 /// The low bits of a tag hold the kernel's number, and the rest the low bits of the ticket.
-pub const KERNEL_BITS: u32 = 24;
+const KERNEL_BITS: u32 = 24;
+pub const KERNEL_MASK: u64 = (1 << KERNEL_BITS) - 1;
 
 pub fn tag(kernel: u32, ticket: Ticket) -> u64 {
     (ticket << KERNEL_BITS) | u64::from(kernel)
@@ -12,7 +13,7 @@ pub fn tag(kernel: u32, ticket: Ticket) -> u64 {
 /// The kernel's number and the ticket, which is the latest with those low bits up to `newest`.
 pub fn untag(tag: u64, newest: Ticket) -> (u32, Ticket) {
     let age = newest.wrapping_sub(tag >> KERNEL_BITS) & (u64::MAX >> KERNEL_BITS);
-    ((tag % (1 << KERNEL_BITS)) as u32, newest.saturating_sub(age))
+    ((tag & KERNEL_MASK) as u32, newest.saturating_sub(age))
 }
 
 #[cfg(test)]
