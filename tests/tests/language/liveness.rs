@@ -6,11 +6,11 @@ use warpsmith::prelude::*;
 
 /// The CUDA function for blocks of this shape.
 macro_rules! source {
-    ($block:expr, |$out:ident, $t:ident, $n:ident| $body:block) => {{
+    ($block:expr, |$out:ident, $t:ident, $n:ident| { $($body:tt)* }) => {{
         #[kernel]
         fn subject($out: &mut [f32], $n: usize) {
             let $t = thread_idx().x;
-            $body
+            $($body)*
         }
         let mut out = warpsmith_tests::stream().zeros::<f32>(1)?;
         let source = subject(&mut out, 1).plan(1, $block)?.cuda_source();
@@ -20,8 +20,8 @@ macro_rules! source {
 
 /// Whether the warp, and the block, are known to be whole where the body calls `probe`.
 macro_rules! whole {
-    ($block:expr, |$out:ident, $t:ident, $n:ident| $body:block) => {{
-        let source = source!($block, |$out, $t, $n| $body);
+    ($block:expr, |$out:ident, $t:ident, $n:ident| { $($body:tt)* }) => {{
+        let source = source!($block, |$out, $t, $n| { $($body)* });
         (!source.contains("__ballot_sync(~0u, true)"), !source.contains("atomicOr"))
     }};
 }

@@ -38,7 +38,7 @@ fn updated(op: Atomic, ty: Scalar, old: u64, value: u64) -> u64 {
 
 /// For each three words `[old, value, _]`, applies `op`, and leaves the new value and the result in the first and last.
 fn applying(op: Atomic, ty: Scalar, local: bool) -> Kernel {
-    let mut k = builder("apply");
+    let mut k = builder(&format!("apply_{op:?}_{ty:?}_{local}"));
     let words = k.slice("words", Layout::Scalar(Scalar::U64), true);
     let (label, counter) = (k.label(None), k.value(Scalar::U64, None));
     let body = k.nested(|k| {
@@ -130,7 +130,7 @@ fn every_effect_compiles_for_every_architecture() {
 
 /// Draws tickets from word 0 until it gets number 1000. First it stores `latest` where a faulting thread would.
 fn spinning(latest: u64) -> (Kernel, Vec<u64>) {
-    let mut k = builder("spin");
+    let mut k = builder(&format!("spin_{latest}"));
     let words = k.slice("words", Layout::Scalar(Scalar::U64), true);
     // The host's harness puts the record right behind the words.
     let offset = 1 + crate::emit::abi::FaultRecord::LATEST_OFFSET as u64 / 8;
