@@ -50,6 +50,8 @@ pub enum Uniform {
     Param(Value),
     BlockDim(Axis),
     GridDim(Axis),
+    /// The variant's answer to the `AllLive` that defines this value.
+    AllLive(Value),
 }
 
 #[derive(Debug)]
@@ -114,10 +116,9 @@ pub enum Instruction {
         op: Collective,
         operands: [Source; 2],
     },
-    /// Gives the variant's answer for `value`. If that is `true`, the warp's lanes meet here to check it.
+    /// If `answer` is `true`, the warp's lanes meet here to check that all of `group` is live.
     AllLive {
-        result: Register,
-        value: Value,
+        answer: Source,
         group: Group,
     },
     /// A thread that gets here has work left and can never come to these barriers and warp operations, so no
@@ -177,14 +178,17 @@ impl Instruction {
         };
         match self {
             Self::Pure { operands, .. } => operands.iter_mut().for_each(read),
-            Self::Load { ptr: source, .. } | Self::Unless { cond: source, .. } | Self::Vote(source) => read(source),
+            Self::Load { ptr: source, .. }
+            | Self::Unless { cond: source, .. }
+            | Self::Vote(source)
+            | Self::AllLive { answer: source, .. } => read(source),
             Self::Store { ptr: first, values: rest, .. } | Self::Check { ok: first, args: rest, .. } => {
                 std::iter::once(first).chain(rest).for_each(read);
             }
             Self::Atomic { ptr, value, .. } => [ptr, value].into_iter().for_each(read),
             Self::CompareSwap { ptr, expected, new, .. } => [ptr, expected, new].into_iter().for_each(read),
             Self::Collective { operands, .. } => operands.iter_mut().for_each(read),
-            Self::Fence(_) | Self::Tally { .. } | Self::WarpSync | Self::AllLive { .. } => {}
+            Self::Fence(_) | Self::Tally { .. } | Self::WarpSync => {}
             Self::Fail { args, .. } | Self::Print { args, .. } => args.iter_mut().for_each(read),
             Self::Barrier | Self::Bypass { .. } | Self::Jump { .. } | Self::Repeat { .. } | Self::Invalid(_) => {}
         }
@@ -193,8 +197,7 @@ impl Instruction {
             | Self::Atomic { result: Some(result), .. }
             | Self::CompareSwap { result: Some(result), .. }
             | Self::Tally { result }
-            | Self::Collective { result, .. }
-            | Self::AllLive { result, .. } => visit(result, Role::Written),
+            | Self::Collective { result, .. } => visit(result, Role::Written),
             Self::Load { results, .. } => results.iter_mut().for_each(|result| visit(result, Role::Written)),
             _ => {}
         }

@@ -56,6 +56,7 @@ impl<'a> Context<'a> {
             Uniform::Word(word) => word,
             Uniform::Param(value) => params[&value],
             Uniform::BlockDim(axis) => launch.block[axis as usize].into(),
+            Uniform::AllLive(value) => launch.variant.is_all_live(value).into(),
             Uniform::GridDim(axis) => launch.grid[axis as usize].into(),
         };
         let uniforms = code.uniforms.iter().map(|uniform| [word(uniform); WARP_SIZE]).collect();

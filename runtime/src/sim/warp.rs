@@ -193,9 +193,8 @@ impl Warp {
                         .map_err(|why| internal(lanes, why))?;
                     lanes.copy(&context.scratch, &mut self.registers[result.0]);
                 }
-                Instruction::AllLive { result, value, group: whole } => {
-                    let answer = context.launch.variant.is_all_live(value);
-                    if answer {
+                Instruction::AllLive { answer, group: whole } => {
+                    if row!(answer)[0] != 0 {
                         if !self.meet(instructions, *group)? {
                             return Ok(());
                         }
@@ -206,7 +205,6 @@ impl Warp {
                             block.note_all_live(group.pc);
                         }
                     }
-                    lanes.copy(&[answer.into(); WARP_SIZE], &mut self.registers[result.0]);
                 }
                 Instruction::Bypass { .. } => {
                     let arrival = self.arrival(*group);

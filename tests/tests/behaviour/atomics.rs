@@ -11,7 +11,9 @@ use warpsmith_tests::stream;
 /// Tests operations on every pair of `$edges`, in a buffer, in shared memory and in a local variable. Each `$device`
 /// changes `$place` and gives its old value, and `$model` is what it should leave there.
 macro_rules! against_model {
-    ($name:ident: $ty:ty = $edges:expr, |$place:ident, $old:ident, $v:ident| { $($op:literal: $device:expr => $model:expr,)* }) => {
+    ($name:ident: $ty:ty = $edges:expr, |$place:ident, $old:ident, $v:ident| {
+        $($op:literal: $device:expr => $model:expr,)*
+    }) => {
         #[test]
         fn $name() -> Result<()> {
             #[device]
@@ -33,7 +35,8 @@ macro_rules! against_model {
             }
 
             let (stream, edges): (_, &[$ty]) = (stream(), &$edges);
-            let (olds, operands): (Vec<_>, Vec<_>) = edges.iter().flat_map(|&a| edges.iter().map(move |&b| (a, b))).unzip();
+            let (olds, operands): (Vec<_>, Vec<_>) =
+                edges.iter().flat_map(|&a| edges.iter().map(move |&b| (a, b))).unzip();
             $(
                 let (mut places, mut out) = (stream.upload(&olds)?, stream.zeros(olds.len())?);
                 stream.launch(1, olds.len(), everywhere($op, &mut places, &stream.upload(&operands)?, &mut out))?;
@@ -54,7 +57,9 @@ fn text(value: impl Debug) -> String {
 
 macro_rules! integers {
     ($($name:ident: $ty:ty,)*) => {$(
-        against_model!($name: $ty = [0, 1, 6, !0, !5, <$ty>::MIN, <$ty>::MAX, <$ty>::MAX / 2 + 1, 6 << (<$ty>::BITS / 2)], |place, old, v| {
+        against_model!($name: $ty = [
+            0, 1, 6, !0, !5, <$ty>::MIN, <$ty>::MAX, <$ty>::MAX / 2 + 1, 6 << (<$ty>::BITS / 2),
+        ], |place, old, v| {
             0: atomic::add(place, v) => old.wrapping_add(v),
             1: atomic::sub(place, v) => old.wrapping_sub(v),
             2: atomic::exchange(place, v) => v,
@@ -67,9 +72,10 @@ macro_rules! integers {
         });
     )*};
 }
-integers!(updates_of_u32: u32, updates_of_i32: i32, updates_of_u64: u64, updates_of_i64: i64, updates_of_usize: usize, updates_of_isize: isize,);
+integers!(updates_of_u32: u32, updates_of_i32: i32, updates_of_u64: u64, updates_of_i64: i64,);
+integers!(updates_of_usize: usize, updates_of_isize: isize,);
 
-against_model!(inc_and_dec_wrap_at_their_operand: u32 = [0, 1, 2, 5, 6, 1 << 31, u32::MAX - 1, u32::MAX], |place, old, v| {
+against_model!(inc_and_dec_wrap: u32 = [0, 1, 2, 5, 6, 1 << 31, u32::MAX - 1, u32::MAX], |place, old, v| {
     0: atomic::inc(place, v) => if old >= v { 0 } else { old + 1 },
     1: atomic::dec(place, v) => if old == 0 || old > v { v } else { old - 1 },
 });
@@ -77,7 +83,9 @@ against_model!(inc_and_dec_wrap_at_their_operand: u32 = [0, 1, 2, 5, 6, 1 << 31,
 /// Rust leaves open which of two zeros `min` and `max` give. A kernel takes -0 as the smaller.
 macro_rules! floats {
     ($($name:ident: $ty:ident,)*) => {$(
-        against_model!($name: $ty = [0.0, -0.0, 0.1, -1.5, -2.5, $ty::MAX, $ty::INFINITY, $ty::NEG_INFINITY, $ty::NAN, -$ty::NAN], |place, old, v| {
+        against_model!($name: $ty = [
+            0.0, -0.0, 0.1, -1.5, -2.5, $ty::MAX, $ty::INFINITY, $ty::NEG_INFINITY, $ty::NAN, -$ty::NAN,
+        ], |place, old, v| {
             0: atomic::add(place, v) => old + v,
             1: atomic::sub(place, v) => old - v,
             2: atomic::exchange(place, v) => v,

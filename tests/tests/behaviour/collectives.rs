@@ -64,7 +64,8 @@ fn by_warp<T, R>(block: &[Member<T>], model: impl Fn(&[Member<T>], usize) -> R) 
 
 probe!(barrier_votes<T: Integer>(value, _pick) -> [usize; 4] {
     let vote = value != T::ZERO;
-    [sync_threads_count(vote), sync_threads_count(!vote), sync_threads_all(vote) as usize, sync_threads_any(vote) as usize]
+    let (ayes, noes) = (sync_threads_count(vote), sync_threads_count(!vote));
+    [ayes, noes, sync_threads_all(vote) as usize, sync_threads_any(vote) as usize]
 });
 
 /// Votes that are the same throughout a block often enough for `all` and `any` to give both answers.
@@ -112,7 +113,8 @@ fn warps_vote_and_match_among_live_lanes() -> Result<()> {
 }
 
 probe!(shuffles<T: Element>(value, pick) -> [T; 4] {
-    [warp::shuffle(value, pick), warp::shuffle_up(value, pick), warp::shuffle_down(value, pick), warp::shuffle_xor(value, pick)]
+    let (up, down) = (warp::shuffle_up(value, pick), warp::shuffle_down(value, pick));
+    [warp::shuffle(value, pick), up, down, warp::shuffle_xor(value, pick)]
 });
 
 fn shuffles_of<T: Element + PartialEq + Debug>(seed: u64, draw: fn(&mut Rng) -> T) -> Result<()> {
@@ -168,7 +170,8 @@ fn warps_reduce_and_scan_floats() -> Result<()> {
 
 probe!(block_sums<T: Number>(value, _pick) -> [T; 7] {
     let (before, total) = block::exclusive_sum_and_total(value);
-    [block::sum(value), block::min(value), block::max(value), block::inclusive_sum(value), block::exclusive_sum(value), before, total]
+    let (sum, min, max) = (block::sum(value), block::min(value), block::max(value));
+    [sum, min, max, block::inclusive_sum(value), block::exclusive_sum(value), before, total]
 });
 
 /// Each member's exclusive and inclusive sums.

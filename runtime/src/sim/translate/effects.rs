@@ -2,7 +2,7 @@
 
 use super::Translator;
 use crate::ir::{Effect, Operand, Value};
-use crate::sim::code::{Instruction, Register};
+use crate::sim::code::{Instruction, Register, Uniform};
 use crate::sim::collective::Collective;
 use crate::sim::memory::Access;
 
@@ -52,7 +52,9 @@ impl Translator<'_> {
             }
             Effect::AllLive(group) => {
                 if let Some(value) = defined {
-                    self.meeting(Instruction::AllLive { result: Register(value.index()), value, group });
+                    let answer = self.uniform(Uniform::AllLive(value));
+                    self.sources[value.index()] = answer;
+                    self.meeting(Instruction::AllLive { answer, group });
                 }
             }
             Effect::Uniform(_) => {}

@@ -78,7 +78,7 @@ fn skipped(out: &mut [u32]) {
 #[kernel]
 fn one_in_each_arm(out: &mut [u32]) {
     let t = thread_idx().x;
-    out[t] = if t % 2 == 0 { warp::sum(1) } else { warp::max(2) };
+    out[t] = if t % 2 == 1 { warp::sum(1) } else { warp::max(2) };
 }
 
 #[kernel]
@@ -114,7 +114,7 @@ fn the_simulator_reports_live_lanes_that_miss_a_warp_operation() -> Result<()> {
     stream.launch(1, 64, skipped(&mut out))?;
     assert_eq!(report("thread (37, 0, 0) went on without it"), SKIPPED_LINE);
     stream.launch(1, 64, one_in_each_arm(&mut out))?;
-    report("thread (1, 0, 0) waits at another warp operation");
+    report("thread (0, 0, 0) waits at another warp operation");
     stream.launch(1, 64, uneven_passes(&mut out))?;
     report("thread (0, 0, 0) went on without it");
     stream.launch(1, 64, against_a_barrier(&mut out))?;

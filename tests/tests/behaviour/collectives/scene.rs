@@ -75,7 +75,7 @@ macro_rules! probe {
             }
 
             #[kernel]
-            fn early_return<$T: $bound>(live: &[u8], count: usize, values: &[$T], picks: &[usize], out: &mut [$result]) {
+            fn returns<$T: $bound>(live: &[u8], count: usize, values: &[$T], picks: &[usize], out: &mut [$result]) {
                 if live[thread_in_grid()] == 0 {
                     return;
                 }
@@ -93,7 +93,7 @@ macro_rules! probe {
                 let Buffers { live, values, picks, out } = buffers;
                 match exit {
                     Exit::Never => never(ROUNDS, &*values, &*picks, out),
-                    Exit::EarlyReturn => early_return(&*live, ROUNDS, &*values, &*picks, out),
+                    Exit::EarlyReturn => returns(&*live, ROUNDS, &*values, &*picks, out),
                     Exit::FinalIf => final_if(&*live, ROUNDS, &*values, &*picks, out),
                 }
             }
@@ -114,7 +114,7 @@ fn shape(rng: &mut Rng, number: usize) -> (usize, usize, usize) {
             _ => (rng.usize(1..=12), rng.usize(1..=8), rng.usize(2..=8)),
         };
         let threads = shape.0 * shape.1 * shape.2;
-        if (33..=300).contains(&threads) && (threads % 32 == 0) == (number % 2 == 0) {
+        if (33..=300).contains(&threads) && threads.is_multiple_of(32) == number.is_multiple_of(2) {
             return shape;
         }
     }
@@ -124,7 +124,7 @@ fn shape(rng: &mut Rng, number: usize) -> (usize, usize, usize) {
 fn stays(rng: &mut Rng, block: usize, thread: usize, chosen: usize) -> bool {
     match block {
         0 => true,
-        1 => thread % 32 != 0,
+        1 => !thread.is_multiple_of(32),
         2 => thread % 2 == chosen % 2,
         3 => thread >= 32,
         4 => thread / 32 != chosen / 32,
