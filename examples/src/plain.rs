@@ -2,7 +2,7 @@
 
 use warpsmith::prelude::*;
 
-/// The threads in a block of [`tree_sum`] and of [`histogram`].
+/// The threads in a block of [`tree_sum`], [`histogram`] and the [`collectives`](crate::collectives).
 pub const BLOCK: usize = 256;
 
 /// `c = a + b`, one thread for each item of `c`.

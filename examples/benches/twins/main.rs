@@ -5,6 +5,7 @@
 //! To add a case, write a function like those in `plain.rs` and name it in [`CASES`].
 
 mod bench;
+mod collectives;
 mod data;
 mod first_launch;
 mod launch;
@@ -27,6 +28,10 @@ const CASES: &[Case] = &[
     ("plain/vector_add", plain::vector_add),
     ("plain/tree_sum", plain::tree_sum),
     ("plain/histogram", plain::histogram),
+    ("collectives/warp_f32", collectives::warp_f32),
+    ("collectives/warp_u32", collectives::warp_u32),
+    ("collectives/block_f32", collectives::block_f32),
+    ("collectives/block_u32", collectives::block_u32),
     ("first_launch/cold", first_launch::cold),
     ("first_launch/warm", first_launch::warm),
     ("launch/one_stream", launch::one_stream),
