@@ -1,0 +1,56 @@
+//! Streams and events: the host queues work and goes on, and events time that work on the device.
+
+use warpsmith::Result;
+use warpsmith::prelude::*;
+
+#[kernel]
+fn greet() {
+    println!("device: hello");
+}
+
+fn launch_returns_first(stream: &Stream) -> Result<()> {
+    stream.launch(1, 1, greet())?;
+    println!("host: the launch has returned");
+    stream.synchronize()?; // the kernel's message appears here
+    println!("host: the stream has finished");
+    Ok(())
+}
+
+#[kernel]
+fn halve(values: &mut [f32]) {
+    let i = global_idx().x;
+    if i < values.len() {
+        values[i] /= 2.0;
+    }
+}
+
+fn timed_round_trip(device: &Device, stream: &Stream) -> Result<()> {
+    const LEN: usize = 10_000;
+    // Copies from and to pinned memory are queued like launches, with no waiting.
+    let mut host = device.pinned::<f32>(LEN)?;
+    for (i, value) in host.write(..)?.iter_mut().enumerate() {
+        *value = i as f32;
+    }
+    let mut values = stream.zeros::<f32>(LEN)?;
+    stream.launch_over(LEN, halve(&mut values))?; // the first launch compiles, so keep it out of the timing
+
+    let start = stream.record()?;
+    stream.copy(&host, &mut values)?;
+    stream.launch_over(LEN, halve(&mut values))?;
+    stream.copy(&values, &mut host)?;
+    let end = stream.record()?;
+
+    end.synchronize()?;
+    println!("Uploading, halving and downloading {LEN} floats took {:?}", end.elapsed_since(&start)?);
+    for (i, &value) in host.read(..)?.iter().enumerate() {
+        assert_eq!(value, i as f32 / 2.0);
+    }
+    Ok(())
+}
+
+fn main() -> Result<()> {
+    let device = Device::auto()?;
+    let stream = device.new_stream()?;
+    launch_returns_first(&stream)?;
+    timed_round_trip(&device, &stream)
+}
