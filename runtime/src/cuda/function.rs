@@ -1,6 +1,6 @@
 //! A compiled kernel, loaded into a context, and its launch.
 
-use std::ffi::{CString, c_int, c_void};
+use std::ffi::{CString, c_int};
 use std::ptr;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -56,17 +56,18 @@ impl Function {
     /// # Safety
     /// `stream` must be of the function's context. `parameters` must point to one value for each of the function's, and
     /// the memory that they name must be valid while the launch runs.
+    #[inline]
     pub unsafe fn launch(
         &self,
         stream: &Stream,
         [gx, gy, gz]: [u32; 3],
         [bx, by, bz]: [u32; 3],
         shared_bytes: u32,
-        parameters: &mut [*mut c_void],
+        parameters: &mut [*const u8],
     ) -> Result<()> {
         let queue = stream.bind()?;
         self.allow_shared(stream.context, shared_bytes)?;
-        let (parameters, extra) = (parameters.as_mut_ptr(), ptr::null_mut());
+        let (parameters, extra) = (parameters.as_mut_ptr().cast(), ptr::null_mut());
         // SAFETY: the caller's promise.
         unsafe { call!(cuLaunchKernel(self.handle, gx, gy, gz, bx, by, bz, shared_bytes, queue, parameters, extra)) }
     }

@@ -1,4 +1,8 @@
-//! What the host and emitted code agree on: the bytes of a launch's parameters, and the fault record.
+//! What the host and emitted code agree on: a launch's parameters, and the fault record.
+
+use std::ptr;
+
+use smallvec::SmallVec;
 
 use crate::fault::ThreadId;
 use crate::ir::{Kernel, Layout, MAX_FAULT_WORDS, SiteId};
@@ -18,8 +22,9 @@ pub const ROUTE_OFFSET: u64 = size_of::<FaultRecord>() as u64;
 /// The size of a fault record with its route.
 pub const REPORT_BYTES: usize = size_of::<FaultRecord>() + 3 * size_of::<u64>();
 
-/// Where a launch reports a fault, and finds its log.
+/// Where a launch reports a fault, and finds its log: the twin of `ws::Fault`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
 pub struct FaultTarget {
     /// The device address of [`REPORT_BYTES`].
     pub record: u64,
@@ -36,40 +41,43 @@ impl Abi {
         Self { arrays: arrays.collect(), parameters }
     }
 
-    /// How many bytes the parameters take.
-    pub fn size(&self) -> usize {
-        self.parameters.bytes as usize
+    /// Lends `launch` a pointer to each parameter of the CUDA function, as `cuLaunchKernel` takes them. `request` was
+    /// planned into a launch that is not empty, and `shared` is that launch's.
+    ///
+    /// Only arrays are copied. The host is little-endian, so a word starts with the bytes of its scalar.
+    #[inline]
+    pub fn with_parameters<R>(
+        &self,
+        request: &Request<'_>,
+        shared: &SharedLayout,
+        fault: &FaultTarget,
+        launch: impl FnOnce(&mut [*const u8]) -> R,
+    ) -> R {
+        let arrays = if self.arrays.is_empty() { Vec::new() } else { self.pack_arrays(request.words) };
+        let mut pointers = SmallVec::<[*const u8; 32]>::new();
+        pointers.extend(self.parameters.slots.iter().map(|slot| match slot.source {
+            Source::Scalar { word, .. } => ptr::from_ref(&request.words[word]).cast(),
+            Source::Array { .. } => arrays[slot.offset as usize..].as_ptr(),
+            Source::Address { view, .. } => ptr::from_ref(&request.views[view].address).cast(),
+            Source::Len { view, .. } => ptr::from_ref(&request.views[view].len).cast(),
+            Source::SharedOffset { index, .. } => ptr::from_ref(&shared.regions()[index].offset).cast(),
+            Source::Fault => ptr::from_ref(fault).cast(),
+        }));
+        launch(&mut pointers)
     }
 
-    /// Where each parameter of the CUDA function starts in the packed bytes.
-    pub fn offsets(&self) -> impl ExactSizeIterator<Item = usize> + '_ {
-        self.parameters.slots.iter().map(|slot| slot.offset as usize)
-    }
-
-    /// Writes the parameters to the first [`Self::size`] of `bytes`, laid out as the CUDA function takes them.
-    /// `request` was planned into a launch that is not empty, and `shared` is that launch's.
-    pub fn pack(&self, request: &Request<'_>, shared: &SharedLayout, fault: FaultTarget, bytes: &mut [u8]) {
-        let mut arrays = self.arrays.iter();
+    /// The bytes of each array, at its offset among the parameters.
+    #[inline(never)]
+    fn pack_arrays(&self, words: &[u64]) -> Vec<u8> {
+        let (mut bytes, mut layouts) = (vec![0; self.parameters.bytes as usize], self.arrays.iter());
         for slot in &self.parameters.slots {
-            let bytes = &mut bytes[slot.offset as usize..][..slot.size as usize];
-            match slot.source {
-                Source::Scalar { word, .. } => bytes.copy_from_slice(&request.words[word].to_le_bytes()[..bytes.len()]),
-                Source::Array { word, .. } => {
-                    if let Some(layout) = arrays.next() {
-                        layout.pack(&request.words[word..], bytes);
-                    }
-                }
-                Source::Address { view, .. } => bytes.copy_from_slice(&request.views[view].address.to_le_bytes()),
-                Source::Len { view, .. } => bytes.copy_from_slice(&request.views[view].len.to_le_bytes()),
-                Source::SharedOffset { index, .. } => {
-                    bytes.copy_from_slice(&shared.regions()[index].offset.to_le_bytes());
-                }
-                Source::Fault => {
-                    bytes[..8].copy_from_slice(&fault.record.to_le_bytes());
-                    bytes[8..].copy_from_slice(&fault.tag.to_le_bytes());
-                }
+            if let Source::Array { word, .. } = slot.source
+                && let Some(layout) = layouts.next()
+            {
+                layout.pack(&words[word..], &mut bytes[slot.offset as usize..]);
             }
         }
+        bytes
     }
 }
 

@@ -5,7 +5,6 @@
 //! replay moves any fault to the queue's. Behind each record is a route to the queue's log, which for a graph is set
 //! before each replay.
 
-use std::ptr;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
@@ -31,25 +30,14 @@ pub struct Executable {
 impl Executable {
     /// # Safety
     /// This must come from `job`, whose views and `target` must be valid when the launch runs.
+    #[inline]
     unsafe fn launch(&self, stream: &cuda::Stream, job: Job<'_>, target: FaultTarget) -> Result<()> {
         let (Job { request, launch, .. }, Self { function, abi, .. }) = (job, self);
-        with_scratch::<_, 256, _>(0, abi.size(), |bytes| {
-            abi.pack(request, &launch.shared, target, bytes);
-            let base = bytes.as_mut_ptr();
-            with_scratch::<_, 32, _>(ptr::null_mut(), abi.offsets().len(), |parameters| {
-                for (parameter, offset) in parameters.iter_mut().zip(abi.offsets()) {
-                    *parameter = base.wrapping_add(offset).cast();
-                }
-                // SAFETY: the parameters follow the function's own ABI, and the caller vouches for the views.
-                unsafe { function.launch(stream, launch.grid, launch.block, launch.shared.bytes, parameters) }
-            })
+        abi.with_parameters(request, &launch.shared, &target, |parameters| {
+            // SAFETY: the parameters follow the function's own ABI, and the caller vouches for the views.
+            unsafe { function.launch(stream, launch.grid, launch.block, launch.shared.bytes, parameters) }
         })
     }
-}
-
-/// Lends `len` copies of `value`, which are on the stack if there are at most `N`.
-fn with_scratch<T: Copy, const N: usize, R>(value: T, len: usize, run: impl FnOnce(&mut [T]) -> R) -> R {
-    if len <= N { run(&mut [value; N][..len]) } else { run(&mut vec![value; len]) }
 }
 
 /// # Safety

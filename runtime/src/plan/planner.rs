@@ -119,7 +119,7 @@ impl Planner {
         let grid = if is_empty { [0; 3] } else { check_grid(request.grid, limits)? };
         let shared = match &self.shared {
             Some(shared) if !is_empty => shared.layout(&self.kernel, request, limits.shared_bytes)?,
-            _ => SharedLayout::with_room(0),
+            _ => SharedLayout::empty(),
         };
         Ok(Launch { grid, block, shared, variant: Variant::new(block).with_liveness(self.liveness.clone()) })
     }

@@ -2,6 +2,8 @@
 //!
 //! Regions of constant length come first, so that as many offsets as possible are constants in the emitted code.
 
+use smallvec::SmallVec;
+
 use super::Request;
 use super::error::Cause;
 use super::formula::Formulas;
@@ -11,7 +13,7 @@ use crate::ir::{Formula, Kernel, RegionId, RegionKind};
 const ALIGN: u128 = 16;
 
 /// How many regions a [`SharedLayout`] holds without allocating.
-const FEW: usize = 8;
+const FEW: usize = 4;
 
 /// Where one shared region lies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,25 +30,18 @@ pub struct SharedRegion {
 pub struct SharedLayout {
     /// The total.
     pub bytes: u32,
-    count: usize,
-    few: [SharedRegion; FEW],
-    /// Takes the place of `few` when that is too short.
-    many: Vec<SharedRegion>,
+    regions: SmallVec<[SharedRegion; FEW]>,
 }
 
 impl SharedLayout {
-    pub(super) fn with_room(count: usize) -> Self {
-        let blank = SharedRegion { region: RegionId(0), offset: 0, len: 0 };
-        Self { bytes: 0, count, few: [blank; FEW], many: if count > FEW { vec![blank; count] } else { Vec::new() } }
+    #[inline]
+    pub(super) fn empty() -> Self {
+        Self { bytes: 0, regions: SmallVec::new() }
     }
 
     /// Every shared region of the kernel, by rising offset. An empty launch has none.
     pub fn regions(&self) -> &[SharedRegion] {
-        self.few.get(..self.count).unwrap_or(&self.many)
-    }
-
-    fn regions_mut(&mut self) -> &mut [SharedRegion] {
-        self.few.get_mut(..self.count).unwrap_or(&mut self.many)
+        &self.regions
     }
 }
 
@@ -117,10 +112,10 @@ impl SharedPlanner {
     }
 
     pub fn layout(&self, kernel: &Kernel, request: &Request<'_>, limit: usize) -> Result<SharedLayout, Cause> {
-        let mut layout = SharedLayout::with_room(self.regions.len());
+        let mut layout = SharedLayout::empty();
         let mut end = 0u128;
         self.formulas.evaluate(request, |results| {
-            for (demand, placed) in self.regions.iter().zip(layout.regions_mut()) {
+            for demand in &self.regions {
                 let mut len = 0;
                 for outcome in demand.lens.iter().filter_map(|&len| results[len]) {
                     if outcome.wrapped {
@@ -130,7 +125,7 @@ impl SharedPlanner {
                 }
                 let start = end.next_multiple_of(ALIGN);
                 end = start + bytes(demand.element_size, len);
-                *placed = SharedRegion { region: demand.region, offset: start as u32, len };
+                layout.regions.push(SharedRegion { region: demand.region, offset: start as u32, len });
             }
             Ok(())
         })?;

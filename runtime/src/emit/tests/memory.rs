@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::emit::abi::FaultTarget;
-use crate::plan::{Limits, Planner, Request, ViewShape};
+use crate::plan::{Limits, Parameters, Planner, Request, ViewShape};
 
 const U64: Layout = Layout::Scalar(Scalar::U64);
 
@@ -135,8 +135,14 @@ fn parameters_are_packed_at_their_natural_alignment() {
     let request = Request { grid: [1; 3], block: [1; 3], words: &[1, 0xaa, 0xbb, 0xcc, 3], views: &views };
     let launch = Planner::new(Arc::clone(&kernel)).plan(&request, &Limits::HOPPER).unwrap();
     let abi = emit(&kernel, 1).abi;
-    let mut bytes = vec![0; abi.size()];
-    abi.pack(&request, &launch.shared, FaultTarget { record: 0x300, tag: 7 }, &mut bytes);
+    let Parameters { slots, bytes, .. } = Parameters::new(&kernel);
+    let mut bytes = vec![0; bytes as usize];
+    abi.with_parameters(&request, &launch.shared, &FaultTarget { record: 0x300, tag: 7 }, |pointers| {
+        for (slot, &mut pointer) in slots.iter().zip(pointers) {
+            // SAFETY: each pointer is to its parameter's bytes, which the driver copies in the same way.
+            unsafe { pointer.copy_to(bytes[slot.offset as usize..].as_mut_ptr(), slot.size as usize) };
+        }
+    });
     let words = [1, 0xbb, 0xaa_0000_00cc, 3, 0x100, 9, 0x200, 80, 0x300, 7];
     assert_eq!(bytes, words.map(u64::to_le_bytes).concat());
 }
