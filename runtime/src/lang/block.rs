@@ -51,7 +51,7 @@ fn across_warps<T: Element>(value: T, combine: &impl Fn(T, T) -> T, mut before: 
     let (speaks, own) = (speaks_for_warp(), warp_number());
     if is_whole() {
         if speaks {
-            totals[own] = value;
+            *totals.get_unchecked_mut(own) = value;
         }
         sync_threads();
         if warp::thread_number() == warp::SIZE - 1 {
@@ -72,7 +72,7 @@ fn across_warps<T: Element>(value: T, combine: &impl Fn(T, T) -> T, mut before: 
         }
         sync_threads();
         if speaks {
-            totals[own] = value;
+            *totals.get_unchecked_mut(own) = value;
             atomic::or(present, 1u32.wrapping_shl(own as u32));
         }
         sync_threads();
@@ -82,7 +82,7 @@ fn across_warps<T: Element>(value: T, combine: &impl Fn(T, T) -> T, mut before: 
             while rest != 0 {
                 let other = rest.trailing_zeros() as usize % WARPS;
                 before(other, Some(total));
-                total = combine(total, totals[other]);
+                total = combine(total, *totals.get_unchecked(other));
                 rest &= rest.wrapping_sub(1);
             }
             *result = total;
@@ -124,7 +124,7 @@ fn earlier_warps<T: Number>(in_warp: T) -> (T, T) {
     let total = across_warps(in_warp, &|a, b| plus(a, b), |number, start| {
         *starts.get_unchecked_mut(number) = start.unwrap_or(T::EMPTY_SUM);
     });
-    (starts[warp_number()], total)
+    (*starts.get_unchecked(warp_number()), total)
 }
 
 /// The sum of the values of this thread and the live threads before it.
