@@ -11,6 +11,7 @@ mod block;
 mod code;
 mod collective;
 mod context;
+mod diagnostic;
 mod grid;
 mod groups;
 mod lanes;
