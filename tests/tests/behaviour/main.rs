@@ -6,6 +6,7 @@
 mod atomics;
 mod cache;
 mod collectives;
+mod checked_loops;
 mod devices;
 mod elements;
 mod faults;
