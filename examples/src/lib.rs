@@ -2,3 +2,4 @@
 
 pub mod collectives;
 pub mod plain;
+pub mod transpose;

@@ -67,6 +67,14 @@ pub enum Error {
         /// The call, such as `upload`.
         call: &'static str,
     },
+    /// A call that only the simulator can serve was made on a GPU.
+    #[non_exhaustive]
+    NeedsSimulator {
+        /// The call, such as `profile`.
+        call: &'static str,
+        /// The GPU's name.
+        device: String,
+    },
     /// A graph was replayed while a guard lived on memory that it uses, and one of the two may write.
     #[non_exhaustive]
     Guarded {},
@@ -197,6 +205,11 @@ impl fmt::Display for Error {
                 f,
                 "`{call}` cannot be part of a capture, which only records launches, copies within the device, fills \
                  and replays; do it before the capture, or around a replay"
+            ),
+            Self::NeedsSimulator { call, device } => write!(
+                f,
+                "`{call}` needs the simulator, and this stream is on a GPU ({device}); make the stream and its buffers \
+                 on `Device::simulator()`, or {USE_THE_SIMULATOR}"
             ),
             Self::Guarded {} => f.write_str(
                 "cannot replay a graph while a guard from `read` or `write` lives on memory that it uses, and one of \

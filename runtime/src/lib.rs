@@ -41,4 +41,5 @@ pub mod prelude {
     pub use crate::lang::{atomic, block, fence, warp};
     pub use crate::plan::{KeptCheck, Limits};
     pub use crate::shared;
+    pub use crate::sim::{BranchCounts, GlobalCounts, Profile, ProfileCounts, ProfileLine, SharedCounts};
 }

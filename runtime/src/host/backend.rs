@@ -2,13 +2,14 @@
 //!
 //! A back end knows nothing of which operation must wait for which. Addresses are the device's own.
 
+use std::cell::Cell;
 use std::time::Duration;
 
 use super::kernels::Lowered;
 use super::order::Ticket;
 use crate::log::Log;
 use crate::plan::{Launch, Request, ViewShape};
-use crate::{Fault, Result};
+use crate::{Fault, Profile, Result};
 
 /// The alignment of every allocation.
 pub const ALIGNMENT: usize = 256;
@@ -76,14 +77,14 @@ pub struct SavedJob {
 }
 
 impl SavedJob {
-    pub fn new(Job { kernel, request, launch }: Job<'_>) -> Self {
+    pub fn new(Job { kernel, request, launch, .. }: Job<'_>) -> Self {
         Self { kernel, launch: launch.clone(), words: request.words.to_vec(), views: request.views.to_vec() }
     }
 
     pub fn with<R>(&self, run: impl FnOnce(Job<'_>) -> R) -> R {
         let [grid, block] = [self.launch.grid, self.launch.block].map(|axes| axes.map(|n| n as usize));
         let request = Request { grid, block, words: &self.words, views: &self.views };
-        run(Job { kernel: self.kernel, request: &request, launch: &self.launch })
+        run(Job { kernel: self.kernel, request: &request, launch: &self.launch, profile: None })
     }
 }
 
@@ -93,6 +94,8 @@ pub struct Job<'a> {
     pub kernel: &'static Lowered,
     pub request: &'a Request<'a>,
     pub launch: &'a Launch,
+    /// Where the simulator leaves the launch's profile, if one is wanted.
+    pub profile: Option<&'a Cell<Option<Profile>>>,
 }
 
 /// Sizes are never zero. "Valid" memory lies in one live allocation, and is not used by anything that could run at the

@@ -121,14 +121,14 @@ impl Stream {
         unsafe { device.engine().download(self.lane(), from, to.cast()) }
     }
 
-    /// # Safety
-    /// As [`submit`](Self::submit), but for the kernel's globals, which this adds.
+    /// Calls `submit` with this device's copies of the kernel's globals added as its last views, and borrowed.
     #[inline(never)]
-    pub(super) unsafe fn submit_with_globals(
+    pub(super) fn with_globals(
         &self,
         kernel: &'static Lowered,
         request: Request<'_>,
         accesses: &[Access],
+        submit: impl FnOnce(Request<'_>, &[Access]) -> Result<()>,
     ) -> Result<()> {
         let (device, globals) = (self.device(), kernel.ir().globals.iter().enumerate());
         let mut slots: Vec<_> =
@@ -144,7 +144,6 @@ impl Stream {
             }
             borrows.push(copy);
         }
-        // SAFETY: the globals are the kernel's last parameters, each is of this device, and `borrows` holds them.
-        unsafe { self.submit(kernel, Request { views: &views, ..request }, &accesses) }
+        submit(Request { views: &views, ..request }, &accesses)
     }
 }

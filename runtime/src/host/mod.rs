@@ -23,6 +23,7 @@ mod memo;
 mod order;
 mod pattern;
 mod preparation;
+mod profiling;
 mod selection;
 mod simulator;
 mod stream;

@@ -72,6 +72,6 @@ impl Device {
         let request = call.request(grid.into().axes(), block.into().axes());
         let request = Request { views: &with_stand_ins(kernel, request.views), ..request };
         let launch = kernel.plan(&request, &self.info().limits)?;
-        self.engine().prepare(Job { kernel, request: &request, launch: &launch })
+        self.engine().prepare(Job { kernel, request: &request, launch: &launch, profile: None })
     }
 }

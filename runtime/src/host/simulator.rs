@@ -140,12 +140,16 @@ impl Backend for Simulator {
         Ok(crate::Occupancy::simulated(launch))
     }
 
-    unsafe fn stage(&self, Job { kernel, request, launch }: Job<'_>) -> Result<(Self::Staged, bool)> {
+    unsafe fn stage(&self, Job { kernel, request, launch, profile }: Job<'_>) -> Result<(Self::Staged, bool)> {
         let program = kernel.interpreted.get_or_init(|| sim::Program::new(Arc::clone(kernel.ir())));
         let views = request.views.iter().map(|view| sim::RawView { ptr: pointer(view.address), len: view.len });
-        let mut printed = Log::default();
+        let (views, mut printed) = (views.collect::<Vec<_>>(), Log::default());
+        let mut profiler = profile.map(|_| sim::Profiler::new(program, launch, &views));
         // SAFETY: the views are borrowed, and all earlier work on them has finished.
-        let fault = unsafe { program.run(launch, request.words, &views.collect::<Vec<_>>(), &mut printed) }.err();
+        let fault = unsafe { program.run(launch, request.words, &views, &mut printed, profiler.as_mut()) }.err();
+        if let Some(profile) = profile {
+            profile.set(profiler.map(|profiler| profiler.finish(program)));
+        }
         let faulted = fault.is_some();
         Ok(((fault, printed), faulted))
     }

@@ -86,7 +86,7 @@ impl Stream {
             if kernel.ir().globals.is_empty() {
                 self.submit(kernel, request, accesses)
             } else {
-                self.submit_with_globals(kernel, request, accesses)
+                self.with_globals(kernel, request, accesses, |request, accesses| self.submit(kernel, request, accesses))
             }
         }
     }
@@ -94,18 +94,13 @@ impl Stream {
     /// # Safety
     /// The request's arguments must suit the kernel, and `accesses` must be borrowed, of this device, and cover its views.
     #[inline]
-    pub(super) unsafe fn submit(
-        &self,
-        kernel: &'static Lowered,
-        request: Request<'_>,
-        accesses: &[Access],
-    ) -> Result<()> {
+    unsafe fn submit(&self, kernel: &'static Lowered, request: Request<'_>, accesses: &[Access]) -> Result<()> {
         let device = self.device();
         let launch = kernel.plan(&request, &device.info().limits)?;
         if launch.is_empty() {
             return Ok(());
         }
-        let job = Job { kernel, request: &request, launch: &launch };
+        let job = Job { kernel, request: &request, launch: &launch, profile: None };
         // SAFETY: the caller's promise.
         unsafe {
             if self.recorded(|script| script.add([Step::Launch(Box::new(SavedJob::new(job)))], accesses)) {

@@ -26,6 +26,7 @@ pub struct Context<'a> {
     /// Holds a result until the active lanes' words are copied to its register.
     pub scratch: Row,
     pub log: Log,
+    pub profiler: Option<&'a mut super::Profiler>,
 }
 
 /// Running counts, from which the grid tells whether its resident blocks are getting anywhere.
@@ -69,7 +70,19 @@ impl<'a> Context<'a> {
             }
         }
         let (progress, scratch) = (Progress::default(), [0; WARP_SIZE]);
-        Ok(Self { kernel, code, launch, threads, uniforms, thread_idx, memory, progress, scratch, log: Log::default() })
+        Ok(Self {
+            kernel,
+            code,
+            launch,
+            threads,
+            uniforms,
+            thread_idx,
+            memory,
+            progress,
+            scratch,
+            log: Log::default(),
+            profiler: None,
+        })
     }
 }
 

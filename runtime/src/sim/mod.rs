@@ -17,6 +17,7 @@ mod groups;
 mod lanes;
 mod memory;
 mod pointer;
+mod profile;
 mod pure;
 mod registers;
 mod report;
@@ -28,6 +29,7 @@ mod warp;
 
 use std::sync::Arc;
 
+pub use self::profile::{BranchCounts, GlobalCounts, Profile, ProfileCounts, ProfileLine, Profiler, SharedCounts};
 use crate::fault::Fault;
 use crate::ir::Kernel;
 use crate::log::Log;
@@ -67,9 +69,17 @@ impl Program {
     /// Until this returns, each view must point to `len` elements of its parameter's layout, whose scalars are
     /// initialised and which nothing else writes. The view of a writable parameter must also be valid for writes, and
     /// nothing else may read it.
-    pub unsafe fn run(&self, launch: &Launch, words: &[u64], views: &[RawView], log: &mut Log) -> Result<(), Fault> {
+    pub unsafe fn run(
+        &self,
+        launch: &Launch,
+        words: &[u64],
+        views: &[RawView],
+        log: &mut Log,
+        profiler: Option<&mut Profiler>,
+    ) -> Result<(), Fault> {
         // SAFETY: the caller vouches for the views until this returns, and the context is dropped by then.
         let mut context = unsafe { context::Context::new(&self.kernel, &self.code, launch, words, views) }?;
+        context.profiler = profiler;
         let result = grid::run(&mut context);
         *log = context.log;
         result

@@ -110,6 +110,9 @@ impl Warp {
                 let (access, pointers) = ($access, row!($ptr));
                 let request =
                     Request { access, ty: $ty, count: $count, pointers, lanes: group.lanes, warp: self.index };
+                if let Some(profiler) = &mut context.profiler {
+                    profiler.access(group.pc, &request);
+                }
                 context.memory.resolve(&mut block.memory, &request).map_err(invalid_access)?
             }};
         }
@@ -215,6 +218,9 @@ impl Warp {
                 }
                 Instruction::Unless { cond, target } => {
                     let staying = lanes.where_true(row!(cond));
+                    if let Some(profiler) = &mut context.profiler {
+                        profiler.branch(group.pc, lanes, staying);
+                    }
                     if staying.is_empty() {
                         next = target;
                     } else if staying != lanes {

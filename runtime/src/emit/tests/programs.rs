@@ -199,7 +199,7 @@ fn simulate(kernel: &Kernel, mut words: Vec<u64>) -> Vec<u64> {
     let launch = Planner::new(Arc::clone(&kernel)).plan(&request, &Limits::HOPPER).unwrap();
     let view = sim::RawView { ptr: words.as_mut_ptr().cast(), len };
     // SAFETY: the view is all of `words`, which nothing else uses meanwhile.
-    unsafe { sim::Program::new(kernel).run(&launch, &[], &[view], &mut Default::default()) }.unwrap();
+    unsafe { sim::Program::new(kernel).run(&launch, &[], &[view], &mut Default::default(), None) }.unwrap();
     words
 }
 

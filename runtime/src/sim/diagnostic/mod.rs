@@ -5,7 +5,7 @@
 
 mod excerpt;
 
-use excerpt::Excerpt;
+pub use excerpt::Excerpt;
 
 use crate::fault::{Fault, FaultKind};
 use crate::ir::{Kernel, Loc, LocId};

@@ -189,7 +189,7 @@ impl Draft {
         let request = Request { grid, block, words, views: &shapes };
         let launch = Planner::new(Arc::new(self.kernel.clone())).plan(&request, &Limits::HOPPER).unwrap();
         // SAFETY: each test passes views of its own slices, whose types are those of the parameters.
-        unsafe { self.program().run(&launch, words, views, &mut Default::default()) }
+        unsafe { self.program().run(&launch, words, views, &mut Default::default(), None) }
     }
 }
 

@@ -1,0 +1,115 @@
+//! Counts what a launch would cost a GPU's memory system, and how often its warps diverge.
+//!
+//! The interpreter shows the [`Profiler`] each warp's memory requests and branches. It only looks: a profiled launch
+//! runs exactly as an ordinary one does.
+
+mod counts;
+mod hardware;
+mod report;
+mod table;
+
+use std::collections::BTreeMap;
+
+pub use self::counts::{BranchCounts, GlobalCounts, ProfileCounts, SharedCounts};
+pub use self::report::{Profile, ProfileLine};
+
+use self::hardware::{Addresses, Direction};
+use super::code::{Code, Pc};
+use super::lanes::{Lanes, WARP_SIZE};
+use super::memory::{Access, Request};
+use super::pointer::{self, MAX_OFFSET, OFFSET_BITS};
+use super::{Program, RawView};
+use crate::ir::{Kernel, Loc, Param};
+use crate::plan::Launch;
+
+/// Where a region starts, if accesses to it are counted.
+#[derive(Clone, Copy)]
+enum Start {
+    Uncounted,
+    /// The host's address, which lies in its sector as the GPU's would, since both align allocations alike.
+    Global(u64),
+    Shared(u64),
+}
+
+/// The counts of one launch so far.
+pub struct Profiler {
+    /// By the tag of a pointer.
+    starts: Vec<Start>,
+    /// By instruction.
+    counts: Vec<ProfileCounts>,
+}
+
+impl Profiler {
+    pub fn new(Program { kernel, code, .. }: &Program, launch: &Launch, views: &[RawView]) -> Self {
+        let mut starts = vec![Start::Uncounted; kernel.regions.len() + 1];
+        let buffers = kernel.params.iter().filter_map(|param| match *param {
+            Param::Slice { region, .. } | Param::Single(region) => Some(region),
+            Param::Scalar(_) | Param::Array(_) => None,
+        });
+        for (region, view) in buffers.zip(views) {
+            starts[pointer::tag(region)] = Start::Global(view.ptr.addr() as u64);
+        }
+        for placed in launch.shared.regions() {
+            starts[pointer::tag(placed.region)] = Start::Shared(placed.offset.into());
+        }
+        Self { starts, counts: vec![ProfileCounts::default(); code.instructions.len()] }
+    }
+
+    /// Counts the memory instruction at `pc`, whose pointers have not been checked yet.
+    #[cold]
+    pub(super) fn access(&mut self, pc: Pc, request: &Request<'_>) {
+        let counts = &mut self.counts[pc];
+        let (direction, global_counts, shared_counts) = match request.access {
+            Access::Load | Access::AtomicLoad { .. } => {
+                (Direction::Load, &mut counts.global_loads, &mut counts.shared_loads)
+            }
+            Access::Store | Access::AtomicStore { .. } => {
+                (Direction::Store, &mut counts.global_stores, &mut counts.shared_stores)
+            }
+            Access::Atomic => (Direction::Update, &mut counts.global_atomics, &mut counts.shared_atomics),
+        };
+        let (pieces, width) = as_emitted(request);
+        for piece in 0..pieces {
+            let (mut global, mut shared): (Addresses, Addresses) = ([None; WARP_SIZE], [None; WARP_SIZE]);
+            for lane in request.lanes.span().filter(|&lane| request.lanes.contains(lane)) {
+                let pointer = request.pointers[lane];
+                let offset = (pointer & MAX_OFFSET) + piece * width;
+                match self.starts.get((pointer >> OFFSET_BITS) as usize) {
+                    Some(Start::Global(start)) => global[lane] = Some(start + offset),
+                    Some(Start::Shared(start)) => shared[lane] = Some(start + offset),
+                    Some(Start::Uncounted) | None => {}
+                }
+            }
+            global_counts.add(hardware::global(&global, width));
+            shared_counts.add(hardware::shared(&shared, width, direction));
+        }
+    }
+
+    /// Counts the test at `pc`, which holds in `staying` of `lanes`.
+    #[cold]
+    pub(super) fn branch(&mut self, pc: Pc, lanes: Lanes, staying: Lanes) {
+        let divergent = u64::from(!staying.is_empty() && staying != lanes);
+        self.counts[pc].branches.add(BranchCounts { executed: 1, divergent });
+    }
+
+    pub fn finish(self, Program { kernel, code, .. }: &Program) -> Profile {
+        Profile { kernel: kernel.name, lines: self.by_line(kernel, code) }
+    }
+
+    fn by_line(&self, kernel: &Kernel, code: &Code) -> Vec<ProfileLine> {
+        let mut lines = BTreeMap::new();
+        for (counts, &loc) in self.counts.iter().zip(&code.locs) {
+            if *counts != ProfileCounts::default() {
+                let loc @ Loc { file, line, .. } = kernel[loc];
+                let blank = ProfileLine { file, line, counts: ProfileCounts::default(), loc };
+                lines.entry((file != kernel[kernel.loc].file, file, line)).or_insert(blank).counts.add(counts);
+            }
+        }
+        lines.into_values().collect()
+    }
+}
+
+/// How many adjacent accesses the CUDA C makes of `request`, and the bytes of each. `emit` writes one for each scalar.
+fn as_emitted(request: &Request<'_>) -> (u64, u64) {
+    (request.count as u64, request.ty.size())
+}
