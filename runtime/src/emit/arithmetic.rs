@@ -68,6 +68,8 @@ impl Emitter<'_> {
 
     pub fn binary(&mut self, op: Binary, left: Operand, right: Operand) -> Expr {
         let (ty, a, b) = (self.kernel.type_of(left), self.number(left), self.number(right));
+        let is_misjudged = op.is_comparison() && self.related_comparisons.contains(&(left, right));
+        let a = if is_misjudged { self.call(Helper::Opaque, "opaque", [a.with_type(ty)]) } else { a };
         let plain = |operator: &str, a, b| {
             let (a, b) = balanced(ty, a, b);
             in_range(ty, a.infix(operator, &b))

@@ -1,6 +1,6 @@
 //! The state of printing one kernel: the C that stands for each value, cell, region and record so far.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::control::Jumps;
@@ -26,6 +26,7 @@ pub struct Emitter<'k> {
     pub kernel: &'k Kernel,
     pub variant: &'k Variant,
     pub ranges: Ranges,
+    pub related_comparisons: HashSet<(Operand, Operand)>,
     pub folding: Folding,
     pub names: Names,
     pub jumps: Jumps,
@@ -61,6 +62,7 @@ impl<'k> Emitter<'k> {
             kernel,
             variant,
             ranges: Ranges::new(kernel, variant.block()),
+            related_comparisons: super::kinship::related_comparisons(kernel),
             folding: Folding::new(kernel, variant),
             names: Names::default(),
             jumps: Jumps::new(kernel),

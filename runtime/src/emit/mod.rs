@@ -12,6 +12,7 @@ mod emitter;
 mod expr;
 mod folding;
 mod helpers;
+mod kinship;
 mod names;
 mod pointer;
 mod polling;

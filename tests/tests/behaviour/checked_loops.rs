@@ -43,4 +43,11 @@ cases! {
     counter_minus_i32: i32, |a, i| i.checked_sub(a);
     i64_plus_counter: i64, |a, i| a.checked_add(i);
     i64_minus_counter: i64, |a, i| a.checked_sub(i);
+    u32_carry_by_hand: u32, |a, i| Some(a.wrapping_add(i)).filter(|&sum| sum >= a);
+    usize_carry_by_hand: usize, |a, i| Some(a.wrapping_add(2 * i)).filter(|&sum| a <= sum);
+    u64_borrow_by_hand: u64, |a, i| Some(a.wrapping_sub(3 * i)).filter(|&rest| rest <= a);
+    i32_overflow_by_hand: i32, |a, i| Some(a.wrapping_add(i)).filter(|&sum| sum >= a);
+    u8_carry_by_hand: u8, |a, i| Some(a.wrapping_add(i)).filter(|&sum| sum >= a);
+    u32_greater_of_the_two: u32, |a, i| Some(a.wrapping_add(i).max(a));
+    usize_saturating: usize, |a, i| Some(a.wrapping_sub(3 * i).saturating_sub(a));
 }

@@ -5,8 +5,8 @@
 
 mod atomics;
 mod cache;
-mod collectives;
 mod checked_loops;
+mod collectives;
 mod devices;
 mod elements;
 mod faults;

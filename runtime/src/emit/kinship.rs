@@ -1,0 +1,88 @@
+//! Finds the comparisons that NVRTC 13.0 may get wrong.
+//!
+//! In a loop, it decides a comparison between a value that steps with the loop and that value's own start, such as
+//! `a + i < a`, as if by the step alone. So wherever a loop compares two integers that arithmetic has made from a common
+//! value, the emitter hides one of them from the optimiser. That costs no instruction.
+
+use std::collections::HashSet;
+
+use crate::ir::{Binary, Body, Kernel, Op, Operand, StmtKind, Unary, walk};
+
+/// The values that a value is made from, hashed to bits, so that unrelated ones may only seem related.
+type Roots = u128;
+
+/// Set once arithmetic that may wrap has gone into a value.
+const COMPUTED: Roots = 1;
+
+/// The operands of each such comparison.
+pub fn related_comparisons(kernel: &Kernel) -> HashSet<(Operand, Operand)> {
+    let mut found = HashSet::new();
+    collect(kernel, &kernel.body, false, &roots(kernel), &mut found);
+    found
+}
+
+fn roots_of(roots: &[Roots], operand: Operand) -> Roots {
+    if let Operand::Value(value) = operand { roots[value.index()] } else { 0 }
+}
+
+fn roots(kernel: &Kernel) -> Vec<Roots> {
+    let (mut values, mut cells) = (vec![0; kernel.values.len()], vec![0; kernel.cells.len()]);
+    let mut bits = (1..Roots::BITS).cycle().map(|bit| 1 << bit);
+    // Every value that is not made by arithmetic is a root of its own.
+    let mut is_derived = vec![false; values.len()];
+    walk(&kernel.body, &mut |stmt| {
+        if let StmtKind::Let(value, op) = &stmt.kind {
+            is_derived[value.index()] = is_arithmetic(op) || matches!(op, Op::Cast(..));
+        }
+        stmt.kind.for_each_operand(|operand| {
+            if let Operand::Value(value) = operand
+                && !is_derived[value.index()]
+                && values[value.index()] == 0
+            {
+                values[value.index()] = bits.next().unwrap_or(0);
+            }
+        });
+    });
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        walk(&kernel.body, &mut |stmt| {
+            let mut sources = 0;
+            stmt.kind.for_each_operand(|operand| sources |= roots_of(&values, operand));
+            let (target, added) = match &stmt.kind {
+                StmtKind::Let(value, Op::Read(cell)) => (&mut values[value.index()], cells[cell.index()]),
+                StmtKind::Let(value, Op::Cast(..)) => (&mut values[value.index()], sources),
+                StmtKind::Let(value, op) if is_arithmetic(op) => (&mut values[value.index()], sources | COMPUTED),
+                StmtKind::Set(cell, _) => (&mut cells[cell.index()], sources),
+                StmtKind::For(counted) => {
+                    let start = roots_of(&values, counted.start);
+                    (&mut values[counted.counter.index()], start)
+                }
+                _ => return,
+            };
+            changed |= *target | added != *target;
+            *target |= added;
+        });
+    }
+    values
+}
+
+fn is_arithmetic(op: &Op) -> bool {
+    matches!(
+        op,
+        Op::Binary(Binary::Add | Binary::Sub | Binary::Mul | Binary::Shl, ..) | Op::Unary(Unary::Neg | Unary::Not, _)
+    )
+}
+
+fn collect(kernel: &Kernel, body: &Body, in_loop: bool, roots: &[Roots], found: &mut HashSet<(Operand, Operand)>) {
+    for stmt in body {
+        if let StmtKind::Let(_, Op::Binary(Binary::Lt | Binary::Le | Binary::Gt | Binary::Ge, a, b)) = stmt.kind {
+            let (left, right) = (roots_of(roots, a), roots_of(roots, b));
+            let are_related = left & right & !COMPUTED != 0 && (left | right) & COMPUTED != 0;
+            if in_loop && are_related && kernel.type_of(a).is_integer() {
+                found.insert((a, b));
+            }
+        }
+        let in_loop = in_loop || matches!(stmt.kind, StmtKind::Loop { .. } | StmtKind::For(_));
+        stmt.kind.bodies().for_each(|inner| collect(kernel, inner, in_loop, roots, found));
+    }
+}
