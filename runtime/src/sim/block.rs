@@ -8,6 +8,7 @@ use super::context::{Context, position};
 use super::lanes::{Lanes, Row, WARP_SIZE};
 use super::memory::BlockMemory;
 use super::report::{self, Stray};
+use super::shadow::BlockShadow;
 use super::warp::{Pause, Warp};
 use crate::fault::Fault;
 use crate::ir::Group;
@@ -24,6 +25,7 @@ pub struct BlockState {
     /// `index`, as a row for each axis.
     pub block_idx: [Row; 3],
     pub memory: BlockMemory,
+    pub shadow: BlockShadow,
     /// The first thread to reach each `Bypass` since the last barrier.
     bypasses: Vec<Arrival>,
     /// How many threads have brought `true` to the next barrier.
@@ -86,6 +88,7 @@ impl Block {
             index: [0; 3],
             block_idx: [[0; WARP_SIZE]; 3],
             memory,
+            shadow: context.shadow.new_block(context.threads),
             bypasses: Vec::new(),
             votes: 0,
             tally: 0,
@@ -100,6 +103,7 @@ impl Block {
         self.state.block_idx = self.state.index.map(|index| [index.into(); WARP_SIZE]);
         self.state.bypasses.clear();
         context.memory.start_block(&mut self.state.memory);
+        self.state.shadow.start(number);
         for warp in &mut self.warps {
             warp.start(Lanes::first(context.threads - warp.thread(0)));
         }
@@ -115,9 +119,13 @@ impl Block {
             if yielded {
                 return Ok(false);
             }
-            let Some(first) = self.waiting().next() else { return self.check_all_live(context).map(|()| true) };
+            let Some(first) = self.waiting().next() else {
+                context.shadow.end_phase(&self.state.shadow)?;
+                return self.check_all_live(context).map(|()| true);
+            };
             self.check_barrier(context, first)?;
             self.check_all_live(context)?;
+            context.shadow.barrier(&mut self.state.shadow)?;
             self.state.tally = std::mem::take(&mut self.state.votes);
             self.state.bypasses.clear();
             self.warps.iter_mut().for_each(|warp| warp.groups.release());

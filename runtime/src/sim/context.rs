@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::code::{Code, Uniform};
 use super::lanes::{Row, WARP_SIZE};
 use super::memory::Memory;
+use super::shadow::Shadow;
 use super::{RawView, report};
 use crate::fault::Fault;
 use crate::ir::{Kernel, Param, Value};
@@ -22,6 +23,7 @@ pub struct Context<'a> {
     /// For each warp of a block, a row for each axis.
     pub thread_idx: Vec<[Row; 3]>,
     pub memory: Memory<'a>,
+    pub shadow: Shadow<'a>,
     pub progress: Progress,
     /// Holds a result until the active lanes' words are copied to its register.
     pub scratch: Row,
@@ -78,6 +80,7 @@ impl<'a> Context<'a> {
             uniforms,
             thread_idx,
             memory,
+            shadow: Shadow::new(kernel, code, launch),
             progress,
             scratch,
             log: Log::default(),

@@ -55,6 +55,13 @@ impl Lanes {
         Self(self.0 & bits)
     }
 
+    /// Those of these lanes in which the rows differ.
+    pub fn where_different(self, a: &Row, b: &Row) -> Self {
+        let mut bits = 0;
+        for_span!(lane in self.span() => bits |= ((a[lane] != b[lane]) as u32) << lane);
+        Self(self.0 & bits)
+    }
+
     /// Copies these lanes' words, and leaves the others, which may be in use elsewhere in the kernel.
     pub fn copy(self, from: &Row, to: &mut Row) {
         if self.0 == u32::MAX {

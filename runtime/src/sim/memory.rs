@@ -30,6 +30,8 @@ pub enum Access {
     },
     /// A relaxed read-modify-write.
     Atomic,
+    /// One that has no use for the old value: an exchange whose result is dropped.
+    Overwrite,
 }
 
 impl Access {
@@ -66,7 +68,7 @@ impl fmt::Display for Violation {
             Access::Store => "a store",
             Access::AtomicLoad { .. } => "an atomic load",
             Access::AtomicStore { .. } => "an atomic store",
-            Access::Atomic => "an atomic",
+            Access::Atomic | Access::Overwrite => "an atomic",
         };
         write!(f, "{access} of {} bytes is not valid at byte {} of {}", self.bytes, self.offset, self.region)
     }

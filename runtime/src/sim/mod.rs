@@ -21,6 +21,7 @@ mod profile;
 mod pure;
 mod registers;
 mod report;
+mod shadow;
 #[cfg(test)]
 mod tests;
 mod transfer;
@@ -80,7 +81,7 @@ impl Program {
         // SAFETY: the caller vouches for the views until this returns, and the context is dropped by then.
         let mut context = unsafe { context::Context::new(&self.kernel, &self.code, launch, words, views) }?;
         context.profiler = profiler;
-        let result = grid::run(&mut context);
+        let result = grid::run(&mut context).map_err(|fault| context.shadow.first_cause(fault));
         *log = context.log;
         result
     }

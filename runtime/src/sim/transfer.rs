@@ -70,6 +70,14 @@ impl<'a> Transfer<'a> {
         }));
     }
 
+    /// Whether storing `row` as scalar number `index` would leave memory as it is at `lane`'s turn.
+    pub fn rewrites(&self, index: usize, row: &Row, lane: usize) -> bool {
+        let mut held = [0; WARP_SIZE];
+        self.load(index, &mut held);
+        let same_place = |&other: &usize| self.lanes.contains(other) && self.addresses[other] == self.addresses[lane];
+        (0..lane).rfind(same_place).map_or(held[lane], |other| row[other]) == row[lane]
+    }
+
     /// Applies `op` for one lane after another, and gives whether that changed memory.
     pub fn update(&self, op: Atomic, operands: &Row, olds: &mut Row) -> bool {
         self.modify(olds, |lane, old| combine(op, self.ty, self.global.contains(lane), old, operands[lane]))

@@ -9,7 +9,7 @@ use super::memory::{Access, Request, Violation};
 use super::pure::ZeroDivisor;
 use super::report::{self, Stray};
 use crate::fault::{Fault, ThreadId};
-use crate::ir::{self, Scope, SiteId};
+use crate::ir::{self, SiteId};
 
 pub struct Warp {
     /// Its place in the block.
@@ -33,6 +33,8 @@ pub enum Pause {
 enum Failure {
     Site(SiteId, Vec<u64>),
     Internal(String),
+    /// The shadow's report on its access.
+    Found(Fault),
     /// Another lane has gone past its warp operation.
     Bypassed(Arrival),
 }
@@ -59,6 +61,7 @@ impl Warp {
                 return Err(self.fault(context, block, group.pc, lane, failure));
             }
             if self.groups.end_turn() {
+                context.shadow.end_turn()?;
                 return Ok(Pause::Yielded);
             }
         }
@@ -113,8 +116,19 @@ impl Warp {
                 if let Some(profiler) = &mut context.profiler {
                     profiler.access(group.pc, &request);
                 }
-                context.memory.resolve(&mut block.memory, &request).map_err(invalid_access)?
+                (context.memory.resolve(&mut block.memory, &request).map_err(invalid_access)?, request)
             }};
+        }
+        macro_rules! watch {
+            ($request:expr, $failed:expr, $same_value:expr) => {
+                if let Err(finding) = context.shadow.access(&mut block.shadow, &$request, group.pc, $failed) {
+                    let fault = context.shadow.fault(&finding, $same_value(finding.lane, finding.index));
+                    return Err((finding.lane, Failure::Found(fault)));
+                }
+            };
+            ($request:expr) => {
+                watch!($request, Lanes::default(), |_, _| false)
+            };
         }
         macro_rules! fail {
             ($lane:expr, $site:expr, $args:expr) => {
@@ -134,35 +148,46 @@ impl Warp {
                     lanes.copy(&context.scratch, &mut self.registers[result.0]);
                 }
                 Instruction::Load { ref results, ty, ptr, access } => {
-                    let transfer = resolve!(access, ty, results.len(), ptr);
+                    let (transfer, request) = resolve!(access, ty, results.len(), ptr);
+                    watch!(request);
                     for (index, result) in results.iter().enumerate() {
                         transfer.load(index, &mut self.registers[result.0]);
                     }
                 }
                 Instruction::Store { ptr, ty, ref values, access } => {
-                    let transfer = resolve!(access, ty, values.len(), ptr);
+                    let (transfer, request) = resolve!(access, ty, values.len(), ptr);
+                    watch!(request, Lanes::default(), |lane, index| transfer.rewrites(
+                        index,
+                        row!(values[index]),
+                        lane
+                    ));
                     for (index, &value) in values.iter().enumerate() {
                         transfer.store(index, row!(value));
                     }
                     context.progress.writes += 1;
                 }
                 Instruction::Atomic { result, op, ty, ptr, value } => {
-                    let changed = resolve!(Access::Atomic, ty, 1, ptr).update(op, row!(value), &mut context.scratch);
+                    let blind = op == ir::Atomic::Exchange && result.is_none();
+                    let (transfer, request) =
+                        resolve!(if blind { Access::Overwrite } else { Access::Atomic }, ty, 1, ptr);
+                    watch!(request);
+                    let changed = transfer.update(op, row!(value), &mut context.scratch);
                     context.progress.writes += u64::from(changed);
                     if let Some(result) = result {
                         lanes.copy(&context.scratch, &mut self.registers[result.0]);
                     }
                 }
                 Instruction::CompareSwap { result, ty, ptr, expected, new } => {
-                    let transfer = resolve!(Access::Atomic, ty, 1, ptr);
+                    let (transfer, request) = resolve!(Access::Atomic, ty, 1, ptr);
                     let changed = transfer.compare_swap(row!(expected), row!(new), &mut context.scratch);
+                    watch!(request, lanes.where_different(&context.scratch, row!(expected)), |_, _| false);
                     context.progress.writes += u64::from(changed);
                     if let Some(result) = result {
                         lanes.copy(&context.scratch, &mut self.registers[result.0]);
                     }
                 }
-                // Every access takes effect at once, for all threads.
-                Instruction::Fence(Scope::Block | Scope::Device) => {}
+                // Every access takes effect at once, for all threads, so only the shadow cares.
+                Instruction::Fence(scope) => context.shadow.fence(&mut block.shadow, self.index, lanes, scope),
                 Instruction::Check { ok, site, ref args } => {
                     let failed = lanes.without(lanes.where_true(row!(ok)));
                     if !failed.is_empty() {
@@ -187,6 +212,7 @@ impl Warp {
                     if !self.meet(instructions, *group)? {
                         return Ok(());
                     }
+                    context.shadow.warp_sync(&mut block.shadow, self.index);
                 }
                 Instruction::Collective { result, op, operands: [value, selector] } => {
                     if !self.meet(instructions, *group)? {
@@ -258,6 +284,7 @@ impl Warp {
         let thread = ThreadId { block: block.index, thread: position(self.thread(lane) as u64, context.launch.block) };
         match failure {
             Failure::Site(site, words) => Fault::at_site(context.kernel, site, thread, &words),
+            Failure::Found(fault) => fault,
             Failure::Internal(what) => report::internal(context.kernel, context.code.locs[pc], Some(thread), &what),
             Failure::Bypassed(other) => {
                 let first = Arrival { pc, thread: self.thread(lane) };

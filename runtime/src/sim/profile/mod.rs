@@ -66,7 +66,9 @@ impl Profiler {
             Access::Store | Access::AtomicStore { .. } => {
                 (Direction::Store, &mut counts.global_stores, &mut counts.shared_stores)
             }
-            Access::Atomic => (Direction::Update, &mut counts.global_atomics, &mut counts.shared_atomics),
+            Access::Atomic | Access::Overwrite => {
+                (Direction::Update, &mut counts.global_atomics, &mut counts.shared_atomics)
+            }
         };
         let (pieces, width) = as_emitted(request);
         for piece in 0..pieces {

@@ -1,0 +1,197 @@
+//! The accesses to one region that a later access could still race with.
+//!
+//! The region is cut into cells the size of its smallest scalar. A cell keeps its last plain write, and since that
+//! write, its plain reads, atomic reads and atomic writes. Each of those four is stored apart, a page at a time and only
+//! once such an access touches the page: 16 bytes a cell for the write, and 32 for each of the others.
+//!
+//! An access may be forgotten once it happens before another of its kind, since whatever races with the first races
+//! with the second. Without vector clocks, two of a kind are then enough, if they are the two furthest apart: only a
+//! meeting of a group that holds both can order them, and it orders all the rest too. With clocks, all are kept.
+
+use std::cmp::Reverse;
+use std::collections::TryReserveError;
+
+use super::epoch::{Epoch, Kind, Time};
+use super::order::Order;
+
+/// The cells in a page.
+const PAGE: usize = 256;
+
+/// Up to two accesses, filled from the front, or a link to a list of them.
+type Pair = [Epoch; 2];
+
+/// Each vector is empty or has an item for each cell.
+#[derive(Default)]
+struct Page {
+    writes: Vec<Epoch>,
+    /// By [`Kind`].
+    others: [Vec<Pair>; 3],
+}
+
+#[derive(Default)]
+pub struct History {
+    /// For each page of the region up to the last one touched: 0, or 1 more than its place in `pages`.
+    directory: Vec<usize>,
+    pages: Vec<Page>,
+    lists: Vec<Vec<Epoch>>,
+}
+
+/// Why an access could not be recorded.
+pub enum Refusal {
+    /// It races with this one.
+    Race(Kind, Epoch),
+    NoRoom,
+}
+
+impl From<TryReserveError> for Refusal {
+    fn from(_: TryReserveError) -> Self {
+        Self::NoRoom
+    }
+}
+
+impl History {
+    /// Forgets every access, and keeps the room.
+    pub fn clear(&mut self) {
+        for page in &mut self.pages {
+            page.writes.clear();
+            page.others.iter_mut().for_each(Vec::clear);
+        }
+        self.lists.clear();
+    }
+
+    /// Checks and records `access` to `cell`, and gives whether the cell had a plain write before it. Atomic writes
+    /// from before `settled` count as ordered.
+    #[inline(always)]
+    pub fn record(
+        &mut self,
+        cell: usize,
+        kind: Kind,
+        access: Epoch,
+        order: &Order,
+        settled: Time,
+    ) -> Result<bool, Refusal> {
+        let (number, cell, thread) = (cell / PAGE, cell % PAGE, access.thread());
+        if number >= self.directory.len() || self.directory[number] == 0 {
+            self.add_page(number)?;
+        }
+        let (page, lists) = (&mut self.pages[self.directory[number] - 1], &mut self.lists);
+        let write = if page.writes.is_empty() { Epoch::NONE } else { page.writes[cell] };
+        if !order.precedes(write, thread) {
+            return Err(Refusal::Race(Kind::Write, write));
+        }
+        macro_rules! check {
+            ($kind:expr, $settled:expr) => {
+                let pairs = &mut page.others[$kind as usize];
+                if !pairs.is_empty() && !pairs[cell][0].is_none() {
+                    if let Some(earlier) = unordered(&pairs[cell], lists, order, thread, $settled) {
+                        return Err(Refusal::Race($kind, earlier));
+                    }
+                    if matches!(kind, Kind::Write) {
+                        forget(&mut pairs[cell], lists);
+                    }
+                }
+            };
+        }
+        if matches!(kind, Kind::Write | Kind::Read) {
+            check!(Kind::AtomicWrite, settled);
+        }
+        if matches!(kind, Kind::Write | Kind::AtomicWrite) {
+            check!(Kind::Read, 0);
+        }
+        if matches!(kind, Kind::Write) {
+            check!(Kind::AtomicRead, 0);
+            if page.writes.is_empty() {
+                fill(&mut page.writes, Epoch::NONE)?;
+            }
+            page.writes[cell] = access;
+        } else {
+            let pairs = &mut page.others[kind as usize];
+            if pairs.is_empty() {
+                fill(pairs, [Epoch::NONE; 2])?;
+            }
+            remember(&mut pairs[cell], lists, access, order)?;
+        }
+        Ok(!write.is_none())
+    }
+
+    #[cold]
+    fn add_page(&mut self, number: usize) -> Result<(), TryReserveError> {
+        if number >= self.directory.len() {
+            self.directory.try_reserve(number + 1 - self.directory.len())?;
+            self.directory.resize(number + 1, 0);
+        }
+        self.pages.try_reserve(1)?;
+        self.pages.push(Page::default());
+        self.directory[number] = self.pages.len();
+        Ok(())
+    }
+}
+
+#[cold]
+fn fill<T: Copy>(cells: &mut Vec<T>, empty: T) -> Result<(), TryReserveError> {
+    cells.try_reserve_exact(PAGE)?;
+    // One copy, which unlike `resize` is quick in an unoptimised build too.
+    cells.extend_from_slice(&[empty; PAGE]);
+    Ok(())
+}
+
+/// One of `pair`'s accesses since `settled` that does not happen before what `thread` does now.
+#[inline(always)]
+fn unordered(pair: &Pair, lists: &[Vec<Epoch>], order: &Order, thread: usize, settled: Time) -> Option<Epoch> {
+    let mut rest = match pair[0].linked() {
+        Some(list) => lists[list].as_slice(),
+        None => pair,
+    };
+    while let [earlier, later @ ..] = rest {
+        if earlier.time() >= settled && !order.precedes(*earlier, thread) {
+            return Some(*earlier);
+        }
+        rest = later;
+    }
+    None
+}
+
+#[inline(always)]
+fn forget(pair: &mut Pair, lists: &mut [Vec<Epoch>]) {
+    match pair[0].linked() {
+        Some(list) => lists[list].clear(),
+        None => *pair = [Epoch::NONE; 2],
+    }
+}
+
+#[inline(always)]
+fn remember(pair: &mut Pair, lists: &mut Vec<Vec<Epoch>>, access: Epoch, order: &Order) -> Result<(), TryReserveError> {
+    let ([first, second], thread) = (*pair, access.thread());
+    if let Some(list) = first.linked() {
+        return append(&mut lists[list], access, order);
+    }
+    match (order.precedes(first, thread), order.precedes(second, thread)) {
+        (true, true) => *pair = [access, Epoch::NONE],
+        (true, false) => *pair = [second, access],
+        (false, true) => pair[1] = access,
+        (false, false) if order.has_clocks() => {
+            let mut list = Vec::new();
+            list.try_reserve(4)?;
+            list.extend([first, second, access]);
+            lists.try_reserve(1)?;
+            *pair = [Epoch::link(lists.len()), Epoch::NONE];
+            lists.push(list);
+        }
+        (false, false) if first.distance(access) > first.distance(second) => pair[1] = access,
+        (false, false) => {}
+    }
+    Ok(())
+}
+
+/// Keeps a list within a few times the number of threads in it, at a constant number of comparisons and a share of a
+/// sort for each access.
+fn append(list: &mut Vec<Epoch>, access: Epoch, order: &Order) -> Result<(), TryReserveError> {
+    while list.pop_if(|last| order.precedes(*last, access.thread())).is_some() {}
+    if list.len() == list.capacity() {
+        list.sort_unstable_by_key(|earlier| (earlier.block(), earlier.thread(), Reverse(earlier.time())));
+        list.dedup_by_key(|earlier| (earlier.block(), earlier.thread()));
+        list.try_reserve(list.len() + 1)?;
+    }
+    list.push(access);
+    Ok(())
+}
