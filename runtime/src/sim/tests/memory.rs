@@ -81,7 +81,8 @@ fn pointers_to_any_region_may_sit_in_local_memory_and_cells() {
         (k.array(U16, 2, RegionKind::Local), k.shared(U16, 2), k.array(Ptr, 5, RegionKind::Local));
     let own = k.cast(U16, i);
     k.put(local, n(1), own);
-    k.put(shared, n(1), scalar);
+    let t = k.x(Geometry::ThreadIdx);
+    k.when(t, Eq, n(0), |k| k.put(shared, n(1), scalar));
     k.barrier();
     for (index, slice) in (0..).zip([argument, input, constant, local, shared]) {
         k.put(table, n(index), slice.start);
@@ -120,12 +121,12 @@ fn fields_and_wide_accesses_touch_only_their_own_bytes() {
 fn shared_memory_is_neither_zeroed_nor_inherited() {
     let mut k = Draft::new();
     let (out, tile, block) = (k.buffer(U64, true), k.shared(U64, 1), k.x(Geometry::BlockIdx));
-    let unwritten = k.get(tile, n(0));
-    k.put(out, block, unwritten);
-    k.put(tile, n(0), n(0));
-    let mut out = [0u64; 2];
-    k.run(2, 1, &[view(&mut out)]).unwrap();
-    assert!(!out.contains(&0), "{out:x?}");
+    k.when(block, Eq, n(0), |k| k.put(tile, n(0), n(0)));
+    let item = k.get(tile, n(0));
+    k.put(out, block, item);
+    let fault = k.run(2, 1, &[view(&mut [0u64; 2])]).unwrap_err();
+    assert_eq!(fault.kind(), crate::FaultKind::UninitializedRead);
+    assert!(fault.to_string().contains("block (1, 0, 0)"), "{fault}");
 }
 
 #[test]

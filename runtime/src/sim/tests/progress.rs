@@ -22,9 +22,11 @@ fn every_lane_gets_a_contended_lock() {
     k.times(n(2), |k, _| {
         let ticket = k.fetch_add(words, next, n(1));
         wait(k, words, serving, ticket, |_| {});
+        k.push(StmtKind::Effect(None, Effect::Fence(Scope::Device)));
         let old = k.get(words, count);
         let new = k.binary(Add, old, n(1));
         k.put(words, count, new);
+        k.push(StmtKind::Effect(None, Effect::Fence(Scope::Device)));
         k.fetch_add(words, serving, n(1));
     });
     k.barrier();
@@ -70,9 +72,8 @@ fn a_spin_on_a_plain_load_gives_way_too() {
         });
     });
     k.fetch_add(flag, n(0), n(1));
-    let mut flag = [0u64];
-    k.run(1, 2, &[view(&mut flag)]).unwrap();
-    assert_eq!(flag, [2]);
+    // The race shows only once the other thread has had its turn.
+    assert_eq!(k.run(1, 2, &[view(&mut [0u64])]).unwrap_err().kind(), FaultKind::DataRace);
 }
 
 #[test]
