@@ -87,12 +87,12 @@ fn each_line_has_its_own_counts_and_text() -> Result<()> {
         "profile of `mixed`
     --> {}
 {branch:>5} | if t < 40 {{
-      |     branches        2     1 divergent
+      |     branches        2 executed     1 divergent
 {copy:>5} | out[2 * t] = input[t];
-      |     global loads    2   3.5 sectors each, fewest 2.5  <- 1.4x the least
-      |     global stores   2   5.0 sectors each, fewest 2.5  <- 2.0x the least
+      |     global loads    2 requests   3.5 sectors each, fewest 2.5  <- 1.4x the least
+      |     global stores   2 requests   5.0 sectors each, fewest 2.5  <- 2.0x the least
 {count:>5} | atomic::add(CALLS.get(), 1);
-      |     global atomics  2   1.0 sectors each, fewest 1.0
+      |     global atomics  2 requests   1.0 sectors each, fewest 1.0
 total |
 ",
         file!()

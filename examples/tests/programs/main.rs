@@ -3,6 +3,7 @@
 //! `cargo test` builds them. `cargo test --test programs` does not, so run `cargo build --examples` before that.
 
 mod histogram;
+mod transpose;
 mod tutorial;
 
 use std::env;

@@ -1,6 +1,6 @@
 //! Prints a profile: each source line, and under it a row for each kind of thing that it did.
 //!
-//! The source has lines of its own, so that the numbers stay aligned and within 100 columns however long it is.
+//! The source has lines of its own, so that the numbers stay aligned however long it is.
 
 use std::fmt;
 
@@ -17,7 +17,7 @@ impl fmt::Display for Profile {
         let digits = total.iter().map(|row| row.count.to_string().len()).max().unwrap_or(0);
         let print = |f: &mut fmt::Formatter<'_>, rows: &[Row]| {
             rows.iter().try_for_each(|Row { name, count, detail }| {
-                write!(f, "\n      |     {name:<15} {count:>digits$}  {detail}")
+                write!(f, "\n      |     {name:<15} {count:>digits$} {detail}")
             })
         };
         for lines in self.lines.chunk_by(|a, b| a.file == b.file) {
@@ -48,23 +48,31 @@ fn rows(counts: &ProfileCounts) -> Vec<Row> {
         shared("shared loads", counts.shared_loads),
         shared("shared stores", counts.shared_stores),
         shared("shared atomics", counts.shared_atomics),
-        Row { name: "branches", count: branches.executed, detail: format!("{:>4} divergent", branches.divergent) },
+        Row {
+            name: "branches",
+            count: branches.executed,
+            detail: format!("executed  {:>4} divergent", branches.divergent),
+        },
     ];
     all.into_iter().filter(|row| row.count > 0).collect()
 }
 
 fn global(name: &'static str, counts: GlobalCounts) -> Row {
     let (each, fewest) = (counts.sectors_per_request(), counts.fewest_per_request());
-    let detail =
-        format!("{each:>4.1} sectors each, fewest {fewest:.1}{}", waste(counts.sectors, counts.fewest_sectors));
+    let detail = format!(
+        "requests  {each:>4.1} sectors each, fewest {fewest:.1}{}",
+        waste(counts.sectors, counts.fewest_sectors)
+    );
     Row { name, count: counts.requests, detail }
 }
 
 fn shared(name: &'static str, counts: SharedCounts) -> Row {
     let SharedCounts { requests, passes, conflicts } = counts;
     let (each, plural) = (counts.passes_per_request(), if conflicts == 1 { "" } else { "s" });
-    let detail =
-        format!("{each:>4.1} passes each, {conflicts} bank conflict{plural}{}", waste(passes, passes - conflicts));
+    let detail = format!(
+        "requests  {each:>4.1} passes each, {conflicts} bank conflict{plural}{}",
+        waste(passes, passes - conflicts)
+    );
     Row { name, count: requests, detail }
 }
 
