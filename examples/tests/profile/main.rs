@@ -130,6 +130,8 @@ fn faults_bad_launches_and_captures_are_errors() -> Result<()> {
     let error = stream.profile(1, 33, quads(&input, &mut out)).unwrap_err();
     assert_eq!(error.fault().map(Fault::kind), Some(FaultKind::OutOfBounds));
     stream.synchronize()?;
+    let error = stream.profile(2, 32, quads(&input, &mut out)).unwrap_err();
+    assert_eq!(error.fault().map(Fault::kind), Some(FaultKind::DataRace));
     assert!(matches!(stream.profile(1, 1025, quads(&input, &mut out)), Err(Error::InvalidLaunch { .. })));
     assert!(matches!(simulator().profile(1, 32, quads(&input, &mut out)), Err(Error::WrongDevice { .. })));
     let captured = stream.capture(|s| s.profile(1, 32, quads(&input, &mut out)).map(drop));
