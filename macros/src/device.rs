@@ -5,6 +5,7 @@ use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::{Attribute, Block, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, Signature, TraitItem, parse_quote};
 
+use crate::barriers::Axes;
 use crate::errors::Errors;
 use crate::twin::{self, Origin};
 use crate::{body, bounds, operators, plain, shadow};
@@ -37,7 +38,7 @@ fn split(
     origin: Origin,
     errors: &mut Errors,
 ) -> (TokenStream, TokenStream) {
-    let twin = twin::expand(name, sig, body.as_deref(), origin, errors);
+    let twin = twin::expand(name, sig, body.as_deref(), origin, Axes::ALL, errors);
     if let Some(body) = body {
         if origin == Origin::DeviceOnly || (origin != Origin::User && twin::intrinsic(body).is_some()) {
             let name = sig.ident.unraw().to_string();

@@ -7,12 +7,14 @@ use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{FnArg, GenericParam, Generics, Item, Lifetime, Pat, ReturnType, Type, parse_quote};
 
+use crate::barriers::Axes;
 use crate::errors::Errors;
 use crate::options::Options;
 use crate::twin::{self, Origin};
 use crate::{bounds, plain};
 
 pub fn expand(args: TokenStream, item: Item, errors: &mut Errors) -> TokenStream {
+    let axes = Axes::declared(args.clone());
     let options = Options::parse(args, errors);
     let Item::Fn(mut function) = item else {
         errors.at(Span::call_site(), "`#[kernel]` goes on a `fn`; an `impl` or `trait` takes `#[device]`");
@@ -49,7 +51,7 @@ pub fn expand(args: TokenStream, item: Item, errors: &mut Errors) -> TokenStream
         passes.push(pass);
     }
 
-    let twin = twin::expand(parse_quote!(__twin), sig, Some(&function.block), Origin::User, errors);
+    let twin = twin::expand(parse_quote!(__twin), sig, Some(&function.block), Origin::User, axes, errors);
     let (name, unsafety, vis) = (sig.ident.clone(), sig.unsafety, function.vis.clone());
     let arguments = generics.params.iter().filter_map(|param| match param {
         GenericParam::Type(param) => Some(&param.ident),

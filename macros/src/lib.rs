@@ -3,6 +3,7 @@
 //! A macro sees no types, so each function is expanded twice: as the user wrote it (`plain`), for rustc's errors and
 //! for host calls, and as a `twin` that is never called, from which rustc's own inference supplies every type.
 
+mod barriers;
 mod body;
 mod bounds;
 mod derive;

@@ -10,6 +10,7 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Block, FnArg, Pat, ReturnType, Signature, Stmt, Type, parse_quote};
 
+use crate::barriers::{self, Axes};
 use crate::body::{self, Translation};
 use crate::errors::Errors;
 use crate::{bounds, signature};
@@ -55,7 +56,14 @@ pub fn intrinsic(body: &Block) -> Option<&TokenStream> {
 }
 
 /// The twin of the function `sig`, named `name`. It has no body if `body` is `None`, as in a trait.
-pub fn expand(name: Ident, sig: &Signature, body: Option<&Block>, origin: Origin, errors: &mut Errors) -> TokenStream {
+pub fn expand(
+    name: Ident,
+    sig: &Signature,
+    body: Option<&Block>,
+    origin: Origin,
+    axes: Axes,
+    errors: &mut Errors,
+) -> TokenStream {
     let errors_before = errors.count();
     signature::check(sig, errors);
     let mut twin =
@@ -104,9 +112,11 @@ pub fn expand(name: Ident, sig: &Signature, body: Option<&Block>, origin: Origin
     if errors.count() > errors_before {
         return quote!(#twin { ::warpsmith::__private::Twin::refused() });
     }
+    let divergence = (origin == Origin::User).then(|| barriers::check(sig, body, axes, errors));
     let name = sig.ident.unraw().to_string();
     quote! {
         #twin {
+            #divergence
             use ::warpsmith::__private::{probe as __p, methods::*};
             #(let #slots = __p::slot_of(&#names);)*
             let #result_slot = __p::slot();

@@ -1,6 +1,7 @@
 //! Kernels mean what the same Rust means, on whichever device `Device::auto()` picks.
 
 mod arguments;
+mod barriers;
 mod closures;
 mod codegen;
 mod control;
