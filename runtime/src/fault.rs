@@ -20,11 +20,13 @@ pub enum FaultKind {
     DataRace,
     /// Shared memory was read before anything wrote it. Only the simulator reports this.
     UninitializedRead,
-    /// The live threads of a block did not all reach the same barrier. Only the simulator reports this.
+    /// The live threads of a block did not all reach the same barrier, or a `uniform` value differed between
+    /// them. Only the simulator reports this.
     BarrierDivergence,
     /// The live lanes of a warp did not all reach the same warp operation. Only the simulator reports this.
     WarpDivergence,
-    /// Every thread waits for something that cannot happen. Only the simulator reports this.
+    /// Every thread waits for something that cannot happen. Only the simulator reports this; see
+    /// [`Device::simulator`](crate::Device::simulator).
     Deadlock,
 }
 

@@ -95,6 +95,11 @@ impl Device {
     }
 
     /// A simulator, which runs kernels on the host with every check on and needs no CUDA.
+    ///
+    /// Blocks start in order. Up to 256 are resident at once, or as many as fit in 1 GiB of the host's memory, so a
+    /// block may wait for any earlier one but not for the whole of a larger grid. When every resident thread waits or
+    /// spins on memory that nothing will change, the launch faults with [`Deadlock`](crate::FaultKind::Deadlock). A
+    /// wait that keeps changing memory, or that branches on a count which never stops growing, is left to run.
     pub fn simulator() -> Self {
         Self::new(Simulator::info(), Simulator).expect("the simulator's queues cannot fail")
     }

@@ -3,20 +3,23 @@
 //! A barrier opens once no lane of the block can run. Every live thread is then at some barrier, and it must be the
 //! same one. Calls are inlined, so the same instruction also means the same calls.
 
+use super::claims::Claims;
 use super::code::Pc;
 use super::context::{Context, position};
+use super::deadlock::Circle;
 use super::lanes::{Lanes, Row, WARP_SIZE};
 use super::memory::BlockMemory;
 use super::report::{self, Stray};
 use super::shadow::BlockShadow;
+use super::trail;
 use super::warp::{Pause, Warp};
 use crate::fault::Fault;
 use crate::ir::Group;
 
 /// Room for a block, which one block after another may use.
 pub struct Block {
-    warps: Vec<Warp>,
-    state: BlockState,
+    pub warps: Vec<Warp>,
+    pub state: BlockState,
 }
 
 /// What a block's warps share.
@@ -34,6 +37,8 @@ pub struct BlockState {
     pub tally: usize,
     /// How many warps have been told, at each `AllLive` since the last barrier, that the whole block is live.
     assured: Vec<(Pc, usize)>,
+    pub claims: Claims,
+    pub circle: Circle,
 }
 
 /// A thread, by its number in the block, at an instruction.
@@ -93,6 +98,8 @@ impl Block {
             votes: 0,
             tally: 0,
             assured: Vec::new(),
+            claims: Claims::default(),
+            circle: Circle::default(),
         };
         Ok(Self { warps: warps.collect(), state })
     }
@@ -102,6 +109,8 @@ impl Block {
         self.state.index = position(number, context.launch.grid);
         self.state.block_idx = self.state.index.map(|index| [index.into(); WARP_SIZE]);
         self.state.bypasses.clear();
+        self.state.claims.clear();
+        self.state.circle = Circle::default();
         context.memory.start_block(&mut self.state.memory);
         self.state.shadow.start(number);
         for warp in &mut self.warps {
@@ -111,6 +120,7 @@ impl Block {
 
     /// Runs until some warp's turn is over, and gives whether the block has finished instead.
     pub fn run(&mut self, context: &mut Context<'_>) -> Result<bool, Fault> {
+        self.state.circle.start_turn(context);
         loop {
             let mut yielded = false;
             for warp in &mut self.warps {
@@ -128,6 +138,7 @@ impl Block {
             context.shadow.barrier(&mut self.state.shadow)?;
             self.state.tally = std::mem::take(&mut self.state.votes);
             self.state.bypasses.clear();
+            self.state.claims.clear();
             self.warps.iter_mut().for_each(|warp| warp.groups.release());
         }
     }
@@ -154,10 +165,13 @@ impl Block {
     /// Checks that no live thread has missed the barrier that `first` is at.
     fn check_barrier(&self, context: &Context<'_>, first: Arrival) -> Result<(), Fault> {
         let skipped = |bypass: &&Arrival| context.code.instructions[bypass.pc].bypasses(first.pc);
-        let (stray, other) = if let Some(other) = self.waiting().find(|other| other.pc != first.pc) {
-            (Stray::AtBarrier, other)
+        let trails = self.warps.iter().map(|warp| (warp.index, &warp.trail, warp.groups.live()));
+        let (first, stray, other) = if let Some(other) = self.waiting().find(|other| other.pc != first.pc) {
+            (first, Stray::AtBarrier, other)
         } else if let Some(&other) = self.state.bypasses.iter().find(skipped) {
-            (Stray::WentPast, other)
+            (first, Stray::WentPast, other)
+        } else if let Some(skip) = trail::find_skip(&context.code.instructions, first.pc, trails) {
+            skip
         } else {
             return Ok(());
         };

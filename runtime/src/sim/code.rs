@@ -54,7 +54,15 @@ pub enum Uniform {
     AllLive(Value),
 }
 
-#[derive(Debug)]
+/// A loop whose passes are counted.
+#[derive(Clone, Copy, Debug)]
+pub struct Pass {
+    /// Where it starts, which no other counted loop does.
+    pub head: Pc,
+    pub count: Source,
+}
+
+#[derive(Clone, Debug)]
 pub enum Instruction {
     /// Operands that `op` does not take repeat the first.
     Pure {
@@ -126,6 +134,18 @@ pub enum Instruction {
     Bypass {
         meetings: Box<[Pc]>,
     },
+    /// Comes before work in a loop whose meetings could be skipped, and directly before each of those meetings. The
+    /// ones `behind` it are those that a thread here has left behind on its present `passes`.
+    Work {
+        passes: Box<[Pass]>,
+        behind: Box<[Pc]>,
+    },
+    /// States that `values` are the same for all the threads of a block that get here on the same `passes`.
+    Claim {
+        passes: Box<[Pass]>,
+        values: Box<[Source]>,
+        types: Box<[Scalar]>,
+    },
     /// Lanes in which `cond` is false go forwards to `target`.
     Unless {
         cond: Source,
@@ -135,8 +155,8 @@ pub enum Instruction {
     Jump {
         target: Pc,
     },
-    /// Goes back to the start of a loop. One that `polls` looks at what an atomic gave, so it may be waiting for
-    /// another thread.
+    /// Goes back to the start of a loop. One that `polls` looks at what an atomic gave, or has passes that are all
+    /// alike, so it may be waiting for another thread.
     Repeat {
         head: Pc,
         polls: bool,
@@ -188,6 +208,10 @@ impl Instruction {
             Self::Atomic { ptr, value, .. } => [ptr, value].into_iter().for_each(read),
             Self::CompareSwap { ptr, expected, new, .. } => [ptr, expected, new].into_iter().for_each(read),
             Self::Collective { operands, .. } => operands.iter_mut().for_each(read),
+            Self::Work { passes, .. } => passes.iter_mut().map(|pass| &mut pass.count).for_each(read),
+            Self::Claim { passes, values, .. } => {
+                passes.iter_mut().map(|pass| &mut pass.count).chain(values).for_each(read);
+            }
             Self::Fence(_) | Self::Tally { .. } | Self::WarpSync => {}
             Self::Fail { args, .. } | Self::Print { args, .. } => args.iter_mut().for_each(read),
             Self::Barrier | Self::Bypass { .. } | Self::Jump { .. } | Self::Repeat { .. } | Self::Invalid(_) => {}

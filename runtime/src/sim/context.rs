@@ -34,7 +34,7 @@ pub struct Context<'a> {
 /// Running counts, from which the grid tells whether its resident blocks are getting anywhere.
 #[derive(Clone, Copy, Default)]
 pub struct Progress {
-    /// Stores, and atomics that changed memory.
+    /// Stores that may have changed memory, and atomics that did.
     pub writes: u64,
     /// The times that some lanes ended.
     pub exits: u64,

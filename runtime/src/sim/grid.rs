@@ -2,10 +2,11 @@
 //!
 //! Blocks run one after another for as long as that gets anywhere: it keeps their state in the host's cache, and keeps
 //! down the number of threads that fight over a lock. Blocks that are stuck may be waiting for one that has not
-//! started, so then more become resident.
+//! started, so then more become resident. If no more can, and all are proved to be stuck, that is a deadlock.
 
 use super::block::Block;
 use super::context::{Context, Progress};
+use super::deadlock::{self, Loops};
 use crate::fault::Fault;
 
 /// The most blocks that are resident at once: more than one for each multiprocessor of any GPU.
@@ -25,7 +26,7 @@ pub fn run(context: &mut Context<'_>) -> Result<(), Fault> {
     let most = (MAX_RESIDENT_BYTES / Block::footprint(context).max(1)).clamp(1, MAX_RESIDENT);
     let (mut unstarted, mut wanted) = (0..blocks, 1);
     let (mut resident, mut spare) = (Vec::<Block>::new(), Vec::new());
-    let mut watch = Watch::default();
+    let (mut watch, mut loops) = (Watch::default(), Loops::new());
     loop {
         for number in unstarted.by_ref().take(wanted - resident.len()) {
             let mut block = spare.pop().map_or_else(|| Block::new(context), Ok)?;
@@ -37,13 +38,20 @@ pub fn run(context: &mut Context<'_>) -> Result<(), Fault> {
         }
         let mut index = 0;
         while let Some(block) = resident.get_mut(index) {
-            if block.run(context)? {
+            if block.state.circle.is_stuck(context) {
+                index += 1;
+            } else if block.run(context)? {
                 spare.push(resident.remove(index));
             } else {
+                deadlock::observe(context, &mut loops, block);
                 index += 1;
             }
         }
-        if watch.is_stuck(context.progress) {
+        let proved = !resident.is_empty() && resident.iter().all(|block| block.state.circle.is_stuck(context));
+        if proved && (unstarted.is_empty() || resident.len() == most) {
+            return Err(deadlock::report(context, &resident, unstarted.end - unstarted.start));
+        }
+        if watch.is_stuck(context.progress) || proved {
             wanted = (wanted * 2).min(most);
         }
     }

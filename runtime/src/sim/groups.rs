@@ -18,14 +18,14 @@ const TURN: u32 = 1 << 14;
 /// thread, so they seldom give way, and diverged lanes still meet again after a long loop.
 const POLL: u32 = TURN / 8;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Group {
     pub pc: Pc,
     pub lanes: Lanes,
 }
 
 /// Every live lane is in one group here, or in the one being executed.
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub struct Groups {
     live: Lanes,
     /// In falling order of `pc`, with at most one for each.
@@ -114,6 +114,11 @@ impl Groups {
             Some(earlier) => earlier.lanes = earlier.lanes.with(group.lanes),
             None => self.gathering.push(group),
         }
+    }
+
+    /// Those that wait for nothing but their turn.
+    pub fn runnable(&self) -> impl Iterator<Item = &Group> {
+        self.ready.iter().chain(&self.aside)
     }
 
     pub fn gathering(&self) -> &[Group] {

@@ -8,9 +8,11 @@
 //! The first fault ends the whole launch, which leaves nothing waiting for the thread that faulted.
 
 mod block;
+mod claims;
 mod code;
 mod collective;
 mod context;
+mod deadlock;
 mod diagnostic;
 mod grid;
 mod groups;
@@ -22,8 +24,10 @@ mod pure;
 mod registers;
 mod report;
 mod shadow;
+mod steering;
 #[cfg(test)]
 mod tests;
+mod trail;
 mod transfer;
 mod translate;
 mod warp;

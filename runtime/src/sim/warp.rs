@@ -1,6 +1,7 @@
 //! The interpreter: executes one warp's instructions, each for a whole group of lanes.
 
 use super::block::{Arrival, BlockState};
+use super::claims::Claim;
 use super::code::{EXIT, Instruction, Pc, Source};
 use super::context::{Context, position};
 use super::groups::{Group, Groups};
@@ -8,14 +9,18 @@ use super::lanes::{Lanes, Row, WARP_SIZE};
 use super::memory::{Access, Request, Violation};
 use super::pure::ZeroDivisor;
 use super::report::{self, Stray};
+use super::trail::{self, Trail};
 use crate::fault::{Fault, ThreadId};
-use crate::ir::{self, SiteId};
+use crate::ir::{self, Scalar, SiteId};
 
 pub struct Warp {
     /// Its place in the block.
     pub index: usize,
     pub groups: Groups,
-    registers: Vec<Row>,
+    pub registers: Vec<Row>,
+    pub trail: Trail,
+    /// The `Repeat` of each loop that has gone round since `deadlock` last cleared this.
+    pub repeated: Vec<Pc>,
     /// The first thread to reach each `Bypass` ahead of other live lanes.
     bypasses: Vec<Arrival>,
 }
@@ -36,18 +41,27 @@ enum Failure {
     /// The shadow's report on its access.
     Found(Fault),
     /// Another lane has gone past its warp operation.
-    Bypassed(Arrival),
+    Bypassed(Stray, Arrival),
+    NotUniform(Box<[Scalar]>, Box<[Claim; 2]>),
 }
 
 impl Warp {
     pub fn new(index: usize, registers: usize) -> Self {
-        Self { index, groups: Groups::default(), registers: vec![[0; WARP_SIZE]; registers], bypasses: Vec::new() }
+        Self {
+            index,
+            groups: Groups::default(),
+            registers: vec![[0; WARP_SIZE]; registers],
+            trail: Trail::default(),
+            repeated: Vec::new(),
+            bypasses: Vec::new(),
+        }
     }
 
     /// Starts `lanes` at the top of the kernel. The warp must be new or finished.
     pub fn start(&mut self, lanes: Lanes) {
         self.groups.start(lanes);
         self.bypasses.clear();
+        self.trail.clear();
     }
 
     /// The number within the block of the thread in `lane`.
@@ -84,8 +98,14 @@ impl Warp {
             self.groups.gather(group);
             return Ok(false);
         }
-        match self.bypasses.iter().find(|bypass| instructions[bypass.pc].bypasses(group.pc)) {
-            Some(&bypass) => Err((group.lanes.lowest(), Failure::Bypassed(bypass))),
+        if let Some(&bypass) = self.bypasses.iter().find(|bypass| instructions[bypass.pc].bypasses(group.pc)) {
+            return Err((group.lanes.lowest(), Failure::Bypassed(Stray::WentPast, bypass)));
+        }
+        if self.trail.is_empty() {
+            return Ok(true);
+        }
+        match trail::find_skip(instructions, group.pc, std::iter::once((self.index, &self.trail, group.lanes))) {
+            Some((first, stray, other)) => Err((first.thread % WARP_SIZE, Failure::Bypassed(stray, other))),
             None => Ok(true),
         }
     }
@@ -155,6 +175,7 @@ impl Warp {
                     }
                 }
                 Instruction::Store { ptr, ty, ref values, access } => {
+                    let mut changed = !block.circle.doubts_stores(context);
                     let (transfer, request) = resolve!(access, ty, values.len(), ptr);
                     watch!(request, Lanes::default(), |lane, index| transfer.rewrites(
                         index,
@@ -162,9 +183,14 @@ impl Warp {
                         lane
                     ));
                     for (index, &value) in values.iter().enumerate() {
+                        if !changed {
+                            context.scratch = *row!(value);
+                            transfer.load(index, &mut context.scratch);
+                            changed = context.scratch != *row!(value);
+                        }
                         transfer.store(index, row!(value));
                     }
-                    context.progress.writes += 1;
+                    context.progress.writes += u64::from(changed);
                 }
                 Instruction::Atomic { result, op, ty, ptr, value } => {
                     let blind = op == ir::Atomic::Exchange && result.is_none();
@@ -242,6 +268,21 @@ impl Warp {
                         self.bypasses.push(arrival);
                     }
                 }
+                Instruction::Work { ref passes, .. } => {
+                    let mut rest = lanes;
+                    while !rest.is_empty() {
+                        let (alike, counts) = trail::take_alike(&mut rest, passes.iter().map(|pass| row!(pass.count)));
+                        self.trail.mark(group.pc, counts, alike);
+                    }
+                }
+                Instruction::Claim { ref passes, ref values, ref types } => {
+                    let (mut rest, rows) = (lanes, values.iter().map(|&value| row!(value)).collect::<Vec<_>>());
+                    while !rest.is_empty() {
+                        let (alike, counts) = trail::take_alike(&mut rest, passes.iter().map(|pass| row!(pass.count)));
+                        let checked = block.claims.check((group.pc, passes, &counts), self.index, alike, &rows);
+                        checked.map_err(|claims| (alike.lowest(), Failure::NotUniform(types.clone(), claims)))?;
+                    }
+                }
                 Instruction::Unless { cond, target } => {
                     let staying = lanes.where_true(row!(cond));
                     if let Some(profiler) = &mut context.profiler {
@@ -256,6 +297,9 @@ impl Warp {
                 }
                 Instruction::Jump { target } => next = target,
                 Instruction::Repeat { head, polls } => {
+                    if !self.repeated.contains(&group.pc) {
+                        self.repeated.push(group.pc);
+                    }
                     if !self.groups.may_repeat(Group { pc: head, lanes }, polls) {
                         return Ok(());
                     }
@@ -286,9 +330,16 @@ impl Warp {
             Failure::Site(site, words) => Fault::at_site(context.kernel, site, thread, &words),
             Failure::Found(fault) => fault,
             Failure::Internal(what) => report::internal(context.kernel, context.code.locs[pc], Some(thread), &what),
-            Failure::Bypassed(other) => {
+            Failure::NotUniform(types, claims) => {
+                let claims = claims.each_ref().map(|claim| {
+                    let thread = position(claim.thread as u64, context.launch.block);
+                    (ThreadId { block: block.index, thread }, &claim.words[..])
+                });
+                report::not_uniform(context.kernel, context.code.locs[pc], &types, claims)
+            }
+            Failure::Bypassed(stray, other) => {
                 let first = Arrival { pc, thread: self.thread(lane) };
-                block.divergence(context, ir::Group::Warp, first, Stray::WentPast, other)
+                block.divergence(context, ir::Group::Warp, first, stray, other)
             }
         }
     }

@@ -101,8 +101,8 @@ fn different_barriers_are_reported() {
         });
         let fault = fault.unwrap_err();
         assert_eq!((fault.kind(), fault.line()), (FaultKind::BarrierDivergence, 3));
-        let other = format!("thread ({split}, 0, 0) waits at another barrier, at k.rs:9");
-        assert!(fault.to_string().contains(&other), "{fault}");
+        let other = format!("thread ({split}, 0, 0) waits at another barrier");
+        assert!(fault.to_string().contains(&other) && fault.to_string().contains("--> k.rs:9:"), "{fault}");
     }
 }
 

@@ -57,7 +57,11 @@ impl Translator<'_> {
                     self.meeting(Instruction::AllLive { answer, group });
                 }
             }
-            Effect::Uniform(_) => {}
+            Effect::Uniform(ref values) => {
+                let types = values.iter().map(|&value| kernel.type_of(value)).collect();
+                let (passes, values) = (self.passes[..].into(), self.sources(values));
+                self.emit(Instruction::Claim { passes, values, types });
+            }
             Effect::Print { site, ref args } => {
                 let args = self.sources(args);
                 self.emit(Instruction::Print { site, args });
@@ -72,6 +76,9 @@ impl Translator<'_> {
 
     /// Emits an instruction at which threads wait for each other.
     fn meeting(&mut self, instruction: Instruction) {
+        if !matches!(instruction, Instruction::AllLive { .. }) {
+            self.mark_work();
+        }
         self.meetings.push(self.code.instructions.len());
         self.emit(instruction);
     }

@@ -4,14 +4,15 @@
 //! it is settled when a thread stops being live: a jump to a place with nothing left to do goes to [`EXIT`] instead.
 
 mod effects;
+mod passes;
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::code::{Code, EXIT, Instruction, Pc, Register, Source, Uniform};
+use super::code::{Code, EXIT, Instruction, Pass, Pc, Register, Source, Uniform};
 use super::memory::Access;
 use super::pointer::{self, Stride};
 use super::pure::Pure;
-use super::registers;
+use super::{registers, steering};
 use crate::ir::{
     Binary, Direction, For, Geometry, Kernel, Label, LocId, Op, Operand, Param, Scalar, Stmt, StmtKind, Value,
 };
@@ -32,6 +33,8 @@ pub fn translate(kernel: &Kernel) -> Code {
         scopes: Vec::new(),
         meetings: Vec::new(),
         polls: 0,
+        passes: Vec::new(),
+        tracked: None,
     };
     for param in &kernel.params {
         if let Param::Scalar(value) | Param::Slice { len: value, .. } = *param {
@@ -41,6 +44,7 @@ pub fn translate(kernel: &Kernel) -> Code {
     translator.body(&kernel.body, true);
     translator.emit(Instruction::Jump { target: EXIT });
     registers::pack(&mut translator.code);
+    steering::mark_idle_loops(kernel, &mut translator.code);
     translator.code
 }
 
@@ -56,6 +60,10 @@ struct Translator<'a> {
     meetings: Vec<Pc>,
     /// How many atomics so far look at memory.
     polls: usize,
+    /// The open loops that count their passes.
+    passes: Vec<Pass>,
+    /// Inside a loop whose meetings could be skipped, how many of `meetings` came before it.
+    tracked: Option<usize>,
 }
 
 /// An open `Block`, `Loop` or `For`, with the jumps that wait to learn where its parts end.
@@ -73,11 +81,16 @@ impl Translator<'_> {
     fn body(&mut self, body: &[Stmt], last: bool) {
         let work = self.work_in(body, last);
         let first_meeting = self.meetings.len();
+        // How many meetings there were at this body's last mark, which holds until there is another.
+        let mut marked = None;
         for (index, stmt) in body[..work.unwrap_or(body.len())].iter().enumerate() {
             let (last, inner) = (work == Some(index + 1), self.meetings.len());
             self.loc = stmt.loc;
+            if passes::is_work(&stmt.kind) && marked.replace(inner) != Some(inner) {
+                self.mark_work();
+            }
             self.statement(&stmt.kind, last);
-            // Inside a loop, a thread that has gone past a meeting may yet come round to it.
+            // Inside a loop, a thread that has gone past a meeting may yet come round to it, so marks are used instead.
             let skippable = self.meetings.len() > inner && !matches!(stmt.kind, StmtKind::Effect(..));
             if skippable && !last && !self.scopes.iter().any(|scope| scope.is_loop) {
                 self.loc = stmt.loc;
@@ -195,7 +208,7 @@ impl Translator<'_> {
 
     fn branch(&mut self, cond: Operand, then: &[Stmt], otherwise: &[Stmt], last: bool) {
         let cond = self.source(cond);
-        let skip_then = self.unless(cond);
+        let (skip_then, before) = (self.unless(cond), self.meetings.len());
         self.body(then, last);
         if otherwise.is_empty() {
             return self.land(&[skip_then], last);
@@ -203,7 +216,10 @@ impl Translator<'_> {
         let skip_otherwise = self.code.instructions.len();
         self.emit(Instruction::Jump { target: EXIT });
         self.land(&[skip_then], false);
+        // A thread in one arm has not gone past the meetings in the other.
+        let in_then = self.meetings.split_off(before);
         self.body(otherwise, last);
+        self.meetings.splice(before..before, in_then);
         self.land(&[skip_otherwise], last);
     }
 
@@ -217,11 +233,13 @@ impl Translator<'_> {
 
     /// A loop. `step` emits what comes between two passes, and gives the jump by which that leaves the loop.
     fn repeat(&mut self, label: Label, body: &[Stmt], last: bool, step: impl FnOnce(&mut Self) -> Option<Pc>) {
+        let count = self.enter_loop(body);
         let (head, polls) = (self.code.instructions.len(), self.polls);
         let mut scope = self.scoped(label, true, last, body);
         // `continue` goes forwards too, so that the lanes start each pass together.
         self.land(&scope.continues, false);
         scope.breaks.extend(step(self));
+        self.leave_loop(count);
         self.emit(Instruction::Repeat { head, polls: self.polls > polls });
         self.land(&scope.breaks, last);
     }
