@@ -1,4 +1,8 @@
 //! CUDA kernels in plain, stable Rust.
+//!
+//! [`#[kernel]`](macro@kernel) turns a function into one that a [`Stream`] can launch. [`Device::auto`] gives a GPU,
+//! for which the kernel is compiled at run time, or else a simulator that also reports races and divergent barriers.
+//! Start with `use warpsmith::prelude::*;`.
 
 #[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
 compile_error!("warpsmith needs a 64-bit little-endian host, so that types have the same layout on the GPU");
@@ -28,9 +32,10 @@ pub use prelude::*;
 pub mod prelude {
     pub use crate::fault::{Fault, FaultKind};
     pub use crate::front::{Argument, DeviceType, Element};
-    pub use crate::host::Occupancy;
-    pub use crate::host::{AsView, AsViewMut, Buffer, Call, Device, DeviceInfo, Event, Plan, Stream, View, ViewMut};
-    pub use crate::host::{Graph, ManagedBuffer, PinnedBuffer, ReadGuard, WriteGuard};
+    pub use crate::host::{
+        AsView, AsViewMut, Buffer, Call, Device, DeviceInfo, Event, Graph, ManagedBuffer, Occupancy, PinnedBuffer,
+        Plan, ReadGuard, Stream, View, ViewMut, WriteGuard,
+    };
     pub use crate::lang::geometry::{
         Dim3, block_dim, block_idx, global_dim, global_idx, grid_dim, grid_stride, thread_idx,
     };

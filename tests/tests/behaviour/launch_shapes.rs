@@ -24,6 +24,7 @@ fn launch_over_uses_the_declared_block() -> Result<()> {
     fn cube(out: &mut [usize]) {
         report(out);
     }
+    #[allow(clippy::extra_unused_type_parameters, reason = "the block's shape uses it")]
     #[kernel(block = (N * 2, size_of::<T>(), 1), min_blocks = N / 4)]
     fn generic<T: Element, const N: usize>(out: &mut [usize]) {
         report(out);
