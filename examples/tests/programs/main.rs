@@ -2,6 +2,7 @@
 //!
 //! `cargo test` builds them. `cargo test --test programs` does not, so run `cargo build --examples` before that.
 
+mod bugs;
 mod histogram;
 mod transpose;
 mod tutorial;
