@@ -93,16 +93,25 @@ fn files(examples: &Path) -> io::Result<Vec<String>> {
 
 /// `text`, a version of `file`, with a `run_example` that gives it the example's own inputs and checks.
 fn module(examples: &Path, file: &str, text: &str) -> Result<String, Box<dyn Error>> {
-    let (items, calls) = if let Some(name) = file.strip_prefix("src/").and_then(|name| name.strip_suffix(".rs")) {
-        // A library module has no `main`, so the library's tests run, and find the mutant in its place.
-        let tests = fs::read_to_string(examples.join("tests/kernels.rs"))?;
-        let library =
-            format!("mod warpsmith_examples {{ pub use ::warpsmith_examples::*; pub mod {name} {{\n{text}}} }}");
-        (tests.replace("#[test]", "") + &library, test_calls(&tests)?)
-    } else if file == "programs/histogram.rs" {
-        (text.to_owned(), "run(warpsmith_mutation::run::text_file()?.path())?;".to_owned())
-    } else {
-        (text.to_owned(), "main()?;".to_owned())
+    let read = |tests: &str| fs::read_to_string(examples.join("tests").join(tests));
+    // A library module has no `main`, so its tests run, and find the mutant in its place.
+    let under = |tests: &str| {
+        let name = file.trim_start_matches("src/").trim_end_matches(".rs");
+        let library = format!("pub use ::warpsmith_examples::*; pub mod {name} {{\n{text}}}");
+        format!("{}mod warpsmith_examples {{ {library} }}", tests.replace("#[test]", ""))
+    };
+    let (items, calls) = match file {
+        "programs/histogram.rs" => (text.to_owned(), "run(warpsmith_mutation::run::text_file()?.path())?;".to_owned()),
+        "src/transpose.rs" => {
+            let calls = "let stream = warpsmith_tests::stream();
+                transposes(&stream, 33, 70, &mut |_, grid, block, call| stream.launch(grid, block, call))?;";
+            (under(&read("profile/cases.rs")?), calls.to_owned())
+        }
+        _ if file.starts_with("src/") => {
+            let tests = read("kernels.rs")?;
+            (under(&tests), test_calls(&tests)?)
+        }
+        _ => (text.to_owned(), "main()?;".to_owned()),
     };
     Ok(format!("{items}\npub fn run_example() -> warpsmith_mutation::run::Ending {{ {calls} Ok(()) }}\n"))
 }

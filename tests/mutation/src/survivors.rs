@@ -27,7 +27,9 @@ pub fn problems(results: &[(&Mutant, Outcome)], explained: &[(&str, &str)]) -> V
         let problem = match (reason.or(mutant.is_unchanged().then_some("it has no mutation")), outcome) {
             (Some(_), Outcome::Passed) | (None, Outcome::Reported(_)) => return None,
             (Some(reason), _) => format!("should pass ({reason}), but ended as: {outcome}"),
-            (None, Outcome::Passed) => format!("survived; if it is correct, say why in {}", file!()),
+            (None, Outcome::Passed) => {
+                format!("survived; give it input that shows the bug, or explain it in {}", file!())
+            }
             (None, _) => format!("was not reported, and ended as: {outcome}"),
         };
         Some(format!("`{}` {problem}", mutant.name))
