@@ -21,6 +21,7 @@ mod memory;
 mod model;
 mod preparation;
 mod printing;
+mod races;
 mod reports;
 mod shared;
 mod streams;

@@ -21,7 +21,7 @@ impl Reporter<'_> {
     pub fn race(&self, region: usize, touch: &Touch, earlier: (Kind, Epoch), same_value: bool) -> Fault {
         let (later, distance) = ((touch.kind, touch.epoch), touch.epoch.distance(earlier.1));
         let who = match distance {
-            Distance::Warp => "two lanes of one warp, which need not run in step",
+            Distance::Warp => "two lanes of one warp; lanes need not run in step",
             Distance::Block => "two warps of one block",
             Distance::Grid => "two blocks",
         };
@@ -44,7 +44,7 @@ impl Reporter<'_> {
                 if self.is_update(read.pc(), write.pc()) =>
             {
                 fixes.push(
-                    "both threads update it, so one update can be lost: use `atomic::add` or another atomic, or give \
+                    "both threads update it, so one update can be lost:\nuse `atomic::add` or another atomic, or give \
                      each thread an element of its own",
                 );
             }
@@ -69,7 +69,7 @@ impl Reporter<'_> {
                 }
                 if is_atomic(earlier.0) || is_atomic(later.0) {
                     fixes.push(
-                        "an atomic races with a plain access: if they are meant to overlap, make both atomic, with \
+                        "an atomic races with a plain access: if they are meant to overlap, make both atomic,\nwith \
                          `atomic::load_relaxed` or `atomic::store_relaxed`",
                     );
                 }
@@ -77,8 +77,8 @@ impl Reporter<'_> {
         }
         if distance == Distance::Grid {
             fixes.push(
-                "no barrier spans blocks: to order them, split the work into two launches, or signal with \
-                 `atomic::store` and `atomic::load`, or with `fence::device()` before the atomic that signals and \
+                "no barrier spans blocks: to order them, split the work into two launches,\nor signal with \
+                 `atomic::store` and `atomic::load`,\nor with `fence::device()` before the atomic that signals and \
                  after the one that sees it",
             );
         }
@@ -110,7 +110,7 @@ impl Reporter<'_> {
         let headline = format!("read of uninitialised {}", self.element(region, touch.offset));
         Diagnostic::new(FaultKind::UninitializedRead, headline)
             .at(self.loc(touch.epoch), self.label((touch.kind, touch.epoch)))
-            .note("shared memory starts with no value, not with zero, and no write to this is ordered before the read")
+            .note("shared memory does not start at zero, and no write is sure to come before this access reads it")
             .help("write it first, with `sync_threads()` between the write and the reads of other threads")
             .finish(self.kernel)
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::fault::Fault;
 use crate::ir::*;
+use crate::log::Log;
 use crate::plan::{Limits, Planner, Request, ViewShape};
 use crate::sim::{Program, RawView};
 
@@ -185,11 +186,22 @@ impl Draft {
     }
 
     pub fn launch(&self, grid: [usize; 3], block: [usize; 3], words: &[u64], views: &[RawView]) -> Result<(), Fault> {
+        self.logged(grid, block, words, views, &mut Log::default())
+    }
+
+    pub fn logged(
+        &self,
+        grid: [usize; 3],
+        block: [usize; 3],
+        words: &[u64],
+        views: &[RawView],
+        log: &mut Log,
+    ) -> Result<(), Fault> {
         let shapes: Vec<_> = views.iter().map(|view| ViewShape { len: view.len, address: view.ptr as u64 }).collect();
         let request = Request { grid, block, words, views: &shapes };
         let launch = Planner::new(Arc::new(self.kernel.clone())).plan(&request, &Limits::HOPPER).unwrap();
         // SAFETY: each test passes views of its own slices, whose types are those of the parameters.
-        unsafe { self.program().run(&launch, words, views, &mut Default::default(), None) }
+        unsafe { self.program().run(&launch, words, views, log, None) }
     }
 }
 

@@ -6,6 +6,7 @@ mod draft;
 mod memory;
 mod operations;
 mod progress;
+mod races;
 mod reference;
 
 /// SplitMix64, so that each property test sees the same cases on every run.
