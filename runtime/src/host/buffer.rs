@@ -82,7 +82,7 @@ impl<T: Element> Buffer<T> {
     }
 }
 
-impl<T> Sealed for Buffer<T> {}
+impl<T> Sealed<T> for Buffer<T> {}
 
 impl<T: Element> AsView<T> for Buffer<T> {
     fn as_view(&self) -> View<'_, T> {

@@ -79,12 +79,12 @@ impl Stream {
     }
 
     pub(super) fn refuse_capture(&self, call: &'static str) -> Result<()> {
-        if self.recorded(|_| ()) { Err(Error::NotCapturable { call }) } else { Ok(()) }
+        if self.recorded(|_| ()) { Err(Error::NotCapturable { call }) } else { self.device().refuse_capture(call) }
     }
 }
 
 impl Device {
-    /// For a wait that names no stream. It would not cover the recorded work, as its caller may believe.
+    /// Refuses `call` while this thread captures any stream here: a wait would not cover the recorded work.
     pub(super) fn refuse_capture(&self, call: &'static str) -> Result<()> {
         find_capture(|recorder| recorder.device() == self).map_or(Ok(()), |_| Err(Error::NotCapturable { call }))
     }

@@ -118,7 +118,9 @@ impl Stream {
         let copy = borrow(device, &slot, global)?;
         let from = copy.clone().map(|all| Access { writes: false, ..all });
         // SAFETY: the copy is borrowed, and has the size of a `T`.
-        unsafe { device.engine().download(self.lane(), from, to.cast()) }
+        let mark = unsafe { device.engine().fetch(self.lane(), from, to.cast()) }?;
+        drop(copy);
+        device.engine().settle(&mark)
     }
 
     /// Calls `submit` with this device's copies of the kernel's globals added as its last views, and borrowed.

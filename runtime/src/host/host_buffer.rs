@@ -59,7 +59,7 @@ macro_rules! host_buffer {
             }
         }
 
-        impl<T> Sealed for $name<T> {}
+        impl<T> Sealed<T> for $name<T> {}
 
         impl<T: Element> AsView<T> for $name<T> {
             fn as_view(&self) -> View<'_, T> {

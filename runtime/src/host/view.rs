@@ -13,12 +13,12 @@ use crate::plan::ViewShape;
 use crate::{Element, Error, Result};
 
 pub(super) mod sealed {
-    pub trait Sealed {}
+    pub trait Sealed<T> {}
 }
 
 /// Memory that a kernel or copy may read: a [`Buffer`](crate::Buffer), [`PinnedBuffer`](crate::PinnedBuffer),
 /// [`ManagedBuffer`](crate::ManagedBuffer), [`View`] or [`ViewMut`].
-pub trait AsView<T: Element>: sealed::Sealed {
+pub trait AsView<T: Element>: sealed::Sealed<T> {
     /// All of it.
     fn as_view(&self) -> View<'_, T>;
 
@@ -154,8 +154,8 @@ impl<'a, T: Element> ViewMut<'a, T> {
     }
 }
 
-impl<T> sealed::Sealed for View<'_, T> {}
-impl<T> sealed::Sealed for ViewMut<'_, T> {}
+impl<T> sealed::Sealed<T> for View<'_, T> {}
+impl<T> sealed::Sealed<T> for ViewMut<'_, T> {}
 
 impl<T: Element> AsView<T> for View<'_, T> {
     fn as_view(&self) -> View<'_, T> {

@@ -20,7 +20,7 @@ pub struct Limits {
 
 impl Limits {
     /// The limits of an H100 or H200.
-    pub const HOPPER: Self = Self {
+    pub(crate) const HOPPER: Self = Self {
         threads_per_block: 1024,
         block: [1024, 1024, 64],
         grid: [(1 << 31) - 1, 65_535, 65_535],

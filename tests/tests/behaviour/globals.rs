@@ -156,3 +156,32 @@ fn the_host_is_told_how_to_read_one() {
     let panic = panic::catch_unwind(|| *VALUE.get()).unwrap_err();
     assert!(panic.downcast_ref::<&str>().unwrap().contains("read_global"));
 }
+
+#[test]
+fn output_that_a_read_shows_may_read_the_same_global() -> Result<()> {
+    use std::fmt;
+    use std::sync::atomic::{AtomicU32, Ordering};
+
+    static LEVEL: Global<u32> = Global::new(3);
+    static SEEN: AtomicU32 = AtomicU32::new(0);
+
+    #[derive(DeviceType)]
+    struct Level;
+
+    impl fmt::Display for Level {
+        fn fmt(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result {
+            SEEN.store(stream().read_global(&LEVEL).map_err(|_| fmt::Error)?, Ordering::Relaxed);
+            Ok(())
+        }
+    }
+
+    #[kernel]
+    fn announce() {
+        print!("{}", Level);
+    }
+
+    let stream = stream();
+    stream.launch(1, 1, announce())?;
+    assert_eq!((stream.read_global(&LEVEL)?, SEEN.load(Ordering::Relaxed)), (3, 3));
+    Ok(())
+}

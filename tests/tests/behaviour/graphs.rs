@@ -213,3 +213,16 @@ fn a_capture_takes_its_own_threads_work_and_no_others() -> Result<()> {
     assert_eq!(stream.download(&values)?, [11]);
     Ok(())
 }
+
+#[test]
+fn a_wait_on_another_stream_is_refused_inside_a_capture() -> Result<()> {
+    let (stream, other) = (stream(), stream());
+    let mut values = stream.zeros::<u32>(4)?;
+    let outcome = stream.capture(|recorder| {
+        recorder.fill(&mut values, 7)?;
+        other.download(&values).map(drop)
+    });
+    assert!(matches!(outcome, Err(Error::NotCapturable { .. })), "{outcome:?}");
+    assert_eq!(other.download(&values)?, [0; 4]);
+    Ok(())
+}

@@ -86,11 +86,24 @@ pub trait Engine: Send + Sync {
     /// `to` must be borrowed, and `from` readable for as many bytes.
     unsafe fn upload(&self, lane: Lane, from: *const u8, to: Access) -> Result<()>;
 
-    /// Waits for `lane`, copying `from` if it is not empty, and delivers a fault that the copy depends on.
+    /// Waits for `lane`, copying `from` if it is not empty. The caller must `settle` the mark.
     ///
     /// # Safety
     /// `from` must be borrowed, and `to` writable for as many bytes.
-    unsafe fn download(&self, lane: Lane, from: Option<Access>, to: *mut u8) -> Result<()>;
+    unsafe fn fetch(&self, lane: Lane, from: Option<Access>, to: *mut u8) -> Result<Mark>;
+
+    /// Shows the output and delivers a fault that a finished operation depends on. This locks stdout and runs users'
+    /// formatting code, so the caller must hold no lock.
+    fn settle(&self, mark: &Mark) -> Result<()>;
+
+    /// `fetch`, then `settle`.
+    ///
+    /// # Safety
+    /// As for `fetch`.
+    unsafe fn download(&self, lane: Lane, from: Option<Access>, to: *mut u8) -> Result<()> {
+        // SAFETY: the caller's promise.
+        self.settle(&unsafe { self.fetch(lane, from, to) }?)
+    }
 
     /// Queues `moves` as one operation.
     ///

@@ -168,8 +168,8 @@ impl<B: Backend> Engine for Ordered<B> {
         Ok(())
     }
 
-    unsafe fn download(&self, lane: Lane, from: Option<Access>, to: *mut u8) -> Result<()> {
-        let held = self.hold(from.as_slice());
+    unsafe fn fetch(&self, lane: Lane, from: Option<Access>, to: *mut u8) -> Result<Mark> {
+        let _held = self.hold(from.as_slice());
         let (queue, mark) = self.begin(lane, from.as_slice())?;
         match &from {
             // SAFETY: as in `upload`.
@@ -177,7 +177,10 @@ impl<B: Backend> Engine for Ordered<B> {
             None => self.backend.synchronize(&queue)?,
         }
         lock(&self.state).order.finish(&mark);
-        drop(held);
+        Ok(mark)
+    }
+
+    fn settle(&self, mark: &Mark) -> Result<()> {
         self.show(mark.reach())?;
         mark.reach().try_for_each(|(lane, ticket)| self.deliver(lane, ticket))
     }
