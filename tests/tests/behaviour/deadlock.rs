@@ -1,4 +1,5 @@
 //! The simulator reports waits that cannot end, and lets all others run.
+#![allow(clippy::while_immutable_condition, reason = "these loops hang on purpose")]
 
 use warpsmith::FaultKind::{Deadlock, Overflow};
 use warpsmith::Result;
