@@ -32,4 +32,9 @@ fn messages(x: u32) {
     assert!(x > 2, "{_}");
 }
 
+#[device]
+fn patterns(x: u32) {
+    let box _ = x;
+}
+
 fn main() {}

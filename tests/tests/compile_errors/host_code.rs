@@ -64,6 +64,11 @@ fn reversed(values: &[u32]) {
 }
 
 #[device]
+fn reversed_behind_a_reference(values: &[u32]) {
+    for _ in values.iter().by_ref().rev() {}
+}
+
+#[device]
 trait Area { fn area(&self) -> u32 { 0 } }
 
 impl Area for Countdown {}

@@ -140,7 +140,7 @@ pub trait DeviceIterator: Iterator<Item: DeviceType> + DeviceType + Sized {
 /// An iterator that lowering can reverse.
 #[diagnostic::on_unimplemented(
     message = "device code cannot reverse `{Self}`",
-    note = "call `rev` before any `map` that `zip`, `take`, `skip` or `step_by` follows"
+    note = "call `rev` on the iterator itself, not on a reference to it"
 )]
 pub trait DeviceDoubleEndedIterator: DeviceIterator + DoubleEndedIterator {}
 
