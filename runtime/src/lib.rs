@@ -21,6 +21,7 @@ mod front;
 mod host;
 mod ir;
 mod lang;
+mod lean;
 mod log;
 mod plan;
 mod sim;

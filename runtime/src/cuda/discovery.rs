@@ -1,5 +1,6 @@
 //! Where NVRTC may be. This looks only at the environment and at file names; opening a candidate is the caller's job.
 
+use crate::lean::Arrange;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -127,7 +128,7 @@ fn entries(folder: &Path, prefix: &str) -> Vec<PathBuf> {
     let all = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut paths: Vec<_> =
         all.filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix)).map(|entry| entry.path()).collect();
-    paths.sort_unstable_by(|a, b| b.cmp(a));
+    paths.arrange_by(|a, b| b.cmp(a));
     paths
 }
 

@@ -7,8 +7,6 @@
 //! In a kernel with barriers or warp operations, a thread exits as soon as it has nothing left to do, so that none of
 //! them waits for it.
 
-use std::collections::HashMap;
-
 use super::effect::waits_for_others;
 use super::emitter::Emitter;
 use super::expr::Expr;
@@ -16,12 +14,13 @@ use super::helpers::Helper;
 use super::polling::polls;
 use super::text::Node;
 use crate::ir::{Kernel, Label, LocId, Operand, Stmt, StmtKind, walk};
+use crate::lean::Map;
 
 /// Past this depth an early exit stays a `goto`, so that a long run of them does not nest without end.
 const DEEPEST_ELSE: usize = 24;
 
 /// Where a jump lands. Jumps that land in the same place have equal targets.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Target {
     After(Label),
     NextPass(Label),
@@ -31,11 +30,11 @@ pub enum Target {
 #[derive(Default)]
 pub struct Jumps {
     /// Where a `Break` of each label lands.
-    breaks: HashMap<Label, Target>,
+    breaks: Map<Label, Target>,
     /// The enclosing loops, the innermost last.
     loops: Vec<Label>,
     /// The C labels that a `goto` has named and that are not yet placed.
-    pending: HashMap<Target, String>,
+    pending: Map<Target, String>,
     depth: usize,
     /// Whether threads of this kernel ever wait for each other.
     waits: bool,
@@ -220,7 +219,7 @@ impl Emitter<'_> {
             (None, Target::End) => unreachable!("`return` reaches the end from anywhere"),
         };
         let wanted = format!("{}_{ending}", self.kernel[label].name.unwrap_or_default());
-        let name = self.jumps.pending.entry(target).or_insert_with(|| self.names.fresh(&wanted));
+        let name = self.jumps.pending.get_or_insert_with(target, || self.names.fresh(&wanted));
         Node::Line(format!("goto {name};"), None)
     }
 }

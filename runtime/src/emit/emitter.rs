@@ -1,6 +1,6 @@
 //! The state of printing one kernel: the C that stands for each value, cell, region and record so far.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::control::Jumps;
@@ -13,6 +13,7 @@ use super::ranges::Ranges;
 use super::text::Node;
 use super::types::Struct;
 use crate::ir::{Cell, Kernel, Op, Operand, Record, RegionId, RegionKind, StmtKind, Value, walk};
+use crate::lean::{Map, Set};
 use crate::plan::{Variant, kept_checks};
 
 /// The C for a value.
@@ -26,24 +27,24 @@ pub struct Emitter<'k> {
     pub kernel: &'k Kernel,
     pub variant: &'k Variant,
     pub ranges: Ranges,
-    pub related_comparisons: HashSet<(Operand, Operand)>,
+    pub related_comparisons: Set<(Operand, Operand)>,
     pub folding: Folding,
     pub names: Names,
     pub jumps: Jumps,
     pub can_fault: bool,
     /// The variable that counts the passes of loops that watch for a fault.
     pub passes: Option<String>,
-    pub terms: HashMap<Value, Term>,
-    pub cells: HashMap<Cell, String>,
+    pub terms: Map<Value, Term>,
+    pub cells: Map<Cell, String>,
     /// A pointer cell takes the type of the first pointer stored in it.
-    pub cell_types: HashMap<Cell, PointerType>,
-    pub regions: HashMap<RegionId, Pointer>,
+    pub cell_types: Map<Cell, PointerType>,
+    pub regions: Map<RegionId, Pointer>,
     /// What is known of a pointer that comes from a cell or from memory.
     pub stored_pointers: Local,
     /// The axes along which the code reads `threadIdx`.
     pub thread_axes: [bool; 3],
     pub structs: HashMap<Arc<Record>, Struct>,
-    pub helpers: BTreeSet<Helper>,
+    pub helpers: Set<Helper>,
     /// The text of `structs`.
     pub definitions: String,
     /// The declarations of the regions in use, which open the kernel.
@@ -68,14 +69,14 @@ impl<'k> Emitter<'k> {
             jumps: Jumps::new(kernel),
             can_fault: !kept_checks(kernel, variant).is_empty(),
             passes: None,
-            terms: HashMap::new(),
-            cells: HashMap::new(),
-            cell_types: HashMap::new(),
-            regions: HashMap::new(),
+            terms: Map::default(),
+            cells: Map::default(),
+            cell_types: Map::default(),
+            regions: Map::default(),
             stored_pointers,
             thread_axes: [false; 3],
             structs: HashMap::new(),
-            helpers: BTreeSet::from([Helper::Types]),
+            helpers: Set::default(),
             definitions: String::new(),
             prologue: Vec::new(),
         }

@@ -3,9 +3,8 @@
 //! Folding delays a computation until its use, so a cell read folds only if no `Set` of that cell can run in between,
 //! and a load only if nothing can write memory in between. Statements are numbered in the order of the text.
 
-use std::collections::HashMap;
-
 use crate::ir::{Cell, Direction, Kernel, Op, Operand, Stmt, StmtKind, Value};
+use crate::lean::Map;
 use crate::plan::Variant;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,7 +18,7 @@ pub enum Fate {
 pub struct Folding {
     fates: Vec<Fate>,
     /// The cells to declare at each statement.
-    declarations: HashMap<*const Stmt, Vec<Cell>>,
+    declarations: Map<*const Stmt, Vec<Cell>>,
 }
 
 struct Numbered<'k> {
@@ -165,19 +164,19 @@ fn fates(kernel: &Kernel, variant: &Variant, stmts: &[Numbered<'_>]) -> Vec<Fate
 }
 
 /// Every path to a read sets the cell first, so a cell that only a loop's body mentions carries nothing between passes.
-fn declarations(kernel: &Kernel, stmts: &[Numbered<'_>]) -> HashMap<*const Stmt, Vec<Cell>> {
+fn declarations(kernel: &Kernel, stmts: &[Numbered<'_>]) -> Map<*const Stmt, Vec<Cell>> {
     let mut spans: Vec<Option<(usize, usize)>> = vec![None; kernel.cells.len()];
     for (at, numbered) in stmts.iter().enumerate() {
         if let StmtKind::Set(cell, _) | StmtKind::Let(_, Op::Read(cell)) = numbered.stmt.kind {
             spans[cell.index()].get_or_insert((at, at)).1 = at;
         }
     }
-    let mut declarations: HashMap<_, Vec<_>> = HashMap::new();
+    let mut declarations: Map<_, Vec<_>> = Map::default();
     for (cell, span) in spans.into_iter().enumerate() {
         let Some((first, last)) = span else { continue };
         let holds_last = |&at: &usize| outwards(stmts, last).any(|other| stmts[other].parent == stmts[at].parent);
         if let Some(at) = outwards(stmts, first).find(holds_last) {
-            declarations.entry(std::ptr::from_ref(stmts[at].stmt)).or_default().push(Cell(cell as u32));
+            declarations.get_or_insert_with(std::ptr::from_ref(stmts[at].stmt), Vec::new).push(Cell(cell as u32));
         }
     }
     declarations

@@ -4,9 +4,8 @@
 //! `a + i < a`, as if by the step alone. So wherever a loop compares two integers that arithmetic has made from a common
 //! value, the emitter hides one of them from the optimiser. That costs no instruction.
 
-use std::collections::HashSet;
-
 use crate::ir::{Binary, Body, Kernel, Op, Operand, StmtKind, Unary, walk};
+use crate::lean::Set;
 
 /// The values that a value is made from, hashed to bits, so that unrelated ones may only seem related.
 type Roots = u128;
@@ -15,8 +14,8 @@ type Roots = u128;
 const COMPUTED: Roots = 1;
 
 /// The operands of each such comparison.
-pub fn related_comparisons(kernel: &Kernel) -> HashSet<(Operand, Operand)> {
-    let mut found = HashSet::new();
+pub fn related_comparisons(kernel: &Kernel) -> Set<(Operand, Operand)> {
+    let mut found = Set::default();
     collect(kernel, &kernel.body, false, &roots(kernel), &mut found);
     found
 }
@@ -73,7 +72,7 @@ fn is_arithmetic(op: &Op) -> bool {
     )
 }
 
-fn collect(kernel: &Kernel, body: &Body, in_loop: bool, roots: &[Roots], found: &mut HashSet<(Operand, Operand)>) {
+fn collect(kernel: &Kernel, body: &Body, in_loop: bool, roots: &[Roots], found: &mut Set<(Operand, Operand)>) {
     for stmt in body {
         if let StmtKind::Let(_, Op::Binary(Binary::Lt | Binary::Le | Binary::Gt | Binary::Ge, a, b)) = stmt.kind {
             let (left, right) = (roots_of(roots, a), roots_of(roots, b));

@@ -68,7 +68,8 @@ pub fn program(kernel: &Kernel, variant: &Variant) -> Program {
         let few = kept_checks(kernel, variant).len() <= MOST_INLINE_FAULTS;
         source += &format!("#define WS_RECORD_INLINING {}\n\n", if few { "__forceinline__" } else { "__noinline__" });
     }
-    source.extend(emitter.helpers.iter().flat_map(|helper| [helper.source(), "\n"]));
+    emitter.helpers.insert(Helper::Types);
+    source.extend(emitter.helpers.keys().iter().flat_map(|helper| [helper.source(), "\n"]));
     source += &emitter.definitions;
     let floats = if kernel.options.fast_math { "--use_fast_math" } else { "--fmad=false" };
     Program {

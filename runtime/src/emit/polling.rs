@@ -1,9 +1,8 @@
 //! Finds the loops that may wait for another thread, and so must leave if that thread has faulted.
 
-use std::collections::HashSet;
-
 use super::effect::waits_for_others;
 use crate::ir::{Cell, Effect, Op, Operand, Stmt, StmtKind, Value, walk};
+use crate::lean::Set;
 
 /// Whether what other threads do can decide how long a loop with this body runs. A `counted` loop ends by itself, but
 /// one that tries an atomic may count for ever in practice.
@@ -19,9 +18,9 @@ pub fn polls(body: &[Stmt], counted: bool) -> bool {
     }
     let mut news = News::default();
     loop {
-        let known = news.values.len() + news.cells.len();
+        let known = news.values.keys().len() + news.cells.keys().len();
         news.spread(body, false);
-        if news.steers || known == news.values.len() + news.cells.len() {
+        if news.steers || known == news.values.keys().len() + news.cells.keys().len() {
             return news.steers;
         }
     }
@@ -30,8 +29,8 @@ pub fn polls(body: &[Stmt], counted: bool) -> bool {
 /// What follows from the loads and effects in a loop.
 #[derive(Default)]
 struct News {
-    values: HashSet<Value>,
-    cells: HashSet<Cell>,
+    values: Set<Value>,
+    cells: Set<Cell>,
     /// Whether a jump does.
     steers: bool,
 }
@@ -45,11 +44,11 @@ impl News {
                 is_news |= matches!(operand, Operand::Value(v) if self.values.contains(&v))
             });
             match kind {
-                StmtKind::Load { values, .. } => self.values.extend(values),
-                StmtKind::Effect(result, _) => self.values.extend(result),
-                StmtKind::Let(value, Op::Read(cell)) if self.cells.contains(cell) => self.values.extend([value]),
-                StmtKind::Let(value, _) if is_news => self.values.extend([value]),
-                StmtKind::Set(cell, _) if is_news => self.cells.extend([cell]),
+                StmtKind::Load { values, .. } => self.values.extend(values.iter().copied()),
+                StmtKind::Effect(result, _) => self.values.extend(*result),
+                StmtKind::Let(value, Op::Read(cell)) if self.cells.contains(cell) => self.values.extend([*value]),
+                StmtKind::Let(value, _) if is_news => self.values.extend([*value]),
+                StmtKind::Set(cell, _) if is_news => self.cells.extend([*cell]),
                 StmtKind::Break(_) | StmtKind::Continue(_) | StmtKind::Return => self.steers |= guarded,
                 _ => kind.bodies().for_each(|inner| self.spread(inner, is_news)),
             }

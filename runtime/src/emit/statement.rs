@@ -47,7 +47,7 @@ impl Emitter<'_> {
             Op::Element { base, index, element } => self.element(self.pointer(*base), self.number(*index), element),
             Op::Field { base, record, field } => self.field(self.pointer(*base), record, *field),
             Op::Read(cell) => {
-                let ty = self.cell_types.entry(*cell).or_default().clone();
+                let ty = self.cell_types.get_or_insert_with(*cell, PointerType::default).clone();
                 Pointer { form: Form::Value(Expr::atom(self.cell_name(*cell))), ty, local: self.stored_pointers }
             }
             Op::Select(cond, a, b) => {
@@ -99,7 +99,7 @@ impl Emitter<'_> {
     }
 
     fn cell_name(&mut self, cell: Cell) -> String {
-        if !self.cells.contains_key(&cell) {
+        if self.cells.get(&cell).is_none() {
             let name = self.name(&self.kernel[cell].name);
             self.cells.insert(cell, name);
         }
@@ -111,7 +111,7 @@ impl Emitter<'_> {
         let name = self.cell_name(cell);
         match self.kernel[cell].ty {
             Scalar::Ptr => {
-                let ty = self.cell_types.entry(cell).or_default().clone();
+                let ty = self.cell_types.get_or_insert_with(cell, PointerType::default).clone();
                 self.declare_pointer(&ty, &name)
             }
             ty => format!("{} {name}", type_name(ty)),
@@ -122,7 +122,7 @@ impl Emitter<'_> {
         let value = match self.kernel[cell].ty {
             Scalar::Ptr if !self.pointer(operand).is_null() => {
                 let pointer = self.pointer(operand);
-                let ty = self.cell_types.entry(cell).or_insert_with(|| pointer.ty.for_merging()).clone();
+                let ty = self.cell_types.get_or_insert_with(cell, || pointer.ty.for_merging()).clone();
                 self.convert(pointer, &ty).value()
             }
             _ => self.number(operand),

@@ -10,6 +10,7 @@ use super::expr::{Expr, type_name};
 use super::helpers::Helper;
 use super::names::{Names, ascii};
 use crate::ir::{Const, Layout, Record};
+use crate::lean::Arrange;
 use crate::plan::MAX_ALIGN;
 
 /// The C struct of a record.
@@ -27,7 +28,7 @@ enum Member {
 /// The members of the record's struct, in the order of memory.
 fn members(record: &Record) -> Vec<Member> {
     let mut order: Vec<_> = record.fields.iter().enumerate().filter(|(_, field)| field.layout.size() > 0).collect();
-    order.sort_by_key(|(_, field)| field.offset);
+    order.arrange_by_key(|(_, field)| field.offset);
     let (mut members, mut end) = (Vec::new(), 0);
     for (index, field) in order {
         members.extend((field.offset > end).then(|| Member::Padding(field.offset - end)));

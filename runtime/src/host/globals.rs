@@ -14,6 +14,7 @@ use super::kernels::Lowered;
 use super::order::Access;
 use super::{Device, Stream, lock};
 use crate::ir::Static;
+use crate::lean::Arrange;
 use crate::plan::{Request, ViewShape};
 use crate::{Element, Global, Result};
 
@@ -135,7 +136,7 @@ impl Stream {
         let (device, globals) = (self.device(), kernel.ir().globals.iter().enumerate());
         let mut slots: Vec<_> =
             globals.map(|(index, &global)| (index, global, device.globals().slot(global))).collect();
-        slots.sort_unstable_by_key(|(_, global, _)| global.id());
+        slots.arrange_by_key(|(_, global, _)| global.id());
         let (mut views, mut accesses) = (with_stand_ins(kernel, request.views).into_owned(), accesses.to_vec());
         let mut borrows = Vec::with_capacity(slots.len());
         for (index, global, slot) in &slots {

@@ -13,6 +13,7 @@ use super::order::{Access, AllocationId};
 use super::{AsView, Buffer, Device, Stream};
 use crate::Result;
 use crate::emit::abi::REPORT_BYTES;
+use crate::lean::Arrange;
 
 /// Steps, and the memory that they use.
 pub(super) struct Script {
@@ -41,7 +42,7 @@ impl Script {
 
     /// Joins accesses of one kind that touch, so that a replay costs the same however many steps share a buffer.
     fn join_accesses(&mut self) {
-        self.accesses.sort_unstable_by_key(|access| (access.allocation.index(), access.writes, access.bytes.start));
+        self.accesses.arrange_by_key(|access| (access.allocation.index(), access.writes, access.bytes.start));
         self.accesses.dedup_by(|next, kept| {
             let joins =
                 (next.allocation, next.writes) == (kept.allocation, kept.writes) && next.bytes.start <= kept.bytes.end;

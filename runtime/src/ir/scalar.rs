@@ -1,7 +1,7 @@
 //! Scalar types and constants.
 
 /// The type of a value or cell. `usize` and `isize` are `U64` and `I64`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Scalar {
     Bool,
     U8,
@@ -89,7 +89,7 @@ impl Scalar {
 }
 
 /// A scalar known at compile time. The only constant pointer is null, which is never dereferenced.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Const {
     pub ty: Scalar,
     /// The value's bits, zero-extended. Every `u64` "word" in this crate holds a scalar in this form.

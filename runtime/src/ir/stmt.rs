@@ -2,7 +2,7 @@
 
 use super::{Cell, Const, Effect, Label, LocId, Op, RegionId, Scalar, SiteId, Value};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Operand {
     Value(Value),
     Const(Const),

@@ -3,17 +3,16 @@
 //! The arithmetic is the kernel's own, wrapping included, so a shared array has exactly the length that the kernel
 //! checks its indices against. A length that wrapped is marked, since it is not the one that its author meant.
 
-use std::collections::HashMap;
-
 use super::Request;
 use crate::ir::{Binary, Formula, Kernel, Param, Scalar, Unary, Value, eval};
+use crate::lean::Map;
 
 /// Formulas flattened into steps, so that a part which several share is worked out once.
 #[derive(Default)]
 pub(super) struct Formulas {
     steps: Vec<(Scalar, Step)>,
     /// The step of each formula added so far, by its address.
-    seen: HashMap<usize, usize>,
+    seen: Map<usize, usize>,
 }
 
 /// Operands are the indices of earlier steps.

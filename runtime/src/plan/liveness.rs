@@ -3,18 +3,17 @@
 //! The answer is `true` where the group's threads can only arrive all together: no condition that differs between them
 //! decides whether, or how often, they get there. Faults are ignored, since they leave the results unspecified.
 
-use std::collections::{HashMap, HashSet};
-
 use super::spread::{Fact, Spread, tabulate};
 use crate::ir::{Direction, Effect, Group, Kernel, Label, Op, Operand, Shuffle, Stmt, StmtKind, Value, walk};
+use crate::lean::{Map, Set};
 
 const WARP: usize = 32;
 
 /// The results of the `AllLive`s that give `true`.
-pub fn all_live(kernel: &Kernel, block: [u32; 3]) -> HashSet<Value> {
+pub fn all_live(kernel: &Kernel, block: [u32; 3]) -> Set<Value> {
     let threads = block.iter().product::<u32>() as usize;
     if !threads.is_multiple_of(WARP) {
-        return HashSet::new();
+        return Set::default();
     }
     let tables = tabulate(kernel, block);
     let mut acquires = false;
@@ -22,30 +21,35 @@ pub fn all_live(kernel: &Kernel, block: [u32; 3]) -> HashSet<Value> {
         acquires |=
             matches!(stmt.kind, StmtKind::Effect(_, Effect::Fence(_) | Effect::AtomicLoad { ordered: true, .. }));
     });
-    let answer = |(group, size)| {
+    let mut live = Set::default();
+    for (group, size) in [(Group::Warp, WARP), (Group::Block, threads)] {
         let mut analysis = Analysis {
             kernel,
             group,
             is_one_warp: size == WARP,
             acquires,
-            tabulated: tables.iter().map(|(value, words)| (*value, Fact::of_words(words, size))).collect(),
+            tabulated: Map::default(),
             values: vec![Fact::SAME; kernel.values.len()],
             cells: vec![Fact::ZERO; kernel.cells.len()],
             targets: Vec::new(),
             apart: TOGETHER,
-            answers: HashMap::new(),
+            answers: Map::default(),
         };
+        for (value, words) in tables.entries() {
+            analysis.tabulated.insert(*value, Fact::of_words(words, size));
+        }
         // What is known of the cells is a guess until a whole pass bears it out.
         loop {
             let guess = analysis.cells.clone();
             analysis.apart = TOGETHER;
             analysis.body(&kernel.body, false);
             if analysis.cells == guess {
-                break analysis.answers.into_iter().filter_map(|(value, all)| all.then_some(value));
+                break;
             }
         }
-    };
-    [(Group::Warp, WARP), (Group::Block, threads)].into_iter().flat_map(answer).collect()
+        live.extend(analysis.answers.entries().iter().filter_map(|&(value, all)| all.then_some(value)));
+    }
+    live
 }
 
 const TOGETHER: usize = usize::MAX;
@@ -56,7 +60,7 @@ struct Analysis<'k> {
     is_one_warp: bool,
     /// Whether a write can be ordered between two threads' runs of one load. If not, they read the same or race.
     acquires: bool,
-    tabulated: HashMap<Value, Fact>,
+    tabulated: Map<Value, Fact>,
     /// Parameters keep their first entry.
     values: Vec<Fact>,
     cells: Vec<Fact>,
@@ -65,7 +69,7 @@ struct Analysis<'k> {
     /// How many of `targets` are still open when the threads that have jumped meet the others again, plus one.
     /// It is zero if they never do.
     apart: usize,
-    answers: HashMap<Value, bool>,
+    answers: Map<Value, bool>,
 }
 
 impl Analysis<'_> {
@@ -107,7 +111,7 @@ impl Analysis<'_> {
                 }
                 StmtKind::Effect(Some(value), effect) => {
                     if *effect == Effect::AllLive(self.group) {
-                        *self.answers.entry(*value).or_insert(true) &= together;
+                        *self.answers.get_or_insert_with(*value, || true) &= together;
                     }
                     self.values[value.index()] = Fact::same_if(together && self.gives_the_same(effect));
                 }

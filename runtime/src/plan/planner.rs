@@ -1,6 +1,5 @@
 //! The one launch validator.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::error::Cause;
@@ -8,6 +7,7 @@ use super::shared::SharedPlanner;
 use super::variant::Liveness;
 use super::{LaunchError, Limits, Parameters, SharedLayout, Variant, shared_offsets};
 use crate::ir::{Kernel, LocId, Op, Param, RegionId, RegionKind, StmtKind, walk};
+use crate::lean::Set;
 
 /// What planning needs to know of a buffer argument.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -63,14 +63,14 @@ impl Planner {
             Param::Single(region) => Some((view, region)),
             _ => None,
         };
-        let mut locals = BTreeSet::new();
+        let mut locals = Set::default();
         walk(&kernel.body, &mut |stmt| match stmt.kind {
             StmtKind::Let(_, Op::Address(region)) if kernel[region].kind == RegionKind::Local => {
                 locals.insert(region);
             }
             _ => {}
         });
-        let locals = locals.iter().map(|&region| &kernel[region]);
+        let locals = locals.keys().iter().map(|&region| &kernel[region]);
         Self {
             parameters: Parameters::new(&kernel),
             singles: views.enumerate().filter_map(single).collect(),

@@ -8,6 +8,7 @@ use super::Request;
 use super::error::Cause;
 use super::formula::Formulas;
 use crate::ir::{Formula, Kernel, RegionId, RegionKind};
+use crate::lean::Arrange;
 
 /// Every region starts at a multiple of this, the size of the widest access.
 const ALIGN: u128 = 16;
@@ -57,7 +58,7 @@ pub enum SharedOffset {
 pub fn shared_offsets(kernel: &Kernel) -> Vec<(RegionId, SharedOffset)> {
     let mut regions: Vec<_> =
         (0..kernel.regions.len() as u32).map(RegionId).filter_map(|id| Some((id, formulas(kernel, id)?))).collect();
-    regions.sort_by_key(|(_, lens)| constant_len(lens).is_none());
+    regions.arrange_by_key(|(_, lens)| constant_len(lens).is_none());
     let mut end = Some(0u128);
     let place = |(id, lens): (RegionId, &[Formula])| {
         let start = end.map(|end| end.next_multiple_of(ALIGN));

@@ -1,8 +1,7 @@
 //! How far a number can differ between the threads of a warp or block that compute it together.
 
-use std::collections::HashMap;
-
 use crate::ir::{Binary, Const, Geometry, Kernel, Op, Operand, RegionKind, StmtKind, Value, fold, walk};
+use crate::lean::Map;
 
 /// How many bits number the lanes of a warp.
 const LANE_BITS: u32 = 5;
@@ -90,8 +89,8 @@ impl Fact {
 }
 
 /// Each thread's word, for the values that follow from the thread's index and constants alone.
-pub fn tabulate(kernel: &Kernel, block: [u32; 3]) -> HashMap<Value, Vec<u64>> {
-    let mut tables: HashMap<Value, Vec<u64>> = HashMap::new();
+pub fn tabulate(kernel: &Kernel, block: [u32; 3]) -> Map<Value, Vec<u64>> {
+    let mut tables: Map<Value, Vec<u64>> = Map::default();
     walk(&kernel.body, &mut |stmt| {
         let StmtKind::Let(value, op) = &stmt.kind else { return };
         let word = |thread: u32| {

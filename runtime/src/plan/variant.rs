@@ -1,12 +1,12 @@
 //! What the code for a launch is specialised on.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::liveness::all_live;
 use crate::ir::{Body, Effect, Geometry, Kernel, Op, Operand, Site, SiteKind, StmtKind, Value, simplify, walk};
+use crate::lean::{Map, Set};
 
 /// The facts that emitted code may assume. Launches of one kernel with equal variants run the same machine code.
 #[derive(Clone, Debug)]
@@ -20,7 +20,7 @@ pub struct Variant {
 #[derive(Debug)]
 pub struct Liveness {
     kernel: Arc<Kernel>,
-    by_block: Mutex<HashMap<[u32; 3], HashSet<Value>>>,
+    by_block: Mutex<Map<[u32; 3], Set<Value>>>,
 }
 
 impl Liveness {
@@ -51,7 +51,7 @@ impl Variant {
     pub fn is_all_live(&self, value: Value) -> bool {
         self.liveness.as_ref().is_some_and(|liveness| {
             let mut by_block = liveness.by_block.lock().unwrap_or_else(PoisonError::into_inner);
-            by_block.entry(self.block).or_insert_with(|| all_live(&liveness.kernel, self.block)).contains(&value)
+            by_block.get_or_insert_with(self.block, || all_live(&liveness.kernel, self.block)).contains(&value)
         })
     }
 
@@ -66,12 +66,12 @@ impl Variant {
             return Cow::Borrowed(kernel);
         }
         let mut kernel = kernel.clone();
-        self.substitute(&mut kernel.body, &mut HashMap::new());
+        self.substitute(&mut kernel.body, &mut Map::default());
         simplify(&mut kernel).expect("only a `Reserve` is refused, and a lowered kernel has none");
         Cow::Owned(kernel)
     }
 
-    fn substitute(&self, body: &mut Body, known: &mut HashMap<Operand, Operand>) {
+    fn substitute(&self, body: &mut Body, known: &mut Map<Operand, Operand>) {
         body.retain_mut(|stmt| {
             let (value, constant) = match stmt.kind {
                 StmtKind::Effect(None, Effect::AllLive(_) | Effect::Uniform(_)) => return false,

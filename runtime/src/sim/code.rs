@@ -3,12 +3,11 @@
 //! Instructions keep the order of the structured IR, and only `Repeat` goes backwards. So the place where diverged
 //! lanes meet again is always later than all that they have to do first, which is what `groups` relies on.
 
-use std::collections::BTreeSet;
-
 use super::collective::Collective;
 use super::memory::Access;
 use super::pure::Pure;
 use crate::ir::{Atomic, Axis, Group, LocId, RegionId, Scalar, Scope, SiteId, Value};
+use crate::lean::Set;
 
 /// An index into [`Code::instructions`].
 pub type Pc = usize;
@@ -23,7 +22,7 @@ pub struct Code {
     pub locs: Vec<LocId>,
     pub uniforms: Vec<Uniform>,
     /// The regions that the code points into. The kernel's table may hold others, which need no room.
-    pub regions: BTreeSet<RegionId>,
+    pub regions: Set<RegionId>,
     /// How many rows each warp needs.
     pub registers: usize,
 }

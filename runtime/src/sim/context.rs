@@ -1,7 +1,5 @@
 //! What all the blocks of one launch share: the code, the arguments and the memory.
 
-use std::collections::HashMap;
-
 use super::code::{Code, Uniform};
 use super::lanes::{Row, WARP_SIZE};
 use super::memory::Memory;
@@ -9,6 +7,7 @@ use super::shadow::Shadow;
 use super::{RawView, report};
 use crate::fault::Fault;
 use crate::ir::{Kernel, Param, Value};
+use crate::lean::Map;
 use crate::log::Log;
 use crate::plan::Launch;
 
@@ -51,7 +50,7 @@ impl<'a> Context<'a> {
         words: &[u64],
         views: &[RawView],
     ) -> Result<Self, Fault> {
-        let mut memory = Memory::new(kernel, &code.regions, &launch.shared);
+        let mut memory = Memory::new(kernel, code.regions.keys(), &launch.shared);
         // SAFETY: the caller makes the same promise.
         let params = unsafe { bind(kernel, &mut memory, words, views) }
             .ok_or_else(|| report::internal(kernel, kernel.loc, None, "the arguments do not match the parameters"))?;
@@ -105,8 +104,8 @@ unsafe fn bind(
     memory: &mut Memory<'_>,
     mut words: &[u64],
     mut views: &[RawView],
-) -> Option<HashMap<Value, u64>> {
-    let mut params = HashMap::new();
+) -> Option<Map<Value, u64>> {
+    let mut params = Map::default();
     for param in &kernel.params {
         match *param {
             Param::Scalar(value) => {

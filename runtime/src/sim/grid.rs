@@ -26,7 +26,7 @@ pub fn run(context: &mut Context<'_>) -> Result<(), Fault> {
     let most = (MAX_RESIDENT_BYTES / Block::footprint(context).max(1)).clamp(1, MAX_RESIDENT);
     let (mut unstarted, mut wanted) = (0..blocks, 1);
     let (mut resident, mut spare) = (Vec::<Block>::new(), Vec::new());
-    let (mut watch, mut loops) = (Watch::default(), Loops::new());
+    let (mut watch, mut loops) = (Watch::default(), Loops::default());
     loop {
         for number in unstarted.by_ref().take(wanted - resident.len()) {
             let mut block = spare.pop().map_or_else(|| Block::new(context), Ok)?;

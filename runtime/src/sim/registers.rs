@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::code::{Code, EXIT, Pc, Role};
+use crate::lean::Arrange;
 
 /// Renumbers the registers of `code`, giving one number to those whose lives do not overlap.
 pub fn pack(code: &mut Code) {
@@ -20,7 +21,7 @@ pub fn pack(code: &mut Code) {
     let mut flow = Flow::new(code);
     let life = |(register, mentions)| flow.life(register, mentions).map(|(first, last)| (first, last, register));
     let mut lives: Vec<_> = mentions.into_iter().enumerate().filter_map(life).collect();
-    lives.sort_unstable();
+    lives.arrange();
 
     let mut packed = vec![0; code.registers];
     let mut busy_until: BinaryHeap<Reverse<(Pc, usize)>> = BinaryHeap::new();

@@ -9,6 +9,7 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 
 use super::entry::{SIGNATURE, is_our_name};
+use crate::lean::Arrange;
 
 /// Its length is the number of blocks written since the last sweep, which appending can raise without a lock.
 pub const TALLY: &str = "warpsmith-cache.tally";
@@ -54,7 +55,7 @@ fn sweep(folder: &Path, room: u64) {
             Some((found.modified().ok()?, found.len().max(1).next_multiple_of(BLOCK), file.path()))
         })
         .collect();
-    files.sort_unstable();
+    files.arrange();
     let mut total = 0_u64;
     for (_, bytes, path) in files.into_iter().rev() {
         total = total.saturating_add(bytes);

@@ -6,6 +6,7 @@ use super::{Lowered, Lowerer};
 use crate::front::syntax::{LocalId, Mode, Node, Pat};
 use crate::front::ty::Ty;
 use crate::ir::{Binary, Label, Operand, Scalar, StmtKind};
+use crate::lean::Arrange;
 
 /// The most combinations of alternatives that are tried one by one.
 const MAX_COMBINATIONS: usize = 256;
@@ -31,7 +32,7 @@ pub(super) fn binds(pattern: &'static Pat, modes: &[Mode]) -> bool {
 pub(super) fn locals(pattern: &'static Pat) -> Vec<LocalId> {
     let own = if let Pat::Bind(local, ..) = pattern { Some(*local) } else { None };
     let mut all: Vec<_> = children(pattern).into_iter().flat_map(locals).chain(own).collect();
-    all.sort_unstable();
+    all.arrange();
     all.dedup();
     all
 }

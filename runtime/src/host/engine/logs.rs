@@ -8,6 +8,7 @@ use crate::host::backend::Backend;
 use crate::host::order::{Lane, Ticket};
 use crate::host::tag::untag;
 use crate::ir::SiteId;
+use crate::lean::Arrange;
 
 /// Operations of one device have the same turn if no other lane printed between them, and later ones a greater.
 type Turn = u64;
@@ -107,7 +108,7 @@ impl<B: Backend> Logs<B> {
             // SAFETY: every operation that prints to it has finished, and the lane's next one opens another.
             result = result.and(unsafe { backend.close_log(spent.log) });
         }
-        outputs.sort_by_key(|&(turn, _)| turn);
+        outputs.arrange_by_key(|&(turn, _)| turn);
         (outputs.into_iter().map(|(_, output)| output).collect(), result)
     }
 }

@@ -6,6 +6,7 @@ use std::mem::take;
 
 use super::compute;
 use crate::ir::*;
+use crate::lean::Arrange;
 
 /// The most statements in an arm that is flattened.
 const MAX_ARM: usize = 8;
@@ -59,7 +60,7 @@ fn outcome(kernel: &Kernel, arm: &[Stmt]) -> Option<Vec<(Cell, Operand)>> {
             _ => return None,
         }
     }
-    sets.sort_unstable_by_key(|set| set.0);
+    sets.arrange_by_key(|set| set.0);
     Some(sets)
 }
 

@@ -1,6 +1,7 @@
 //! Questions about the shape of a body, which several passes ask.
 
 use crate::ir::*;
+use crate::lean::Arrange;
 
 /// Whether no path reaches the end of `body`.
 pub fn diverges(body: &[Stmt]) -> bool {
@@ -32,7 +33,7 @@ pub fn cells_set(body: &[Stmt]) -> Vec<Cell> {
             cells.push(cell);
         }
     });
-    cells.sort_unstable();
+    cells.arrange();
     cells.dedup();
     cells
 }

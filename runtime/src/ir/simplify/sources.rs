@@ -3,6 +3,7 @@
 use super::flow::{Flow, Target};
 use super::shape::cells_set;
 use crate::ir::*;
+use crate::lean::Arrange;
 
 /// What a cell holds at some point. The `u32`s index [`Sources::contents`], except in `Set`.
 #[derive(Clone, Copy)]
@@ -134,6 +135,6 @@ pub fn unset_cells(kernel: &Kernel) -> Vec<Cell> {
             }
         }
     }
-    cells.sort_unstable();
+    cells.arrange();
     cells
 }

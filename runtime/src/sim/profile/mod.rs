@@ -8,8 +8,6 @@ mod hardware;
 mod report;
 mod table;
 
-use std::collections::BTreeMap;
-
 pub use self::counts::{BranchCounts, GlobalCounts, ProfileCounts, SharedCounts};
 pub use self::report::{Profile, ProfileLine};
 
@@ -20,6 +18,7 @@ use super::memory::{Access, Request};
 use super::pointer::{self, MAX_OFFSET, OFFSET_BITS};
 use super::{Program, RawView};
 use crate::ir::{Kernel, Loc, Param};
+use crate::lean::Map;
 use crate::plan::Launch;
 
 /// Where a region starts, if accesses to it are counted.
@@ -99,15 +98,15 @@ impl Profiler {
     }
 
     fn by_line(&self, kernel: &Kernel, code: &Code) -> Vec<ProfileLine> {
-        let mut lines = BTreeMap::new();
+        let mut lines = Map::default();
         for (counts, &loc) in self.counts.iter().zip(&code.locs) {
             if *counts != ProfileCounts::default() {
                 let loc @ Loc { file, line, .. } = kernel[loc];
                 let blank = ProfileLine { file, line, counts: ProfileCounts::default(), loc };
-                lines.entry((file != kernel[kernel.loc].file, file, line)).or_insert(blank).counts.add(counts);
+                lines.get_or_insert_with((file != kernel[kernel.loc].file, file, line), || blank).counts.add(counts);
             }
         }
-        lines.into_values().collect()
+        lines.entries().iter().map(|(_, line)| line.clone()).collect()
     }
 }
 

@@ -9,11 +9,10 @@
 //! between a fence and its atomic, so one thread can signal for the others. And a write that carries a fence's release
 //! also carries the atomic writes to that scalar up to itself, so the last block may reset its counter.
 
-use std::collections::BTreeMap;
-
 use super::clock::{Agent, Clock};
 use super::epoch::{Epoch, Time};
 use crate::ir::Scope;
+use crate::lean::Map;
 use crate::sim::lanes::WARP_SIZE;
 
 /// One clock for threads of the same block, and one for any thread.
@@ -38,14 +37,14 @@ pub struct Channel {
     writes: Agent,
     device: Clock,
     /// For a fence of block scope, by block.
-    blocks: BTreeMap<u64, Clock>,
+    blocks: Map<u64, Clock>,
 }
 
 impl Channel {
     /// Names the channel by a tick of `now`.
     pub fn new(now: &mut Time) -> Self {
         *now += 1;
-        Self { writes: Agent::scalar(*now), device: Clock::default(), blocks: BTreeMap::new() }
+        Self { writes: Agent::scalar(*now), device: Clock::default(), blocks: Map::default() }
     }
 
     /// For a write that is not a read-modify-write, which ends the chain.
@@ -192,7 +191,7 @@ impl Order {
         };
         add(&mut channel.device, &fenced.device);
         if self.block_fences {
-            add(channel.blocks.entry(self.block).or_default(), &fenced.block);
+            add(channel.blocks.get_or_insert_with(self.block, Clock::default), &fenced.block);
         }
     }
 }

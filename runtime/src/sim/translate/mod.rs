@@ -6,7 +6,7 @@
 mod effects;
 mod passes;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use super::code::{Code, EXIT, Instruction, Pass, Pc, Register, Source, Uniform};
 use super::memory::Access;
@@ -16,6 +16,7 @@ use super::{registers, steering};
 use crate::ir::{
     Binary, Direction, For, Geometry, Kernel, Label, LocId, Op, Operand, Param, Scalar, Stmt, StmtKind, Value,
 };
+use crate::lean::Set;
 
 pub fn translate(kernel: &Kernel) -> Code {
     let mut translator = Translator {
@@ -24,7 +25,7 @@ pub fn translate(kernel: &Kernel) -> Code {
             instructions: Vec::new(),
             locs: Vec::new(),
             uniforms: Vec::new(),
-            regions: BTreeSet::new(),
+            regions: Set::default(),
             registers: kernel.values.len() + kernel.cells.len(),
         },
         loc: kernel.loc,

@@ -1,0 +1,94 @@
+//! A map and a set in sorted vectors. Adding keys in rising order, as a walk over a kernel does, moves nothing.
+
+use std::ops::Index;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Map<K, V>(Vec<(K, V)>);
+
+impl<K, V> Default for Map<K, V> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<K: Ord, V> Map<K, V> {
+    fn find(&self, key: &K) -> Result<usize, usize> {
+        self.0.binary_search_by(|entry| entry.0.cmp(key))
+    }
+
+    pub fn get(&self, key: &K) -> Option<&V> {
+        self.find(key).ok().map(|at| &self.0[at].1)
+    }
+
+    pub fn insert(&mut self, key: K, value: V) {
+        match self.find(&key) {
+            Ok(at) => self.0[at].1 = value,
+            Err(at) => self.0.insert(at, (key, value)),
+        }
+    }
+
+    pub fn get_or_insert_with(&mut self, key: K, make: impl FnOnce() -> V) -> &mut V {
+        let at = self.find(&key).unwrap_or_else(|at| {
+            self.0.insert(at, (key, make()));
+            at
+        });
+        &mut self.0[at].1
+    }
+
+    pub fn remove(&mut self, key: &K) -> Option<V> {
+        self.find(key).ok().map(|at| self.0.remove(at).1)
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    /// In the order of the keys.
+    pub fn entries(&self) -> &[(K, V)] {
+        &self.0
+    }
+}
+
+impl<K: Ord, V> Index<&K> for Map<K, V> {
+    type Output = V;
+
+    fn index(&self, key: &K) -> &V {
+        self.get(key).expect("the key was added")
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Set<K>(Vec<K>);
+
+impl<K> Default for Set<K> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<K: Ord> Set<K> {
+    pub fn contains(&self, key: &K) -> bool {
+        self.0.binary_search(key).is_ok()
+    }
+
+    /// Gives whether the key is new.
+    pub fn insert(&mut self, key: K) -> bool {
+        self.0.binary_search(&key).map_err(|at| self.0.insert(at, key)).is_err()
+    }
+
+    /// Gives whether the key was there.
+    pub fn remove(&mut self, key: &K) -> bool {
+        self.0.binary_search(key).map(|at| self.0.remove(at)).is_ok()
+    }
+
+    pub fn extend(&mut self, keys: impl IntoIterator<Item = K>) {
+        for key in keys {
+            self.insert(key);
+        }
+    }
+
+    /// In order.
+    pub fn keys(&self) -> &[K] {
+        &self.0
+    }
+}
