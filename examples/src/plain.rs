@@ -2,7 +2,7 @@
 
 use warpsmith::prelude::*;
 
-/// The threads in a block of [`tree_sum`], [`histogram`] and the [`collectives`](crate::collectives).
+/// The threads in a block of [`dot`], [`tree_sum`], [`histogram`] and the [`collectives`](crate::collectives).
 pub const BLOCK: usize = 256;
 
 /// `c = a + b`, one thread for each item of `c`.
@@ -11,6 +11,19 @@ pub fn vector_add(a: &[f32], b: &[f32], c: &mut [f32]) {
     let i = global_idx().x;
     if i < c.len() {
         c[i] = a[i] + b[i];
+    }
+}
+
+/// Writes each block's share of the dot product to `sums`. Any number of blocks will do.
+#[kernel(block = BLOCK)]
+pub fn dot(a: &[f32], b: &[f32], sums: &mut [f32]) {
+    let mut sum = 0.0;
+    for i in grid_stride(a.len()) {
+        sum = a[i].mul_add(b[i], sum);
+    }
+    let total = block::sum(sum);
+    if thread_idx().x == 0 {
+        sums[block_idx().x] = total;
     }
 }
 
