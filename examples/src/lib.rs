@@ -3,6 +3,7 @@
 #![allow(clippy::needless_range_loop, reason = "the kernels index as their twins in C do")]
 
 pub mod bitonic;
+pub mod cases;
 pub mod collectives;
 pub mod image;
 pub mod nbody;
@@ -10,3 +11,4 @@ pub mod plain;
 pub mod product;
 pub mod sparse;
 pub mod transpose;
+pub mod workload;

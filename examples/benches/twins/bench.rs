@@ -12,8 +12,8 @@ use crate::timing::{self, Clock, Comparison};
 use crate::twin::Twin;
 
 pub struct Bench {
-    ours: Stream,
-    twin: Arc<CudaStream>,
+    pub ours: Stream,
+    pub twin: Arc<CudaStream>,
     nvcc: Nvcc,
     arch: String,
 }
@@ -46,24 +46,25 @@ impl Bench {
         format!("{} ({}); twins built by nvcc -O3, {}", self.ours.device().info().name, self.arch, self.nvcc.version)
     }
 
-    pub fn multiprocessors(&self) -> usize {
-        self.ours.device().info().multiprocessors
-    }
-
     pub fn upload<T: Element + DeviceRepr>(&self, host: Vec<T>) -> Result<Mirrored<T>> {
         let (ours, twin) = (self.ours.upload(&host)?, self.twin.clone_htod(&host)?);
         self.twin.synchronize()?;
         Ok(Mirrored { host, ours, twin })
     }
 
-    /// Builds `source` for this GPU and loads its `extern "C"` kernel `name`.
+    /// Builds `source` for this GPU.
+    pub fn cubin(&self, name: &str, source: &str) -> Result<Vec<u8>> {
+        self.nvcc.cubin(name, source, &self.arch)
+    }
+
+    /// Builds `source` and loads its `extern "C"` kernel `name`.
     pub fn twin(&self, name: &str, source: &str) -> Result<Twin> {
-        Twin::load(&self.twin, name, self.nvcc.cubin(name, source, &self.arch)?)
+        Twin::load(&self.twin, name, self.cubin(name, source)?)
     }
 
     /// As [`twin`](Self::twin), for launching straight through the driver.
     pub fn raw(&self, name: &str, source: &str) -> Result<raw::Function> {
-        raw::Function::load(name, &self.nvcc.cubin(name, source, &self.arch)?)
+        raw::Function::load(name, &self.cubin(name, source)?)
     }
 
     /// `count` new streams for each side.

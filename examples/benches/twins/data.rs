@@ -15,12 +15,6 @@ pub fn random_words(n: usize) -> Vec<u32> {
     (0..n).map(|_| rng.u32(..)).collect()
 }
 
-pub fn random_bytes(n: usize) -> Vec<u8> {
-    let mut bytes = vec![0; n];
-    fastrand::Rng::new().fill(&mut bytes);
-    bytes
-}
-
 pub fn exactly<T: PartialEq + Debug>(expected: Vec<T>) -> impl Fn(&[T]) -> Result<()> {
     move |found| check(found, &expected, |found, expected| found == expected)
 }

@@ -2,7 +2,8 @@
 //!
 //!     cargo bench --bench twins -- [FILTER]...
 //!
-//! To add a case, write a function like those in `plain.rs` and name it in [`CASES`].
+//! To add an everyday kernel, describe it in `src/cases.rs` and name its twin in `plain.rs`. For any other case, write a
+//! function like those in `collectives.rs` and name it in [`CASES`].
 
 mod bench;
 mod collectives;
@@ -20,14 +21,12 @@ use std::process::ExitCode;
 
 use bench::Bench;
 use timing::Comparison;
+use warpsmith_examples::cases;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Case = (&'static str, fn(&Bench) -> Result<Comparison>);
 
 const CASES: &[Case] = &[
-    ("plain/vector_add", plain::vector_add),
-    ("plain/tree_sum", plain::tree_sum),
-    ("plain/histogram", plain::histogram),
     ("collectives/warp_f32", collectives::warp_f32),
     ("collectives/warp_u32", collectives::warp_u32),
     ("collectives/block_f32", collectives::block_f32),
@@ -53,13 +52,17 @@ fn main() -> ExitCode {
 fn run() -> Result<()> {
     let (flags, filters): (Vec<String>, Vec<String>) =
         std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).partition(|arg| arg.starts_with('-'));
-    let names = CASES.iter().map(|case| case.0).collect::<Vec<_>>().join(", ");
+    let mut everyday: Vec<_> = cases::all()
+        .flat_map(|case| case.timed.iter().map(move |(end, size)| (format!("plain/{}{end}", case.name), case, *size)))
+        .collect();
+    let all: Vec<&str> = everyday.iter().map(|case| case.0.as_str()).chain(CASES.iter().map(|case| case.0)).collect();
+    let names = all.join(", ");
     // `cargo bench` passes this flag. `cargo test --all-targets` does not, and must work without a GPU.
     if !flags.iter().any(|flag| flag == "--bench") {
         eprintln!("twins: nothing is timed without --bench. The cases are {names}.");
         return Ok(());
     }
-    if let Some(filter) = filters.iter().find(|filter| !CASES.iter().any(|case| case.0.contains(*filter))) {
+    if let Some(filter) = filters.iter().find(|filter| !all.iter().any(|name| name.contains(*filter))) {
         return Err(format!("no case has {filter:?} in its name. The cases are {names}.").into());
     }
 
@@ -67,28 +70,39 @@ fn run() -> Result<()> {
     println!("{}", bench.description());
     println!("{}\n", timing::method());
     println!(
-        "{:<24} {:>12} {:>7} {:>12} {:>7} {:>7}",
+        "{:<28} {:>12} {:>7} {:>12} {:>7} {:>7}",
         "case", "warpsmith ms", "spread", "CUDA C ms", "spread", "ratio"
     );
-    let mut failures = 0;
-    for (name, case) in CASES {
-        if !filters.is_empty() && !filters.iter().any(|filter| name.contains(filter)) {
-            continue;
-        }
-        match case(&bench) {
-            Ok(Comparison { ours, twin }) => println!(
-                "{name:<24} {:>12.4} {:>6.1}% {:>12.4} {:>6.1}% {:>7.3}",
-                ours.median_ms,
-                ours.spread * 100.0,
-                twin.median_ms,
-                twin.spread * 100.0,
-                ours.median_ms / twin.median_ms
-            ),
-            Err(error) => {
-                println!("{name:<24} FAILED: {error}");
-                failures += 1;
-            }
+    let wanted = |name: &str| filters.is_empty() || filters.iter().any(|filter| name.contains(filter));
+    everyday.retain(|case| wanted(&case.0));
+    let mut ratios = Vec::new();
+    if !everyday.is_empty() {
+        let twins = plain::Twins::build(&bench)?;
+        for (name, case, size) in &everyday {
+            ratios.extend(print_row(name, twins.compare(&bench, case, *size)).map(|ratio| (ratio, name.as_str())));
         }
     }
+    let mut failures = everyday.len() - ratios.len();
+    for (name, case) in CASES.iter().filter(|case| wanted(case.0)) {
+        failures += usize::from(print_row(name, case(&bench)).is_none());
+    }
+    if let Some((worst, name)) = ratios.iter().max_by(|a, b| a.0.total_cmp(&b.0)) {
+        let mean = (ratios.iter().map(|(ratio, _)| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
+        println!("\n{} plain cases: geometric mean {mean:.3}; worst {worst:.3} ({name})", ratios.len());
+    }
     if failures > 0 { Err(format!("{failures} of the cases failed").into()) } else { Ok(()) }
+}
+
+/// Returns the ratio, unless the case failed.
+fn print_row(name: &str, result: Result<Comparison>) -> Option<f64> {
+    let Comparison { ours, twin } = result.inspect_err(|error| println!("{name:<28} FAILED: {error}")).ok()?;
+    let ratio = ours.median_ms / twin.median_ms;
+    println!(
+        "{name:<28} {:>12.4} {:>6.1}% {:>12.4} {:>6.1}% {ratio:>7.3}",
+        ours.median_ms,
+        ours.spread * 100.0,
+        twin.median_ms,
+        twin.spread * 100.0,
+    );
+    Some(ratio)
 }

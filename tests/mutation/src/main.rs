@@ -95,9 +95,9 @@ fn files(examples: &Path) -> io::Result<Vec<String>> {
 fn module(examples: &Path, file: &str, text: &str) -> Result<String, Box<dyn Error>> {
     let read = |tests: &str| fs::read_to_string(examples.join("tests").join(tests));
     // A library module has no `main`, so its tests run, and find the mutant in its place.
-    let under = |tests: &str| {
-        let name = file.trim_start_matches("src/").trim_end_matches(".rs");
-        let library = format!("pub use ::warpsmith_examples::*; pub mod {name} {{\n{text}}}");
+    let name = file.trim_start_matches("src/").trim_end_matches(".rs");
+    let under = |tests: &str, beside: &str| {
+        let library = format!("pub use ::warpsmith_examples::*; pub mod {name} {{\n{text}}} {beside}");
         format!("{}mod warpsmith_examples {{ {library} }}", tests.replace("#[test]", ""))
     };
     let (items, calls) = match file {
@@ -105,11 +105,22 @@ fn module(examples: &Path, file: &str, text: &str) -> Result<String, Box<dyn Err
         "src/transpose.rs" => {
             let calls = "let stream = warpsmith_tests::stream();
                 transposes(&stream, 33, 70, &mut |_, grid, block, call| stream.launch(grid, block, call))?;";
-            (under(&read("profile/cases.rs")?), calls.to_owned())
+            (under(&read("profile/cases.rs")?, ""), calls.to_owned())
+        }
+        "src/collectives.rs" => {
+            let tests = read("kernels/collectives.rs")?;
+            (under(&tests, ""), test_calls(&tests)?)
         }
         _ if file.starts_with("src/") => {
-            let tests = read("kernels.rs")?;
-            (under(&tests), test_calls(&tests)?)
+            let cases = format!("pub mod cases {{\n{}}}", fs::read_to_string(examples.join("src/cases.rs"))?);
+            let calls = format!(
+                "let stream = warpsmith_tests::stream();
+                for case in warpsmith_examples::cases::{} {{
+                    case.test(&stream, &mut |step, call| stream.launch(step.grid, step.block, call))?;
+                }}",
+                name.to_uppercase()
+            );
+            (under("", &cases), calls)
         }
         _ => (text.to_owned(), "main()?;".to_owned()),
     };

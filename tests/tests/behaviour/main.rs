@@ -15,6 +15,7 @@ mod faults;
 mod globals;
 mod graphs;
 mod host_memory;
+mod huge;
 mod launch_shapes;
 mod limits;
 mod memory;

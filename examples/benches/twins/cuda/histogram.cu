@@ -1,4 +1,4 @@
-extern "C" __global__ void histogram(const unsigned char* bytes, unsigned* bins, int n) {
+extern "C" __global__ void histogram(const unsigned char* __restrict__ bytes, unsigned* bins, int n) {
     __shared__ unsigned local[256];
     int t = threadIdx.x;
     local[t] = 0;

@@ -1,6 +1,6 @@
 constexpr int BLOCK = 256;
 
-extern "C" __global__ void tree_sum(const float* values, float* sums, int n) {
+extern "C" __global__ void tree_sum(const float* __restrict__ values, float* sums, int n) {
     __shared__ float partial[BLOCK];
     int t = threadIdx.x;
     int i = blockIdx.x * blockDim.x + t;
