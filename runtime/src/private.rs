@@ -3,7 +3,7 @@
 pub use crate::front::description::{Describe, Twin};
 pub use crate::front::options::{block_sides, options};
 pub use crate::front::{kernel, syntax};
-pub use crate::host::CallBuilder;
+pub use crate::host::{CallBuilder, check_count};
 pub use crate::ir::Options;
 pub use crate::lang::mirror::{functions, host_function};
 pub use crate::lang::{Never, only_on_device, shared_slice, shared_value};

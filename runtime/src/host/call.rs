@@ -10,6 +10,7 @@ use super::{AsView, AsViewMut, Device, View};
 use crate::Dim3;
 use crate::cuda::Nvrtc;
 use crate::front::{KernelRef, encode_argument};
+use crate::ir::{SiteKind, StmtKind, walk};
 use crate::plan::{KeptCheck, Limits, Request, ViewShape, kept_checks};
 use crate::{Argument, Element, Error, Result, emit};
 
@@ -77,6 +78,17 @@ impl fmt::Debug for Call<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Call").field("kernel", &self.kernel.name).finish_non_exhaustive()
     }
+}
+
+/// How many checks the kernel has before any is proven, for the tests that say what share is.
+pub fn check_count(call: &Call<'_>) -> Result<usize> {
+    let (kernel, mut count) = (call.lower()?.ir(), 0);
+    walk(&kernel.body, &mut |stmt| {
+        if let StmtKind::Check { site, .. } | StmtKind::Fail { site, .. } = stmt.kind {
+            count += usize::from(kernel[site].kind != SiteKind::UncheckedBounds);
+        }
+    });
+    Ok(count)
 }
 
 /// How the expansion of `#[kernel]` makes a [`Call`].

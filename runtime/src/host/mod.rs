@@ -34,7 +34,7 @@ mod view;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use buffer::Buffer;
-pub use call::{Call, CallBuilder, Plan};
+pub use call::{Call, CallBuilder, Plan, check_count};
 pub use device::{Device, DeviceInfo};
 pub use event::Event;
 pub use graph::Graph;

@@ -60,6 +60,17 @@ impl Scalar {
             3 => random.below(70) as u64,
             _ => random.word(),
         };
+        self.wrap(word)
+    }
+
+    /// An integer within a few of a power of two at which some type ends, or at which a product would.
+    pub fn limit(self, random: &mut Random) -> u64 {
+        let power = (1u128 << random.pick(&[7, 8, 16, 29, 30, 31, 31, 31, 32, 32, 62, 63, 64, 64])) as u64;
+        let word = power.wrapping_add(random.below(14) as u64).wrapping_sub(10);
+        self.wrap(if self.is_signed() && random.percent(30) { word.wrapping_neg() } else { word })
+    }
+
+    fn wrap(self, word: u64) -> u64 {
         let spare = 64 - self.bits();
         if self.is_signed() { ((word << spare) as i64 >> spare) as u64 } else { word << spare >> spare }
     }

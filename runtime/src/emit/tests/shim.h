@@ -13,7 +13,7 @@
 #define __forceinline__ inline
 #define __builtin_assume(x) ((x) ? (void)0 : __builtin_unreachable())
 
-constexpr struct { unsigned x, y, z; } threadIdx{0, 0, 0}, blockIdx{0, 0, 0}, gridDim{1, 1, 1};
+static struct { unsigned x, y, z; } threadIdx{0, 0, 0}, blockIdx{0, 0, 0}, gridDim{1, 1, 1};
 
 template <class To, class From> To same_bits(From x) { To y; std::memcpy(&y, &x, sizeof y); return y; }
 inline unsigned __float_as_uint(float x) { return same_bits<unsigned>(x); }

@@ -1,6 +1,7 @@
 // Runs a kernel's first thread on each input from stdin. Prints the output, and then a fault's state and site.
-template <class Input, class Output, class Fault>
-int drive(void (*kernel)(const Input*, unsigned long long, Output*, unsigned long long, Fault)) {
+// A length is an `int` where it is proven to fit.
+template <class Input, class InputLen, class Output, class OutputLen, class Fault>
+int drive(void (*kernel)(const Input*, InputLen, Output*, OutputLen, Fault)) {
     for (Input input; fread(&input, sizeof input, 1, stdin) == 1;) {
         Output output{};
         unsigned long long record[128] = {};

@@ -1,24 +1,17 @@
 //! Runs the C that a GPU would be given, built for the host by g++ with UBSan.
 
+use std::array;
 use std::collections::HashMap;
-use std::io::Write;
-use std::path::PathBuf;
-use std::process::{self, Command, Stdio};
-use std::{array, env, fs};
 
 use warpsmith::{Device, FaultKind};
 
 use super::device::BLOCK;
 use super::{Case, Input, OUTPUT_WORDS, Outcomes};
-
-const SHIM: &str = include_str!("../../../../runtime/src/emit/tests/shim.h");
-const FLAGS: &str = "-x c++ -std=c++17 -w -fmax-errors=3 -pipe -ffp-contract=off -fsanitize=undefined,float-cast-overflow \
-                     -fno-sanitize-recover=all";
+use crate::gpp::Executable;
 
 /// An executable that holds the kernels of several cases.
 pub struct Program {
-    path: PathBuf,
-    built: Result<(), String>,
+    executable: Executable,
     /// By seed.
     sources: HashMap<u64, Result<String, String>>,
 }
@@ -27,7 +20,7 @@ impl Program {
     pub fn build(cases: &[&Case]) -> Self {
         let sources: HashMap<_, _> =
             cases.iter().map(|case| (case.seed, source(case).map_err(|error| error.to_string()))).collect();
-        let (mut text, mut main) = (format!("{SHIM}{}", include_str!("driver.h")), String::new());
+        let (mut text, mut main) = (include_str!("driver.h").to_owned(), String::new());
         for (seed, source) in &sources {
             if let Ok(source) = source {
                 text += &format!("namespace n{seed} {{\n{source}}}\n");
@@ -35,29 +28,17 @@ impl Program {
             }
         }
         text += &format!("int main(int, char** words) {{\n{main}return 1;\n}}\n");
-        let path = env::temp_dir().join(format!("warpsmith-differential-{}-{}", process::id(), cases[0].seed));
-        let built = pipe(Command::new("g++").args(FLAGS.split(' ')).args(["-", "-o"]).arg(&path), text.as_bytes());
-        Self { path, built: built.map(drop), sources }
+        Self { executable: Executable::build(cases[0].seed, &text, &[]), sources }
     }
 
     pub fn run(&self, case: &Case, inputs: &[Input]) -> Outcomes {
         let source = self.sources[&case.seed].as_ref()?;
-        self.built.clone()?;
-        let bytes: Vec<_> = inputs.iter().flatten().flat_map(|word| word.to_le_bytes()).collect();
-        let printed = pipe(Command::new(&self.path).arg(case.seed.to_string()), &bytes)?;
-        let words: Vec<_> = printed.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)).collect();
+        let words = self.executable.run(&case.seed.to_string(), inputs.as_flattened())?;
         let outcome = |row: &[u64]| match row[OUTPUT_WORDS] {
             0 => Ok(Ok(array::from_fn(|index| row[index]))),
             fault => kind(source, fault >> 32).map(Err),
         };
         words.chunks_exact(OUTPUT_WORDS + 1).map(outcome).collect()
-    }
-}
-
-impl Drop for Program {
-    fn drop(&mut self) {
-        // There is no file if g++ failed.
-        let _ = fs::remove_file(&self.path);
     }
 }
 
@@ -77,19 +58,4 @@ fn kind(source: &str, site: u64) -> Result<FaultKind, String> {
         Some("panic") => Ok(FaultKind::Panic),
         _ => Err(format!("site {site} has no known kind: {line:?}")),
     }
-}
-
-/// What `command` prints, given `input`. It must not print more than a pipe holds before it has read everything.
-fn pipe(command: &mut Command, input: &[u8]) -> Result<Vec<u8>, String> {
-    let name = command.get_program().to_owned();
-    let failed = |error| format!("cannot run {name:?}: {error}");
-    let mut child =
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(failed)?;
-    let written = child.stdin.take().expect("a piped stdin").write_all(input);
-    let output = child.wait_with_output().map_err(failed)?;
-    if !output.status.success() {
-        let errors: String = String::from_utf8_lossy(&output.stderr).chars().take(600).collect();
-        return Err(format!("{name:?} ended with {}: {errors}", output.status));
-    }
-    written.map(|()| output.stdout).map_err(failed)
 }

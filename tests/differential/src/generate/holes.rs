@@ -161,6 +161,7 @@ impl Generator {
                 self.scope.variables.iter_mut().for_each(|variable| variable.is_mutable = false);
                 Some(String::new())
             }
+            ["small" | "touch" | "leave" | "tick", ..] => Some(self.indexing_hole(&words)),
             _ => Some(match hole.strip_prefix('~') {
                 Some(name) => self.inferred(&ty(name)),
                 None => self.expression(&ty(hole)),

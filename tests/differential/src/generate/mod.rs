@@ -2,6 +2,7 @@
 
 mod forms;
 mod holes;
+pub mod indexing;
 mod ty;
 
 use std::mem;
@@ -50,6 +51,8 @@ struct Generator {
     helpers: Vec<String>,
     /// How many more forms the current statement may take.
     fuel: usize,
+    /// Whether the forms are those of `indexing`.
+    indexes: bool,
 }
 
 impl Generator {
@@ -57,7 +60,7 @@ impl Generator {
         let mut random = Random(seed);
         let last: &[_] = if random.percent(60) { &FLOATS } else { &INTEGERS };
         let palette = [&INTEGERS, &INTEGERS, last].map(|names| Scalar(random.pick(names)));
-        Self { seed, random, palette, scope: Scope::default(), helpers: Vec::new(), fuel: 0 }
+        Self { seed, random, palette, scope: Scope::default(), helpers: Vec::new(), fuel: 0, indexes: false }
     }
 
     /// The items of one function and its kernel, and its entry in `CASES`.
@@ -161,6 +164,7 @@ impl Generator {
             return self.leaf(ty);
         }
         let lists: &[&str] = match ty {
+            _ if self.indexes => indexing::forms_of(ty),
             _ if self.random.percent(33) => &[forms::ANY],
             Ty::Scalar(scalar) if scalar.is_signed() => &[forms::INTEGER, forms::SIGNED],
             Ty::Scalar(scalar) if scalar.is_integer() => &[forms::INTEGER, forms::UNSIGNED],
@@ -176,6 +180,9 @@ impl Generator {
     }
 
     fn statement(&mut self) -> String {
+        if self.indexes {
+            return self.indexing_statement();
+        }
         let ty = Ty::Scalar(self.random.pick(&self.palette));
         if self.fuel == 0 {
             return self.fill("`place T` = `~T`;", &ty).unwrap_or_default();

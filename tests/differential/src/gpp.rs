@@ -1,0 +1,56 @@
+//! Builds emitted C for the host, with g++ and UBSan, and runs it.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{self, Command, Stdio};
+use std::{env, fs};
+
+const SHIM: &str = include_str!("../../../runtime/src/emit/tests/shim.h");
+const FLAGS: &str = "-x c++ -std=c++17 -w -fmax-errors=3 -pipe -ffp-contract=off -fsanitize=undefined,float-cast-overflow \
+                     -fno-sanitize-recover=all";
+
+pub struct Executable {
+    path: PathBuf,
+    built: Result<(), String>,
+}
+
+impl Executable {
+    /// No two that exist at once may have one `id`. If g++ fails, every run says so.
+    pub fn build(id: u64, text: &str, more_flags: &[&str]) -> Self {
+        let path = env::temp_dir().join(format!("warpsmith-differential-{}-{id}", process::id()));
+        let mut command = Command::new("g++");
+        command.args(FLAGS.split(' ')).args(more_flags).args(["-", "-o"]).arg(&path);
+        Self { built: pipe(&mut command, format!("{SHIM}{text}").as_bytes()).map(drop), path }
+    }
+
+    /// The words that it writes, given those that it reads.
+    pub fn run(&self, argument: &str, input: &[u64]) -> Result<Vec<u64>, String> {
+        self.built.clone()?;
+        let bytes: Vec<_> = input.iter().flat_map(|word| word.to_le_bytes()).collect();
+        // The drivers free nothing.
+        let printed = pipe(Command::new(&self.path).arg(argument).env("ASAN_OPTIONS", "detect_leaks=0"), &bytes)?;
+        Ok(printed.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)).collect())
+    }
+}
+
+impl Drop for Executable {
+    fn drop(&mut self) {
+        // There is no file if g++ failed.
+        let _ = fs::remove_file(&self.path);
+    }
+}
+
+/// What `command` prints, given `input`. It must not print more than a pipe holds before it has read everything.
+fn pipe(command: &mut Command, input: &[u8]) -> Result<Vec<u8>, String> {
+    let name = command.get_program().to_owned();
+    let failed = |error| format!("cannot run {name:?}: {error}");
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(failed)?;
+    let written = child.stdin.take().expect("a piped stdin").write_all(input);
+    let output = child.wait_with_output().map_err(failed)?;
+    if !output.status.success() {
+        let errors: String = String::from_utf8_lossy(&output.stderr).chars().take(600).collect();
+        return Err(format!("{name:?} ended with {}: {errors}", output.status));
+    }
+    written.map(|()| output.stdout).map_err(failed)
+}
