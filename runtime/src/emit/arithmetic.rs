@@ -66,7 +66,7 @@ impl Emitter<'_> {
         float_call(function, ty, [a])
     }
 
-    pub fn binary(&mut self, op: Binary, left: Operand, right: Operand) -> Expr {
+    pub fn binary(&mut self, op: Binary, left: Operand, right: Operand, is_exact: bool) -> Expr {
         let (ty, a, b) = (self.kernel.type_of(left), self.number(left), self.number(right));
         let is_misjudged = op.is_comparison() && self.related_comparisons.contains(&(left, right));
         let a = if is_misjudged { self.call(Helper::Opaque, "opaque", [a.with_type(ty)]) } else { a };
@@ -88,7 +88,10 @@ impl Emitter<'_> {
                     Binary::Sub => ("-", "wrapping_sub"),
                     _ => ("*", "wrapping_mul"),
                 };
-                if ty.is_float() || self.ranges.of_binary(op, left, right).is_some_and(|range| range.fits(ty)) {
+                if ty.is_float()
+                    || is_exact
+                    || self.ranges.of_binary(op, left, right).is_some_and(|range| range.fits(ty))
+                {
                     plain(operator, a, b)
                 } else if needs_helper_to_wrap(ty) {
                     self.call(Helper::Wrapping, helper, typed(a, b))

@@ -111,7 +111,7 @@ impl Emitter<'_> {
             StmtKind::Load { values, ptr } => nodes.extend(self.load(values, *ptr).into_iter().map(line)),
             StmtKind::Store { ptr, values } => nodes.extend(self.store(*ptr, values).into_iter().map(line)),
             StmtKind::Effect(result, effect) => nodes.extend(self.effect(*result, effect).map(line)),
-            StmtKind::Check { ok, site, args } => nodes.extend(self.check(*ok, *site, args).map(line)),
+            StmtKind::Check { ok, site, args } => nodes.push(line(self.check(*ok, *site, args))),
             StmtKind::Fail { site, args } => nodes.push(line(self.fail(*site, args))),
             StmtKind::Reserve { .. } => {}
             StmtKind::If { cond, then, otherwise } => {

@@ -8,7 +8,7 @@ use crate::ir::{Direction, For};
 impl Emitter<'_> {
     pub fn for_header(&mut self, counted: &For) -> String {
         let variable = &self.kernel[counted.counter];
-        let ty = variable.ty;
+        let (ty, is_small) = (variable.ty, self.variant.is_small(counted.counter));
         let (start, end) = (self.number(counted.start), self.number(counted.end));
         let name = self.bind(counted.counter, &variable.name.clone().or_else(|| Some("i".into())));
         let i = Expr::atom(&name);
@@ -16,7 +16,7 @@ impl Emitter<'_> {
         let (init, test, advance) = match counted.direction {
             Direction::Up { step } => {
                 let last = self.ranges.of(counted.end).high - i128::from(!counted.inclusive);
-                let cannot_wrap = last + self.ranges.of(step).high <= ty.max();
+                let cannot_wrap = is_small || last + self.ranges.of(step).high <= ty.max();
                 let test = i.infix(if counted.inclusive { "<=" } else { "<" }, &end).text;
                 let (by_one, step) = (step.word() == Some(1), self.number(step));
                 if cannot_wrap {
@@ -35,7 +35,7 @@ impl Emitter<'_> {
             }
             Direction::Down if counted.inclusive => {
                 let test = i.infix(">=", &start).text;
-                if self.ranges.of(counted.start).low > ty.min() {
+                if is_small || self.ranges.of(counted.start).low > ty.min() {
                     (declare(&end), test, format!("--{name}"))
                 } else {
                     let step_down = self.call(Helper::Counting, "step_down", [i, start.with_type(ty)]);
@@ -43,7 +43,8 @@ impl Emitter<'_> {
                 }
             }
             Direction::Down
-                if ty.is_unsigned()
+                if is_small
+                    || ty.is_unsigned()
                     || self.ranges.of(counted.end).low.min(self.ranges.of(counted.start).low) > ty.min() =>
             {
                 (declare(&end), i.postfix("--").infix(">", &start).text, String::new())

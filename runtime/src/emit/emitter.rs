@@ -14,7 +14,7 @@ use super::text::Node;
 use super::types::Struct;
 use crate::ir::{Cell, Kernel, Op, Operand, Record, RegionId, RegionKind, StmtKind, Value, walk};
 use crate::lean::{Map, Set};
-use crate::plan::{Variant, kept_checks};
+use crate::plan::Variant;
 
 /// The C for a value.
 #[derive(Clone, Debug)]
@@ -52,7 +52,7 @@ pub struct Emitter<'k> {
 }
 
 impl<'k> Emitter<'k> {
-    pub fn new(kernel: &'k Kernel, variant: &'k Variant) -> Self {
+    pub fn new(kernel: &'k Kernel, variant: &'k Variant, can_fault: bool) -> Self {
         let mut stored_pointers = Local::No;
         walk(&kernel.body, &mut |stmt| {
             if matches!(stmt.kind, StmtKind::Let(_, Op::Address(region)) if kernel[region].kind == RegionKind::Local) {
@@ -64,10 +64,10 @@ impl<'k> Emitter<'k> {
             variant,
             ranges: Ranges::new(kernel, variant.block()),
             related_comparisons: super::kinship::related_comparisons(kernel),
-            folding: Folding::new(kernel, variant),
+            folding: Folding::new(kernel),
             names: Names::default(),
             jumps: Jumps::new(kernel),
-            can_fault: !kept_checks(kernel, variant).is_empty(),
+            can_fault,
             passes: None,
             terms: Map::default(),
             cells: Map::default(),

@@ -5,7 +5,6 @@
 
 use crate::ir::{Cell, Direction, Kernel, Op, Operand, Stmt, StmtKind, Value};
 use crate::lean::Map;
-use crate::plan::Variant;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
@@ -40,10 +39,10 @@ struct Uses {
 }
 
 impl Folding {
-    pub fn new(kernel: &Kernel, variant: &Variant) -> Self {
+    pub fn new(kernel: &Kernel) -> Self {
         let mut stmts = Vec::new();
         number(&kernel.body, None, &mut stmts);
-        Self { fates: fates(kernel, variant, &stmts), declarations: declarations(kernel, &stmts) }
+        Self { fates: fates(kernel, &stmts), declarations: declarations(kernel, &stmts) }
     }
 
     pub fn fate(&self, value: Value) -> Fate {
@@ -74,7 +73,7 @@ fn is_loop(kind: &StmtKind) -> bool {
     matches!(kind, StmtKind::Loop { .. } | StmtKind::For(_))
 }
 
-fn fates(kernel: &Kernel, variant: &Variant, stmts: &[Numbered<'_>]) -> Vec<Fate> {
+fn fates(kernel: &Kernel, stmts: &[Numbered<'_>]) -> Vec<Fate> {
     let mut defined = vec![0; kernel.values.len()];
     for (at, numbered) in stmts.iter().enumerate() {
         match &numbered.stmt.kind {
@@ -123,7 +122,6 @@ fn fates(kernel: &Kernel, variant: &Variant, stmts: &[Numbered<'_>]) -> Vec<Fate
                 decide(*value, &|_| false);
                 here
             }
-            StmtKind::Check { site, .. } if !variant.keeps(&kernel[*site]) => Uses::default(),
             StmtKind::Reserve { .. } => Uses::default(),
             // Each store is a statement of its own, and may change what a later one would load.
             StmtKind::Store { values, .. } if values.len() > 1 => Uses { reach: at + 1, ..here },

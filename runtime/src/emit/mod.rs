@@ -18,7 +18,6 @@ mod pointer;
 mod polling;
 mod print;
 mod ranges;
-mod restate;
 mod statement;
 mod storage;
 #[cfg(test)]
@@ -30,8 +29,7 @@ use self::control::Target;
 use self::emitter::Emitter;
 use self::helpers::Helper;
 use self::text::{Node, Text};
-use crate::ir::Kernel;
-use crate::plan::{Parameters, Variant, kept_checks};
+use crate::plan::{Parameters, Variant, fault_sites};
 
 /// Up to this many checks each get their own copy of the code that records a fault, about 20 instructions that never
 /// run. More share one function, which is smaller, but a call can add two instructions to each global access near it.
@@ -46,18 +44,18 @@ pub struct Program {
     /// NVRTC's flags, but for the architecture.
     pub options: Vec<&'static str>,
     pub abi: abi::Abi,
+    pub can_fault: bool,
 }
 
-pub fn program(kernel: &Kernel, variant: &Variant) -> Program {
-    let parameters = Parameters::new(kernel);
-    let specialised = variant.specialise(kernel);
-    let kernel = &*restate::restate(&specialised, variant);
+pub fn program(variant: &Variant) -> Program {
+    let kernel = &variant.code();
+    let (parameters, checks) = (Parameters::new(kernel), fault_sites(kernel).len());
     let (entry, block) = (names::entry(kernel.name), variant.block());
-    let mut emitter = Emitter::new(kernel, variant);
+    let mut emitter = Emitter::new(kernel, variant, checks > 0);
     let header = header(&entry, block, kernel.options.min_blocks, &emitter.parameters(&parameters));
     let body = emitter.body(&kernel.body, Some(Target::End));
 
-    // These let the compiler drop the checks on indices made from `threadIdx`.
+    // The launch bounds give the compiler only the product of the axes.
     let assume = |axis: usize| format!("__builtin_assume(threadIdx.{} < {});", ["x", "y", "z"][axis], block[axis]);
     let assumptions = (0..3).filter(|&axis| emitter.thread_axes[axis]).map(|axis| Node::Line(assume(axis), None));
     let nodes: Vec<_> = assumptions.chain(emitter.prologue).chain(body).collect();
@@ -65,7 +63,7 @@ pub fn program(kernel: &Kernel, variant: &Variant) -> Program {
     let [x, y, z] = block;
     let mut source = format!("// Written by warpsmith, for blocks of ({x}, {y}, {z}) threads.\n\n");
     if emitter.helpers.contains(&Helper::Fault) {
-        let few = kept_checks(kernel, variant).len() <= MOST_INLINE_FAULTS;
+        let few = checks <= MOST_INLINE_FAULTS;
         source += &format!("#define WS_RECORD_INLINING {}\n\n", if few { "__forceinline__" } else { "__noinline__" });
     }
     emitter.helpers.insert(Helper::Types);
@@ -77,6 +75,7 @@ pub fn program(kernel: &Kernel, variant: &Variant) -> Program {
         entry,
         options: vec!["--std=c++17", "--generate-line-info", floats],
         abi: abi::Abi::new(kernel, parameters),
+        can_fault: checks > 0,
     }
 }
 

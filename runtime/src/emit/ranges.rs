@@ -1,28 +1,12 @@
-//! The range of each integer value in every launch of a variant.
+//! The range of each integer value in every launch with a block shape, whatever the prover found.
 //!
 //! This only picks between C forms of equal meaning, such as `i += step` and a step that cannot wrap.
 
-use crate::ir::{Binary, Geometry, Kernel, Op, Operand, Param, Scalar, StmtKind, walk};
+use crate::ir::{Binary, Geometry, Kernel, Op, Operand, Param, StmtKind, walk};
+use crate::plan::Range;
 
 /// After this many passes over a kernel, every cell gets the range of its type.
 const PATIENCE: usize = 4;
-
-/// Inclusive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Range {
-    pub low: i128,
-    pub high: i128,
-}
-
-impl Range {
-    fn whole(ty: Scalar) -> Self {
-        Self { low: ty.min(), high: ty.max() }
-    }
-
-    pub fn fits(self, ty: Scalar) -> bool {
-        ty.min() <= self.low && self.high <= ty.max()
-    }
-}
 
 pub struct Ranges(Vec<Range>);
 
@@ -33,7 +17,8 @@ impl Ranges {
             // No allocation has more than `isize::MAX` bytes.
             if let Param::Slice { region, len } = *param {
                 let most = (i64::MAX as u64).checked_div(kernel[region].layout.size());
-                ranges.0[len.index()].high = most.unwrap_or(u64::MAX).into();
+                let high = kernel[len].ty.max().min(most.unwrap_or(u64::MAX).into());
+                ranges.0[len.index()] = Range { low: 0, high };
             }
         }
         // A cell's range is a guess until a whole pass finds no `Set` outside it.
@@ -60,7 +45,7 @@ impl Ranges {
             }
             StmtKind::Set(cell, value) if kernel[*cell].ty.is_integer() => {
                 let (old, new) = (cells[cell.index()], self.of(*value));
-                let both = old.map_or(new, |old| Range { low: old.low.min(new.low), high: old.high.max(new.high) });
+                let both = old.map_or(new, |old| old.hull(new));
                 if old != Some(both) {
                     cells[cell.index()] = Some(if widen { Range::whole(kernel[*cell].ty) } else { both });
                     grew = true;
@@ -79,7 +64,7 @@ impl Ranges {
     pub fn of(&self, operand: Operand) -> Range {
         match operand {
             Operand::Value(value) => self.0[value.index()],
-            Operand::Const(c) => Range { low: c.ty.integer(c.word), high: c.ty.integer(c.word) },
+            Operand::Const(c) => Range::only(c.ty.integer(c.word)),
         }
     }
 
@@ -87,13 +72,9 @@ impl Ranges {
     pub fn of_binary(&self, op: Binary, a: Operand, b: Operand) -> Option<Range> {
         let (a, b) = (self.of(a), self.of(b));
         let (low, high) = match op {
-            Binary::Add => (a.low + b.low, a.high + b.high),
-            Binary::Sub => (a.low - b.high, a.high - b.low),
-            Binary::Mul => {
-                let corners = [(a.low, b.low), (a.low, b.high), (a.high, b.low), (a.high, b.high)];
-                let products = corners.map(|(a, b)| a.saturating_mul(b));
-                (products.into_iter().min()?, products.into_iter().max()?)
-            }
+            Binary::Add => return Some(a.plus(b)),
+            Binary::Sub => return Some(a.minus(b)),
+            Binary::Mul => return Some(a.times(b)),
             Binary::Min => (a.low.min(b.low), a.high.min(b.high)),
             Binary::Max => (a.low.max(b.low), a.high.max(b.high)),
             _ if a.low < 0 || b.low < 0 => return None,

@@ -2,11 +2,11 @@
 
 use super::arithmetic::{balanced, float_call, in_range};
 use super::emitter::{Emitter, Term};
-use super::expr::{Expr, type_name};
+use super::expr::{Expr, Precedence, type_name};
 use super::folding::Fate;
 use super::helpers::Helper;
 use super::pointer::{Form, Pointer, PointerType};
-use crate::ir::{Axis, Cell, Effect, Geometry, Layout, Op, Operand, Scalar, SiteId, SiteKind, Value};
+use crate::ir::{Axis, Cell, Effect, Geometry, Layout, Op, Operand, Scalar, SiteId, SiteKind, Unary, Value};
 
 /// A longer expression gets a variable. This keeps lines readable, and bounds the C compiler's recursion.
 const LONGEST_FOLDED: usize = 88;
@@ -19,17 +19,21 @@ impl Emitter<'_> {
         }
         let term = match self.kernel[value].ty {
             Scalar::Ptr => Term::Pointer(self.pointer_op(op)),
-            ty => Term::Number(self.number_op(ty, op)),
+            ty => Term::Number(self.number_op(ty, op, self.variant.is_small(value))),
         };
         self.define_value(value, term)
     }
 
-    fn number_op(&mut self, ty: Scalar, op: &Op) -> Expr {
+    /// `is_exact` says that the operation is proven not to wrap, nor to shift too far.
+    fn number_op(&mut self, ty: Scalar, op: &Op, is_exact: bool) -> Expr {
         match *op {
             Op::Read(cell) => Expr::atom(self.cell_name(cell)),
+            Op::Geometry(Geometry::BlockDim, axis) if ty == Scalar::I32 => self.geometry(Geometry::BlockDim, axis),
+            Op::Geometry(geometry, axis) if ty == Scalar::I32 => self.geometry(geometry, axis).cast("i32"),
             Op::Geometry(geometry, axis) => self.geometry(geometry, axis).typed_if(false),
+            Op::Unary(Unary::Neg, a) if is_exact => self.number(a).with_type(ty).prefix("-"),
             Op::Unary(op, a) => self.unary(op, a),
-            Op::Binary(op, a, b) => self.binary(op, a, b),
+            Op::Binary(op, a, b) => self.binary(op, a, b, is_exact),
             Op::MulAdd(a, b, c) => float_call("fma", ty, [a, b, c].map(|operand| self.number(operand))),
             Op::Select(cond, a, b) => {
                 let (a, b) = balanced(ty, self.number(a), self.number(b));
@@ -142,6 +146,14 @@ impl Emitter<'_> {
         }
     }
 
+    /// The C type that moves `count` scalars through `ptr` in one access, if the pointer is aligned for that.
+    fn wide(&mut self, ptr: Operand, ty: Scalar, count: usize) -> Option<String> {
+        (count > 1 && self.variant.is_aligned(ptr, count as u64 * ty.size())).then(|| {
+            self.helpers.insert(Helper::Wide);
+            format!("ws::Wide<{}, {count}>", type_name(ty))
+        })
+    }
+
     pub fn writable(&mut self, ptr: Operand, ty: Scalar) -> Pointer {
         let pointee = Layout::Scalar(ty);
         let pointer = self.convert(self.pointer(ptr), &PointerType::to(&pointee, false));
@@ -154,7 +166,15 @@ impl Emitter<'_> {
         };
         let ty = self.kernel[first].ty;
         let pointer = self.pointing_to(self.pointer(ptr), &Layout::Scalar(ty));
+        let wide = self.wide(ptr, ty, values.len()).map(|wide| {
+            let name = self.names.temporary();
+            (format!("const auto {name} = *(const {wide}*){};", pointer.value().at(Precedence::Prefix)), name)
+        });
         let define = |(index, &value): (usize, &Value)| {
+            if let Some((_, name)) = &wide {
+                self.terms.insert(value, Term::Number(Expr::atom(format!("{name}.at[{index}]"))));
+                return None;
+            }
             let place = Self::lane(&pointer, index, values.len());
             let term = match ty {
                 Scalar::Ptr => Term::Pointer(Pointer {
@@ -166,12 +186,21 @@ impl Emitter<'_> {
             };
             self.define_value(value, term)
         };
-        values.iter().enumerate().filter_map(define).collect()
+        let lines: Vec<_> = values.iter().enumerate().filter_map(define).collect();
+        wide.map_or(lines, |(line, _)| vec![line])
     }
 
     pub fn store(&mut self, ptr: Operand, values: &[Operand]) -> Vec<String> {
         let Some(ty) = values.first().map(|&first| self.kernel.type_of(first)) else { return Vec::new() };
         let pointer = self.writable(ptr, ty);
+        if let Some(wide) = self.wide(ptr, ty, values.len()) {
+            let parts: Vec<_> = values.iter().map(|&value| self.number(value).with_type(ty).text).collect();
+            return vec![format!(
+                "*({wide}*){} = {{{{{}}}}};",
+                pointer.value().at(Precedence::Prefix),
+                parts.join(", ")
+            )];
+        }
         let store = |(index, &value): (usize, &Operand)| {
             let value = match ty {
                 Scalar::Ptr => self.convert(self.pointer(value), &PointerType::default()).value(),
@@ -190,9 +219,8 @@ impl Emitter<'_> {
         }
     }
 
-    pub fn check(&mut self, ok: Operand, site: SiteId, args: &[Operand]) -> Option<String> {
-        let kept = self.variant.keeps(&self.kernel[site]);
-        kept.then(|| format!("if ({}) {}", self.number(ok).negated().text, self.fail(site, args)))
+    pub fn check(&mut self, ok: Operand, site: SiteId, args: &[Operand]) -> String {
+        format!("if ({}) {}", self.number(ok).negated().text, self.fail(site, args))
     }
 
     pub fn fail(&mut self, site: SiteId, args: &[Operand]) -> String {

@@ -21,7 +21,9 @@ impl Emitter<'_> {
                 Source::Scalar { value, .. } => {
                     format!("{} {}", type_name(kernel[value].ty), self.bind(value, &kernel[value].name))
                 }
-                Source::Len { value, region, .. } => format!("u64 {}", self.bind(value, &derived(region, "len"))),
+                Source::Len { value, region, .. } => {
+                    format!("{} {}", type_name(kernel[value].ty), self.bind(value, &derived(region, "len")))
+                }
                 Source::Address { region, .. } => {
                     let name = self.name(&kernel[region].name);
                     // With `__restrict__` on memory that threads write, a load may be reused across a barrier.

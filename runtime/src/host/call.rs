@@ -39,11 +39,12 @@ impl Call<'_> {
         let kernel = self.lower()?;
         let request = self.request(grid.into().axes(), block.into().axes());
         let views = &super::globals::with_stand_ins(kernel, request.views);
-        let launch = kernel.plan(&Request { views, ..request }, &Limits::HOPPER)?;
+        let request = Request { views, ..request };
+        let launch = kernel.plan(&request, &Limits::HOPPER)?;
         Ok(Plan {
             kernel: self.kernel.name,
-            program: emit::program(kernel.ir(), &launch.variant),
-            kept_checks: kept_checks(kernel.ir(), &launch.variant),
+            program: emit::program(&launch.variant),
+            kept_checks: kept_checks(&launch.variant, (!launch.is_empty()).then_some(&request)),
         })
     }
 

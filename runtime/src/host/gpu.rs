@@ -17,7 +17,7 @@ use super::tag::{KERNEL_MASK, tag, untag};
 use super::{DeviceInfo, budget, gpu_log};
 use crate::emit::abi::{Abi, FaultRecord, FaultTarget, REPORT_BYTES, ROUTE_OFFSET};
 use crate::log::Log;
-use crate::plan::{Limits, kept_checks};
+use crate::plan::Limits;
 use crate::{Fault, Result, cuda, emit};
 
 /// One variant of a kernel, loaded on one GPU.
@@ -220,11 +220,10 @@ impl Backend for Gpu {
     }
 
     unsafe fn stage(&self, Job { kernel, launch, .. }: Job<'_>) -> Result<(Self::Staged, bool)> {
-        let executable = kernel.compiled.get((self.index, launch.variant.clone()), || {
-            let program = emit::program(kernel.ir(), &launch.variant);
+        let executable = kernel.compiled.get((self.index, launch.block, launch.variant.number()), || {
+            let program = emit::program(&launch.variant.to_compile());
             let function = cuda::Function::build(self.context, kernel.ir().name, &program)?;
-            let can_fault = !kept_checks(kernel.ir(), &launch.variant).is_empty();
-            Ok(Executable { function, abi: program.abi, can_fault })
+            Ok(Executable { function, abi: program.abi, can_fault: program.can_fault })
         })?;
         Ok((executable, executable.can_fault))
     }

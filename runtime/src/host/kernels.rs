@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use super::gpu::Executable;
 use super::memo::Memo;
 use crate::front::KernelRef;
-use crate::plan::{Launch, Limits, Planner, Request, Variant};
+use crate::plan::{Launch, Limits, Planner, Request};
 use crate::{Error, Result, ir, sim};
 
 static KERNELS: LazyLock<Memo<TypeId, Lowered>> = LazyLock::new(Memo::default);
@@ -19,8 +19,8 @@ pub struct Lowered {
     pub prints: bool,
     pub planner: Planner,
     pub interpreted: OnceLock<sim::Program>,
-    /// By GPU and variant.
-    pub compiled: Memo<(usize, Variant), Executable>,
+    /// By GPU, block and the number of the variant.
+    pub compiled: Memo<(usize, [u32; 3], usize), Executable>,
 }
 
 impl Lowered {

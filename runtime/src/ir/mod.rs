@@ -27,6 +27,6 @@ pub use kernel::*;
 pub use layout::{Field, Layout, Record};
 pub use op::*;
 pub use scalar::{Const, Scalar};
-pub use simplify::simplify;
+pub use simplify::{prune, simplify};
 pub use stmt::*;
 pub use verify::verify;

@@ -186,6 +186,10 @@ impl StmtKind {
         }
     }
 
+    pub fn push_operands(&self, operands: &mut Vec<Operand>) {
+        self.for_each_operand(|operand| operands.push(operand));
+    }
+
     pub fn for_each_operand_mut(&mut self, mut visit: impl FnMut(&mut Operand)) {
         match self {
             Self::Let(_, op) => op.for_each_operand_mut(visit),

@@ -2,14 +2,15 @@
 
 use std::fmt;
 
-use super::Variant;
-use crate::ir::{Kernel, Loc, SiteKind, StmtKind, walk};
+use super::{Request, Variant};
+use crate::ir::{Kernel, Loc, SiteId, SiteKind, StmtKind, walk};
 
 /// A run-time check in the code that a launch runs. It prints as its `file:line` and why it is there.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct KeptCheck {
     loc: Loc,
     kind: SiteKind,
+    reason: Option<String>,
 }
 
 impl KeptCheck {
@@ -32,21 +33,29 @@ impl fmt::Display for KeptCheck {
             SiteKind::Overflow => "the arithmetic is not known to stay in range",
             SiteKind::Panic | SiteKind::Print => "the panic is not known to be unreachable",
         };
-        write!(f, "{}: {why}", self.loc)
+        write!(f, "{}: {why}", self.loc)?;
+        self.reason.as_ref().map_or(Ok(()), |reason| write!(f, ": {reason}."))
     }
 }
 
-/// One entry for each place at which the code for `variant` can fault, in program order.
-pub fn kept_checks(kernel: &Kernel, variant: &Variant) -> Vec<KeptCheck> {
-    let kernel = &*variant.specialise(kernel);
-    let mut kept = Vec::new();
-    walk(&kernel.body, &mut |stmt| {
-        let site = match stmt.kind {
-            StmtKind::Check { site, .. } if variant.keeps(&kernel[site]) => &kernel[site],
-            StmtKind::Fail { site, .. } => &kernel[site],
-            _ => return,
-        };
-        kept.push(KeptCheck { loc: kernel[site.loc], kind: site.kind });
+/// Each place at which a variant's `code` can fault, in program order.
+pub fn fault_sites(code: &Kernel) -> Vec<SiteId> {
+    let mut sites = Vec::new();
+    walk(&code.body, &mut |stmt| {
+        if let StmtKind::Check { site, .. } | StmtKind::Fail { site, .. } = stmt.kind {
+            sites.push(site);
+        }
     });
-    kept
+    sites
+}
+
+/// The same places, each with why `request` does not prove it, if `variant` comes from one.
+pub fn kept_checks(variant: &Variant, request: Option<&Request<'_>>) -> Vec<KeptCheck> {
+    let code = variant.code();
+    let sites = fault_sites(&code);
+    let mut reasons = request.map(|request| variant.prover().reasons(request, &sites)).unwrap_or_default().into_iter();
+    sites
+        .iter()
+        .map(|&site| KeptCheck { loc: code[code[site].loc], kind: code[site].kind, reason: reasons.next() })
+        .collect()
 }

@@ -7,18 +7,23 @@ mod error;
 mod formula;
 mod limits;
 mod liveness;
+mod narrow;
 mod parameters;
 mod planner;
+mod proof;
+mod shape;
 mod shared;
 mod spread;
 #[cfg(test)]
 mod tests;
 mod variant;
+mod verdicts;
 
-pub use checks::{KeptCheck, kept_checks};
+pub use checks::{KeptCheck, fault_sites, kept_checks};
 pub use error::LaunchError;
 pub use limits::Limits;
 pub use parameters::{MAX_ALIGN, Parameters, Source};
 pub use planner::{Launch, Planner, Request, ViewShape};
+pub use proof::{Range, narrowable};
 pub use shared::{SharedLayout, SharedOffset, shared_offsets};
 pub use variant::Variant;

@@ -76,7 +76,8 @@ impl Parameters {
                 }
                 Param::Slice { region, len } => {
                     list.push(Source::Address { region, view }, 8, 8);
-                    list.push(Source::Len { value: len, region, view }, 8, 8);
+                    let size = kernel[len].ty.size();
+                    list.push(Source::Len { value: len, region, view }, size, size);
                     list.views += 1;
                 }
                 Param::Single(region) => {

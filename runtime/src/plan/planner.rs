@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::error::Cause;
 use super::shared::SharedPlanner;
-use super::variant::Liveness;
+use super::verdicts::Verdicts;
 use super::{LaunchError, Limits, Parameters, SharedLayout, Variant, shared_offsets};
 use crate::ir::{Kernel, LocId, Op, Param, RegionId, RegionKind, StmtKind, walk};
 use crate::lean::Set;
@@ -33,7 +33,8 @@ pub struct Launch {
     pub grid: [u32; 3],
     pub block: [u32; 3],
     pub shared: SharedLayout,
-    pub variant: Variant,
+    /// All that can be proven of this launch.
+    pub variant: Arc<Variant>,
 }
 
 impl Launch {
@@ -51,7 +52,7 @@ pub struct Planner {
     singles: Vec<(usize, RegionId)>,
     local_bytes: u64,
     largest_local: LocId,
-    liveness: Option<Arc<Liveness>>,
+    verdicts: Verdicts,
     /// Absent if the kernel has no shared memory.
     shared: Option<SharedPlanner>,
 }
@@ -77,7 +78,7 @@ impl Planner {
             local_bytes: locals.clone().fold(0, |bytes, local| bytes.saturating_add(local.layout.size())),
             largest_local: locals.max_by_key(|local| local.layout.size()).map_or(kernel.loc, |local| local.loc),
             shared: (!shared_offsets(&kernel).is_empty()).then(|| SharedPlanner::new(&kernel)),
-            liveness: Liveness::new(&kernel),
+            verdicts: Verdicts::new(Arc::clone(&kernel)),
             kernel,
         }
     }
@@ -121,7 +122,8 @@ impl Planner {
             Some(shared) if !is_empty => shared.layout(&self.kernel, request, limits.shared_bytes)?,
             _ => SharedLayout::empty(),
         };
-        Ok(Launch { grid, block, shared, variant: Variant::new(block).with_liveness(self.liveness.clone()) })
+        let variant = if is_empty { self.verdicts.general(block) } else { self.verdicts.ideal(request) };
+        Ok(Launch { grid, block, shared, variant })
     }
 
     fn check_kernel(&self, limits: &Limits) -> Result<(), Cause> {

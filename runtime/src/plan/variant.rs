@@ -1,117 +1,116 @@
-//! What the code for a launch is specialised on.
+//! What the code for a launch may assume, and that code.
 
-use std::borrow::Cow;
-use std::hash::{Hash, Hasher};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::fmt;
+use std::sync::{Arc, OnceLock};
 
-use super::liveness::all_live;
-use crate::ir::{Body, Effect, Geometry, Kernel, Op, Operand, Site, SiteKind, StmtKind, Value, simplify, walk};
-use crate::lean::{Map, Set};
+use super::narrow::narrow;
+use super::proof::{Prover, Verdict};
+use super::shape::Shape;
+use crate::ir::{Body, Kernel, Operand, SiteId, SiteKind, Stmt, StmtKind, Value, prune};
 
-/// The facts that emitted code may assume. Launches of one kernel with equal variants run the same machine code.
-#[derive(Clone, Debug)]
+/// A block shape, and the claims of [`proof`](super::proof) that hold.
 pub struct Variant {
-    block: [u32; 3],
-    /// Follows from the kernel and `block`, so it takes no part in comparisons.
-    liveness: Option<Arc<Liveness>>,
-}
-
-/// The answers to a kernel's `AllLive`s, worked out for each block shape when a back end first asks.
-#[derive(Debug)]
-pub struct Liveness {
-    kernel: Arc<Kernel>,
-    by_block: Mutex<Map<[u32; 3], Set<Value>>>,
-}
-
-impl Liveness {
-    /// `None` if the kernel never asks.
-    pub fn new(kernel: &Arc<Kernel>) -> Option<Arc<Self>> {
-        asks_all_live(kernel).then(|| Arc::new(Self { kernel: Arc::clone(kernel), by_block: Mutex::default() }))
-    }
+    shape: Arc<Shape>,
+    verdict: Verdict,
+    number: OnceLock<usize>,
 }
 
 impl Variant {
-    /// One in which every `AllLive` gives `false`.
-    #[inline]
-    pub fn new(block: [u32; 3]) -> Self {
-        Self { block, liveness: None }
+    pub(super) fn new(shape: Arc<Shape>, verdict: Verdict) -> Self {
+        Self { shape, verdict, number: OnceLock::new() }
     }
 
-    #[inline]
-    pub fn with_liveness(self, liveness: Option<Arc<Liveness>>) -> Self {
-        Self { liveness, ..self }
+    /// One that assumes nothing but the block's shape.
+    #[cfg(test)]
+    pub fn general(kernel: &Kernel, block: [u32; 3]) -> Self {
+        let shape = Shape::new(&Arc::new(Prover::new(Arc::new(kernel.clone()))), block);
+        let none = shape.prover.claims.none();
+        Self::new(Arc::new(shape), none)
+    }
+
+    pub(super) fn prover(&self) -> &Prover {
+        &self.shape.prover
     }
 
     /// The shape of every block.
     pub fn block(&self) -> [u32; 3] {
-        self.block
+        self.shape.block
+    }
+
+    /// Tells apart the machine code that runs a kernel's launches with this block. Launches that prove different
+    /// things share a number only once the kernel has many variants.
+    #[inline]
+    pub fn number(&self) -> usize {
+        *self.number.get_or_init(|| self.shape.choose(&self.verdict))
+    }
+
+    /// The variant that is compiled for that number. It assumes no more than this one.
+    pub fn to_compile(&self) -> Self {
+        Self::new(Arc::clone(&self.shape), self.shape.assumed(self.number()))
     }
 
     /// The answer of the `AllLive` that defines `value`.
     pub fn is_all_live(&self, value: Value) -> bool {
-        self.liveness.as_ref().is_some_and(|liveness| {
-            let mut by_block = liveness.by_block.lock().unwrap_or_else(PoisonError::into_inner);
-            by_block.get_or_insert_with(self.block, || all_live(&liveness.kernel, self.block)).contains(&value)
-        })
+        self.shape.live.contains(&value)
     }
 
-    /// Whether the GPU runs the `Check` of this site.
-    pub fn keeps(&self, site: &Site) -> bool {
-        site.kind != SiteKind::UncheckedBounds
+    /// Whether this site's `Check` never fails, or its `Fail` is never reached.
+    pub fn proves(&self, site: SiteId) -> bool {
+        self.verdict.upholds(self.prover().claims.of_site(site))
     }
 
-    /// The kernel with no `AllLive`, and without the paths that their answers and the block's shape rule out.
-    pub fn specialise<'k>(&self, kernel: &'k Kernel) -> Cow<'k, Kernel> {
-        if !asks_all_live(kernel) {
-            return Cow::Borrowed(kernel);
+    /// Whether `value` fits in an `i32`, and its operation or loop works in that type without overflowing.
+    pub fn is_small(&self, value: Value) -> bool {
+        self.verdict.upholds(self.prover().claims.of_value(value))
+    }
+
+    /// Whether a `Load` or `Store` of several scalars through `ptr`, which fill `bytes`, is one wide access.
+    pub fn is_aligned(&self, ptr: Operand, bytes: u64) -> bool {
+        self.verdict.upholds(self.prover().claims.of_access(ptr, bytes))
+    }
+
+    /// The kernel as the GPU runs it: without the proven and the unchecked sites, and with its small values narrowed.
+    pub fn code(&self) -> Kernel {
+        let mut kernel = Kernel::clone(&self.prover().kernel);
+        self.remove_checks(&mut kernel.body);
+        prune(&mut kernel);
+        narrow(&mut kernel, &|value| self.is_small(value));
+        kernel
+    }
+
+    fn remove_checks(&self, body: &mut Body) {
+        // A thread that entered such an arm would reach its `Fail`.
+        let is_dead = |arm: &[Stmt]| match arm.split_last() {
+            Some((Stmt { kind: StmtKind::Fail { site, .. }, .. }, before)) => {
+                self.proves(*site)
+                    && before.iter().all(|stmt| matches!(stmt.kind, StmtKind::Let(..) | StmtKind::Load { .. }))
+            }
+            _ => false,
+        };
+        for mut stmt in std::mem::take(body) {
+            if body.last().is_some_and(|last| last.kind.is_jump()) {
+                return;
+            }
+            match &mut stmt.kind {
+                StmtKind::Check { site, .. }
+                    if self.proves(*site) || self.prover().kernel[*site].kind == SiteKind::UncheckedBounds => {}
+                StmtKind::Fail { site, .. } if self.proves(*site) => body.push(Stmt { kind: StmtKind::Return, ..stmt }),
+                StmtKind::If { then, otherwise, .. } if is_dead(then) || is_dead(otherwise) => {
+                    let live = if is_dead(then) { otherwise } else { then };
+                    self.remove_checks(live);
+                    body.append(live);
+                }
+                kind => {
+                    kind.bodies_mut().for_each(|inner| self.remove_checks(inner));
+                    body.push(stmt);
+                }
+            }
         }
-        let mut kernel = kernel.clone();
-        self.substitute(&mut kernel.body, &mut Map::default());
-        simplify(&mut kernel).expect("only a `Reserve` is refused, and a lowered kernel has none");
-        Cow::Owned(kernel)
-    }
-
-    fn substitute(&self, body: &mut Body, known: &mut Map<Operand, Operand>) {
-        body.retain_mut(|stmt| {
-            let (value, constant) = match stmt.kind {
-                StmtKind::Effect(None, Effect::AllLive(_) | Effect::Uniform(_)) => return false,
-                StmtKind::Effect(Some(value), Effect::AllLive(_)) => (value, Operand::bool(self.is_all_live(value))),
-                StmtKind::Let(value, Op::Geometry(Geometry::BlockDim, axis)) => {
-                    (value, Operand::usize(self.block[axis as usize].into()))
-                }
-                StmtKind::Let(value, Op::Geometry(Geometry::ThreadIdx, axis)) if self.block[axis as usize] == 1 => {
-                    (value, Operand::usize(0))
-                }
-                _ => {
-                    stmt.kind.for_each_operand_mut(|operand| *operand = *known.get(operand).unwrap_or(operand));
-                    stmt.kind.bodies_mut().for_each(|inner| self.substitute(inner, known));
-                    return true;
-                }
-            };
-            known.insert(value.into(), constant);
-            false
-        });
     }
 }
 
-impl PartialEq for Variant {
-    #[inline]
-    fn eq(&self, other: &Self) -> bool {
-        self.block == other.block
+impl fmt::Debug for Variant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Variant").field("block", &self.block()).field("verdict", &self.verdict).finish()
     }
-}
-
-impl Eq for Variant {}
-
-impl Hash for Variant {
-    #[inline]
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.block.hash(state);
-    }
-}
-
-fn asks_all_live(kernel: &Kernel) -> bool {
-    let mut asks = false;
-    walk(&kernel.body, &mut |stmt| asks |= matches!(stmt.kind, StmtKind::Effect(_, Effect::AllLive(_))));
-    asks
 }

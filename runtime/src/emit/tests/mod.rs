@@ -24,7 +24,7 @@ fn builder(name: &str) -> Builder {
 
 fn emit(kernel: &Kernel, threads: u32) -> Program {
     verify(kernel).unwrap();
-    program(kernel, &Variant::new([threads, 1, 1]))
+    program(&Variant::general(kernel, [threads, 1, 1]))
 }
 
 /// A slice in a kernel under construction.

@@ -40,6 +40,11 @@ pub fn simplify(kernel: &mut Kernel) -> Result<(), Box<Refusal>> {
     Ok(())
 }
 
+/// Removes what nothing depends on, and moves no other statement.
+pub fn prune(kernel: &mut Kernel) {
+    dead::run(kernel);
+}
+
 fn settle(kernel: &mut Kernel) {
     for _ in 0..MAX_ROUNDS {
         let changed = promote::run(kernel) | forward::run(kernel) | dead::run(kernel) | structure::run(kernel);

@@ -106,7 +106,7 @@ impl Profiler {
                 lines.get_or_insert_with((file != kernel[kernel.loc].file, file, line), || blank).counts.add(counts);
             }
         }
-        lines.entries().iter().map(|(_, line)| line.clone()).collect()
+        lines.entries().iter().map(|&(_, line)| line).collect()
     }
 }
 

@@ -1,0 +1,168 @@
+//! The claims that a launch may prove of a kernel, and which of them one has.
+//!
+//! | Of | The claim | What it allows |
+//! |---|---|---|
+//! | a site | its `Check` never fails, or its `Fail` is never reached | no check |
+//! | a value | it lies in [`Range::SMALL`](super::Range::SMALL), its operation does not wrap or shift by 32, and if it counts a loop, so do the bounds, the step and the count after the last | `i32` arithmetic |
+//! | an access | the pointer is aligned for all of its scalars together | one wide access |
+
+use super::dependence::Definitions;
+use crate::ir::{Binary, Kernel, Op, Operand, Param, SiteId, SiteKind, StmtKind, Value};
+use crate::lean::Map;
+
+/// Claim 0 stands for what is never claimed, and no verdict upholds it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Claim(u32);
+
+pub struct Claims {
+    sites: Vec<Claim>,
+    values: Vec<Claim>,
+    /// By pointer and bytes.
+    accesses: Map<(Operand, u64), Claim>,
+    count: u32,
+}
+
+impl Claims {
+    pub fn new(definitions: &Definitions<'_>) -> Self {
+        let (kernel, mut count) = (definitions.kernel, 0);
+        let mut next = || {
+            count += 1;
+            Claim(count)
+        };
+        let (mut sites, mut accesses) = (vec![Claim(0); kernel.sites.len()], Map::default());
+        for stmt in &definitions.statements {
+            match stmt.kind {
+                StmtKind::Check { site, .. } | StmtKind::Fail { site, .. }
+                    if kernel[site].kind != SiteKind::UncheckedBounds =>
+                {
+                    sites[site.index()] = next();
+                }
+                _ => drop(wide_access(kernel, &stmt.kind).map(|access| accesses.insert(access, next()))),
+            }
+        }
+        let values = candidates(definitions).into_iter().map(|is| if is { next() } else { Claim(0) }).collect();
+        Self { sites, values, accesses, count: count + 1 }
+    }
+
+    pub fn of_site(&self, site: SiteId) -> Claim {
+        self.sites[site.index()]
+    }
+
+    pub fn of_value(&self, value: Value) -> Claim {
+        self.values.get(value.index()).copied().unwrap_or_default()
+    }
+
+    pub fn of_access(&self, ptr: Operand, bytes: u64) -> Claim {
+        self.accesses.get(&(ptr, bytes)).copied().unwrap_or_default()
+    }
+
+    pub fn is_made(&self, value: Value) -> bool {
+        self.of_value(value) != Claim(0)
+    }
+
+    pub fn none(&self) -> Verdict {
+        Verdict(vec![0; self.count.div_ceil(64) as usize])
+    }
+
+    /// Every claim, or all but those of values.
+    pub fn all(&self, narrows: bool) -> Verdict {
+        let mut verdict = self.none();
+        // Those of values come last.
+        let first_value = self.values.iter().find(|claim| claim.0 != 0).filter(|_| !narrows);
+        (1..first_value.map_or(self.count, |claim| claim.0))
+            .for_each(|claim| verdict.0[claim as usize / 64] |= 1 << (claim % 64));
+        verdict
+    }
+}
+
+/// The pointer and bytes of a `Load` or `Store` of several scalars.
+pub fn wide_access(kernel: &Kernel, kind: &StmtKind) -> Option<(Operand, u64)> {
+    let (ptr, ty, count) = match kind {
+        StmtKind::Load { values, ptr } => (ptr, kernel[*values.first()?].ty, values.len()),
+        StmtKind::Store { ptr, values } => (ptr, kernel.type_of(*values.first()?), values.len()),
+        _ => return None,
+    };
+    (count > 1 && (ty.is_integer() || ty.is_float())).then_some((*ptr, count as u64 * ty.size()))
+}
+
+/// By value, whether any launch may claim that it is small.
+pub fn narrowable(kernel: &Kernel) -> Vec<bool> {
+    candidates(&Definitions::new(kernel))
+}
+
+/// Only arithmetic on positions is narrowed. Whether a seed or a sum happens to be small should not pick the variant.
+fn candidates(definitions: &Definitions<'_>) -> Vec<bool> {
+    let kernel = definitions.kernel;
+    let (mut is_position, mut roots) = (vec![false; kernel.values.len()], Vec::new());
+    for param in &kernel.params {
+        if let Param::Slice { len, .. } = param {
+            is_position[len.index()] = true;
+        }
+    }
+    for stmt in &definitions.statements {
+        match &stmt.kind {
+            StmtKind::Let(_, Op::Element { index, .. }) => roots.push(*index),
+            StmtKind::For(counted) => roots.push(counted.counter.into()),
+            _ => {}
+        }
+    }
+    let mut marked = vec![false; kernel.values.len()];
+    definitions.mark(std::mem::take(&mut roots), &mut marked);
+    // What is compared with a position or converted from one goes with it.
+    for stmt in &definitions.statements {
+        let StmtKind::Let(value, op) = &stmt.kind else { continue };
+        let is =
+            |operand: &Operand| matches!(operand, Operand::Value(v) if is_position[v.index()] || marked[v.index()]);
+        let mut operands = Vec::new();
+        match op {
+            Op::Read(cell) => operands.extend_from_slice(definitions.stored(*cell)),
+            _ => stmt.kind.push_operands(&mut operands),
+        }
+        let follows = matches!(op, Op::Geometry(..)) || operands.iter().any(is);
+        is_position[value.index()] = follows && kernel[*value].ty.is_integer();
+        match op {
+            Op::Binary(op, ..) if follows && (op.is_comparison() || matches!(op, Binary::Div | Binary::Rem)) => {
+                roots.push((*value).into());
+            }
+            Op::Cast(_, a) if follows => roots.push(*a),
+            _ => {}
+        }
+    }
+    definitions.mark(roots, &mut marked);
+    for (index, is) in marked.iter_mut().enumerate() {
+        let ty = kernel.values[index].ty;
+        *is &= ty.is_integer() && ty.size() >= 4 && !definitions.is_opaque(Value(index as u32));
+    }
+    marked
+}
+
+/// The claims that hold in a launch, a bit each.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Verdict(Vec<u64>);
+
+impl Verdict {
+    pub fn upholds(&self, Claim(claim): Claim) -> bool {
+        self.0[claim as usize / 64] >> (claim % 64) & 1 == 1
+    }
+
+    pub fn refute(&mut self, Claim(claim): Claim) {
+        self.0[claim as usize / 64] &= !(1 << (claim % 64));
+    }
+
+    /// Whether this upholds all that `other` does.
+    pub fn implies(&self, other: &Self) -> bool {
+        self.0.iter().zip(&other.0).all(|(own, other)| other & !own == 0)
+    }
+
+    pub fn strength(&self) -> u32 {
+        self.0.iter().map(|word| word.count_ones()).sum()
+    }
+
+    pub fn keep_common(&mut self, other: &Self) {
+        self.0.iter_mut().zip(&other.0).for_each(|(own, other)| *own &= other);
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.0.iter_mut().zip(&other.0).for_each(|(own, other)| *own |= other);
+    }
+}

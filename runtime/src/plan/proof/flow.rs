@@ -1,0 +1,234 @@
+//! Follows a kernel's statements in order, and breaks each claim that it cannot prove.
+//!
+//! A statement that no thread can reach is not visited, so the claims about it stand.
+
+use super::analysis::{Analysis, Jump, Known, Number, State};
+use super::arithmetic::Exact;
+use super::facts::Path;
+use super::outline::Table;
+use super::range::Range;
+use crate::ir::{
+    Binary, Const, Effect, Geometry, Label, Op, Operand, RegionKind, Scalar, SiteId, SiteKind, Stmt, StmtKind, Value,
+};
+use crate::plan::{MAX_ALIGN, Source};
+
+impl Analysis<'_> {
+    pub fn run(&mut self) {
+        let prover = self.prover;
+        // The first six numbers are the indices of the block and of the thread.
+        for size in self.request.grid.into_iter().chain(self.request.block) {
+            let index = self.fresh(Range { low: 0, high: size as i128 - 1 });
+            self.keep(index);
+        }
+        for source in &prover.outline.arguments {
+            let (value, word) = match *source {
+                Source::Scalar { value, word } => (value, self.request.words[word]),
+                Source::Len { value, view, .. } => (value, self.request.views[view].len),
+                _ => continue,
+            };
+            let ty = prover.kernel[value].ty;
+            self.define(Path::default(), value, Known::Constant(Const { ty, word: word & ty.mask() }), true);
+        }
+        self.body(&prover.outline.body, State::default());
+    }
+
+    /// Gives the state at the end of `body`, unless no thread gets there.
+    pub fn body(&mut self, body: &[Stmt], mut state: State) -> Option<State> {
+        let fails = |body: &[Stmt]| matches!(body.last(), Some(Stmt { kind: StmtKind::Fail { .. }, .. }));
+        for stmt in body {
+            match &stmt.kind {
+                StmtKind::Let(value, op) => self.compute(&mut state, *value, op),
+                StmtKind::Set(cell, operand) => self.assign(&mut state, *cell, self.known(*operand)),
+                StmtKind::Load { values, ptr } => {
+                    self.access(*ptr, values.len() as u64 * self.prover.kernel[values[0]].ty.size());
+                    values.iter().for_each(|&value| self.load(value));
+                }
+                StmtKind::Store { ptr, values } => {
+                    self.access(*ptr, values.len() as u64 * self.prover.kernel.type_of(values[0]).size());
+                }
+                StmtKind::Effect(Some(value), Effect::BarrierCount(_)) => {
+                    let count =
+                        self.fresh(Range { low: 0, high: self.request.block.iter().product::<usize>() as i128 });
+                    self.values[value.index()] = self.keep(count);
+                }
+                StmtKind::Effect(Some(value), _) => self.load(*value),
+                StmtKind::Effect(None, _) | StmtKind::Reserve { .. } => {}
+                StmtKind::Check { ok, site, args } => {
+                    let ok = self.known(*ok);
+                    if self.prover.kernel[*site].kind != SiteKind::UncheckedBounds {
+                        if self.assume(state.path, ok, false, true).is_none() {
+                            continue;
+                        }
+                        self.keep_check(state.path, *site, args);
+                    }
+                    state.path = self.assume(state.path, ok, true, false)?;
+                }
+                StmtKind::Fail { site, .. } => {
+                    self.keep_check(state.path, *site, &[]);
+                    return None;
+                }
+                StmtKind::If { cond, then, otherwise } => {
+                    let cond = self.known(*cond);
+                    let [yes, no] = [(then, true), (otherwise, false)].map(|(arm, wanted)| {
+                        let path = self.assume(state.path, cond, wanted, fails(arm) || fails(body))?;
+                        self.body(arm, State { path, ..state })
+                    });
+                    state = self.join(yes, no)?;
+                }
+                StmtKind::Block { label, body } => {
+                    let end = self.body(body, state);
+                    state = self.land(*label, false, end)?;
+                }
+                StmtKind::Loop { label, body } => state = self.repeat(*label, body, state)?,
+                StmtKind::For(counted) => state = self.count(counted, state)?,
+                StmtKind::Break(label) | StmtKind::Continue(label) => {
+                    self.jumps.push(Jump { label: *label, repeats: matches!(stmt.kind, StmtKind::Continue(_)), state });
+                    return None;
+                }
+                StmtKind::Return => return None,
+            }
+        }
+        Some(state)
+    }
+
+    /// Takes one of the `Continue`s or `Break`s of `label`.
+    pub fn take_jump(&mut self, label: Label, repeats: bool) -> Option<State> {
+        let at = self.jumps.iter().rposition(|jump| jump.label == label && jump.repeats == repeats)?;
+        Some(self.jumps.remove(at).state)
+    }
+
+    /// Joins all of those with `state`.
+    pub fn land(&mut self, label: Label, repeats: bool, mut state: Option<State>) -> Option<State> {
+        while let Some(jump) = self.take_jump(label, repeats) {
+            state = self.join(state, Some(jump));
+        }
+        state
+    }
+
+    fn keep_check(&mut self, path: Path, site: SiteId, args: &[Operand]) {
+        self.verdict.refute(self.prover.claims.of_site(site));
+        if let Some(mut notes) = self.notes.take() {
+            let mut ranges = Vec::new();
+            for &arg in args.iter().filter(|&&arg| self.prover.kernel.type_of(arg).is_integer()) {
+                let number = self.number(path, arg);
+                ranges.push(self.bounds(path, &number));
+            }
+            notes.operands.insert(site, ranges);
+            self.notes = Some(notes);
+        }
+    }
+
+    fn access(&mut self, ptr: Operand, bytes: u64) {
+        if !matches!(self.known(ptr), Known::Aligned(zeros) if zeros >= bytes.trailing_zeros()) {
+            self.verdict.refute(self.prover.claims.of_access(ptr, bytes));
+        }
+    }
+
+    /// A value from memory or from another thread. Only what a launch cannot write is known.
+    fn load(&mut self, value: Value) {
+        let ty = self.prover.kernel[value].ty;
+        let range = match self.prover.outline.tables.get(&value) {
+            Some(Table::Constant(range)) => Some(*range),
+            Some(Table::Words(words)) => words
+                .iter()
+                .map(|&word| Range::only(ty.integer(self.request.words[word] & ty.mask())))
+                .reduce(Range::hull),
+            None => None,
+        };
+        self.values[value.index()] = match range {
+            Some(range) => self.wrap(Path::default(), range.into(), ty).0,
+            None => self.anything(ty),
+        };
+    }
+
+    fn compute(&mut self, state: &mut State, value: Value, op: &Op) {
+        let (kernel, path) = (&*self.prover.kernel, state.path);
+        let ty = kernel[value].ty;
+        let exact: Exact = match *op {
+            Op::Read(cell) => {
+                let known = Some(self.read(*state, cell)).filter(|&known| known != Known::Nothing);
+                let known = known.unwrap_or_else(|| self.anything(ty));
+                return self.define(path, value, known, true);
+            }
+            _ if ty == Scalar::Bool => return self.values[value.index()] = self.condition(path, op),
+            Op::Select(cond, a, b) => {
+                let ways = [true, false].map(|wanted| self.assume(path, self.known(cond), wanted, false));
+                let (a, b) = (self.known(a), self.known(b));
+                let known = match ways {
+                    [Some(yes), Some(no)] => self.merge(&mut state.path, [(yes, a), (no, b)], path, ty),
+                    [Some(_), None] => a,
+                    [None, _] => b,
+                };
+                return self.define(state.path, value, known, true);
+            }
+            _ if ty == Scalar::Ptr => return self.values[value.index()] = self.pointer(path, op),
+            Op::Geometry(geometry, axis) => self.geometry(geometry, axis as usize).into(),
+            Op::Unary(op, a) => self.unary(path, op, a),
+            Op::Binary(op, a, b) => {
+                if let Binary::Shl | Binary::Shr = op {
+                    let amount = self.number(path, b);
+                    if self.within(path, &amount.form, Range { low: 0, high: 31 }).is_none() {
+                        self.verdict.refute(self.prover.claims.of_value(value));
+                    }
+                }
+                self.binary(&mut state.path, op, a, b)
+            }
+            Op::Cast(_, a) | Op::Bitcast(_, a) if kernel.type_of(a).is_integer() => self.number(path, a).into(),
+            Op::Cast(_, a) if kernel.type_of(a) == Scalar::Bool => {
+                let [yes, no] = [true, false].map(|wanted| self.assume(path, self.known(a), wanted, false).is_some());
+                Range { low: i128::from(yes && !no), high: yes.into() }.into()
+            }
+            _ => Range::whole(ty).into(),
+        };
+        let (known, is_exact) = self.wrap(state.path, exact, ty);
+        if let Some(notes) = self.notes.as_mut().filter(|_| !is_exact) {
+            notes.wrapping.push(value);
+        }
+        self.define(state.path, value, known, is_exact);
+    }
+
+    fn define(&mut self, path: Path, value: Value, known: Known, is_exact: bool) {
+        self.values[value.index()] = known;
+        let claim = self.prover.claims.of_value(value);
+        if self.verdict.upholds(claim) && !(is_exact && self.is_small(path, known, self.prover.kernel[value].ty)) {
+            self.verdict.refute(claim);
+        }
+    }
+
+    pub fn is_small(&mut self, path: Path, known: Known, ty: Scalar) -> bool {
+        let number = self.resolve(path, known, ty);
+        number.range.is_within(Range::SMALL) || self.within(path, &number.form, Range::SMALL).is_some()
+    }
+
+    /// Each index has one symbol, however often the kernel asks for it.
+    fn geometry(&mut self, geometry: Geometry, axis: usize) -> Number {
+        match geometry {
+            Geometry::BlockDim => Number::constant(self.request.block[axis] as i128),
+            Geometry::GridDim => Number::constant(self.request.grid[axis] as i128),
+            Geometry::BlockIdx => self.numbers[axis].number,
+            Geometry::ThreadIdx => self.numbers[3 + axis].number,
+        }
+    }
+
+    fn pointer(&mut self, path: Path, op: &Op) -> Known {
+        let widest = MAX_ALIGN.trailing_zeros();
+        let (base, zeros) = match *op {
+            Op::Address(region) => {
+                return match self.prover.kernel[region].kind {
+                    RegionKind::Shared { .. } => Known::Aligned(widest),
+                    RegionKind::Buffer { .. } if self.prover.is_aligned(self.request) => Known::Aligned(widest),
+                    _ => Known::Nothing,
+                };
+            }
+            Op::Element { base, index, ref element } => {
+                (base, element.size().trailing_zeros() + self.number(path, index).form.trailing_zeros())
+            }
+            Op::Field { base, ref record, field } => (base, record.fields[field].offset.trailing_zeros()),
+            _ => return Known::Nothing,
+        };
+        match self.known(base) {
+            Known::Aligned(before) => Known::Aligned(before.min(zeros)),
+            _ => Known::Nothing,
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! Affine forms: a constant plus whole multiples of unknowns, in exact arithmetic.
+
+/// An unknown integer. A later one has a higher number.
+pub type Symbol = u32;
+
+/// Enough for a position in a 3-D grid, inside four loops.
+const MAX_TERMS: usize = 10;
+
+/// An operation gives `None` where the result would not fit.
+#[derive(Clone, Copy, Debug)]
+pub struct Form {
+    /// Rising.
+    symbols: [Symbol; MAX_TERMS],
+    /// Never zero or `i64::MIN`.
+    factors: [i64; MAX_TERMS],
+    len: usize,
+    pub constant: i128,
+}
+
+impl Form {
+    pub const fn constant(constant: i128) -> Self {
+        Self { symbols: [0; MAX_TERMS], factors: [0; MAX_TERMS], len: 0, constant }
+    }
+
+    /// `factor * symbol + constant`.
+    pub fn term(factor: i64, symbol: Symbol, constant: i128) -> Self {
+        let mut form = Self::constant(constant);
+        (form.symbols[0], form.factors[0], form.len) = (symbol, factor, 1);
+        form
+    }
+
+    pub fn as_constant(&self) -> Option<i128> {
+        (self.len == 0).then_some(self.constant)
+    }
+
+    pub fn term_count(&self) -> usize {
+        self.len
+    }
+
+    pub fn terms(&self) -> impl Iterator<Item = (Symbol, i64)> {
+        (0..self.len).map(|at| (self.symbols[at], self.factors[at]))
+    }
+
+    /// The term with the latest symbol.
+    pub fn newest(&self) -> Option<(Symbol, i64)> {
+        self.len.checked_sub(1).map(|at| (self.symbols[at], self.factors[at]))
+    }
+
+    pub fn factor_of(&self, symbol: Symbol) -> i64 {
+        self.terms().find(|term| term.0 == symbol).map_or(0, |term| term.1)
+    }
+
+    /// Gives the newest symbol this value, which lies within a type.
+    pub fn settle_newest(&mut self, value: i128) -> Option<()> {
+        self.constant = self.constant.checked_add(i128::from(self.newest()?.1) * value)?;
+        self.len -= 1;
+        Some(())
+    }
+
+    pub fn offset(mut self, by: i128) -> Option<Self> {
+        self.constant = self.constant.checked_add(by)?;
+        Some(self)
+    }
+
+    pub fn plus(&self, other: &Self) -> Option<Self> {
+        self.combine(1, other, 1)
+    }
+
+    pub fn minus(&self, other: &Self) -> Option<Self> {
+        self.combine(1, other, -1)
+    }
+
+    pub fn times(&self, factor: i128) -> Option<Self> {
+        self.combine(factor.try_into().ok()?, &Self::constant(0), 0)
+    }
+
+    /// `a * self + b * other`.
+    pub fn combine(&self, a: i64, other: &Self, b: i64) -> Option<Self> {
+        let scaled = |constant: i128, by: i64| match i64::try_from(constant) {
+            Ok(short) => Some(i128::from(short) * i128::from(by)),
+            Err(_) => constant.checked_mul(by.into()),
+        };
+        let mut sum = Self::constant(scaled(self.constant, a)?.checked_add(scaled(other.constant, b)?)?);
+        let (mut left, mut right) = (0, 0);
+        while left < self.len || right < other.len {
+            let next = |form: &Self, at| if at < form.len { form.symbols[at] } else { Symbol::MAX };
+            let (symbol, mut factor) = (next(self, left).min(next(other, right)), 0i64);
+            if next(self, left) == symbol {
+                factor = self.factors[left].checked_mul(a)?;
+                left += 1;
+            }
+            if next(other, right) == symbol {
+                factor = factor.checked_add(other.factors[right].checked_mul(b)?)?;
+                right += 1;
+            }
+            if factor == i64::MIN || (factor != 0 && sum.len == MAX_TERMS) {
+                return None;
+            }
+            if factor != 0 {
+                (sum.symbols[sum.len], sum.factors[sum.len]) = (symbol, factor);
+                sum.len += 1;
+            }
+        }
+        Some(sum)
+    }
+
+    /// The same statement about integers as `self <= 0`, with the smallest factors. Its constant is rounded, which is
+    /// how `32 * k < 64` comes to mean `k <= 1`.
+    pub fn reduced(mut self) -> Self {
+        let divisor = self.terms().fold(0, |divisor, (_, factor)| gcd(divisor, factor.abs()));
+        if divisor > 1 {
+            self.factors[..self.len].iter_mut().for_each(|factor| *factor /= divisor);
+            let quotient = floor(self.constant, divisor);
+            self.constant = quotient + i128::from(quotient.wrapping_mul(divisor.into()) != self.constant);
+        }
+        self
+    }
+
+    /// How many low bits are zero whatever the symbols are.
+    pub fn trailing_zeros(&self) -> u32 {
+        self.terms().fold(self.constant.trailing_zeros(), |zeros, (_, factor)| zeros.min(factor.trailing_zeros()))
+    }
+}
+
+impl PartialEq for Form {
+    fn eq(&self, other: &Self) -> bool {
+        self.constant == other.constant && self.terms().eq(other.terms())
+    }
+}
+
+/// Of numbers that are not negative.
+pub fn gcd(mut a: i64, mut b: i64) -> i64 {
+    while a > 1 {
+        (a, b) = (b % a, a);
+    }
+    if a == 1 { 1 } else { b }
+}
+
+/// `a / divisor` rounded down, for a positive divisor. 128-bit division is slow, and rarely needed.
+pub fn floor(a: i128, divisor: i64) -> i128 {
+    match i64::try_from(a) {
+        _ if divisor == 1 => a,
+        Ok(short) => short.div_euclid(divisor).into(),
+        Err(_) => a.div_euclid(divisor.into()),
+    }
+}

@@ -1,0 +1,70 @@
+//! What is still known where paths meet.
+
+use smallvec::SmallVec;
+
+use super::analysis::{Analysis, Known, Number, State};
+use super::facts::{Effort, Path};
+use super::truth::Truth;
+use crate::ir::{Cell, Scalar};
+
+impl Analysis<'_> {
+    /// The state after either of two ways, of which any may be impossible.
+    pub fn join(&mut self, one: Option<State>, other: Option<State>) -> Option<State> {
+        let (Some(one), Some(other)) = (one, other) else { return one.or(other) };
+        let (mut changed, mut a, mut b) = (SmallVec::<[Cell; 8]>::new(), one.cells, other.cells);
+        while a != b {
+            let latest = &self.assignments[a.max(b) as usize - 1];
+            if !changed.contains(&latest.cell) {
+                changed.push(latest.cell);
+            }
+            (a, b) = (a.min(b), latest.before);
+        }
+        let parted = self.facts.common(one.path, other.path);
+        let mut joined = State { path: parted, cells: a };
+        for cell in changed {
+            let ways = [one, other].map(|state| (state.path, self.read(state, cell)));
+            let known = self.merge(&mut joined.path, ways, parted, self.prover.kernel[cell].ty);
+            self.assign(&mut joined, cell, known);
+        }
+        Some(joined)
+    }
+
+    /// A value of `ty` that comes by one of two ways, which share the facts of `parted`.
+    pub fn merge(&mut self, path: &mut Path, ways: [(Path, Known); 2], parted: Path, ty: Scalar) -> Known {
+        match ways.map(|way| way.1) {
+            [a, b] if a == b => a,
+            [Known::Aligned(a), Known::Aligned(b)] => Known::Aligned(a.min(b)),
+            _ if ty == Scalar::Bool => self.truth(Truth::Either { ways, parted }),
+            [Known::Nothing, _] | [_, Known::Nothing] => Known::Nothing,
+            _ if ty.is_integer() => {
+                let ways = ways.map(|(way, known)| (way, self.resolve(way, known, ty)));
+                let number = self.either(path, &ways);
+                self.keep(number)
+            }
+            _ => Known::Nothing,
+        }
+    }
+
+    /// A number that is one of two. How far it can be from each is added to `path`.
+    pub fn either(&mut self, path: &mut Path, ways: &[(Path, Number); 2]) -> Number {
+        let [(one, a), (other, b)] = ways;
+        let range = self.bounds(*one, a).hull(self.bounds(*other, b));
+        if a.form == b.form {
+            return Number { range, ..*a };
+        }
+        let result = self.fresh(range);
+        for (own, way, rival) in [(a, *other, b), (b, *one, a)] {
+            let Some(gap) = rival.form.minus(&own.form).filter(|_| own.range.single().is_none()) else { continue };
+            let above = self.facts.highest(way, &gap, 0, Effort::Quick).max(0);
+            let below = self.facts.lowest(way, &gap, 0, Effort::Quick).min(0);
+            // A distance as large as the range says nothing new.
+            if above < range.high - range.low {
+                *path = self.order(*path, &result.form, &own.form, above);
+            }
+            if -below < range.high - range.low {
+                *path = self.order(*path, &own.form, &result.form, -below);
+            }
+        }
+        result
+    }
+}

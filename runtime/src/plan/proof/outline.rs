@@ -1,0 +1,170 @@
+//! The part of a kernel that its claims depend on, cut out once so that each launch has less to look at.
+
+use super::claims::{Claims, wide_access};
+use super::dependence::Definitions;
+use super::range::Range;
+use super::trend::{Trend, trends};
+use crate::ir::{Body, Cell, Label, Op, Operand, RegionId, RegionKind, Stmt, StmtKind, Value, walk};
+use crate::lean::{Arrange, Map};
+use crate::plan::{Parameters, Source};
+
+/// A load from a longer array argument counts as unknown, since every launch would have to compare all of it.
+const LONGEST_TABLE: usize = 64;
+
+/// What a load may give, from memory that no thread can write.
+pub enum Table {
+    Constant(Range),
+    /// Any of these words of the launch.
+    Words(Vec<usize>),
+}
+
+#[derive(Default)]
+pub struct Outline {
+    pub body: Body,
+    /// The numbers and lengths that `body` uses.
+    pub arguments: Vec<Source>,
+    /// All the words of a launch that the verdict depends on.
+    pub words: Vec<usize>,
+    /// The views that wide accesses may lead into.
+    pub wide_views: Vec<usize>,
+    pub tables: Map<Value, Table>,
+    /// Each loop with each cell that it changes, by loop.
+    pub changing: Vec<(Label, Cell, Trend)>,
+    /// How the steps of those cells are computed.
+    pub steps: Map<Value, Op>,
+}
+
+impl Outline {
+    pub fn new(definitions: &Definitions<'_>, claims: &Claims) -> Self {
+        let kernel = definitions.kernel;
+        let values = (0..kernel.values.len() as u32).map(Value);
+        let mut roots: Vec<Operand> = values.filter(|&value| claims.is_made(value)).map(Operand::Value).collect();
+        let mut wide = Vec::new();
+        for Stmt { kind, .. } in &definitions.statements {
+            match kind {
+                StmtKind::Check { ok: cond, .. } | StmtKind::If { cond, .. } => roots.push(*cond),
+                StmtKind::For(counted) => roots.push(counted.counter.into()),
+                _ => wide.extend(wide_access(kernel, kind).map(|access| access.0)),
+            }
+        }
+        roots.extend_from_slice(&wide);
+        let (mut outline, mut values, mut cells) =
+            (Self::default(), vec![false; kernel.values.len()], vec![false; kernel.cells.len()]);
+        let parameters = Parameters::new(kernel);
+        for value in definitions.mark(roots, &mut values) {
+            if let Some(Op::Read(cell)) = definitions.op(value.into()) {
+                cells[cell.index()] = true;
+            }
+            if let Some(table) = table(definitions, &parameters, value) {
+                if let Table::Words(words) = &table {
+                    outline.words.extend_from_slice(words);
+                }
+                outline.tables.insert(value, table);
+            }
+        }
+        let wide = definitions.origins(wide);
+        for slot in &parameters.slots {
+            match slot.source {
+                Source::Scalar { value, .. } | Source::Len { value, .. } if values[value.index()] => {
+                    outline.arguments.push(slot.source);
+                    outline.words.extend(if let Source::Scalar { word, .. } = slot.source { Some(word) } else { None });
+                }
+                Source::Address { region, view }
+                    if wide.iter().any(|&value| definitions.op(value.into()) == Some(&Op::Address(region))) =>
+                {
+                    outline.wide_views.push(view);
+                }
+                _ => {}
+            }
+        }
+        outline.words.arrange();
+        outline.words.dedup();
+        outline.body = kernel.body.clone();
+        cut(&mut outline.body, &|kind| match kind {
+            StmtKind::Let(value, _) | StmtKind::Effect(Some(value), _) => values[value.index()],
+            StmtKind::Set(cell, _) => cells[cell.index()],
+            StmtKind::Load { values: loaded, .. } if loaded.iter().any(|value| values[value.index()]) => true,
+            StmtKind::Load { .. } | StmtKind::Store { .. } => wide_access(kernel, kind).is_some(),
+            StmtKind::If { then, otherwise, .. } => !then.is_empty() || !otherwise.is_empty(),
+            StmtKind::Effect(None, _) => false,
+            _ => true,
+        });
+        outline.find_trends(definitions);
+        outline
+    }
+
+    fn find_trends(&mut self, definitions: &Definitions<'_>) {
+        let mut steps = Vec::new();
+        walk(&self.body, &mut |stmt| {
+            let (label, body) = match &stmt.kind {
+                StmtKind::Loop { label, body } => (*label, body),
+                StmtKind::For(counted) => (counted.label, &counted.body),
+                _ => return,
+            };
+            for &(cell, trend) in trends(definitions, label, body).entries() {
+                self.changing.push((label, cell, trend));
+                steps.extend(if let Trend::Step { by, .. } = trend { Some(by) } else { None });
+            }
+        });
+        self.changing.arrange_by_key(|change| change.0);
+        for value in definitions.origins(steps) {
+            if let Some(op) = definitions.op(value.into()) {
+                self.steps.insert(value, op.clone());
+            }
+        }
+    }
+
+    /// The cells that a loop changes, each with its index in `changing`.
+    pub fn changes(&self, label: Label) -> impl Iterator<Item = (usize, Cell, Trend)> {
+        let [first, end] =
+            [label.0, label.0 + 1].map(|bound| self.changing.partition_point(|change| change.0.0 < bound));
+        (first..end).map(|index| (index, self.changing[index].1, self.changing[index].2))
+    }
+}
+
+fn cut(body: &mut Body, matters: &dyn Fn(&StmtKind) -> bool) {
+    body.retain_mut(|stmt| {
+        stmt.kind.bodies_mut().for_each(|inner| cut(inner, matters));
+        matters(&stmt.kind)
+    });
+}
+
+fn table(definitions: &Definitions<'_>, parameters: &Parameters, value: Value) -> Option<Table> {
+    let (kernel, ty) = (definitions.kernel, definitions.kernel[value].ty);
+    let StmtKind::Load { values, ptr } = &definitions.statement(value)?.kind else { return None };
+    let (region, offset) = locate(definitions, *ptr).filter(|_| ty.is_integer())?;
+    let offset =
+        offset.and_then(|offset| offset.checked_add(values.iter().position(|&v| v == value)? as u64 * ty.size()));
+    if !matches!(kernel[region].kind, RegionKind::Constant(_) | RegionKind::Argument) {
+        return None;
+    }
+    let (mut places, mut index) = (Vec::new(), 0);
+    kernel[region].layout.for_each_scalar(0, &mut |at, scalar| {
+        places.extend((scalar == ty && offset.is_none_or(|offset| offset == at)).then_some(index));
+        index += 1;
+    });
+    if let RegionKind::Constant(words) = &kernel[region].kind {
+        return places.iter().map(|&at| Range::only(ty.integer(words[at]))).reduce(Range::hull).map(Table::Constant);
+    }
+    let first = parameters.slots.iter().find_map(|slot| match slot.source {
+        Source::Array { region: own, word } if own == region => Some(word),
+        _ => None,
+    })?;
+    (places.len() <= LONGEST_TABLE).then(|| Table::Words(places.iter().map(|at| first + at).collect()))
+}
+
+/// The region that `ptr` leads into, and the offset there if it is a constant.
+fn locate(definitions: &Definitions<'_>, mut ptr: Operand) -> Option<(RegionId, Option<u64>)> {
+    let mut offset = Some(0u64);
+    loop {
+        let (base, bytes) = match definitions.op(ptr)? {
+            Op::Address(region) => return Some((*region, offset)),
+            Op::Element { base, index, element } => {
+                (base, index.word().and_then(|index| index.checked_mul(element.size())))
+            }
+            Op::Field { base, record, field } => (base, Some(record.fields[*field].offset)),
+            _ => return None,
+        };
+        (ptr, offset) = (*base, offset.zip(bytes).and_then(|(offset, bytes)| offset.checked_add(bytes)));
+    }
+}

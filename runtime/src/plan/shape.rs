@@ -1,0 +1,81 @@
+//! A kernel as it runs in blocks of one shape, and the variants of it that have been compiled.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::liveness::all_live;
+use super::proof::{Prover, Verdict};
+use crate::ir::{Body, Effect, Geometry, Kernel, Op, Operand, StmtKind, Value, simplify, walk};
+use crate::lean::{Map, Set};
+
+/// Each variant stalls a launch for a compilation, so past this many an existing one serves wherever it can.
+const MOST_VARIANTS: usize = 8;
+
+pub struct Shape {
+    pub block: [u32; 3],
+    /// The `AllLive`s that give `true`, by the value that each defines.
+    pub live: Set<Value>,
+    /// Its kernel has no `AllLive`, nor the paths that their answers rule out. Values and sites keep their numbers.
+    pub prover: Arc<Prover>,
+    /// What each compiled variant assumes.
+    compiled: Mutex<Vec<Verdict>>,
+}
+
+impl Shape {
+    pub fn new(general: &Arc<Prover>, block: [u32; 3]) -> Self {
+        let mut shape = Self { block, live: Set::default(), prover: Arc::clone(general), compiled: Mutex::default() };
+        let mut asks = false;
+        walk(&general.kernel.body, &mut |stmt| asks |= matches!(stmt.kind, StmtKind::Effect(_, Effect::AllLive(_))));
+        if asks {
+            shape.live = all_live(&general.kernel, block);
+            let mut kernel = Kernel::clone(&general.kernel);
+            shape.substitute(&mut kernel.body, &mut Map::default());
+            simplify(&mut kernel).expect("only a `Reserve` is refused, and a lowered kernel has none");
+            shape.prover = Arc::new(Prover::new(Arc::new(kernel)));
+        }
+        shape
+    }
+
+    fn substitute(&self, body: &mut Body, known: &mut Map<Operand, Operand>) {
+        body.retain_mut(|stmt| {
+            let (value, constant) = match stmt.kind {
+                StmtKind::Effect(None, Effect::AllLive(_) | Effect::Uniform(_)) => return false,
+                StmtKind::Effect(Some(value), Effect::AllLive(_)) => (value, Operand::bool(self.live.contains(&value))),
+                StmtKind::Let(value, Op::Geometry(Geometry::BlockDim, axis)) => {
+                    (value, Operand::usize(self.block[axis as usize].into()))
+                }
+                StmtKind::Let(value, Op::Geometry(Geometry::ThreadIdx, axis)) if self.block[axis as usize] == 1 => {
+                    (value, Operand::usize(0))
+                }
+                _ => {
+                    stmt.kind.for_each_operand_mut(|operand| *operand = *known.get(operand).unwrap_or(operand));
+                    stmt.kind.bodies_mut().for_each(|inner| self.substitute(inner, known));
+                    return true;
+                }
+            };
+            known.insert(value.into(), constant);
+            false
+        });
+    }
+
+    /// The number of the variant to compile for a launch that proves `proven`.
+    pub fn choose(&self, proven: &Verdict) -> usize {
+        let mut compiled = self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
+        let usable = compiled.iter().enumerate().filter(|(_, assumed)| proven.implies(assumed));
+        let is_full = compiled.len() >= MOST_VARIANTS;
+        if let Some((number, _)) =
+            usable.max_by_key(|(_, assumed)| assumed.strength()).filter(|best| is_full || best.1 == proven)
+        {
+            return number;
+        }
+        // Past the cap, a new variant assumes only what all launches so far had in common, and in the end nothing.
+        let mut assumed = if compiled.len() >= 2 * MOST_VARIANTS { self.prover.claims.none() } else { proven.clone() };
+        compiled.iter().filter(|_| is_full).for_each(|other| assumed.keep_common(other));
+        compiled.push(assumed);
+        compiled.len() - 1
+    }
+
+    /// What the variant with a number from [`choose`](Self::choose) assumes.
+    pub fn assumed(&self, number: usize) -> Verdict {
+        self.compiled.lock().unwrap_or_else(PoisonError::into_inner)[number].clone()
+    }
+}
