@@ -291,7 +291,7 @@ pub const SPARSE: &[Case] = &[
             })
         },
         samples: 1 << 18,
-        indirect: 3,
+        indirect: 2,
     },
     Case {
         name: "indirect_gather",

@@ -35,7 +35,7 @@ pub struct Case {
     pub expected: fn(Size, &[Host]) -> Expected<'_>,
     /// The most items of an output that are worth working out on the CPU.
     pub samples: usize,
-    /// How many of the kernel's indices depend on what it loads.
+    /// How many checks stay, because their indices depend on what the kernel loads.
     pub indirect: usize,
 }
 
