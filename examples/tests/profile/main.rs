@@ -113,13 +113,28 @@ fn quads(input: &[[f32; 4]], out: &mut [[f32; 4]]) {
 }
 
 #[test]
-fn it_runs_in_order_and_counts_an_array_by_its_scalars() -> Result<()> {
+fn it_runs_in_order_and_counts_an_aligned_array_as_one_access() -> Result<()> {
     let (stream, values) = (simulator(), [[1.0, 2.0, 3.0, 4.0]; 32]);
     let (mut input, mut out) = (stream.zeros(32)?, stream.zeros(32)?);
     stream.device().new_stream()?.launch(1, 32, quads(&stream.upload(&values)?, &mut input))?;
     let loads = stream.profile(1, 32, quads(&input, &mut out))?.total().global_loads;
-    assert_eq!((loads.requests, loads.sectors, loads.fewest_sectors), (4, 64, 16));
+    assert_eq!((loads.requests, loads.sectors, loads.fewest_sectors), (1, 16, 16));
     assert_eq!(stream.download(&out)?, values);
+    Ok(())
+}
+
+#[kernel]
+fn chunked(input: &[f32], out: &mut [[f32; 4]]) {
+    out[thread_idx().x] = input.as_chunks::<4>().0[thread_idx().x];
+}
+
+#[test]
+fn it_counts_a_misaligned_array_by_its_scalars() -> Result<()> {
+    let stream = simulator();
+    let (input, mut out) = (stream.zeros::<f32>(129)?, stream.zeros(32)?);
+    let mut loads =
+        |start| stream.profile(1, 32, chunked(&input.slice(start..), &mut out)).map(|p| p.total().global_loads);
+    assert_eq!((loads(0)?.requests, loads(1)?.requests), (1, 4));
     Ok(())
 }
 

@@ -5,8 +5,9 @@
 
 use super::collective::Collective;
 use super::memory::Access;
+use super::proofs::Rule;
 use super::pure::Pure;
-use crate::ir::{Atomic, Axis, Group, LocId, RegionId, Scalar, Scope, SiteId, Value};
+use crate::ir::{Atomic, Axis, Group, LocId, Operand, RegionId, Scalar, Scope, SiteId, Value};
 use crate::lean::Set;
 
 /// An index into [`Code::instructions`].
@@ -145,6 +146,19 @@ pub enum Instruction {
         values: Box<[Source]>,
         types: Box<[Scalar]>,
     },
+    /// If the variant claims that `value` is small, checks `rows` by `rule`. The first has the type `ty`.
+    Small {
+        value: Value,
+        rule: Rule,
+        ty: Scalar,
+        rows: [Source; 3],
+    },
+    /// If the variant claims that the next instruction's access through `ptr` is aligned to `bytes`, checks that.
+    Aligned {
+        ptr: Operand,
+        source: Source,
+        bytes: u64,
+    },
     /// Lanes in which `cond` is false go forwards to `target`.
     Unless {
         cond: Source,
@@ -196,10 +210,11 @@ impl Instruction {
             }
         };
         match self {
-            Self::Pure { operands, .. } => operands.iter_mut().for_each(read),
+            Self::Pure { operands, .. } | Self::Small { rows: operands, .. } => operands.iter_mut().for_each(read),
             Self::Load { ptr: source, .. }
             | Self::Unless { cond: source, .. }
             | Self::Vote(source)
+            | Self::Aligned { source, .. }
             | Self::AllLive { answer: source, .. } => read(source),
             Self::Store { ptr: first, values: rest, .. } | Self::Check { ok: first, args: rest, .. } => {
                 std::iter::once(first).chain(rest).for_each(read);

@@ -217,6 +217,22 @@ impl<'a> Memory<'a> {
         Ok(unsafe { Transfer::new(request, &self.addresses, Lanes(global)) })
     }
 
+    /// The first of `lanes` whose address on a GPU would not be a multiple of `bytes`, a power of two.
+    pub fn misaligned(&self, pointers: &Row, lanes: Lanes, bytes: u64) -> Option<usize> {
+        for_lanes!(lane in lanes => {
+            let start = match self.extents.get((pointers[lane] >> OFFSET_BITS) as usize).unwrap_or(&NOWHERE).place {
+                Place::Buffer(start) => start.addr(),
+                Place::Shared(offset) => offset,
+                // The compiler places these, so only the offset within one is known.
+                Place::Nowhere | Place::Constant(_) | Place::Local(_) => 0,
+            };
+            if (start as u64).wrapping_add(pointers[lane] & MAX_OFFSET) & (bytes - 1) != 0 {
+                return Some(lane);
+            }
+        });
+        None
+    }
+
     /// Where a region starts for the first lane of a warp, and how much later for each next lane.
     fn locate(&mut self, place: Place, block: &mut BlockMemory, warp: usize) -> (*mut u8, usize) {
         match place {

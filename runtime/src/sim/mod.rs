@@ -6,6 +6,8 @@
 //! Three levels share out the time, each fairly and by counting rather than by a clock, so that every run of a launch
 //! is the same: [`grid`] among resident blocks, [`block`] among warps, and [`groups`] among lanes that have diverged.
 //! The first fault ends the whole launch, which leaves nothing waiting for the thread that faulted.
+//!
+//! Nothing that the launch's variant claims is relied on. Each claim is checked, and a false one is an internal error.
 
 mod block;
 mod claims;
@@ -20,6 +22,7 @@ mod lanes;
 mod memory;
 mod pointer;
 mod profile;
+mod proofs;
 mod pure;
 mod registers;
 mod report;

@@ -72,6 +72,8 @@ fn steers(kernel: &Kernel, instruction: &Instruction) -> bool {
         | Instruction::Collective { .. }
         | Instruction::Fail { .. }
         | Instruction::Print { .. }
+        | Instruction::Small { .. }
+        | Instruction::Aligned { .. }
         | Instruction::Work { .. }
         | Instruction::Claim { .. } => false,
         _ => true,

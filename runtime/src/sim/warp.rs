@@ -283,6 +283,20 @@ impl Warp {
                         checked.map_err(|claims| (alike.lowest(), Failure::NotUniform(types.clone(), claims)))?;
                     }
                 }
+                Instruction::Small { value, rule, ty, rows: [subject, a, b] } => {
+                    if context.launch.variant.is_small(value) {
+                        let checked = rule.check(ty, [row!(subject), row!(a), row!(b)], lanes);
+                        checked.map_err(|(lane, what)| (lane, Failure::Internal(what)))?;
+                    }
+                }
+                Instruction::Aligned { ptr, source, bytes } => {
+                    if context.launch.variant.is_aligned(ptr, bytes)
+                        && let Some(lane) = context.memory.misaligned(row!(source), lanes, bytes)
+                    {
+                        let what = format!("an access that was proven to be aligned to {bytes} bytes is not");
+                        return Err((lane, Failure::Internal(what)));
+                    }
+                }
                 Instruction::Unless { cond, target } => {
                     let staying = lanes.where_true(row!(cond));
                     if let Some(profiler) = &mut context.profiler {
@@ -327,6 +341,11 @@ impl Warp {
     fn fault(&self, context: &Context<'_>, block: &BlockState, pc: Pc, lane: usize, failure: Failure) -> Fault {
         let thread = ThreadId { block: block.index, thread: position(self.thread(lane) as u64, context.launch.block) };
         match failure {
+            Failure::Site(site, words) if context.launch.variant.proves(site) => {
+                let what =
+                    format!("a check that was proven to hold has failed: {}", (context.kernel[site].render)(&words));
+                report::internal(context.kernel, context.code.locs[pc], Some(thread), &what)
+            }
             Failure::Site(site, words) => Fault::at_site(context.kernel, site, thread, &words),
             Failure::Found(fault) => fault,
             Failure::Internal(what) => report::internal(context.kernel, context.code.locs[pc], Some(thread), &what),

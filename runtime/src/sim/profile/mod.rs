@@ -12,7 +12,7 @@ pub use self::counts::{BranchCounts, GlobalCounts, ProfileCounts, SharedCounts};
 pub use self::report::{Profile, ProfileLine};
 
 use self::hardware::{Addresses, Direction};
-use super::code::{Code, Pc};
+use super::code::{Code, Instruction, Pc};
 use super::lanes::{Lanes, WARP_SIZE};
 use super::memory::{Access, Request};
 use super::pointer::{self, MAX_OFFSET, OFFSET_BITS};
@@ -36,6 +36,8 @@ pub struct Profiler {
     starts: Vec<Start>,
     /// By instruction.
     counts: Vec<ProfileCounts>,
+    /// By instruction, whether the GPU moves its scalars in one access.
+    wide: Vec<bool>,
 }
 
 impl Profiler {
@@ -51,7 +53,13 @@ impl Profiler {
         for placed in launch.shared.regions() {
             starts[pointer::tag(placed.region)] = Start::Shared(placed.offset.into());
         }
-        Self { starts, counts: vec![ProfileCounts::default(); code.instructions.len()] }
+        let mut wide = vec![false; code.instructions.len()];
+        for (pc, instruction) in code.instructions.iter().enumerate() {
+            if let Instruction::Aligned { ptr, bytes, .. } = *instruction {
+                wide[pc + 1] = launch.variant.is_aligned(ptr, bytes);
+            }
+        }
+        Self { starts, counts: vec![ProfileCounts::default(); code.instructions.len()], wide }
     }
 
     /// Counts the memory instruction at `pc`, whose pointers have not been checked yet.
@@ -69,7 +77,7 @@ impl Profiler {
                 (Direction::Update, &mut counts.global_atomics, &mut counts.shared_atomics)
             }
         };
-        let (pieces, width) = as_emitted(request);
+        let (pieces, width) = as_emitted(request, self.wide[pc]);
         for piece in 0..pieces {
             let (mut global, mut shared): (Addresses, Addresses) = ([None; WARP_SIZE], [None; WARP_SIZE]);
             for lane in request.lanes.span().filter(|&lane| request.lanes.contains(lane)) {
@@ -110,7 +118,8 @@ impl Profiler {
     }
 }
 
-/// How many adjacent accesses the CUDA C makes of `request`, and the bytes of each. `emit` writes one for each scalar.
-fn as_emitted(request: &Request<'_>) -> (u64, u64) {
-    (request.count as u64, request.ty.size())
+/// How many adjacent accesses the CUDA C makes of `request`, and the bytes of each.
+fn as_emitted(request: &Request<'_>, is_wide: bool) -> (u64, u64) {
+    let (count, size) = (request.count as u64, request.ty.size());
+    if is_wide { (1, count * size) } else { (count, size) }
 }

@@ -6,6 +6,7 @@ mod draft;
 mod memory;
 mod operations;
 mod progress;
+mod proofs;
 mod races;
 mod reference;
 

@@ -3,20 +3,22 @@
 //! Each value and cell starts with a register of its own, and `registers` packs them afterwards. This is also where
 //! it is settled when a thread stops being live: a jump to a place with nothing left to do goes to [`EXIT`] instead.
 
+mod counted;
 mod effects;
 mod passes;
+mod proofs;
 
 use std::collections::HashMap;
 
 use super::code::{Code, EXIT, Instruction, Pass, Pc, Register, Source, Uniform};
 use super::memory::Access;
 use super::pointer::{self, Stride};
+use super::proofs::Rule;
 use super::pure::Pure;
 use super::{registers, steering};
-use crate::ir::{
-    Binary, Direction, For, Geometry, Kernel, Label, LocId, Op, Operand, Param, Scalar, Stmt, StmtKind, Value,
-};
+use crate::ir::{Binary, For, Geometry, Kernel, Label, LocId, Op, Operand, Param, Scalar, Stmt, StmtKind, Value};
 use crate::lean::Set;
+use crate::plan::narrowable;
 
 pub fn translate(kernel: &Kernel) -> Code {
     let mut translator = Translator {
@@ -36,10 +38,12 @@ pub fn translate(kernel: &Kernel) -> Code {
         polls: 0,
         passes: Vec::new(),
         tracked: None,
+        narrowable: narrowable(kernel),
     };
     for param in &kernel.params {
         if let Param::Scalar(value) | Param::Slice { len: value, .. } = *param {
             translator.sources[value.index()] = translator.uniform(Uniform::Param(value));
+            translator.check_small(value, Rule::Fits, &[]);
         }
     }
     translator.body(&kernel.body, true);
@@ -65,6 +69,8 @@ struct Translator<'a> {
     passes: Vec<Pass>,
     /// Inside a loop whose meetings could be skipped, how many of `meetings` came before it.
     tracked: Option<usize>,
+    /// By value, whether a variant may claim that it is small.
+    narrowable: Vec<bool>,
 }
 
 /// An open `Block`, `Loop` or `For`, with the jumps that wait to learn where its parts end.
@@ -121,18 +127,24 @@ impl Translator<'_> {
 
     fn statement(&mut self, kind: &StmtKind, last: bool) {
         match kind {
-            StmtKind::Let(value, op) => self.define(*value, op),
+            StmtKind::Let(value, op) => {
+                self.define(*value, op);
+                let (rule, operands) = Rule::of(op, |operand| self.kernel.type_of(operand));
+                self.check_small(*value, rule, &operands);
+            }
             StmtKind::Set(cell, operand) => {
                 let source = self.source(*operand);
                 self.pure(Register(self.kernel.values.len() + cell.index()), Pure::COPY, &[source]);
             }
             StmtKind::Load { values, ptr } => {
                 let Some(&first) = values.first() else { return };
+                self.check_aligned(*ptr, self.kernel[first].ty, values.len());
                 let (results, ptr) = (values.iter().map(|value| Register(value.index())).collect(), self.source(*ptr));
                 self.emit(Instruction::Load { results, ty: self.kernel[first].ty, ptr, access: Access::Load });
             }
             StmtKind::Store { ptr, values } => {
                 let Some(&first) = values.first() else { return };
+                self.check_aligned(*ptr, self.kernel.type_of(first), values.len());
                 let (ptr, values) = (self.source(*ptr), self.sources(values));
                 self.emit(Instruction::Store { ptr, ty: self.kernel.type_of(first), values, access: Access::Store });
             }
@@ -151,7 +163,7 @@ impl Translator<'_> {
                 let scope = self.scoped(*label, false, last, body);
                 self.land(&scope.breaks, last);
             }
-            StmtKind::Loop { label, body } => self.repeat(*label, body, last, |_| None),
+            StmtKind::Loop { label, body } => self.repeat(*label, body, last, None),
             StmtKind::For(counted) => self.counted(counted, last),
             StmtKind::Break(label) | StmtKind::Continue(label) => {
                 let pc = self.code.instructions.len();
@@ -232,45 +244,20 @@ impl Translator<'_> {
         self.scopes.pop().expect("the scope was pushed above")
     }
 
-    /// A loop. `step` emits what comes between two passes, and gives the jump by which that leaves the loop.
-    fn repeat(&mut self, label: Label, body: &[Stmt], last: bool, step: impl FnOnce(&mut Self) -> Option<Pc>) {
+    /// A `Loop`, or the passes of `counted`.
+    fn repeat(&mut self, label: Label, body: &[Stmt], last: bool, counted: Option<&For>) {
         let count = self.enter_loop(body);
         let (head, polls) = (self.code.instructions.len(), self.polls);
+        if let Some(counted) = counted {
+            self.check_counter(counted);
+        }
         let mut scope = self.scoped(label, true, last, body);
         // `continue` goes forwards too, so that the lanes start each pass together.
         self.land(&scope.continues, false);
-        scope.breaks.extend(step(self));
+        scope.breaks.extend(counted.map(|counted| self.step(counted)));
         self.leave_loop(count);
         self.emit(Instruction::Repeat { head, polls: self.polls > polls });
         self.land(&scope.breaks, last);
-    }
-
-    fn counted(&mut self, counted: &For, last: bool) {
-        let (ty, counter) = (self.kernel[counted.counter].ty, Register(counted.counter.index()));
-        let (start, end, now) = (self.source(counted.start), self.source(counted.end), Source::Register(counter));
-        let one = self.uniform(Uniform::Word(1));
-        let below = if counted.inclusive { Binary::Le } else { Binary::Lt };
-        let any = self.temporary(below, ty, start, end);
-        let skip = self.unless(any);
-        match counted.direction {
-            Direction::Up { .. } => self.pure(counter, Pure::COPY, &[start]),
-            Direction::Down if counted.inclusive => self.pure(counter, Pure::COPY, &[end]),
-            Direction::Down => self.pure(counter, Pure::binary(Binary::Sub, ty), &[end, one]),
-        }
-        // The test comes before the step, so the counter never wraps.
-        self.repeat(counted.label, &counted.body, last, |this| {
-            let (more, op, step) = match counted.direction {
-                Direction::Up { step } => {
-                    let (step, room) = (this.source(step), this.temporary(Binary::Sub, ty, end, now));
-                    (this.temporary(below, Scalar::U64, step, room), Binary::Add, step)
-                }
-                Direction::Down => (this.temporary(Binary::Ne, ty, now, start), Binary::Sub, one),
-            };
-            let done = this.unless(more);
-            this.pure(counter, Pure::binary(op, ty), &[now, step]);
-            Some(done)
-        });
-        self.land(&[skip], last);
     }
 
     fn unless(&mut self, cond: Source) -> Pc {

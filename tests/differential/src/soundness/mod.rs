@@ -33,6 +33,8 @@ pub struct Case {
     pub seed: u64,
     /// Of `c` and `d`.
     pub types: [&'static str; 2],
+    /// Whether threads work together, so that they cannot run as C one after another.
+    pub is_collective: bool,
     /// A kernel named `k{seed}`.
     pub kernel: Launcher,
 }
@@ -132,7 +134,7 @@ impl Search<'_> {
             let plan = self.rig.plan(self.case, &trial).map_err(|error| error.to_string())?;
             self.report.checks += self.rig.check_count(self.case, &trial).map_err(|error| error.to_string())?;
             self.report.kept_checks += plan.kept_checks().len();
-            if sampled < SAMPLED_ROUNDS {
+            if sampled < SAMPLED_ROUNDS && !self.case.is_collective {
                 for trial in [Some(trial), faulting.filter(|_| sampled == 0)].into_iter().flatten() {
                     samples.push(Sample::take(self.rig, self.case, trial).map_err(|error| error.to_string())?);
                 }

@@ -63,6 +63,7 @@ flat(`T`, `T`, `any n m`)
 warp::lane()
 `any a b`[`T`] as usize `any % & + >>` `any 1 3 8`
 table[`T` `any % &` 7] as usize
+[n, m, `T`][`any thread_idx().z block_dim().z thread_idx().y`]
 (`T` as `any isize i32` `any + -` `small`).`any max(0) clamp(0,7) abs()` as usize
 (`T` as i32 + `I` as i32) as usize";
 

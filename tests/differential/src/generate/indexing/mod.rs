@@ -41,6 +41,11 @@ impl Generator {
         }
         let (seed, first, second) = (self.seed, first.0, second.0);
         let tile = if body.contains("tile[") { "    let tile = shared![u32; room];\n" } else { "" };
+        // The code of these depends on the block's shape, so the prover sees a kernel that has been simplified again.
+        let is_collective = self.random.percent(15);
+        if is_collective {
+            body.insert_str(0, &format!("    see(sum, {}::sum(g) as u64);\n", self.random.pick(&["warp", "block"])));
+        }
         let kernel = format!(
             "\n#[kernel]\nfn k{seed}(a: &[u32], b: &[u32], out: &mut [u32], sum: &mut u64, table: [u32; 8], \
              room: usize, n: usize, m: usize, mut c: {first}, mut d: {second}) {{\n{tile}    \
@@ -49,7 +54,7 @@ impl Generator {
         );
         let call = format!("k{seed}(a, b, out, sum, table, room as _, n as _, m as _, c as _, d as _)");
         let case = format!(
-            "    Case {{ seed: {seed}, types: [{first:?}, {second:?}], \
+            "    Case {{ seed: {seed}, types: [{first:?}, {second:?}], is_collective: {is_collective}, \
              kernel: |a, b, out, sum, table, [room, n, m, c, d]| {call} }},\n"
         );
         (kernel, case)

@@ -1,0 +1,160 @@
+//! Launches random kernels with limits that are just wide enough and one too narrow. No claim may prove false, and the
+//! code that rests on the claims must print what the kernel itself does.
+
+use std::sync::Arc;
+
+use super::Items;
+use super::generate::{Subject, near_limit, subject};
+use crate::ir::{Const, Kernel, StmtKind, simplify, verify, walk};
+use crate::log::Log;
+use crate::plan::{Launch, Limits, Planner, Request, Variant, ViewShape};
+use crate::sim::tests::Random;
+use crate::sim::{Program, RawView};
+
+const ROUNDS: usize = 3;
+
+#[derive(Clone, Debug)]
+struct Arguments {
+    grid: [usize; 3],
+    block: [usize; 3],
+    /// The part of the items that is passed.
+    view: std::ops::Range<usize>,
+    words: Vec<u64>,
+}
+
+#[derive(Debug, Default)]
+struct Counts {
+    launches: u64,
+    faults: u64,
+    /// Over the launches whose limits are just wide enough.
+    checks: u64,
+    proven: u64,
+}
+
+struct Rig<'a> {
+    seed: u64,
+    planner: Planner,
+    program: Program,
+    items: Items,
+    counts: &'a mut Counts,
+}
+
+impl Rig<'_> {
+    fn view(&mut self, arguments: &Arguments) -> RawView {
+        crate::sim::tests::draft::view(&mut self.items.0[arguments.view.clone()])
+    }
+
+    fn plan(&mut self, arguments: &Arguments) -> Launch {
+        let (view, &Arguments { grid, block, ref words, .. }) = (self.view(arguments), arguments);
+        let views = &[ViewShape { len: view.len, address: view.ptr as u64 }];
+        self.planner.plan(&Request { grid, block, words, views }, &Limits::HOPPER).unwrap()
+    }
+
+    /// What was printed, and whether the launch ended without a fault. It runs `other` if there is one.
+    fn run(&mut self, launch: &Launch, arguments: &Arguments, other: Option<&Program>) -> (Log, bool) {
+        let (view, mut log) = (self.view(arguments), Log::default());
+        // SAFETY: the view is of `self.items`, which are `u32`s as the parameter's are.
+        let result = unsafe { other.unwrap_or(&self.program).run(launch, &arguments.words, &[view], &mut log, None) };
+        if let Some(fault) = result.as_ref().err().filter(|fault| fault.to_string().contains("internal error")) {
+            panic!("seed {}, {arguments:?}\n{fault}\n{}", self.seed, other.unwrap_or(&self.program).kernel);
+        }
+        (log, result.is_ok())
+    }
+
+    fn launch(&mut self, arguments: &Arguments) -> (Log, bool) {
+        let launch = self.plan(arguments);
+        let (log, passed) = self.run(&launch, arguments, None);
+        self.counts.launches += 1;
+        self.counts.faults += u64::from(!passed);
+        (log, passed)
+    }
+
+    /// Runs the kernel as the variant rewrites it, which must change nothing.
+    fn compare_specialised(&mut self, arguments: &Arguments, expected: &(Log, bool)) {
+        let (mut launch, kernel) = (self.plan(arguments), Arc::clone(self.planner.kernel()));
+        walk(&kernel.body, &mut |stmt| {
+            if let StmtKind::Check { site, .. } | StmtKind::Fail { site, .. } = stmt.kind {
+                self.counts.checks += 1;
+                self.counts.proven += u64::from(launch.variant.proves(site));
+            }
+        });
+        let specialised = launch.variant.code();
+        let context = format!("seed {}, {arguments:?}", self.seed);
+        launch.variant = Arc::new(Variant::general(&specialised, launch.block));
+        let program = Program::new(Arc::new(specialised));
+        let (log, passed) = self.run(&launch, arguments, Some(&program));
+        // Lanes may print in another order, and so get further before a fault.
+        let same = passed == expected.1 && (!passed || sorted(&log) == sorted(&expected.0));
+        assert!(same, "{context}\n{kernel}\n{}", program.kernel);
+    }
+}
+
+fn sorted(log: &Log) -> Vec<(u32, u64)> {
+    let mut lines: Vec<_> = log.lines().map(|line| (line.site.0, line.values[0])).collect();
+    lines.sort_unstable();
+    lines
+}
+
+/// Arguments with no trap armed, and with limits that nothing can pass.
+fn draw(subject: &Subject, random: &mut Random) -> Arguments {
+    let (wild, start) = (random.pick(&[0, 1, 3]), random.pick(&[0, 0, 1, 2]));
+    let mut words = vec![0];
+    for &ty in &subject.numbers {
+        let low = i128::from(random.below(12)) - if ty.is_signed() { 3 } else { 0 };
+        words.push(Const::integer(ty, if random.below(6) < wild { near_limit(random) } else { low }).word);
+    }
+    words.extend(
+        subject.probes.iter().flat_map(|&(_, ty)| [ty.min(), ty.max()].map(|end| Const::integer(ty, end).word)),
+    );
+    Arguments {
+        grid: random.pick(&[[1, 1, 1], [1, 1, 1], [2, 1, 1], [3, 1, 1], [1, 2, 1]]),
+        block: random.pick(&[[1, 1, 1], [2, 1, 1], [4, 1, 1], [5, 1, 1], [9, 1, 1], [3, 2, 1], [2, 1, 2]]),
+        view: start..start + random.pick(&[0, 1, 5, 8, 17, 40]),
+        words,
+    }
+}
+
+fn try_seed(seed: u64, counts: &mut Counts) {
+    let (subject, mut random) = (subject(seed), Random(!seed));
+    let mut kernel: Kernel = subject.kernel.clone();
+    assert_eq!(verify(&kernel), Ok(()), "seed {seed}\n{kernel}");
+    if seed % 2 == 1 {
+        simplify(&mut kernel).unwrap();
+    }
+    let (kernel, items) = (Arc::new(kernel), Items(std::array::from_fn(|index| index as u32 * 7 % 23)));
+    let mut rig = Rig { seed, planner: Planner::new(kernel.clone()), program: Program::new(kernel), items, counts };
+    for round in 0..ROUNDS {
+        let loose = draw(&subject, &mut random);
+        let (outcome, mut tight, mut narrowed) = (rig.launch(&loose), loose.clone(), Vec::new());
+        for (index, &(site, ty)) in subject.probes.iter().enumerate() {
+            let seen = || outcome.0.lines().filter(|line| line.site == site).map(|line| ty.integer(line.values[0]));
+            let (Some(lowest), Some(highest)) = (seen().min(), seen().max()) else { continue };
+            let word = 1 + subject.numbers.len() + 2 * index;
+            for (word, limit, inwards) in [(word, lowest, lowest + 1), (word + 1, highest, highest - 1)] {
+                tight.words[word] = Const::integer(ty, limit).word;
+                narrowed
+                    .extend((ty.min()..=ty.max()).contains(&inwards).then(|| (word, Const::integer(ty, inwards).word)));
+            }
+        }
+        assert_eq!(rig.launch(&tight).1, outcome.1, "seed {seed}, {tight:?}");
+        if round == 0 {
+            rig.compare_specialised(&tight, &outcome);
+        }
+        for (word, value) in narrowed.into_iter().chain((1..=subject.traps).map(|trap| (0, trap))) {
+            // Tight limits elsewhere tell the prover more, and loose ones leave it to itself.
+            let mut arguments = if random.below(2) == 0 { tight.clone() } else { loose.clone() };
+            arguments.words[word] = value;
+            let passed = rig.launch(&arguments).1;
+            assert!(word == 0 || !passed, "seed {seed}, {arguments:?}");
+        }
+    }
+}
+
+#[test]
+fn no_claim_about_a_random_kernel_is_false() {
+    let scale = std::env::var("WARPSMITH_TEST_SCALE").map_or(Ok(1), |text| text.parse::<u64>());
+    let (kernels, mut counts) = (200 * scale.expect("WARPSMITH_TEST_SCALE must be a whole number"), Counts::default());
+    (0..kernels).for_each(|seed| try_seed(seed, &mut counts));
+    println!("{kernels} kernels: {counts:?}");
+    assert!(counts.proven * 3 > counts.checks, "too little is proven for this to show much: {counts:?}");
+}
