@@ -53,10 +53,14 @@ impl Verdicts {
     fn prove(&self, request: &Request<'_>, row: usize, key: &[u64]) -> Arc<Variant> {
         let shape = self.shape(request.block.map(|threads| threads as u32));
         let verdict = shape.prover.prove(request);
+        // Simplifying for a block's shape can bring an argument into the proofs that the key leaves out.
+        let is_keyed = shape.prover.is_keyed_by(&self.general);
         let variant = Arc::new(Variant::new(shape, verdict));
-        let row = &mut lock(&self.recent)[row];
-        row.rotate_right(1);
-        row[0] = Some((key.into(), Arc::clone(&variant)));
+        if is_keyed {
+            let row = &mut lock(&self.recent)[row];
+            row.rotate_right(1);
+            row[0] = Some((key.into(), Arc::clone(&variant)));
+        }
         variant
     }
 

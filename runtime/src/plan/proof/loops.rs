@@ -40,7 +40,7 @@ impl Guess {
     }
 
     fn widen(&mut self, side: usize, seen: i128) {
-        self.misses[side] += 1;
+        self.misses[side] = self.misses[side].saturating_add(1);
         let is_patient = self.misses[side] <= 2 && self.reach[side] < RUNGS[0];
         let seen = seen.max(self.reach[side].saturating_add(1));
         self.reach[side] = if is_patient { seen } else { RUNGS.into_iter().find(|&rung| rung >= seen).unwrap_or(seen) };

@@ -99,6 +99,13 @@ impl Prover {
         add(self.is_aligned(request).into());
     }
 
+    /// Whether requests for which `other` gives one key have one verdict here.
+    pub fn is_keyed_by(&self, other: &Self) -> bool {
+        let (own, other) = (&self.outline, &other.outline);
+        own.words.iter().all(|word| other.words.binary_search(word).is_ok())
+            && (own.wide_views.is_empty() || own.wide_views == other.wide_views)
+    }
+
     /// Alignment is all or nothing, so that it makes two variants and not one for each choice of buffers.
     #[inline]
     fn is_aligned(&self, request: &Request<'_>) -> bool {

@@ -87,6 +87,24 @@ fn a_misaligned_wide_access_is_an_internal_error() {
     assert_broken(fault(&k, (&[], 0..8), (&[], 2..10)), "aligned to 16 bytes is not");
 }
 
+/// Only once the block's shape is known can the prover see which entry of the table is the index.
+#[test]
+fn a_verdict_is_not_reused_for_other_arguments_that_a_shape_brings_in() {
+    let mut k = Draft::new();
+    let (items, table) = (k.buffer(U32, false), k.array(U64, 100, RegionKind::Argument));
+    k.push(StmtKind::Effect(None, Effect::AllLive(Group::Warp)));
+    let threads = k.x(Geometry::BlockDim);
+    let index = k.get(table, threads);
+    k.get(items, index);
+    let (planner, site) = (Planner::new(Arc::new(k.kernel.clone())), SiteId(1));
+    let proves = |index| {
+        let request =
+            Request { grid: [1; 3], block: [1; 3], words: &[index; 100], views: &[ViewShape { len: 8, address: 0 }] };
+        planner.plan(&request, &Limits::HOPPER).unwrap().variant.proves(site)
+    };
+    assert_eq!([7, 8].map(proves), [true, false]);
+}
+
 #[test]
 fn passing_low_rows_in_bulk_misses_nothing() {
     let mut random = Random(1);
