@@ -90,9 +90,9 @@ see(sum, `any table local`[# `any % & /` `any 7 8 9`] as u64);
 local[usize::min(#, `any 7 7 7 8`)] = t as u32;
 see(sum, item_or_last(`any a b`, #) as u64);
 see(sum, `any a b`[`usize`..][#] as u64);
-{ let [p, q, r, s] = `any a b`[`any 0 0 1 2 4 n t 4*t 2*n`..].as_chunks::<4>().0[#]; see(sum, (p ^ q << 4 ^ r << 8 ^ \
-    s << 12) as u64); }
-{ let [p, q] = `any a b`[`any 0 0 1 2 n 2*t`..].as_chunks::<2>().0[#]; see(sum, (p ^ q << 4) as u64); }";
+{ let v = `any a b`[`any 0 1 2 2 4 n 4*t 2*t 2*n`..].as_chunks::<4>().0[#]; \
+    see(sum, (v[0] ^ v[1] << 4 ^ v[2] << 8 ^ v[3] << 12) as u64); }
+{ let v = `any a b`[`any 0 1 2 n t 2*t`..].as_chunks::<2>().0[#]; see(sum, (v[0] ^ v[1] << 4) as u64); }";
 
 pub const STATEMENTS: &str = "\
 { let x = `usize`; `touch x` }
@@ -101,6 +101,11 @@ pub const STATEMENTS: &str = "\
 { let x = `I`; `let x I``do` see(sum, x as u64); }
 { let x = `I` as usize; `touch x` }
 see(sum, `I` as u64);
+{ let x = (g + `small`) `any % % / & ^ | * << >>` (t + 1); `touch x` }
+{ let x = (g * `small` + n) % (t + 1); see(sum, a[x] as u64); }
+{ let mut x = 0usize; for y in 0..`any n m 5` { `tick`see(sum, b[x] as u64); if `bool` { x += `any 2 3 n`; continue; } \
+    x += 1; } }
+{ let s = i32::MAX as usize - `small`; for x in (s - t..=s).step_by(`any 1 2 8`) { let y = x + t - s; `touch y` } }
 `place usize` = `usize`; `touch i`
 `place usize` `any += -= *= /= %= >>= ^=` `any 1 2 3`; `touch i`
 `place I` = `I`;

@@ -4,6 +4,8 @@
 //! and the next can ask for just that range, or for one less. A trap is a check that may well fail, and so is armed in
 //! only one launch. Each thread ends after a few passes, whatever its loops' bounds.
 
+mod expressions;
+
 use std::sync::Arc;
 
 use crate::ir::Binary::*;
@@ -13,7 +15,6 @@ use crate::sim::tests::Random;
 use crate::sim::tests::draft::{Draft, Slice, n};
 
 const TYPES: [Scalar; 12] = [U64, U64, U64, I64, I64, I32, I32, U32, U32, U8, I8, I16];
-const COMPARISONS: [Binary; 9] = [Lt, Lt, Lt, Le, Le, Gt, Ge, Eq, Ne];
 const MOST_PASSES: u64 = 24;
 
 /// Its parameters are a slice of `u32`s, the trap to arm (from 1), `numbers`, and each probe's lowest and highest.
@@ -61,129 +62,14 @@ pub fn subject(seed: u64) -> Subject {
 }
 
 impl Generator {
-    fn ty(&mut self) -> Scalar {
-        self.random.pick(&self.palette)
-    }
-
-    fn low(&mut self, ty: Scalar) -> Operand {
-        let value = self.random.pick(&[0, 1, 1, 1, 2, 2, 3, 4, 4, 7, 8, 16, 31, 32]);
-        Operand::integer(ty, if ty.is_signed() && self.random.below(4) == 0 { -value } else { value })
-    }
-
-    /// Favours the newest, so that guards and checks are about the same values.
-    fn recent(&mut self) -> Operand {
-        let reach = if self.random.below(2) == 0 { 3 } else { self.values.len() as u64 };
-        self.values[self.values.len() - 1 - self.random.below(reach) as usize]
-    }
-
-    fn leaf(&mut self, k: &mut Draft, ty: Scalar) -> Operand {
-        let value = match self.random.below(32) {
-            0..6 => self.low(ty),
-            6 => Operand::integer(ty, near_limit(&mut self.random)),
-            7 => {
-                let geometry = [Geometry::ThreadIdx, Geometry::BlockIdx, Geometry::BlockDim, Geometry::GridDim];
-                k.op(Op::Geometry(self.random.pick(&geometry), self.random.pick(&Axis::ALL)))
-            }
-            8..14 if !self.cells.is_empty() => k.op(Op::Read(self.random.pick(&self.cells))),
-            _ => {
-                let choices = [(); 2].map(|()| self.recent());
-                choices.into_iter().find(|&value| k.kernel.type_of(value) == ty).unwrap_or(choices[0])
-            }
-        };
-        k.cast(ty, value)
-    }
-
-    fn expression(&mut self, k: &mut Draft, ty: Scalar, depth: u64) -> Operand {
-        if depth == 0 {
-            return self.leaf(k, ty);
-        }
-        let [left, right] = [(); 2].map(|()| self.random.below(depth));
-        let a = self.expression(k, ty, left);
-        let b = if self.random.below(3) == 0 { self.low(ty) } else { self.expression(k, ty, right) };
-        match self.random.below(16) {
-            0..8 => self.arithmetic(k, a, b),
-            8..11 => k.binary(self.random.pick(&[Min, Max, And, And, Or, Xor, Shl, Shr, Shr]), a, b),
-            11 | 12 => {
-                let (zero, least) = (Operand::integer(ty, 0), Operand::integer(ty, ty.min()));
-                let ok = k.binary(Ne, b, zero);
-                k.check(SiteKind::DivideByZero, ok, &[]);
-                if ty.is_signed() {
-                    let sides = (k.binary(Ne, a, least), k.binary(Ne, b, Operand::integer(ty, -1)));
-                    let ok = k.binary(Or, sides.0, sides.1);
-                    k.check(SiteKind::Overflow, ok, &[]);
-                }
-                k.binary(self.random.pick(&[Div, Rem]), a, b)
-            }
-            13 => {
-                let cond = self.comparison(k, [a, b]);
-                let (a, b) = (self.random.pick(&[a, a, b]), self.random.pick(&[b, b, a]));
-                k.op(Op::Select(cond, a, b))
-            }
-            14 => {
-                let counts = [Unary::CountOnes, Unary::LeadingZeros, Unary::TrailingZeros];
-                let op = if self.random.below(3) == 0 { self.random.pick(&counts) } else { Unary::Neg };
-                let value = k.unary(self.random.pick(&[op, op, Unary::Not]), a);
-                k.cast(ty, value)
-            }
-            _ => {
-                let other = self.random.pick(&TYPES);
-                let value = match self.random.below(4) {
-                    0 => self.comparison(k, [a, b]),
-                    1 if k.kernel.type_of(a) != ty.unsigned() => k.op(Op::Bitcast(ty.unsigned(), a)),
-                    _ => k.cast(other, a),
-                };
-                k.cast(ty, value)
-            }
-        }
-    }
-
-    /// A sum, difference or product, which wraps, is checked, or saturates.
-    fn arithmetic(&mut self, k: &mut Draft, a: Operand, b: Operand) -> Operand {
-        let ops = [(Add, AddOverflows), (Add, AddOverflows), (Sub, SubOverflows), (Mul, MulOverflows)];
-        let ((op, test), kind) = (self.random.pick(&ops), self.random.below(8));
-        if kind > 2 {
-            return k.binary(op, a, b);
-        }
-        let overflows = k.binary(test, a, b);
-        if kind == 0 {
-            let (ty, result) = (k.kernel.type_of(a), k.binary(op, a, b));
-            return k.op(Op::Select(
-                overflows,
-                Operand::integer(ty, if op == Sub { ty.min() } else { ty.max() }),
-                result,
-            ));
-        }
-        let ok = k.unary(Unary::Not, overflows);
-        k.check(SiteKind::Overflow, ok, &[]);
-        k.binary(op, a, b)
-    }
-
-    fn comparison(&mut self, k: &mut Draft, [a, b]: [Operand; 2]) -> Operand {
-        k.binary(self.random.pick(&COMPARISONS), a, b)
-    }
-
-    fn condition(&mut self, k: &mut Draft) -> Operand {
-        let ty = self.ty();
-        let sides =
-            [3, 5].map(|odds| u64::from(self.random.below(odds) == 0)).map(|depth| self.expression(k, ty, depth));
-        self.values.extend(sides.into_iter().filter(|side| side.word().is_none()));
-        let cond = self.comparison(k, sides);
-        match self.random.below(10) {
-            0 => k.unary(Unary::Not, cond),
-            1 | 2 => {
-                let other = self.condition(k);
-                match self.random.pick(&[Some(And), Some(And), Some(Or), Some(Or), Some(Xor), Some(Eq), None]) {
-                    Some(op) => k.binary(op, cond, other),
-                    None => k.op(Op::Select(cond, other, Operand::bool(self.random.below(2) == 0))),
-                }
-            }
-            _ => cond,
-        }
-    }
-
     fn probe(&mut self, k: &mut Draft) {
         let (ty, depth) = (self.ty(), self.random.pick(&[0, 0, 1, 1, 2]));
         let value = self.expression(k, ty, depth);
+        self.probe_value(k, value);
+    }
+
+    fn probe_value(&mut self, k: &mut Draft, value: Operand) {
+        let ty = k.kernel.type_of(value);
         let site = k.site(SiteKind::Print, Arc::new(|_| String::new()));
         k.push(StmtKind::Effect(None, Effect::Print { site, args: vec![value] }));
         self.probes.push((site, ty));
@@ -280,6 +166,18 @@ impl Generator {
             (9..12, _) => _ = self.new_cell(k),
             (12 | 13, _) => self.leave(k),
             (14, _) => self.load(k),
+            (20, _) => {
+                // One operation on two ranges, with nothing after it to hide a wrong bound.
+                let (ty, op) = (self.ty(), self.random.pick(&[Div, Rem, Rem, Mul, And, Or, Xor, Shl, Shr]));
+                let [a, b] = [(); 2].map(|()| {
+                    let (thread, low) = (k.x(Geometry::ThreadIdx), self.low(ty));
+                    let thread = k.cast(ty, thread);
+                    k.binary(self.random.pick(&[Add, Add, Mul, Xor]), thread, low)
+                });
+                let b = k.binary(Max, b, Operand::integer(ty, 1));
+                let value = k.binary(op, a, b);
+                self.probe_value(k, value);
+            }
             (15..18, _) => {
                 let ty = self.ty();
                 let value = self.expression(k, ty, 2);
@@ -294,7 +192,12 @@ impl Generator {
     fn leave(&mut self, k: &mut Draft) {
         let (cond, choice) = (self.condition(k), self.random.below(self.jumps.len() as u64 * 2 + 1) as usize);
         let jump = self.jumps.get(choice / 2).cloned().unwrap_or(StmtKind::Return);
-        k.either(cond, |k| k.push(jump), |_| {});
+        let cell = self.cells.last().copied().filter(|_| self.random.below(2) == 0);
+        let then = |k: &mut Draft| {
+            cell.into_iter().for_each(|cell| self.update(k, cell));
+            k.push(jump);
+        };
+        k.either(cond, then, |_| {});
     }
 
     /// Runs `start`, adds some statements, and then forgets what they declared.
@@ -316,7 +219,11 @@ impl Generator {
 
     fn counted(&mut self, k: &mut Draft, depth: u32) {
         let ty = self.ty();
-        let start = if self.random.below(3) == 0 { Operand::integer(ty, 0) } else { self.leaf(k, ty) };
+        let start = match self.random.below(6) {
+            0 | 1 => Operand::integer(ty, 0),
+            2 => Operand::integer(ty, i128::from(i32::MAX) - i128::from(self.random.below(8))),
+            _ => self.leaf(k, ty),
+        };
         let (other, anything) = (self.leaf(k, ty), self.leaf(k, U64));
         let end = if self.random.below(2) == 0 { other } else { k.binary(Add, start, other) };
         let direction = match self.random.below(6) {
@@ -329,6 +236,9 @@ impl Generator {
             self.body(k, depth, &[StmtKind::Break(label), StmtKind::Continue(label)], |this, k| {
                 this.count_pass(k);
                 this.values.extend([start, end, counter]);
+                if this.random.below(2) == 0 {
+                    this.probe_value(k, counter);
+                }
             });
         });
     }
@@ -346,6 +256,10 @@ impl Generator {
                 k.either(cond, |_| {}, |k| k.push(StmtKind::Break(label)));
                 this.count_pass(k);
                 this.values.extend([limit, now]);
+                if this.random.below(2) == 0 {
+                    this.probe_value(k, now);
+                    this.leave(k);
+                }
                 if updates_first {
                     this.update(k, cell);
                 }
