@@ -9,6 +9,23 @@ const SHIM: &str = include_str!("../../../runtime/src/emit/tests/shim.h");
 const FLAGS: &str = "-x c++ -std=c++17 -w -fmax-errors=3 -pipe -ffp-contract=off -fsanitize=undefined,float-cast-overflow \
                      -fno-sanitize-recover=all";
 
+/// Converts to any type, since a parameter's depends on what is proven. The host is little-endian.
+const BYTES: &str = "struct Bytes {
+    const void* at;
+    template <class T> operator T() const { T value; memcpy((void*)&value, at, sizeof value); return value; }
+};
+";
+
+/// A lambda that calls `entry` of `source`, which is in `namespace`. Its argument has a member for each parameter
+/// that the kernel may have, by the same name, since a variant leaves out those that it does not use.
+pub fn caller(namespace: &str, entry: &str, source: &str) -> String {
+    let list =
+        source.split_once(&format!(" {entry}(")).and_then(|(_, rest)| rest.split_once(") {")).unwrap_or_default().0;
+    let names = list.split(',').filter_map(|parameter| parameter.split_whitespace().last());
+    let arguments: Vec<_> = names.map(|name| format!("Bytes{{&given.{name}}}")).collect();
+    format!("[](const Arguments& given) {{ {namespace}::{entry}({}); }}", arguments.join(", "))
+}
+
 pub struct Executable {
     path: PathBuf,
     built: Result<(), String>,
@@ -20,7 +37,7 @@ impl Executable {
         let path = env::temp_dir().join(format!("warpsmith-differential-{}-{id}", process::id()));
         let mut command = Command::new("g++");
         command.args(FLAGS.split(' ')).args(more_flags).args(["-", "-o"]).arg(&path);
-        Self { built: pipe(&mut command, format!("{SHIM}{text}").as_bytes()).map(drop), path }
+        Self { built: pipe(&mut command, format!("{SHIM}{BYTES}{text}").as_bytes()).map(drop), path }
     }
 
     /// The words that it writes, given those that it reads.

@@ -6,8 +6,8 @@ use std::collections::HashMap;
 use warpsmith::{Device, FaultKind};
 
 use super::device::BLOCK;
-use super::{Case, Input, OUTPUT_WORDS, Outcomes};
-use crate::gpp::Executable;
+use super::{Case, INPUT_WORDS, Input, OUTPUT_WORDS, Outcomes};
+use crate::gpp::{Executable, caller};
 
 /// An executable that holds the kernels of several cases.
 pub struct Program {
@@ -20,11 +20,13 @@ impl Program {
     pub fn build(cases: &[&Case]) -> Self {
         let sources: HashMap<_, _> =
             cases.iter().map(|case| (case.seed, source(case).map_err(|error| error.to_string()))).collect();
-        let (mut text, mut main) = (include_str!("driver.h").to_owned(), String::new());
+        let sizes = format!("enum {{ INPUT_WORDS = {INPUT_WORDS}, OUTPUT_WORDS = {OUTPUT_WORDS} }};\n");
+        let (mut text, mut main) = (sizes + include_str!("driver.h"), String::new());
         for (seed, source) in &sources {
             if let Ok(source) = source {
                 text += &format!("namespace n{seed} {{\n{source}}}\n");
-                main += &format!("if (!strcmp(words[1], \"{seed}\")) return drive(n{seed}::k{seed}_kernel);\n");
+                let caller = caller(&format!("n{seed}"), &format!("k{seed}_kernel"), source);
+                main += &format!("if (!strcmp(words[1], \"{seed}\")) return drive({caller});\n");
             }
         }
         text += &format!("int main(int, char** words) {{\n{main}return 1;\n}}\n");

@@ -1,5 +1,6 @@
 // Runs every thread of a launch from stdin, one after another. Prints `out` and `sum`, or nothing after a fault.
 #include <cstdlib>
+#include <initializer_list>
 
 typedef unsigned long long Word;
 static unsigned char* shared_memory;
@@ -23,27 +24,29 @@ template <class Shape> bool advance(Shape& at, const Shape& end) {
     return (at.x = (at.x + 1) % end.x) || (at.y = (at.y + 1) % end.y) || (at.z = (at.z + 1) % end.z);
 }
 
-// Each number's type depends on whether it is proven to fit an `int`.
-template <class A, class B, class Out, class Sum, class Table, class Room, class N, class M, class C, class D, class Fault>
-int drive(void (*kernel)(const unsigned*, A, const unsigned*, B, unsigned*, Out, Sum*, Table, Room, N, M, C, D, Fault)) {
+struct Arguments {
+    unsigned *a, *b, *out, table[8];
+    Word a_len, b_len, out_len, *sum, room, n, m, c, d;
+    struct { Word *record, tag; } fault;
+};
+
+static int drive(void (*kernel)(const Arguments&)) {
     gridDim = {(unsigned)next(), (unsigned)next(), (unsigned)next()};
     decltype(gridDim) block{(unsigned)next(), (unsigned)next(), (unsigned)next()};
     Input a, b;
-    Word len = next(), record[128] = {};
-    unsigned *out = items(len), entries[8];
-    for (unsigned& entry : entries) entry = next();
-    Word room = next(), n = next(), m = next(), c = next(), d = next();
-    shared_memory = (unsigned char*)items(room);
-    Sum sum = 0;
+    Word len = next(), sum = 0, record[128] = {};
+    Arguments given{a.start, b.start, items(len), {}, a.len, b.len, len, &sum};
+    for (unsigned& entry : given.table) entry = next();
+    for (Word* number : {&given.room, &given.n, &given.m, &given.c, &given.d}) *number = next();
+    given.fault.record = record;
+    shared_memory = (unsigned char*)items(given.room);
     do {
-        do {
-            kernel(a.start, a.len, b.start, b.len, out, len, &sum, (Table&)entries, room, n, m, c, d,
-                   {(decltype(Fault::record))record, 0});
-        } while (advance(threadIdx, block));
+        do kernel(given);
+        while (advance(threadIdx, block));
     } while (advance(blockIdx, gridDim));
     if (record[0]) return 0;
     for (Word i = 0; i <= len; ++i) {
-        Word word = i < len ? out[i] : sum;
+        Word word = i < len ? given.out[i] : sum;
         fwrite(&word, 8, 1, stdout);
     }
     return 0;

@@ -4,7 +4,7 @@ use warpsmith::Result;
 
 use super::Case;
 use super::trial::{Rig, TABLE, Trial, item};
-use crate::gpp::Executable;
+use crate::gpp::{Executable, caller};
 
 /// A launch, its code, and what the simulator gave: `out` and then `sum`, or `None` for a fault.
 pub struct Sample {
@@ -47,7 +47,8 @@ pub fn differences(samples: &[Sample]) -> Vec<String> {
         if copy == index {
             text += &format!("namespace n{index} {{\n{}}}\n", for_driver(source));
         }
-        main += &format!("if (!strcmp(words[1], \"{index}\")) return drive(n{copy}::k{seed}_kernel);\n");
+        let caller = caller(&format!("n{copy}"), &format!("k{seed}_kernel"), source);
+        main += &format!("if (!strcmp(words[1], \"{index}\")) return drive({caller});\n");
     }
     text += &format!("int main(int, char** words) {{\n{main}return 1;\n}}\n");
     let executable = Executable::build(first.seed, &text, &["-fsanitize=address"]);

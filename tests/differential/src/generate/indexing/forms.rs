@@ -101,6 +101,14 @@ pub const STATEMENTS: &str = "\
 { let x = `I`; `let x I``do` see(sum, x as u64); }
 { let x = `I` as usize; `touch x` }
 see(sum, `I` as u64);
+{ let mut s = 0u32; for x in `any 0 1 t`..`any b[t] b[0] b[g+1]` as usize { \
+    s = s.wrapping_mul(3) ^ a[`any b[x] b[x+t] (b[x]/2)` as usize]; } see(sum, s as u64); }
+{ let mut s = 0u32; for x in (t..`usize` % 23).step_by(`any 1 2 3`) { `let x usize`let y = `usize`; \
+    s ^= `any a b`[y] + table[b[x] as usize `any % /` `any 3 8 9`]; } see(sum, s as u64); }
+{ let mut s = 0u32; for x in 0..b[t] as usize { let y = `any j j+x j/2`; s ^= a[y] ^ b[y]; \
+    j = `any b[x] a[y] (b[x]%4)` as usize `any + *` `any 1 2`; } see(sum, s as u64); `touch j` }
+{ let (mut s, mut y) = (0u32, 0usize); for x in 0..`usize` % 19 { s ^= `any a b table`[y]; y = b[x] as usize; \
+    assert!(y < `any 8 20 22 a.len()`); } see(sum, s as u64); }
 { let x = (g + `small`) `any % % / & ^ | * << >>` (t + 1); `touch x` }
 { let x = (g * `small` + n) % (t + 1); see(sum, a[x] as u64); }
 { let mut x = 0usize; for y in 0..`any n m 5` { `tick`see(sum, b[x] as u64); if `bool` { x += `any 2 3 n`; continue; } \
