@@ -21,7 +21,10 @@ const BYTES: &str = "struct Bytes {
 pub fn caller(namespace: &str, entry: &str, source: &str) -> String {
     let list =
         source.split_once(&format!(" {entry}(")).and_then(|(_, rest)| rest.split_once(") {")).unwrap_or_default().0;
-    let names = list.split(',').filter_map(|parameter| parameter.split_whitespace().last());
+    // The name is the last word, even in `u64 (*outputs)[6]`.
+    let names = list.split(',').filter_map(|parameter| {
+        parameter.rsplit(|c: char| !c.is_alphanumeric() && c != '_').find(|word| word.starts_with(char::is_alphabetic))
+    });
     let arguments: Vec<_> = names.map(|name| format!("Bytes{{&given.{name}}}")).collect();
     format!("[](const Arguments& given) {{ {namespace}::{entry}({}); }}", arguments.join(", "))
 }
