@@ -106,7 +106,12 @@ impl Expr {
     }
 
     pub fn cast(&self, ty: &str) -> Self {
-        self.prefix(&format!("({ty})"))
+        // CUDA's own indices are unsigned to begin with.
+        let inner = self.text.strip_prefix("(i32)").filter(|_| ty == "u32" && self.precedence == Precedence::Prefix);
+        match inner {
+            Some(index) if index.starts_with("threadIdx.") || index.starts_with("blockIdx.") => Self::atom(index),
+            _ => self.prefix(&format!("({ty})")),
+        }
     }
 
     pub fn prefix(&self, operator: &str) -> Self {

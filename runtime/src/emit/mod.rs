@@ -47,9 +47,20 @@ pub struct Program {
     pub can_fault: bool,
 }
 
-pub fn program(variant: &Variant) -> Program {
+/// Which parameters the CUDA function has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Signature {
+    /// All, so that it follows from the kernel's own.
+    Whole,
+    Used,
+}
+
+pub fn program(variant: &Variant, signature: Signature) -> Program {
     let kernel = &variant.code();
-    let (parameters, checks) = (Parameters::new(kernel), fault_sites(kernel).len());
+    let (mut parameters, checks) = (Parameters::new(kernel), fault_sites(kernel).len());
+    if signature != Signature::Whole {
+        parameters.drop_unused(kernel, checks > 0 || kernel.prints());
+    }
     let (entry, block) = (names::entry(kernel.name), variant.block());
     let mut emitter = Emitter::new(kernel, variant, checks > 0);
     let header = header(&entry, block, kernel.options.min_blocks, &emitter.parameters(&parameters));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::emitter::Emitter;
 use super::expr::Expr;
-use crate::ir::{Layout, Record, Scalar};
+use crate::ir::{Const, Layout, Record, Scalar};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PointerType {
@@ -93,6 +93,10 @@ impl Pointer {
             Form::Element(base, first) if first.text == "0" => Form::Element(base, index),
             Form::Element(..) | Form::Place(_) if index.text == "0" => self.form,
             Form::Element(base, first) => {
+                if let (Ok(first), Ok(index)) = (first.text.parse::<u32>(), index.text.parse::<u32>()) {
+                    let sum = Expr::constant(Const::integer(Scalar::U64, i128::from(first) + i128::from(index)));
+                    return Self { form: Form::Element(base, sum), ..self };
+                }
                 let first = if index.typed { first } else { first.with_type(Scalar::U64) };
                 Form::Element(base, first.infix("+", &index))
             }

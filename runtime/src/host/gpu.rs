@@ -221,7 +221,7 @@ impl Backend for Gpu {
 
     unsafe fn stage(&self, Job { kernel, launch, .. }: Job<'_>) -> Result<(Self::Staged, bool)> {
         let executable = kernel.compiled.get((self.index, launch.block, launch.variant.number()), || {
-            let program = emit::program(&launch.variant.to_compile());
+            let program = emit::program(&launch.variant.to_compile(), emit::Signature::Used);
             let function = cuda::Function::build(self.context, kernel.ir().name, &program)?;
             Ok(Executable { function, abi: program.abi, can_fault: program.can_fault })
         })?;

@@ -37,6 +37,11 @@ impl Builder {
         Self { kernel, loc: LocId(0), outer: Vec::new(), known_locs: HashMap::new() }
     }
 
+    /// Goes on with a finished kernel, whose body is the open one.
+    pub fn resume(kernel: Kernel) -> Self {
+        Self { loc: kernel.loc, kernel, outer: Vec::new(), known_locs: HashMap::new() }
+    }
+
     pub fn intern(&mut self, loc: Loc) -> LocId {
         *self.known_locs.entry(loc).or_insert_with(|| LocId(push(&mut self.kernel.locs, loc)))
     }

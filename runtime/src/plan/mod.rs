@@ -2,6 +2,7 @@
 //!
 //! Both back ends launch only what [`Planner::plan`] gives them, so they refuse the same launches in the same words.
 
+mod batch;
 mod checks;
 mod error;
 mod formula;

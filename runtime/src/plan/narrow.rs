@@ -123,6 +123,12 @@ impl Narrower<'_> {
         if self.kernel.result_of(&op) == ty { op } else { Op::Cast(ty, self.compute(op)) }
     }
 
+    /// `a`, if `larger` was just computed as the greater of the unsigned numbers `a` and `b`.
+    fn saturated(&self, larger: Operand, b: Operand) -> Option<Operand> {
+        let StmtKind::Let(value, Op::Binary(Binary::Max, a, other)) = self.out.last()?.kind else { return None };
+        (larger == value.into() && self.original(larger).is_unsigned() && self.as_small(b) == Some(other)).then_some(a)
+    }
+
     /// `op` without widening its operands, where that means the same.
     fn natively(&mut self, ty: Scalar, op: &Op) -> Option<Op> {
         let is_small = ty == Scalar::I32;
@@ -143,6 +149,11 @@ impl Narrower<'_> {
             Op::Binary(op, a, b) if op.is_comparison() => Op::Binary(op, self.as_small(a)?, self.as_small(b)?),
             // An `I32` operation is as it was, and may wrap.
             Op::Binary(_, a, _) if !is_small || self.original(a) == Scalar::I32 => return None,
+            // With a sign to spare, `saturating_sub` is `max(a - b, 0)`, whose constant merges with one in `a`.
+            Op::Binary(Binary::Sub, larger, b) if self.saturated(larger, b).is_some() => {
+                let difference = Op::Binary(Binary::Sub, self.saturated(larger, b)?, self.as_small(b)?);
+                Op::Binary(Binary::Max, self.compute(difference), Operand::integer(ty, 0))
+            }
             Op::Binary(Binary::Shl, a, Operand::Const(amount)) if amount.word < 31 => {
                 Op::Binary(Binary::Mul, self.as_small(a)?, Operand::integer(ty, 1 << amount.word))
             }

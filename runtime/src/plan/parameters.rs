@@ -3,7 +3,7 @@
 //! The validator, the emitted signature and the packed bytes all come from this one list.
 
 use super::{SharedOffset, shared_offsets};
-use crate::ir::{Kernel, Param, RegionId, Value};
+use crate::ir::{Kernel, Operand, Param, RegionId, Value, walk};
 
 /// No access is wider than this and a kernel cannot see an address, so no type is aligned to more on the GPU.
 pub const MAX_ALIGN: u64 = 16;
@@ -52,7 +52,7 @@ pub enum Source {
         region: RegionId,
         index: usize,
     },
-    /// Two `u64`s: the address of the fault record, and the launch's tag. Always last.
+    /// Two `u64`s: the address of the fault record, and the launch's tag. It comes last.
     Fault,
 }
 
@@ -93,6 +93,18 @@ impl Parameters {
         }
         list.push(Source::Fault, 16, 8);
         list
+    }
+
+    /// Drops the numbers and lengths that `kernel` does not use, since each parameter adds to the cost of a launch.
+    /// The offsets of the rest no longer say where the GPU finds them.
+    pub fn drop_unused(&mut self, kernel: &Kernel, reports: bool) {
+        let mut operands = Vec::new();
+        walk(&kernel.body, &mut |stmt| stmt.kind.push_operands(&mut operands));
+        self.slots.retain(|slot| match slot.source {
+            Source::Scalar { value, .. } | Source::Len { value, .. } => operands.contains(&Operand::Value(value)),
+            Source::Fault => reports,
+            _ => true,
+        });
     }
 
     fn push(&mut self, source: Source, size: u64, align: u64) {

@@ -79,3 +79,27 @@ impl Shape {
         self.compiled.lock().unwrap_or_else(PoisonError::into_inner)[number].clone()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::{Builder, Loc, Options, SiteKind};
+
+    #[test]
+    fn variants_are_capped_and_never_assume_more_than_was_proven() {
+        let loc = Loc { file: "", line: 1, column: 1, function: "", caller: None };
+        let mut k = Builder::new("", loc, Options::default());
+        let sites = [(); 8].map(|()| k.site(SiteKind::Bounds, Arc::new(|_| String::new())));
+        sites.iter().for_each(|&site| k.push(StmtKind::Check { ok: Operand::bool(true), site, args: Vec::new() }));
+        let shape = Shape::new(&Arc::new(Prover::new(Arc::new(k.kernel))), [1; 3]);
+        for kept in 0..256 {
+            let mut proven = shape.prover.claims.all(true);
+            (0..8)
+                .filter(|bit| kept >> bit & 1 == 1)
+                .for_each(|bit| proven.refute(shape.prover.claims.of_site(sites[bit])));
+            let (number, assumed) = (shape.choose(&proven), shape.assumed(shape.choose(&proven)));
+            assert!(number <= 2 * MOST_VARIANTS && proven.implies(&assumed));
+            assert!(kept >= MOST_VARIANTS || assumed == proven);
+        }
+    }
+}

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
+use super::batch::batch;
 use super::narrow::narrow;
 use super::proof::{Prover, Verdict};
 use super::shape::Shape;
@@ -69,13 +70,13 @@ impl Variant {
         self.verdict.upholds(self.prover().claims.of_access(ptr, bytes))
     }
 
-    /// The kernel as the GPU runs it: without the proven and the unchecked sites, and with its small values narrowed.
+    /// The kernel as the GPU runs it: without the proven and the unchecked sites, narrowed and batched.
     pub fn code(&self) -> Kernel {
         let mut kernel = Kernel::clone(&self.prover().kernel);
         self.remove_checks(&mut kernel.body);
         prune(&mut kernel);
         narrow(&mut kernel, &|value| self.is_small(value));
-        kernel
+        batch(kernel, &self.prover().kernel)
     }
 
     fn remove_checks(&self, body: &mut Body) {

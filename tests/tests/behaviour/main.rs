@@ -22,6 +22,7 @@ mod memory;
 mod model;
 mod preparation;
 mod printing;
+mod proofs;
 mod races;
 mod reports;
 mod shared;

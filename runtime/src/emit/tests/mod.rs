@@ -9,7 +9,7 @@ mod reading;
 
 use std::sync::Arc;
 
-use super::{Program, program};
+use super::{Program, Signature, program};
 use crate::ir::*;
 use crate::plan::Variant;
 
@@ -24,7 +24,7 @@ fn builder(name: &str) -> Builder {
 
 fn emit(kernel: &Kernel, threads: u32) -> Program {
     verify(kernel).unwrap();
-    program(&Variant::general(kernel, [threads, 1, 1]))
+    program(&Variant::general(kernel, [threads, 1, 1]), Signature::Whole)
 }
 
 /// A slice in a kernel under construction.

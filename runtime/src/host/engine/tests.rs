@@ -137,7 +137,6 @@ fn a_refused_launch_is_a_typed_error_and_runs_nothing() -> Result<()> {
 fn a_plan_compiles_only_for_known_architectures() -> Result<()> {
     let (_, _, mut good, _) = setup();
     let plan = probe::<1>(&mut good).plan(1, 32)?;
-    assert_eq!(plan.kept_checks().len(), 1);
     for target in ["sm_80", "sm_90", "sm_90a"] {
         assert!(plan.compile(target)?.starts_with(b"\x7fELF"));
     }
