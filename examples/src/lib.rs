@@ -5,6 +5,7 @@
 pub mod bitonic;
 pub mod cases;
 pub mod collectives;
+pub mod gallery;
 pub mod image;
 pub mod nbody;
 pub mod plain;

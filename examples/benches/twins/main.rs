@@ -9,6 +9,8 @@ mod bench;
 mod collectives;
 mod data;
 mod first_launch;
+#[allow(dead_code)]
+mod gallery;
 mod launch;
 mod nvcc;
 mod plain;
@@ -55,7 +57,8 @@ fn run() -> Result<()> {
     let mut everyday: Vec<_> = cases::all()
         .flat_map(|case| case.timed.iter().map(move |(end, size)| (format!("plain/{}{end}", case.name), case, *size)))
         .collect();
-    let all: Vec<&str> = everyday.iter().map(|case| case.0.as_str()).chain(CASES.iter().map(|case| case.0)).collect();
+    let others = CASES.iter().map(|case| case.0).chain(gallery::cases().map(|case| case.name));
+    let all: Vec<&str> = everyday.iter().map(|case| case.0.as_str()).chain(others).collect();
     let names = all.join(", ");
     // `cargo bench` passes this flag. `cargo test --all-targets` does not, and must work without a GPU.
     if !flags.iter().any(|flag| flag == "--bench") {
@@ -85,6 +88,9 @@ fn run() -> Result<()> {
     let mut failures = everyday.len() - ratios.len();
     for (name, case) in CASES.iter().filter(|case| wanted(case.0)) {
         failures += usize::from(print_row(name, case(&bench)).is_none());
+    }
+    for case in gallery::cases().filter(|case| wanted(case.name)) {
+        failures += usize::from(print_row(case.name, (case.compare)(&bench)).is_none());
     }
     if let Some((worst, name)) = ratios.iter().max_by(|a, b| a.0.total_cmp(&b.0)) {
         let mean = (ratios.iter().map(|(ratio, _)| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();

@@ -86,7 +86,7 @@ fn files(examples: &Path) -> io::Result<Vec<String>> {
             files.push(format!("{folder}/{}", entry?.file_name().display()));
         }
     }
-    files.retain(|file| file != LEFT_OUT);
+    files.retain(|file| file.ends_with(".rs") && file != LEFT_OUT);
     files.sort();
     Ok(files)
 }

@@ -1,0 +1,3 @@
+//! Tuned kernels in safe Rust, each with a host function that launches it. The benchmark times them against libraries.
+//!
+//! They take any length, and views that start anywhere.

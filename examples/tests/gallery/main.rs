@@ -1,0 +1,1 @@
+//! The gallery's kernels against the CPU, at awkward sizes and on views that are not aligned.
