@@ -4,6 +4,26 @@ use warpsmith::Result;
 use warpsmith::prelude::*;
 use warpsmith_tests::stream;
 
+// ANCHOR: unprovable
+#[kernel]
+fn unprovable(a: &[u32], n: usize, out: &mut [u32]) {
+    let i = thread_idx().x;
+    let loaded = a[0] as usize;
+    out[loaded] = 1;
+    out[i.wrapping_sub(n)] = 2;
+    out[i + 1] = 3;
+}
+// ANCHOR_END: unprovable
+
+#[test]
+fn a_kept_check_says_why_and_what_to_do() -> Result<()> {
+    let stream = stream();
+    let plan = unprovable(&stream.zeros(1)?, 1, &mut stream.zeros(8)?).plan(1, 8)?;
+    let text: String = plan.kept_checks().iter().map(|check| format!("{check}\n")).collect();
+    assert_eq!(text.replace("tests/tests/behaviour/", ""), include_str!("proofs.txt"));
+    Ok(())
+}
+
 /// Each kernel runs on 2 blocks of 32 threads with `n` = 50. It needs `$len` items: with those it keeps no check, and
 /// with one fewer it keeps one and faults.
 macro_rules! tight {
@@ -196,35 +216,6 @@ fn a_loop_run_in_batches_gives_the_same_sum_and_the_first_fault() -> Result<()> 
         stream.launch(1, 1, call)?;
         let (text, index) = (stream.synchronize().unwrap_err().to_string(), bad.get(n).map_or(11, |&index| index));
         assert!(text.contains(&format!("the index is {index}")), "{text}");
-    }
-    Ok(())
-}
-
-#[kernel]
-fn unprovable(a: &[u32], n: usize, out: &mut [u32]) {
-    let i = thread_idx().x;
-    let loaded = a[0] as usize;
-    out[loaded] = 1;
-    out[i.wrapping_sub(n)] = 2;
-    out[i + 1] = 3;
-}
-
-#[test]
-fn a_kept_check_says_why_and_what_to_do() -> Result<()> {
-    let (stream, line) = (stream(), line!() - 7);
-    let plan = unprovable(&stream.zeros(1)?, 1, &mut stream.zeros(8)?).plan(1, 8)?;
-    let expected = [
-        format!(
-            "it may be 0..=4294967295 and its limit is 8; it depends on a value loaded from memory on line {}.",
-            line - 1
-        ),
-        format!("the arithmetic on line {} may wrap.", line + 1),
-        "it may be 1..=8 and its limit is 8; this launch's sizes do not rule it out. Check the buffer's length".into(),
-    ];
-    assert_eq!(plan.kept_checks().len(), expected.len());
-    for ((check, reason), line) in plan.kept_checks().iter().zip(expected).zip(line..) {
-        let text = check.to_string();
-        assert!(text.starts_with(&format!("{}:{line}: ", file!())) && text.contains(&reason), "{text}");
     }
     Ok(())
 }

@@ -236,6 +236,13 @@ impl Lowerer<'_> {
         by_ref: bool,
         attempt: &mut Attempt<'_>,
     ) -> Lowered<()> {
+        // A short array of numbers that is copied out item by item is read whole, which may be one wide access.
+        let copies = !by_ref && parts.iter().all(|part| matches!(part, Pat::Bind(_, Mode::Default, None)));
+        let whole = match &place.ty {
+            Ty::Array(element, ..=16) if copies && matches!(**element, Ty::Scalar(_)) => Some(self.read(place)?.into()),
+            _ => None,
+        };
+        let place = whole.as_ref().unwrap_or(place);
         let len = self.len(place)?;
         let rest = parts.iter().position(|part| matches!(part, Pat::Rest | Pat::Bind(_, _, Some(Pat::Rest))));
         let fixed = Operand::usize((parts.len() - usize::from(rest.is_some())) as u64);

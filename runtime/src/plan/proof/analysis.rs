@@ -84,6 +84,7 @@ pub struct Analysis<'a> {
     pub verdict: Verdict,
     pub notes: Option<Notes>,
     pub facts: Facts,
+    /// By slot of the outline.
     pub values: Vec<Known>,
     pub numbers: Vec<Stored>,
     pub truths: Vec<Truth>,
@@ -95,7 +96,7 @@ pub struct Analysis<'a> {
 impl Analysis<'_> {
     pub fn known(&self, operand: Operand) -> Known {
         match operand {
-            Operand::Value(value) => self.values[value.index()],
+            Operand::Value(value) => self.values[self.prover.outline.slot(value)],
             Operand::Const(constant) => Known::Constant(constant),
         }
     }

@@ -49,7 +49,7 @@ impl Analysis<'_> {
                 StmtKind::Effect(Some(value), Effect::BarrierCount(_)) => {
                     let count =
                         self.fresh(Range { low: 0, high: self.request.block.iter().product::<usize>() as i128 });
-                    self.values[value.index()] = self.keep(count);
+                    self.values[self.prover.outline.slot(*value)] = self.keep(count);
                 }
                 StmtKind::Effect(Some(value), _) => self.load(*value),
                 StmtKind::Effect(None, _) | StmtKind::Reserve { .. } => {}
@@ -126,6 +126,10 @@ impl Analysis<'_> {
 
     /// A value from memory or from another thread. Only what a launch cannot write is known.
     fn load(&mut self, value: Value) {
+        // Slot 0 stands for every value that does not matter, so it stays unknown.
+        if self.prover.outline.slot(value) == 0 {
+            return;
+        }
         let ty = self.prover.kernel[value].ty;
         let range = match self.prover.outline.tables.get(&value) {
             Some(Table::Constant(range)) => Some(*range),
@@ -135,7 +139,7 @@ impl Analysis<'_> {
                 .reduce(Range::hull),
             None => None,
         };
-        self.values[value.index()] = match range {
+        self.values[self.prover.outline.slot(value)] = match range {
             Some(range) => self.wrap(Path::default(), range.into(), ty).0,
             None => self.anything(ty),
         };
@@ -150,7 +154,7 @@ impl Analysis<'_> {
                 let known = known.unwrap_or_else(|| self.anything(ty));
                 return self.define(path, value, known, true);
             }
-            _ if ty == Scalar::Bool => return self.values[value.index()] = self.condition(path, op),
+            _ if ty == Scalar::Bool => return self.values[self.prover.outline.slot(value)] = self.condition(path, op),
             Op::Select(cond, a, b) => {
                 let ways = [true, false].map(|wanted| self.assume(path, self.known(cond), wanted, false));
                 let (a, b) = (self.known(a), self.known(b));
@@ -161,7 +165,7 @@ impl Analysis<'_> {
                 };
                 return self.define(state.path, value, known, true);
             }
-            _ if ty == Scalar::Ptr => return self.values[value.index()] = self.pointer(path, op),
+            _ if ty == Scalar::Ptr => return self.values[self.prover.outline.slot(value)] = self.pointer(path, op),
             Op::Geometry(geometry, axis) => self.geometry(geometry, axis as usize).into(),
             Op::Unary(op, a) => self.unary(path, op, a),
             Op::Binary(op, a, b) => {
@@ -188,7 +192,7 @@ impl Analysis<'_> {
     }
 
     fn define(&mut self, path: Path, value: Value, known: Known, is_exact: bool) {
-        self.values[value.index()] = known;
+        self.values[self.prover.outline.slot(value)] = known;
         let claim = self.prover.claims.of_value(value);
         if self.verdict.upholds(claim) && !(is_exact && self.is_small(path, known, self.prover.kernel[value].ty)) {
             self.verdict.refute(claim);

@@ -115,7 +115,7 @@ impl Analysis<'_> {
         };
         let path = self.order(path, &counter.form, &end.form, -gap);
         let path = self.order(path, &start.form, &counter.form, 0);
-        self.values[counted.counter.index()] = self.keep(counter);
+        self.values[self.prover.outline.slot(counted.counter)] = self.keep(counter);
         debug_assert!(counter.range.fits(ty));
         let end = self.passes(counted.label, &counted.body, State { path, ..entry }, &pass);
         let end = self.join(Some(entry), end);

@@ -142,7 +142,7 @@ impl Prover {
                 verdict: self.hopes[usize::from(self.is_narrow(request))].clone(),
                 notes: takes_notes.then(Notes::default),
                 facts: Facts::new(),
-                values: vec![Known::Nothing; self.kernel.values.len()],
+                values: vec![Known::Nothing; self.outline.slot_count],
                 numbers: Vec::with_capacity(128),
                 truths: Vec::with_capacity(32),
                 assignments: Vec::new(),

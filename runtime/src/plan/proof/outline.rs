@@ -21,6 +21,9 @@ pub enum Table {
 #[derive(Default)]
 pub struct Outline {
     pub body: Body,
+    /// Numbers the values that `body` defines closely, since a kernel's table is mostly of dead ones. Others get 0.
+    slots: Vec<u32>,
+    pub slot_count: usize,
     /// The numbers and lengths that `body` uses.
     pub arguments: Vec<Source>,
     /// All the words of a launch that the verdict depends on.
@@ -51,7 +54,10 @@ impl Outline {
         let (mut outline, mut values, mut cells) =
             (Self::default(), vec![false; kernel.values.len()], vec![false; kernel.cells.len()]);
         let parameters = Parameters::new(kernel);
-        for value in definitions.mark(roots, &mut values) {
+        let used = definitions.mark(roots, &mut values);
+        (outline.slots, outline.slot_count) = (vec![0; values.len()], used.len() + 1);
+        for (slot, value) in (1..).zip(used) {
+            outline.slots[value.index()] = slot;
             if let Some(Op::Read(cell)) = definitions.op(value.into()) {
                 cells[cell.index()] = true;
             }
@@ -112,6 +118,10 @@ impl Outline {
                 self.steps.insert(value, op.clone());
             }
         }
+    }
+
+    pub fn slot(&self, value: Value) -> usize {
+        self.slots[value.index()] as usize
     }
 
     /// The cells that a loop changes, each with its index in `changing`.

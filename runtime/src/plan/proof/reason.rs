@@ -13,7 +13,7 @@ impl Prover {
         let reason = |&site: &SiteId| {
             let kind = self.kernel[site].kind;
             let mut text = match (kind, notes.operands.get(&site).map(Vec::as_slice)) {
-                (SiteKind::Bounds, Some([index, len])) => format!("it {} and its limit {}", span(*index), span(*len)),
+                (SiteKind::Bounds, Some([index, len])) => format!("it {} and the limit {}", span(*index), span(*len)),
                 (SiteKind::DivideByZero, Some([_, divisor])) => format!("it {}", span(*divisor)),
                 (SiteKind::Overflow, Some([a, b])) => format!("one operand {} and the other {}", span(*a), span(*b)),
                 _ => String::new(),
