@@ -4,8 +4,8 @@
 use syn::{Expr, ExprCall, ExprClosure, ExprMethodCall};
 
 use super::graph::{MARKED, Mark, Node, Shape, UNIFORM};
-use super::values::bare;
 use super::{Barrier, Walk};
+use crate::body::bare;
 
 /// Methods whose result derives from the receiver and the arguments.
 #[rustfmt::skip]

@@ -6,13 +6,7 @@ use syn::{BinOp, Block, Expr, ExprMatch, Item, Lit, Local, Macro, Pat, Stmt, Use
 use super::Walk;
 use super::graph::{Node, Shape, UNIFORM};
 use super::variables::Id;
-
-pub fn bare(expr: &Expr) -> &Expr {
-    match expr {
-        Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) => bare(expr),
-        _ => expr,
-    }
-}
+use crate::body::bare;
 
 fn text(tokens: impl ToTokens) -> String {
     tokens.into_token_stream().to_string()

@@ -15,6 +15,7 @@ mod operator;
 mod pattern;
 mod scope;
 
+pub use self::operator::bare;
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;

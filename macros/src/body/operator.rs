@@ -11,7 +11,7 @@ use crate::operators::{self, Form};
 use crate::twin::hidden;
 
 /// `expr` without parentheses.
-pub(super) fn bare(expr: &Expr) -> &Expr {
+pub fn bare(expr: &Expr) -> &Expr {
     match expr {
         Expr::Paren(inner) => bare(&inner.expr),
         Expr::Group(inner) => bare(&inner.expr),

@@ -43,8 +43,8 @@ impl Call<'_> {
         let launch = kernel.plan(&request, &Limits::HOPPER)?;
         Ok(Plan {
             kernel: self.kernel.name,
-            program: emit::program(&launch.variant, emit::Signature::Used),
-            kept_checks: kept_checks(&launch.variant, (!launch.is_empty()).then_some(&request)),
+            program: emit::program(launch.variant, emit::Signature::Used),
+            kept_checks: kept_checks(launch.variant, (!launch.is_empty()).then_some(&request)),
         })
     }
 

@@ -34,7 +34,7 @@ pub struct Launch {
     pub block: [u32; 3],
     pub shared: SharedLayout,
     /// All that can be proven of this launch.
-    pub variant: Arc<Variant>,
+    pub variant: &'static Variant,
 }
 
 impl Launch {

@@ -126,7 +126,6 @@ fn strided(a: &[u32], strides: [usize; 2], out: &mut [u32]) {
 fn a_verdict_is_not_reused_for_other_arguments() -> Result<()> {
     let stream = stream();
     let (a, mut out) = (stream.upload(&Vec::from_iter(0..16))?, stream.zeros(16)?);
-    // More sizes than there are variants or remembered launches.
     for round in 0..700 {
         let strides = [round % 7, round / 7 % 6];
         let len = 1 + round * 5 % 16;

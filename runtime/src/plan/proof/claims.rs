@@ -137,7 +137,7 @@ fn candidates(definitions: &Definitions<'_>) -> Vec<bool> {
 }
 
 /// The claims that hold in a launch, a bit each.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Verdict(Vec<u64>);
 
 impl Verdict {

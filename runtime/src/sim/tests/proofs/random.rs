@@ -80,7 +80,7 @@ impl Rig<'_> {
         });
         let specialised = launch.variant.code();
         let context = format!("seed {}, {arguments:?}", self.seed);
-        launch.variant = Arc::new(Variant::general(&specialised, launch.block));
+        launch.variant = Box::leak(Box::new(Variant::general(&specialised, launch.block)));
         let program = Program::new(Arc::new(specialised));
         let (log, passed) = self.run(&launch, arguments, Some(&program));
         // Lanes may print in another order, and so get further before a fault.
