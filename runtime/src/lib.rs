@@ -44,7 +44,7 @@ pub mod prelude {
     pub use crate::lang::macros::{DeviceType, device, kernel};
     pub use crate::lang::number::{Float, Integer, Number};
     pub use crate::lang::sync::{sync_threads, sync_threads_all, sync_threads_any, sync_threads_count, uniform};
-    pub use crate::lang::{atomic, block, fence, warp};
+    pub use crate::lang::{atomic, block, fence, math, warp};
     pub use crate::plan::{KeptCheck, Limits};
     pub use crate::shared;
     pub use crate::sim::{BranchCounts, GlobalCounts, Profile, ProfileCounts, ProfileLine, SharedCounts};

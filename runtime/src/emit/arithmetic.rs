@@ -131,6 +131,8 @@ impl Emitter<'_> {
             Binary::Powf => float_call("pow", ty, [a, b]),
             Binary::Atan2 => float_call("atan2", ty, [a, b]),
             Binary::Hypot => float_call("hypot", ty, [a, b]),
+            Binary::FastDiv => float_call("__fdivide", ty, [a, b]),
+            Binary::MulHigh => mul_high(ty, a, b),
         }
     }
 
@@ -192,6 +194,20 @@ fn bit_function(op: Unary, ty: Scalar, a: Expr) -> Expr {
     count.typed_if(false)
 }
 
+fn mul_high(ty: Scalar, a: Expr, b: Expr) -> Expr {
+    let function = match ty {
+        Scalar::U32 => "__umulhi",
+        Scalar::I32 => "__mulhi",
+        Scalar::U64 => "__umul64hi",
+        Scalar::I64 => "__mul64hi",
+        _ => {
+            let whole = if ty.is_signed() { "i32" } else { "u32" };
+            return a.cast(whole).infix("*", &b.cast(whole)).infix(">>", &int(ty.bits())).cast(type_name(ty));
+        }
+    };
+    Expr::call(function, [a, b])
+}
+
 fn math_name(function: Math) -> &'static str {
     match function {
         Math::Exp => "exp",
@@ -214,5 +230,10 @@ fn math_name(function: Math) -> &'static str {
         Math::Asinh => "asinh",
         Math::Acosh => "acosh",
         Math::Atanh => "atanh",
+        Math::Rsqrt => "rsqrt",
+        Math::Erf => "erf",
+        Math::Erfc => "erfc",
+        Math::FastExp => "__exp",
+        Math::FastLn => "__log",
     }
 }

@@ -18,8 +18,8 @@ const RESERVED: &str = "\
 
 /// Each is reserved with and without a final `f`.
 const MATH: &str = "\
-    acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh exp exp2 expm1 fabs floor fma fmax fmin fmod \
-    hypot log log10 log1p log2 pow rint round sin sinh sqrt tan tanh trunc";
+    acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp2 expm1 fabs floor fma fmax \
+    fmin fmod hypot log log10 log1p log2 pow rint round rsqrt sin sinh sqrt tan tanh trunc";
 
 /// The names given out in one scope.
 #[derive(Default)]

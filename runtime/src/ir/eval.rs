@@ -2,7 +2,7 @@
 //!
 //! Operands must have types that the operation accepts, which the verifier ensures.
 
-use super::{Binary, Math, Scalar, Unary};
+use super::{Binary, Math, Scalar, Unary, special};
 
 /// Evaluates `$body` with `$name`s decoded as the float type `$ty`, and `$encode` bound to the way back to a word.
 macro_rules! as_float {
@@ -42,11 +42,12 @@ pub fn unary(op: Unary, ty: Scalar, a: u64) -> u64 {
 }
 
 fn math(function: Math, ty: Scalar, a: u64) -> u64 {
+    let in_f64 = |f: fn(f64) -> f64| cast(Scalar::F64, ty, f(f64::from_bits(cast(ty, Scalar::F64, a))).to_bits());
     as_float!(ty, |a; word| word(match function {
-        Math::Exp => a.exp(),
+        Math::Exp | Math::FastExp => a.exp(),
         Math::Exp2 => a.exp2(),
         Math::ExpM1 => a.exp_m1(),
-        Math::Ln => a.ln(),
+        Math::Ln | Math::FastLn => a.ln(),
         Math::Ln1p => a.ln_1p(),
         Math::Log2 => a.log2(),
         Math::Log10 => a.log10(),
@@ -63,6 +64,9 @@ fn math(function: Math, ty: Scalar, a: u64) -> u64 {
         Math::Asinh => a.asinh(),
         Math::Acosh => a.acosh(),
         Math::Atanh => a.atanh(),
+        Math::Rsqrt => return in_f64(special::rsqrt),
+        Math::Erf => return in_f64(|x| special::erf(x)),
+        Math::Erfc => return in_f64(|x| special::erfc(x)),
     }))
 }
 
@@ -102,13 +106,19 @@ fn integer_binary(op: Binary, ty: Scalar, a: u64, b: u64) -> Option<u64> {
         Binary::AddOverflows => outside(x + y),
         Binary::SubOverflows => outside(x - y),
         Binary::MulOverflows => outside(x.saturating_mul(y)),
-        Binary::Copysign | Binary::Powf | Binary::Atan2 | Binary::Hypot => unreachable!("{op:?} on {ty:?}"),
+        Binary::MulHigh => (x.wrapping_mul(y) >> ty.bits()) as u64,
+        Binary::Copysign | Binary::Powf | Binary::Atan2 | Binary::Hypot | Binary::FastDiv => {
+            unreachable!("{op:?} on {ty:?}")
+        }
     };
     Some(word & ty.mask())
 }
 
 #[inline]
 fn float_binary(op: Binary, ty: Scalar, a: u64, b: u64) -> u64 {
+    if op == Binary::FastDiv {
+        return special::fast_div(f32::from_bits(a as u32), f32::from_bits(b as u32)).to_bits().into();
+    }
     as_float!(ty, |a, b; word| match op {
         Binary::Add => word(a + b),
         Binary::Sub => word(a - b),

@@ -18,6 +18,7 @@ mod op;
 mod print;
 mod scalar;
 mod simplify;
+pub mod special;
 mod stmt;
 mod verify;
 

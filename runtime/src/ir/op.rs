@@ -108,6 +108,12 @@ pub enum Math {
     Asinh,
     Acosh,
     Atanh,
+    // Those of `lang::math`. The fast ones take only `F32`.
+    Rsqrt,
+    Erf,
+    Erfc,
+    FastExp,
+    FastLn,
 }
 
 /// Each means what the Rust method or operator of the same name means, and gives the left type unless noted.
@@ -148,6 +154,10 @@ pub enum Binary {
     Powf,
     Atan2,
     Hypot,
+    /// `F32`: that of `lang::math`.
+    FastDiv,
+    /// Integers: the high half of the exact product.
+    MulHigh,
 }
 
 impl Unary {
@@ -176,7 +186,7 @@ impl Binary {
 
     /// Whether the host and the GPU give the same bits.
     pub fn is_exact(self) -> bool {
-        !matches!(self, Self::Powf | Self::Atan2 | Self::Hypot)
+        !matches!(self, Self::Powf | Self::Atan2 | Self::Hypot | Self::FastDiv)
     }
 }
 

@@ -56,6 +56,7 @@ fn unary_accepts(op: Unary, ty: Scalar) -> bool {
         Unary::Neg => is_number(ty),
         Unary::Not => is_bits(ty),
         Unary::CountOnes | Unary::LeadingZeros | Unary::TrailingZeros | Unary::ReverseBits => ty.is_integer(),
+        Unary::Math(Math::FastExp | Math::FastLn) => ty == Scalar::F32,
         _ => ty.is_float(),
     }
 }
@@ -68,7 +69,8 @@ fn binary_accepts(op: Binary, a: Scalar, b: Scalar) -> bool {
         Add | Sub | Mul | Div | Rem | Min | Max => is_number(a),
         And | Or | Xor => is_bits(a),
         Eq | Ne | Lt | Le | Gt | Ge => a != Scalar::Ptr,
-        AddOverflows | SubOverflows | MulOverflows => a.is_integer(),
+        AddOverflows | SubOverflows | MulOverflows | MulHigh => a.is_integer(),
+        FastDiv => a == Scalar::F32,
         Copysign | Powf | Atan2 | Hypot => a.is_float(),
     }
 }

@@ -6,6 +6,7 @@ pub mod fence;
 pub mod geometry;
 pub mod global;
 pub mod macros;
+pub mod math;
 pub mod mirror;
 pub mod number;
 mod shared;

@@ -149,6 +149,8 @@ impl Narrower<'_> {
             Op::Binary(op, a, b) if op.is_comparison() => Op::Binary(op, self.as_small(a)?, self.as_small(b)?),
             // An `I32` operation is as it was, and may wrap.
             Op::Binary(_, a, _) if !is_small || self.original(a) == Scalar::I32 => return None,
+            // Where the high half starts depends on the type.
+            Op::Binary(Binary::MulHigh, ..) => return None,
             // With a sign to spare, `saturating_sub` is `max(a - b, 0)`, whose constant merges with one in `a`.
             Op::Binary(Binary::Sub, larger, b) if self.saturated(larger, b).is_some() => {
                 let difference = Op::Binary(Binary::Sub, self.saturated(larger, b)?, self.as_small(b)?);

@@ -18,6 +18,7 @@ mod host_memory;
 mod huge;
 mod launch_shapes;
 mod limits;
+mod math;
 mod memory;
 mod model;
 mod preparation;
