@@ -1,1 +1,6 @@
 //! The gallery's kernels against the CPU, at awkward sizes and on views that are not aligned.
+
+mod histogram;
+mod scan;
+mod sum;
+mod transpose;
