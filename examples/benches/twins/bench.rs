@@ -1,11 +1,13 @@
 //! What a case works with: one GPU, a stream on it for each side, and the same data on both.
 
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use cudarc::driver::{CudaContext, CudaSlice, CudaStream, DeviceRepr};
 use warpsmith::prelude::*;
 
 use crate::Result;
+use crate::gallery::cub::Cub;
 use crate::nvcc::Nvcc;
 use crate::raw;
 use crate::timing::{self, Clock, Comparison};
@@ -16,6 +18,7 @@ pub struct Bench {
     pub twin: Arc<CudaStream>,
     nvcc: Nvcc,
     arch: String,
+    cub: OnceLock<std::result::Result<Cub, String>>,
 }
 
 /// The same items on the host and in each side's device memory.
@@ -39,6 +42,7 @@ impl Bench {
             twin: context.new_stream()?,
             nvcc,
             arch: format!("sm_{major}{minor}"),
+            cub: OnceLock::new(),
         })
     }
 
@@ -55,6 +59,19 @@ impl Bench {
     /// Builds `source` for this GPU.
     pub fn cubin(&self, name: &str, source: &str) -> Result<Vec<u8>> {
         self.nvcc.cubin(name, source, &self.arch)
+    }
+
+    /// Builds `source`, with its host code, for this GPU. The library goes into `folder`.
+    pub fn shared_library(&self, name: &str, source: &str, folder: &Path) -> Result<PathBuf> {
+        let library = folder.join(format!("{name}.so"));
+        self.nvcc.build(source, &["-shared", "-Xcompiler", "-fPIC", "-arch", &self.arch], &library)?;
+        Ok(library)
+    }
+
+    /// The first call builds it.
+    pub fn cub(&self) -> Result<&Cub> {
+        let cub = self.cub.get_or_init(|| Cub::load(self).map_err(|error| error.to_string()));
+        Ok(cub.as_ref().map_err(String::as_str)?)
     }
 
     /// Builds `source` and loads its `extern "C"` kernel `name`.

@@ -1,6 +1,8 @@
 //! Times warpsmith kernels beside their CUDA C twins, on GPU 0. Needs `nvcc`.
 //!
-//!     cargo bench --bench twins -- [FILTER]...
+//!     cargo bench --bench twins -- [--out=FOLDER] [FILTER]...
+//!
+//! The gallery's table and chart for the book go into `FOLDER`.
 //!
 //! To add an everyday kernel, describe it in `src/cases.rs` and name its twin in `plain.rs`. For any other case, write a
 //! function like those in `collectives.rs` and name it in [`CASES`].
@@ -9,7 +11,6 @@ mod bench;
 mod collectives;
 mod data;
 mod first_launch;
-#[allow(dead_code)]
 mod gallery;
 mod launch;
 mod nvcc;
@@ -19,7 +20,9 @@ mod timing;
 mod transfer;
 mod twin;
 
+use std::path::Path;
 use std::process::ExitCode;
+use std::{fs, thread};
 
 use bench::Bench;
 use timing::Comparison;
@@ -69,40 +72,63 @@ fn run() -> Result<()> {
         return Err(format!("no case has {filter:?} in its name. The cases are {names}.").into());
     }
 
+    let folder = flags.iter().find_map(|flag| flag.strip_prefix("--out=")).map(Path::new);
+    if flags.iter().any(|flag| flag == "--out" || flag == "--out=") {
+        return Err("--out needs a folder, as in --out=figures".into());
+    }
+    if let Some(folder) = folder {
+        fs::create_dir_all(folder).map_err(|error| format!("cannot make the folder {}: {error}", folder.display()))?;
+    }
+
     let bench = Bench::new()?;
     println!("{}", bench.description());
     println!("{}\n", timing::method());
     println!(
         "{:<28} {:>12} {:>7} {:>12} {:>7} {:>7}",
-        "case", "warpsmith ms", "spread", "CUDA C ms", "spread", "ratio"
+        "case", "warpsmith ms", "spread", "baseline ms", "spread", "ratio"
     );
     let wanted = |name: &str| filters.is_empty() || filters.iter().any(|filter| name.contains(filter));
     everyday.retain(|case| wanted(&case.0));
     let mut ratios = Vec::new();
-    if !everyday.is_empty() {
-        let twins = plain::Twins::build(&bench)?;
+    // All the building is done at once, and before any timing.
+    let twins = thread::scope(|scope| {
+        if gallery::cases().any(|case| wanted(case.name) && case.peer == gallery::CUB) {
+            scope.spawn(|| bench.cub().is_ok());
+        }
+        (!everyday.is_empty()).then(|| plain::Twins::build(&bench)).transpose()
+    })?;
+    if let Some(twins) = twins {
         for (name, case, size) in &everyday {
-            ratios.extend(print_row(name, twins.compare(&bench, case, *size)).map(|ratio| (ratio, name.as_str())));
+            ratios.extend(
+                print_row(name, twins.compare(&bench, case, *size)).map(|times| (times.ratio(), name.as_str())),
+            );
         }
     }
     let mut failures = everyday.len() - ratios.len();
     for (name, case) in CASES.iter().filter(|case| wanted(case.0)) {
         failures += usize::from(print_row(name, case(&bench)).is_none());
     }
+    let mut measured = Vec::new();
     for case in gallery::cases().filter(|case| wanted(case.name)) {
-        failures += usize::from(print_row(case.name, (case.compare)(&bench)).is_none());
+        match print_row(case.name, (case.compare)(&bench)) {
+            Some(times) => measured.push(gallery::Measured { case, times }),
+            None => failures += 1,
+        }
     }
     if let Some((worst, name)) = ratios.iter().max_by(|a, b| a.0.total_cmp(&b.0)) {
         let mean = (ratios.iter().map(|(ratio, _)| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
         println!("\n{} plain cases: geometric mean {mean:.3}; worst {worst:.3} ({name})", ratios.len());
     }
+    if !measured.is_empty() {
+        gallery::report(&bench, &measured, folder)?;
+    }
     if failures > 0 { Err(format!("{failures} of the cases failed").into()) } else { Ok(()) }
 }
 
-/// Returns the ratio, unless the case failed.
-fn print_row(name: &str, result: Result<Comparison>) -> Option<f64> {
-    let Comparison { ours, twin } = result.inspect_err(|error| println!("{name:<28} FAILED: {error}")).ok()?;
-    let ratio = ours.median_ms / twin.median_ms;
+/// Returns the times, unless the case failed.
+fn print_row(name: &str, result: Result<Comparison>) -> Option<Comparison> {
+    let times = result.inspect_err(|error| println!("{name:<28} FAILED: {error}")).ok()?;
+    let (Comparison { ours, twin }, ratio) = (&times, times.ratio());
     println!(
         "{name:<28} {:>12.4} {:>6.1}% {:>12.4} {:>6.1}% {ratio:>7.3}",
         ours.median_ms,
@@ -110,5 +136,5 @@ fn print_row(name: &str, result: Result<Comparison>) -> Option<f64> {
         twin.median_ms,
         twin.spread * 100.0,
     );
-    Some(ratio)
+    Some(times)
 }

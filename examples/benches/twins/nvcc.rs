@@ -1,6 +1,6 @@
 //! Finds `nvcc` and builds CUDA C with it. Sources are embedded, so the binary needs no checkout beside it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
@@ -30,14 +30,20 @@ impl Nvcc {
 
     pub fn cubin(&self, name: &str, source: &str, arch: &str) -> Result<Vec<u8>> {
         let folder = tempfile::tempdir()?;
-        let input = folder.path().join(format!("{name}.cu"));
-        let cubin = input.with_extension("cubin");
-        fs::write(&input, source)?;
-        let output =
-            Command::new(&self.path).args(["-O3", "-cubin", "-arch", arch, "-o"]).args([&cubin, &input]).output()?;
-        if !output.status.success() {
-            return Err(format!("nvcc failed on {name}.cu:\n{}", String::from_utf8_lossy(&output.stderr)).into());
-        }
+        let cubin = folder.path().join(format!("{name}.cubin"));
+        self.build(source, &["-cubin", "-arch", arch], &cubin)?;
         Ok(fs::read(cubin)?)
+    }
+
+    /// Builds `source` into the file `product`, beside which it leaves the source.
+    pub fn build(&self, source: &str, options: &[&str], product: &Path) -> Result<()> {
+        let input = product.with_extension("cu");
+        fs::write(&input, source)?;
+        let output = Command::new(&self.path).arg("-O3").args(options).arg("-o").args([product, &input]).output()?;
+        if !output.status.success() {
+            let (name, log) = (input.file_name().unwrap_or_default(), String::from_utf8_lossy(&output.stderr));
+            return Err(format!("nvcc failed on {}:\n{log}", name.display()).into());
+        }
+        Ok(())
     }
 }

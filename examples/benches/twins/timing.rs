@@ -27,6 +27,12 @@ pub struct Comparison {
     pub twin: Time,
 }
 
+impl Comparison {
+    pub fn ratio(&self) -> f64 {
+        self.ours.median_ms / self.twin.median_ms
+    }
+}
+
 pub fn method() -> String {
     format!(
         "Medians of {ROUNDS} interleaved rounds. Spread: interquartile range.\n\
@@ -68,6 +74,12 @@ pub fn interleave(mut ours: impl FnMut() -> Result<f64>, mut twin: impl FnMut() 
         ours: summarize(&mut our_samples[WARM_UP_ROUNDS..]),
         twin: summarize(&mut twin_samples[WARM_UP_ROUNDS..]),
     })
+}
+
+/// Samples something that has no other side.
+pub fn alone(mut sample: impl FnMut() -> Result<f64>) -> Result<Time> {
+    let mut samples = (0..WARM_UP_ROUNDS + ROUNDS).map(|_| sample()).collect::<Result<Vec<_>>>()?;
+    Ok(summarize(&mut samples[WARM_UP_ROUNDS..]))
 }
 
 fn summarize(samples: &mut [f64]) -> Time {
