@@ -140,6 +140,18 @@ pub enum Error {
         /// The architectures it knows, such as `sm_90`.
         supported: Vec<String>,
     },
+    /// A report was asked for an architecture whose limits warpsmith does not have.
+    #[non_exhaustive]
+    UnknownArchitecture {
+        /// The architecture asked for.
+        architecture: String,
+    },
+    /// A tuning was given no candidate that can run.
+    #[non_exhaustive]
+    NoCandidate {
+        /// Each candidate, and why it was skipped.
+        skipped: Vec<String>,
+    },
     /// NVRTC rejected the CUDA C made for a kernel, which is a bug in warpsmith.
     #[non_exhaustive]
     Compile {
@@ -245,6 +257,15 @@ impl fmt::Display for Error {
             Self::InvalidTarget { target, supported } => {
                 write!(f, "NVRTC cannot compile for {target:?}; choose one of {}", supported.join(", "))
             }
+            Self::UnknownArchitecture { architecture } => write!(
+                f,
+                "cannot report on {architecture}: warpsmith has the limits of sm_70 to sm_121 only; choose one of \
+                 those, or ask the GPU itself with `Device::occupancy`"
+            ),
+            Self::NoCandidate { skipped } if skipped.is_empty() => {
+                f.write_str("`tune` was given no candidates; it needs at least one")
+            }
+            Self::NoCandidate { skipped } => write!(f, "`tune` skipped every candidate:{}", list(skipped)),
             Self::Compile { kernel, log } => write!(
                 f,
                 "NVRTC rejected the CUDA C for kernel `{kernel}`. This is a bug in warpsmith; please report it \

@@ -34,8 +34,8 @@ pub mod prelude {
     pub use crate::fault::{Fault, FaultKind};
     pub use crate::front::{Argument, DeviceType, Element};
     pub use crate::host::{
-        AsView, AsViewMut, Buffer, Call, Device, DeviceInfo, Event, Graph, ManagedBuffer, Occupancy, PinnedBuffer,
-        Plan, ReadGuard, Stream, View, ViewMut, WriteGuard,
+        AsView, AsViewMut, Buffer, Call, Device, DeviceInfo, Event, Graph, ManagedBuffer, Occupancy, OccupancyLimit,
+        PinnedBuffer, Plan, ReadGuard, ResourceReport, Stream, Trial, Tuning, View, ViewMut, WriteGuard,
     };
     pub use crate::lang::geometry::{
         Dim3, block_dim, block_idx, global_dim, global_idx, grid_dim, grid_stride, thread_idx,

@@ -15,6 +15,7 @@ mod memory;
 mod nvrtc;
 mod relay;
 mod stream;
+mod usage;
 
 pub use context::{Context, Properties};
 pub use function::Function;

@@ -12,6 +12,7 @@ use std::{ptr, thread};
 use super::cache::{Cache, Key};
 use super::discovery;
 use super::library::{self, Library};
+use super::usage::Usage;
 use crate::emit::Program;
 use crate::{Error, Result};
 
@@ -144,7 +145,20 @@ impl Nvrtc {
     /// The cubin of `kernel`'s program for a `target` such as `sm_90`.
     pub fn cubin(&self, kernel: &'static str, program: &Program, target: &str) -> Result<Vec<u8>> {
         self.check_target(target)?;
-        self.cached(kernel, program, target, &self.cubin, |cubin| Ok(cubin.to_vec()))
+        self.cached(kernel, program, target, &[], &self.cubin, |cubin| Ok(cubin.to_vec()))
+    }
+
+    /// What that cubin uses. The cache keeps the compiler's log for this, as an entry of its own.
+    pub fn usage(&self, kernel: &'static str, program: &Program, target: &str) -> Result<Usage> {
+        const VERBOSE: &str = "--ptxas-options=--verbose";
+        self.check_target(target)?;
+        // From 12.9 NVRTC has a cache too, and a hit in that one leaves the log empty.
+        let options: &[&str] = if self.version >= (12, 9) { &[VERBOSE, "--no-cache"] } else { &[VERBOSE] };
+        self.cached(kernel, program, target, options, &self.log, |log| {
+            let log = String::from_utf8_lossy(log);
+            let log = log.trim_end_matches('\0');
+            Usage::parse(log).ok_or_else(|| Error::Compile { kernel, log: format!("no resource figures in:\n{log}") })
+        })
     }
 
     fn check_target(&self, target: &str) -> Result<()> {
@@ -172,7 +186,7 @@ impl Nvrtc {
             Some(&older) if older < architecture => (format!("compute_{older}"), &self.ptx),
             _ => (format!("sm_{architecture}"), &self.cubin),
         };
-        self.cached(kernel, program, &target, output, load)
+        self.cached(kernel, program, &target, &[], output, load)
     }
 
     /// The key is made of the very strings that NVRTC gets, so that nothing can be left out of it.
@@ -181,11 +195,12 @@ impl Nvrtc {
         kernel: &'static str,
         program: &Program,
         target: &str,
+        more_options: &[&str],
         output: &Output,
         load: impl Fn(&[u8]) -> Result<T>,
     ) -> Result<T> {
         let (name, target) = (format!("{}.cu", program.entry), format!("--gpu-architecture={target}"));
-        let options = [&program.options[..], &[&target]].concat();
+        let options = [&program.options[..], &[&target], more_options].concat();
         let key = Key::new(&[&[&*self.identity, &program.source, &name], &options[..]].concat());
         let compile =
             || self.run(&program.source, &name, &options, output).map_err(|log| Error::Compile { kernel, log });

@@ -5,6 +5,7 @@ use std::fmt;
 use smallvec::SmallVec;
 
 use super::kernels::Lowered;
+use super::multiprocessor::Footprint;
 use super::order::Access;
 use super::{AsView, AsViewMut, Device, View};
 use crate::Dim3;
@@ -44,6 +45,7 @@ impl Call<'_> {
         Ok(Plan {
             kernel: self.kernel.name,
             program: emit::program(launch.variant, emit::Signature::Used),
+            block: Footprint::of(&launch),
             kept_checks: kept_checks(launch.variant, (!launch.is_empty()).then_some(&request)),
         })
     }
@@ -151,8 +153,9 @@ impl<'a> CallBuilder<'a> {
 /// What a launch would run, from [`Call::plan`].
 #[derive(Clone)]
 pub struct Plan {
-    kernel: &'static str,
-    program: emit::Program,
+    pub(super) kernel: &'static str,
+    pub(super) program: emit::Program,
+    pub(super) block: Footprint,
     kept_checks: Vec<KeptCheck>,
 }
 

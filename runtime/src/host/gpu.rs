@@ -12,6 +12,7 @@ use std::time::Duration;
 use super::backend::{Backend, Job, Memory, Move, Region, Step, Word};
 use super::kernels::Lowered;
 use super::memo::Memo;
+use super::multiprocessor::Footprint;
 use super::order::Ticket;
 use super::tag::{KERNEL_MASK, tag, untag};
 use super::{DeviceInfo, budget, gpu_log};
@@ -216,7 +217,8 @@ impl Backend for Gpu {
         // SAFETY: staging on a GPU touches no argument.
         let (Executable { function, .. }, _) = unsafe { self.stage(job) }?;
         let blocks = function.resident_blocks(self.context, launch.block.iter().product(), launch.shared.bytes)?;
-        Ok(crate::Occupancy::new(launch, blocks, self.context.properties.max_threads_per_multiprocessor as usize))
+        let threads = self.context.properties.max_threads_per_multiprocessor as usize;
+        Ok(crate::Occupancy::new(Footprint::of(launch), blocks, threads))
     }
 
     unsafe fn stage(&self, Job { kernel, launch, .. }: Job<'_>) -> Result<(Self::Staged, bool)> {

@@ -90,6 +90,10 @@ impl Graph {
         Ok(Self(Arc::new(Shared { instance, script, accesses, _record: record })))
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.script.steps.is_empty()
+    }
+
     /// The device that this graph runs on.
     pub fn device(&self) -> &Device {
         &self.0.script.device

@@ -20,15 +20,18 @@ mod guard;
 mod host_buffer;
 mod kernels;
 mod memo;
+mod multiprocessor;
 mod order;
 mod pattern;
 mod preparation;
 mod profiling;
+mod resources;
 mod selection;
 mod simulator;
 mod stream;
 mod tag;
 mod transfer;
+mod tuning;
 mod view;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -40,8 +43,11 @@ pub use event::Event;
 pub use graph::Graph;
 pub use guard::{ReadGuard, WriteGuard};
 pub use host_buffer::{ManagedBuffer, PinnedBuffer};
+pub use multiprocessor::OccupancyLimit;
 pub use preparation::Occupancy;
+pub use resources::ResourceReport;
 pub use stream::Stream;
+pub use tuning::{Trial, Tuning};
 pub use view::{AsView, AsViewMut, View, ViewMut};
 
 /// No user code runs under our locks, so poison tells nothing, and a `Drop` must not panic over it.

@@ -2,11 +2,10 @@
 
 use super::backend::Job;
 use super::globals::with_stand_ins;
+use super::multiprocessor::{Footprint, Multiprocessor, WARP};
 use super::{Call, Device};
-use crate::plan::{Launch, Limits, Request};
+use crate::plan::{Launch, Request};
 use crate::{Dim3, Result};
-
-const WARP: usize = 32;
 
 /// How much of a launch one multiprocessor can hold at once, from [`Device::occupancy`].
 ///
@@ -23,29 +22,17 @@ pub struct Occupancy {
 }
 
 impl Occupancy {
-    /// `blocks` of `launch` on a multiprocessor with room for `threads`.
-    pub(super) fn new(launch: &Launch, blocks: usize, threads: usize) -> Self {
-        let warps = blocks * warps_per_block(launch);
+    /// `blocks` like `block` on a multiprocessor with room for `threads`.
+    pub(super) fn new(block: Footprint, blocks: usize, threads: usize) -> Self {
+        let warps = blocks * block.warps();
         let fraction = (warps * WARP) as f64 / threads as f64;
         Self { blocks_per_multiprocessor: blocks, warps_per_multiprocessor: warps, fraction }
     }
 
     /// On an H100, whose limits the simulator has, if registers were free.
     pub(super) fn simulated(launch: &Launch) -> Self {
-        const THREADS: usize = 2048;
-        const BLOCKS: usize = 32;
-        /// The shared memory that CUDA takes for itself in each block.
-        const RESERVED: usize = 1024;
-        const GRAIN: usize = 128;
-        let shared = (launch.shared.bytes as usize + RESERVED).next_multiple_of(GRAIN);
-        let by_shared = (Limits::HOPPER.shared_bytes + RESERVED) / shared;
-        let by_warps = THREADS / WARP / warps_per_block(launch);
-        Self::new(launch, BLOCKS.min(by_warps).min(by_shared), THREADS)
+        Multiprocessor::of("sm_90").expect("it is in the table").fit(Footprint::of(launch), 0).0
     }
-}
-
-fn warps_per_block(launch: &Launch) -> usize {
-    (launch.block.iter().product::<u32>() as usize).div_ceil(WARP)
 }
 
 impl Device {
@@ -62,7 +49,7 @@ impl Device {
     /// How much of that launch a multiprocessor can hold at once. This [prepares](Self::prepare) it.
     ///
     /// The simulator answers for an H100's multiprocessor (64 warps, 32 blocks, and 228 KiB of shared memory, of which
-    /// each block takes 1 KiB more than it uses), and counts no registers.
+    /// each block takes 1 KiB more than it uses), and counts no registers. [`Plan::report`](crate::Plan::report) does.
     ///
     /// # Errors
     /// If the launch would be refused.

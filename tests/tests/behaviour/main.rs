@@ -26,6 +26,8 @@ mod printing;
 mod proofs;
 mod races;
 mod reports;
+mod resources;
 mod shared;
 mod streams;
 mod threads;
+mod tuning;

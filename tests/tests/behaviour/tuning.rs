@@ -1,0 +1,123 @@
+//! Choosing among candidate launches by timing them.
+
+use warpsmith::prelude::*;
+use warpsmith::{Error, Result};
+use warpsmith_tests::{device, stream};
+
+#[kernel]
+fn double(input: &[u32], output: &mut [u32]) {
+    for i in grid_stride(input.len()) {
+        output[i] = 2 * input[i];
+    }
+}
+
+#[kernel]
+fn count(total: &mut u32) {
+    atomic::add(total, 1);
+}
+
+#[test]
+fn the_best_is_a_candidate_that_ran() -> Result<()> {
+    let stream = stream();
+    let len: usize = if device().is_simulator() { 1000 } else { 1 << 24 };
+    let (input, mut output) = (stream.upload(&vec![21; len])?, stream.zeros(len)?);
+    // ANCHOR: tune
+    let mut run = |stream: &Stream, (block, per_thread): (usize, usize)| {
+        stream.launch(len.div_ceil(block * per_thread), block, double(&input, &mut output))
+    };
+    let tuning = stream.tune([(2048, 1), (32, 1), (256, 1), (256, 4), (1024, 4)], &mut run)?;
+    println!("{tuning}");
+    run(&stream, tuning.best)?;
+    // ANCHOR_END: tune
+    assert!(stream.download(&output)?.iter().all(|&value| value == 42));
+
+    let [refused, timed @ ..] = &tuning.trials[..] else { panic!("no trials") };
+    assert!(refused.time.as_ref().is_err_and(|reason| reason.contains("2048")), "{tuning}");
+    assert_eq!(timed.iter().filter(|trial| trial.time.is_ok()).count(), 4);
+    let fastest = timed.iter().min_by_key(|trial| trial.time.clone()).unwrap();
+    assert_eq!(tuning.best, if device().is_simulator() { (32, 1) } else { fastest.candidate });
+    let table = tuning.to_string();
+    assert!(table.starts_with("(2048, 1)  skipped: cannot launch kernel `double`"), "{table}");
+    assert_eq!(table.lines().count(), 5);
+    Ok(())
+}
+
+#[test]
+fn the_simulator_runs_each_candidate_once_and_says_that_its_times_are_its_own() -> Result<()> {
+    let stream = Device::simulator().default_stream();
+    let mut total = stream.zeros(1)?;
+    let tuning = stream.tune([100, 20, 3], |s, block| s.launch(1, block, count(&mut total)))?;
+    assert_eq!((tuning.best, stream.download(&total)?[0]), (100, 123));
+    assert!(tuning.to_string().lines().next().unwrap().ends_with("say nothing of a GPU"), "{tuning}");
+    Ok(())
+}
+
+#[test]
+fn a_candidate_may_be_several_steps_and_reset_its_output() -> Result<()> {
+    let stream = stream();
+    let mut total = stream.zeros(1)?;
+    stream.tune([1, 4], |s, grid| {
+        s.fill(&mut total, 0)?;
+        s.launch(grid, 64 / grid, count(&mut total))
+    })?;
+    assert_eq!(stream.download(&total)?, [64]);
+    Ok(())
+}
+
+#[test]
+fn with_nothing_to_run_the_error_gives_each_reason() -> Result<()> {
+    let stream = stream();
+    let mut total = stream.zeros(1)?;
+    let mut run = |s: &Stream, (grid, block): (usize, usize)| s.launch(grid, block, count(&mut total));
+    let error = stream.tune([(0, 32), (1, 4096)], &mut run).unwrap_err();
+    assert!(matches!(error, Error::NoCandidate { .. }));
+    let expected = "`tune` skipped every candidate:\n  (0, 32): it queued no work on this stream\n  (1, 4096): cannot";
+    assert!(error.to_string().starts_with(expected), "{error}");
+    assert!(stream.tune([], &mut run).unwrap_err().to_string().contains("no candidates"));
+    assert_eq!(stream.download(&total)?, [0]);
+    Ok(())
+}
+
+#[test]
+fn a_fault_ends_the_tuning_and_leaves_the_stream_usable() -> Result<()> {
+    let stream = stream();
+    let (input, mut output) = (stream.upload(&[1; 8])?, stream.zeros(8)?);
+    let mut run = |s: &Stream, len: usize| s.launch(1, 8, double(&input, &mut output.slice_mut(..len)));
+    let error = stream.tune([8, 7], &mut run).unwrap_err();
+    assert!(error.fault().is_some(), "{error}");
+    assert_eq!(stream.tune([8], &mut run)?.best, 8);
+    Ok(())
+}
+
+#[test]
+fn tuning_is_a_capture_and_cannot_be_in_one() {
+    let stream = stream();
+    let nested = stream.capture(|s| s.tune([1], |_, _| Ok(())).map(drop));
+    assert!(matches!(nested, Err(Error::NotCapturable { call: "tune", .. })));
+    let waits = stream.tune([1], |s, _| s.synchronize());
+    assert!(matches!(waits, Err(Error::NotCapturable { call: "synchronize", .. })));
+}
+
+mod gpu {
+    use super::*;
+
+    #[kernel]
+    fn churn(state: &mut u32, rounds: u32) {
+        let mut x = *state;
+        for _ in 0..rounds {
+            x = (x ^ (x >> 7)).wrapping_mul(0x9e37_79b9).wrapping_add(1);
+        }
+        *state = x;
+    }
+
+    #[test]
+    #[ignore = "needs a GPU"]
+    fn far_less_work_wins() -> Result<()> {
+        let stream = stream();
+        let mut state = stream.zeros(1)?;
+        let tuning = stream.tune([1_000_000, 1, 100_000], |s, rounds| s.launch(1, 1, churn(&mut state, rounds)))?;
+        println!("{tuning}");
+        assert_eq!(tuning.best, 1, "{tuning}");
+        Ok(())
+    }
+}
