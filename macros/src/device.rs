@@ -12,7 +12,7 @@ use crate::{body, bounds, operators, plain, shadow};
 
 pub fn expand(item: Item, origin: Origin, errors: &mut Errors) -> TokenStream {
     match item {
-        Item::Fn(function) => expand_function(function, origin, errors),
+        Item::Fn(function) => expand_function(function, origin, None, errors),
         Item::Impl(block) => expand_impl(block, origin, errors),
         Item::Trait(declaration) => expand_trait(declaration, origin, errors),
         other => {
@@ -36,9 +36,10 @@ fn split(
     sig: &Signature,
     body: Option<&mut Block>,
     origin: Origin,
+    ptx: Option<TokenStream>,
     errors: &mut Errors,
 ) -> (TokenStream, TokenStream) {
-    let twin = twin::expand(name, sig, body.as_deref(), origin, Axes::ALL, errors);
+    let twin = twin::expand(name, sig, body.as_deref(), origin, Axes::ALL, ptx, errors);
     if let Some(body) = body {
         if origin == Origin::DeviceOnly || (origin != Origin::User && twin::intrinsic(body).is_some()) {
             let name = sig.ident.unraw().to_string();
@@ -61,7 +62,12 @@ fn keep_parameters(sig: &Signature) -> syn::Stmt {
     parse_quote!(let _ = (#(#names,)* 0,);)
 }
 
-fn expand_function(mut function: ItemFn, origin: Origin, errors: &mut Errors) -> TokenStream {
+pub fn expand_function(
+    mut function: ItemFn,
+    origin: Origin,
+    ptx: Option<TokenStream>,
+    errors: &mut Errors,
+) -> TokenStream {
     let ItemFn { attrs, vis, sig, block } = &mut function;
     let misplaced = if sig.receiver().is_some() || bounds::mentions(sig, &["Self".to_owned()]) {
         Some("put `#[device]` on the whole `impl` or `trait`, not on one of its functions")
@@ -77,7 +83,7 @@ fn expand_function(mut function: ItemFn, origin: Origin, errors: &mut Errors) ->
         plain::strip(block);
         return function.into_token_stream();
     }
-    let (attrs, twin) = split(parse_quote!(on_device), attrs, sig, Some(block), origin, errors);
+    let (attrs, twin) = split(parse_quote!(on_device), attrs, sig, Some(block), origin, ptx, errors);
     // The type has the function's name, in the other namespace, so that any `use` of one brings the other.
     let name = Ident::clone(&sig.ident);
     let holder = quote!(#attrs #vis enum #name {} #attrs impl #name { pub #twin });
@@ -98,7 +104,8 @@ fn expand_impl(mut block: ItemImpl, origin: Origin, errors: &mut Errors) -> Toke
         match item {
             ImplItem::Fn(method) => {
                 let name = twin::method_name(&method.sig.ident);
-                let (attrs, twin) = split(name, &method.attrs, &method.sig, Some(&mut method.block), origin, errors);
+                let (attrs, twin) =
+                    split(name, &method.attrs, &method.sig, Some(&mut method.block), origin, None, errors);
                 let vis = &method.vis;
                 twins.push(ImplItem::Verbatim(quote!(#attrs #vis #twin)));
             }
@@ -157,7 +164,7 @@ fn expand_trait(mut declaration: ItemTrait, origin: Origin, errors: &mut Errors)
                 let name = twin::method_name(&method.sig.ident);
                 let mut sig = method.sig.clone();
                 sig.generics.make_where_clause().predicates.extend(needs.iter().cloned());
-                let (attrs, twin) = split(name, &method.attrs, &sig, method.default.as_mut(), origin, errors);
+                let (attrs, twin) = split(name, &method.attrs, &sig, method.default.as_mut(), origin, None, errors);
                 twins.push(TraitItem::Verbatim(quote!(#attrs #twin)));
             }
             TraitItem::Type(associated) if origin == Origin::User => bounds::extend(&mut associated.bounds),

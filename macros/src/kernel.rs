@@ -51,7 +51,7 @@ pub fn expand(args: TokenStream, item: Item, errors: &mut Errors) -> TokenStream
         passes.push(pass);
     }
 
-    let twin = twin::expand(parse_quote!(__twin), sig, Some(&function.block), Origin::User, axes, errors);
+    let twin = twin::expand(parse_quote!(__twin), sig, Some(&function.block), Origin::User, axes, None, errors);
     let (name, unsafety, vis) = (sig.ident.clone(), sig.unsafety, function.vis.clone());
     let arguments = generics.params.iter().filter_map(|param| match param {
         GenericParam::Type(param) => Some(&param.ident),

@@ -14,6 +14,7 @@ mod limits;
 mod operators;
 mod options;
 mod plain;
+mod ptx;
 mod shadow;
 mod signature;
 mod twin;
@@ -30,12 +31,9 @@ pub fn kernel(args: TokenStream, item: TokenStream) -> TokenStream {
 
 #[proc_macro_attribute]
 pub fn device(args: TokenStream, item: TokenStream) -> TokenStream {
-    expand(item, |item, errors| {
-        if let Some(first) = proc_macro2::TokenStream::from(args).into_iter().next() {
-            errors
-                .at(first.span(), "`#[device]` takes no arguments; options such as `fast_math` go on the `#[kernel]`");
-        }
-        device::expand(item, Origin::User, errors)
+    expand(item, |item, errors| match (ptx::expand(args.into(), &item, errors), item) {
+        (Some(ptx), syn::Item::Fn(function)) => device::expand_function(function, Origin::User, Some(ptx), errors),
+        (_, item) => device::expand(item, Origin::User, errors),
     })
 }
 

@@ -62,6 +62,7 @@ pub fn expand(
     body: Option<&Block>,
     origin: Origin,
     axes: Axes,
+    ptx: Option<TokenStream>,
     errors: &mut Errors,
 ) -> TokenStream {
     let errors_before = errors.count();
@@ -114,13 +115,14 @@ pub fn expand(
     }
     let divergence = (origin == Origin::User).then(|| barriers::check(sig, body, axes, errors));
     let name = sig.ident.unraw().to_string();
+    let ptx = ptx.map(|pieces| quote!(.with_ptx(#pieces)));
     quote! {
         #twin {
             #divergence
             use ::warpsmith::__private::{probe as __p, methods::*};
             #(let #slots = __p::slot_of(&#names);)*
             let #result_slot = __p::slot();
-            __p::twin(#result_slot, move || __p::describe(#name, &[#(#facts),*], #result_fact, #source))
+            __p::twin(#result_slot, move || __p::describe(#name, &[#(#facts),*], #result_fact, #source) #ptx)
         }
     }
 }

@@ -160,6 +160,22 @@ pub enum Error {
         /// What NVRTC said.
         log: String,
     },
+    /// The text of a `#[device(ptx = "..")]` function does not compile for the target.
+    #[non_exhaustive]
+    InvalidPtx {
+        /// The name of the kernel that calls the function.
+        kernel: &'static str,
+        /// The function's name.
+        function: &'static str,
+        /// Its file.
+        file: &'static str,
+        /// Its line.
+        line: u32,
+        /// The architecture, such as `sm_90`.
+        target: String,
+        /// What NVRTC said.
+        log: String,
+    },
     /// A driver call failed.
     #[non_exhaustive]
     Driver {
@@ -270,6 +286,11 @@ impl fmt::Display for Error {
                 f,
                 "NVRTC rejected the CUDA C for kernel `{kernel}`. This is a bug in warpsmith; please report it \
                  with the text of `call.plan(..)?.cuda_source()`.\n{log}"
+            ),
+            Self::InvalidPtx { kernel, function, file, line, target, log } => write!(
+                f,
+                "{file}:{line}: the PTX of `{function}`, which kernel `{kernel}` calls, does not compile for {target}; \
+                 correct it, or use instructions that this architecture has.\n{log}"
             ),
             Self::Driver { call, code, message } => write!(f, "{call} failed with CUDA error {code}, {message}"),
             Self::DeviceLost { code, message } => write!(

@@ -3,6 +3,7 @@
 //! This is the only module that names cudarc. cudarc panics when a library or symbol is missing, so it is reached only
 //! through a [`Context`], which exists only once the driver has been probed.
 
+mod blame;
 mod cache;
 mod context;
 mod discovery;

@@ -9,6 +9,7 @@ use std::sync::OnceLock;
 use std::time::UNIX_EPOCH;
 use std::{ptr, thread};
 
+use super::blame::blame;
 use super::cache::{Cache, Key};
 use super::discovery;
 use super::library::{self, Library};
@@ -199,11 +200,11 @@ impl Nvrtc {
         output: &Output,
         load: impl Fn(&[u8]) -> Result<T>,
     ) -> Result<T> {
-        let (name, target) = (format!("{}.cu", program.entry), format!("--gpu-architecture={target}"));
-        let options = [&program.options[..], &[&target], more_options].concat();
+        let (name, architecture) = (format!("{}.cu", program.entry), format!("--gpu-architecture={target}"));
+        let options = [&program.options[..], &[&architecture], more_options].concat();
         let key = Key::new(&[&[&*self.identity, &program.source, &name], &options[..]].concat());
-        let compile =
-            || self.run(&program.source, &name, &options, output).map_err(|log| Error::Compile { kernel, log });
+        let run = |source: &str| self.run(source, &name, &options, output);
+        let compile = || run(&program.source).map_err(|log| blame(kernel, program, target, log, &run));
         Cache::of_process().get(&key, compile, load)
     }
 

@@ -66,7 +66,9 @@ impl Emitter<'_> {
                 };
                 self.call(Helper::WarpReduce, function, [self.in_register(value)])
             }
-            Effect::AllLive(_) => unreachable!("specialising replaces each `AllLive` by its answer"),
+            Effect::AllLive(_) | Effect::OnGpu => unreachable!("specialising replaces each question by its answer"),
+            Effect::Ptx { ref assembly, ref inputs } => Expr::atom(self.ptx(assembly, inputs)),
+            Effect::PtxOutput { index, ty } => Expr::atom(&self.ptx_outputs[index]).cast(type_name(ty)),
             Effect::Uniform(_) => return None,
             Effect::Print { site, ref args } => self.print(site, args),
         })

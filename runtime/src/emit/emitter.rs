@@ -9,6 +9,7 @@ use super::folding::Folding;
 use super::helpers::Helper;
 use super::names::Names;
 use super::pointer::{Local, Pointer, PointerType};
+use super::ptx::UserPtx;
 use super::ranges::Ranges;
 use super::text::Node;
 use super::types::Struct;
@@ -49,6 +50,9 @@ pub struct Emitter<'k> {
     pub definitions: String,
     /// The declarations of the regions in use, which open the kernel.
     pub prologue: Vec<Node>,
+    /// The variables that the latest `Ptx` wrote.
+    pub ptx_outputs: Vec<String>,
+    pub user_ptx: Vec<UserPtx>,
 }
 
 impl<'k> Emitter<'k> {
@@ -79,6 +83,8 @@ impl<'k> Emitter<'k> {
             helpers: Set::default(),
             definitions: String::new(),
             prologue: Vec::new(),
+            ptx_outputs: Vec::new(),
+            user_ptx: Vec::new(),
         }
     }
 

@@ -17,6 +17,7 @@ mod names;
 mod pointer;
 mod polling;
 mod print;
+mod ptx;
 mod ranges;
 mod statement;
 mod storage;
@@ -28,6 +29,7 @@ mod types;
 use self::control::Target;
 use self::emitter::Emitter;
 use self::helpers::Helper;
+use self::ptx::UserPtx;
 use self::text::{Node, Text};
 use crate::plan::{Parameters, Variant, fault_sites};
 
@@ -45,6 +47,7 @@ pub struct Program {
     pub options: Vec<&'static str>,
     pub abi: abi::Abi,
     pub can_fault: bool,
+    pub user_ptx: Vec<UserPtx>,
 }
 
 /// Which parameters the CUDA function has.
@@ -87,6 +90,7 @@ pub fn program(variant: &Variant, signature: Signature) -> Program {
         options: vec!["--std=c++17", "--generate-line-info", floats],
         abi: abi::Abi::new(kernel, parameters),
         can_fault: checks > 0,
+        user_ptx: emitter.user_ptx,
     }
 }
 

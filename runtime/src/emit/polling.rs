@@ -12,6 +12,8 @@ pub fn polls(body: &[Stmt], counted: bool) -> bool {
         use Effect::{Atomic, AtomicLoad, CompareSwap};
         reads_atomic |=
             matches!(stmt.kind, StmtKind::Effect(Some(_), Atomic { .. } | CompareSwap { .. } | AtomicLoad { .. }));
+        // PTX may be an atomic, or wait for other threads.
+        reads_atomic |= !counted && matches!(stmt.kind, StmtKind::Effect(_, Effect::Ptx { .. }));
     });
     if !reads_atomic && (counted || !waits_for_others(body)) {
         return false;

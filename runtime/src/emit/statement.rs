@@ -215,6 +215,7 @@ impl Emitter<'_> {
         let call = self.effect_call(effect)?;
         match result.filter(|&value| self.folding.fate(value) != Fate::Unused) {
             Some(value) => self.define_value(value, Term::Number(call)),
+            None if matches!(effect, Effect::PtxOutput { .. }) => None,
             None => Some(call.text + ";"),
         }
     }

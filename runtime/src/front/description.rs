@@ -8,7 +8,7 @@ use super::device_type::DescribeType;
 use super::encode::Encoded;
 use super::syntax::{Function, Operator};
 use super::ty::Adapter;
-use crate::ir::{Binary, Effect, Geometry, Operand, Scalar, Shuffle, Unary};
+use crate::ir::{Binary, Effect, Geometry, Operand, Piece, Scalar, Shuffle, Unary};
 
 /// What a twin returns: `R` is what its function returns, and `D` describes that function.
 pub struct Twin<R: ?Sized, D>(PhantomData<fn() -> D>, PhantomData<R>);
@@ -40,7 +40,7 @@ pub enum Refused {}
 impl Describe for Refused {
     fn describe() -> Description {
         let source = Source::Refused("it did not compile".to_owned());
-        Description { name: "?", params: Vec::new(), result: super::probe::opaque, source }
+        Description { name: "?", params: Vec::new(), result: super::probe::opaque, source, ptx: None }
     }
 }
 
@@ -56,6 +56,14 @@ pub struct Description {
     pub(super) params: Vec<DescribeType>,
     pub(super) result: DescribeType,
     pub(super) source: Source,
+    /// What a GPU runs instead of the source.
+    pub(super) ptx: Option<&'static [Piece]>,
+}
+
+impl Description {
+    pub fn with_ptx(self, pieces: &'static [Piece]) -> Self {
+        Self { ptx: Some(pieces), ..self }
+    }
 }
 
 pub enum Source {

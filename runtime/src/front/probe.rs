@@ -199,7 +199,7 @@ pub fn twin<R, D: Fn() -> Description + Copy>(_: Slot<R>, _: D) -> Twin<R, D> {
 }
 
 pub fn describe(name: &'static str, params: &[DescribeType], result: DescribeType, source: Source) -> Description {
-    Description { name, params: params.to_vec(), result, source }
+    Description { name, params: params.to_vec(), result, source, ptx: None }
 }
 
 pub fn source(tree: &'static Function, facts: &[Fact]) -> Source {

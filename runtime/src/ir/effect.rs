@@ -3,7 +3,9 @@
 //! A thread is *live* until it exits or has nothing left to do but exit. Barriers wait for the live threads of a block,
 //! and warp operations for the live lanes of a warp, all of which must reach the same statement.
 
-use super::{Binary, Kernel, Operand, Scalar, SiteId, StmtKind, walk};
+use std::sync::Arc;
+
+use super::{Assembly, Binary, Kernel, Operand, Scalar, SiteId, StmtKind, walk};
 
 /// The most words that one `Print` carries.
 pub const MAX_PRINT_WORDS: usize = 256;
@@ -44,6 +46,12 @@ pub enum Effect {
     Uniform(Vec<Operand>),
     /// Records at most [`MAX_PRINT_WORDS`] numbers or `Bool`s, for the host to render by a site of kind `Print`.
     Print { site: SiteId, args: Vec<Operand> },
+    /// Gives `true` on a GPU and `false` on the simulator.
+    OnGpu,
+    /// Runs the user's PTX on numbers, `Bool`s and pointers. It is reached only if an `OnGpu` gave `true`.
+    Ptx { assembly: Arc<Assembly>, inputs: Vec<Operand> },
+    /// Gives an output of the `Ptx` that it follows, in the same body.
+    PtxOutput { index: usize, ty: Scalar },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -97,6 +105,7 @@ impl Effect {
     pub fn for_each_operand_mut(&mut self, mut visit: impl FnMut(&mut Operand)) {
         match self {
             Self::Fence(_) | Self::Barrier | Self::WarpSync | Self::AllLive(_) => {}
+            Self::OnGpu | Self::PtxOutput { .. } => {}
             Self::AtomicLoad { ptr: a, .. }
             | Self::BarrierCount(a)
             | Self::Ballot(a)
@@ -106,7 +115,9 @@ impl Effect {
             | Self::AtomicStore { ptr: a, value: b, .. }
             | Self::Shuffle { value: a, lane: b, .. } => [a, b].into_iter().for_each(visit),
             Self::CompareSwap { ptr, expected, new } => [ptr, expected, new].into_iter().for_each(visit),
-            Self::Uniform(all) | Self::Print { args: all, .. } => all.iter_mut().for_each(visit),
+            Self::Uniform(all) | Self::Print { args: all, .. } | Self::Ptx { inputs: all, .. } => {
+                all.iter_mut().for_each(visit)
+            }
         }
     }
 }

@@ -9,6 +9,7 @@
 //!
 //! Control flow is structured, and every run-time check is an explicit statement.
 
+mod assembly;
 mod builder;
 mod effect;
 pub mod eval;
@@ -22,6 +23,7 @@ pub mod special;
 mod stmt;
 mod verify;
 
+pub use assembly::{Assembly, Piece};
 pub use builder::{Builder, fold};
 pub use effect::*;
 pub use kernel::*;

@@ -255,7 +255,9 @@ impl Verifier<'_> {
                 let fits = matches!(ty(value), Scalar::U32 | Scalar::I32);
                 (fits && matches!(op, Binary::Add | Binary::Min | Binary::Max), Some(ty(value)))
             }
-            Effect::AllLive(_) => (true, Some(Scalar::Bool)),
+            Effect::AllLive(_) | Effect::OnGpu => (true, Some(Scalar::Bool)),
+            Effect::Ptx { ref assembly, ref inputs } => (assembly.suits(inputs.len()), None),
+            Effect::PtxOutput { ty, .. } => (ty != Scalar::Ptr, Some(ty)),
             Effect::Uniform(ref all) => (are_plain(all), None),
             Effect::Print { site, ref args } => {
                 claim(&mut self.sites_seen, site.index(), "a site is in two statements")?;

@@ -53,6 +53,29 @@ pub use warpsmith_macros::kernel;
 ///
 /// assert_eq!(lerp(2.0, 4.0, 0.5), 3.0);
 /// ```
+///
+/// # Inline PTX
+///
+/// With `ptx = ".."` on an `unsafe` free function, a GPU runs that text, and the simulator and the host run the body.
+/// `{name}` is a parameter, `{return}` the result, `{name.0}` a part of a tuple or array, and `{{` and `}}` are PTX's
+/// own braces. Operands are numbers, `bool`s (as predicates), and tuples or arrays of up to 64 of them. A parameter may
+/// also be a reference to a number or to an array of numbers, which is a generic address.
+///
+/// The text must run to its end, change no parameter's register, and reach only the memory that it is lent. It may order
+/// memory only if the function takes a reference or returns nothing. Text that does not compile gives
+/// [`Error::InvalidPtx`](crate::Error::InvalidPtx).
+///
+/// ```
+/// use warpsmith::prelude::*;
+///
+/// #[device(ptx = "sad.u32 {return}, {a}, {b}, {sum};")]
+/// unsafe fn add_distance(sum: u32, a: u32, b: u32) -> u32 {
+///     sum.wrapping_add(a.abs_diff(b))
+/// }
+///
+/// // SAFETY: it only computes.
+/// assert_eq!(unsafe { add_distance(10, 3, 5) }, 12);
+/// ```
 pub use warpsmith_macros::device;
 
 /// Lets device code use a struct or enum. The type may not implement `Drop`, and needs no `repr(C)`.

@@ -18,8 +18,10 @@ pub fn all_live(kernel: &Kernel, block: [u32; 3]) -> Set<Value> {
     let tables = tabulate(kernel, block);
     let mut acquires = false;
     walk(&kernel.body, &mut |stmt| {
-        acquires |=
-            matches!(stmt.kind, StmtKind::Effect(_, Effect::Fence(_) | Effect::AtomicLoad { ordered: true, .. }));
+        acquires |= matches!(
+            stmt.kind,
+            StmtKind::Effect(_, Effect::Fence(_) | Effect::Ptx { .. } | Effect::AtomicLoad { ordered: true, .. })
+        );
     });
     let mut live = Set::default();
     for (group, size) in [(Group::Warp, WARP), (Group::Block, threads)] {
@@ -146,7 +148,7 @@ impl Analysis<'_> {
 
     fn gives_the_same(&self, effect: &Effect) -> bool {
         match *effect {
-            Effect::BarrierCount(_) | Effect::AllLive(_) => true,
+            Effect::BarrierCount(_) | Effect::AllLive(_) | Effect::OnGpu => true,
             Effect::Ballot(_) | Effect::WarpReduce(..) => self.is_one_warp,
             Effect::Shuffle { from, value, lane } => {
                 self.fact(value).is_same() || (self.is_one_warp && from == Shuffle::Lane && self.fact(lane).is_same())

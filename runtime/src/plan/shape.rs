@@ -14,7 +14,8 @@ pub struct Shape {
     pub block: [u32; 3],
     /// The `AllLive`s that give `true`, by the value that each defines.
     pub live: Set<Value>,
-    /// Its kernel has no `AllLive`, nor the paths that their answers rule out. Values and sites keep their numbers.
+    /// Its kernel has no `AllLive` or `OnGpu`, nor the paths that a GPU's answers rule out. Values and sites keep their
+    /// numbers.
     pub prover: Arc<Prover>,
     /// What each compiled variant assumes.
     compiled: Mutex<Vec<Verdict>>,
@@ -24,7 +25,9 @@ impl Shape {
     pub fn new(general: &Arc<Prover>, block: [u32; 3]) -> Self {
         let mut shape = Self { block, live: Set::default(), prover: Arc::clone(general), compiled: Mutex::default() };
         let mut asks = false;
-        walk(&general.kernel.body, &mut |stmt| asks |= matches!(stmt.kind, StmtKind::Effect(_, Effect::AllLive(_))));
+        walk(&general.kernel.body, &mut |stmt| {
+            asks |= matches!(stmt.kind, StmtKind::Effect(_, Effect::AllLive(_) | Effect::OnGpu))
+        });
         if asks {
             shape.live = all_live(&general.kernel, block);
             let mut kernel = Kernel::clone(&general.kernel);
@@ -38,7 +41,8 @@ impl Shape {
     fn substitute(&self, body: &mut Body, known: &mut Map<Operand, Operand>) {
         body.retain_mut(|stmt| {
             let (value, constant) = match stmt.kind {
-                StmtKind::Effect(None, Effect::AllLive(_) | Effect::Uniform(_)) => return false,
+                StmtKind::Effect(None, Effect::AllLive(_) | Effect::OnGpu | Effect::Uniform(_)) => return false,
+                StmtKind::Effect(Some(value), Effect::OnGpu) => (value, Operand::bool(true)),
                 StmtKind::Effect(Some(value), Effect::AllLive(_)) => (value, Operand::bool(self.live.contains(&value))),
                 StmtKind::Let(value, Op::Geometry(Geometry::BlockDim, axis)) => {
                     (value, Operand::usize(self.block[axis as usize].into()))

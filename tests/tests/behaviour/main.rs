@@ -24,6 +24,7 @@ mod model;
 mod preparation;
 mod printing;
 mod proofs;
+mod ptx;
 mod races;
 mod reports;
 mod resources;

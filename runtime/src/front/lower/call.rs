@@ -56,8 +56,17 @@ impl Lowerer<'_> {
         self.active.push(instance.clone());
         let value = self.in_frame(Frame::new(context), |this| {
             this.move_to(tree.at);
-            tree.params.iter().zip(args).try_for_each(|(pattern, arg)| this.bind_argument(pattern, arg))?;
-            this.function_body(description.name, &tree.body, tree.returns, result)
+            let mut body = |this: &mut Self| {
+                tree.params
+                    .iter()
+                    .zip(&args)
+                    .try_for_each(|(pattern, arg)| this.bind_argument(pattern, arg.clone()))?;
+                this.function_body(description.name, &tree.body, tree.returns, result.clone())
+            };
+            match description.ptx {
+                Some(pieces) => this.ptx_or_body(pieces, args.clone(), result.clone(), &mut body),
+                None => body(this),
+            }
         });
         self.active.pop();
         value

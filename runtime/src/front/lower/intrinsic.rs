@@ -93,18 +93,22 @@ impl Lowerer<'_> {
         operands.try_into().or_else(|_| self.wrong_fact())
     }
 
-    fn pointer(&mut self, reference: Val) -> Lowered<Operand> {
+    pub(super) fn pointer(&mut self, reference: Val) -> Lowered<Operand> {
         self.deref(reference).map(|place| self.address(&place).0)
     }
 
-    fn effect(&mut self, effect: Effect, result: Option<Scalar>) -> Option<Operand> {
+    pub(super) fn effect(&mut self, effect: Effect, result: Option<Scalar>) -> Option<Operand> {
         let value = result.map(|ty| self.ir.value(ty, None));
         self.ir.push(StmtKind::Effect(value, effect));
         value.map(Operand::Value)
     }
 
     /// The value in `place`, which holds no reference, with `change` applied to each of its scalars.
-    fn map_scalars(&mut self, place: Place, change: &mut dyn FnMut(&mut Self, Operand) -> Operand) -> Lowered<Val> {
+    pub(super) fn map_scalars(
+        &mut self,
+        place: Place,
+        change: &mut dyn FnMut(&mut Self, Operand) -> Operand,
+    ) -> Lowered<Val> {
         let count = match &place.ty {
             Ty::Array(_, len) => *len as usize,
             Ty::Struct(fields) => fields.fields.len(),

@@ -20,6 +20,7 @@ mod merge;
 mod message;
 mod params;
 mod pattern;
+mod ptx;
 mod value;
 
 use std::any::TypeId;

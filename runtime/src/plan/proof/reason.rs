@@ -2,7 +2,7 @@
 
 use super::dependence::Definitions;
 use super::{Prover, Range};
-use crate::ir::{Op, Operand, SiteId, SiteKind, StmtKind, Value};
+use crate::ir::{Effect, Op, Operand, SiteId, SiteKind, StmtKind, Value};
 use crate::plan::Request;
 
 impl Prover {
@@ -29,6 +29,7 @@ impl Prover {
             let cause = if let Some(&value) = origins.iter().find(is_data) {
                 let source = match definitions.statement(value).map(|stmt| &stmt.kind) {
                     Some(StmtKind::Load { .. }) => "a value loaded from memory",
+                    Some(StmtKind::Effect(_, Effect::PtxOutput { .. })) => "a value from inline PTX",
                     Some(StmtKind::Effect(..)) => "a value from other threads",
                     _ => "a float",
                 };

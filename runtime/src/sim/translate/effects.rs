@@ -57,6 +57,12 @@ impl Translator<'_> {
                     self.meeting(Instruction::AllLive { answer, group });
                 }
             }
+            Effect::OnGpu => {
+                if let Some(value) = defined {
+                    self.sources[value.index()] = self.source(Operand::bool(false));
+                }
+            }
+            Effect::Ptx { .. } | Effect::PtxOutput { .. } => {}
             Effect::Uniform(ref values) => {
                 let types = values.iter().map(|&value| kernel.type_of(value)).collect();
                 let (passes, values) = (self.passes[..].into(), self.sources(values));

@@ -1,0 +1,29 @@
+//! Decides whose fault it is that a program does not compile.
+//!
+//! The log gives only a line of PTX that nobody has seen. So the user's inline PTX is taken out, one function after
+//! another, and the last to go before the program compiles is at fault. If it never does, the fault is ours.
+
+use crate::Error;
+use crate::emit::Program;
+
+/// `log` is that of the whole program, and `compile` gives the log of a source that fails.
+pub fn blame(
+    kernel: &'static str,
+    program: &Program,
+    target: &str,
+    log: String,
+    compile: &dyn Fn(&str) -> Result<Vec<u8>, String>,
+) -> Error {
+    let (mut source, mut latest) = (program.source.clone(), log.clone());
+    for ptx in &program.user_ptx {
+        source = ptx.removed_from(&source);
+        match compile(&source) {
+            Err(log) => latest = log,
+            Ok(_) => {
+                let (function, file, line) = (ptx.loc.function, ptx.loc.file, ptx.loc.line);
+                return Error::InvalidPtx { kernel, function, file, line, target: target.to_owned(), log: latest };
+            }
+        }
+    }
+    Error::Compile { kernel, log }
+}
