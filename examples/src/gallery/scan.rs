@@ -119,6 +119,7 @@ pub fn scan_tiles<T: Narrow>(values: &[T], sums: &mut [T], scratch: &mut [Slot])
     }
 }
 
+// ANCHOR: look_back
 /// Publishes the `total` of `tile`, and gives the sum of all earlier tiles. One whole warp calls it.
 #[device]
 pub fn look_back<T: Narrow>(slots: &mut [Slot], tile: usize, total: T) -> T {
@@ -144,6 +145,7 @@ pub fn look_back<T: Narrow>(slots: &mut [Slot], tile: usize, total: T) -> T {
     publish(&mut slots[tile], RUNNING_TOTAL, before.plus(total));
     before
 }
+// ANCHOR_END: look_back
 
 /// A state and its value share a word, so they need no fence to arrive together.
 #[device]
