@@ -24,6 +24,8 @@ pub mod mirrors {
 
 /// Every trait with twins of std's methods, for a probe to have in scope without hiding any of the user's names.
 pub mod methods {
+    #[cfg(feature = "half")]
+    pub use crate::lang::halves::HalfTwins as _;
     pub use crate::lang::mirror::compare::{
         DeviceOrd as _, DevicePartialEq as _, DevicePartialOrd as _, FloatOrder as _,
     };

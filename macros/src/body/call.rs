@@ -159,5 +159,7 @@ fn twin_path(path: &ExprPath, arity: Option<usize>, span: Span, called: &mut Cal
 const MAX_HINTED_ARITY: usize = 8;
 
 fn is_type_name(name: &proc_macro2::Ident) -> bool {
-    is_capitalised(name) || is_primitive(name)
+    // Without the feature, these two may well be modules.
+    let is_half = cfg!(feature = "half") && (name == "f16" || name == "bf16");
+    is_capitalised(name) || is_primitive(name) || is_half
 }

@@ -9,6 +9,7 @@ use cudarc::driver::sys::{self, CUresult};
 
 use super::Context;
 use super::driver::call;
+use super::memory::padded;
 use crate::{Error, Result};
 
 impl Context {
@@ -19,7 +20,8 @@ impl Context {
         // Not write-combined, which would make the host's reads very slow.
         let flags = sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP;
         // SAFETY: the result goes to a live pointer.
-        unsafe { call!(cuMemHostAlloc(&mut memory, bytes, flags)) }.map_err(|error| full(error, bytes, "the host"))?;
+        unsafe { call!(cuMemHostAlloc(&mut memory, padded(bytes), flags)) }
+            .map_err(|error| full(error, bytes, "the host"))?;
         Ok(memory.expose_provenance() as u64)
     }
 
@@ -46,7 +48,7 @@ impl Context {
             .map_err(|_| Error::OutOfMemory { bytes, place: self.properties.name.clone() })?;
         let global = sys::CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as u32;
         // SAFETY: the result goes to a live integer.
-        unsafe { call!(cuMemAllocManaged(&mut address, bytes, global)) }.map_err(|error| {
+        unsafe { call!(cuMemAllocManaged(&mut address, padded(bytes), global)) }.map_err(|error| {
             self.managed_bytes.fetch_sub(bytes, Ordering::Relaxed);
             full(error, bytes, &self.properties.name)
         })?;

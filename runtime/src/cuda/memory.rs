@@ -49,6 +49,11 @@ impl Pool {
     }
 }
 
+/// How much to ask the driver for. An atomic on a 16-bit float accesses the 32-bit word around it, even the last one.
+pub(super) fn padded(bytes: usize) -> usize {
+    if bytes % 4 == 2 { bytes.saturating_add(2) } else { bytes }
+}
+
 impl Stream {
     /// Gives the address of `bytes` (not zero) of memory aligned to 256, which later work on this stream may use.
     pub fn allocate(&self, bytes: usize) -> Result<u64> {
@@ -78,8 +83,8 @@ impl Stream {
         // SAFETY: the handles are live, and the result goes to a live integer.
         let result = unsafe {
             match &self.context.pool {
-                Some(pool) => call!(cuMemAllocFromPoolAsync(&mut address, bytes, pool.0, stream)),
-                None => call!(cuMemAlloc_v2(&mut address, bytes)),
+                Some(pool) => call!(cuMemAllocFromPoolAsync(&mut address, padded(bytes), pool.0, stream)),
+                None => call!(cuMemAlloc_v2(&mut address, padded(bytes))),
             }
         };
         match result {

@@ -6,7 +6,7 @@
 use super::emitter::Emitter;
 use super::expr::{Expr, type_name};
 use super::helpers::Helper;
-use crate::ir::{Binary, Math, Operand, Scalar, Unary};
+use crate::ir::{Binary, Half, Math, Operand, Scalar, Unary};
 
 fn is_narrow(ty: Scalar) -> bool {
     ty.is_integer() && ty.size() < 4
@@ -54,6 +54,10 @@ impl Emitter<'_> {
             Unary::CountOnes | Unary::LeadingZeros | Unary::TrailingZeros | Unary::ReverseBits => {
                 return bit_function(op, ty, a);
             }
+            Unary::FromHalf(Half::F16) => return self.call(Helper::Half, "from_f16", [a]),
+            Unary::FromHalf(Half::Bf16) => return self.call(Helper::Half, "from_bf16", [a]),
+            Unary::ToHalf(Half::F16) => return self.call(Helper::Half, "to_f16", [a]),
+            Unary::ToHalf(Half::Bf16) => return self.call(Helper::Half, "to_bf16", [a]),
             Unary::Abs => "fabs",
             Unary::Sqrt => "sqrt",
             Unary::Floor => "floor",

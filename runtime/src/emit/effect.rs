@@ -6,7 +6,7 @@ use super::emitter::Emitter;
 use super::expr::{Expr, type_name};
 use super::helpers::Helper;
 use super::pointer::{Local, Pointer};
-use crate::ir::{Atomic, Binary, Effect, Layout, Operand, Scalar, Scope, Shuffle, Stmt, StmtKind, walk};
+use crate::ir::{Atomic, Binary, Effect, Half, Layout, Operand, Scalar, Scope, Shuffle, Stmt, StmtKind, walk};
 
 impl Emitter<'_> {
     /// The call that performs `effect`, if it needs one. Its C type converts to that of the result.
@@ -85,6 +85,8 @@ impl Emitter<'_> {
             Atomic::Xor => ("xor", "atomicXor"),
             Atomic::Inc => ("inc", "atomicInc"),
             Atomic::Dec => ("dec", "atomicDec"),
+            Atomic::AddHalf(Half::F16) => return self.add_half("f16", ptr, value),
+            Atomic::AddHalf(Half::Bf16) => return self.add_half("bf16", ptr, value),
         };
         let compares = matches!(op, Atomic::Min | Atomic::Max);
         // CUDA only compares signed 64-bit numbers, and a plain signed add may not wrap.
@@ -101,6 +103,13 @@ impl Emitter<'_> {
             Expr::call(built_in, args.clone())
         };
         self.by_memory(&pointer, atomic, |this| this.call(Helper::LocalAtomics, &format!("local_{name}"), args))
+    }
+
+    fn add_half(&mut self, format: &str, ptr: Operand, value: Operand) -> Expr {
+        let pointer = self.writable(ptr, Scalar::U16);
+        let args = [pointer.value(), self.number(value)];
+        let atomic = self.call(Helper::HalfAtomics, &format!("atomic_add_{format}"), args.clone());
+        self.by_memory(&pointer, atomic, |this| this.call(Helper::HalfAtomics, &format!("local_add_{format}"), args))
     }
 
     /// Picks `atomic` for memory that other threads see, and `plain` for the thread's own.

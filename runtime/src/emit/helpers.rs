@@ -17,6 +17,8 @@ pub enum Helper {
     LocalAtomics,
     Bits,
     FloatAtomics,
+    Half,
+    HalfAtomics,
     Ordered,
     WarpReduce,
     Exit,
@@ -40,6 +42,8 @@ impl Helper {
             Self::LocalAtomics => include_str!("helpers/local_atomics.cuh"),
             Self::Bits => include_str!("helpers/bits.cuh"),
             Self::FloatAtomics => include_str!("helpers/float_atomics.cuh"),
+            Self::Half => include_str!("helpers/half.cuh"),
+            Self::HalfAtomics => include_str!("helpers/half_atomics.cuh"),
             Self::Ordered => include_str!("helpers/ordered.cuh"),
             Self::WarpReduce => include_str!("helpers/warp_reduce.cuh"),
             Self::Exit => include_str!("helpers/exit.cuh"),
@@ -52,6 +56,7 @@ impl Helper {
         match self {
             Self::Overflow => Some(Self::Wrapping),
             Self::FloatAtomics | Self::Ordered => Some(Self::Bits),
+            Self::HalfAtomics => Some(Self::Half),
             Self::Print | Self::Watch => Some(Self::Fault),
             _ => None,
         }

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::{Assembly, Binary, Kernel, Operand, Scalar, SiteId, StmtKind, walk};
+use super::{Assembly, Binary, Half, Kernel, Operand, Scalar, SiteId, StmtKind, walk};
 
 /// The most words that one `Print` carries.
 pub const MAX_PRINT_WORDS: usize = 256;
@@ -14,7 +14,7 @@ pub const MAX_PRINT_WORDS: usize = 256;
 /// allows the access, a local one too.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Effect {
-    /// A relaxed read-modify-write of a 32- or 64-bit number; gives the old value.
+    /// A relaxed read-modify-write of a 32- or 64-bit number, or a half; gives the old value.
     Atomic { op: Atomic, ptr: Operand, value: Operand },
     /// Stores `new` if the 32- or 64-bit integer there is `expected`. Relaxed; gives the old value.
     CompareSwap { ptr: Operand, expected: Operand, new: Operand },
@@ -69,6 +69,8 @@ pub enum Atomic {
     Inc,
     /// `U32`: stores value if old == 0 or old > value, else old - 1.
     Dec,
+    /// `U16`: adds the floats that the two stand for.
+    AddHalf(Half),
 }
 
 /// The threads for which a fence orders memory.

@@ -29,6 +29,8 @@ pub fn unary(op: Unary, ty: Scalar, a: u64) -> u64 {
         Unary::LeadingZeros => (a.leading_zeros() - spare).into(),
         Unary::TrailingZeros => a.trailing_zeros().min(ty.bits()).into(),
         Unary::ReverseBits => a.reverse_bits() >> spare,
+        Unary::FromHalf(format) => format.widen(a as u16).to_bits().into(),
+        Unary::ToHalf(format) => format.narrow(f32::from_bits(a as u32)).into(),
         Unary::Neg => as_float!(ty, |a; word| word(-a)),
         Unary::Abs => as_float!(ty, |a; word| word(a.abs())),
         Unary::Sqrt => as_float!(ty, |a; word| word(a.sqrt())),

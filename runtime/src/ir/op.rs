@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use super::{Cell, Layout, Operand, Record, RegionId, Scalar};
+use super::{Cell, Half, Layout, Operand, Record, RegionId, Scalar};
 
 /// A computation with no effect. Only `Read` can give different results when repeated.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -74,6 +74,10 @@ pub enum Unary {
     TrailingZeros,
     /// Integers.
     ReverseBits,
+    /// The `F32` that a `U16` stands for.
+    FromHalf(Half),
+    /// The `U16` that stands for the number nearest to an `F32`.
+    ToHalf(Half),
     // Floats, exact.
     Abs,
     Sqrt,
@@ -164,6 +168,8 @@ impl Unary {
     pub fn result(self, operand: Scalar) -> Scalar {
         match self {
             Self::CountOnes | Self::LeadingZeros | Self::TrailingZeros => Scalar::U32,
+            Self::FromHalf(_) => Scalar::F32,
+            Self::ToHalf(_) => Scalar::U16,
             _ => operand,
         }
     }

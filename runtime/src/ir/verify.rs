@@ -55,6 +55,8 @@ fn unary_accepts(op: Unary, ty: Scalar) -> bool {
     match op {
         Unary::Neg => is_number(ty),
         Unary::Not => is_bits(ty),
+        Unary::FromHalf(_) => ty == Scalar::U16,
+        Unary::ToHalf(_) => ty == Scalar::F32,
         Unary::CountOnes | Unary::LeadingZeros | Unary::TrailingZeros | Unary::ReverseBits => ty.is_integer(),
         Unary::Math(Math::FastExp | Math::FastLn) => ty == Scalar::F32,
         _ => ty.is_float(),
@@ -238,6 +240,7 @@ impl Verifier<'_> {
                     Atomic::Add | Atomic::Exchange | Atomic::Min | Atomic::Max => is_wide(value),
                     Atomic::And | Atomic::Or | Atomic::Xor => is_wide(value) && ty(value).is_integer(),
                     Atomic::Inc | Atomic::Dec => ty(value) == Scalar::U32,
+                    Atomic::AddHalf(_) => ty(value) == Scalar::U16,
                 };
                 (fits && ty(ptr) == Scalar::Ptr, Some(ty(value)))
             }

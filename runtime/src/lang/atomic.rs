@@ -21,14 +21,35 @@ use warpsmith_macros::library;
 use super::mirror::primitives::negated;
 use crate::front::description::Intrinsic;
 use crate::ir::{Atomic, Effect, Operand, Scalar};
-use crate::{Integer, Number};
+use crate::{Argument, Element, Integer, Number};
+
+mod sealed {
+    use super::*;
+
+    #[library(twins)]
+    pub trait Addend: Element + Argument {
+        const ATOMIC_ADDITION: Atomic = Atomic::Add;
+
+        fn additive_inverse(value: Self) -> Self {
+            negated(value)
+        }
+    }
+}
+pub(super) use sealed::Addend;
+
+/// What [`add()`] and [`sub()`] take: an [`AtomicNumber`], or with the feature `half`, an `f16` or a `bf16`. It is sealed.
+#[diagnostic::on_unimplemented(
+    message = "a GPU has no atomic arithmetic on `{Self}`",
+    note = "use a number of 32 or 64 bits, and give a generic type the bound `atomic::AtomicNumber`"
+)]
+pub trait AtomicAdd: Addend {}
 
 /// A number that the hardware can update atomically: any of 32 or 64 bits.
 #[diagnostic::on_unimplemented(
     message = "a GPU has no atomic arithmetic on `{Self}`",
     note = "use a number of 32 or 64 bits, and give a generic type the bound `atomic::AtomicNumber`"
 )]
-pub trait AtomicNumber: Number {}
+pub trait AtomicNumber: Number + AtomicAdd {}
 
 /// An integer that the hardware can update atomically: any of 32 or 64 bits.
 #[diagnostic::on_unimplemented(
@@ -40,6 +61,8 @@ pub trait AtomicInteger: AtomicNumber + Integer {}
 macro_rules! implement {
     ($name:ident for $($ty:ty)*) => { $(impl $name for $ty {})* };
 }
+implement!(Addend for u32 u64 usize i32 i64 isize f32 f64);
+implement!(AtomicAdd for u32 u64 usize i32 i64 isize f32 f64);
 implement!(AtomicNumber for u32 u64 usize i32 i64 isize f32 f64);
 implement!(AtomicInteger for u32 u64 usize i32 i64 isize);
 
@@ -53,9 +76,13 @@ macro_rules! updates {
     )*};
 }
 
+/// Adds `value` to `target`. Integers wrap. On an `f32` outside shared memory, subnormal numbers count as zero.
+#[library]
+pub fn add<T: AtomicAdd>(target: &mut T, value: T) -> T {
+    intrinsic!(Intrinsic::Effect(|args, _| Effect::Atomic { op: T::ATOMIC_ADDITION, ptr: args[0], value: args[1] }))
+}
+
 updates! {
-    /// Adds `value` to `target`. Integers wrap. On an `f32` outside shared memory, subnormal numbers count as zero.
-    add<T: AtomicNumber>(T) = Add;
     /// Replaces `target` with `value`.
     exchange<T: AtomicNumber>(T) = Exchange;
     /// Lowers `target` to `value`, if that is less. As with `f32::min`, a NaN loses to a number.
@@ -76,8 +103,8 @@ updates! {
 
 /// Subtracts `value` from `target`, as [`add()`] adds.
 #[library(device_only)]
-pub fn sub<T: AtomicNumber>(target: &mut T, value: T) -> T {
-    add(target, negated(value))
+pub fn sub<T: AtomicAdd>(target: &mut T, value: T) -> T {
+    add(target, T::additive_inverse(value))
 }
 
 /// Replaces `target` with `new` if it is `expected`. It did so if the result is `expected`.

@@ -5,12 +5,15 @@ pub mod block;
 pub mod fence;
 pub mod geometry;
 pub mod global;
+#[cfg(feature = "half")]
+pub mod halves;
 pub mod macros;
 pub mod math;
 pub mod mirror;
 pub mod number;
 mod shared;
 pub mod sync;
+mod total;
 pub mod warp;
 
 pub use shared::{shared_slice, shared_value};

@@ -110,6 +110,7 @@ fn combine(op: Atomic, ty: Scalar, global: bool, old: u64, operand: u64) -> u64 
         // The GPU does this one in its memory system, which knows no subnormals.
         Atomic::Add if global && ty == Scalar::F32 => flush(binary(Binary::Add, flush(old), flush(operand))),
         Atomic::Add => binary(Binary::Add, old, operand),
+        Atomic::AddHalf(format) => format.narrow(format.widen(old as u16) + format.widen(operand as u16)).into(),
         Atomic::Exchange => operand,
         Atomic::Min => binary(Binary::Min, old, operand),
         Atomic::Max => binary(Binary::Max, old, operand),

@@ -7,6 +7,7 @@ mod codegen;
 mod control;
 mod floats;
 mod generics;
+mod halves;
 mod integers;
 mod iterators;
 mod liveness;

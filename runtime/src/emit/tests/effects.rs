@@ -16,6 +16,7 @@ fn operations(ty: Scalar) -> &'static [Atomic] {
     let all = &[Add, Exchange, Min, Max, And, Or, Xor, Inc, Dec];
     match ty {
         Scalar::F32 | Scalar::F64 => &all[..4],
+        Scalar::U16 => &[AddHalf(Half::F16), AddHalf(Half::Bf16)],
         Scalar::U32 => all,
         _ => &all[..7],
     }
@@ -26,6 +27,7 @@ fn updated(op: Atomic, ty: Scalar, old: u64, value: u64) -> u64 {
         Atomic::Exchange => return value,
         Atomic::Inc => return if old >= value { 0 } else { old + 1 },
         Atomic::Dec => return if old == 0 || old > value { value } else { old - 1 },
+        Atomic::AddHalf(half) => return half.narrow(half.widen(old as u16) + half.widen(value as u16)).into(),
         Atomic::Add => Binary::Add,
         Atomic::Min => Binary::Min,
         Atomic::Max => Binary::Max,
@@ -64,7 +66,7 @@ fn applying(op: Atomic, ty: Scalar, local: bool) -> Kernel {
 #[ignore = "needs g++"]
 fn atomics_give_the_old_value_and_store_the_new() {
     let (mut kinds, mut cases) = (Vec::new(), Vec::new());
-    for ty in WIDE {
+    for ty in WIDE.into_iter().chain([Scalar::U16]) {
         let edges = edges(ty);
         let words: Vec<_> = edges.iter().flat_map(|&old| edges.iter().flat_map(move |&x| [old, x, 0])).collect();
         for (&op, local) in operations(ty).iter().flat_map(|op| [(op, false), (op, true)]) {
@@ -73,7 +75,10 @@ fn atomics_give_the_old_value_and_store_the_new() {
         }
     }
     for (((op, ty), (_, before)), (after, _)) in kinds.into_iter().zip(&cases).zip(host::run(&cases)) {
-        let is_nan = |word| eval::binary(Binary::Ne, ty, word, word) == Some(1);
+        let is_nan = |word| match op {
+            Atomic::AddHalf(half) => half.widen(word as u16).is_nan(),
+            _ => eval::binary(Binary::Ne, ty, word, word) == Some(1),
+        };
         for (before, after) in before.chunks(3).zip(after.chunks(3)) {
             let new = updated(op, ty, before[0], before[1]);
             assert!(after[0] == new || (is_nan(after[0]) && is_nan(new)), "{op:?} {ty:?} {before:x?} {after:x?}");
@@ -101,7 +106,7 @@ fn every_effect_compiles_for_every_architecture() {
                 k.push(StmtKind::Effect(None, Effect::AtomicStore { ptr, value, ordered }));
                 value = effect(&mut k, ty, Effect::AtomicLoad { ty, ptr, ordered });
             }
-            for &op in operations(ty).iter().filter(|_| ty.size() >= 4) {
+            for &op in operations(ty).iter().filter(|_| ty.size() >= 4 || ty == Scalar::U16) {
                 value = effect(&mut k, ty, Effect::Atomic { op, ptr, value });
             }
             if ty.size() >= 4 && ty.is_integer() {

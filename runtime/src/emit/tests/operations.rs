@@ -23,6 +23,10 @@ fn operations(ty: Scalar, a: Operand, b: Operand) -> Vec<Op> {
     all.extend(binary.iter().chain(&[Eq, Ne, Lt, Le, Gt, Ge]).map(|&op| Op::Binary(op, a, b)));
     all.extend(numbers().map(|to| Op::Cast(to, a)));
     all.extend(numbers().filter(|to| ty != Scalar::Bool && to.size() == ty.size()).map(|to| Op::Bitcast(to, a)));
+    for half in [Half::F16, Half::Bf16] {
+        all.extend((ty == Scalar::U16).then_some(Op::Unary(FromHalf(half), a)));
+        all.extend((ty == Scalar::F32).then_some(Op::Unary(ToHalf(half), a)));
+    }
     all.extend(ty.is_float().then_some(Op::MulAdd(a, b, a)));
     all
 }

@@ -33,13 +33,15 @@ impl Lowerer<'_> {
         };
         let (left, right) = (side(&operation.left)?, side(&operation.right)?);
         self.move_to(operation.at);
-        if let (Ty::Scalar(_), Ty::Scalar(_)) = (&left.ty, &right.ty) {
+        let callee = self.callee_at(operation.callee)?;
+        // A 16-bit float is a scalar too, but its bits do not compare as it does.
+        if let Source::Intrinsic(Intrinsic::Operator(_)) = self.instance(callee).description.source {
             let (a, b) = (self.read_scalar(&left)?, self.read_scalar(&right)?);
             let result = self.arithmetic(operation.operator, a, b);
             return Ok(self.wrap(result));
         }
         let args = vec![self.borrow(&left, false)?, self.borrow(&right, false)?];
-        self.call(self.callee_at(operation.callee)?, args)
+        self.call(callee, args)
     }
 
     pub(super) fn update(&mut self, operation: &'static Operation, order: Option<Slot>) -> Lowered<Val> {

@@ -13,6 +13,8 @@ use super::primitives::plain;
 use crate::front::description::Intrinsic;
 use crate::front::ty::{Adapter, Ty};
 use crate::front::{Encoder, Types};
+use crate::lang::number::NumberMethods;
+use crate::lang::total::Total;
 use crate::{DeviceType, Integer, Number};
 
 #[rustfmt::skip]
@@ -62,8 +64,14 @@ pub trait DeviceIterator: Iterator<Item: DeviceType> + DeviceType + Sized {
         self.fold(None, |total, item| Some(match total { Some(total) => f(total, item), None => item }))
     }
 
-    fn sum<S: Number + Sum<Self::Item>>(self) -> S { self.fold(S::EMPTY_SUM, |sum, item| sum + plain::<S, _>(item)) }
-    fn product<P: Number + Product<Self::Item>>(self) -> P { self.fold(P::ONE, |product, item| product * plain::<P, _>(item)) }
+    fn sum<S: Total + Sum<Self::Item>>(self) -> S {
+        S::rounded(self.fold(<S::Running>::EMPTY_SUM, |sum, item| sum + S::widened(plain::<S, _>(item))))
+    }
+
+    fn product<P: Total + Product<Self::Item>>(self) -> P {
+        P::rounded(self.fold(<P::Running>::ONE, |product, item| product * P::widened(plain::<P, _>(item))))
+    }
+
     fn count(self) -> usize { self.fold(0usize, |count, _| count.wrapping_add(1)) }
     fn min(self) -> Option<Self::Item> where Self::Item: DeviceOrd { self.reduce(|a, b| a.min(b)) }
     fn max(self) -> Option<Self::Item> where Self::Item: DeviceOrd { self.reduce(|a, b| a.max(b)) }

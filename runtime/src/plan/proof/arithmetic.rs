@@ -67,6 +67,9 @@ impl Analysis<'_> {
     }
 
     pub fn unary(&mut self, path: Path, op: Unary, operand: Operand) -> Exact {
+        if let Unary::ToHalf(_) = op {
+            return Range::whole(Scalar::U16).into();
+        }
         let (ty, a) = (self.prover.kernel.type_of(operand), self.number(path, operand));
         match op {
             Unary::Neg => difference(&Number::constant(0), &a),

@@ -1,0 +1,64 @@
+//! The `half` crate's `f16` and `bf16` as device types. Each is held as a `u16` and computed with as an `f32`.
+
+mod methods;
+mod operators;
+
+use half::{bf16, f16};
+pub use methods::HalfTwins;
+use warpsmith_macros::library;
+
+use super::atomic::{Addend, AtomicAdd};
+use super::total::Total;
+use crate::front::ty::Ty;
+use crate::front::{Decoder, Encoder, Printable, Types};
+use crate::ir::{Atomic, Half, Scalar};
+use crate::{Argument, DeviceType, Element};
+
+macro_rules! halves {
+    ($($ty:ident: $format:ident),*) => {$(
+        impl DeviceType for $ty {
+            const WORDS: usize = 1;
+
+            fn describe(_: &mut Types) -> Ty {
+                Ty::Scalar(Scalar::U16)
+            }
+
+            #[inline]
+            fn encode(&self, out: &mut Encoder<'_>) {
+                out.word(self.to_bits().into());
+            }
+        }
+
+        // SAFETY: it is a transparent `u16`, and every bit pattern is a number.
+        unsafe impl Element for $ty {}
+        // SAFETY: a number holds no reference.
+        unsafe impl Argument for $ty {}
+
+        impl Printable for $ty {
+            type Owned = Self;
+
+            fn decode(words: &mut Decoder<'_>) -> Self {
+                Self::from_bits(words.word() as u16)
+            }
+        }
+
+        #[library(twins)]
+        impl Total for $ty {
+            type Running = f32;
+
+            fn widened(item: Self) -> f32 { item.to_f32() }
+            fn rounded(total: f32) -> Self { Self::from_f32(total) }
+        }
+
+        impl AtomicAdd for $ty {}
+
+        #[library(twins)]
+        impl Addend for $ty {
+            const ATOMIC_ADDITION: Atomic = Atomic::AddHalf(Half::$format);
+
+            fn additive_inverse(value: Self) -> Self { -value }
+        }
+    )*};
+}
+
+halves!(f16: F16, bf16: Bf16);
