@@ -13,6 +13,8 @@ use warpsmith_mutation::sites;
 
 const USAGE: &str = "usage: mutation run|build";
 const FOLDERS: [&str; 3] = ["tutorial", "programs", "src"];
+/// The files of `src/gallery` whose tests, of the same name in `tests/gallery`, are quick enough to run on each mutant.
+const GALLERY: [&str; 4] = ["histogram", "scan", "sum", "transpose"];
 /// Its kernels are wrong on purpose.
 const LEFT_OUT: &str = "tutorial/bugs.rs";
 
@@ -87,6 +89,7 @@ fn files(examples: &Path) -> io::Result<Vec<String>> {
         }
     }
     files.retain(|file| file.ends_with(".rs") && file != LEFT_OUT);
+    files.extend(GALLERY.map(|name| format!("src/gallery/{name}.rs")));
     files.sort();
     Ok(files)
 }
@@ -97,7 +100,13 @@ fn module(examples: &Path, file: &str, text: &str) -> Result<String, Box<dyn Err
     // A library module has no `main`, so its tests run, and find the mutant in its place.
     let name = file.trim_start_matches("src/").trim_end_matches(".rs");
     let under = |tests: &str, beside: &str| {
-        let library = format!("pub use ::warpsmith_examples::*; pub mod {name} {{\n{text}}} {beside}");
+        let mutant = match name.split_once('/') {
+            Some((folder, name)) => {
+                format!("pub mod {folder} {{ pub use ::warpsmith_examples::{folder}::*; pub mod {name} {{\n{text}}} }}")
+            }
+            None => format!("pub mod {name} {{\n{text}}}"),
+        };
+        let library = format!("pub use ::warpsmith_examples::*; {mutant} {beside}");
         format!("{}mod warpsmith_examples {{ {library} }}", tests.replace("#[test]", ""))
     };
     let (items, calls) = match file {
@@ -109,6 +118,10 @@ fn module(examples: &Path, file: &str, text: &str) -> Result<String, Box<dyn Err
         }
         "src/collectives.rs" => {
             let tests = read("kernels/collectives.rs")?;
+            (under(&tests, ""), test_calls(&tests)?)
+        }
+        _ if file.starts_with("src/gallery/") => {
+            let tests = read(&format!("{name}.rs"))?;
             (under(&tests, ""), test_calls(&tests)?)
         }
         _ if file.starts_with("src/") => {
@@ -128,8 +141,9 @@ fn module(examples: &Path, file: &str, text: &str) -> Result<String, Box<dyn Err
 }
 
 fn test_calls(tests: &str) -> syn::Result<String> {
+    let has = |function: &syn::ItemFn, name| function.attrs.iter().any(|attribute| attribute.path().is_ident(name));
     let call = |item| match item {
-        syn::Item::Fn(function) if function.attrs.iter().any(|attribute| attribute.path().is_ident("test")) => {
+        syn::Item::Fn(function) if has(&function, "test") && !has(&function, "should_panic") => {
             Some(format!("{}()?; ", function.sig.ident))
         }
         _ => None,
