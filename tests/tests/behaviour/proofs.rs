@@ -27,13 +27,18 @@ fn a_kept_check_says_why_and_what_to_do() -> Result<()> {
 /// Each kernel runs on 2 blocks of 32 threads with `n` = 50. It needs `$len` items: with those it keeps no check, and
 /// with one fewer it keeps one and faults.
 macro_rules! tight {
-    ($($name:ident: $len:expr, |$a:ident, $n:ident| $body:block)*) => {$(
+    ($($name:ident: $len:expr, |$a:ident, $n:ident| { $($body:tt)* })*) => {$(
         #[test]
         fn $name() -> Result<()> {
+            #[device]
+            fn read($a: &[f32], $n: usize) -> f32 {
+                let _ = $n;
+                $($body)*
+            }
+
             #[kernel]
             fn probe($a: &[f32], $n: usize, out: &mut [f32]) {
-                let _ = $n;
-                out[global_idx().x] = $body;
+                out[global_idx().x] = read($a, $n);
             }
 
             let stream = stream();
@@ -183,7 +188,7 @@ fn an_access_is_wide_only_where_it_is_aligned() -> Result<()> {
         let source = rows_of_four(&input, cols, &mut out).plan(2, 4)?.cuda_source();
         assert_eq!(source.matches("ws::Wide<float, 4>").count(), wide, "{source}");
         stream.launch(2, 4, rows_of_four(&input, cols, &mut out))?;
-        let expected: Vec<_> = (0..32).map(|i| host[start + i / 16 * cols + (i % 16 ^ 3)]).collect();
+        let expected: Vec<_> = (0..32).map(|i| host[start + i / 16 * cols + ((i % 16) ^ 3)]).collect();
         assert_eq!(stream.download(&out)?, expected);
     }
     Ok(())
