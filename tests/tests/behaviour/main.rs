@@ -7,6 +7,7 @@ mod atomics;
 mod cache;
 mod checked_loops;
 mod collectives;
+mod cuda_c;
 mod deadlock;
 mod devices;
 mod divergence;

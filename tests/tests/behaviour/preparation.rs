@@ -20,9 +20,12 @@ fn preparing_runs_nothing_and_leaves_the_call_to_launch() -> Result<()> {
     device().prepare(1, 32, &through_shared(16, &mut out))?;
     device().prepare(0, 32, &through_shared(16, &mut out))?;
     assert_eq!(stream.download(&out)?, [0]);
+    let device = device();
+    // ANCHOR: prepare
     let call = through_shared(16, &mut out);
-    device().prepare(1, 32, &call)?;
-    stream.launch(1, 32, call)?;
+    device.prepare(1, 32, &call)?;
+    stream.launch(1, 32, call)?; // compiles nothing
+    // ANCHOR_END: prepare
     assert_eq!(stream.download(&out)?, [7]);
     Ok(())
 }

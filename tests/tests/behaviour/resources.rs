@@ -54,16 +54,9 @@ fn a_light_kernel_fills_the_multiprocessor() -> Result<()> {
     assert_eq!(report.spill_store_bytes, 0);
     // ANCHOR_END: report
     assert!((5..=24).contains(&report.registers), "{report}");
-    let expected = format!(
-        "kernel `hungry` on sm_90, in blocks of 256
-  registers      {} a thread
-  shared memory  400 bytes a block
-  local memory   0 bytes a thread
-  spills         none
-  occupancy      100%: 64 warps in 8 blocks on each multiprocessor
-  limited by     warp slots",
-        report.registers
-    );
+    // The book shows NVRTC 13.0's count of registers, and another version's may differ.
+    let registers = format!(" {} a thread", report.registers);
+    let expected = include_str!("resources.txt").trim_end().replacen(" 13 a thread", &registers, 1);
     assert_eq!(report.to_string(), expected);
     Ok(())
 }
