@@ -77,6 +77,12 @@ tight! {
         if i < n { a[col * 5 + row] } else { 0.0 }
     }
     a_mask_and_a_shift: 23, |a, n| { let i = global_idx().x; a[(i & 7) + (i >> 2)] }
+    fields_beside_an_indexed_array: 50, |a, n| {
+        let mut state = (n - 1, [0.0; 3], a, [[1.0; 2]; 9]);
+        for i in 0..3 { state.1[i] = state.3[i * 4][i % 2]; }
+        let copy = state;
+        copy.2[copy.0] + copy.1[n % 3]
+    }
     a_byte: 256, |a, n| { a[(a[0] - 1.0).to_bits().wrapping_sub(1) as u8 as usize] }
     the_last_step_of_a_range: 49, |a, n| { (0..n).step_by(16).map(|i| a[i]).sum() }
     the_last_step_of_a_while: 49, |a, n| {

@@ -2,6 +2,9 @@
 //!
 //! A region escapes when a pointer into it is used for anything but a load, a store or another address. So a region
 //! whose address is kept in a second one waits for the round after the second's promotion.
+//!
+//! An array with a computed index stays in memory. The fields beside it still become cells, so that a launch's proofs
+//! can follow them.
 
 use std::fmt::Write;
 
@@ -15,6 +18,8 @@ use crate::ir::*;
 struct Place {
     region: RegionId,
     offset: Option<u64>,
+    /// The offset comes from a computed index into one of the region's arrays, and so lies in that array.
+    confined: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -23,6 +28,8 @@ struct Usage {
     loaded: bool,
     /// Some access is not to one known scalar of the layout.
     irregular: bool,
+    /// Some such access may lie outside the region's arrays.
+    roams: bool,
 }
 
 struct Promoter<'a> {
@@ -60,8 +67,8 @@ fn locate(mut layout: &Layout, mut offset: u64, ty: Scalar, mut path: Option<&mu
                 layout = element;
             }
             Layout::Record(record) => {
-                let holds = |field: &Field| offset >= field.offset && offset - field.offset < field.layout.size();
-                let (before, rest) = record.fields.split_at(record.fields.iter().position(holds)?);
+                let position = record.fields.iter().position(|field| holds(field, offset))?;
+                let (before, rest) = record.fields.split_at(position);
                 if let Some(path) = &mut path {
                     write!(path, ".{}", rest[0].name).ok()?;
                 }
@@ -73,6 +80,22 @@ fn locate(mut layout: &Layout, mut offset: u64, ty: Scalar, mut path: Option<&mu
     }
 }
 
+/// The size of the outermost array that holds the byte at `offset`.
+fn array_around(layout: &Layout, offset: u64) -> Option<u64> {
+    match layout {
+        Layout::Scalar(_) => None,
+        Layout::Array(..) => Some(layout.size()),
+        Layout::Record(record) => {
+            let field = record.fields.iter().find(|field| holds(field, offset))?;
+            array_around(&field.layout, offset - field.offset)
+        }
+    }
+}
+
+fn holds(field: &Field, offset: u64) -> bool {
+    offset >= field.offset && offset - field.offset < field.layout.size()
+}
+
 impl Place {
     fn advanced(self, bytes: Option<u64>) -> Self {
         Self { offset: self.offset.zip(bytes).and_then(|(offset, bytes)| offset.checked_add(bytes)), ..self }
@@ -81,6 +104,10 @@ impl Place {
     /// The place of the `nth` scalar of a load or store.
     fn lane(self, nth: usize, ty: Scalar) -> Self {
         self.advanced(Some(nth as u64 * ty.size()))
+    }
+
+    fn array_around(self, kernel: &Kernel) -> Option<u64> {
+        array_around(&kernel[self.region].layout, self.offset?)
     }
 
     fn word_index(self, kernel: &Kernel, ty: Scalar) -> Option<u64> {
@@ -100,7 +127,7 @@ impl Promoter<'_> {
         match kind {
             StmtKind::Let(value, Op::Address(region)) => {
                 if matches!(self.kernel[*region].kind, RegionKind::Local | RegionKind::Constant(_)) {
-                    self.places[value.index()] = Some(Place { region: *region, offset: Some(0) });
+                    self.places[value.index()] = Some(Place { region: *region, offset: Some(0), confined: false });
                 }
             }
             StmtKind::Let(value, Op::Field { base, record, field }) => {
@@ -109,7 +136,10 @@ impl Promoter<'_> {
             }
             StmtKind::Let(value, Op::Element { base, index, element }) => {
                 let bytes = index.word().and_then(|index| index.checked_mul(element.size()));
-                self.places[value.index()] = self.place(*base).map(|place| place.advanced(bytes));
+                self.places[value.index()] = self.place(*base).map(|place| {
+                    let enters = bytes.is_none() && place.array_around(self.kernel) >= Some(element.size());
+                    Place { confined: place.confined || enters, ..place.advanced(bytes) }
+                });
             }
             StmtKind::Load { values, ptr } => {
                 values.iter().enumerate().for_each(|(nth, value)| self.access(*ptr, nth, self.kernel[*value].ty, true));
@@ -128,7 +158,10 @@ impl Promoter<'_> {
         if let Some(place) = self.place(ptr) {
             let usage = &mut self.usage[place.region.index()];
             usage.loaded |= loads;
-            usage.irregular |= place.lane(nth, ty).word_index(self.kernel, ty).is_none();
+            if place.lane(nth, ty).word_index(self.kernel, ty).is_none() {
+                usage.irregular = true;
+                usage.roams |= !place.confined;
+            }
         }
     }
 
@@ -171,7 +204,8 @@ impl Promoter<'_> {
             (_, RegionKind::Constant(_)) => None,
             _ if usage.escapes => None,
             _ if !usage.loaded => Some(Vec::new()),
-            _ if usage.irregular => None,
+            _ if usage.roams => None,
+            _ if usage.irregular && (place.confined || place.array_around(self.kernel).is_some()) => None,
             (StmtKind::Load { values, .. }, _) => (values.iter().enumerate())
                 .map(|(nth, &value)| Some(StmtKind::Let(value, Op::Read(self.cell(place, nth, value.into())?))))
                 .collect(),
