@@ -6,7 +6,7 @@ use crate::Result;
 
 const WARM_UP_ROUNDS: usize = 3;
 const ROUNDS: usize = 21;
-const LAUNCHES: usize = 10;
+pub const LAUNCHES: usize = 10;
 
 /// A stream that can time its own work.
 pub trait Clock {

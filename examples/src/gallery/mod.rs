@@ -4,6 +4,10 @@
 
 pub mod addend;
 pub mod histogram;
+pub mod layer_norm;
+pub mod product;
+mod row;
 pub mod scan;
+pub mod softmax;
 pub mod sum;
 pub mod transpose;

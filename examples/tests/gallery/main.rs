@@ -1,6 +1,8 @@
 //! The gallery's kernels against the CPU, at awkward sizes and on views that are not aligned.
 
 mod histogram;
+mod product;
+mod rows;
 mod scan;
 mod sum;
 mod transpose;

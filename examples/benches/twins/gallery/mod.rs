@@ -2,8 +2,11 @@
 
 mod ceilings;
 pub mod cub;
+mod cublas;
+mod dense;
 mod figures;
 mod memory;
+mod torch;
 
 use std::fs;
 use std::path::Path;
@@ -40,7 +43,7 @@ pub enum Work {
 }
 
 /// Each module's cases, in the order of the table.
-const GROUPS: &[&[Case]] = &[memory::CASES];
+const GROUPS: &[&[Case]] = &[memory::CASES, dense::CASES];
 
 pub fn cases() -> impl Iterator<Item = &'static Case> {
     GROUPS.iter().copied().flatten()
