@@ -27,6 +27,7 @@ pub fn softmax<T: Float>(
     stream.launch(rows, row::threads(columns), call)
 }
 
+// ANCHOR: kernel
 /// A block for each row. `columns` is a multiple of `WIDTH`.
 #[kernel]
 pub fn softmax_rows<T: Float, const WIDTH: usize, const HELD: usize>(input: &[T], output: &mut [T], columns: usize) {
@@ -36,3 +37,4 @@ pub fn softmax_rows<T: Float, const WIDTH: usize, const HELD: usize>(input: &[T]
     let scale = block::sum(row.fold(T::ZERO, |sum, x| sum + (x - greatest).exp())).recip();
     row.write(output, |_, chunk| chunk.map(|x| (x - greatest).exp() * scale));
 }
+// ANCHOR_END: kernel
