@@ -98,6 +98,10 @@ fn wheels(env: Environment) -> Place {
             prefixes.extend(folder.parent().map(Path::to_owned));
             // Debian's Python lives in /usr, and its pip installs under /usr/local.
             prefixes.extend(folder.parent().map(|prefix| prefix.join("local")));
+            // pyenv puts only stand-ins on PATH, and keeps its Pythons beside them.
+            if folder.ends_with("shims") {
+                prefixes.extend(entries(&folder.with_file_name("versions"), ""));
+            }
         }
     }
     let mut sites: Vec<PathBuf> = list("PYTHONPATH").into_iter().filter(|site| site != Path::new("")).collect();
@@ -182,8 +186,14 @@ mod tests {
             ("HOME", "me", "me/.local/lib/python3.9/site-packages/nvidia/cuda_nvrtc/lib/libnvrtc.so.13"),
             ("PYTHONPATH", "target", "target/nvidia/cu13/lib/libnvrtc.so.13"),
             ("PATH", "usr/bin", "usr/local/lib/python3.11/dist-packages/nvidia/cu13/lib/libnvrtc.so.13"),
+            (
+                "PATH",
+                "pyenv/shims",
+                "pyenv/versions/3.12.1/lib/python3.12/site-packages/nvidia/cu13/lib/libnvrtc.so.13",
+            ),
         ];
-        let tree = Tree::new("kinds", &[&cases.map(|case| case.2)[..], &["usr/bin/python3"]].concat());
+        let pythons = ["usr/bin/python3", "pyenv/shims/python3"];
+        let tree = Tree::new("kinds", &[&cases.map(|case| case.2)[..], &pythons].concat());
         for (variable, value, library) in cases {
             assert_eq!(tree.search(&[(variable, value)], "13").as_deref(), Ok(library));
         }
