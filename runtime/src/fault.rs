@@ -33,6 +33,21 @@ pub enum FaultKind {
 /// Something that went wrong inside a kernel. The device stays usable.
 ///
 /// Its text names the kernel, the Rust line, the block, the thread and the values involved.
+///
+/// ```
+/// # use warpsmith::prelude::*;
+/// #[kernel]
+/// fn count(total: &mut u32) {
+///     *total += 1; // This needs `atomic::add`.
+/// }
+///
+/// let stream = Device::simulator().default_stream();
+/// let mut total = stream.zeros(1)?;
+/// stream.launch(1, 32, count(&mut total))?;
+/// let error = stream.synchronize().unwrap_err();
+/// assert_eq!(error.fault().map(Fault::kind), Some(FaultKind::DataRace));
+/// # Ok::<(), warpsmith::Error>(())
+/// ```
 #[derive(Clone, PartialEq, Eq)]
 pub struct Fault {
     kind: FaultKind,

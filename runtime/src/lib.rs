@@ -1,8 +1,85 @@
 //! CUDA kernels in plain, stable Rust.
 //!
-//! [`#[kernel]`](macro@kernel) turns a function into one that a [`Stream`] can launch. [`Device::auto`] gives a GPU,
-//! for which the kernel is compiled at run time, or else a simulator that also reports races and divergent barriers.
-//! Start with `use warpsmith::prelude::*;`.
+//! Mark a function [`#[kernel]`](macro@kernel) and launch it on a [`Stream`]. On an NVIDIA GPU it is compiled at run
+//! time. With no GPU it runs on a simulator, which also finds races, divergent barriers and deadlocks. On both, a bad
+//! index comes back as an [`Error`] that names your line. Building needs no CUDA toolkit.
+//!
+//! ```
+//! use warpsmith::prelude::*;
+//!
+//! #[kernel]
+//! fn histogram(bytes: &[u8], bins: &mut [u32]) {
+//!     let local = shared![u32; 256];
+//!     let t = thread_idx().x;
+//!     local[t] = 0;
+//!     sync_threads();
+//!     for i in grid_stride(bytes.len()) {
+//!         atomic::add(&mut local[bytes[i] as usize], 1);
+//!     }
+//!     sync_threads();
+//!     atomic::add(&mut bins[t], local[t]);
+//! }
+//!
+//! fn main() -> warpsmith::Result<()> {
+//!     let stream = Device::auto()?.default_stream();
+//!     let bytes = stream.upload(b"hello, warp")?;
+//!     let mut bins = stream.zeros::<u32>(256)?;
+//!     stream.launch(4, 256, histogram(&bytes, &mut bins))?;
+//!     assert_eq!(stream.download(&bins)?[b'l' as usize], 2);
+//!     Ok(())
+//! }
+//! ```
+//!
+//! Every thread of the launch, here 4 blocks of 256, runs the whole function. On the host, `histogram(..)` runs nothing:
+//! it gives a [`Call`] that borrows the buffers. `launch` queues that call and returns, and `download` waits for it.
+//!
+//! # Where to look
+//!
+//! | To | Use |
+//! |---|---|
+//! | Write device code | [`#[kernel]`](macro@kernel), [`#[device]`](macro@device), [`#[derive(DeviceType)]`](macro@DeviceType); [`Number`] for generic code; [`math`] |
+//! | Tell threads apart | [`thread_idx()`], [`block_idx()`], [`global_idx()`], [`grid_stride()`] |
+//! | Make threads cooperate | [`shared!`], [`sync_threads()`], [`atomic`], [`warp`], [`block`], [`fence`], [`Global`] |
+//! | Run it | [`Device::auto`], [`Stream::launch`], [`Stream::launch_over`]; [`Stream::capture`] for graphs; [`Event`] |
+//! | Hold data | [`Buffer`], [`PinnedBuffer`], [`ManagedBuffer`]; [`AsView`] and [`AsViewMut`] for parts of them |
+//! | Find bugs | [`Device::simulator`], [`Fault`] |
+//! | Make it fast | [`Stream::profile`], [`Call::plan`], [`Plan::report`], [`Stream::tune`] |
+//!
+//! # What a kernel may contain
+//!
+//! Kernels have Rust's control flow, patterns, closures, generics and traits, with numbers of up to 64 bits, tuples,
+//! arrays, slices, `Option` and your own structs and enums. They have the part of std that numeric code uses, with
+//! `assert!`, `panic!` and `println!`. They have no heap, recursion, `dyn` or macros of your own.
+//!
+//! Indices are checked. A launch knows its grid, its slices' lengths and its arguments, and leaves out each check that
+//! it can prove from them; [`Plan::kept_checks`] lists the rest. All threads are given the same `&mut`, so the borrow
+//! checker does not rule out races between them. The simulator finds those, so run your tests on it.
+//!
+//! # Running on a GPU
+//!
+//! That needs NVIDIA's driver and the NVRTC library, both loaded at run time. NVRTC comes with the CUDA toolkit, or
+//! alone from `pip install nvidia-cuda-nvrtc`.
+//!
+//! | Variable | Meaning |
+//! |---|---|
+//! | `WARPSMITH_DEVICE` | What [`Device::auto`] picks: `sim`, `cuda` or `cuda:N` |
+//! | `WARPSMITH_NVRTC` | The path of the NVRTC library, where it is not found by itself |
+//! | `WARPSMITH_CACHE` | The folder that keeps compiled kernels, or `off` |
+//!
+//! # Cargo features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `half` | The `half` crate's `f16` and `bf16`, in kernels and buffers |
+//!
+//! In a debug build, the simulator is much faster with this in your `Cargo.toml`:
+//!
+//! ```toml
+//! [profile.dev.package.warpsmith]
+//! opt-level = 3
+//! ```
+
+#![deny(missing_docs)]
 
 #[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
 compile_error!("warpsmith needs a 64-bit little-endian host, so that types have the same layout on the GPU");
@@ -17,8 +94,10 @@ mod cuda;
 mod emit;
 mod error;
 mod fault;
+#[allow(missing_docs, reason = "users reach it only through `__private`")]
 mod front;
 mod host;
+#[allow(missing_docs, reason = "users reach it only through `__private`")]
 mod ir;
 mod lang;
 mod lean;

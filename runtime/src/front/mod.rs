@@ -5,6 +5,7 @@
 //! one IR function.
 
 pub mod description;
+#[deny(missing_docs)]
 mod device_type;
 mod encode;
 mod lower;

@@ -49,6 +49,17 @@ impl Drop for Allocation {
 /// An array in a device's memory, made by [`Stream::upload`] or [`Stream::zeros`].
 ///
 /// Any stream of its device may use it. It may be dropped while work on it is queued: the memory is reused only after.
+///
+/// ```
+/// # use warpsmith::prelude::*;
+/// # let stream = Device::simulator().default_stream();
+/// let source = stream.upload(&[1.5f32, 2.5])?;
+/// let mut copy = stream.zeros(source.len())?;
+/// stream.copy(&source, &mut copy)?;
+/// drop(source);
+/// assert_eq!(stream.download(&copy)?, [1.5, 2.5]);
+/// # Ok::<(), warpsmith::Error>(())
+/// ```
 pub struct Buffer<T> {
     allocation: Allocation,
     len: usize,

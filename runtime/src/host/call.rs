@@ -34,6 +34,22 @@ pub struct Call<'a> {
 impl Call<'_> {
     /// What launching this on `grid` blocks of `block` threads would run. It needs no GPU, and has an H100's limits.
     ///
+    /// ```
+    /// # use warpsmith::prelude::*;
+    /// #[kernel]
+    /// fn clear(values: &mut [f32]) {
+    ///     values[thread_idx().x] = 0.0;
+    /// }
+    ///
+    /// # let stream = Device::simulator().default_stream();
+    /// let mut values = stream.zeros(64)?;
+    /// let fitting = clear(&mut values).plan(1, 64)?;
+    /// assert!(fitting.kept_checks().is_empty());
+    /// assert!(fitting.cuda_source().contains("__global__"));
+    /// assert_eq!(clear(&mut values).plan(1, 128)?.kept_checks().len(), 1);
+    /// # Ok::<(), warpsmith::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If the launch would be refused.
     pub fn plan(&self, grid: impl Into<Dim3>, block: impl Into<Dim3>) -> Result<Plan> {

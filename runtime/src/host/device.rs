@@ -49,6 +49,15 @@ impl Drop for Shared {
 ///
 /// Clones are the same device. Each constructor call makes a separate one, with its own streams, buffers and globals,
 /// even for the same GPU. Streams, buffers and events keep their device alive.
+///
+/// ```
+/// # use warpsmith::prelude::*;
+/// let device = Device::auto()?;
+/// println!("{} has {} multiprocessors", device.info().name, device.info().multiprocessors);
+/// assert_eq!(device.default_stream().device(), &device);
+/// assert_ne!(Device::simulator(), Device::simulator());
+/// # Ok::<(), warpsmith::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Device(Arc<Shared>);
 

@@ -9,6 +9,17 @@ use super::engine::Point;
 use crate::Result;
 
 /// A point in a stream's work, made by [`Stream::record`](crate::Stream::record).
+///
+/// ```
+/// # use warpsmith::prelude::*;
+/// # let stream = Device::simulator().default_stream();
+/// let mut values = stream.zeros::<f32>(1000)?;
+/// let start = stream.record()?;
+/// stream.fill(&mut values, 1.0)?;
+/// let end = stream.record()?;
+/// println!("the fill took {:?}", end.elapsed_since(&start)?);
+/// # Ok::<(), warpsmith::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Event {
     pub(super) point: Arc<Point>,

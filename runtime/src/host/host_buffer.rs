@@ -96,6 +96,19 @@ host_buffer! {
 impl Device {
     /// A new pinned buffer of `len` elements whose bytes are all zero.
     ///
+    /// ```
+    /// # use warpsmith::prelude::*;
+    /// # let stream = Device::simulator().default_stream();
+    /// let mut staging = stream.device().pinned::<u8>(4)?;
+    /// staging.write(..)?.copy_from_slice(b"warp");
+    /// let mut bytes = stream.zeros(4)?;
+    /// stream.copy(&staging, &mut bytes)?;
+    /// // This waits for the copy, so it cannot spoil it.
+    /// staging.write(..)?.fill(0);
+    /// assert_eq!(stream.download(&bytes)?, b"warp");
+    /// # Ok::<(), warpsmith::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If its size overflows, or there is no room. Pinned, managed and simulated memory may together take half of the
     /// host's.
@@ -106,6 +119,15 @@ impl Device {
     /// A new managed buffer of `len` elements whose bytes are all zero.
     ///
     /// Where the host may not touch managed memory while a kernel runs, as on Windows and WSL, this is pinned memory.
+    ///
+    /// ```
+    /// # use warpsmith::prelude::*;
+    /// # let stream = Device::simulator().default_stream();
+    /// let mut values = stream.device().managed::<i32>(3)?;
+    /// stream.fill(&mut values.slice_mut(1..), -1)?;
+    /// assert_eq!(*values.read(..)?, [0, -1, -1]);
+    /// # Ok::<(), warpsmith::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`pinned`](Self::pinned), or if this and the other managed buffers together exceed the GPU's free memory:

@@ -31,6 +31,17 @@ impl Drop for Lease {
 /// run in the order they were issued. Dropping a stream or a buffer neither waits for nor disturbs queued work.
 ///
 /// A fault in a kernel comes back once: from the first wait on its stream, or the first host read that depends on it.
+///
+/// ```
+/// # use warpsmith::prelude::*;
+/// let device = Device::simulator();
+/// let (producer, consumer) = (device.new_stream()?, device.new_stream()?);
+/// let mut values = producer.zeros::<u32>(3)?;
+/// producer.fill(&mut values, 7)?;
+/// // This needs no event: the read is ordered after the write.
+/// assert_eq!(consumer.download(&values)?, [7, 7, 7]);
+/// # Ok::<(), warpsmith::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Stream {
     lease: Arc<Lease>,
@@ -60,6 +71,20 @@ impl Stream {
     ///
     /// An empty grid does nothing. The first launch of a kernel compiles it.
     ///
+    /// ```
+    /// # use warpsmith::prelude::*;
+    /// #[kernel]
+    /// fn number_blocks(out: &mut [usize]) {
+    ///     out[global_idx().x] = block_idx().x;
+    /// }
+    ///
+    /// # let stream = Device::simulator().default_stream();
+    /// let mut out = stream.zeros(6)?;
+    /// stream.launch(3, 2, number_blocks(&mut out))?;
+    /// assert_eq!(stream.download(&out)?, [0, 0, 1, 1, 2, 2]);
+    /// # Ok::<(), warpsmith::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If the launch breaks one of the device's limits, the kernel declares another block, or a buffer is of another
     /// device. A fault in the kernel comes back from a later wait, not from here.
@@ -72,6 +97,23 @@ impl Stream {
     /// The block is the one that `#[kernel(block = ..)]` declares, or else has a multiple of 32 threads.
     /// The last blocks may reach past the extent, so the kernel must check its index. Otherwise as
     /// [`launch`](Self::launch).
+    ///
+    /// ```
+    /// # use warpsmith::prelude::*;
+    /// #[kernel]
+    /// fn times_table(out: &mut [usize], width: usize, height: usize) {
+    ///     let Dim3 { x, y, .. } = global_idx();
+    ///     if x < width && y < height {
+    ///         out[y * width + x] = (x + 1) * (y + 1);
+    ///     }
+    /// }
+    ///
+    /// # let stream = Device::simulator().default_stream();
+    /// let mut out = stream.zeros(3 * 2)?;
+    /// stream.launch_over((3, 2), times_table(&mut out, 3, 2))?;
+    /// assert_eq!(stream.download(&out)?, [1, 2, 3, 2, 4, 6]);
+    /// # Ok::<(), warpsmith::Error>(())
+    /// ```
     pub fn launch_over(&self, extent: impl Into<Dim3>, call: Call<'_>) -> Result<()> {
         let kernel = call.lower()?;
         let (grid, block) = kernel.planner.cover(extent.into().axes());

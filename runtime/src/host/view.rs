@@ -18,6 +18,20 @@ pub(super) mod sealed {
 
 /// Memory that a kernel or copy may read: a [`Buffer`](crate::Buffer), [`PinnedBuffer`](crate::PinnedBuffer),
 /// [`ManagedBuffer`](crate::ManagedBuffer), [`View`] or [`ViewMut`].
+///
+/// ```
+/// # use warpsmith::prelude::*;
+/// fn sum<T: Number>(stream: &Stream, values: &impl AsView<T>) -> warpsmith::Result<T> {
+///     Ok(stream.download(values)?.into_iter().sum())
+/// }
+///
+/// # let stream = Device::simulator().default_stream();
+/// let values = stream.upload(&[1, 2, 3, 4])?;
+/// assert_eq!(sum(&stream, &values)?, 10);
+/// assert_eq!(sum(&stream, &values.slice(2..))?, 7);
+/// assert!(sum(&stream, &values.slice(2..5)).is_err());
+/// # Ok::<(), warpsmith::Error>(())
+/// ```
 pub trait AsView<T: Element>: sealed::Sealed<T> {
     /// All of it.
     fn as_view(&self) -> View<'_, T>;
@@ -42,6 +56,17 @@ pub trait AsView<T: Element>: sealed::Sealed<T> {
 }
 
 /// Memory that a kernel or copy may write: any kind of buffer, or a [`ViewMut`].
+///
+/// ```
+/// # use warpsmith::prelude::*;
+/// # let stream = Device::simulator().default_stream();
+/// let mut values = stream.upload(&[1, 2, 3, 4])?;
+/// let (front, mut back) = values.split_at_mut(2);
+/// stream.copy(&front, &mut back)?;
+/// stream.fill(&mut values.slice_mut(..1), 9)?;
+/// assert_eq!(stream.download(&values)?, [9, 2, 1, 2]);
+/// # Ok::<(), warpsmith::Error>(())
+/// ```
 pub trait AsViewMut<T: Element>: AsView<T> {
     /// All of it.
     fn as_view_mut(&mut self) -> ViewMut<'_, T>;

@@ -14,6 +14,12 @@
 //!         }
 //!     }
 //! }
+//!
+//! # let stream = Device::simulator().default_stream();
+//! let (values, mut kept, mut count) = (stream.upload(&[1, 2, 3, 4])?, stream.zeros(4)?, stream.zeros(1)?);
+//! stream.launch(1, 32, keep_odd(&values, &mut kept, &mut count))?;
+//! assert_eq!(stream.download(&count)?, [2]);
+//! # Ok::<(), warpsmith::Error>(())
 //! ```
 
 use warpsmith_macros::library;

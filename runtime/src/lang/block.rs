@@ -11,6 +11,12 @@
 //!     let t = thread_idx().x;
 //!     row[t] /= block::sum(row[t]);
 //! }
+//!
+//! # let stream = Device::simulator().default_stream();
+//! let mut row = stream.upload(&[1.0, 3.0])?;
+//! stream.launch(1, row.len(), normalise(&mut row))?;
+//! assert_eq!(stream.download(&row)?, [0.25, 0.75]);
+//! # Ok::<(), warpsmith::Error>(())
 //! ```
 
 use warpsmith_macros::library;

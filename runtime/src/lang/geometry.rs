@@ -100,6 +100,22 @@ pub fn global_dim() -> Dim3 {
 
 /// This thread's share of `0..n`, so that a grid of any size covers it: every `global_dim().x`th index, from
 /// `global_idx().x`.
+///
+/// ```
+/// # use warpsmith::prelude::*;
+/// #[kernel]
+/// fn squares(out: &mut [usize]) {
+///     for i in grid_stride(out.len()) {
+///         out[i] = i * i;
+///     }
+/// }
+///
+/// # let stream = Device::simulator().default_stream();
+/// let mut out = stream.zeros(5)?;
+/// stream.launch(1, 2, squares(&mut out))?;
+/// assert_eq!(stream.download(&out)?, [0, 1, 4, 9, 16]);
+/// # Ok::<(), warpsmith::Error>(())
+/// ```
 #[library]
 pub fn grid_stride(n: usize) -> StepBy<Range<usize>> {
     (global_idx().x..n).step_by(global_dim().x)

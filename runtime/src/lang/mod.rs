@@ -6,9 +6,11 @@ pub mod fence;
 pub mod geometry;
 pub mod global;
 #[cfg(feature = "half")]
+#[allow(missing_docs, reason = "users reach it only through `__private`")]
 pub mod halves;
 pub mod macros;
 pub mod math;
+#[allow(missing_docs, reason = "users reach it only through `__private`")]
 pub mod mirror;
 pub mod number;
 mod shared;

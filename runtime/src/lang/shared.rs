@@ -23,6 +23,12 @@ use crate::Element;
 ///     sync_threads();
 ///     values[t] = staged[63 - t];
 /// }
+///
+/// # let stream = Device::simulator().default_stream();
+/// let mut values = stream.upload(&Vec::from_iter(0..64))?;
+/// stream.launch(1, 64, reverse(&mut values))?;
+/// assert_eq!(stream.download(&values.slice(..3))?, [63, 62, 61]);
+/// # Ok::<(), warpsmith::Error>(())
 /// ```
 #[macro_export]
 macro_rules! shared {
@@ -34,11 +40,13 @@ macro_rules! shared {
     };
 }
 
+/// What `shared![T; n]` is on the host.
 #[track_caller]
 pub fn shared_slice<'a, T: Element>(_len: usize) -> &'a mut [T] {
     only_on_device("shared!")
 }
 
+/// What `shared![T]` is on the host.
 #[track_caller]
 pub fn shared_value<'a, T: Element>() -> &'a mut T {
     only_on_device("shared!")

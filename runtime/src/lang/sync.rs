@@ -10,6 +10,23 @@ use crate::ir::Effect;
 ///
 /// Whatever a thread wrote before the barrier, the block's threads can read after it. A thread is live until it exits
 /// or has nothing left to do but exit.
+///
+/// ```
+/// # use warpsmith::prelude::*;
+/// #[kernel]
+/// fn rotate(values: &mut [u32]) {
+///     let t = thread_idx().x;
+///     let next = values[(t + 1) % values.len()];
+///     sync_threads(); // All have read before any writes.
+///     values[t] = next;
+/// }
+///
+/// # let stream = Device::simulator().default_stream();
+/// let mut values = stream.upload(&[1, 2, 3])?;
+/// stream.launch(1, 3, rotate(&mut values))?;
+/// assert_eq!(stream.download(&values)?, [2, 3, 1]);
+/// # Ok::<(), warpsmith::Error>(())
+/// ```
 #[library]
 pub fn sync_threads() {
     intrinsic!(Intrinsic::Effect(|_, _| Effect::Barrier))
@@ -39,6 +56,23 @@ pub fn sync_threads_any(vote: bool) -> bool {
 }
 
 /// Gives `value`, and states that it is the same in the whole block, so that a barrier may depend on it.
+///
+/// ```
+/// # use warpsmith::prelude::*;
+/// #[kernel]
+/// fn sum_if(enabled: &u32, values: &mut [u32]) {
+///     let t = thread_idx().x;
+///     if uniform(*enabled != 0) {
+///         values[t] = block::sum(values[t]);
+///     }
+/// }
+///
+/// # let stream = Device::simulator().default_stream();
+/// let (enabled, mut values) = (stream.upload(&[1])?, stream.upload(&[1, 2, 3])?);
+/// stream.launch(1, 3, sum_if(&enabled, &mut values))?;
+/// assert_eq!(stream.download(&values)?, [6, 6, 6]);
+/// # Ok::<(), warpsmith::Error>(())
+/// ```
 #[library]
 pub fn uniform<T: Argument>(value: T) -> T {
     intrinsic!(Intrinsic::Uniform)

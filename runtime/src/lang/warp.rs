@@ -16,6 +16,12 @@
 //!         }
 //!     }
 //! }
+//!
+//! # let stream = Device::simulator().default_stream();
+//! let (values, mut sum) = (stream.upload(&[2; 100])?, stream.zeros(1)?);
+//! stream.launch_over(values.len(), total(&values, &mut sum))?;
+//! assert_eq!(stream.download(&sum)?, [200]);
+//! # Ok::<(), warpsmith::Error>(())
 //! ```
 
 // With lanes missing, sums combine the rest in the same pairs as they would with all there, so a result does not depend
