@@ -58,7 +58,7 @@
 //! # Running on a GPU
 //!
 //! That needs NVIDIA's driver and the NVRTC library, both loaded at run time. NVRTC comes with the CUDA toolkit, or
-//! alone from `pip install nvidia-cuda-nvrtc`.
+//! alone from `pip install "nvidia-cuda-nvrtc==13.*"`; with a driver older than 580, install `nvidia-cuda-nvrtc-cu12`.
 //!
 //! | Variable | Meaning |
 //! |---|---|

@@ -1,3 +1,5 @@
+//! The cache against real folders.
+
 use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
