@@ -2,7 +2,7 @@
 //!
 //!     cargo bench --bench twins -- [--out=FOLDER] [FILTER]...
 //!
-//! The gallery's table and chart for the book go into `FOLDER`.
+//! The book's tables and chart go into `FOLDER`.
 //!
 //! To add an everyday kernel, describe it in `src/cases.rs` and name its twin in `plain.rs`. For any other case, write a
 //! function like those in `collectives.rs` and name it in [`CASES`].
@@ -16,6 +16,7 @@ mod launch;
 mod nvcc;
 mod plain;
 mod raw;
+mod steps;
 mod timing;
 mod transfer;
 mod twin;
@@ -61,6 +62,7 @@ fn run() -> Result<()> {
         .flat_map(|case| case.timed.iter().map(move |(end, size)| (format!("plain/{}{end}", case.name), case, *size)))
         .collect();
     let others = CASES.iter().map(|case| case.0).chain(gallery::cases().map(|case| case.name));
+    let others = others.chain(steps::ALL.iter().map(|step| step.name));
     let all: Vec<&str> = everyday.iter().map(|case| case.0.as_str()).chain(others).collect();
     let names = all.join(", ");
     // `cargo bench` passes this flag. `cargo test --all-targets` does not, and must work without a GPU.
@@ -114,6 +116,16 @@ fn run() -> Result<()> {
             Some(times) => measured.push(gallery::Measured { case, times }),
             None => failures += 1,
         }
+    }
+    let mut timed_steps = Vec::new();
+    for step in steps::ALL.iter().filter(|step| wanted(step.name)) {
+        match print_row(step.name, steps::against_a_copy(&bench, step.launch)) {
+            Some(times) => timed_steps.push((step, times)),
+            None => failures += 1,
+        }
+    }
+    if let Some(folder) = folder.filter(|_| !timed_steps.is_empty()) {
+        steps::write_table(&bench, &timed_steps, folder)?;
     }
     if let Some((worst, name)) = ratios.iter().max_by(|a, b| a.0.total_cmp(&b.0)) {
         let mean = (ratios.iter().map(|(ratio, _)| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();

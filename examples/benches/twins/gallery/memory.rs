@@ -5,17 +5,16 @@ use std::cell::RefCell;
 use warpsmith_examples::gallery::histogram::{BINS, histogram};
 use warpsmith_examples::gallery::scan::{inclusive_scan, scratch_len};
 use warpsmith_examples::gallery::sum::sum;
-use warpsmith_examples::gallery::transpose::transpose;
 
 use super::{CUB, Case, Work};
 use crate::Result;
 use crate::bench::Bench;
-use crate::data::{exactly, random_floats, random_words};
-use crate::timing::{self, Comparison};
+use crate::data::{exactly, random_words};
+use crate::steps::{self, SIDE};
+use crate::timing::Comparison;
 
 const WORDS: usize = 1 << 26;
 const BYTES: usize = 1 << 28;
-const SIDE: usize = 8192;
 
 pub const CASES: &[Case] = &[
     Case {
@@ -64,7 +63,7 @@ pub const CASES: &[Case] = &[
         peer: "device copy",
         target: Some(1.10),
         work: Work::Bytes(8 * SIDE * SIDE),
-        compare: transposes,
+        compare: |bench| steps::against_a_copy(bench, steps::TUNED),
     },
 ];
 
@@ -112,20 +111,4 @@ fn histograms(bench: &Bench, bytes: Vec<u8>) -> Result<Comparison> {
     // SAFETY: the entry reads bytes and writes 256 counts.
     let cub = unsafe { bench.cub()?.prepare(bench, "cub_histogram", &bytes.twin) }?;
     bench.compare(vec![u32::MAX; BINS], exactly(expected), |stream, bins| histogram(stream, &bytes.ours, bins), cub)
-}
-
-/// The peer does not transpose, so each side has its own check.
-fn transposes(bench: &Bench) -> Result<Comparison> {
-    let (input, mut output) = (bench.upload(random_floats(SIDE * SIDE))?, bench.upload(vec![f32::NAN; SIDE * SIDE])?);
-    let (ours, twin) = (&bench.ours, &bench.twin);
-    let comparison = timing::interleave(
-        || timing::batch(ours, || Ok(transpose(ours, &input.ours, &mut output.ours, (SIDE, SIDE))?)),
-        || timing::batch(&**twin, || Ok(twin.memcpy_dtod(&input.twin, &mut output.twin)?)),
-    )?;
-    let transposed = (0..SIDE * SIDE).map(|i| input.host[i % SIDE * SIDE + i / SIDE]).collect();
-    exactly(transposed)(&ours.download(&output.ours)?).map_err(|error| format!("warpsmith's result: {error}"))?;
-    let copied = twin.clone_dtoh(&output.twin)?;
-    twin.synchronize()?;
-    exactly(input.host)(&copied).map_err(|error| format!("the twin's result: {error}"))?;
-    Ok(comparison)
 }
