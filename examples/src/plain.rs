@@ -27,6 +27,7 @@ pub fn dot(a: &[f32], b: &[f32], sums: &mut [f32]) {
     }
 }
 
+// ANCHOR: tree_sum
 /// Writes the sum of each run of [`BLOCK`] values to `sums`, one block for each. The last run may be short.
 #[kernel]
 pub fn tree_sum(values: &[f32], sums: &mut [f32]) {
@@ -47,7 +48,9 @@ pub fn tree_sum(values: &[f32], sums: &mut [f32]) {
         sums[block_idx().x] = partial[0];
     }
 }
+// ANCHOR_END: tree_sum
 
+// ANCHOR: histogram
 /// Adds how often each byte occurs to the 256 `bins`. Any number of blocks of [`BLOCK`] threads will do.
 #[kernel]
 pub fn histogram(bytes: &[u8], bins: &mut [u32]) {
@@ -61,3 +64,4 @@ pub fn histogram(bytes: &[u8], bins: &mut [u32]) {
     sync_threads();
     atomic::add(&mut bins[t], local[t]);
 }
+// ANCHOR_END: histogram

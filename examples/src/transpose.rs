@@ -15,6 +15,7 @@ pub fn grid(rows: usize, cols: usize) -> (usize, usize) {
     (cols.div_ceil(TILE), rows.div_ceil(TILE))
 }
 
+// ANCHOR: naive
 /// A warp reads along a row but writes down a column, which takes a sector for each lane.
 #[kernel(block = BLOCK)]
 pub fn naive(input: &[f32], output: &mut [f32], rows: usize, cols: usize) {
@@ -26,19 +27,25 @@ pub fn naive(input: &[f32], output: &mut [f32], rows: usize, cols: usize) {
         }
     }
 }
+// ANCHOR_END: naive
 
+// ANCHOR: tiled
 /// Turns the tile in shared memory, so that writes go along rows too. But a column of the tile lies in one bank.
 #[kernel(block = BLOCK)]
 pub fn tiled(input: &[f32], output: &mut [f32], rows: usize, cols: usize) {
     through(shared![[f32; TILE]; TILE], input, output, rows, cols);
 }
+// ANCHOR_END: tiled
 
+// ANCHOR: padded
 /// With one spare value in each row, a column of the tile lies in 32 banks.
 #[kernel(block = BLOCK)]
 pub fn padded(input: &[f32], output: &mut [f32], rows: usize, cols: usize) {
     through(shared![[f32; TILE + 1]; TILE], input, output, rows, cols);
 }
+// ANCHOR_END: padded
 
+// ANCHOR: through
 #[device]
 fn through<const WIDTH: usize>(tile: &mut [[f32; WIDTH]], input: &[f32], output: &mut [f32], rows: usize, cols: usize) {
     let (top, left, x) = (block_idx().y * TILE, block_idx().x * TILE, thread_idx().x);
@@ -56,3 +63,4 @@ fn through<const WIDTH: usize>(tile: &mut [[f32; WIDTH]], input: &[f32], output:
         }
     }
 }
+// ANCHOR_END: through

@@ -50,6 +50,7 @@ fn managed_sum(device: &Device, stream: &Stream) -> Result<()> {
     Ok(())
 }
 
+// ANCHOR: apply_all
 /// Applies each operation to a cell of its own, and keeps the old value that it returns.
 #[kernel]
 fn apply_all(cells: &mut [u32], v: u32, before: &mut [u32]) {
@@ -65,6 +66,7 @@ fn apply_all(cells: &mut [u32], v: u32, before: &mut [u32]) {
     before[9] = atomic::xor(&mut cells[9], v);
     before[10] = atomic::compare_and_swap(&mut cells[10], 12, v); // v if old == 12, else old
 }
+// ANCHOR_END: apply_all
 
 fn table(stream: &Stream) -> Result<()> {
     let names = ["add", "sub", "exchange", "min", "max", "inc", "dec", "and", "or", "xor", "compare_and_swap"];

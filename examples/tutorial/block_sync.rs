@@ -1,6 +1,7 @@
 //! Block synchronisation: the threads of a block share memory, and a barrier says when it is safe to read.
 
 use warpsmith::prelude::*;
+use warpsmith_examples::plain::{BLOCK, tree_sum};
 
 // ANCHOR: kernel
 const THREADS: usize = 128;
@@ -28,6 +29,20 @@ fn sum_randoms(sums: &mut [u32]) {
 }
 // ANCHOR_END: kernel
 
+// ANCHOR: reduce
+fn reduce(stream: &Stream) -> warpsmith::Result<()> {
+    let values = stream.upload(&[1.0; 1000])?;
+    let blocks = values.len().div_ceil(BLOCK);
+    let (mut sums, mut total) = (stream.zeros(blocks)?, stream.zeros(1)?);
+    stream.launch(blocks, BLOCK, tree_sum(&values, &mut sums))?;
+    stream.launch(1, BLOCK, tree_sum(&sums, &mut total))?;
+    let (sums, total) = (stream.download(&sums)?, stream.download(&total)?[0]);
+    println!("The blocks' sums are {sums:?}, and their sum is {total}.");
+    assert_eq!(total, 1000.0);
+    Ok(())
+}
+// ANCHOR_END: reduce
+
 fn main() -> warpsmith::Result<()> {
     const BLOCKS: usize = 3;
     let stream = Device::auto()?.default_stream();
@@ -36,5 +51,5 @@ fn main() -> warpsmith::Result<()> {
     for (block, sum) in stream.download(&sums)?.into_iter().enumerate() {
         assert_eq!(sum, (block * THREADS..(block + 1) * THREADS).map(random).sum());
     }
-    Ok(())
+    reduce(&stream)
 }

@@ -6,19 +6,23 @@ use warpsmith::prelude::*;
 /// Every launch is one block of two warps, with a thread for each input.
 const THREADS: usize = 64;
 
+// ANCHOR: lost_update
 #[kernel]
 fn count_odd(input: &[u32], count: &mut [u32]) {
     if input[thread_idx().x] % 2 == 1 {
         count[0] += 1;
     }
 }
+// ANCHOR_END: lost_update
 
+// ANCHOR: lost_update_fixed
 #[kernel]
 fn count_odd_fixed(input: &[u32], count: &mut [u32]) {
     if input[thread_idx().x] % 2 == 1 {
         atomic::add(&mut count[0], 1);
     }
 }
+// ANCHOR_END: lost_update_fixed
 
 // ANCHOR: missing_barrier
 #[kernel]
@@ -41,6 +45,7 @@ fn reverse_fixed(input: &[u32], output: &mut [u32]) {
 }
 // ANCHOR_END: missing_barrier_fixed
 
+// ANCHOR: uninitialised
 #[kernel]
 fn sum(input: &[u32], output: &mut [u32]) {
     let total = shared![u32];
@@ -51,7 +56,9 @@ fn sum(input: &[u32], output: &mut [u32]) {
         output[0] = *total;
     }
 }
+// ANCHOR_END: uninitialised
 
+// ANCHOR: uninitialised_fixed
 #[kernel]
 fn sum_fixed(input: &[u32], output: &mut [u32]) {
     let total = shared![u32];
@@ -66,7 +73,9 @@ fn sum_fixed(input: &[u32], output: &mut [u32]) {
         output[0] = *total;
     }
 }
+// ANCHOR_END: uninitialised_fixed
 
+// ANCHOR: divergent
 /// The `value` of the thread at the other end of the block. The compiler cannot see this barrier from a caller.
 #[device]
 fn opposite(value: u32) -> u32 {
@@ -85,13 +94,16 @@ fn mirror(input: &[u32], output: &mut [u32]) {
         output[t] = opposite(input[t]) + 100;
     }
 }
+// ANCHOR_END: divergent
 
+// ANCHOR: divergent_fixed
 #[kernel]
 fn mirror_fixed(input: &[u32], output: &mut [u32]) {
     let t = thread_idx().x;
     let other = opposite(input[t]);
     output[t] = if t < THREADS / 2 { other } else { other + 100 };
 }
+// ANCHOR_END: divergent_fixed
 
 #[kernel]
 fn add_next(input: &[u32], output: &mut [u32]) {

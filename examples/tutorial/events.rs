@@ -3,6 +3,7 @@
 use warpsmith::Result;
 use warpsmith::prelude::*;
 
+// ANCHOR: returns_first
 #[kernel]
 fn greet() {
     println!("device: hello");
@@ -15,6 +16,7 @@ fn launch_returns_first(stream: &Stream) -> Result<()> {
     println!("host: the stream has finished");
     Ok(())
 }
+// ANCHOR_END: returns_first
 
 #[kernel]
 fn halve(values: &mut [f32]) {
@@ -48,9 +50,23 @@ fn timed_round_trip(device: &Device, stream: &Stream) -> Result<()> {
     Ok(())
 }
 
+// ANCHOR: reuse
+fn reuse_host_memory(device: &Device, stream: &Stream) -> Result<()> {
+    let (mut host, mut values) = (device.pinned::<u32>(4)?, stream.zeros::<u32>(4)?);
+    host.write(..)?.fill(1);
+    stream.copy(&host, &mut values)?; // only queued
+    host.write(..)?.fill(2); // waits until the copy has read `host`
+    let (copied, kept) = (stream.download(&values)?, host.read(..)?);
+    println!("The device has {copied:?} and the host {:?}.", &*kept);
+    assert_eq!(copied, [1; 4]);
+    Ok(())
+}
+// ANCHOR_END: reuse
+
 fn main() -> Result<()> {
     let device = Device::auto()?;
     let stream = device.new_stream()?;
     launch_returns_first(&stream)?;
+    reuse_host_memory(&device, &stream)?;
     timed_round_trip(&device, &stream)
 }

@@ -3,6 +3,7 @@
 use warpsmith::Result;
 use warpsmith::prelude::*;
 
+// ANCHOR: add
 #[kernel]
 fn add(a: &[u32], b: &[u32], sum: &mut [u32]) {
     let (block, thread) = (block_idx().x, thread_idx().x);
@@ -15,6 +16,7 @@ fn add(a: &[u32], b: &[u32], sum: &mut [u32]) {
         sum[i] = a[i] + b[i];
     }
 }
+// ANCHOR_END: add
 
 fn vector_add(stream: &Stream, block: usize) -> Result<()> {
     const LEN: usize = 1000;
@@ -22,11 +24,14 @@ fn vector_add(stream: &Stream, block: usize) -> Result<()> {
     let multiples = |of: u32| (0..LEN as u32).map(|i| i * of).collect::<Vec<_>>();
     let (a, b) = (stream.upload(&multiples(1))?, stream.upload(&multiples(2))?);
     let mut sum = stream.zeros::<u32>(LEN)?;
+    // ANCHOR: launch
     stream.launch(LEN.div_ceil(block), block, add(&a, &b, &mut sum))?;
+    // ANCHOR_END: launch
     assert_eq!(stream.download(&sum)?, multiples(3));
     Ok(())
 }
 
+// ANCHOR: number_threads
 /// Numbers the threads block by block. Within the grid and within a block, x counts fastest.
 #[kernel]
 fn number_threads(visits: &mut [u32]) {
@@ -36,6 +41,7 @@ fn number_threads(visits: &mut [u32]) {
     println!("block ({}, {}), thread ({}, {}): number {number}", block.x, block.y, thread.x, thread.y);
     visits[number] += 1;
 }
+// ANCHOR_END: number_threads
 
 fn two_dimensions(stream: &Stream) -> Result<()> {
     println!("A (2, 2) grid of (3, 2) blocks:");
@@ -45,6 +51,7 @@ fn two_dimensions(stream: &Stream) -> Result<()> {
     Ok(())
 }
 
+// ANCHOR: count_lanes
 #[kernel]
 fn count_lanes(counts: &mut [u32]) {
     let lanes = warp::ballot(true).count_ones(); // one bit for each thread of this warp
@@ -54,6 +61,7 @@ fn count_lanes(counts: &mut [u32]) {
         counts[first / warp::SIZE] = lanes;
     }
 }
+// ANCHOR_END: count_lanes
 
 fn warps(stream: &Stream) -> Result<()> {
     println!("The warp size is {}. A block of 80 threads:", stream.device().info().warp_size);

@@ -23,6 +23,7 @@ pub fn transpose<T: Element>(
     stream.launch(rows.div_ceil(TILE) * cols.div_ceil(TILE), BLOCK, turn_tiles(input, output, rows, cols))
 }
 
+// ANCHOR: turn_tiles
 /// Needs a block for each tile, along x, which is the one axis with room for any matrix.
 #[kernel(block = BLOCK)]
 pub fn turn_tiles<T: Element>(input: &[T], output: &mut [T], rows: usize, cols: usize) {
@@ -47,3 +48,4 @@ pub fn turn_tiles<T: Element>(input: &[T], output: &mut [T], rows: usize, cols: 
         }
     }
 }
+// ANCHOR_END: turn_tiles

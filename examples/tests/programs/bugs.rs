@@ -27,10 +27,3 @@ fn each_report_points_at_the_bug_and_each_fix_works() {
         assert!(fixed.ends_with(result), "{fixed}");
     }
 }
-
-#[test]
-#[ignore = "needs the sources that Cargo built"]
-fn the_book_shows_the_real_report() {
-    let report = &lessons()[1][1];
-    assert_eq!(report, include_str!("missing_barrier.txt").trim_end(), "missing_barrier.txt should be:\n{report}");
-}

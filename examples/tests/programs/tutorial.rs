@@ -1,5 +1,7 @@
 //! The tutorial programs. Each checks its own result; these tests check what it prints.
 
+use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use crate::{example, succeeded};
@@ -104,7 +106,12 @@ compare_and_swap     12    10"
 
 #[test]
 fn block_sync() {
-    assert_prints("block_sync", "block 0: sum 6249\nblock 1: sum 6409\nblock 2: sum 6433");
+    let expected = "\
+block 0: sum 6249
+block 1: sum 6409
+block 2: sum 6433
+The blocks' sums are [256.0, 256.0, 256.0, 232.0], and their sum is 1000.";
+    assert_prints("block_sync", expected);
 }
 
 #[test]
@@ -128,6 +135,7 @@ fn events() {
 host: the launch has returned
 device: hello
 host: the stream has finished
+The device has [1, 1, 1, 1] and the host [2, 2, 2, 2].
 Uploading, halving and downloading 10000 floats took ";
     assert_prints("events", expected);
 }
@@ -145,6 +153,29 @@ fn streams() {
 #[test]
 fn the_readme_shows_hello() {
     assert!(include_str!("../../../README.md").contains(include_str!("../../tutorial/hello.rs")));
+}
+
+#[test]
+fn squares() {
+    let output = succeeded(example("squares").output().unwrap());
+    assert!(output.starts_with("[1, 4, 9, 16, 25]\nkernel `square` faulted at "), "{output}");
+    assert!(output.contains("squares.rs:7,") && output.ends_with("the len is 4 but the index is 4\n"), "{output}");
+}
+
+/// The book includes parts of `tutorial/output/NAME.txt`, which is all that the example prints, less any time.
+#[test]
+#[ignore = "needs the sources that Cargo built"]
+fn the_book_shows_what_each_prints() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tutorial/output");
+    for entry in fs::read_dir(folder).unwrap() {
+        let path = entry.unwrap().path();
+        let name = path.file_stem().unwrap().to_str().unwrap();
+        let output = succeeded(example(name).env("WARPSMITH_DEVICE", "sim").output().unwrap());
+        let printed: Vec<_> = output.trim_end().lines().filter(|line| !line.contains(" took ")).collect();
+        let file = fs::read_to_string(&path).unwrap();
+        let shown: Vec<_> = file.lines().filter(|line| !line.starts_with("ANCHOR")).collect();
+        assert!(printed == shown, "apart from its anchors, {} should be:\n{}", path.display(), printed.join("\n"));
+    }
 }
 
 mod gpu {
