@@ -124,7 +124,31 @@ tight! {
         while stride < 64 { if t < 32 / stride { sum += a[stride * (2 * t + 2) - 1]; } stride *= 2; }
         sum
     }
+    an_array_of_offsets: 66, |a, n| {
+        let (i, mut sum) = (global_idx().x + 1, 0.0);
+        for dx in [-1, 0, 1] { sum += a[(i as isize + dx) as usize]; }
+        sum
+    }
+    a_mapped_array: 67, |a, n| { [0, 1, 2, 3].map(|k| a[global_idx().x + k])[3] }
     a_constant_table: 10, |a, n| { const PLACES: [usize; 4] = [2, 9, 0, 4]; a[PLACES[global_idx().x % 4]] }
+}
+
+#[kernel]
+fn overwritten(a: &[u32], out: &mut u32) {
+    let (mut places, mut others) = ([0, 1, 2], [0, 1, 2]);
+    let chosen = if a[0] == 0 { &mut places } else { &mut others };
+    chosen[a[1] as usize] = 3;
+    for place in places {
+        *out += a[place];
+    }
+}
+
+#[test]
+fn a_local_array_that_is_written_through_a_reference_is_not_a_table() -> Result<()> {
+    let stream = stream();
+    stream.launch(1, 1, overwritten(&stream.zeros(3)?, &mut stream.zeros(1)?))?;
+    assert_eq!(stream.synchronize().unwrap_err().fault().map(Fault::kind), Some(FaultKind::OutOfBounds));
+    Ok(())
 }
 
 #[kernel]

@@ -5,8 +5,8 @@
 use super::analysis::{Analysis, Jump, Known, Number, State};
 use super::arithmetic::Exact;
 use super::facts::Path;
-use super::outline::Table;
 use super::range::Range;
+use super::tables::Table;
 use crate::ir::{
     Binary, Const, Effect, Geometry, Label, Op, Operand, RegionKind, Scalar, SiteId, SiteKind, Stmt, StmtKind, Value,
 };
@@ -124,7 +124,7 @@ impl Analysis<'_> {
         }
     }
 
-    /// A value from memory or from another thread. Only what a launch cannot write is known.
+    /// A value from memory or from another thread. Only what comes from a table is known.
     fn load(&mut self, value: Value) {
         // Slot 0 stands for every value that does not matter, so it stays unknown.
         if self.prover.outline.slot(value) == 0 {

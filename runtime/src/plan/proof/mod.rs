@@ -19,6 +19,7 @@ mod loops;
 mod outline;
 mod range;
 mod reason;
+mod tables;
 mod trend;
 mod truth;
 

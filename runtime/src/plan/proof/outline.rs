@@ -2,21 +2,11 @@
 
 use super::claims::{Claims, wide_access};
 use super::dependence::Definitions;
-use super::range::Range;
+use super::tables::{Table, Tables};
 use super::trend::{Trend, trends};
-use crate::ir::{Body, Cell, Label, Op, Operand, RegionId, RegionKind, Stmt, StmtKind, Value, walk};
+use crate::ir::{Body, Cell, Label, Op, Operand, Stmt, StmtKind, Value, walk};
 use crate::lean::{Arrange, Map};
 use crate::plan::{Parameters, Source};
-
-/// A load from a longer array argument counts as unknown, since every launch would have to compare all of it.
-const LONGEST_TABLE: usize = 64;
-
-/// What a load may give, from memory that no thread can write.
-pub enum Table {
-    Constant(Range),
-    /// Any of these words of the launch.
-    Words(Vec<usize>),
-}
 
 #[derive(Default)]
 pub struct Outline {
@@ -54,6 +44,7 @@ impl Outline {
         let (mut outline, mut values, mut cells) =
             (Self::default(), vec![false; kernel.values.len()], vec![false; kernel.cells.len()]);
         let parameters = Parameters::new(kernel);
+        let tables = Tables::new(definitions, &parameters);
         let used = definitions.mark(roots, &mut values);
         (outline.slots, outline.slot_count) = (vec![0; values.len()], used.len() + 1);
         for (slot, value) in (1..).zip(used) {
@@ -61,7 +52,7 @@ impl Outline {
             if let Some(Op::Read(cell)) = definitions.op(value.into()) {
                 cells[cell.index()] = true;
             }
-            if let Some(table) = table(definitions, &parameters, value) {
+            if let Some(table) = tables.of(value) {
                 if let Table::Words(words) = &table {
                     outline.words.extend_from_slice(words);
                 }
@@ -137,44 +128,4 @@ fn cut(body: &mut Body, matters: &dyn Fn(&StmtKind) -> bool) {
         stmt.kind.bodies_mut().for_each(|inner| cut(inner, matters));
         matters(&stmt.kind)
     });
-}
-
-fn table(definitions: &Definitions<'_>, parameters: &Parameters, value: Value) -> Option<Table> {
-    let (kernel, ty) = (definitions.kernel, definitions.kernel[value].ty);
-    let StmtKind::Load { values, ptr } = &definitions.statement(value)?.kind else { return None };
-    let (region, offset) = locate(definitions, *ptr).filter(|_| ty.is_integer())?;
-    let offset =
-        offset.and_then(|offset| offset.checked_add(values.iter().position(|&v| v == value)? as u64 * ty.size()));
-    if !matches!(kernel[region].kind, RegionKind::Constant(_) | RegionKind::Argument) {
-        return None;
-    }
-    let (mut places, mut index) = (Vec::new(), 0);
-    kernel[region].layout.for_each_scalar(0, &mut |at, scalar| {
-        places.extend((scalar == ty && offset.is_none_or(|offset| offset == at)).then_some(index));
-        index += 1;
-    });
-    if let RegionKind::Constant(words) = &kernel[region].kind {
-        return places.iter().map(|&at| Range::only(ty.integer(words[at]))).reduce(Range::hull).map(Table::Constant);
-    }
-    let first = parameters.slots.iter().find_map(|slot| match slot.source {
-        Source::Array { region: own, word } if own == region => Some(word),
-        _ => None,
-    })?;
-    (places.len() <= LONGEST_TABLE).then(|| Table::Words(places.iter().map(|at| first + at).collect()))
-}
-
-/// The region that `ptr` leads into, and the offset there if it is a constant.
-fn locate(definitions: &Definitions<'_>, mut ptr: Operand) -> Option<(RegionId, Option<u64>)> {
-    let mut offset = Some(0u64);
-    loop {
-        let (base, bytes) = match definitions.op(ptr)? {
-            Op::Address(region) => return Some((*region, offset)),
-            Op::Element { base, index, element } => {
-                (base, index.word().and_then(|index| index.checked_mul(element.size())))
-            }
-            Op::Field { base, record, field } => (base, Some(record.fields[*field].offset)),
-            _ => return None,
-        };
-        (ptr, offset) = (*base, offset.zip(bytes).and_then(|(offset, bytes)| offset.checked_add(bytes)));
-    }
 }
