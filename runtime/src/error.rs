@@ -75,7 +75,13 @@ pub enum Error {
         /// The GPU's name.
         device: String,
     },
-    /// A graph was replayed while a guard lived on memory that it uses, and one of the two may write.
+    /// Memory or a stream cannot be shared with another library in the way that was asked.
+    #[non_exhaustive]
+    Interop {
+        /// The cause and the fix.
+        reason: String,
+    },
+    /// A graph was replayed while memory that it uses was guarded or lent, and one of the two may write.
     #[non_exhaustive]
     Guarded {},
     /// A buffer's size in bytes would exceed `isize::MAX`.
@@ -204,6 +210,10 @@ impl Error {
             _ => None,
         }
     }
+
+    pub(crate) fn interop(reason: impl Into<String>) -> Self {
+        Self::Interop { reason: reason.into() }
+    }
 }
 
 const USE_THE_SIMULATOR: &str = "set WARPSMITH_DEVICE=sim to make `Device::auto` use the simulator";
@@ -239,9 +249,10 @@ impl fmt::Display for Error {
                 "`{call}` needs the simulator, and this stream is on a GPU ({device}); make the stream and its buffers \
                  on `Device::simulator()`, or {USE_THE_SIMULATOR}"
             ),
+            Self::Interop { reason } => f.write_str(reason),
             Self::Guarded {} => f.write_str(
                 "cannot replay a graph while a guard from `read` or `write` lives on memory that it uses, and one of \
-                 them may write; drop the guard first",
+                 them may write; drop the guard first. Memory inside `interop::lend` counts as guarded",
             ),
             Self::SizeOverflow { len, element_size } => {
                 write!(f, "{len} elements of {element_size} bytes overflow the largest size a buffer can have")

@@ -109,6 +109,7 @@ pub use error::{Error, Result};
 /// The crate of `f16` and `bf16`, which kernels can use. It needs the feature `half`.
 #[cfg(feature = "half")]
 pub use half;
+pub use host::interop;
 pub use prelude::*;
 
 /// Everything that a program with kernels names, except [`Result`] and [`Error`].

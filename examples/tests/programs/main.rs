@@ -6,6 +6,7 @@ mod bugs;
 mod filter;
 mod heat;
 mod histogram;
+mod interop;
 mod transpose;
 mod tutorial;
 

@@ -35,7 +35,7 @@ pub struct Properties {
 }
 
 pub struct Context {
-    handle: sys::CUcontext,
+    pub(super) handle: sys::CUcontext,
     pub(super) driver: &'static Driver,
     /// Absent where the driver has no stream-ordered allocator, as on some virtual GPUs.
     pub(super) pool: Option<Pool>,

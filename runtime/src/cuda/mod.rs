@@ -1,6 +1,6 @@
 //! NVIDIA's libraries: finding them, compiling with NVRTC, and calling the driver.
 //!
-//! This is the only module that names cudarc. cudarc panics when a library or symbol is missing, so it is reached only
+//! Only this module and `interop` name cudarc. It panics when a library or symbol is missing, so it is reached only
 //! through a [`Context`], which exists only once the driver has been probed.
 
 mod blame;
@@ -8,6 +8,7 @@ mod cache;
 mod context;
 mod discovery;
 mod driver;
+mod foreign;
 mod function;
 mod graph;
 mod host_memory;
@@ -19,6 +20,7 @@ mod stream;
 mod usage;
 
 pub use context::{Context, Properties};
+pub use foreign::{ForeignStream, spoil_capture, take_deferred_error};
 pub use function::Function;
 pub use graph::Graph;
 pub use nvrtc::Nvrtc;

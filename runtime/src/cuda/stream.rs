@@ -70,7 +70,7 @@ impl Drop for Stream {
 
 pub struct Event {
     context: &'static Context,
-    handle: sys::CUevent,
+    pub(super) handle: sys::CUevent,
 }
 
 // SAFETY: the driver lets any thread use an event.

@@ -28,12 +28,14 @@ pub enum Memory {
     Device,
     Pinned,
     Managed,
+    /// Another library's, which is never allocated or freed here.
+    Foreign,
 }
 
 impl Memory {
     /// Whether its addresses are the host's too.
     pub fn host_sees(self) -> bool {
-        self != Self::Device
+        matches!(self, Self::Pinned | Self::Managed)
     }
 }
 
@@ -101,7 +103,7 @@ pub struct Job<'a> {
 /// Sizes are never zero. "Valid" memory lies in one live allocation, and is not used by anything that could run at the
 /// same time, unless both only read it.
 pub trait Backend: Send + Sync + 'static {
-    type Queue: Send + Sync;
+    type Queue: Send + Sync + 'static;
     /// A point in a queue.
     type Marker: Send + Sync + 'static;
     /// A launch that is ready to be queued.

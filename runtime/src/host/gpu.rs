@@ -65,7 +65,7 @@ pub struct Graph {
 }
 
 pub struct Queue {
-    stream: cuda::Stream,
+    pub stream: cuda::Stream,
     /// The address of a [`FaultRecord`].
     record: u64,
     /// The address of the log that was opened last.
@@ -170,6 +170,7 @@ impl Backend for Gpu {
             Memory::Device => queue.stream.allocate(bytes),
             Memory::Pinned => budget::take(bytes, "the host", || self.context.allocate_pinned(bytes)),
             Memory::Managed => budget::take(bytes, "the host", || self.context.allocate_managed(bytes)),
+            Memory::Foreign => unreachable!("another library's memory is adopted"),
         }
     }
 
@@ -180,6 +181,7 @@ impl Backend for Gpu {
                 Memory::Device => return queue.stream.free(address),
                 Memory::Pinned => self.context.free_pinned(address)?,
                 Memory::Managed => self.context.free_managed(address, bytes)?,
+                Memory::Foreign => return Ok(()),
             }
         }
         budget::give_back(bytes);
@@ -198,7 +200,7 @@ impl Backend for Gpu {
 
     unsafe fn apply(&self, queue: &Queue, change: Move, sides: [Memory; 2]) -> Result<()> {
         let is_pinned = |memory: &Memory| match memory {
-            Memory::Device => false,
+            Memory::Device | Memory::Foreign => false,
             Memory::Pinned => true,
             Memory::Managed => !self.context.properties.concurrent_managed_access,
         };

@@ -11,9 +11,9 @@ use super::backend::Step;
 use super::engine::Instance;
 use super::order::{Access, AllocationId};
 use super::{AsView, Buffer, Device, Stream};
-use crate::Result;
 use crate::emit::abi::REPORT_BYTES;
 use crate::lean::Arrange;
+use crate::{Error, Result};
 
 /// Steps, and the memory that they use.
 pub(super) struct Script {
@@ -21,19 +21,22 @@ pub(super) struct Script {
     steps: Vec<Step>,
     accesses: Vec<Access>,
     owned: HashSet<AllocationId>,
+    /// Whether a step uses another library's memory, so that the script must never run.
+    borrows: bool,
 }
 
 impl Script {
     pub fn new(device: &Device) -> Self {
-        Self { device: device.clone(), steps: Vec::new(), accesses: Vec::new(), owned: HashSet::new() }
+        Self { device: device.clone(), steps: Vec::new(), accesses: Vec::new(), owned: HashSet::new(), borrows: false }
     }
 
     /// # Safety
     /// The steps must be fit to run, given only that `accesses` are, which must be of this device's live allocations.
     pub unsafe fn add(&mut self, steps: impl IntoIterator<Item = Step>, accesses: &[Access]) {
         for access in accesses {
-            if self.owned.insert(access.allocation) {
-                self.device.engine().retain(access.allocation);
+            if self.owned.insert(access.allocation) && !self.device.engine().retain(access.allocation) {
+                self.owned.remove(&access.allocation);
+                self.borrows = true;
             }
         }
         self.accesses.extend_from_slice(accesses);
@@ -80,6 +83,12 @@ pub struct Graph(Arc<Shared>);
 
 impl Graph {
     pub(super) fn new(mut script: Script) -> Result<Self> {
+        if script.borrows {
+            return Err(Error::interop(
+                "a graph cannot use memory from `interop::borrow`, since it could be replayed after that is freed; \
+                 launch directly, or copy the data to a buffer",
+            ));
+        }
         script.join_accesses();
         // On a stream of its own, so that replays do not come to depend on other work.
         let record = script.device.new_stream()?.zeros::<u8>(REPORT_BYTES)?;

@@ -18,6 +18,7 @@ mod gpu_log;
 mod graph;
 mod guard;
 mod host_buffer;
+pub mod interop;
 mod kernels;
 mod memo;
 mod multiprocessor;

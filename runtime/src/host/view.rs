@@ -173,6 +173,12 @@ impl<'a, T: Element> ViewMut<'a, T> {
         Self(View::whole(allocation, len))
     }
 
+    /// # Safety
+    /// No other view of these bytes may be used during `'a`.
+    pub(super) unsafe fn exclusive(view: View<'a, T>) -> Self {
+        Self(view)
+    }
+
     /// The same memory for all of `'a`, for an operation that takes over the borrow.
     pub(super) fn into_view(self) -> View<'a, T> {
         self.0

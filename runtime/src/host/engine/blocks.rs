@@ -51,8 +51,12 @@ impl Blocks {
         }
     }
 
-    pub fn retain(&mut self, allocation: AllocationId) {
-        self.0[allocation.index()].owners += 1;
+    /// Says whether the memory is ours to keep.
+    pub fn retain(&mut self, allocation: AllocationId) -> bool {
+        let block = &mut self.0[allocation.index()];
+        let is_ours = block.region.memory != Memory::Foreign;
+        block.owners += usize::from(is_ours);
+        is_ours
     }
 
     /// Gives the memory if this was its last owner.

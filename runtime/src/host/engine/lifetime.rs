@@ -47,6 +47,10 @@ impl<B: Backend> Ordered<B> {
     pub(super) unsafe fn disown(&self, allocation: AllocationId) -> Result<()> {
         let mut state = lock(&self.state);
         let Some(region) = state.blocks.release(allocation) else { return Ok(()) };
+        if region.memory == Memory::Foreign {
+            state.order.untrack(allocation);
+            return Ok(());
+        }
         if region.memory.host_sees() {
             state.order.untrack(allocation);
             state.retired.push(region);

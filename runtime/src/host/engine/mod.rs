@@ -18,6 +18,7 @@ mod state;
 mod tests;
 
 use std::any::Any;
+use std::sync::Arc;
 use std::time::Duration;
 
 pub use self::ordered::Ordered;
@@ -51,6 +52,11 @@ pub trait Engine: Send + Sync {
     /// Lets `lane` serve another stream once its work is done and its faults are delivered.
     fn close_lane(&self, lane: Lane);
 
+    /// The back end's own queue.
+    fn queue(&self, lane: Lane) -> Arc<dyn Any + Send + Sync>;
+    /// Queues nothing, but orders it as an operation that makes the borrowed `accesses`.
+    fn claim(&self, lane: Lane, accesses: &[Access]) -> Result<()>;
+
     /// Waits for `lane`, and delivers its fault.
     fn synchronize(&self, lane: Lane) -> Result<()>;
     /// Waits for every lane, and delivers one fault.
@@ -65,8 +71,10 @@ pub trait Engine: Send + Sync {
 
     /// Gives the address of `bytes` (not zero) of uninitialised memory, with the caller as its one owner.
     fn allocate(&self, lane: Lane, memory: Memory, bytes: usize) -> Result<(AllocationId, u64)>;
-    /// Adds an owner to a live allocation.
-    fn retain(&self, allocation: AllocationId);
+    /// As `allocate`, for another library's memory that later work on `lane` may use. Releasing it neither waits nor frees.
+    fn adopt(&self, lane: Lane, address: u64, bytes: usize) -> AllocationId;
+    /// Adds an owner to a live allocation, and says whether it could: adopted memory cannot be kept.
+    fn retain(&self, allocation: AllocationId) -> bool;
 
     /// Takes away an owner. With none left, the memory is freed once all queued work on it has finished.
     ///
@@ -78,8 +86,11 @@ pub trait Engine: Send + Sync {
     /// succeeds, conflicting replays are refused until `unguard`.
     fn guard(&self, access: &Access) -> Result<()>;
 
+    /// Refuses replays as `guard` does, but waits for nothing.
+    fn reserve(&self, access: &Access);
+
     /// # Safety
-    /// The caller must have guarded `access`, and be done with the memory.
+    /// The caller must have guarded or reserved `access`, and be done with the memory.
     unsafe fn unguard(&self, access: &Access);
 
     /// # Safety

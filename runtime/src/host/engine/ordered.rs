@@ -3,6 +3,7 @@
 //! A lane keeps its first fault until a wait delivers it. Launches queued on that lane meanwhile still run, and their
 //! faults are not kept.
 
+use std::any::Any;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Condvar, Mutex, Once, Weak};
 use std::time::Duration;
@@ -11,7 +12,7 @@ use super::blocks::Holder;
 use super::state::State;
 use super::{Engine, Instance, Point};
 use crate::Result;
-use crate::host::backend::{Backend, Job, Memory, Move, Step};
+use crate::host::backend::{Backend, Job, Memory, Move, Region, Step};
 use crate::host::lock;
 use crate::host::order::{Access, AllocationId, Lane, Mark, Ticket};
 
@@ -95,6 +96,14 @@ impl<B: Backend> Engine for Ordered<B> {
         lock(&self.state).closed.push_back(lane);
     }
 
+    fn queue(&self, lane: Lane) -> Arc<dyn Any + Send + Sync> {
+        Arc::<B::Queue>::clone(lock(&self.state).queue(lane))
+    }
+
+    fn claim(&self, lane: Lane, accesses: &[Access]) -> Result<()> {
+        lock(&self.state).issue(&self.backend, lane, accesses, false, |_, _| Ok(()))
+    }
+
     fn synchronize(&self, lane: Lane) -> Result<()> {
         let mark = self.drain(lane)?;
         self.show(mark.reach())?;
@@ -139,8 +148,15 @@ impl<B: Backend> Engine for Ordered<B> {
         self.obtain(lane, memory, bytes)
     }
 
-    fn retain(&self, allocation: AllocationId) {
-        lock(&self.state).blocks.retain(allocation);
+    fn adopt(&self, lane: Lane, address: u64, bytes: usize) -> AllocationId {
+        let mut state = lock(&self.state);
+        let allocation = state.order.allocate(lane, address..address + bytes as u64);
+        state.blocks.insert(allocation, Region { memory: Memory::Foreign, address, bytes });
+        allocation
+    }
+
+    fn retain(&self, allocation: AllocationId) -> bool {
+        lock(&self.state).blocks.retain(allocation)
     }
 
     unsafe fn release(&self, allocation: AllocationId) -> Result<()> {
@@ -150,8 +166,12 @@ impl<B: Backend> Engine for Ordered<B> {
 
     fn guard(&self, access: &Access) -> Result<()> {
         // Held first, so that no replay can slip in behind the work that is waited for.
-        lock(&self.state).blocks.hold(access, Holder::Guard);
+        self.reserve(access);
         self.settle(access).inspect_err(|_| lock(&self.state).blocks.let_go(access, Holder::Guard))
+    }
+
+    fn reserve(&self, access: &Access) {
+        lock(&self.state).blocks.hold(access, Holder::Guard);
     }
 
     unsafe fn unguard(&self, access: &Access) {
