@@ -75,7 +75,7 @@ pub unsafe fn borrow_raw<'env, R>(
 
 /// Makes views of another library's memory, inside [`borrow`] or [`borrow_raw`].
 ///
-/// A graph cannot hold such a view, since it would outlive the borrow: [`Stream::capture`] fails.
+/// A graph cannot hold such a view, since it would outlive the borrow: [`Stream::capture`] and [`Stream::tune`] fail.
 pub struct Borrower<'env> {
     bridge: Bridge,
     /// The stream that was named, then each other that a slice was made on.
