@@ -3,6 +3,8 @@
 //! A macro sees no types, so each function is expanded twice: as the user wrote it (`plain`), for rustc's errors and
 //! for host calls, and as a `twin` that is never called, from which rustc's own inference supplies every type.
 
+#![deny(missing_docs)]
+
 mod barriers;
 mod body;
 mod bounds;
@@ -24,11 +26,13 @@ use proc_macro::TokenStream;
 use errors::Errors;
 use twin::Origin;
 
+/// The crate `warpsmith-macros` defines this attribute, and `warpsmith` exports and documents it.
 #[proc_macro_attribute]
 pub fn kernel(args: TokenStream, item: TokenStream) -> TokenStream {
     expand(item, |item, errors| kernel::expand(args.into(), item, errors))
 }
 
+/// The crate `warpsmith-macros` defines this attribute, and `warpsmith` exports and documents it.
 #[proc_macro_attribute]
 pub fn device(args: TokenStream, item: TokenStream) -> TokenStream {
     expand(item, |item, errors| match (ptx::expand(args.into(), &item, errors), item) {
@@ -37,6 +41,7 @@ pub fn device(args: TokenStream, item: TokenStream) -> TokenStream {
     })
 }
 
+/// The crate `warpsmith-macros` defines this derive, and `warpsmith` exports and documents it.
 #[proc_macro_derive(DeviceType)]
 pub fn derive_device_type(item: TokenStream) -> TokenStream {
     syn::parse(item).and_then(|input| derive::expand(&input)).unwrap_or_else(syn::Error::into_compile_error).into()

@@ -110,6 +110,7 @@ pub use error::{Error, Result};
 #[cfg(feature = "half")]
 pub use half;
 pub use host::interop;
+#[doc(inline)]
 pub use prelude::*;
 
 /// Everything that a program with kernels names, except [`Result`] and [`Error`].
@@ -120,14 +121,12 @@ pub mod prelude {
         AsView, AsViewMut, Buffer, Call, Device, DeviceInfo, Event, Graph, ManagedBuffer, Occupancy, OccupancyLimit,
         PinnedBuffer, Plan, ReadGuard, ResourceReport, Stream, Trial, Tuning, View, ViewMut, WriteGuard,
     };
-    pub use crate::lang::geometry::{
-        Dim3, block_dim, block_idx, global_dim, global_idx, grid_dim, grid_stride, thread_idx,
-    };
     pub use crate::lang::global::Global;
     pub use crate::lang::macros::{DeviceType, device, kernel};
     pub use crate::lang::number::{Float, Integer, Number};
-    pub use crate::lang::sync::{sync_threads, sync_threads_all, sync_threads_any, sync_threads_count, uniform};
     pub use crate::lang::{atomic, block, fence, math, warp};
+    // Named one by one, these functions would bring their hidden twins into the docs.
+    pub use crate::lang::{geometry::*, sync::*};
     pub use crate::plan::{KeptCheck, Limits};
     pub use crate::shared;
     pub use crate::sim::{BranchCounts, GlobalCounts, Profile, ProfileCounts, ProfileLine, SharedCounts};
