@@ -44,6 +44,7 @@
 //! | Hold data | [`Buffer`], [`PinnedBuffer`], [`ManagedBuffer`]; [`AsView`] and [`AsViewMut`] for parts of them |
 //! | Find bugs | [`Device::simulator`], [`Fault`] |
 //! | Make it fast | [`Stream::profile`], [`Call::plan`], [`Plan::report`], [`Stream::tune`] |
+//! | Work with cudarc, cuBLAS or NCCL | [`interop`] |
 //!
 //! # What a kernel may contain
 //!
