@@ -200,6 +200,7 @@ mod tests {
         let sources = [
             include_str!("context.rs"),
             include_str!("driver.rs"),
+            include_str!("foreign.rs"),
             include_str!("function.rs"),
             include_str!("graph.rs"),
             include_str!("host_memory.rs"),
