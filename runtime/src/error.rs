@@ -182,6 +182,22 @@ pub enum Error {
         /// What NVRTC said.
         log: String,
     },
+    /// A kernel needs something that only warpsmith's own launches supply.
+    #[non_exhaustive]
+    NotExportable {
+        /// The kernel's name.
+        kernel: &'static str,
+        /// The cause and the fix.
+        reason: String,
+    },
+    /// The bytes given as an exported kernel's fault record are not ones that it could have written.
+    #[non_exhaustive]
+    InvalidFaultRecord {
+        /// The kernel's name.
+        kernel: &'static str,
+        /// What is wrong with them.
+        reason: String,
+    },
     /// A driver call failed.
     #[non_exhaustive]
     Driver {
@@ -302,6 +318,12 @@ impl fmt::Display for Error {
                 f,
                 "{file}:{line}: the PTX of `{function}`, which kernel `{kernel}` calls, does not compile for {target}; \
                  correct it, or use instructions that this architecture has.\n{log}"
+            ),
+            Self::NotExportable { kernel, reason } => write!(f, "cannot export kernel `{kernel}`: {reason}"),
+            Self::InvalidFaultRecord { kernel, reason } => write!(
+                f,
+                "these bytes are no fault record of kernel `{kernel}`: {reason}; zero the record before the launch, \
+                 read all of it once the launch has ended, and decode it with the export that ran"
             ),
             Self::Driver { call, code, message } => write!(f, "{call} failed with CUDA error {code}, {message}"),
             Self::DeviceLost { code, message } => write!(

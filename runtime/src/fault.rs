@@ -30,6 +30,17 @@ pub enum FaultKind {
     Deadlock,
 }
 
+impl FaultKind {
+    pub(crate) fn of(site: SiteKind) -> Self {
+        match site {
+            SiteKind::Bounds | SiteKind::UncheckedBounds => Self::OutOfBounds,
+            SiteKind::DivideByZero => Self::DivideByZero,
+            SiteKind::Overflow => Self::Overflow,
+            SiteKind::Panic | SiteKind::Print => Self::Panic,
+        }
+    }
+}
+
 /// Something that went wrong inside a kernel. The device stays usable.
 ///
 /// Its text names the kernel, the Rust line, the block, the thread and the values involved.
@@ -78,12 +89,6 @@ impl Fault {
     /// The fault of a failed `Check` or a `Fail`, from the words that `thread` recorded.
     pub(crate) fn at_site(kernel: &Kernel, site: SiteId, thread: ThreadId, words: &[u64]) -> Self {
         let site = &kernel[site];
-        let kind = match site.kind {
-            SiteKind::Bounds | SiteKind::UncheckedBounds => FaultKind::OutOfBounds,
-            SiteKind::DivideByZero => FaultKind::DivideByZero,
-            SiteKind::Overflow => FaultKind::Overflow,
-            SiteKind::Panic | SiteKind::Print => FaultKind::Panic,
-        };
         let loc = &kernel[site.loc];
         let mut text = format!("kernel `{}` faulted at {loc}, in {thread}: {}", kernel.name, (site.render)(words));
         let mut callee = loc;
@@ -91,7 +96,7 @@ impl Fault {
             text += &format!("\n  in `{}`, called at {}", callee.function, kernel[caller]);
             callee = &kernel[caller];
         }
-        Self::new(kind, loc, text)
+        Self::new(FaultKind::of(site.kind), loc, text)
     }
 
     /// What kind of thing went wrong.

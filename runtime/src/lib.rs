@@ -111,8 +111,12 @@ pub use error::{Error, Result};
 #[cfg(feature = "half")]
 pub use half;
 pub use host::interop;
+pub use host::{Diagnosis, Export, ExportedParameter, FaultSite, diagnose};
 #[doc(inline)]
 pub use prelude::*;
+
+/// The target of all that goes to the `log` crate.
+const LOG_TARGET: &str = "warpsmith";
 
 /// Everything that a program with kernels names, except [`Result`] and [`Error`].
 pub mod prelude {

@@ -3,6 +3,8 @@
 //! `cargo test` builds them. `cargo test --test programs` does not, so run `cargo build --examples` before that.
 
 mod bugs;
+mod doctor;
+mod export;
 mod filter;
 mod heat;
 mod histogram;

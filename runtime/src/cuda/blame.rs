@@ -1,7 +1,8 @@
 //! Decides whose fault it is that a program does not compile.
 //!
 //! The log gives only a line of PTX that nobody has seen. So the user's inline PTX is taken out, one function after
-//! another, and the last to go before the program compiles is at fault. If it never does, the fault is ours.
+//! another, and the last to go before the program compiles is at fault. If it never does, either the target
+//! lacks an operation, or the fault is ours.
 
 use crate::Error;
 use crate::emit::Program;
@@ -11,6 +12,7 @@ pub fn blame(
     kernel: &'static str,
     program: &Program,
     target: &str,
+    nvrtc: (u32, u32),
     log: String,
     compile: &dyn Fn(&str) -> Result<Vec<u8>, String>,
 ) -> Error {
@@ -23,6 +25,12 @@ pub fn blame(
                 let (function, file, line) = (ptx.loc.function, ptx.loc.file, ptx.loc.line);
                 return Error::InvalidPtx { kernel, function, file, line, target: target.to_owned(), log: latest };
             }
+        }
+    }
+    let architecture = target.trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap_or(u32::MAX);
+    for need in &program.needs {
+        if let Some(reason) = need.unmet(architecture, nvrtc) {
+            return Error::Unsupported { kernel, file: need.loc.file, line: need.loc.line, reason };
         }
     }
     Error::Compile { kernel, log }

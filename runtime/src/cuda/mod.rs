@@ -19,10 +19,12 @@ mod relay;
 mod stream;
 mod usage;
 
+pub use cache::Cache;
 pub use context::{Context, Properties};
+pub use driver::Driver;
 pub use foreign::{ForeignStream, spoil_capture, take_deferred_error};
 pub use function::Function;
 pub use graph::Graph;
-pub use nvrtc::Nvrtc;
+pub use nvrtc::{Nvrtc, Requirement, Survey};
 pub use relay::Relay;
 pub use stream::{Event, Stream};

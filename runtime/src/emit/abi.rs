@@ -85,6 +85,8 @@ impl Abi {
 ///
 /// The first thread to fault claims `state` with a device-wide atomic and then fills in the rest, so the record is
 /// whole only once that thread's launch has ended. It stays as it is until the host zeroes `state`.
+///
+/// Callers of exported kernels rely on the offsets of the fields up to `tag`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct FaultRecord {
@@ -114,6 +116,11 @@ impl FaultRecord {
     pub const LATEST_OFFSET: usize = std::mem::offset_of!(Self, latest);
     pub const CLEAR: Self =
         Self { state: 0, site: 0, block: [0; 3], thread: [0; 3], tag: 0, words: [0; MAX_FAULT_WORDS], latest: 0 };
+
+    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        // SAFETY: there are as many bytes as the record has, and any are a valid one.
+        (bytes.len() == size_of::<Self>()).then(|| unsafe { bytes.as_ptr().cast::<Self>().read_unaligned() })
+    }
 
     pub fn decode(&self) -> Option<RecordedFault<'_>> {
         let thread = ThreadId { block: self.block, thread: self.thread };

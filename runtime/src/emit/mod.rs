@@ -14,6 +14,7 @@ mod folding;
 mod helpers;
 mod kinship;
 mod names;
+mod needs;
 mod pointer;
 mod polling;
 mod print;
@@ -29,8 +30,11 @@ mod types;
 use self::control::Target;
 use self::emitter::Emitter;
 use self::helpers::Helper;
+use self::needs::Need;
 use self::ptx::UserPtx;
+use self::storage::Declared;
 use self::text::{Node, Text};
+use crate::ir::Kernel;
 use crate::plan::{Parameters, Variant, fault_sites};
 
 /// Up to this many checks each get their own copy of the code that records a fault, about 20 instructions that never
@@ -46,7 +50,9 @@ pub struct Program {
     /// NVRTC's flags, but for the architecture.
     pub options: Vec<&'static str>,
     pub abi: abi::Abi,
+    pub parameters: Vec<Declared>,
     pub can_fault: bool,
+    pub needs: Vec<Need>,
     pub user_ptx: Vec<UserPtx>,
 }
 
@@ -59,14 +65,19 @@ pub enum Signature {
 }
 
 pub fn program(variant: &Variant, signature: Signature) -> Program {
-    let kernel = &variant.code();
+    program_of(&variant.code(), variant, signature)
+}
+
+/// `kernel` is the variant's code, in which shared regions may have been given their lengths.
+pub fn program_of(kernel: &Kernel, variant: &Variant, signature: Signature) -> Program {
     let (mut parameters, checks) = (Parameters::new(kernel), fault_sites(kernel).len());
     if signature != Signature::Whole {
         parameters.drop_unused(kernel, checks > 0 || kernel.prints());
     }
     let (entry, block) = (names::entry(kernel.name), variant.block());
     let mut emitter = Emitter::new(kernel, variant, checks > 0);
-    let header = header(&entry, block, kernel.options.min_blocks, &emitter.parameters(&parameters));
+    let declared = emitter.parameters(&parameters);
+    let header = header(&entry, block, kernel.options.min_blocks, &declared);
     let body = emitter.body(&kernel.body, Some(Target::End));
 
     // The launch bounds give the compiler only the product of the axes.
@@ -88,18 +99,20 @@ pub fn program(variant: &Variant, signature: Signature) -> Program {
         source: Text::new(kernel, source).function(&header, &nodes),
         entry,
         options: vec!["--std=c++17", "--generate-line-info", floats],
+        needs: needs::of(kernel, &parameters),
         abi: abi::Abi::new(kernel, parameters),
+        parameters: declared,
         can_fault: checks > 0,
         user_ptx: emitter.user_ptx,
     }
 }
 
-fn header(entry: &str, block: [u32; 3], min_blocks: Option<usize>, parameters: &[String]) -> String {
+fn header(entry: &str, block: [u32; 3], min_blocks: Option<usize>, parameters: &[Declared]) -> String {
     const WIDTH: usize = 100;
     let threads: u32 = block.iter().product();
     let bounds = min_blocks.map_or(threads.to_string(), |blocks| format!("{threads}, {blocks}"));
     let mut rows: Vec<String> = Vec::new();
-    for parameter in parameters {
+    for Declared { text: parameter, .. } in parameters {
         match rows.last_mut() {
             Some(row) if row.len() + parameter.len() < WIDTH => *row += &format!(", {parameter}"),
             _ => rows.push(parameter.clone()),

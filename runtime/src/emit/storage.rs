@@ -9,20 +9,31 @@ use super::types::initializer;
 use crate::ir::{Layout, Param, RegionId, RegionKind, Scalar};
 use crate::plan::{Parameters, SharedOffset, Source, shared_offsets};
 
+/// A parameter of the CUDA function.
+#[derive(Clone, Debug)]
+pub struct Declared {
+    /// As it stands in the signature.
+    pub text: String,
+    pub ty: String,
+    pub name: String,
+    pub bytes: u64,
+}
+
 impl Emitter<'_> {
     /// The declaration of each parameter. This also declares the shared regions, whose offsets may be among them.
-    pub fn parameters(&mut self, parameters: &Parameters) -> Vec<String> {
+    pub fn parameters(&mut self, parameters: &Parameters) -> Vec<Declared> {
         let kernel = self.kernel;
         let (mut declarations, mut passed) = (Vec::new(), Vec::new());
         let derived =
             |region: RegionId, ending| Some(format!("{}_{ending}", kernel[region].name.as_deref().unwrap_or("")));
         for slot in &parameters.slots {
-            declarations.push(match slot.source {
+            let plain = |ty: &str, name: String| (format!("{ty} {name}"), ty.to_owned(), name);
+            let (text, ty, name) = match slot.source {
                 Source::Scalar { value, .. } => {
-                    format!("{} {}", type_name(kernel[value].ty), self.bind(value, &kernel[value].name))
+                    plain(type_name(kernel[value].ty), self.bind(value, &kernel[value].name))
                 }
                 Source::Len { value, region, .. } => {
-                    format!("{} {}", type_name(kernel[value].ty), self.bind(value, &derived(region, "len")))
+                    plain(type_name(kernel[value].ty), self.bind(value, &derived(region, "len")))
                 }
                 Source::Address { region, .. } => {
                     let name = self.name(&kernel[region].name);
@@ -30,21 +41,24 @@ impl Emitter<'_> {
                     let constant = kernel[region].kind == RegionKind::Buffer { writable: false };
                     let form = if kernel.params.contains(&Param::Single(region)) { Form::Value } else { Form::first };
                     let ty = self.place_region(region, form(Expr::atom(&name)), constant).ty;
-                    self.declare_pointer(&ty, &format!("{}{name}", if constant { "__restrict__ " } else { "" }))
+                    let declarator = format!("{}{name}", if constant { "__restrict__ " } else { "" });
+                    (self.declare_pointer(&ty, &declarator), self.declare_pointer(&ty, ""), name)
                 }
                 Source::Array { region, .. } => {
                     let name = self.name(&kernel[region].name);
                     self.helpers.insert(Helper::ByValue);
                     self.place_region(region, Form::Place(Expr::atom(format!("{name}.value"))), true);
-                    format!("const __grid_constant__ ws::ByValue<{}> {name}", self.declare(&kernel[region].layout, ""))
+                    let ty = format!("ws::ByValue<{}>", self.declare(&kernel[region].layout, ""));
+                    (format!("const __grid_constant__ {ty} {name}"), ty, name)
                 }
                 Source::SharedOffset { region, .. } => {
                     let name = self.name(&derived(region, "offset"));
                     passed.push(name.clone());
-                    format!("u32 {name}")
+                    plain("u32", name)
                 }
-                Source::Fault => "ws::Fault fault".into(),
-            });
+                Source::Fault => plain("ws::Fault", "fault".into()),
+            };
+            declarations.push(Declared { text, ty, name, bytes: slot.size });
         }
         self.declare_shared(passed);
         declarations

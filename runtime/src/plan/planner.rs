@@ -92,6 +92,11 @@ impl Planner {
         self.try_plan(request, limits).map_err(|cause| LaunchError { kernel: self.kernel.name, cause: Box::new(cause) })
     }
 
+    /// The variant that suits every launch with this block.
+    pub fn general(&self, block: [u32; 3]) -> &'static Variant {
+        self.verdicts.general(block)
+    }
+
     /// A grid and a block that give at least one thread to each point of `extent`.
     pub fn cover(&self, extent: [usize; 3]) -> ([usize; 3], [usize; 3]) {
         const THREADS: usize = 256;

@@ -61,21 +61,21 @@ impl Shape {
         });
     }
 
-    /// The number of the variant to compile for a launch that proves `proven`.
-    pub fn choose(&self, proven: &Verdict) -> usize {
+    /// The number of the variant to compile for a launch that proves `proven`, and whether that one is new.
+    pub fn choose(&self, proven: &Verdict) -> (usize, bool) {
         let mut compiled = self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
         let usable = compiled.iter().enumerate().filter(|(_, assumed)| proven.implies(assumed));
         let is_full = compiled.len() >= MOST_VARIANTS;
         if let Some((number, _)) =
             usable.max_by_key(|(_, assumed)| assumed.strength()).filter(|best| is_full || best.1 == proven)
         {
-            return number;
+            return (number, false);
         }
         // Past the cap, a new variant assumes only what all launches so far had in common, and in the end nothing.
         let mut assumed = if compiled.len() >= 2 * MOST_VARIANTS { self.prover.claims.none() } else { proven.clone() };
         compiled.iter().filter(|_| is_full).for_each(|other| assumed.keep_common(other));
         compiled.push(assumed);
-        compiled.len() - 1
+        (compiled.len() - 1, true)
     }
 
     /// What the variant with a number from [`choose`](Self::choose) assumes.
@@ -101,7 +101,7 @@ mod tests {
             (0..8)
                 .filter(|bit| kept >> bit & 1 == 1)
                 .for_each(|bit| proven.refute(shape.prover.claims.of_site(sites[bit])));
-            let (number, assumed) = (shape.choose(&proven), shape.assumed(shape.choose(&proven)));
+            let (number, assumed) = (shape.choose(&proven).0, shape.assumed(shape.choose(&proven).0));
             assert!(number <= 2 * MOST_VARIANTS && proven.implies(&assumed));
             assert!(kept >= MOST_VARIANTS || assumed == proven);
         }

@@ -4,9 +4,11 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use super::batch::batch;
+use super::kept_checks;
 use super::narrow::narrow;
 use super::proof::{Prover, Verdict};
 use super::shape::Shape;
+use crate::LOG_TARGET;
 use crate::ir::{Body, Kernel, Operand, SiteId, SiteKind, Stmt, StmtKind, Value, prune};
 
 /// A block shape, and the claims of [`proof`](super::proof) that hold.
@@ -42,7 +44,26 @@ impl Variant {
     /// things share a number only once the kernel has many variants.
     #[inline]
     pub fn number(&self) -> usize {
-        *self.number.get_or_init(|| self.shape.choose(&self.verdict))
+        *self.number.get_or_init(|| self.choose())
+    }
+
+    #[cold]
+    fn choose(&self) -> usize {
+        let (number, is_new) = self.shape.choose(&self.verdict);
+        if log::log_enabled!(target: LOG_TARGET, log::Level::Debug) {
+            let checks = kept_checks(&Self::new(Arc::clone(&self.shape), self.shape.assumed(number)), None);
+            let mut kept = format!("{} check{}", checks.len(), if checks.len() == 1 { "" } else { "s" });
+            for (index, check) in checks.iter().enumerate() {
+                kept += &format!("{} {}:{}", if index == 0 { ":" } else { "," }, check.file(), check.line());
+            }
+            let (name, [x, y, z]) = (self.prover().kernel.name, self.block());
+            let choice = if is_new { "new" } else { "too many variants, so reusing" };
+            log::debug!(
+                target: LOG_TARGET,
+                "kernel `{name}` in blocks of ({x}, {y}, {z}): {choice} variant {number}, which keeps {kept}"
+            );
+        }
+        number
     }
 
     /// The variant that is compiled for that number. It assumes no more than this one.
@@ -113,5 +134,56 @@ impl Variant {
 impl fmt::Debug for Variant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Variant").field("block", &self.block()).field("verdict", &self.verdict).finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Mutex;
+
+    use super::*;
+    use crate::ir::{Builder, Loc, Options};
+
+    /// Keeps the lines on one kernel, since other tests log too.
+    struct Capture(Mutex<Vec<String>>);
+
+    impl log::Log for Capture {
+        fn enabled(&self, metadata: &log::Metadata<'_>) -> bool {
+            metadata.target() == "warpsmith"
+        }
+
+        fn log(&self, record: &log::Record<'_>) {
+            let line = record.args().to_string();
+            let line = line.strip_prefix("kernel `logged` in blocks of (1, 2, 3): ");
+            self.0.lock().unwrap().extend(line.filter(|_| self.enabled(record.metadata())).map(str::to_owned));
+        }
+
+        fn flush(&self) {}
+    }
+
+    #[test]
+    fn each_choice_is_logged_once_with_the_checks_that_run() {
+        static CAPTURE: Capture = Capture(Mutex::new(Vec::new()));
+        log::set_logger(&CAPTURE).unwrap();
+        log::set_max_level(log::LevelFilter::Debug);
+
+        let loc = Loc { file: "a.rs", line: 7, column: 1, function: "logged", caller: None };
+        let mut k = Builder::new("logged", loc, Options::default());
+        let sites = [(); 4].map(|()| k.site(SiteKind::Bounds, Arc::new(|_| String::new())));
+        sites.iter().for_each(|&site| k.push(StmtKind::Check { ok: Operand::bool(true), site, args: Vec::new() }));
+        let shape = Arc::new(Shape::new(&Arc::new(Prover::new(Arc::new(k.kernel))), [1, 2, 3]));
+        let lines_of = |kept: usize| {
+            let (claims, mut proven) = (&shape.prover.claims, shape.prover.claims.all(true));
+            (0..4).filter(|bit| kept >> bit & 1 == 1).for_each(|bit| proven.refute(claims.of_site(sites[bit])));
+            let variant = Variant::new(Arc::clone(&shape), proven);
+            assert_eq!(variant.number(), variant.number());
+            std::mem::take(&mut *CAPTURE.0.lock().unwrap())
+        };
+        assert_eq!(lines_of(0), ["new variant 0, which keeps 0 checks"]);
+        assert_eq!(lines_of(1), ["new variant 1, which keeps 1 check: a.rs:7"]);
+        for kept in [2, 3, 4, 5, 6, 12] {
+            assert!(lines_of(kept)[0].starts_with("new variant"));
+        }
+        assert_eq!(lines_of(8), ["too many variants, so reusing variant 7, which keeps 2 checks: a.rs:7, a.rs:7"]);
     }
 }

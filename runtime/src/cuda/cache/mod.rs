@@ -43,6 +43,20 @@ impl Cache {
         Self { folder, limit, turns: Mutex::default() }
     }
 
+    pub fn folder(&self) -> Option<&Path> {
+        self.folder.as_deref()
+    }
+
+    /// How many entries `folder` holds, or why none could be added. This leaves nothing behind.
+    pub fn inspect(folder: &Path) -> io::Result<usize> {
+        // The folder is made by the first write, so until then what counts is the nearest one above it.
+        let draft = folder.ancestors().find(|above| above.exists()).unwrap_or(folder).join(entry::draft_name());
+        File::create_new(&draft)?;
+        fs::remove_file(&draft)?;
+        let files = fs::read_dir(folder).into_iter().flatten().flatten();
+        Ok(files.filter(|file| file.file_name().to_str().is_some_and(entry::is_our_name)).count())
+    }
+
     /// Gives what `load` makes of the image for `key`. One that is missing, or that `load` refuses, is compiled anew.
     pub fn get<T>(
         &self,

@@ -3,19 +3,23 @@
 //! Its functions are bound here rather than through cudarc, which can only use the first copy on the loader's path. We
 //! must honour the user's choice, and pass over a copy that is too new for the driver.
 
+mod survey;
+
+use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::path::Path;
 use std::sync::OnceLock;
-use std::time::UNIX_EPOCH;
+use std::time::{Instant, UNIX_EPOCH};
 use std::{ptr, thread};
 
+pub use self::survey::Survey;
 use super::blame::blame;
 use super::cache::{Cache, Key};
 use super::discovery;
 use super::library::{self, Library};
 use super::usage::Usage;
 use crate::emit::Program;
-use crate::{Error, Result};
+use crate::{Error, LOG_TARGET, Result};
 
 type Handle = *mut c_void;
 type Status = c_int;
@@ -204,8 +208,21 @@ impl Nvrtc {
         let options = [&program.options[..], &[&architecture], more_options].concat();
         let key = Key::new(&[&[&*self.identity, &program.source, &name], &options[..]].concat());
         let run = |source: &str| self.run(source, &name, &options, output);
-        let compile = || run(&program.source).map_err(|log| blame(kernel, program, target, log, &run));
-        Cache::of_process().get(&key, compile, load)
+        let (cache, missed) = (Cache::of_process(), Cell::new(false));
+        let compile = || {
+            missed.set(true);
+            let why = if cache.folder().is_some() { "cache miss" } else { "the cache is off" };
+            log::debug!(target: LOG_TARGET, "kernel `{kernel}` for {target}: {why}");
+            let began = Instant::now();
+            let image = run(&program.source).map_err(|log| blame(kernel, program, target, self.version, log, &run))?;
+            log::info!(target: LOG_TARGET, "kernel `{kernel}` for {target}: compiled in {:.1?}", began.elapsed());
+            Ok(image)
+        };
+        let loaded = cache.get(&key, compile, load)?;
+        if !missed.get() {
+            log::debug!(target: LOG_TARGET, "kernel `{kernel}` for {target}: cache hit");
+        }
+        Ok(loaded)
     }
 
     /// Gives one product of compiling `source`, or the log.

@@ -1,0 +1,58 @@
+//! The operations of a kernel that old GPUs lack, and that nothing emulates.
+//!
+//! This only explains a failed compilation. It may list too much: an atomic on a thread's own memory needs nothing.
+
+use crate::ir::{Atomic, Effect, Kernel, Loc, Scalar, StmtKind, walk};
+use crate::plan::{Parameters, Source};
+
+/// The most bytes of parameters before sm_70 and CUDA 12.1.
+const OLD_PARAMETER_BYTES: u64 = 4096;
+
+#[derive(Clone, Debug)]
+pub struct Need {
+    pub loc: Loc,
+    operation: &'static str,
+    /// The oldest that has it; 70 is `sm_70`.
+    architecture: u32,
+    nvrtc: (u32, u32),
+}
+
+impl Need {
+    /// The cause and the fix, if this cannot be compiled for `architecture` by that version of NVRTC.
+    pub fn unmet(&self, architecture: u32, (major, minor): (u32, u32)) -> Option<String> {
+        let Self { operation, architecture: oldest, nvrtc, .. } = *self;
+        if architecture < oldest {
+            Some(format!("sm_{architecture} lacks {operation}; do without that, or use sm_{oldest} or later"))
+        } else if (major, minor) < nvrtc {
+            Some(format!("NVRTC {major}.{minor} lacks {operation}; install NVRTC {}.{} or later", nvrtc.0, nvrtc.1))
+        } else {
+            None
+        }
+    }
+}
+
+pub fn of(kernel: &Kernel, parameters: &Parameters) -> Vec<Need> {
+    let need = |loc, operation, architecture| Need { loc, operation, architecture, nvrtc: (12, 0) };
+    let mut needs = Vec::new();
+    walk(&kernel.body, &mut |stmt| {
+        let StmtKind::Effect(_, effect) = &stmt.kind else { return };
+        let (operation, architecture) = match *effect {
+            Effect::Atomic { op: Atomic::Add, value, .. } if kernel.type_of(value) == Scalar::F64 => {
+                ("atomic addition of `f64`", 60)
+            }
+            Effect::Atomic { op: Atomic::AddHalf(_), .. } => ("atomic addition of `f16` and `bf16`", 70),
+            Effect::AtomicLoad { ordered: true, .. } => ("`atomic::load`", 70),
+            Effect::AtomicStore { ordered: true, .. } => ("`atomic::store`", 70),
+            Effect::MatchAny(_) => ("`warp::match_any`", 70),
+            _ => return,
+        };
+        needs.push(need(kernel[stmt.loc], operation, architecture));
+    });
+    if parameters.slots.iter().any(|slot| matches!(slot.source, Source::Array { .. })) {
+        needs.push(need(kernel[kernel.loc], "arrays passed by value", 70));
+    }
+    if parameters.bytes > OLD_PARAMETER_BYTES {
+        needs.push(Need { nvrtc: (12, 1), ..need(kernel[kernel.loc], "room for over 4096 bytes of parameters", 70) });
+    }
+    needs
+}
