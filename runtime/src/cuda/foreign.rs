@@ -13,7 +13,8 @@ use crate::{Error, Result};
 const CAPTURING: &str = "the other library's stream is capturing a CUDA graph, which could outlive the shared memory; \
                          end the capture first";
 
-/// Another library's stream, in the context of one of ours. It stays on one thread, as the handle may name the thread's.
+/// Another library's stream, in the context of one of ours. It stays on one thread, as the handle may name the
+/// thread's.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct ForeignStream(sys::CUstream);
 

@@ -71,7 +71,8 @@ pub trait Engine: Send + Sync {
 
     /// Gives the address of `bytes` (not zero) of uninitialised memory, with the caller as its one owner.
     fn allocate(&self, lane: Lane, memory: Memory, bytes: usize) -> Result<(AllocationId, u64)>;
-    /// As `allocate`, for another library's memory that later work on `lane` may use. Releasing it neither waits nor frees.
+    /// As `allocate`, for another library's memory that later work on `lane` may use. Releasing it neither waits nor
+    /// frees.
     fn adopt(&self, lane: Lane, address: u64, bytes: usize) -> AllocationId;
     /// Adds an owner to a live allocation, and says whether it could: adopted memory cannot be kept.
     fn retain(&self, allocation: AllocationId) -> bool;

@@ -23,8 +23,8 @@ const PER_THREAD: usize = 2;
 
 /// Runs `work`, in which kernels and copies may use cudarc's memory, as if on cudarc's stream `theirs`.
 ///
-/// What `work` queues on `stream`, or on a borrowed view on any stream, runs after all that `theirs` holds now and before
-/// all that it is given afterwards. The same goes for the stream that each slice was made on, so this holds with
+/// What `work` queues on `stream`, or on a borrowed view on any stream, runs after all that `theirs` holds now and
+/// before all that it is given afterwards. The same goes for the stream that each slice was made on, so this holds with
 /// cudarc's event tracking on or off, and a slice may be dropped at once. The host does not wait.
 ///
 /// A fault in a kernel comes back from a later wait on `stream`, never from cudarc.
@@ -111,7 +111,8 @@ impl<'env> Borrower<'env> {
     /// A view of `slice.as_view()` or `slice.slice(range)`.
     ///
     /// # Errors
-    /// If the slice is of another GPU or context, or was made on a stream that is capturing or on the per-thread stream.
+    /// If the slice is of another GPU or context, or was made on a stream that is capturing or on the per-thread
+    /// stream.
     pub fn view<T: Element>(&self, slice: CudaView<'env, T>) -> Result<View<'_, T>> {
         let (home, len) = (Arc::clone(slice.stream()), slice.len());
         let address = self.hold(Slice { home, touch: Box::new(move |stream| slice.device_ptr(stream).0) })?;
@@ -138,8 +139,8 @@ impl<'env> Borrower<'env> {
     ///   aligned 32-bit word around it.
     /// - Their allocation and every earlier write must have finished, or be ordered before the point that `theirs` had
     ///   reached when the closure began.
-    /// - From then on, nothing may write or free them, from the host or a GPU, unless it is ordered after the point that
-    ///   `theirs` has reached when the closure ends. Queuing it on `theirs` afterwards is enough.
+    /// - From then on, nothing may write or free them, from the host or a GPU, unless it is ordered after the point
+    ///   that `theirs` has reached when the closure ends. Queuing it on `theirs` afterwards is enough.
     ///
     /// # Errors
     /// If the address is null or not aligned for `T`, or the size overflows.

@@ -19,10 +19,10 @@ const CALL: &str = "interop::lend";
 
 /// Runs `work`, in which cudarc may use our memory on its stream `theirs`, as if on `stream`.
 ///
-/// What `work` queues on `theirs` with a lent pointer runs after all that `stream` holds and all that conflicts on other
-/// streams. Later work on `stream`, later conflicts and freeing run after it. This holds with cudarc's event tracking on
-/// or off, and the host does not wait. A lent pointer that is used on another of cudarc's streams is ordered too, but by
-/// making the host wait.
+/// What `work` queues on `theirs` with a lent pointer runs after all that `stream` holds and all that conflicts on
+/// other streams. Later work on `stream`, later conflicts and freeing run after it. This holds with cudarc's event
+/// tracking on or off, and the host does not wait. A lent pointer that is used on another of cudarc's streams is
+/// ordered too, but by making the host wait.
 ///
 /// The work must be queued before `work` returns. NCCL queues a group's calls when the group ends, so end it inside.
 ///

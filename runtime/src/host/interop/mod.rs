@@ -2,12 +2,12 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | run kernels on cudarc's slices, in the order of its stream | [`borrow`] |
+//! | run kernels on cudarc's slices, in the order of its stream | [`borrow()`] |
 //! | run kernels on raw device pointers, in the order of a raw stream | [`borrow_raw`] |
-//! | give buffers to cuBLAS, NCCL or any other wrapper in cudarc | [`lend`] |
+//! | give buffers to cuBLAS, NCCL or any other wrapper in cudarc | [`lend()`] |
 //!
-//! Each takes one of our streams, one of theirs and a closure. Memory is shared only inside the closure. Events order the
-//! two streams before and after it, however it ends, so the host does not wait.
+//! Each takes one of our streams, one of theirs and a closure. Memory is shared only inside the closure. Events order
+//! the two streams before and after it, however it ends, so the host does not wait.
 
 mod borrow;
 mod lend;
