@@ -45,6 +45,7 @@
 //! | Find bugs | [`Device::simulator`], [`Fault`] |
 //! | Make it fast | [`Stream::profile`], [`Call::plan`], [`Plan::report`], [`Stream::tune`] |
 //! | Work with cudarc, cuBLAS or NCCL | [`interop`] |
+//! | Call a kernel from C++ or Python | [`Call::export`] |
 //!
 //! # What a kernel may contain
 //!
@@ -60,6 +61,8 @@
 //!
 //! That needs NVIDIA's driver and the NVRTC library, both loaded at run time. NVRTC comes with the CUDA toolkit, or
 //! alone from `pip install "nvidia-cuda-nvrtc==13.*"`; with a driver older than 580, install `nvidia-cuda-nvrtc-cu12`.
+//! [`diagnose`] says what was found, and how to get what is missing. Compiles and cache hits go to the `log` crate, with
+//! the target `warpsmith`.
 //!
 //! | Variable | Meaning |
 //! |---|---|
