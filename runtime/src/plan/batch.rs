@@ -113,22 +113,59 @@ fn leave_unless(builder: &mut Builder, cond: Operand, label: Label) {
     });
 }
 
+/// Where batches must stop for the checks of the counter against a fixed length to hold, and those checks' conditions.
+fn safe_end(builder: &mut Builder, counted: &For) -> (Operand, Set<Operand>) {
+    let (mut end, mut settled) = (counted.end, Set::default());
+    // What each value of the loop is ahead of it, if it is the same on every pass.
+    let mut ahead = Map::<Operand, Option<Operand>>::default();
+    ahead.insert(counted.counter.into(), None);
+    for Stmt { kind, .. } in &counted.body {
+        let fixed = |operand| ahead.get(&operand).copied().unwrap_or(Some(operand));
+        match *kind {
+            StmtKind::Let(value, Op::Cast(to, a)) => ahead.insert(value.into(), fixed(a).map(|a| builder.cast(to, a))),
+            StmtKind::Let(value, ref op) => {
+                let is_checked = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Check { ok, .. } if ok == value.into());
+                if let Op::Binary(Binary::Lt, index, len) = *op
+                    && let Some(len) = fixed(len)
+                    && index == counted.counter.into()
+                    && counted.body.iter().any(is_checked)
+                {
+                    end = builder.binary(Binary::Min, end, len);
+                    settled.insert(value.into());
+                }
+                ahead.insert(value.into(), None);
+            }
+            StmtKind::Load { ref values, .. } => ahead.insert(values[0].into(), None),
+            _ => {}
+        }
+    }
+    (end, settled)
+}
+
 /// Adds the loop over whole batches, and gives where the plain loop goes on from.
 fn batches(builder: &mut Builder, counted: &For, step: Operand, is_chained: bool) -> Operand {
     let (ty, label, loc) = (builder.kernel[counted.counter].ty, builder.label(None), builder.loc);
+    let (end, settled) = safe_end(builder, counted);
     let next = new_cell(builder, counted.start, Some("batch".into()));
     builder.open();
     let mut counter = builder.op(Op::Read(next));
-    let room = builder.binary(Binary::Sub, counted.end, counter);
+    let room = builder.binary(Binary::Sub, end, counter);
     let room = builder.cast(ty.unsigned(), room);
     let room = builder.binary(Binary::Div, room, Operand::integer(ty.unsigned(), PASSES.into()));
     let (room, wide_step) = (builder.cast(Scalar::U64, room), builder.cast(Scalar::U64, step));
-    let (any, enough) = (builder.binary(Binary::Lt, counter, counted.end), builder.binary(Binary::Ge, room, wide_step));
+    let (any, enough) = (builder.binary(Binary::Lt, counter, end), builder.binary(Binary::Ge, room, wide_step));
     let is_whole = both(builder, any, enough);
     leave_unless(builder, is_whole, label);
     let (step, mut cells, mut all_ok) = (builder.cast(ty, step), Map::default(), Operand::bool(true));
     for _ in 0..PASSES {
-        let ok = pass(builder, counted, counter, &mut cells, if is_chained { all_ok } else { Operand::bool(true) });
+        let ok = pass(
+            builder,
+            counted,
+            &settled,
+            counter,
+            &mut cells,
+            if is_chained { all_ok } else { Operand::bool(true) },
+        );
         builder.loc = loc;
         all_ok = if is_chained { ok } else { both(builder, all_ok, ok) };
         counter = builder.binary(Binary::Add, counter, step);
@@ -147,6 +184,7 @@ fn batches(builder: &mut Builder, counted: &For, step: Operand, is_chained: bool
 fn pass(
     builder: &mut Builder,
     counted: &For,
+    settled: &Set<Operand>,
     counter: Operand,
     cells: &mut Map<Cell, Operand>,
     mut ok: Operand,
@@ -167,6 +205,7 @@ fn pass(
                 copies.insert(value.into(), copy.into());
             }
             StmtKind::Set(cell, operand) => cells.insert(cell, operand),
+            StmtKind::Check { .. } if matches!(stmt.kind, StmtKind::Check { ok, .. } if settled.contains(&ok)) => {}
             StmtKind::Check { ok: holds, .. } => ok = both(builder, ok, holds),
             StmtKind::Load { values, ptr } => {
                 let Variable { ty, name } = builder.kernel[values[0]].clone();

@@ -125,6 +125,9 @@ impl Facts {
     /// An upper bound on `form`, or `i128::MAX`. The search ends at one that is at most `enough`.
     pub fn highest(&self, path: Path, form: &Form, enough: i128, effort: Effort) -> i128 {
         let best = self.extreme(form, true).unwrap_or(i128::MAX);
+        if best <= enough {
+            return best;
+        }
         let mut search = Search { path, effort: Effort::Quick, best, enough, steps: STEPS };
         self.descend(*form, 1, 0, &mut search);
         if effort == Effort::Thorough {
@@ -136,6 +139,9 @@ impl Facts {
 
     /// A lower bound on `form`, or `-i128::MAX`. The search ends at one that is at least `enough`.
     pub fn lowest(&self, path: Path, form: &Form, enough: i128, effort: Effort) -> i128 {
+        if let Some(low) = self.extreme(form, false).filter(|&low| low >= enough) {
+            return low;
+        }
         let high = form.times(-1).map(|negated| self.highest(path, &negated, enough.saturating_neg(), effort));
         high.unwrap_or(i128::MAX).saturating_neg()
     }

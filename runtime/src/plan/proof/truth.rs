@@ -28,8 +28,8 @@ pub enum Truth {
 }
 
 struct Question {
-    /// Whether to search for a contradiction, and not only compare ranges.
-    is_deep: bool,
+    /// How hard to search for a contradiction, beyond comparing ranges.
+    effort: Option<Effort>,
     patience: u32,
 }
 
@@ -94,7 +94,12 @@ impl Analysis<'_> {
 
     /// `path` with what follows from `cond` being `wanted`, or `None` if it cannot be.
     pub fn assume(&mut self, path: Path, cond: Known, wanted: bool, is_deep: bool) -> Option<Path> {
-        self.suppose(path, cond, wanted, &mut Question { is_deep, patience: PATIENCE })
+        self.suppose(
+            path,
+            cond,
+            wanted,
+            &mut Question { effort: is_deep.then_some(Effort::Thorough), patience: PATIENCE },
+        )
     }
 
     fn suppose(&mut self, path: Path, cond: Known, wanted: bool, question: &mut Question) -> Option<Path> {
@@ -123,15 +128,18 @@ impl Analysis<'_> {
             Truth::AtMost(a, b, margin, ty) => {
                 let (a, b, margin) = (self.resolve(path, a, ty), self.resolve(path, b, ty), i128::from(margin));
                 let (a, b, margin) = if wanted { (a, b, margin) } else { (b, a, -1 - margin) };
-                self.ordered(path, &a, &b, margin, question.is_deep)
+                self.ordered(path, &a, &b, margin, question.effort)
             }
             Truth::Equal(a, b, ty) => {
                 let (a, b) = (self.resolve(path, a, ty), self.resolve(path, b, ty));
                 if wanted {
-                    let path = self.ordered(path, &a, &b, 0, question.is_deep)?;
-                    self.ordered(path, &b, &a, 0, question.is_deep)
+                    let path = self.ordered(path, &a, &b, 0, question.effort)?;
+                    self.ordered(path, &b, &a, 0, question.effort)
                 } else {
-                    let (below, above) = (self.ordered(path, &a, &b, -1, true), self.ordered(path, &b, &a, -1, true));
+                    // Ranges alone seldom show that a number is at its limit.
+                    let effort = question.effort.or(Some(Effort::Quick));
+                    let (below, above) =
+                        (self.ordered(path, &a, &b, -1, effort), self.ordered(path, &b, &a, -1, effort));
                     sole(path, below, above)
                 }
             }
@@ -143,21 +151,22 @@ impl Analysis<'_> {
                     return Some(self.order(path, &form, &high, 0));
                 }
                 let holds = |a, b| self.facts.holds(path, excess(a, b, 0), Effort::Thorough);
-                (!(question.is_deep && holds(&low, &form) && holds(&form, &high))).then_some(path)
+                (!(question.effort.is_some() && holds(&low, &form) && holds(&form, &high))).then_some(path)
             }
         }
     }
 
     /// `path` with `a <= b + margin`, or `None` if their ranges rule that out.
     pub fn at_most(&mut self, path: Path, a: &Number, b: &Number, margin: i128) -> Option<Path> {
-        self.ordered(path, a, b, margin, false)
+        self.ordered(path, a, b, margin, None)
     }
 
-    fn ordered(&mut self, path: Path, a: &Number, b: &Number, margin: i128, is_deep: bool) -> Option<Path> {
+    fn ordered(&mut self, path: Path, a: &Number, b: &Number, margin: i128, effort: Option<Effort>) -> Option<Path> {
         if a.range.low > b.range.high + margin {
             return None;
         }
-        let is_refuted = is_deep && self.facts.holds(path, excess(&b.form, &a.form, -1 - margin), Effort::Thorough);
+        let is_refuted =
+            effort.is_some_and(|effort| self.facts.holds(path, excess(&b.form, &a.form, -1 - margin), effort));
         (!is_refuted).then(|| self.order(path, &a.form, &b.form, margin))
     }
 }
