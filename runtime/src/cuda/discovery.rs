@@ -1,6 +1,6 @@
 //! Where NVRTC may be. This looks only at the environment and at file names; opening a candidate is the caller's job.
 
-use crate::lean::Arrange;
+use crate::lean::{Arrange, Gather};
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -49,7 +49,7 @@ pub fn search<T>(env: Environment, mut open: impl FnMut(&Path) -> Result<T, Stri
         // A choice made on purpose is never quietly replaced by another copy.
         visit(named_by("WARPSMITH_NVRTC", &env))
     } else {
-        let loader = LOADER_NAMES.iter().map(PathBuf::from).collect();
+        let loader = LOADER_NAMES.iter().map(PathBuf::from).gather();
         ["WARPSMITH_NVRTC", "CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"]
             .into_iter()
             .find_map(|variable| visit(named_by(variable, &env)))
@@ -81,15 +81,15 @@ fn toolkits() -> Place {
     let roots = [entries(Path::new("/usr/local"), "cuda"), vec![PathBuf::from("/opt/cuda")]].concat();
     Place {
         description: "/usr/local/cuda*, /opt/cuda: no NVRTC there".to_owned(),
-        libraries: roots.iter().flat_map(|root| libraries_under(root)).collect(),
+        libraries: roots.iter().flat_map(|root| libraries_under(root)).gather(),
     }
 }
 
 /// NVIDIA's pip wheels, wherever the Pythons that this user can run keep their packages. No Python is started.
 fn wheels(env: Environment) -> Place {
-    let list = |name| env(name).map_or_else(Vec::new, |value| std::env::split_paths(&value).collect());
+    let list = |name| env(name).map_or_else(Vec::new, |value| std::env::split_paths(&value).gather());
     let mut prefixes: Vec<PathBuf> =
-        ["VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONUSERBASE"].into_iter().filter_map(env).map(PathBuf::from).collect();
+        ["VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONUSERBASE"].into_iter().filter_map(env).map(PathBuf::from).gather();
     prefixes.extend(env("HOME").map(|home| Path::new(&home).join(".local")));
     for folder in list("PATH").into_iter().filter(|folder| folder.is_absolute()) {
         if folder.join("python.exe").exists() {
@@ -104,7 +104,7 @@ fn wheels(env: Environment) -> Place {
             }
         }
     }
-    let mut sites: Vec<PathBuf> = list("PYTHONPATH").into_iter().filter(|site| site != Path::new("")).collect();
+    let mut sites: Vec<PathBuf> = list("PYTHONPATH").into_iter().filter(|site| site != Path::new("")).gather();
     for prefix in prefixes {
         for python in ["lib", "lib64"].iter().flat_map(|lib| entries(&prefix.join(lib), "python3")) {
             sites.extend([python.join("site-packages"), python.join("dist-packages")]);
@@ -116,13 +116,13 @@ fn wheels(env: Environment) -> Place {
         libraries: (sites.iter())
             .flat_map(|site| entries(&absolute(site).join("nvidia"), "cu"))
             .flat_map(|package| libraries_under(&package))
-            .collect(),
+            .gather(),
     }
 }
 
 fn libraries_under(root: &Path) -> Vec<PathBuf> {
     let prefix = if cfg!(windows) { "nvrtc64_" } else { "libnvrtc.so" };
-    let mut libraries: Vec<_> = LIBRARY_FOLDERS.iter().flat_map(|folder| entries(&root.join(folder), prefix)).collect();
+    let mut libraries = LIBRARY_FOLDERS.iter().flat_map(|folder| entries(&root.join(folder), prefix)).gather();
     libraries.retain(|library| !library.to_string_lossy().ends_with(".alt.dll"));
     libraries
 }
@@ -130,8 +130,8 @@ fn libraries_under(root: &Path) -> Vec<PathBuf> {
 /// What `folder` holds whose name starts with `prefix`, last name first, which puts newer versions first.
 fn entries(folder: &Path, prefix: &str) -> Vec<PathBuf> {
     let all = fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut paths: Vec<_> =
-        all.filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix)).map(|entry| entry.path()).collect();
+    let mut paths =
+        all.filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix)).map(|entry| entry.path()).gather();
     paths.arrange_by(|a, b| b.cmp(a));
     paths
 }

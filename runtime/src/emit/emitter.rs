@@ -1,6 +1,5 @@
 //! The state of printing one kernel: the C that stands for each value, cell, region and record so far.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::control::Jumps;
@@ -14,7 +13,7 @@ use super::ranges::Ranges;
 use super::text::Node;
 use super::types::Struct;
 use crate::ir::{Cell, Kernel, Op, Operand, Record, RegionId, RegionKind, StmtKind, Value, walk};
-use crate::lean::{Map, Set};
+use crate::lean::{Map, Set, Table};
 use crate::plan::Variant;
 
 /// The C for a value.
@@ -44,7 +43,7 @@ pub struct Emitter<'k> {
     pub stored_pointers: Local,
     /// The axes along which the code reads `threadIdx`.
     pub thread_axes: [bool; 3],
-    pub structs: HashMap<Arc<Record>, Struct>,
+    pub structs: Table<Arc<Record>, Struct>,
     pub helpers: Set<Helper>,
     /// The text of `structs`.
     pub definitions: String,
@@ -79,7 +78,7 @@ impl<'k> Emitter<'k> {
             regions: Map::default(),
             stored_pointers,
             thread_axes: [false; 3],
-            structs: HashMap::new(),
+            structs: Table::default(),
             helpers: Set::default(),
             definitions: String::new(),
             prologue: Vec::new(),

@@ -1,6 +1,7 @@
 //! C expressions as text that knows its precedence and how far its C type can be relied on.
 
 use crate::ir::{Const, Scalar};
+use crate::lean::Gather;
 
 /// From the loosest to the tightest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,7 +57,7 @@ impl Expr {
     }
 
     pub fn call(function: &str, args: impl IntoIterator<Item = Self>) -> Self {
-        let args: Vec<_> = args.into_iter().map(|arg| arg.text).collect();
+        let args = args.into_iter().map(|arg| arg.text).gather();
         Self::atom(format!("{function}({})", args.join(", ")))
     }
 

@@ -148,7 +148,7 @@ fn fates(kernel: &Kernel, stmts: &[Numbered<'_>]) -> Vec<Fate> {
                     note(step, inherited);
                 }
             }
-            _ => kind.for_each_operand(|operand| note(operand, inherited)),
+            _ => kind.for_each_operand(&mut |operand| note(operand, inherited)),
         }
         match kind {
             StmtKind::Set(cell, _) => next_set[cell.index()] = at,

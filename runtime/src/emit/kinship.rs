@@ -33,7 +33,7 @@ fn roots(kernel: &Kernel) -> Vec<Roots> {
         if let StmtKind::Let(value, op) = &stmt.kind {
             is_derived[value.index()] = is_arithmetic(op) || matches!(op, Op::Cast(..));
         }
-        stmt.kind.for_each_operand(|operand| {
+        stmt.kind.for_each_operand(&mut |operand| {
             if let Operand::Value(value) = operand
                 && !is_derived[value.index()]
                 && values[value.index()] == 0
@@ -46,7 +46,7 @@ fn roots(kernel: &Kernel) -> Vec<Roots> {
     while std::mem::take(&mut changed) {
         walk(&kernel.body, &mut |stmt| {
             let mut sources = 0;
-            stmt.kind.for_each_operand(|operand| sources |= roots_of(&values, operand));
+            stmt.kind.for_each_operand(&mut |operand| sources |= roots_of(&values, operand));
             let (target, added) = match &stmt.kind {
                 StmtKind::Let(value, Op::Read(cell)) => (&mut values[value.index()], cells[cell.index()]),
                 StmtKind::Let(value, Op::Cast(..)) => (&mut values[value.index()], sources),

@@ -35,6 +35,7 @@ use self::ptx::UserPtx;
 use self::storage::Declared;
 use self::text::{Node, Text};
 use crate::ir::Kernel;
+use crate::lean::Gather;
 use crate::plan::{Parameters, Variant, fault_sites};
 
 /// Up to this many checks each get their own copy of the code that records a fault, about 20 instructions that never
@@ -83,7 +84,7 @@ pub fn program_of(kernel: &Kernel, variant: &Variant, signature: Signature) -> P
     // The launch bounds give the compiler only the product of the axes.
     let assume = |axis: usize| format!("__builtin_assume(threadIdx.{} < {});", ["x", "y", "z"][axis], block[axis]);
     let assumptions = (0..3).filter(|&axis| emitter.thread_axes[axis]).map(|axis| Node::Line(assume(axis), None));
-    let nodes: Vec<_> = assumptions.chain(emitter.prologue).chain(body).collect();
+    let nodes = assumptions.chain(emitter.prologue).chain(body).gather();
 
     let [x, y, z] = block;
     let mut source = format!("// Written by warpsmith, for blocks of ({x}, {y}, {z}) threads.\n\n");

@@ -1,7 +1,6 @@
 //! Gives each thing a unique ASCII name that means nothing else to a CUDA compiler, as close to the user's as it can.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::LazyLock;
+use crate::lean::{Gather, Table};
 
 /// C++'s keywords, lower-case macros, and every name that an emitted kernel uses for itself.
 const RESERVED: &str = "\
@@ -24,23 +23,23 @@ const MATH: &str = "\
 /// The names given out in one scope.
 #[derive(Default)]
 pub struct Names {
-    taken: HashSet<String>,
+    taken: Table<String, ()>,
     /// The last suffix tried for each stem.
-    suffixes: HashMap<String, u32>,
+    suffixes: Table<String, u32>,
 }
 
 impl Names {
     /// A new name like `wanted`.
     pub fn fresh(&mut self, wanted: &str) -> String {
         let stem = ascii(wanted);
-        let suffix = self.suffixes.entry(stem.clone()).or_default();
+        let suffix = self.suffixes.get_or_insert_with(stem.clone(), || 0);
         loop {
             *suffix += 1;
             let mut name = if *suffix == 1 { stem.clone() } else { format!("{stem}_{suffix}") };
             if is_reserved(&name) {
                 name.push('_');
             }
-            if self.taken.insert(name.clone()) {
+            if self.taken.insert(name.clone(), ()).is_none() {
                 return name;
             }
         }
@@ -48,11 +47,11 @@ impl Names {
 
     /// A new name for something that the user did not name.
     pub fn temporary(&mut self) -> String {
-        let count = self.suffixes.entry(String::new()).or_default();
+        let count = self.suffixes.get_or_insert_with(String::new(), || 0);
         loop {
             *count += 1;
             let name = format!("v{count}");
-            if self.taken.insert(name.clone()) {
+            if self.taken.insert(name.clone(), ()).is_none() {
                 return name;
             }
         }
@@ -75,7 +74,7 @@ pub fn ascii(name: &str) -> String {
             _ => spelled += &format!("u{:04x}", u32::from(c)),
         }
     }
-    let joined = spelled.split('_').filter(|part| !part.is_empty()).collect::<Vec<_>>().join("_");
+    let joined = spelled.split('_').filter(|part| !part.is_empty()).joined("_");
     match joined.chars().next() {
         None => "unnamed".into(),
         Some('0'..='9') => format!("_{joined}"),
@@ -84,14 +83,16 @@ pub fn ascii(name: &str) -> String {
 }
 
 fn is_reserved(name: &str) -> bool {
-    static WORDS: LazyLock<HashSet<String>> = LazyLock::new(|| {
-        let math = MATH.split(' ').flat_map(|name| [name.into(), format!("{name}f")]);
-        RESERVED.split(' ').map(String::from).chain(math).collect()
-    });
     // No list of a toolkit's macros stays whole, so this covers whatever is shaped like one.
     let capital = name.starts_with(|c: char| c.is_ascii_uppercase());
     let shouted = name.len() > 1 && !name.contains(|c: char| c.is_ascii_lowercase());
     capital && (shouted || name.contains('_') || name.starts_with("CU"))
         || name.starts_with("cuda")
-        || WORDS.contains(name)
+        || lists(RESERVED, name)
+        || lists(MATH, name)
+        || name.strip_suffix('f').is_some_and(|stem| lists(MATH, stem))
+}
+
+fn lists(words: &str, name: &str) -> bool {
+    words.split(' ').any(|word| word == name)
 }

@@ -42,7 +42,7 @@ impl News {
     fn spread(&mut self, body: &[Stmt], guarded: bool) {
         for Stmt { kind, .. } in body {
             let mut is_news = guarded;
-            kind.for_each_operand(|operand| {
+            kind.for_each_operand(&mut |operand| {
                 is_news |= matches!(operand, Operand::Value(v) if self.values.contains(&v))
             });
             match kind {

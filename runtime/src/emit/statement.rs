@@ -7,6 +7,7 @@ use super::folding::Fate;
 use super::helpers::Helper;
 use super::pointer::{Form, Pointer, PointerType};
 use crate::ir::{Axis, Cell, Effect, Geometry, Layout, Op, Operand, Scalar, SiteId, SiteKind, Unary, Value};
+use crate::lean::Gather;
 
 /// A longer expression gets a variable. This keeps lines readable, and bounds the C compiler's recursion.
 const LONGEST_FOLDED: usize = 88;
@@ -186,7 +187,7 @@ impl Emitter<'_> {
             };
             self.define_value(value, term)
         };
-        let lines: Vec<_> = values.iter().enumerate().filter_map(define).collect();
+        let lines = values.iter().enumerate().filter_map(define).gather();
         wide.map_or(lines, |(line, _)| vec![line])
     }
 
@@ -194,7 +195,7 @@ impl Emitter<'_> {
         let Some(ty) = values.first().map(|&first| self.kernel.type_of(first)) else { return Vec::new() };
         let pointer = self.writable(ptr, ty);
         if let Some(wide) = self.wide(ptr, ty, values.len()) {
-            let parts: Vec<_> = values.iter().map(|&value| self.number(value).with_type(ty).text).collect();
+            let parts = values.iter().map(|&value| self.number(value).with_type(ty).text).gather();
             return vec![format!(
                 "*({wide}*){} = {{{{{}}}}};",
                 pointer.value().at(Precedence::Prefix),
@@ -208,7 +209,7 @@ impl Emitter<'_> {
             };
             Self::lane(&pointer, index, values.len()).assign(&value)
         };
-        values.iter().enumerate().map(store).collect()
+        values.iter().enumerate().map(store).gather()
     }
 
     pub fn effect(&mut self, result: Option<Value>, effect: &Effect) -> Option<String> {

@@ -7,6 +7,7 @@ use super::pointer::{Form, Local, Pointer, PointerType};
 use super::text::Node;
 use super::types::initializer;
 use crate::ir::{Layout, Param, RegionId, RegionKind, Scalar};
+use crate::lean::Gather;
 use crate::plan::{Parameters, SharedOffset, Source, shared_offsets};
 
 /// A parameter of the CUDA function.
@@ -112,7 +113,7 @@ impl Emitter<'_> {
         // NaN and infinity have no literals, so the table is spelled in bytes.
         let mut bytes = vec![0; layout.size() as usize];
         layout.pack(words, &mut bytes);
-        let words: Vec<_> = bytes.into_iter().map(u64::from).collect();
+        let words = bytes.into_iter().map(u64::from).gather();
         let as_bytes = Layout::Array(Layout::Scalar(Scalar::U8).into(), layout.size());
         let declaration = format!("alignas(16) static const u8 {name}[] = {}", initializer(&as_bytes, &words));
         let ty = self.declare_pointer(&PointerType::to(layout, true), "");

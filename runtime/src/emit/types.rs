@@ -10,7 +10,7 @@ use super::expr::{Expr, type_name};
 use super::helpers::Helper;
 use super::names::{Names, ascii};
 use crate::ir::{Const, Layout, Record};
-use crate::lean::Arrange;
+use crate::lean::{Arrange, Gather};
 use crate::plan::MAX_ALIGN;
 
 /// The C struct of a record.
@@ -27,7 +27,7 @@ enum Member {
 
 /// The members of the record's struct, in the order of memory.
 fn members(record: &Record) -> Vec<Member> {
-    let mut order: Vec<_> = record.fields.iter().enumerate().filter(|(_, field)| field.layout.size() > 0).collect();
+    let mut order = record.fields.iter().enumerate().filter(|(_, field)| field.layout.size() > 0).gather();
     order.arrange_by_key(|(_, field)| field.offset);
     let (mut members, mut end) = (Vec::new(), 0);
     for (index, field) in order {
@@ -55,11 +55,11 @@ impl Emitter<'_> {
     }
 
     pub fn structure(&mut self, record: &Arc<Record>) -> &Struct {
-        if !self.structs.contains_key(record) {
+        if self.structs.get(record).is_none() {
             let defined = self.define(record);
             self.structs.insert(Arc::clone(record), defined);
         }
-        &self.structs[record]
+        self.structs.get(record).expect("it is defined")
     }
 
     fn define(&mut self, record: &Record) -> Struct {
@@ -69,8 +69,7 @@ impl Emitter<'_> {
         name[..1].make_ascii_uppercase();
         let name = self.names.fresh(&name);
         let mut names = Names::default();
-        let fields: Vec<_> =
-            record.fields.iter().map(|field| names.fresh(&ascii(&field.name).to_lowercase())).collect();
+        let fields = record.fields.iter().map(|field| names.fresh(&ascii(&field.name).to_lowercase())).gather();
 
         self.helpers.insert(Helper::Offsets);
         let mut text = format!("struct alignas({}) {name} {{\n", record.align.min(MAX_ALIGN));
@@ -97,7 +96,7 @@ pub fn initializer(layout: &Layout, words: &[u64]) -> String {
         Layout::Scalar(ty) => return Expr::constant(Const { ty: *ty, word: words[0] }).text,
         Layout::Array(element, _) => {
             let count = element.scalar_count().max(1) as usize;
-            words.chunks(count).map(|words| initializer(element, words)).collect()
+            words.chunks(count).map(|words| initializer(element, words)).gather()
         }
         Layout::Record(record) => {
             let part = |member| match member {
@@ -108,9 +107,9 @@ pub fn initializer(layout: &Layout, words: &[u64]) -> String {
                     initializer(&record.fields[index].layout, &words[start..][..count(index)])
                 }
             };
-            members(record).into_iter().map(part).collect()
+            members(record).into_iter().map(part).gather()
         }
     };
-    let rows: Vec<_> = parts.chunks(16).map(|row| row.join(", ")).collect();
+    let rows = parts.chunks(16).map(|row| row.join(", ")).gather();
     format!("{{{}}}", rows.join(",\n        "))
 }

@@ -1,11 +1,11 @@
 //! The traits that say where a type may be used, and the describing of derived types.
 
 use std::any::TypeId;
-use std::collections::HashMap;
 
 use super::ty::{Kind, Ty};
 use super::{Encoder, Printable};
 use crate::ir::Scalar;
+use crate::lean::{Gather, Table};
 
 /// A type that device code can use.
 ///
@@ -68,7 +68,7 @@ type Fields<'a> = &'a [(&'static str, DescribeType)];
 #[derive(Default)]
 pub struct Types {
     /// `None` while a type is being described.
-    known: HashMap<TypeId, Option<Ty>>,
+    known: Table<TypeId, Option<Ty>>,
     /// The name of a type that refers to itself.
     pub(super) recursive: Option<&'static str>,
 }
@@ -90,7 +90,7 @@ impl Types {
     }
 
     fn fields(&mut self, fields: Fields<'_>) -> Vec<(String, Ty)> {
-        fields.iter().map(|(name, describe)| ((*name).to_owned(), describe(self))).collect()
+        fields.iter().map(|(name, describe)| ((*name).to_owned(), describe(self))).gather()
     }
 
     /// A struct that may be in a buffer has rustc's layout. Any other is only passed word by word, and has ours.
@@ -100,7 +100,7 @@ impl Types {
             if !fields.iter().all(|(_, ty)| ty.is_native()) {
                 return Ty::structure(name, Kind::Plain, fields);
             }
-            let offsets: Vec<_> = offsets.iter().map(|&offset| offset as u64).collect();
+            let offsets = offsets.iter().map(|&offset| offset as u64).gather();
             Ty::laid_out(name, Kind::Plain, fields, &offsets, (size_of::<T>() as u64, align_of::<T>() as u64), true)
         })
     }
@@ -113,7 +113,7 @@ impl Types {
             for (name, _, payload) in variants {
                 fields.push(((*name).to_owned(), Ty::structure(name, Kind::Plain, types.fields(payload))));
             }
-            Ty::structure(name, Kind::Enum(variants.iter().map(|variant| variant.1).collect()), fields)
+            Ty::structure(name, Kind::Enum(variants.iter().map(|variant| variant.1).gather()), fields)
         })
     }
 }

@@ -9,6 +9,7 @@ use super::encode::Pointee;
 use super::ty::{Kind, Ty};
 use super::{Argument, DeviceType, Element, Encoder, Types};
 use crate::ir::Scalar;
+use crate::lean::Gather;
 
 macro_rules! device_type {
     ([$($generics:tt)*] $ty:ty, $words:expr, |$types:pat_param| $describe:expr, |$value:pat_param, $out:pat_param| $encode:expr) => {
@@ -125,7 +126,7 @@ unsafe impl Argument for Ordering {}
 
 fn range(name: &'static str, inclusive: bool, fields: &[(&str, &Ty)]) -> Ty {
     let fields = fields.iter().map(|&(name, ty)| (name.to_owned(), ty.clone()));
-    Ty::structure(name, Kind::Range { inclusive }, fields.collect())
+    Ty::structure(name, Kind::Range { inclusive }, fields.gather())
 }
 
 macro_rules! ranges {

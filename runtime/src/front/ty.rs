@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::description::Callee;
 use super::lower::ClosureType;
 use crate::ir::{Field, Layout, Record, Scalar};
+use crate::lean::Gather;
 
 #[derive(Clone)]
 pub enum Ty {
@@ -76,7 +77,7 @@ impl Ty {
 
     pub fn tuple(fields: Vec<Self>) -> Self {
         let named = fields.into_iter().enumerate().map(|(index, ty)| (index.to_string(), ty));
-        Self::structure("Tuple", Kind::Tuple, named.collect())
+        Self::structure("Tuple", Kind::Tuple, named.gather())
     }
 
     /// A struct in our own layout: its fields in order, each aligned.

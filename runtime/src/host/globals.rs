@@ -4,7 +4,6 @@
 //! it is held for one call, and several are taken in one order. A replay needs none, as it needs no borrow.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::mem::MaybeUninit;
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -14,7 +13,7 @@ use super::kernels::Lowered;
 use super::order::Access;
 use super::{Device, Stream, lock};
 use crate::ir::Static;
-use crate::lean::Arrange;
+use crate::lean::{Arrange, Map};
 use crate::plan::{Request, ViewShape};
 use crate::{Element, Global, Result};
 
@@ -26,17 +25,17 @@ type Slot = Mutex<Option<Access>>;
 
 /// One device's copies, by [`Static::id`]. Each is an owner of its allocation.
 #[derive(Default)]
-pub(super) struct Globals(Mutex<HashMap<usize, Arc<Slot>>>);
+pub(super) struct Globals(Mutex<Map<usize, Arc<Slot>>>);
 
 impl Globals {
     fn slot(&self, global: &'static Static) -> Arc<Slot> {
-        Arc::clone(lock(&self.0).entry(global.id()).or_default())
+        Arc::clone(lock(&self.0).get_or_insert_with(global.id(), Arc::default))
     }
 
     /// # Safety
     /// `engine` must be that of the device that these copies were made on.
     pub unsafe fn release(&mut self, engine: &dyn Engine) {
-        for access in lock(&self.0).drain().filter_map(|(_, slot)| lock(&slot).take()) {
+        for access in lock(&self.0).entries().iter().filter_map(|(_, slot)| lock(slot).take()) {
             // A failure means that the device is lost, and leaks the memory.
             // SAFETY: the slot was an owner, and is now empty.
             let _ = unsafe { engine.release(access.allocation) };

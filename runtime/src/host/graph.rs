@@ -3,7 +3,6 @@
 //! A graph borrows nothing. It is an owner of every allocation that it names, and is ordered as one operation that
 //! makes all of its steps' accesses.
 
-use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
@@ -12,7 +11,7 @@ use super::engine::Instance;
 use super::order::{Access, AllocationId};
 use super::{AsView, Buffer, Device, Stream};
 use crate::emit::abi::REPORT_BYTES;
-use crate::lean::Arrange;
+use crate::lean::{Arrange, Gather, Set};
 use crate::{Error, Result};
 
 /// Steps, and the memory that they use.
@@ -20,14 +19,14 @@ pub(super) struct Script {
     device: Device,
     steps: Vec<Step>,
     accesses: Vec<Access>,
-    owned: HashSet<AllocationId>,
+    owned: Set<AllocationId>,
     /// Whether a step uses another library's memory, so that the script must never run.
     borrows: bool,
 }
 
 impl Script {
     pub fn new(device: &Device) -> Self {
-        Self { device: device.clone(), steps: Vec::new(), accesses: Vec::new(), owned: HashSet::new(), borrows: false }
+        Self { device: device.clone(), steps: Vec::new(), accesses: Vec::new(), owned: Set::default(), borrows: false }
     }
 
     /// # Safety
@@ -59,7 +58,7 @@ impl Script {
 
 impl Drop for Script {
     fn drop(&mut self) {
-        for &allocation in &self.owned {
+        for &allocation in self.owned.keys() {
             // A failure leaks the memory. It means that the device is lost, which the next call on it reports.
             // SAFETY: each was retained once, and a replay borrows this script until it is queued.
             let _ = unsafe { self.device.engine().release(allocation) };
@@ -93,7 +92,7 @@ impl Graph {
         // On a stream of its own, so that replays do not come to depend on other work.
         let record = script.device.new_stream()?.zeros::<u8>(REPORT_BYTES)?;
         let view = record.as_view();
-        let accesses = script.accesses.iter().cloned().chain(view.access(true)?).collect();
+        let accesses = script.accesses.iter().cloned().chain(view.access(true)?).gather();
         // SAFETY: the script vouches for its steps, and the record is clear and lives as long as the instance.
         let instance = unsafe { script.device.engine().instantiate(&script.steps, view.shape()?.address) }?;
         Ok(Self(Arc::new(Shared { instance, script, accesses, _record: record })))

@@ -100,11 +100,11 @@ pub enum Shuffle {
 }
 
 impl Effect {
-    pub fn for_each_operand(&self, mut visit: impl FnMut(Operand)) {
-        self.clone().for_each_operand_mut(|operand| visit(*operand));
+    pub fn for_each_operand(&self, visit: &mut dyn FnMut(Operand)) {
+        self.clone().for_each_operand_mut(&mut |operand| visit(*operand));
     }
 
-    pub fn for_each_operand_mut(&mut self, mut visit: impl FnMut(&mut Operand)) {
+    pub fn for_each_operand_mut(&mut self, visit: &mut dyn FnMut(&mut Operand)) {
         match self {
             Self::Fence(_) | Self::Barrier | Self::WarpSync | Self::AllLive(_) => {}
             Self::OnGpu | Self::PtxOutput { .. } => {}

@@ -61,7 +61,7 @@ impl Layout {
     }
 
     /// Visits each scalar with its offset from `base`, in declaration order: the order of a value's words.
-    pub fn for_each_scalar(&self, base: u64, visit: &mut impl FnMut(u64, Scalar)) {
+    pub fn for_each_scalar(&self, base: u64, visit: &mut dyn FnMut(u64, Scalar)) {
         match self {
             Self::Scalar(scalar) => visit(base, *scalar),
             Self::Array(element, _) if element.size() == 0 => {}

@@ -197,7 +197,7 @@ impl Binary {
 }
 
 impl Op {
-    pub fn for_each_operand(&self, mut visit: impl FnMut(Operand)) {
+    pub fn for_each_operand(&self, visit: &mut dyn FnMut(Operand)) {
         match *self {
             Self::Read(_) | Self::Geometry(..) | Self::Address(_) => {}
             Self::Unary(_, a) | Self::Cast(_, a) | Self::Bitcast(_, a) | Self::Field { base: a, .. } => visit(a),
@@ -206,7 +206,7 @@ impl Op {
         }
     }
 
-    pub fn for_each_operand_mut(&mut self, mut visit: impl FnMut(&mut Operand)) {
+    pub fn for_each_operand_mut(&mut self, visit: &mut dyn FnMut(&mut Operand)) {
         match self {
             Self::Read(_) | Self::Geometry(..) | Self::Address(_) => {}
             Self::Unary(_, a) | Self::Cast(_, a) | Self::Bitcast(_, a) | Self::Field { base: a, .. } => visit(a),

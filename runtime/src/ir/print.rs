@@ -5,6 +5,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::*;
+use crate::lean::Gather;
 
 impl Display for Kernel {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -73,7 +74,7 @@ impl Display for Head<'_> {
 }
 
 fn list(items: impl Iterator<Item = String>) -> String {
-    items.collect::<Vec<_>>().join(", ")
+    items.joined(", ")
 }
 
 fn named(prefix: char, id: u32, name: Option<&String>) -> String {
@@ -135,7 +136,7 @@ impl Kernel {
 
     fn op_text(&self, op: &Op) -> String {
         let mut operands = Vec::new();
-        op.for_each_operand(|operand| operands.push(self.text(operand)));
+        op.for_each_operand(&mut |operand| operands.push(self.text(operand)));
         let name = match op {
             Op::Read(cell) => return self.cell_text(*cell),
             Op::Geometry(geometry, axis) => return format!("{geometry:?}.{axis:?}"),

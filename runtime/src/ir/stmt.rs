@@ -143,28 +143,26 @@ impl StmtKind {
     }
 
     /// The bodies directly inside this statement.
-    pub fn bodies(&self) -> impl Iterator<Item = &Body> {
-        let bodies = match self {
-            Self::If { then, otherwise, .. } => [Some(then), Some(otherwise)],
-            Self::Block { body, .. } | Self::Loop { body, .. } => [Some(body), None],
-            Self::For(counted) => [Some(&counted.body), None],
-            _ => [None, None],
-        };
-        bodies.into_iter().flatten()
+    pub fn bodies(&self) -> Bodies<&Body> {
+        match self {
+            Self::If { then, otherwise, .. } => Bodies(Some(then), Some(otherwise)),
+            Self::Block { body, .. } | Self::Loop { body, .. } => Bodies(Some(body), None),
+            Self::For(counted) => Bodies(Some(&counted.body), None),
+            _ => Bodies(None, None),
+        }
     }
 
-    pub fn bodies_mut(&mut self) -> impl Iterator<Item = &mut Body> {
-        let bodies = match self {
-            Self::If { then, otherwise, .. } => [Some(then), Some(otherwise)],
-            Self::Block { body, .. } | Self::Loop { body, .. } => [Some(body), None],
-            Self::For(counted) => [Some(&mut counted.body), None],
-            _ => [None, None],
-        };
-        bodies.into_iter().flatten()
+    pub fn bodies_mut(&mut self) -> Bodies<&mut Body> {
+        match self {
+            Self::If { then, otherwise, .. } => Bodies(Some(then), Some(otherwise)),
+            Self::Block { body, .. } | Self::Loop { body, .. } => Bodies(Some(body), None),
+            Self::For(counted) => Bodies(Some(&mut counted.body), None),
+            _ => Bodies(None, None),
+        }
     }
 
     /// Visits the operands of this statement, but not those in its bodies.
-    pub fn for_each_operand(&self, mut visit: impl FnMut(Operand)) {
+    pub fn for_each_operand(&self, visit: &mut dyn FnMut(Operand)) {
         match self {
             Self::Let(_, op) => op.for_each_operand(visit),
             Self::Effect(_, effect) => effect.for_each_operand(visit),
@@ -172,7 +170,8 @@ impl StmtKind {
                 visit(*a);
             }
             Self::Store { ptr: first, values: rest } | Self::Check { ok: first, args: rest, .. } => {
-                std::iter::once(first).chain(rest).copied().for_each(visit);
+                visit(*first);
+                rest.iter().copied().for_each(visit);
             }
             Self::Fail { args, .. } => args.iter().copied().for_each(visit),
             Self::For(counted) => {
@@ -187,10 +186,10 @@ impl StmtKind {
     }
 
     pub fn push_operands(&self, operands: &mut Vec<Operand>) {
-        self.for_each_operand(|operand| operands.push(operand));
+        self.for_each_operand(&mut |operand| operands.push(operand));
     }
 
-    pub fn for_each_operand_mut(&mut self, mut visit: impl FnMut(&mut Operand)) {
+    pub fn for_each_operand_mut(&mut self, visit: &mut dyn FnMut(&mut Operand)) {
         match self {
             Self::Let(_, op) => op.for_each_operand_mut(visit),
             Self::Effect(_, effect) => effect.for_each_operand_mut(visit),
@@ -198,7 +197,8 @@ impl StmtKind {
                 visit(a);
             }
             Self::Store { ptr: first, values: rest } | Self::Check { ok: first, args: rest, .. } => {
-                std::iter::once(first).chain(rest).for_each(visit);
+                visit(first);
+                rest.iter_mut().for_each(visit);
             }
             Self::Fail { args, .. } => args.iter_mut().for_each(visit),
             Self::For(counted) => {
@@ -213,8 +213,19 @@ impl StmtKind {
     }
 }
 
+/// Up to two bodies, in order.
+pub struct Bodies<B>(Option<B>, Option<B>);
+
+impl<B> Iterator for Bodies<B> {
+    type Item = B;
+
+    fn next(&mut self) -> Option<B> {
+        std::mem::replace(&mut self.0, self.1.take())
+    }
+}
+
 /// Visits every statement of `body` at any depth, each before those inside it.
-pub fn walk<'a>(body: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
+pub fn walk<'a>(body: &'a [Stmt], visit: &mut dyn FnMut(&'a Stmt)) {
     for stmt in body {
         visit(stmt);
         stmt.kind.bodies().for_each(|inner| walk(inner, visit));

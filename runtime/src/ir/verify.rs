@@ -3,6 +3,7 @@
 use super::print::Head;
 use super::simplify::unset_cells;
 use super::*;
+use crate::lean::Gather;
 
 type Verdict<T = ()> = Result<T, String>;
 
@@ -170,7 +171,7 @@ impl Verifier<'_> {
 
     fn statement(&mut self, kind: &StmtKind) -> Verdict {
         let mut operands = Ok(());
-        kind.for_each_operand(|operand| {
+        kind.for_each_operand(&mut |operand| {
             if let Err(why) = self.operand(operand) {
                 operands = Err(why);
             }
@@ -182,11 +183,11 @@ impl Verifier<'_> {
             StmtKind::Let(value, op) => self.accepts(op)? && self.define(*value)? == kernel.result_of(op),
             StmtKind::Set(cell, operand) => entry(&kernel.cells, cell.index())?.ty == ty(operand),
             StmtKind::Load { values, ptr } => {
-                access(&values.iter().map(|value| self.define(*value)).collect::<Verdict<Vec<_>>>()?)?;
+                access(&values.iter().map(|value| self.define(*value)).try_gather()?)?;
                 ty(ptr) == Scalar::Ptr
             }
             StmtKind::Store { ptr, values } => {
-                access(&values.iter().map(ty).collect::<Vec<_>>())?;
+                access(&values.iter().map(ty).gather())?;
                 ty(ptr) == Scalar::Ptr
             }
             StmtKind::Effect(result, effect) => {

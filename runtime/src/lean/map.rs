@@ -1,6 +1,21 @@
 //! A map and a set in sorted vectors. Adding keys in rising order, as a walk over a kernel does, moves nothing.
 
+use std::cmp::Ordering;
 use std::ops::Index;
+
+/// The place below `len` that compares as equal, or else the place for a new key.
+fn search(len: usize, compare: &dyn Fn(usize) -> Ordering) -> Result<usize, usize> {
+    let (mut low, mut high) = (0, len);
+    while low < high {
+        let middle = low.midpoint(high);
+        match compare(middle) {
+            Ordering::Less => low = middle + 1,
+            Ordering::Equal => return Ok(middle),
+            Ordering::Greater => high = middle,
+        }
+    }
+    Err(low)
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Map<K, V>(Vec<(K, V)>);
@@ -13,7 +28,7 @@ impl<K, V> Default for Map<K, V> {
 
 impl<K: Ord, V> Map<K, V> {
     fn find(&self, key: &K) -> Result<usize, usize> {
-        self.0.binary_search_by(|entry| entry.0.cmp(key))
+        search(self.0.len(), &|at| self.0[at].0.cmp(key))
     }
 
     pub fn get(&self, key: &K) -> Option<&V> {
@@ -67,18 +82,22 @@ impl<K> Default for Set<K> {
 }
 
 impl<K: Ord> Set<K> {
+    fn find(&self, key: &K) -> Result<usize, usize> {
+        search(self.0.len(), &|at| self.0[at].cmp(key))
+    }
+
     pub fn contains(&self, key: &K) -> bool {
-        self.0.binary_search(key).is_ok()
+        self.find(key).is_ok()
     }
 
     /// Gives whether the key is new.
     pub fn insert(&mut self, key: K) -> bool {
-        self.0.binary_search(&key).map_err(|at| self.0.insert(at, key)).is_err()
+        self.find(&key).map_err(|at| self.0.insert(at, key)).is_err()
     }
 
     /// Gives whether the key was there.
     pub fn remove(&mut self, key: &K) -> bool {
-        self.0.binary_search(key).map(|at| self.0.remove(at)).is_ok()
+        self.find(key).map(|at| self.0.remove(at)).is_ok()
     }
 
     pub fn extend(&mut self, keys: impl IntoIterator<Item = K>) {

@@ -193,7 +193,7 @@ fn pass(
     copies.insert(Operand::from(counted.counter), counter);
     for stmt in &counted.body {
         let mut kind = stmt.kind.clone();
-        kind.for_each_operand_mut(|operand| *operand = *copies.get(operand).unwrap_or(operand));
+        kind.for_each_operand_mut(&mut |operand| *operand = *copies.get(operand).unwrap_or(operand));
         builder.loc = stmt.loc;
         match kind {
             StmtKind::Let(value, Op::Read(cell)) if cells.get(&cell).is_some() => {

@@ -88,7 +88,7 @@ impl Analysis<'_> {
         for Stmt { kind, .. } in body {
             let together = !split && self.apart == TOGETHER;
             let mut same = true;
-            kind.for_each_operand(|operand| same &= self.fact(operand).is_same());
+            kind.for_each_operand(&mut |operand| same &= self.fact(operand).is_same());
             match kind {
                 StmtKind::Let(value, op) => {
                     self.values[value.index()] = match (self.tabulated.get(value), op) {

@@ -9,10 +9,11 @@ use super::Range;
 use crate::ir::{
     Binary, Body, Direction, Kernel, LocId, Op, Operand, Scalar, Stmt, StmtKind, Unary, Value, Variable, walk,
 };
+use crate::lean::Gather;
 
 pub fn narrow(kernel: &mut Kernel, is_small: &dyn Fn(Value) -> bool) {
     let (values, cells) =
-        (kernel.values.iter().map(|value| value.ty).collect(), kernel.cells.iter().map(|cell| cell.ty).collect());
+        (kernel.values.iter().map(|value| value.ty).gather(), kernel.cells.iter().map(|cell| cell.ty).gather());
     for (index, value) in kernel.values.iter_mut().enumerate() {
         if is_small(Value(index as u32)) {
             value.ty = Scalar::I32;
@@ -107,7 +108,7 @@ impl Narrower<'_> {
                         *step = self.as_small(*step).unwrap_or(*step);
                     }
                 }
-                other => other.for_each_operand_mut(|operand| self.widen(operand)),
+                other => other.for_each_operand_mut(&mut |operand| self.widen(operand)),
             }
             self.out.push(Stmt { kind, loc });
         }
@@ -119,7 +120,7 @@ impl Narrower<'_> {
         if let Some(op) = self.natively(ty, &op) {
             return op;
         }
-        op.for_each_operand_mut(|operand| self.widen(operand));
+        op.for_each_operand_mut(&mut |operand| self.widen(operand));
         if self.kernel.result_of(&op) == ty { op } else { Op::Cast(ty, self.compute(op)) }
     }
 

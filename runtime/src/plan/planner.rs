@@ -7,7 +7,7 @@ use super::shared::SharedPlanner;
 use super::verdicts::Verdicts;
 use super::{LaunchError, Limits, Parameters, SharedLayout, Variant, shared_offsets};
 use crate::ir::{Kernel, LocId, Op, Param, RegionId, RegionKind, StmtKind, walk};
-use crate::lean::Set;
+use crate::lean::{Gather, Set};
 
 /// What planning needs to know of a buffer argument.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -74,7 +74,7 @@ impl Planner {
         let locals = locals.keys().iter().map(|&region| &kernel[region]);
         Self {
             parameters: Parameters::new(&kernel),
-            singles: views.enumerate().filter_map(single).collect(),
+            singles: views.enumerate().filter_map(single).gather(),
             local_bytes: locals.clone().fold(0, |bytes, local| bytes.saturating_add(local.layout.size())),
             largest_local: locals.max_by_key(|local| local.layout.size()).map_or(kernel.loc, |local| local.loc),
             shared: (!shared_offsets(&kernel).is_empty()).then(|| SharedPlanner::new(&kernel)),

@@ -51,7 +51,7 @@ impl Shape {
                     (value, Operand::usize(0))
                 }
                 _ => {
-                    stmt.kind.for_each_operand_mut(|operand| *operand = *known.get(operand).unwrap_or(operand));
+                    stmt.kind.for_each_operand_mut(&mut |operand| *operand = *known.get(operand).unwrap_or(operand));
                     stmt.kind.bodies_mut().for_each(|inner| self.substitute(inner, known));
                     return true;
                 }

@@ -8,7 +8,7 @@ use super::Request;
 use super::error::Cause;
 use super::formula::Formulas;
 use crate::ir::{Formula, Kernel, RegionId, RegionKind};
-use crate::lean::Arrange;
+use crate::lean::{Arrange, Gather};
 
 /// Every region starts at a multiple of this, the size of the widest access.
 const ALIGN: u128 = 16;
@@ -56,8 +56,8 @@ pub enum SharedOffset {
 
 /// The kernel's shared regions, in the order of [`SharedLayout::regions`].
 pub fn shared_offsets(kernel: &Kernel) -> Vec<(RegionId, SharedOffset)> {
-    let mut regions: Vec<_> =
-        (0..kernel.regions.len() as u32).map(RegionId).filter_map(|id| Some((id, formulas(kernel, id)?))).collect();
+    let mut regions =
+        (0..kernel.regions.len() as u32).map(RegionId).filter_map(|id| Some((id, formulas(kernel, id)?))).gather();
     regions.arrange_by_key(|(_, lens)| constant_len(lens).is_none());
     let mut end = Some(0u128);
     let place = |(id, lens): (RegionId, &[Formula])| {
@@ -65,7 +65,7 @@ pub fn shared_offsets(kernel: &Kernel) -> Vec<(RegionId, SharedOffset)> {
         end = start.zip(constant_len(lens)).map(|(start, len)| start + bytes(kernel[id].layout.size(), len));
         (id, start.map_or(SharedOffset::Passed, |start| SharedOffset::Fixed(start as u64)))
     };
-    regions.into_iter().map(place).collect()
+    regions.into_iter().map(place).gather()
 }
 
 fn formulas(kernel: &Kernel, region: RegionId) -> Option<&[Formula]> {
@@ -106,9 +106,9 @@ impl SharedPlanner {
         let demand = |(region, _)| Demand {
             region,
             element_size: kernel[region].layout.size(),
-            lens: formulas(kernel, region).into_iter().flatten().map(|len| all.add(kernel, len)).collect(),
+            lens: formulas(kernel, region).into_iter().flatten().map(|len| all.add(kernel, len)).gather(),
         };
-        let regions = shared_offsets(kernel).into_iter().map(demand).collect();
+        let regions = shared_offsets(kernel).into_iter().map(demand).gather();
         Self { formulas: all, regions }
     }
 

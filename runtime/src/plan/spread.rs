@@ -1,7 +1,7 @@
 //! How far a number can differ between the threads of a warp or block that compute it together.
 
 use crate::ir::{Binary, Const, Geometry, Kernel, Op, Operand, RegionKind, StmtKind, Value, fold, walk};
-use crate::lean::Map;
+use crate::lean::{Gather, Map};
 
 /// How many bits number the lanes of a warp.
 const LANE_BITS: u32 = 5;
@@ -54,7 +54,7 @@ impl Fact {
     pub fn of_op(kernel: &Kernel, op: &Op, of: impl Fn(Operand) -> Self) -> Self {
         let is_integer = |operand| kernel.type_of(operand).is_integer();
         let mut same = true;
-        op.for_each_operand(|operand| same &= of(operand).is_same());
+        op.for_each_operand(&mut |operand| same &= of(operand).is_same());
         match *op {
             Op::Geometry(geometry, _) => Self::same_if(geometry != Geometry::ThreadIdx),
             Op::Address(region) => Self::same_if(kernel[region].kind != RegionKind::Local),
@@ -95,7 +95,7 @@ pub fn tabulate(kernel: &Kernel, block: [u32; 3]) -> Map<Value, Vec<u64>> {
         let StmtKind::Let(value, op) = &stmt.kind else { return };
         let word = |thread: u32| {
             let mut op = op.clone();
-            op.for_each_operand_mut(|operand| {
+            op.for_each_operand_mut(&mut |operand| {
                 if let Operand::Value(value) = *operand
                     && let Some(words) = tables.get(&value)
                 {
@@ -114,7 +114,7 @@ pub fn tabulate(kernel: &Kernel, block: [u32; 3]) -> Map<Value, Vec<u64>> {
                 _ => fold(&op),
             }
         };
-        if let Some(words) = (0..block.iter().product()).map(word).collect() {
+        if let Some(words) = (0..block.iter().product()).map(word).gather_some() {
             tables.insert(*value, words);
         }
     });

@@ -15,6 +15,7 @@ use super::trail;
 use super::warp::{Pause, Warp};
 use crate::fault::Fault;
 use crate::ir::Group;
+use crate::lean::Gather;
 
 /// Room for a block, which one block after another may use.
 pub struct Block {
@@ -101,7 +102,7 @@ impl Block {
             claims: Claims::default(),
             circle: Circle::default(),
         };
-        Ok(Self { warps: warps.collect(), state })
+        Ok(Self { warps: warps.gather(), state })
     }
 
     /// Makes this the block with the given number. It must be new or finished.

@@ -7,7 +7,7 @@ use super::shadow::Shadow;
 use super::{RawView, report};
 use crate::fault::Fault;
 use crate::ir::{Kernel, Param, Value};
-use crate::lean::Map;
+use crate::lean::{Gather, Map};
 use crate::log::Log;
 use crate::plan::Launch;
 
@@ -61,7 +61,7 @@ impl<'a> Context<'a> {
             Uniform::AllLive(value) => launch.variant.is_all_live(value).into(),
             Uniform::GridDim(axis) => launch.grid[axis as usize].into(),
         };
-        let uniforms = code.uniforms.iter().map(|uniform| [word(uniform); WARP_SIZE]).collect();
+        let uniforms = code.uniforms.iter().map(|uniform| [word(uniform); WARP_SIZE]).gather();
 
         let threads: usize = launch.block.iter().map(|&side| side as usize).product();
         let mut thread_idx = vec![[[0; WARP_SIZE]; 3]; threads.div_ceil(WARP_SIZE)];

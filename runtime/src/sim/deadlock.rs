@@ -14,7 +14,7 @@ use super::memory::Access;
 use super::steering::Steering;
 use super::warp::Warp;
 use crate::fault::{Fault, FaultKind, ThreadId};
-use crate::lean::Map;
+use crate::lean::{Gather, Map};
 
 /// The most places that a report shows.
 const MAX_PLACES: usize = 6;
@@ -81,7 +81,7 @@ pub fn observe(context: &Context<'_>, loops: &mut Loops, block: &mut Block) {
             warp.repeated.clear();
             (warp.groups.clone(), warp.registers.clone())
         });
-        circle.snapshot = Some(Snapshot { warps: warps.collect(), votes });
+        circle.snapshot = Some(Snapshot { warps: warps.gather(), votes });
     }
 }
 

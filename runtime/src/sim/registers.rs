@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::code::{Code, EXIT, Pc, Role};
-use crate::lean::Arrange;
+use crate::lean::{Arrange, Gather};
 
 /// Renumbers the registers of `code`, giving one number to those whose lives do not overlap.
 pub fn pack(code: &mut Code) {
@@ -20,7 +20,7 @@ pub fn pack(code: &mut Code) {
     }
     let mut flow = Flow::new(code);
     let life = |(register, mentions)| flow.life(register, mentions).map(|(first, last)| (first, last, register));
-    let mut lives: Vec<_> = mentions.into_iter().enumerate().filter_map(life).collect();
+    let mut lives = mentions.into_iter().enumerate().filter_map(life).gather();
     lives.arrange();
 
     let mut packed = vec![0; code.registers];
@@ -81,7 +81,7 @@ impl Flow {
     fn life(&mut self, register: usize, Mentions { reads, writes }: Mentions) -> Option<(Pc, Pc)> {
         let (mut first, mut last) = (*reads.iter().chain(&writes).min()?, *reads.iter().chain(&writes).max()?);
         // Each is an instruction, and the bound below which a write in its run supplies the word needed there.
-        let mut needed: Vec<(Pc, Pc)> = reads.into_iter().map(|pc| (pc, pc)).collect();
+        let mut needed: Vec<(Pc, Pc)> = reads.into_iter().map(|pc| (pc, pc)).gather();
         while let Some((pc, bound)) = needed.pop() {
             let start = self.run_start[pc];
             last = last.max(pc);

@@ -5,7 +5,7 @@
 
 use super::code::{Code, Instruction, Pc, Role};
 use crate::ir::{Kernel, SiteKind};
-use crate::lean::Set;
+use crate::lean::{Gather, Set};
 
 /// Only loops up to this many instructions are examined by [`mark_idle_loops`], which every kernel pays for.
 const MAX_IDLE_LOOP: usize = 64;
@@ -23,7 +23,7 @@ impl Steering {
     /// For the loop from `head` to the `Repeat` at `end`.
     pub fn of(kernel: &Kernel, code: &Code, head: Pc, end: Pc) -> Self {
         let body = &code.instructions[head..=end];
-        let operands: Vec<_> = body.iter().map(reads_and_writes).collect();
+        let operands = body.iter().map(reads_and_writes).gather();
         let mut registers = vec![Set::default(); body.len()];
         let mut grew = true;
         while std::mem::take(&mut grew) {

@@ -9,7 +9,7 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 
 use super::entry::{SIGNATURE, is_our_name};
-use crate::lean::Arrange;
+use crate::lean::{Arrange, Gather};
 
 /// Its length is the number of blocks written since the last sweep, which appending can raise without a lock.
 pub const TALLY: &str = "warpsmith-cache.tally";
@@ -54,7 +54,7 @@ fn sweep(folder: &Path, room: u64) {
             let found = file.metadata().ok().filter(fs::Metadata::is_file)?;
             Some((found.modified().ok()?, found.len().max(1).next_multiple_of(BLOCK), file.path()))
         })
-        .collect();
+        .gather();
     files.arrange();
     let mut total = 0_u64;
     for (_, bytes, path) in files.into_iter().rev() {

@@ -19,6 +19,7 @@ use super::discovery;
 use super::library::{self, Library};
 use super::usage::Usage;
 use crate::emit::Program;
+use crate::lean::Gather;
 use crate::{Error, LOG_TARGET, Result};
 
 type Handle = *mut c_void;
@@ -172,7 +173,7 @@ impl Nvrtc {
             let letters = [("", true), ("a", number >= 90), ("f", number >= 100 && self.version >= (12, 9))];
             letters.into_iter().filter(|letter| letter.1).map(move |(letter, _)| format!("sm_{number}{letter}"))
         };
-        let supported: Vec<_> = self.architectures.iter().flat_map(names).collect();
+        let supported = self.architectures.iter().flat_map(names).gather();
         if !supported.iter().any(|name| name == target) {
             return Err(Error::InvalidTarget { target: target.to_owned(), supported });
         }
@@ -229,7 +230,7 @@ impl Nvrtc {
     fn run(&self, source: &str, name: &str, options: &[&str], output: &Output) -> Result<Vec<u8>, String> {
         let text = |text: &str| CString::new(text).map_err(|error| error.to_string());
         let (source, name) = (text(source)?, text(name)?);
-        let options = options.iter().copied().map(text).collect::<Result<Vec<_>, _>>()?;
+        let options = options.iter().copied().map(text).try_gather()?;
         let work = || self.run_here(&source, &name, &options, output);
         thread::scope(|scope| match thread::Builder::new().stack_size(COMPILER_STACK).spawn_scoped(scope, work) {
             Ok(compiler) => compiler.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
@@ -238,7 +239,7 @@ impl Nvrtc {
     }
 
     fn run_here(&self, source: &CStr, name: &CStr, options: &[CString], output: &Output) -> Result<Vec<u8>, String> {
-        let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
+        let options = options.iter().map(|option| option.as_ptr()).gather();
         let mut handle = ptr::null_mut();
         // SAFETY: the strings outlive the calls, and the handle is used only between its creation and destruction.
         unsafe {

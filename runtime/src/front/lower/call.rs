@@ -9,11 +9,12 @@ use super::{Context, Frame, Instance, Lowered, Lowerer};
 use crate::front::description::{Callee, Source};
 use crate::front::syntax::{At, Expr, Mode, Node, Pat, Slot};
 use crate::front::ty::Ty;
+use crate::lean::Gather;
 
 impl Lowerer<'_> {
     pub(super) fn instance(&mut self, callee: Callee) -> Rc<Instance> {
         let describe = || Rc::new(Instance { id: callee.id, description: (callee.describe)() });
-        self.instances.entry(callee.id).or_insert_with(describe).clone()
+        self.instances.get_or_insert_with(callee.id, describe).clone()
     }
 
     pub(super) fn method(&mut self, callee: Slot, receiver: Node, args: &'static [Expr], at: At) -> Lowered<Val> {
@@ -38,7 +39,7 @@ impl Lowerer<'_> {
         let instance = self.instance(callee);
         let description = &instance.description;
         let coerce = |(arg, &describe)| self.describe(describe).and_then(|ty| self.coerce(arg, &ty));
-        let args: Vec<_> = args.into_iter().zip(&description.params).map(coerce).collect::<Lowered<_>>()?;
+        let args = args.into_iter().zip(&description.params).map(coerce).try_gather()?;
         let result = self.describe(description.result)?;
         let tree = match &description.source {
             Source::Tree(tree, _) => *tree,
@@ -48,7 +49,7 @@ impl Lowerer<'_> {
         };
         if let Some(first) = self.active.iter().position(|active| active.id == callee.id) {
             let names = self.active[first..].iter().chain([&instance]).map(|f| format!("`{}`", f.description.name));
-            let cycle = names.collect::<Vec<_>>().join(" calls ");
+            let cycle = names.joined(" calls ");
             return self.refuse(format!("device code cannot be recursive, but {cycle}; write a loop instead"));
         }
         let checks_overflow = if tree.is_library { self.frame.context.checks_overflow } else { tree.checks_overflow };

@@ -9,6 +9,7 @@ use crate::front::encode::{Encoded, Pointee};
 use crate::front::syntax::Slot;
 use crate::front::ty::{Kind, Ty};
 use crate::ir::{Binary, Const, Label, Op, Operand, RegionKind, Scalar};
+use crate::lean::Gather;
 
 /// Part of a constant.
 #[derive(Clone)]
@@ -36,7 +37,7 @@ impl<'a> Part<'a> {
         };
         let mut rest = self.words;
         let part = |ty| Self { words: rest.split_off(..word_count(&ty)).unwrap_or_default(), ty, ..*self };
-        types.into_iter().map(part).collect()
+        types.into_iter().map(part).gather()
     }
 
     /// Whether this is the field at `index` of an enum's inactive variant, whose references point nowhere.
@@ -90,10 +91,9 @@ impl Lowerer<'_> {
             }
             (Ty::Array(..), _) if !has_pointers => {
                 let (layout, words): (_, Arc<[u64]>) = (part.ty.layout(), part.words.into());
-                let region = *self
-                    .tables
-                    .entry((layout.clone(), words.clone()))
-                    .or_insert_with(|| self.ir.region(Some(name.to_owned()), layout, RegionKind::Constant(words)));
+                let region = *self.tables.get_or_insert_with((layout.clone(), words.clone()), || {
+                    self.ir.region(Some(name.to_owned()), layout, RegionKind::Constant(words))
+                });
                 Data::Stored(self.ir.op(Op::Address(region)))
             }
             _ => {
@@ -101,7 +101,7 @@ impl Lowerer<'_> {
                     true => Ok(Data::zero(&inner.ty)),
                     false => self.materialise(inner, name).map(|value| value.data),
                 };
-                Data::Parts(part.parts().iter().enumerate().map(inner).collect::<Lowered<_>>()?)
+                Data::Parts(part.parts().iter().enumerate().map(inner).try_gather()?)
             }
         };
         Ok(Val { ty: part.ty.clone(), data })

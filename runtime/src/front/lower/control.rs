@@ -107,7 +107,7 @@ impl Lowerer<'_> {
     pub(super) fn assign(&mut self, place: Node, value: Node) -> Lowered<Val> {
         let value = self.value(value)?;
         if let Expr::Local(id) = *place
-            && !self.frame.locals.contains_key(&id)
+            && self.frame.locals.get(&id).is_none()
         {
             self.reserve(id, value.ty.clone());
         }

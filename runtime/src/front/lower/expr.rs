@@ -8,6 +8,7 @@ use super::{Lowered, Lowerer};
 use crate::front::syntax::{At, Expr, Node, Number, Slot};
 use crate::front::ty::{Kind, Struct, Ty};
 use crate::ir::{Binary, Const, Op, Operand, RegionKind, Scalar, StmtKind};
+use crate::lean::Gather;
 
 impl Lowerer<'_> {
     pub(super) fn value(&mut self, expr: Node) -> Lowered<Val> {
@@ -15,7 +16,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn values(&mut self, exprs: &'static [Expr]) -> Lowered<Vec<Val>> {
-        exprs.iter().map(|expr| self.value(expr)).collect()
+        exprs.iter().map(|expr| self.value(expr)).try_gather()
     }
 
     pub(super) fn operand(&mut self, expr: Node) -> Lowered<Operand> {
@@ -145,7 +146,7 @@ impl Lowerer<'_> {
     fn array(&mut self, items: &'static [Expr]) -> Lowered<Val> {
         let items = self.values(items)?;
         let element = items.iter().map(|item| item.ty.clone()).reduce(|a, b| join(&a, &b)).unwrap_or(Ty::Opaque);
-        let items = items.into_iter().map(|item| self.fit(item, &element)).collect::<Lowered<Vec<_>>>()?;
+        let items = items.into_iter().map(|item| self.fit(item, &element)).try_gather()?;
         Ok(Val { ty: Ty::Array(Rc::new(element), items.len() as u64), data: Data::Parts(items) })
     }
 
@@ -180,7 +181,7 @@ impl Lowerer<'_> {
             (None, Some(base)) => self.field(base, index).and_then(|field| self.read(&field)).map(|value| value.data),
             (None, None) => Ok(Data::zero(&fields.fields[index])),
         };
-        let data = Data::Parts(parts.into_iter().enumerate().map(&mut complete).collect::<Lowered<_>>()?);
+        let data = Data::Parts(parts.into_iter().enumerate().map(&mut complete).try_gather()?);
         Ok(match number {
             Some(number) => enum_value(ty, number, data),
             None => Val { ty, data },
@@ -222,10 +223,9 @@ impl Lowerer<'_> {
     fn shared(&mut self, slot: Slot, len: Option<Node>, at: At) -> Lowered<Val> {
         let (element, len) = (self.type_at(slot)?, len.map(|len| self.operand(len)).transpose()?);
         self.move_to(at);
-        let region = *self
-            .shared
-            .entry((self.frame.context.instance.id, slot))
-            .or_insert_with(|| self.ir.region(None, element.layout(), RegionKind::Shared { lens: Vec::new() }));
+        let region = *self.shared.get_or_insert_with((self.frame.context.instance.id, slot), || {
+            self.ir.region(None, element.layout(), RegionKind::Shared { lens: Vec::new() })
+        });
         self.ir.push(StmtKind::Reserve { region, len: len.unwrap_or(Operand::usize(1)) });
         let ptr = self.ir.op(Op::Address(region));
         self.shared_addresses.insert(ptr, region);

@@ -5,6 +5,7 @@ use super::{Lowered, Lowerer};
 use crate::front::description::Intrinsic;
 use crate::front::ty::Ty;
 use crate::ir::{Axis, Binary, Effect, Op, Operand, Scalar, StmtKind};
+use crate::lean::Gather;
 
 impl Lowerer<'_> {
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, args: Vec<Val>, result: Ty) -> Lowered<Val> {
@@ -57,7 +58,7 @@ impl Lowerer<'_> {
             Intrinsic::Remaining => self.take(args).and_then(|[iterator]| self.remaining(iterator))?,
             Intrinsic::Effect(make) => {
                 let operand = |arg: Val| if let Ty::Ref(..) = arg.ty { self.pointer(arg) } else { self.scalar(arg) };
-                let operands = args.into_iter().map(operand).collect::<Lowered<Vec<_>>>()?;
+                let operands = args.into_iter().map(operand).try_gather()?;
                 let result = if let Ty::Scalar(ty) = result { Some(ty) } else { None };
                 return Ok(self
                     .effect(make(&operands, result), result)
@@ -89,7 +90,7 @@ impl Lowerer<'_> {
     }
 
     fn scalars<const N: usize>(&mut self, args: Vec<Val>) -> Lowered<[Operand; N]> {
-        let operands = args.into_iter().map(|arg| self.scalar(arg)).collect::<Lowered<Vec<_>>>()?;
+        let operands = args.into_iter().map(|arg| self.scalar(arg)).try_gather()?;
         operands.try_into().or_else(|_| self.wrong_fact())
     }
 
@@ -126,7 +127,7 @@ impl Lowerer<'_> {
                 this.map_scalars(part, change).map(|part| part.data)
             })
         };
-        Ok(Val { data: Data::Parts((0..count).map(part).collect::<Lowered<_>>()?), ty: place.ty })
+        Ok(Val { data: Data::Parts((0..count).map(part).try_gather()?), ty: place.ty })
     }
 
     /// Compares two values of a fieldless enum by the host's `answers`.

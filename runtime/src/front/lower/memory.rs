@@ -4,6 +4,7 @@ use super::value::Data;
 use super::{Lowered, Lowerer};
 use crate::front::ty::Ty;
 use crate::ir::{Direction, For, Label, Op, Operand, RegionKind, Scalar, StmtKind, Unroll};
+use crate::lean::Gather;
 
 /// An array with more scalars than this is moved by a loop.
 const MAX_UNROLLED: u64 = 16;
@@ -49,7 +50,7 @@ impl Lowerer<'_> {
                     let ptr = self.ir.op(Op::Field { base: ptr, record: fields.record.clone(), field });
                     self.load(ty, ptr, frozen)
                 };
-                Data::Parts(fields.fields.iter().enumerate().map(field).collect())
+                Data::Parts(fields.fields.iter().enumerate().map(field).gather())
             }
             Ty::Array(..) if frozen => Data::Stored(ptr),
             Ty::Array(..) if ty.layout().scalar_count() > MAX_UNROLLED => {
@@ -62,7 +63,7 @@ impl Lowerer<'_> {
                 for (first, count) in runs(&element, len) {
                     let ptr = self.element(ptr, &element, Operand::usize(first));
                     if let Ty::Scalar(scalar) = *element {
-                        let values: Vec<_> = (0..count).map(|_| self.ir.value(scalar, None)).collect();
+                        let values = (0..count).map(|_| self.ir.value(scalar, None)).gather();
                         items.extend(values.iter().map(|&value| Data::Scalar(value.into())));
                         self.ir.push(StmtKind::Load { values, ptr });
                     } else {
@@ -91,7 +92,7 @@ impl Lowerer<'_> {
                     let ptr = self.element(ptr, &element, Operand::usize(first));
                     let run = &items[first as usize..(first + count) as usize];
                     let scalars = run.iter().map(|item| if let Data::Scalar(item) = item { Some(*item) } else { None });
-                    match scalars.collect() {
+                    match scalars.gather_some() {
                         Some(values) => self.ir.push(StmtKind::Store { ptr, values }),
                         None => self.store(&element, ptr, &run[0]),
                     }

@@ -10,6 +10,7 @@ use crate::front::description::Fact;
 use crate::front::syntax::{Message, Node};
 use crate::front::ty::{Kind, Ty};
 use crate::ir::{Binary, Effect, MAX_FAULT_WORDS, MAX_PRINT_WORDS, Operand, Render, Scalar, SiteKind, StmtKind};
+use crate::lean::Gather;
 
 impl Lowerer<'_> {
     /// `text` gets one word for each of `args`.
@@ -60,7 +61,7 @@ impl Lowerer<'_> {
 
     /// Evaluates a message's arguments, and gives their words.
     fn record(&mut self, message: &'static Message, limit: usize) -> Lowered<Vec<Operand>> {
-        let places = message.args.iter().map(|arg| self.place(arg)).collect::<Lowered<Vec<_>>>()?;
+        let places = message.args.iter().map(|arg| self.place(arg)).try_gather()?;
         self.move_to(message.at);
         if places.iter().map(|place| shown_types(&place.ty, limit).len()).sum::<usize>() > limit {
             return self
@@ -112,7 +113,7 @@ impl Lowerer<'_> {
                     shown.extend(shown_types(&fields.ty, usize::MAX).into_iter().map(|ty| Operand::integer(ty, 0)))
                 }
             }
-            this.deliver(&mut merge, Val::tuple(shown.into_iter().map(|word| this.wrap(word)).collect()))
+            this.deliver(&mut merge, Val::tuple(shown.into_iter().map(|word| this.wrap(word)).gather()))
         })?;
         self.collect(merge)?.parts().into_iter().try_for_each(|part| self.words(part.into(), words))
     }
@@ -130,9 +131,9 @@ fn shown_types(ty: &Ty, limit: usize) -> Vec<Scalar> {
                 .copied()
                 .cycle()
                 .take(item.len().saturating_mul(*len as usize).min(limit.saturating_add(1)))
-                .collect()
+                .gather()
         }
-        Ty::Struct(fields) => fields.fields.iter().flat_map(|field| shown_types(field, limit)).collect(),
+        Ty::Struct(fields) => fields.fields.iter().flat_map(|field| shown_types(field, limit)).gather(),
         Ty::Slice(_) | Ty::Opaque => Vec::new(),
     }
 }

@@ -24,7 +24,6 @@ mod ptx;
 mod value;
 
 use std::any::TypeId;
-use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
 
@@ -37,6 +36,7 @@ use super::description::{Callee, Description, Fact, Source};
 use super::syntax::{At, Function, LocalId, Slot};
 use super::ty::Ty;
 use crate::ir::{self, Builder, Kernel, Layout, Loc, LocId, Operand, Options, Refusal, RegionId};
+use crate::lean::{Map, Set, Table};
 
 /// The most values that a kernel may compute, with every call inlined and before simplifying.
 const MAX_VALUES: usize = 100_000;
@@ -79,11 +79,11 @@ fn lower(callee: Callee, options: Options) -> Result<Kernel, Box<Refusal>> {
             }),
             hints: &mut hints,
             types: Types::default(),
-            instances: HashMap::new(),
+            instances: Table::default(),
             active: vec![instance.clone()],
-            shared: HashMap::new(),
-            shared_addresses: HashMap::new(),
-            tables: HashMap::new(),
+            shared: Table::default(),
+            shared_addresses: Table::default(),
+            tables: Table::default(),
             texts: Vec::new(),
             final_texts: Arc::default(),
             depth: 0,
@@ -121,9 +121,9 @@ type NodeKey = (TypeId, usize);
 #[derive(Default)]
 struct Hints {
     /// The locals that each closure changes, and so must capture by reference.
-    changed_captures: HashSet<(NodeKey, LocalId)>,
+    changed_captures: Set<(NodeKey, LocalId)>,
     /// The type of each merge whose first branch has to be coerced, as `&[1, 2]` is to match a slice.
-    merged_types: HashMap<NodeKey, Ty>,
+    merged_types: Table<NodeKey, Ty>,
     changed: bool,
 }
 
@@ -145,7 +145,7 @@ struct Context {
 struct Frame {
     context: Context,
     /// A local that is declared but not yet assigned is absent.
-    locals: HashMap<LocalId, Binding>,
+    locals: Map<LocalId, Binding>,
     /// What `break`, `continue` and `return` can reach, outermost first.
     targets: Vec<Target>,
 }
@@ -158,7 +158,7 @@ enum Binding {
 
 impl Frame {
     fn new(context: Context) -> Self {
-        Self { context, locals: HashMap::new(), targets: Vec::new() }
+        Self { context, locals: Map::default(), targets: Vec::new() }
     }
 }
 
@@ -167,13 +167,13 @@ struct Lowerer<'a> {
     frame: Frame,
     hints: &'a mut Hints,
     types: Types,
-    instances: HashMap<TypeId, Rc<Instance>>,
+    instances: Table<TypeId, Rc<Instance>>,
     /// The functions being inlined, outermost first.
     active: Vec<Rc<Instance>>,
     /// The region of each `shared!`, by its function and slot.
-    shared: HashMap<(TypeId, Slot), RegionId>,
-    shared_addresses: HashMap<Operand, RegionId>,
-    tables: HashMap<(Layout, Arc<[u64]>), RegionId>,
+    shared: Table<(TypeId, Slot), RegionId>,
+    shared_addresses: Table<Operand, RegionId>,
+    tables: Table<(Layout, Arc<[u64]>), RegionId>,
     texts: Vec<String>,
     /// `texts`, once complete, for the messages that show them.
     final_texts: Arc<OnceLock<Vec<String>>>,

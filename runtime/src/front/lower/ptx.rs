@@ -8,6 +8,7 @@ use super::value::{Data, Place, Val};
 use super::{Lowered, Lowerer, Stop};
 use crate::front::ty::Ty;
 use crate::ir::{Assembly, Effect, Operand, Piece, Scalar, StmtKind};
+use crate::lean::Gather;
 
 impl Lowerer<'_> {
     pub(super) fn ptx_or_body(
@@ -47,7 +48,7 @@ impl Lowerer<'_> {
         }
         let (shape, mut zeros) = (Val { data: Data::zero(&result), ty: result }, Vec::new());
         self.push_scalars(shape.clone(), &mut zeros)?;
-        let outputs = zeros.iter().map(|&zero| self.ir.kernel.type_of(zero)).collect();
+        let outputs = zeros.iter().map(|&zero| self.ir.kernel.type_of(zero)).gather();
         let assembly = Arc::new(Assembly { pieces, outputs, loc: self.ir.kernel[self.ir.loc] });
         self.effect(Effect::Ptx { assembly, inputs }, None);
         let mut count = 0;

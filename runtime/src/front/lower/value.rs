@@ -6,6 +6,7 @@ use super::{Lowered, Lowerer, NodeKey};
 use crate::front::syntax::LocalId;
 use crate::front::ty::{Kind, Ty};
 use crate::ir::{Const, Op, Operand, Scalar};
+use crate::lean::Gather;
 
 /// An immutable value.
 #[derive(Clone)]
@@ -64,7 +65,7 @@ impl Val {
     /// A struct's fields.
     pub fn parts(self) -> Vec<Self> {
         let (Ty::Struct(fields), Data::Parts(parts)) = (self.ty, self.data) else { return Vec::new() };
-        fields.fields.iter().zip(parts).map(|(ty, data)| Self { ty: ty.clone(), data }).collect()
+        fields.fields.iter().zip(parts).map(|(ty, data)| Self { ty: ty.clone(), data }).gather()
     }
 }
 
@@ -74,7 +75,7 @@ impl Data {
         match ty.held_as() {
             Ty::Scalar(scalar) => Self::Scalar(Operand::Const(Const::zero(scalar))),
             Ty::Array(element, _) => Self::Repeat(Box::new(Self::zero(&element))),
-            Ty::Struct(fields) => Self::Parts(fields.fields.iter().map(Self::zero).collect()),
+            Ty::Struct(fields) => Self::Parts(fields.fields.iter().map(Self::zero).gather()),
             _ => Self::Parts(Vec::new()),
         }
     }
@@ -241,12 +242,12 @@ impl Lowerer<'_> {
             }
             (Ty::Struct(from), Ty::Struct(target), _) if from.kind == Kind::Tuple && target.kind == Kind::Tuple => {
                 let parts = value.parts().into_iter().zip(&target.fields).map(|(part, ty)| self.coerce(part, ty));
-                Ok(Val::tuple(parts.collect::<Lowered<_>>()?))
+                Ok(Val::tuple(parts.try_gather()?))
             }
             (Ty::Array(from, _), Ty::Array(target, _), Data::Parts(items)) if !target.is_vague() => {
                 let item =
                     |data: &Data| Ok(self.coerce(Val { ty: (**from).clone(), data: data.clone() }, target)?.data);
-                Ok(Val { ty: to.clone(), data: Data::Parts(items.iter().map(item).collect::<Lowered<_>>()?) })
+                Ok(Val { ty: to.clone(), data: Data::Parts(items.iter().map(item).try_gather()?) })
             }
             _ => Ok(value),
         }

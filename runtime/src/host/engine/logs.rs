@@ -8,7 +8,7 @@ use crate::host::backend::Backend;
 use crate::host::order::{Lane, Ticket};
 use crate::host::tag::untag;
 use crate::ir::SiteId;
-use crate::lean::Arrange;
+use crate::lean::{Arrange, Gather};
 
 /// Operations of one device have the same turn if no other lane printed between them, and later ones a greater.
 type Turn = u64;
@@ -109,6 +109,6 @@ impl<B: Backend> Logs<B> {
             result = result.and(unsafe { backend.close_log(spent.log) });
         }
         outputs.arrange_by_key(|&(turn, _)| turn);
-        (outputs.into_iter().map(|(_, output)| output).collect(), result)
+        (outputs.into_iter().map(|(_, output)| output).gather(), result)
     }
 }

@@ -31,7 +31,7 @@ impl Lane {
 /// An operation's position in its lane, from 1.
 pub type Ticket = u64;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct AllocationId(usize);
 
 impl AllocationId {

@@ -4,6 +4,7 @@
 
 use super::sources::{Content, Sources};
 use crate::ir::*;
+use crate::lean::Gather;
 
 enum Need {
     Stmt(u32),
@@ -39,13 +40,13 @@ fn mark(sources: &Sources) -> Needed {
     let mut contents = vec![false; sources.contents.len()];
     let mut values = vec![false; sources.definition.len()];
     let roots = (0..).zip(&sources.stmts).filter(|(_, (kind, _))| is_always_needed(kind));
-    let mut pending: Vec<Need> = roots.map(|(index, _)| Need::Stmt(index)).collect();
+    let mut pending: Vec<Need> = roots.map(|(index, _)| Need::Stmt(index)).gather();
     while let Some(need) = pending.pop() {
         match need {
             Need::Stmt(index) if !std::mem::replace(&mut stmts[index as usize], true) => {
                 let (kind, parent) = sources.stmts[index as usize];
                 pending.extend(parent.map(Need::Stmt));
-                kind.for_each_operand(|operand| {
+                kind.for_each_operand(&mut |operand| {
                     if let Operand::Value(value) = operand {
                         values[value.index()] = true;
                         pending.extend(sources.definition[value.index()].map(Need::Stmt));

@@ -1,8 +1,7 @@
 //! What is known at one point of a walk: the values in scope, what they compute, and which conditions hold.
 
-use rustc_hash::FxHashMap;
-
 use crate::ir::*;
+use crate::lean::{Gather, Table};
 
 /// A set of the ways in which two integers can compare.
 type Orders = u8;
@@ -24,9 +23,10 @@ pub struct Facts {
     types: Vec<Scalar>,
     in_scope: Vec<bool>,
     ops: Vec<Option<Op>>,
-    computed: FxHashMap<Op, Value>,
+    /// `None` once the value has left scope.
+    computed: Table<Op, Option<Value>>,
     truths: Vec<Option<bool>>,
-    orders: FxHashMap<(Operand, Operand), Orders>,
+    orders: Table<(Operand, Operand), Orders>,
     undo: Vec<Undo>,
 }
 
@@ -51,12 +51,12 @@ impl Facts {
     pub fn new(kernel: &Kernel) -> Self {
         let count = kernel.values.len();
         let mut facts = Self {
-            types: kernel.values.iter().map(|value| value.ty).collect(),
+            types: kernel.values.iter().map(|value| value.ty).gather(),
             in_scope: vec![false; count],
             ops: vec![None; count],
-            computed: FxHashMap::default(),
+            computed: Table::default(),
             truths: vec![None; count],
-            orders: FxHashMap::default(),
+            orders: Table::default(),
             undo: Vec::new(),
         };
         for param in &kernel.params {
@@ -78,7 +78,7 @@ impl Facts {
                 Undo::Defined(value) => {
                     self.in_scope[value.index()] = false;
                     if let Some(op) = self.ops[value.index()].take() {
-                        self.computed.remove(&op);
+                        self.computed.insert(op, None);
                     }
                 }
                 Undo::Truth(value) => self.truths[value.index()] = None,
@@ -96,7 +96,7 @@ impl Facts {
     pub fn define_as(&mut self, value: Value, op: &Op) {
         self.define(value);
         self.ops[value.index()] = Some(op.clone());
-        self.computed.insert(op.clone(), value);
+        self.computed.insert(op.clone(), Some(value));
     }
 
     pub fn is_visible(&self, operand: Operand) -> bool {
@@ -119,7 +119,7 @@ impl Facts {
 
     /// A value in scope that holds the result of `op`.
     pub fn result_of(&self, op: &Op) -> Option<Value> {
-        self.computed.get(op).copied()
+        *self.computed.get(op)?
     }
 
     pub fn assume(&mut self, cond: Operand, holds: bool) {
@@ -148,7 +148,7 @@ impl Facts {
         let Some(orders) = orders_of(op).filter(|_| !self.type_of(a).is_float()) else { return };
         let orders = if holds { orders } else { ANY & !orders };
         for (pair, orders) in [((a, b), orders), ((b, a), mirrored(orders))] {
-            let known = self.orders.entry(pair).or_insert(ANY);
+            let known = self.orders.get_or_insert_with(pair, || ANY);
             self.undo.push(Undo::Orders(pair, *known));
             *known &= orders;
         }

@@ -52,7 +52,7 @@ impl Forwarder<'_> {
 
     /// Gives whether the statement stays.
     fn statement(&mut self, kind: &mut StmtKind, out: &mut Body) -> bool {
-        kind.for_each_operand_mut(|operand| self.resolve(operand));
+        kind.for_each_operand_mut(&mut |operand| self.resolve(operand));
         match kind {
             StmtKind::Let(value, Op::Read(cell)) => return self.read(*value, *cell),
             StmtKind::Let(value, op) => return self.compute(*value, op),

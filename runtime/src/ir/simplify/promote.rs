@@ -8,10 +8,9 @@
 
 use std::fmt::Write;
 
-use rustc_hash::FxHashMap;
-
 use super::new_cell;
 use crate::ir::*;
+use crate::lean::{Gather, Table};
 
 /// Where a pointer points. The offset is in bytes, if it is constant.
 #[derive(Clone, Copy)]
@@ -36,14 +35,14 @@ struct Promoter<'a> {
     kernel: &'a mut Kernel,
     places: Vec<Option<Place>>,
     usage: Vec<Usage>,
-    cells: FxHashMap<(RegionId, u64), Cell>,
+    cells: Table<(RegionId, u64), Cell>,
     changed: bool,
 }
 
 pub fn run(kernel: &mut Kernel) -> bool {
     let mut body = std::mem::take(&mut kernel.body);
     let (places, usage) = (vec![None; kernel.values.len()], vec![Usage::default(); kernel.regions.len()]);
-    let mut promoter = Promoter { kernel, places, usage, cells: FxHashMap::default(), changed: false };
+    let mut promoter = Promoter { kernel, places, usage, cells: Table::default(), changed: false };
     walk(&body, &mut |stmt| promoter.survey(&stmt.kind));
     promoter.rewrite(&mut body);
     promoter.kernel.body = body;
@@ -150,7 +149,7 @@ impl Promoter<'_> {
                     self.escape(*value);
                 }
             }
-            _ => kind.for_each_operand(|operand| self.escape(operand)),
+            _ => kind.for_each_operand(&mut |operand| self.escape(operand)),
         }
     }
 
@@ -199,7 +198,7 @@ impl Promoter<'_> {
                     let constant = Operand::Const(Const { ty, word });
                     Some(StmtKind::Let(value, Op::Select(Operand::bool(true), constant, constant)))
                 };
-                values.iter().enumerate().map(fold).collect()
+                values.iter().enumerate().map(fold).gather_some()
             }
             (_, RegionKind::Constant(_)) => None,
             _ if usage.escapes => None,
@@ -208,10 +207,10 @@ impl Promoter<'_> {
             _ if usage.irregular && (place.confined || place.array_around(self.kernel).is_some()) => None,
             (StmtKind::Load { values, .. }, _) => (values.iter().enumerate())
                 .map(|(nth, &value)| Some(StmtKind::Let(value, Op::Read(self.cell(place, nth, value.into())?))))
-                .collect(),
+                .gather_some(),
             (StmtKind::Store { values, .. }, _) => (values.iter().enumerate())
                 .map(|(nth, &value)| Some(StmtKind::Set(self.cell(place, nth, value)?, value)))
-                .collect(),
+                .gather_some(),
             _ => None,
         }
     }
@@ -220,7 +219,7 @@ impl Promoter<'_> {
     fn cell(&mut self, place: Place, nth: usize, value: Operand) -> Option<Cell> {
         let ty = self.kernel.type_of(value);
         let offset = place.lane(nth, ty).offset?;
-        Some(*self.cells.entry((place.region, offset)).or_insert_with(|| {
+        Some(*self.cells.get_or_insert_with((place.region, offset), || {
             let region = &self.kernel[place.region];
             let mut name = region.name.clone();
             locate(&region.layout, offset, ty, name.as_mut());

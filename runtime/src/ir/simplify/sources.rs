@@ -3,7 +3,7 @@
 use super::flow::{Flow, Target};
 use super::shape::cells_set;
 use crate::ir::*;
-use crate::lean::Arrange;
+use crate::lean::{Arrange, Gather};
 
 /// What a cell holds at some point. The `u32`s index [`Sources::contents`], except in `Set`.
 #[derive(Clone, Copy)]
@@ -31,10 +31,10 @@ impl<'a> Sources<'a> {
         let cells = 0..kernel.cells.len() as u32;
         let mut sources = Self {
             stmts: Vec::new(),
-            contents: cells.clone().map(|cell| Content::Unset(Cell(cell))).collect(),
+            contents: cells.clone().map(|cell| Content::Unset(Cell(cell))).gather(),
             definition: vec![None; kernel.values.len()],
             read: vec![None; kernel.values.len()],
-            flow: Flow::new(cells.collect()),
+            flow: Flow::new(cells.gather()),
         };
         sources.body(&kernel.body, None);
         sources
@@ -123,7 +123,7 @@ impl<'a> Sources<'a> {
 /// The cells that some path reads before setting them. The kernel's ids and labels must be valid.
 pub fn unset_cells(kernel: &Kernel) -> Vec<Cell> {
     let sources = Sources::of(kernel);
-    let mut pending: Vec<u32> = sources.read.iter().flatten().copied().collect();
+    let mut pending: Vec<u32> = sources.read.iter().flatten().copied().gather();
     let mut seen = vec![false; sources.contents.len()];
     let mut cells = Vec::new();
     while let Some(content) = pending.pop() {

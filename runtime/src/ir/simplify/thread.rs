@@ -79,7 +79,7 @@ pub fn into_previous(
                 tail.push(Stmt { kind: StmtKind::If { cond, then: take_arm(true), otherwise: take_arm(false) }, loc })
             }
         }
-        walk_mut(&mut tail, &mut |kind| kind.for_each_operand_mut(|operand| substitute(operand, &renamed)));
+        walk_mut(&mut tail, &mut |kind| kind.for_each_operand_mut(&mut |operand| substitute(operand, &renamed)));
         if let Some(end) = follow(out, &path.route) {
             end.extend(tail);
         }
@@ -127,7 +127,7 @@ impl Test<'_> {
         for stmt in self.lets {
             let StmtKind::Let(value, op) = &stmt.kind else { return None };
             let mut op = op.clone();
-            op.for_each_operand_mut(|operand| substitute(operand, &known));
+            op.for_each_operand_mut(&mut |operand| substitute(operand, &known));
             if let Some(word) = if let Op::Read(cell) = op { last_constant(body, cell) } else { fold(&op) } {
                 known.push((Operand::from(*value), Operand::Const(Const { ty: kernel[*value].ty, word })));
             }

@@ -8,7 +8,7 @@
 
 use super::dependence::Definitions;
 use crate::ir::{Binary, Kernel, Op, Operand, Param, SiteId, SiteKind, StmtKind, Value};
-use crate::lean::Map;
+use crate::lean::{Gather, Map};
 
 /// Claim 0 stands for what is never claimed, and no verdict upholds it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -40,7 +40,7 @@ impl Claims {
                 _ => drop(wide_access(kernel, &stmt.kind).map(|access| accesses.insert(access, next()))),
             }
         }
-        let values = candidates(definitions).into_iter().map(|is| if is { next() } else { Claim(0) }).collect();
+        let values = candidates(definitions).into_iter().map(|is| if is { next() } else { Claim(0) }).gather();
         Self { sites, values, accesses, count: count + 1 }
     }
 

@@ -35,6 +35,7 @@ use self::outline::Outline;
 pub use self::range::Range;
 use super::{MAX_ALIGN, Request};
 use crate::ir::{Kernel, Param, SiteId, StmtKind, walk};
+use crate::lean::Gather;
 
 /// After this many passes with wrong guesses about loops, the next makes none.
 const MOST_ATTEMPTS: usize = 8;
@@ -129,7 +130,7 @@ impl Prover {
     }
 
     fn analyse(&self, request: &Request<'_>, unrolling: u32, takes_notes: bool) -> (Verdict, Option<Notes>) {
-        let mut guesses: Vec<_> = self.outline.changing.iter().map(|change| Guess::first(change.2)).collect();
+        let mut guesses = self.outline.changing.iter().map(|change| Guess::first(change.2)).gather();
         for attempt in 0..=MOST_ATTEMPTS {
             if attempt == MOST_ATTEMPTS {
                 guesses.fill(Guess::NONE);

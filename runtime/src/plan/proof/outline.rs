@@ -5,7 +5,7 @@ use super::dependence::Definitions;
 use super::tables::{Table, Tables};
 use super::trend::{Trend, trends};
 use crate::ir::{Body, Cell, Label, Op, Operand, Stmt, StmtKind, Value, walk};
-use crate::lean::{Arrange, Map};
+use crate::lean::{Arrange, Gather, Map};
 use crate::plan::{Parameters, Source};
 
 #[derive(Default)]
@@ -31,7 +31,7 @@ impl Outline {
     pub fn new(definitions: &Definitions<'_>, claims: &Claims) -> Self {
         let kernel = definitions.kernel;
         let values = (0..kernel.values.len() as u32).map(Value);
-        let mut roots: Vec<Operand> = values.filter(|&value| claims.is_made(value)).map(Operand::Value).collect();
+        let mut roots: Vec<Operand> = values.filter(|&value| claims.is_made(value)).map(Operand::Value).gather();
         let mut wide = Vec::new();
         for Stmt { kind, .. } in &definitions.statements {
             match kind {

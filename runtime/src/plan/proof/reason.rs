@@ -3,6 +3,7 @@
 use super::dependence::Definitions;
 use super::{Prover, Range};
 use crate::ir::{Effect, Op, Operand, SiteId, SiteKind, StmtKind, Value};
+use crate::lean::Gather;
 use crate::plan::Request;
 
 impl Prover {
@@ -52,7 +53,7 @@ impl Prover {
             }
             format!("{text}{cause}. {fix}")
         };
-        sites.iter().map(reason).collect()
+        sites.iter().map(reason).gather()
     }
 }
 
@@ -71,5 +72,5 @@ fn conditions(definitions: &Definitions<'_>, site: SiteId) -> Vec<Operand> {
             _ => {}
         }
     }
-    branch.into_iter().collect()
+    branch.into_iter().gather()
 }

@@ -4,6 +4,7 @@
 use super::dependence::Definitions;
 use super::range::Range;
 use crate::ir::{Const, Op, Operand, RegionId, RegionKind, StmtKind, Value};
+use crate::lean::Gather;
 use crate::plan::{Parameters, Source};
 
 /// A load from a longer array argument counts as unknown, since every launch would have to compare all of it.
@@ -84,7 +85,7 @@ impl<'a> Tables<'a> {
             Source::Array { region: own, word } if own == region => Some(word),
             _ => None,
         })?;
-        (places.len() <= LONGEST_TABLE).then(|| Table::Words(places.iter().map(|at| first + at).collect()))
+        (places.len() <= LONGEST_TABLE).then(|| Table::Words(places.iter().map(|at| first + at).gather()))
     }
 }
 

@@ -18,7 +18,7 @@ use super::memory::{Access, Request};
 use super::pointer::{self, MAX_OFFSET, OFFSET_BITS};
 use super::{Program, RawView};
 use crate::ir::{Kernel, Loc, Param};
-use crate::lean::Map;
+use crate::lean::{Gather, Map};
 use crate::plan::Launch;
 
 /// Where a region starts, if accesses to it are counted.
@@ -114,7 +114,7 @@ impl Profiler {
                 lines.get_or_insert_with((file != kernel[kernel.loc].file, file, line), || blank).counts.add(counts);
             }
         }
-        lines.entries().iter().map(|&(_, line)| line).collect()
+        lines.entries().iter().map(|&(_, line)| line).gather()
     }
 }
 

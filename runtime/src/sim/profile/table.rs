@@ -5,6 +5,7 @@
 use std::fmt;
 
 use super::{GlobalCounts, Profile, ProfileCounts, SharedCounts};
+use crate::lean::Gather;
 use crate::sim::diagnostic::Excerpt;
 
 impl fmt::Display for Profile {
@@ -54,7 +55,7 @@ fn rows(counts: &ProfileCounts) -> Vec<Row> {
             detail: format!("executed  {:>4} divergent", branches.divergent),
         },
     ];
-    all.into_iter().filter(|row| row.count > 0).collect()
+    all.into_iter().filter(|row| row.count > 0).gather()
 }
 
 fn global(name: &'static str, counts: GlobalCounts) -> Row {

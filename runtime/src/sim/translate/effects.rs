@@ -2,6 +2,7 @@
 
 use super::Translator;
 use crate::ir::{Effect, Operand, Value};
+use crate::lean::Gather;
 use crate::sim::code::{Instruction, Register, Uniform};
 use crate::sim::collective::Collective;
 use crate::sim::memory::Access;
@@ -64,7 +65,7 @@ impl Translator<'_> {
             }
             Effect::Ptx { .. } | Effect::PtxOutput { .. } => {}
             Effect::Uniform(ref values) => {
-                let types = values.iter().map(|&value| kernel.type_of(value)).collect();
+                let types = values.iter().map(|&value| kernel.type_of(value)).gather().into();
                 let (passes, values) = (self.passes[..].into(), self.sources(values));
                 self.emit(Instruction::Claim { passes, values, types });
             }

@@ -8,8 +8,6 @@ mod effects;
 mod passes;
 mod proofs;
 
-use std::collections::HashMap;
-
 use super::code::{Code, EXIT, Instruction, Pass, Pc, Register, Source, Uniform};
 use super::memory::Access;
 use super::pointer::{self, Stride};
@@ -17,7 +15,7 @@ use super::proofs::Rule;
 use super::pure::Pure;
 use super::{registers, steering};
 use crate::ir::{Binary, For, Geometry, Kernel, Label, LocId, Op, Operand, Param, Scalar, Stmt, StmtKind, Value};
-use crate::lean::Set;
+use crate::lean::{Gather, Set, Table};
 use crate::plan::narrowable;
 
 pub fn translate(kernel: &Kernel) -> Code {
@@ -31,8 +29,8 @@ pub fn translate(kernel: &Kernel) -> Code {
             registers: kernel.values.len() + kernel.cells.len(),
         },
         loc: kernel.loc,
-        sources: (0..kernel.values.len()).map(|value| Source::Register(Register(value))).collect(),
-        uniforms: HashMap::new(),
+        sources: (0..kernel.values.len()).map(|value| Source::Register(Register(value))).gather(),
+        uniforms: Table::default(),
         scopes: Vec::new(),
         meetings: Vec::new(),
         polls: 0,
@@ -59,7 +57,7 @@ struct Translator<'a> {
     loc: LocId,
     /// Where each value is. One that needs no computing shares the row of another.
     sources: Vec<Source>,
-    uniforms: HashMap<Uniform, usize>,
+    uniforms: Table<Uniform, usize>,
     scopes: Vec<Scope>,
     /// The barriers and warp operations so far, less those on paths that end the thread.
     meetings: Vec<Pc>,
@@ -139,7 +137,8 @@ impl Translator<'_> {
             StmtKind::Load { values, ptr } => {
                 let Some(&first) = values.first() else { return };
                 self.check_aligned(*ptr, self.kernel[first].ty, values.len());
-                let (results, ptr) = (values.iter().map(|value| Register(value.index())).collect(), self.source(*ptr));
+                let (results, ptr) =
+                    (values.iter().map(|value| Register(value.index())).gather().into(), self.source(*ptr));
                 self.emit(Instruction::Load { results, ty: self.kernel[first].ty, ptr, access: Access::Load });
             }
             StmtKind::Store { ptr, values } => {
@@ -306,11 +305,11 @@ impl Translator<'_> {
     }
 
     fn sources(&mut self, operands: &[Operand]) -> Box<[Source]> {
-        operands.iter().map(|&operand| self.source(operand)).collect()
+        operands.iter().map(|&operand| self.source(operand)).gather().into()
     }
 
     fn uniform(&mut self, uniform: Uniform) -> Source {
-        Source::Uniform(*self.uniforms.entry(uniform).or_insert_with(|| {
+        Source::Uniform(*self.uniforms.get_or_insert_with(uniform, || {
             self.code.uniforms.push(uniform);
             self.code.uniforms.len() - 1
         }))

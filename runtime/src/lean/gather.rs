@@ -1,0 +1,80 @@
+//! Collecting into a vector by a plain loop, where `collect` brings a dozen specialised functions for each iterator.
+
+use std::fmt::{Display, Write};
+
+pub trait Gather: Iterator + Sized {
+    fn gather(self) -> Vec<Self::Item> {
+        let mut all = Vec::new();
+        self.gather_into(&mut all);
+        all
+    }
+
+    fn gather_into(self, all: &mut Vec<Self::Item>) {
+        for item in self {
+            all.push(item);
+        }
+    }
+
+    /// Stops at the first error.
+    fn try_gather<T, E>(self) -> Result<Vec<T>, E>
+    where
+        Self: Iterator<Item = Result<T, E>>,
+    {
+        let mut all = Vec::new();
+        for item in self {
+            all.push(item?);
+        }
+        Ok(all)
+    }
+
+    /// Stops at the first `None`.
+    fn gather_some<T>(self) -> Option<Vec<T>>
+    where
+        Self: Iterator<Item = Option<T>>,
+    {
+        let mut all = Vec::new();
+        for item in self {
+            all.push(item?);
+        }
+        Some(all)
+    }
+
+    /// The items' text, with `separator` between them.
+    fn joined(self, separator: &str) -> String
+    where
+        Self::Item: Display,
+    {
+        let (mut text, mut gap) = (String::new(), "");
+        for item in self {
+            append(&mut text, gap, &item);
+            gap = separator;
+        }
+        text
+    }
+}
+
+impl<I: Iterator> Gather for I {}
+
+fn append(text: &mut String, gap: &str, item: &dyn Display) {
+    // Writing to a string does not fail.
+    let _ = write!(text, "{gap}{item}");
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_is_taken_after_an_error() {
+        let mut items = [Ok(1), Err("two"), Ok(3)].into_iter();
+        assert_eq!(items.by_ref().try_gather(), Err("two"));
+        assert_eq!(items.try_gather(), Ok(vec![3]));
+    }
+
+    #[test]
+    fn empty_items_are_separated_too() {
+        for items in [&[][..], &[""], &["", ""], &["", "a", "", "b"]] {
+            assert_eq!(items.iter().joined(", "), items.join(", "));
+        }
+    }
+}
