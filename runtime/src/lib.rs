@@ -108,6 +108,7 @@ mod lean;
 mod log;
 mod plan;
 mod sim;
+mod stack;
 
 pub use error::{Error, Result};
 /// The crate of `f16` and `bf16`, which kernels can use. It needs the feature `half`.

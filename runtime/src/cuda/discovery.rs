@@ -1,8 +1,9 @@
 //! Where NVRTC may be. This looks only at the environment and at file names; opening a candidate is the caller's job.
 
+use super::listing::list;
 use crate::lean::{Arrange, Gather};
 use std::ffi::OsString;
-use std::fs;
+use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 
 /// Reads an environment variable.
@@ -87,11 +88,11 @@ fn toolkits() -> Place {
 
 /// NVIDIA's pip wheels, wherever the Pythons that this user can run keep their packages. No Python is started.
 fn wheels(env: Environment) -> Place {
-    let list = |name| env(name).map_or_else(Vec::new, |value| std::env::split_paths(&value).gather());
+    let paths = |name| env(name).map_or_else(Vec::new, |value| std::env::split_paths(&value).gather());
     let mut prefixes: Vec<PathBuf> =
         ["VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONUSERBASE"].into_iter().filter_map(env).map(PathBuf::from).gather();
     prefixes.extend(env("HOME").map(|home| Path::new(&home).join(".local")));
-    for folder in list("PATH").into_iter().filter(|folder| folder.is_absolute()) {
+    for folder in paths("PATH").into_iter().filter(|folder| folder.is_absolute()) {
         if folder.join("python.exe").exists() {
             prefixes.push(folder);
         } else if folder.join("python3").exists() {
@@ -104,7 +105,7 @@ fn wheels(env: Environment) -> Place {
             }
         }
     }
-    let mut sites: Vec<PathBuf> = list("PYTHONPATH").into_iter().filter(|site| site != Path::new("")).gather();
+    let mut sites: Vec<PathBuf> = paths("PYTHONPATH").into_iter().filter(|site| site != Path::new("")).gather();
     for prefix in prefixes {
         for python in ["lib", "lib64"].iter().flat_map(|lib| entries(&prefix.join(lib), "python3")) {
             sites.extend([python.join("site-packages"), python.join("dist-packages")]);
@@ -129,9 +130,7 @@ fn libraries_under(root: &Path) -> Vec<PathBuf> {
 
 /// What `folder` holds whose name starts with `prefix`, last name first, which puts newer versions first.
 fn entries(folder: &Path, prefix: &str) -> Vec<PathBuf> {
-    let all = fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut paths =
-        all.filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix)).map(|entry| entry.path()).gather();
+    let mut paths = list(folder, &|name| name.starts_with(prefix)).iter().map(DirEntry::path).gather();
     paths.arrange_by(|a, b| b.cmp(a));
     paths
 }
@@ -142,6 +141,8 @@ fn absolute(path: &Path) -> PathBuf {
 
 #[cfg(all(test, unix))]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     /// A folder of empty files, removed on drop.

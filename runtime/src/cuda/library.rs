@@ -26,8 +26,15 @@ impl Library {
     /// # Safety
     /// `F` must be a pointer to a function of the symbol's type, or never be called.
     pub unsafe fn function<F: Copy>(&self, name: &str) -> Result<F, String> {
+        const { assert!(size_of::<F>() == size_of::<fn()>()) };
         // SAFETY: the caller vouches for the type.
-        unsafe { self.0.get::<F>(name) }.map(|symbol| *symbol).map_err(|_| format!("it has no function {name}"))
+        Ok(unsafe { std::mem::transmute_copy(&self.find(name)?) })
+    }
+
+    /// Gives a function of an unknown type, which must not be called as it is.
+    fn find(&self, name: &str) -> Result<unsafe extern "C" fn(), String> {
+        // SAFETY: every function's pointer is a valid value of this type.
+        unsafe { self.0.get(name) }.map(|symbol| *symbol).map_err(|_| format!("it has no function {name}"))
     }
 }
 

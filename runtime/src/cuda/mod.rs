@@ -13,6 +13,7 @@ mod function;
 mod graph;
 mod host_memory;
 mod library;
+mod listing;
 mod memory;
 mod nvrtc;
 mod relay;

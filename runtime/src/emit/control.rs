@@ -85,7 +85,9 @@ impl Emitter<'_> {
                 _ => self.statement(stmt, after, &mut nodes),
             }
             // Only now is the type of a pointer cell known.
-            nodes.splice(start..start, cells.into_iter().map(|cell| Node::Line(self.declare_cell(cell) + ";", None)));
+            for (nth, &cell) in cells.iter().enumerate() {
+                nodes.insert(start + nth, Node::Line(self.declare_cell(cell) + ";", None));
+            }
             if rest_is_else {
                 break;
             }
@@ -146,7 +148,7 @@ impl Emitter<'_> {
             StmtKind::Break(_) | StmtKind::Continue(_) | StmtKind::Return => {
                 match self.jumps.target(&stmt.kind).filter(|&target| Some(target) != after) {
                     Some(Target::End) if self.jumps.waits => nodes.push(self.exit()),
-                    Some(_) if stmt.kind == StmtKind::Return => nodes.push(Node::Line("return;".into(), None)),
+                    Some(_) if matches!(stmt.kind, StmtKind::Return) => nodes.push(Node::Line("return;".into(), None)),
                     Some(target) => nodes.push(self.jump(target)),
                     None => {}
                 }
@@ -227,7 +229,7 @@ impl Emitter<'_> {
 /// Takes a test for leaving from the start of a loop's body, and gives the condition for staying.
 fn take_condition(body: &mut Vec<Node>) -> Option<(Expr, LocId)> {
     let [Node::If { cond, then, otherwise, loc }, rest @ ..] = &mut body[..] else { return None };
-    let (stay, first, replaced) = match (&then[..], &otherwise[..], &*rest) {
+    let (stay, mut first, replaced) = match (&then[..], &otherwise[..], &*rest) {
         ([Node::Break], _, _) => (cond.negated(), std::mem::take(otherwise), 1),
         (_, [Node::Break], _) => (cond.clone(), std::mem::take(then), 1),
         ([.., Node::Continue], [], [Node::Break]) => {
@@ -237,7 +239,8 @@ fn take_condition(body: &mut Vec<Node>) -> Option<(Expr, LocId)> {
         _ => return None,
     };
     let loc = *loc;
-    body.splice(..replaced, first);
+    first.append(&mut body.split_off(replaced));
+    *body = first;
     Some((stay, loc))
 }
 

@@ -1,7 +1,9 @@
 //! C expressions as text that knows its precedence and how far its C type can be relied on.
 
+use std::rc::Rc;
+
 use crate::ir::{Const, Scalar};
-use crate::lean::Gather;
+use crate::lean::{Each, Gather};
 
 /// From the loosest to the tightest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,10 +26,16 @@ pub struct Expr {
     /// Whether the C type is the IR's. If not, the number is right but its type is `int` or narrower than the IR's,
     /// so that C's implicit conversions to the IR's type keep it.
     pub typed: bool,
+    other: Option<Rc<Other>>,
+}
+
+/// Another way to write an expression, for one use of it.
+#[derive(Debug)]
+enum Other {
     /// The opposite condition, where that is shorter than a `!`.
-    opposite: Option<(String, Precedence)>,
+    Opposite(String, Precedence),
     /// For `a + b` and its like: `a`, and `+= b`.
-    update: Option<(String, String)>,
+    Update(String, String),
 }
 
 pub fn type_name(ty: Scalar) -> &'static str {
@@ -49,7 +57,7 @@ pub fn type_name(ty: Scalar) -> &'static str {
 
 impl Expr {
     pub fn new(text: String, precedence: Precedence) -> Self {
-        Self { text, precedence, typed: true, opposite: None, update: None }
+        Self { text, precedence, typed: true, other: None }
     }
 
     pub fn atom(text: impl Into<String>) -> Self {
@@ -57,8 +65,11 @@ impl Expr {
     }
 
     pub fn call(function: &str, args: impl IntoIterator<Item = Self>) -> Self {
-        let args = args.into_iter().map(|arg| arg.text).gather();
-        Self::atom(format!("{function}({})", args.join(", ")))
+        Self::call_with(function, args.into_iter().gather())
+    }
+
+    fn call_with(function: &str, args: Vec<Self>) -> Self {
+        Self::atom(format!("{function}({})", args.iter().map(|arg| &arg.text).joined(", ")))
     }
 
     pub fn constant(Const { ty, word }: Const) -> Self {
@@ -137,31 +148,39 @@ impl Expr {
             "||" => (LogicalOr, Comparison, Comparison),
             _ => (Comparison, Sum, Sum),
         };
-        let update = (precedence >= Bitwise).then(|| (self.text.clone(), format!("{operator}= {}", right.text)));
+        let update =
+            (precedence >= Bitwise).then(|| Other::Update(self.text.clone(), format!("{operator}= {}", right.text)));
         let text = format!("{} {operator} {}", self.at(left_needs), right.at(right_needs));
-        Self { update, ..Self::new(text, precedence) }
+        Self { other: update.map(Rc::new), ..Self::new(text, precedence) }
     }
 
     /// A comparison whose opposite is the same comparison with the operator `opposite`.
     pub fn compare(&self, operator: &str, opposite: &str, right: &Self) -> Self {
         let opposite = self.infix(opposite, right);
-        Self { opposite: Some((opposite.text, opposite.precedence)), ..self.infix(operator, right) }
+        self.infix(operator, right).opposite_of(&opposite)
     }
 
     pub fn negated(&self) -> Self {
-        let opposite = self.opposite.clone().map_or_else(|| self.prefix("!"), |(text, at)| Self::new(text, at));
-        Self { opposite: Some((self.text.clone(), self.precedence)), ..opposite }
+        let opposite = match self.other.as_deref() {
+            Some(Other::Opposite(text, precedence)) => Self::new(text.clone(), *precedence),
+            _ => self.prefix("!"),
+        };
+        opposite.opposite_of(self)
+    }
+
+    fn opposite_of(self, condition: &Self) -> Self {
+        Self { other: Some(Rc::new(Other::Opposite(condition.text.clone(), condition.precedence))), ..self }
     }
 
     pub fn select(&self, a: &Self, b: &Self) -> Self {
-        let [cond, a] = [self, a].map(|part| part.at(Precedence::LogicalOr));
+        let [cond, a] = [self, a].each(|part| part.at(Precedence::LogicalOr));
         Self::new(format!("{cond} ? {a} : {}", b.text), Precedence::Select)
     }
 
     /// The statement that stores `value` in this place.
     pub fn assign(&self, value: &Self) -> String {
-        match &value.update {
-            Some((target, update)) if *target == self.text => format!("{target} {update};"),
+        match value.other.as_deref() {
+            Some(Other::Update(target, update)) if *target == self.text => format!("{target} {update};"),
             _ => format!("{} = {};", self.text, value.text),
         }
     }

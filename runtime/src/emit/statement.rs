@@ -7,7 +7,7 @@ use super::folding::Fate;
 use super::helpers::Helper;
 use super::pointer::{Form, Pointer, PointerType};
 use crate::ir::{Axis, Cell, Effect, Geometry, Layout, Op, Operand, Scalar, SiteId, SiteKind, Unary, Value};
-use crate::lean::Gather;
+use crate::lean::{Each, Gather};
 
 /// A longer expression gets a variable. This keeps lines readable, and bounds the C compiler's recursion.
 const LONGEST_FOLDED: usize = 88;
@@ -35,7 +35,7 @@ impl Emitter<'_> {
             Op::Unary(Unary::Neg, a) if is_exact => self.number(a).with_type(ty).prefix("-"),
             Op::Unary(op, a) => self.unary(op, a),
             Op::Binary(op, a, b) => self.binary(op, a, b, is_exact),
-            Op::MulAdd(a, b, c) => float_call("fma", ty, [a, b, c].map(|operand| self.number(operand))),
+            Op::MulAdd(a, b, c) => float_call("fma", ty, [a, b, c].each(|operand| self.number(operand))),
             Op::Select(cond, a, b) => {
                 let (a, b) = balanced(ty, self.number(a), self.number(b));
                 in_range(ty, self.number(cond).select(&a, &b))
@@ -63,7 +63,7 @@ impl Emitter<'_> {
                 if a.is_null() && b.is_null() {
                     return a;
                 }
-                let [a, b] = [a, b].map(|side| self.convert(side, &ty).value());
+                let [a, b] = [a, b].each(|side| self.convert(side, &ty).value());
                 Pointer { form: Form::Value(self.number(*cond).select(&a, &b)), ty, local }
             }
             _ => unreachable!("{op:?} gives no pointer"),

@@ -10,7 +10,7 @@ use super::Call;
 use crate::cuda::Nvrtc;
 use crate::emit::abi::FaultRecord;
 use crate::ir::{Const, Formula, Kernel, Param, RegionKind, Scalar};
-use crate::lean::Set;
+use crate::lean::{Each, Set};
 use crate::plan::{Limits, SharedLayout, SharedOffset, fault_sites, shared_offsets};
 use crate::{Dim3, Error, Fault, FaultKind, Result, emit};
 
@@ -186,7 +186,7 @@ impl Export {
 
     /// The only block that a launch may have.
     pub fn block(&self) -> Dim3 {
-        let [x, y, z] = self.block.map(|threads| threads as usize);
+        let [x, y, z] = self.block.each(|threads| threads as usize);
         Dim3 { x, y, z }
     }
 

@@ -17,6 +17,7 @@ use super::order::Ticket;
 use super::tag::{KERNEL_MASK, tag, untag};
 use super::{DeviceInfo, budget, gpu_log};
 use crate::emit::abi::{Abi, FaultRecord, FaultTarget, REPORT_BYTES, ROUTE_OFFSET};
+use crate::lean::Each;
 use crate::log::Log;
 use crate::plan::Limits;
 use crate::{Fault, Result, cuda, emit};
@@ -104,8 +105,8 @@ impl Gpu {
             memory: gpu.memory,
             limits: Limits {
                 threads_per_block: gpu.max_threads_per_block as usize,
-                block: gpu.max_block.map(|n| n as usize),
-                grid: gpu.max_grid.map(|n| n as usize),
+                block: gpu.max_block.each(|n| n as usize),
+                grid: gpu.max_grid.each(|n| n as usize),
                 parameter_bytes: gpu.max_parameter_bytes as usize,
                 shared_bytes: gpu.max_shared_bytes as usize,
                 ..Limits::HOPPER

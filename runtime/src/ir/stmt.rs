@@ -36,7 +36,8 @@ impl From<Value> for Operand {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
+#[cfg_attr(test, derive(PartialEq))]
 pub struct Stmt {
     pub kind: StmtKind,
     pub loc: LocId,
@@ -45,7 +46,8 @@ pub struct Stmt {
 /// A sequence of statements, and the scope of the values that they define. Only the last may be a jump.
 pub type Body = Vec<Stmt>;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
+#[cfg_attr(test, derive(PartialEq))]
 pub enum StmtKind {
     Let(Value, Op),
     Set(Cell, Operand),
@@ -106,7 +108,8 @@ pub enum StmtKind {
 pub const MAX_FAULT_WORDS: usize = 56;
 
 /// A counted loop over the integers from `start` up to `end`. The counter never wraps, whatever the bounds and step.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
+#[cfg_attr(test, derive(PartialEq))]
 pub struct For {
     pub label: Label,
     /// Defined in `body`, with the type of the bounds.
@@ -140,6 +143,15 @@ impl StmtKind {
     /// Whether this is one of the statements that never continue with the next.
     pub fn is_jump(&self) -> bool {
         matches!(self, Self::Break(_) | Self::Continue(_) | Self::Return | Self::Fail { .. })
+    }
+
+    /// Whether both are the same `Break`, `Continue` or `Return`.
+    pub fn jumps_as(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Break(a), Self::Break(b)) | (Self::Continue(a), Self::Continue(b)) => a == b,
+            (Self::Return, Self::Return) => true,
+            _ => false,
+        }
     }
 
     /// The bodies directly inside this statement.

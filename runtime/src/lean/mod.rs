@@ -1,12 +1,14 @@
-//! Stand-ins for std's `collect`, sorts, maps and sets, for code in which speed does not matter.
+//! Stand-ins for std's `collect`, sorts, maps and sets, which give up a little speed to compile faster.
 //!
 //! Each type that std's are used with adds thousands of lines for LLVM to optimise in every user's clean build.
 
+mod each;
 mod gather;
 mod map;
 mod sort;
 mod table;
 
+pub use each::Each;
 pub use gather::Gather;
 pub use map::{Map, Set};
 pub use sort::Arrange;

@@ -5,7 +5,7 @@
 
 use super::Request;
 use crate::ir::{Binary, Formula, Kernel, Param, Scalar, Unary, Value, eval};
-use crate::lean::Map;
+use crate::lean::{Each, Map};
 
 /// Formulas flattened into steps, so that a part which several share is worked out once.
 #[derive(Default)]
@@ -54,11 +54,11 @@ impl Formulas {
                 (op.result(self.steps[a].0), Step::Unary(*op, a))
             }
             Formula::Binary(op, a, b) => {
-                let [a, b] = [a, b].map(|part| self.add(kernel, part));
+                let [a, b] = [a, b].each(|part| self.add(kernel, part));
                 (op.result(self.steps[a].0), Step::Binary(*op, a, b))
             }
             Formula::Select(cond, a, b) => {
-                let [cond, a, b] = [cond, a, b].map(|part| self.add(kernel, part));
+                let [cond, a, b] = [cond, a, b].each(|part| self.add(kernel, part));
                 (self.steps[a].0, Step::Select(cond, a, b))
             }
             Formula::Cast(to, a) => (*to, Step::Cast(self.add(kernel, a))),

@@ -136,7 +136,8 @@ impl Analysis<'_> {
                     self.repeat(counted.label, &counted.body, split || !same);
                 }
                 StmtKind::Break(_) | StmtKind::Continue(_) | StmtKind::Return if !together => {
-                    let depth = self.targets.iter().position(|target| target == kind).map_or(0, |index| index + 1);
+                    let depth =
+                        self.targets.iter().position(|target| target.jumps_as(kind)).map_or(0, |index| index + 1);
                     self.apart = self.apart.min(depth);
                 }
                 _ => {}

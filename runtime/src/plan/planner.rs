@@ -7,7 +7,7 @@ use super::shared::SharedPlanner;
 use super::verdicts::Verdicts;
 use super::{LaunchError, Limits, Parameters, SharedLayout, Variant, shared_offsets};
 use crate::ir::{Kernel, LocId, Op, Param, RegionId, RegionKind, StmtKind, walk};
-use crate::lean::{Gather, Set};
+use crate::lean::{Each, Gather, Set};
 
 /// What planning needs to know of a buffer argument.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -109,7 +109,7 @@ impl Planner {
                 [fit(0, 32), THREADS / fit(0, 32) / z, z]
             }
         });
-        ([0, 1, 2].map(|axis| extent[axis].div_ceil(block[axis])), block)
+        ([0, 1, 2].each(|axis| extent[axis].div_ceil(block[axis])), block)
     }
 
     #[inline]
@@ -177,6 +177,6 @@ fn within(shape: [usize; 3], limits: [usize; 3]) -> Result<[u32; 3], (usize, usi
     let limits = limits.map(|limit| limit.min(u32::MAX as usize));
     match (0..3).find(|&axis| shape[axis] > limits[axis]) {
         Some(axis) => Err((axis, limits[axis])),
-        None => Ok(shape.map(|n| n as u32)),
+        None => Ok(shape.each(|n| n as u32)),
     }
 }

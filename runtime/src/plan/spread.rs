@@ -41,8 +41,8 @@ impl Fact {
 
     /// Of a number with these words in the threads of a block, which form groups of `threads`.
     pub fn of_words(words: &[u64], threads: usize) -> Self {
-        let differing = words.chunks(threads).flat_map(|group| group.iter().map(|word| word ^ group[0])).max();
-        let spread = match differing.unwrap_or(0) {
+        let differing = (0..words.len()).fold(0, |bits, at| bits | (words[at] ^ words[at - at % threads]));
+        let spread = match differing {
             0 => Spread::Same,
             bits if bits >> LANE_BITS == 0 => Spread::LowBits,
             _ => Spread::Any,

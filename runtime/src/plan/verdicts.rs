@@ -12,7 +12,7 @@ use super::proof::{Prover, Verdict};
 use super::shape::Shape;
 use super::{Request, Variant};
 use crate::ir::Kernel;
-use crate::lean::Map;
+use crate::lean::{Each, Map};
 
 /// A launch is remembered in the row that its hash picks, in place of the oldest there.
 const ROWS: usize = 256;
@@ -63,7 +63,7 @@ impl Verdicts {
 
     #[inline(never)]
     fn prove(&self, request: &Request<'_>, row: usize, key: &[u64]) -> &'static Variant {
-        let block = request.block.map(|threads| threads as u32);
+        let block = request.block.each(|threads| threads as u32);
         let prover = self.with_family(block, |family| Arc::clone(&family.shape.prover));
         let verdict = prover.prove(request);
         let variant = self.with_family(block, |family| family.variant(verdict));

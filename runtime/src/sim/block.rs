@@ -15,7 +15,7 @@ use super::trail;
 use super::warp::{Pause, Warp};
 use crate::fault::Fault;
 use crate::ir::Group;
-use crate::lean::Gather;
+use crate::lean::{Each, Gather};
 
 /// Room for a block, which one block after another may use.
 pub struct Block {
@@ -108,7 +108,7 @@ impl Block {
     /// Makes this the block with the given number. It must be new or finished.
     pub fn start(&mut self, context: &Context<'_>, number: u64) {
         self.state.index = position(number, context.launch.grid);
-        self.state.block_idx = self.state.index.map(|index| [index.into(); WARP_SIZE]);
+        self.state.block_idx = self.state.index.each(|index| [index.into(); WARP_SIZE]);
         self.state.bypasses.clear();
         self.state.claims.clear();
         self.state.circle = Circle::default();
@@ -130,7 +130,7 @@ impl Block {
             if yielded {
                 return Ok(false);
             }
-            let Some(first) = self.waiting().next() else {
+            let Some(first) = self.waiting(None) else {
                 context.shadow.end_phase(&self.state.shadow)?;
                 return self.check_all_live(context).map(|()| true);
             };
@@ -144,11 +144,11 @@ impl Block {
         }
     }
 
-    /// One thread of each group that is at a barrier.
-    fn waiting(&self) -> impl Iterator<Item = Arrival> {
-        self.warps.iter().flat_map(|warp| {
-            let groups = warp.groups.waiting().iter();
-            groups.map(|group| Arrival { pc: group.pc, thread: warp.thread(group.lanes.lowest()) })
+    /// A thread of the first group that is at a barrier, other than the one at `except`.
+    fn waiting(&self, except: Option<Pc>) -> Option<Arrival> {
+        self.warps.iter().find_map(|warp| {
+            let group = warp.groups.waiting().iter().find(|group| Some(group.pc) != except)?;
+            Some(Arrival { pc: group.pc, thread: warp.thread(group.lanes.lowest()) })
         })
     }
 
@@ -167,7 +167,7 @@ impl Block {
     fn check_barrier(&self, context: &Context<'_>, first: Arrival) -> Result<(), Fault> {
         let skipped = |bypass: &&Arrival| context.code.instructions[bypass.pc].bypasses(first.pc);
         let trails = self.warps.iter().map(|warp| (warp.index, &warp.trail, warp.groups.live()));
-        let (first, stray, other) = if let Some(other) = self.waiting().find(|other| other.pc != first.pc) {
+        let (first, stray, other) = if let Some(other) = self.waiting(Some(first.pc)) {
             (first, Stray::AtBarrier, other)
         } else if let Some(&other) = self.state.bypasses.iter().find(skipped) {
             (first, Stray::WentPast, other)

@@ -203,7 +203,7 @@ impl Instruction {
         matches!(self, Self::Bypass { meetings } if meetings.contains(&meeting))
     }
 
-    pub fn for_each_register(&mut self, mut visit: impl FnMut(&mut Register, Role)) {
+    pub fn for_each_register(&mut self, visit: &mut dyn FnMut(&mut Register, Role)) {
         let mut read = |source: &mut Source| {
             if let Source::Register(register) = source {
                 visit(register, Role::Read);

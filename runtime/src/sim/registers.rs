@@ -13,7 +13,7 @@ use crate::lean::{Arrange, Gather};
 pub fn pack(code: &mut Code) {
     let mut mentions = vec![Mentions::default(); code.registers];
     for (pc, instruction) in code.instructions.iter_mut().enumerate() {
-        instruction.for_each_register(|register, role| match role {
+        instruction.for_each_register(&mut |register, role| match role {
             Role::Read => mentions[register.0].reads.push(pc),
             Role::Written => mentions[register.0].writes.push(pc),
         });
@@ -37,7 +37,7 @@ pub fn pack(code: &mut Code) {
     }
     code.registers = busy_until.len();
     for instruction in &mut code.instructions {
-        instruction.for_each_register(|register, _| register.0 = packed[register.0]);
+        instruction.for_each_register(&mut |register, _| register.0 = packed[register.0]);
     }
 }
 
@@ -79,7 +79,9 @@ impl Flow {
 
     /// The first and last instruction at which a register is in use, found by going back from its reads to its writes.
     fn life(&mut self, register: usize, Mentions { reads, writes }: Mentions) -> Option<(Pc, Pc)> {
-        let (mut first, mut last) = (*reads.iter().chain(&writes).min()?, *reads.iter().chain(&writes).max()?);
+        // Both lists are in order.
+        let mut first = *reads.first().unwrap_or(&Pc::MAX).min(writes.first().unwrap_or(&Pc::MAX));
+        let mut last = *reads.last().max(writes.last())?;
         // Each is an instruction, and the bound below which a write in its run supplies the word needed there.
         let mut needed: Vec<(Pc, Pc)> = reads.into_iter().map(|pc| (pc, pc)).gather();
         while let Some((pc, bound)) = needed.pop() {
@@ -88,7 +90,7 @@ impl Flow {
             let supplied = writes[..writes.partition_point(|&write| write < bound)].last() >= Some(&start);
             if !supplied && self.live[start].replace(register) != Some(register) {
                 first = first.min(start);
-                needed.extend(self.entries[start].iter().map(|&entry| (entry, entry + 1)));
+                self.entries[start].iter().map(|&entry| (entry, entry + 1)).gather_into(&mut needed);
             }
         }
         Some((first, last))

@@ -87,7 +87,7 @@ fn reads_and_writes(instruction: &Instruction) -> (Vec<usize>, Vec<usize>) {
     if let Instruction::Check { args, .. } = &mut instruction {
         *args = Box::default();
     }
-    instruction.for_each_register(|register, role| match role {
+    instruction.for_each_register(&mut |register, role| match role {
         Role::Read => reads.push(register.0),
         Role::Written => writes.push(register.0),
     });

@@ -10,8 +10,10 @@ use super::code::{Instruction, Pass, Pc};
 use super::lanes::{Lanes, Row, WARP_SIZE, for_lanes};
 use super::report::Stray;
 
+pub type Words = SmallVec<[u64; 4]>;
+
 /// A thread's pass of each enclosing loop, from the outermost and from 0.
-pub type Passes = SmallVec<[u64; 4]>;
+pub type Passes = Words;
 
 /// Lanes whose last [`Instruction::Work`] was the same one, on the same passes.
 struct Mark {
@@ -61,23 +63,40 @@ pub fn find_skip<'a>(
 ) -> Option<(Arrival, Stray, Arrival)> {
     let own = meeting.checked_sub(1)?;
     let Instruction::Work { passes: loops, .. } = &instructions[own] else { return None };
-    let marks = warps.flat_map(|(warp, trail, live)| trail.0.iter().map(move |mark| (warp * WARP_SIZE, mark, live)));
-    let (thread, earliest) = marks
-        .clone()
-        .filter(|(_, mark, live)| mark.pc == own && mark.lanes.0 & live.0 != 0)
-        .map(|(base, mark, live)| (base + Lanes(mark.lanes.0 & live.0).lowest(), mark))
-        .min_by_key(|&(thread, mark)| (&mark.passes, thread))?;
-    let skips = marks.filter_map(|(base, mark, _)| {
-        let Instruction::Work { passes: others, behind } = &instructions[mark.pc] else { return None };
-        let same_loop = |(a, b): &(&Pass, &Pass)| a.head == b.head;
-        let shared = loops.iter().zip(others).take_while(same_loop).count();
-        let stray = match earliest.passes[..shared].iter().zip(&mark.passes).find(|(a, b)| a != b) {
-            Some((&waits, &reached)) if reached > waits => Stray::OnLaterPass { waits, reached, meets: mark.pc == own },
-            None if behind.contains(&meeting) => Stray::WorkedOn,
-            _ => return None,
-        };
-        Some((stray, Arrival { pc: mark.pc, thread: base + mark.lanes.lowest() }))
-    });
-    let (stray, other) = skips.min_by_key(|(_, other)| other.thread)?;
+    let mut earliest: Option<(&Passes, usize)> = None;
+    for (warp, trail, live) in warps.clone() {
+        for mark in trail.0.iter().filter(|mark| mark.pc == own && mark.lanes.0 & live.0 != 0) {
+            let arrival = (&mark.passes, warp * WARP_SIZE + Lanes(mark.lanes.0 & live.0).lowest());
+            earliest = earliest.filter(|&known| known <= arrival).or(Some(arrival));
+        }
+    }
+    let (passes, thread) = earliest?;
+    let mut first: Option<(Stray, Arrival)> = None;
+    for (warp, trail, _) in warps {
+        for mark in &trail.0 {
+            let other = Arrival { pc: mark.pc, thread: warp * WARP_SIZE + mark.lanes.lowest() };
+            if first.as_ref().is_none_or(|(_, known)| other.thread < known.thread)
+                && let Some(stray) = mark.stray(instructions, meeting, loops, passes)
+            {
+                first = Some((stray, other));
+            }
+        }
+    }
+    let (stray, other) = first?;
     Some((Arrival { pc: meeting, thread }, stray, other))
+}
+
+impl Mark {
+    /// How these lanes have got beyond a thread that waits at `meeting`, on these `passes` of the `loops` around it.
+    fn stray(&self, instructions: &[Instruction], meeting: Pc, loops: &[Pass], passes: &Passes) -> Option<Stray> {
+        let Instruction::Work { passes: others, behind } = &instructions[self.pc] else { return None };
+        let shared = loops.iter().zip(others).take_while(|(a, b)| a.head == b.head).count();
+        match passes[..shared].iter().zip(&self.passes).find(|(a, b)| a != b) {
+            Some((&waits, &reached)) if reached > waits => {
+                Some(Stray::OnLaterPass { waits, reached, meets: self.pc + 1 == meeting })
+            }
+            None if behind.contains(&meeting) => Some(Stray::WorkedOn),
+            _ => None,
+        }
+    }
 }

@@ -12,6 +12,7 @@ use super::report::{self, Stray};
 use super::trail::{self, Trail};
 use crate::fault::{Fault, ThreadId};
 use crate::ir::{self, Scalar, SiteId};
+use crate::lean::Gather;
 
 pub struct Warp {
     /// Its place in the block.
@@ -276,10 +277,10 @@ impl Warp {
                     }
                 }
                 Instruction::Claim { ref passes, ref values, ref types } => {
-                    let (mut rest, rows) = (lanes, values.iter().map(|&value| row!(value)).collect::<Vec<_>>());
+                    let (mut rest, rows) = (lanes, values.iter().map(|&value| row!(value)).gather());
                     while !rest.is_empty() {
                         let (alike, counts) = trail::take_alike(&mut rest, passes.iter().map(|pass| row!(pass.count)));
-                        let checked = block.claims.check((group.pc, passes, &counts), self.index, alike, &rows);
+                        let checked = block.claims.check((group.pc, &counts), self.index, alike, &rows);
                         checked.map_err(|claims| (alike.lowest(), Failure::NotUniform(types.clone(), claims)))?;
                     }
                 }

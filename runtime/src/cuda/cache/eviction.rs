@@ -9,6 +9,7 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 
 use super::entry::{SIGNATURE, is_our_name};
+use crate::cuda::listing::list;
 use crate::lean::{Arrange, Gather};
 
 /// Its length is the number of blocks written since the last sweep, which appending can raise without a lock.
@@ -48,8 +49,8 @@ fn add(tally: &Path, blocks: u64) -> io::Result<u64> {
 
 /// Keeps the newest files that fit in `room`. Drafts count, so those of killed processes go in their turn.
 fn sweep(folder: &Path, room: u64) {
-    let mut files: Vec<_> = (fs::read_dir(folder).into_iter().flatten().flatten())
-        .filter(|file| file.file_name().to_str().is_some_and(is_our_name))
+    let mut files = list(folder, &is_our_name)
+        .iter()
         .filter_map(|file| {
             let found = file.metadata().ok().filter(fs::Metadata::is_file)?;
             Some((found.modified().ok()?, found.len().max(1).next_multiple_of(BLOCK), file.path()))

@@ -53,8 +53,7 @@ impl Cache {
         let draft = folder.ancestors().find(|above| above.exists()).unwrap_or(folder).join(entry::draft_name());
         File::create_new(&draft)?;
         fs::remove_file(&draft)?;
-        let files = fs::read_dir(folder).into_iter().flatten().flatten();
-        Ok(files.filter(|file| file.file_name().to_str().is_some_and(entry::is_our_name)).count())
+        Ok(super::listing::list(folder, &entry::is_our_name).len())
     }
 
     /// Gives what `load` makes of the image for `key`. One that is missing, or that `load` refuses, is compiled anew.

@@ -8,9 +8,9 @@ mod survey;
 use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::path::Path;
+use std::ptr;
 use std::sync::OnceLock;
 use std::time::{Instant, UNIX_EPOCH};
-use std::{ptr, thread};
 
 pub use self::survey::Survey;
 use super::blame::blame;
@@ -20,6 +20,7 @@ use super::library::{self, Library};
 use super::usage::Usage;
 use crate::emit::Program;
 use crate::lean::Gather;
+use crate::stack::with_stack;
 use crate::{Error, LOG_TARGET, Result};
 
 type Handle = *mut c_void;
@@ -231,11 +232,7 @@ impl Nvrtc {
         let text = |text: &str| CString::new(text).map_err(|error| error.to_string());
         let (source, name) = (text(source)?, text(name)?);
         let options = options.iter().copied().map(text).try_gather()?;
-        let work = || self.run_here(&source, &name, &options, output);
-        thread::scope(|scope| match thread::Builder::new().stack_size(COMPILER_STACK).spawn_scoped(scope, work) {
-            Ok(compiler) => compiler.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            Err(_) => work(),
-        })
+        with_stack("warpsmith NVRTC", COMPILER_STACK, || self.run_here(&source, &name, &options, output))
     }
 
     fn run_here(&self, source: &CStr, name: &CStr, options: &[CString], output: &Output) -> Result<Vec<u8>, String> {

@@ -5,7 +5,7 @@ use super::{Lowered, Lowerer};
 use crate::front::description::Intrinsic;
 use crate::front::ty::Ty;
 use crate::ir::{Axis, Binary, Effect, Op, Operand, Scalar, StmtKind};
-use crate::lean::Gather;
+use crate::lean::{Each, Gather};
 
 impl Lowerer<'_> {
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, args: Vec<Val>, result: Ty) -> Lowered<Val> {
@@ -148,7 +148,7 @@ impl Lowerer<'_> {
         let plain = [Binary::Eq, Binary::Ne, Binary::Lt, Binary::Le, Binary::Gt, Binary::Ge].into_iter().find(is_plain);
         let mut result = plain.map_or(Operand::bool(false), |op| self.ir.binary(op, a, b));
         for (first, second, _) in pairs().filter(|&(.., answer)| answer && plain.is_none()) {
-            let [is_first, is_second] = [(a, first), (b, second)].map(|(actual, number)| {
+            let [is_first, is_second] = [(a, first), (b, second)].each(|(actual, number)| {
                 self.ir.binary(Binary::Eq, actual, Operand::integer(Scalar::U32, number as i128))
             });
             let is_pair = self.ir.binary(Binary::And, is_first, is_second);

@@ -37,6 +37,7 @@ use super::syntax::{At, Function, LocalId, Slot};
 use super::ty::Ty;
 use crate::ir::{self, Builder, Kernel, Layout, Loc, LocId, Operand, Options, Refusal, RegionId};
 use crate::lean::{Map, Set, Table};
+use crate::stack::with_stack;
 
 /// The most values that a kernel may compute, with every call inlined and before simplifying.
 const MAX_VALUES: usize = 100_000;
@@ -51,12 +52,7 @@ const MAX_DEPTH: usize = 2_000;
 const STACK_BYTES: usize = 128 << 20;
 
 pub fn kernel(callee: Callee, options: Options) -> Result<Kernel, Box<Refusal>> {
-    let run = move || lower(callee, options);
-    match std::thread::Builder::new().name("warpsmith lowering".to_owned()).stack_size(STACK_BYTES).spawn(run) {
-        Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-        // Without threads, the caller's stack has to do.
-        Err(_) => run(),
-    }
+    with_stack("warpsmith lowering", STACK_BYTES, || lower(callee, options))
 }
 
 fn lower(callee: Callee, options: Options) -> Result<Kernel, Box<Refusal>> {

@@ -9,7 +9,7 @@ use super::blocks::Holder;
 use super::state::State;
 use crate::host::backend::Backend;
 use crate::host::lock;
-use crate::host::order::Access;
+use crate::host::order::{Access, Mark};
 use crate::{Error, Result};
 
 /// Keeps replays away from a running call's memory.
@@ -66,7 +66,8 @@ impl<B: Backend> Ordered<B> {
                 lock(&self.state).order.finish(mark);
             }
         }
-        self.show(marks.iter().flat_map(|mark| mark.reach()))?;
-        marks.iter().flat_map(|mark| mark.reach()).try_for_each(|(lane, ticket)| self.deliver(lane, ticket))
+        let reached = Mark::reach_of_all(&marks);
+        self.show(reached.iter().copied())?;
+        reached.iter().try_for_each(|&(lane, ticket)| self.deliver(lane, ticket))
     }
 }

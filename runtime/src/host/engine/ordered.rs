@@ -15,6 +15,7 @@ use crate::Result;
 use crate::host::backend::{Backend, Job, Memory, Move, Region, Step};
 use crate::host::lock;
 use crate::host::order::{Access, AllocationId, Lane, Mark, Ticket};
+use crate::lean::{Each, Gather};
 
 pub struct Ordered<B: Backend> {
     pub(super) state: Mutex<State<B>>,
@@ -113,10 +114,10 @@ impl<B: Backend> Engine for Ordered<B> {
 
     fn synchronize_all(&self) -> Result<()> {
         let lanes = lock(&self.state).lanes();
-        let ends = lanes.map(|lane| Ok((lane, self.drain(lane)?.ticket))).collect::<Result<Vec<_>>>()?;
+        let ends = lanes.map(|lane| self.drain(lane).map(|end| (lane, end.ticket))).try_gather()?;
         self.show(ends.iter().copied())?;
         self.sweep_if_idle()?;
-        ends.into_iter().try_for_each(|(lane, ticket)| self.deliver(lane, ticket))
+        ends.iter().try_for_each(|&(lane, ticket)| self.deliver(lane, ticket))
     }
 
     fn record(&self, lane: Lane) -> Result<Point> {
@@ -207,7 +208,7 @@ impl<B: Backend> Engine for Ordered<B> {
 
     unsafe fn apply(&self, lane: Lane, moves: &[Move], accesses: &[Access]) -> Result<()> {
         let mut state = lock(&self.state);
-        let sides = [0, accesses.len() - 1].map(|side| state.blocks.memory(&accesses[side]));
+        let sides = [0, accesses.len() - 1].each(|side| state.blocks.memory(&accesses[side]));
         state.issue(&self.backend, lane, accesses, false, |queue, _| {
             // SAFETY: the queue follows all earlier conflicts, and later ones, freeing included, will follow it.
             moves.iter().try_for_each(|&change| unsafe { self.backend.apply(queue, change, sides) })

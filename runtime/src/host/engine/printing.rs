@@ -16,7 +16,8 @@ use crate::Result;
 use crate::host::backend::Backend;
 use crate::host::kernels::Lowered;
 use crate::host::lock;
-use crate::host::order::{Lane, Ticket};
+use crate::host::order::{Lane, Mark, Ticket};
+use crate::lean::Gather;
 
 impl<B: Backend> Ordered<B> {
     /// Comes just before an operation that prints is issued on `lane`.
@@ -31,7 +32,7 @@ impl<B: Backend> Ordered<B> {
     /// Shows what was printed up to each of the `finished` tickets.
     #[inline]
     pub(super) fn show(&self, finished: impl Iterator<Item = (Lane, Ticket)>) -> Result<()> {
-        if self.has_output.load(Ordering::Relaxed) { self.show_pending(&Vec::from_iter(finished)) } else { Ok(()) }
+        if self.has_output.load(Ordering::Relaxed) { self.show_pending(&finished.gather()) } else { Ok(()) }
     }
 
     #[cold]
@@ -55,10 +56,10 @@ impl<B: Backend> Ordered<B> {
 
 impl<B: Backend> Flush for Ordered<B> {
     fn flush(&self) {
-        let lanes = Vec::from_iter(lock(&self.state).logs.lanes());
+        let lanes = lock(&self.state).logs.lanes().gather();
         // A failure means that the device is lost, and its output with it.
-        let marks = Vec::from_iter(lanes.into_iter().filter_map(|lane| self.drain(lane).ok()));
-        let _ = self.show(marks.iter().flat_map(|mark| mark.reach()));
+        let marks = lanes.iter().filter_map(|&lane| self.drain(lane).ok()).gather();
+        let _ = self.show_pending(&Mark::reach_of_all(&marks));
     }
 }
 

@@ -17,6 +17,7 @@ use std::sync::Arc;
 
 use self::history::History;
 use crate::Result;
+use crate::lean::Gather;
 
 /// A stream, by its position on its device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,7 +73,15 @@ impl Mark {
     /// How far along each lane this operation reaches: those it depends on, then its own.
     pub fn reach(&self) -> impl Iterator<Item = (Lane, Ticket)> {
         let others = self.after.iter().enumerate().map(|(lane, &ticket)| (Lane(lane), ticket));
-        others.filter(|&(lane, ticket)| ticket > 0 && lane != self.lane).chain([(self.lane, self.ticket)])
+        others.filter(|&(lane, ticket)| ticket > 0 && lane != self.lane).chain(Some((self.lane, self.ticket)))
+    }
+
+    pub fn reach_of_all(marks: &[Self]) -> Vec<(Lane, Ticket)> {
+        let mut all = Vec::new();
+        for mark in marks {
+            mark.reach().gather_into(&mut all);
+        }
+        all
     }
 
     /// May miss marks whose dependencies are equal but were built apart.

@@ -4,7 +4,7 @@
 
 use super::sources::{Content, Sources};
 use crate::ir::*;
-use crate::lean::Gather;
+use crate::lean::{Each, Gather};
 
 enum Need {
     Stmt(u32),
@@ -58,7 +58,7 @@ fn mark(sources: &Sources) -> Needed {
                 match sources.contents[index as usize] {
                     Content::Unset(_) => {}
                     Content::Set(stmt) => pending.push(Need::Stmt(stmt)),
-                    Content::Either(a, b, _) => pending.extend([a, b].map(Need::Content)),
+                    Content::Either(a, b, _) => pending.extend([a, b].each(Need::Content)),
                 }
             }
             _ => {}

@@ -33,11 +33,12 @@ pub fn simplify(kernel: &mut Kernel) -> Result<(), Box<Refusal>> {
     if reserve::run(kernel)? {
         settle(kernel);
     }
-    let zeros: Body = unset_cells(kernel)
+    let mut zeros: Body = unset_cells(kernel)
         .into_iter()
         .map(|cell| Stmt { kind: StmtKind::Set(cell, Operand::Const(Const::zero(kernel[cell].ty))), loc: kernel.loc })
         .gather();
-    kernel.body.splice(0..0, zeros);
+    zeros.append(&mut kernel.body);
+    kernel.body = zeros;
     Ok(())
 }
 

@@ -44,7 +44,9 @@ pub fn run(kernel: &mut Kernel) -> Result<bool, Box<Refusal>> {
 
 fn remove_reserves(body: &mut Body) {
     body.retain(|stmt| !matches!(stmt.kind, StmtKind::Reserve { .. }));
-    body.iter_mut().flat_map(|stmt| stmt.kind.bodies_mut()).for_each(remove_reserves);
+    for stmt in body {
+        stmt.kind.bodies_mut().for_each(remove_reserves);
+    }
 }
 
 type Traced = Result<Arc<Formula>, &'static str>;

@@ -16,13 +16,17 @@ pub fn diverges(body: &[Stmt]) -> bool {
 /// How often `jump` occurs in `body`, at any depth.
 pub fn count(body: &[Stmt], jump: &StmtKind) -> usize {
     let mut found = 0;
-    walk(body, &mut |stmt| found += usize::from(stmt.kind == *jump));
+    walk(body, &mut |stmt| found += usize::from(stmt.kind.jumps_as(jump)));
     found
 }
 
 /// How deep bodies nest inside `body`.
 pub fn height(body: &[Stmt]) -> usize {
-    body.iter().flat_map(|stmt| stmt.kind.bodies()).map(|inner| 1 + height(inner)).max().unwrap_or(0)
+    let mut most = 0;
+    for stmt in body {
+        stmt.kind.bodies().for_each(|inner| most = most.max(1 + height(inner)));
+    }
+    most
 }
 
 /// The cells that `body` sets at any depth, each once.

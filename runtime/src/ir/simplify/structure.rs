@@ -26,7 +26,7 @@ pub fn run(kernel: &mut Kernel) -> bool {
 
 /// Removes `jump` wherever the end of `body` would be reached without it.
 fn strip_tail(body: &mut Body, jump: &StmtKind) -> bool {
-    let popped = body.pop_if(|last| last.kind == *jump).is_some();
+    let popped = body.pop_if(|last| last.kind.jumps_as(jump)).is_some();
     match body.last_mut().map(|last| &mut last.kind) {
         Some(kind @ (StmtKind::If { .. } | StmtKind::Block { .. })) => {
             kind.bodies_mut().fold(popped, |changed, inner| strip_tail(inner, jump) | changed)
@@ -44,7 +44,7 @@ fn shorten_exits(body: &mut Body, exit: &StmtKind) -> bool {
     };
     let mut changed = false;
     walk_mut(inner, &mut |kind| {
-        if kind == exit {
+        if kind.jumps_as(exit) {
             (*kind, changed) = (StmtKind::Break(label), true);
         }
     });
@@ -58,7 +58,7 @@ fn removable(kind: &StmtKind, is_last: bool, exit: &StmtKind) -> usize {
         StmtKind::If { then, otherwise, .. } if is_last || (otherwise.is_empty() && diverges(then)) => {
             removable_in(then, exit) + removable_in(otherwise, exit)
         }
-        _ => usize::from(kind == exit),
+        _ => usize::from(kind.jumps_as(exit)),
     }
 }
 

@@ -5,6 +5,7 @@
 use super::shape::{diverges, height, walk_mut};
 use super::{new_cell, new_value};
 use crate::ir::*;
+use crate::lean::Each;
 
 /// The most statements between the two `If`s, and the furthest that a path is searched for a set.
 const WINDOW: usize = 64;
@@ -59,7 +60,7 @@ pub fn into_previous(
             carried.push((*value, std::mem::replace(op, Op::Read(cell)), cell, stmt.loc));
         }
     }
-    let mut arms = arms.map(std::mem::take);
+    let mut arms = arms.each(std::mem::take);
     let mut take_arm = |holds: bool| {
         let arm = &mut arms[usize::from(!holds)];
         if is_copyable(arm) { arm.clone() } else { std::mem::take(arm) }
@@ -71,7 +72,7 @@ pub fn into_previous(
             let copy = new_value(kernel, kernel[*value].ty, kernel[*value].name.clone());
             renamed.push((Operand::from(*value), Operand::from(copy)));
             let kinds = [StmtKind::Let(copy, op.clone()), StmtKind::Set(*cell, copy.into())];
-            tail.extend(kinds.map(|kind| Stmt { kind, loc: *loc }));
+            tail.extend(kinds.each(|kind| Stmt { kind, loc: *loc }));
         }
         match path.outcome {
             Some(holds) => tail.extend(take_arm(holds)),

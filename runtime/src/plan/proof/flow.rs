@@ -10,6 +10,7 @@ use super::tables::Table;
 use crate::ir::{
     Binary, Const, Effect, Geometry, Label, Op, Operand, RegionKind, Scalar, SiteId, SiteKind, Stmt, StmtKind, Value,
 };
+use crate::lean::Each;
 use crate::plan::{MAX_ALIGN, Source};
 
 impl Analysis<'_> {
@@ -69,7 +70,7 @@ impl Analysis<'_> {
                 }
                 StmtKind::If { cond, then, otherwise } => {
                     let cond = self.known(*cond);
-                    let [yes, no] = [(then, true), (otherwise, false)].map(|(arm, wanted)| {
+                    let [yes, no] = [(then, true), (otherwise, false)].each(|(arm, wanted)| {
                         let path = self.assume(state.path, cond, wanted, fails(arm) || fails(body))?;
                         self.body(arm, State { path, ..state })
                     });
@@ -156,7 +157,7 @@ impl Analysis<'_> {
             }
             _ if ty == Scalar::Bool => return self.values[self.prover.outline.slot(value)] = self.condition(path, op),
             Op::Select(cond, a, b) => {
-                let ways = [true, false].map(|wanted| self.assume(path, self.known(cond), wanted, false));
+                let ways = [true, false].each(|wanted| self.assume(path, self.known(cond), wanted, false));
                 let (a, b) = (self.known(a), self.known(b));
                 let known = match ways {
                     [Some(yes), Some(no)] => self.merge(&mut state.path, [(yes, a), (no, b)], path, ty),
@@ -179,7 +180,7 @@ impl Analysis<'_> {
             }
             Op::Cast(_, a) | Op::Bitcast(_, a) if kernel.type_of(a).is_integer() => self.number(path, a).into(),
             Op::Cast(_, a) if kernel.type_of(a) == Scalar::Bool => {
-                let [yes, no] = [true, false].map(|wanted| self.assume(path, self.known(a), wanted, false).is_some());
+                let [yes, no] = [true, false].each(|wanted| self.assume(path, self.known(a), wanted, false).is_some());
                 Range { low: i128::from(yes && !no), high: yes.into() }.into()
             }
             _ => Range::whole(ty).into(),

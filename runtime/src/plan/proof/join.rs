@@ -6,6 +6,7 @@ use super::analysis::{Analysis, Known, Number, State};
 use super::facts::{Effort, Path};
 use super::truth::Truth;
 use crate::ir::{Cell, Scalar};
+use crate::lean::Each;
 
 impl Analysis<'_> {
     /// The state after either of two ways, of which any may be impossible.
@@ -22,7 +23,7 @@ impl Analysis<'_> {
         let parted = self.facts.common(one.path, other.path);
         let mut joined = State { path: parted, cells: a };
         for cell in changed {
-            let ways = [one, other].map(|state| (state.path, self.read(state, cell)));
+            let ways = [one, other].each(|state| (state.path, self.read(state, cell)));
             let known = self.merge(&mut joined.path, ways, parted, self.prover.kernel[cell].ty);
             self.assign(&mut joined, cell, known);
         }

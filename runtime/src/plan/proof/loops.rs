@@ -11,6 +11,7 @@ use super::form::{Form, floor};
 use super::range::Range;
 use super::trend::Trend;
 use crate::ir::{Binary, Cell, Direction, For, Geometry, Label, Op, Operand, Scalar, Stmt};
+use crate::lean::Each;
 
 /// The bounds tried for a cell that keeps growing: with room for 32-bit arithmetic, for 64-bit, and none.
 const RUNGS: [i128; 3] = [(1 << 30) - 1, (1 << 62) - 1, 1 << 64];
@@ -89,7 +90,7 @@ impl Analysis<'_> {
             Direction::Down => Number::constant(1),
         };
         let (gap, claim) = (i128::from(!counted.inclusive), self.prover.claims.of_value(counted.counter));
-        let ends = [&start, &end].map(|bound| self.bounds(path, bound));
+        let ends = [&start, &end].each(|bound| self.bounds(path, bound));
         let range = Range { low: ends[0].low, high: ends[1].high - gap };
         let past = Range { low: range.low - 1, high: range.high + step.range.high };
         if !past.hull(ends[0]).hull(ends[1]).hull(step.range).is_within(Range::SMALL) {
@@ -147,10 +148,10 @@ impl Analysis<'_> {
             let low = start.low.min(guess.reach[0].saturating_neg()).max(ty.min());
             let range = Range { low, high: start.high.max(guess.reach[1]).min(ty.max()) };
             let paces = self.paces(trend);
-            let paces = [0, 1].map(|side| paces[side].filter(|_| guess.keeps_pace[side]));
+            let paces = [0, 1].each(|side| paces[side].filter(|_| guess.keeps_pace[side]));
             let now = paces.map(|pace| first.form.combine(1, &pass.form, pace?));
-            let next = [0, 1].map(|side| now[side]?.offset(paces[side]?.into()));
-            let now = [0, 1].map(|side| now[side].filter(|_| next[side].is_some()));
+            let next = [0, 1].each(|side| now[side]?.offset(paces[side]?.into()));
+            let now = [0, 1].each(|side| now[side].filter(|_| next[side].is_some()));
             let number = match now {
                 [Some(form), Some(same)] if form == same => {
                     state.path = self.order(state.path, &Form::constant(range.low), &form, 0);

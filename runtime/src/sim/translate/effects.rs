@@ -2,7 +2,7 @@
 
 use super::Translator;
 use crate::ir::{Effect, Operand, Value};
-use crate::lean::Gather;
+use crate::lean::{Each, Gather};
 use crate::sim::code::{Instruction, Register, Uniform};
 use crate::sim::collective::Collective;
 use crate::sim::memory::Access;
@@ -20,7 +20,7 @@ impl Translator<'_> {
             Effect::CompareSwap { ptr, expected, new } => {
                 self.polls += 1;
                 let ty = kernel.type_of(new);
-                let [ptr, expected, new] = [ptr, expected, new].map(|operand| self.source(operand));
+                let [ptr, expected, new] = [ptr, expected, new].each(|operand| self.source(operand));
                 self.emit(Instruction::CompareSwap { result, ty, ptr, expected, new });
             }
             Effect::AtomicLoad { ty, ptr, ordered } => {

@@ -66,7 +66,7 @@ fn is_meeting(kind: &StmtKind) -> bool {
 
 /// Whether a thread could get to the end of this loop's body without attending one of its meetings.
 fn may_skip_meeting(body: &[Stmt]) -> bool {
-    body.iter().flat_map(|stmt| stmt.kind.bodies()).any(|inner| holds(inner, is_meeting))
+    body.iter().any(|stmt| stmt.kind.bodies().any(|inner| holds(inner, is_meeting)))
         || holds(body, is_meeting) && holds(body, |kind| matches!(kind, StmtKind::Continue(_)))
 }
 
