@@ -3,12 +3,14 @@
 use std::fmt::{Display, Write};
 
 pub trait Gather: Iterator + Sized {
+    #[inline]
     fn gather(self) -> Vec<Self::Item> {
         let mut all = Vec::new();
         self.gather_into(&mut all);
         all
     }
 
+    #[inline]
     fn gather_into(self, all: &mut Vec<Self::Item>) {
         for item in self {
             all.push(item);
@@ -16,6 +18,7 @@ pub trait Gather: Iterator + Sized {
     }
 
     /// Stops at the first error.
+    #[inline]
     fn try_gather<T, E>(self) -> Result<Vec<T>, E>
     where
         Self: Iterator<Item = Result<T, E>>,
@@ -28,6 +31,7 @@ pub trait Gather: Iterator + Sized {
     }
 
     /// Stops at the first `None`.
+    #[inline]
     fn gather_some<T>(self) -> Option<Vec<T>>
     where
         Self: Iterator<Item = Option<T>>,
@@ -40,6 +44,7 @@ pub trait Gather: Iterator + Sized {
     }
 
     /// The items' text, with `separator` between them.
+    #[inline]
     fn joined(self, separator: &str) -> String
     where
         Self::Item: Display,

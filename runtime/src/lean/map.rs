@@ -21,20 +21,24 @@ fn search(len: usize, compare: &dyn Fn(usize) -> Ordering) -> Result<usize, usiz
 pub struct Map<K, V>(Vec<(K, V)>);
 
 impl<K, V> Default for Map<K, V> {
+    #[inline]
     fn default() -> Self {
         Self(Vec::new())
     }
 }
 
 impl<K: Ord, V> Map<K, V> {
+    #[inline]
     fn find(&self, key: &K) -> Result<usize, usize> {
         search(self.0.len(), &|at| self.0[at].0.cmp(key))
     }
 
+    #[inline]
     pub fn get(&self, key: &K) -> Option<&V> {
         self.find(key).ok().map(|at| &self.0[at].1)
     }
 
+    #[inline]
     pub fn insert(&mut self, key: K, value: V) {
         match self.find(&key) {
             Ok(at) => self.0[at].1 = value,
@@ -42,6 +46,7 @@ impl<K: Ord, V> Map<K, V> {
         }
     }
 
+    #[inline]
     pub fn get_or_insert_with(&mut self, key: K, make: impl FnOnce() -> V) -> &mut V {
         let at = self.find(&key).unwrap_or_else(|at| {
             self.0.insert(at, (key, make()));
@@ -50,15 +55,18 @@ impl<K: Ord, V> Map<K, V> {
         &mut self.0[at].1
     }
 
+    #[inline]
     pub fn remove(&mut self, key: &K) -> Option<V> {
         self.find(key).ok().map(|at| self.0.remove(at).1)
     }
 
+    #[inline]
     pub fn clear(&mut self) {
         self.0.clear();
     }
 
     /// In the order of the keys.
+    #[inline]
     pub fn entries(&self) -> &[(K, V)] {
         &self.0
     }
@@ -67,6 +75,7 @@ impl<K: Ord, V> Map<K, V> {
 impl<K: Ord, V> Index<&K> for Map<K, V> {
     type Output = V;
 
+    #[inline]
     fn index(&self, key: &K) -> &V {
         self.get(key).expect("the key was added")
     }
@@ -76,30 +85,36 @@ impl<K: Ord, V> Index<&K> for Map<K, V> {
 pub struct Set<K>(Vec<K>);
 
 impl<K> Default for Set<K> {
+    #[inline]
     fn default() -> Self {
         Self(Vec::new())
     }
 }
 
 impl<K: Ord> Set<K> {
+    #[inline]
     fn find(&self, key: &K) -> Result<usize, usize> {
         search(self.0.len(), &|at| self.0[at].cmp(key))
     }
 
+    #[inline]
     pub fn contains(&self, key: &K) -> bool {
         self.find(key).is_ok()
     }
 
     /// Gives whether the key is new.
+    #[inline]
     pub fn insert(&mut self, key: K) -> bool {
         self.find(&key).map_err(|at| self.0.insert(at, key)).is_err()
     }
 
     /// Gives whether the key was there.
+    #[inline]
     pub fn remove(&mut self, key: &K) -> bool {
         self.find(key).map(|at| self.0.remove(at)).is_ok()
     }
 
+    #[inline]
     pub fn extend(&mut self, keys: impl IntoIterator<Item = K>) {
         for key in keys {
             self.insert(key);
@@ -107,6 +122,7 @@ impl<K: Ord> Set<K> {
     }
 
     /// In order.
+    #[inline]
     pub fn keys(&self) -> &[K] {
         &self.0
     }

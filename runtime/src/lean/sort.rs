@@ -6,10 +6,12 @@ use std::cmp::Ordering;
 pub trait Arrange<T> {
     fn arrange_by(&mut self, compare: impl Fn(&T, &T) -> Ordering);
 
+    #[inline]
     fn arrange_by_key<K: Ord>(&mut self, key: impl Fn(&T) -> K) {
         self.arrange_by(|a, b| key(a).cmp(&key(b)));
     }
 
+    #[inline]
     fn arrange(&mut self)
     where
         T: Ord,
@@ -19,6 +21,7 @@ pub trait Arrange<T> {
 }
 
 impl<T> Arrange<T> for [T] {
+    #[inline]
     fn arrange_by(&mut self, compare: impl Fn(&T, &T) -> Ordering) {
         for (place, from) in swaps(self.len(), &|a, b| compare(&self[a], &self[b])).into_iter().enumerate() {
             self.swap(place, from);

@@ -10,6 +10,7 @@ pub struct Table<K, V> {
 }
 
 impl<K, V> Default for Table<K, V> {
+    #[inline]
     fn default() -> Self {
         Self { entries: Vec::new(), places: Places::default() }
     }
@@ -17,6 +18,7 @@ impl<K, V> Default for Table<K, V> {
 
 impl<K: Hash + Eq, V> Table<K, V> {
     /// The key's place, or else its hash.
+    #[inline]
     fn find(&self, key: &K) -> Result<usize, u64> {
         let hash = FxBuildHasher.hash_one(key);
         let mut next = self.places.newest(hash);
@@ -29,16 +31,19 @@ impl<K: Hash + Eq, V> Table<K, V> {
         Err(hash)
     }
 
+    #[inline]
     fn add(&mut self, hash: u64, key: K, value: V) -> usize {
         self.entries.push((key, value));
         self.places.add(hash)
     }
 
+    #[inline]
     pub fn get(&self, key: &K) -> Option<&V> {
         Some(&self.entries[self.find(key).ok()?].1)
     }
 
     /// Gives the value that this replaces.
+    #[inline]
     pub fn insert(&mut self, key: K, value: V) -> Option<V> {
         match self.find(&key) {
             Ok(place) => return Some(std::mem::replace(&mut self.entries[place].1, value)),
@@ -47,6 +52,7 @@ impl<K: Hash + Eq, V> Table<K, V> {
         None
     }
 
+    #[inline]
     pub fn get_or_insert_with(&mut self, key: K, make: impl FnOnce() -> V) -> &mut V {
         let place = match self.find(&key) {
             Ok(place) => place,
@@ -56,6 +62,7 @@ impl<K: Hash + Eq, V> Table<K, V> {
     }
 
     /// In the order in which the keys came.
+    #[inline]
     pub fn entries(&self) -> &[(K, V)] {
         &self.entries
     }
