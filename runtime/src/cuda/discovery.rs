@@ -1,7 +1,7 @@
 //! Where NVRTC may be. This looks only at the environment and at file names; opening a candidate is the caller's job.
 
 use super::listing::list;
-use crate::lean::{Arrange, Gather};
+use crate::lean::{AddAll, Arrange, Gather};
 use std::ffi::OsString;
 use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
@@ -91,24 +91,24 @@ fn wheels(env: Environment) -> Place {
     let paths = |name| env(name).map_or_else(Vec::new, |value| std::env::split_paths(&value).gather());
     let mut prefixes: Vec<PathBuf> =
         ["VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONUSERBASE"].into_iter().filter_map(env).map(PathBuf::from).gather();
-    prefixes.extend(env("HOME").map(|home| Path::new(&home).join(".local")));
+    prefixes.add_all(env("HOME").map(|home| Path::new(&home).join(".local")));
     for folder in paths("PATH").into_iter().filter(|folder| folder.is_absolute()) {
         if folder.join("python.exe").exists() {
             prefixes.push(folder);
         } else if folder.join("python3").exists() {
-            prefixes.extend(folder.parent().map(Path::to_owned));
+            prefixes.add_all(folder.parent().map(Path::to_owned));
             // Debian's Python lives in /usr, and its pip installs under /usr/local.
-            prefixes.extend(folder.parent().map(|prefix| prefix.join("local")));
+            prefixes.add_all(folder.parent().map(|prefix| prefix.join("local")));
             // pyenv puts only stand-ins on PATH, and keeps its Pythons beside them.
             if folder.ends_with("shims") {
-                prefixes.extend(entries(&folder.with_file_name("versions"), ""));
+                prefixes.add_all(entries(&folder.with_file_name("versions"), ""));
             }
         }
     }
     let mut sites: Vec<PathBuf> = paths("PYTHONPATH").into_iter().filter(|site| site != Path::new("")).gather();
     for prefix in prefixes {
         for python in ["lib", "lib64"].iter().flat_map(|lib| entries(&prefix.join(lib), "python3")) {
-            sites.extend([python.join("site-packages"), python.join("dist-packages")]);
+            sites.add_all([python.join("site-packages"), python.join("dist-packages")]);
         }
         sites.push(prefix.join("Lib/site-packages"));
     }

@@ -14,7 +14,7 @@ use super::helpers::Helper;
 use super::polling::polls;
 use super::text::Node;
 use crate::ir::{Kernel, Label, LocId, Operand, Stmt, StmtKind, walk};
-use crate::lean::Map;
+use crate::lean::{AddAll, Map};
 
 /// Past this depth an early exit stays a `goto`, so that a long run of them does not nest without end.
 const DEEPEST_ELSE: usize = 24;
@@ -76,7 +76,7 @@ impl Emitter<'_> {
             let rest_is_else = self.exits_early(stmt, end);
             match &stmt.kind {
                 StmtKind::If { cond, then, .. } if rest_is_else => {
-                    nodes.extend(self.branch(*cond, [then, rest], end, stmt.loc));
+                    nodes.add_all(self.branch(*cond, [then, rest], end, stmt.loc));
                 }
                 StmtKind::Set(cell, operand) => {
                     let declare = std::mem::take(&mut cells).contains(cell);
@@ -108,22 +108,22 @@ impl Emitter<'_> {
     fn statement(&mut self, stmt: &Stmt, after: Option<Target>, nodes: &mut Vec<Node>) {
         let line = |text| Node::Line(text, Some(stmt.loc));
         match &stmt.kind {
-            StmtKind::Let(value, op) => nodes.extend(self.compute(*value, op).map(line)),
+            StmtKind::Let(value, op) => nodes.add_all(self.compute(*value, op).map(line)),
             StmtKind::Set(cell, operand) => nodes.push(line(self.set(*cell, *operand, false))),
-            StmtKind::Load { values, ptr } => nodes.extend(self.load(values, *ptr).into_iter().map(line)),
-            StmtKind::Store { ptr, values } => nodes.extend(self.store(*ptr, values).into_iter().map(line)),
-            StmtKind::Effect(result, effect) => nodes.extend(self.effect(*result, effect).map(line)),
+            StmtKind::Load { values, ptr } => nodes.add_all(self.load(values, *ptr).into_iter().map(line)),
+            StmtKind::Store { ptr, values } => nodes.add_all(self.store(*ptr, values).into_iter().map(line)),
+            StmtKind::Effect(result, effect) => nodes.add_all(self.effect(*result, effect).map(line)),
             StmtKind::Check { ok, site, args } => nodes.push(line(self.check(*ok, *site, args))),
             StmtKind::Fail { site, args } => nodes.push(line(self.fail(*site, args))),
             StmtKind::Reserve { .. } => {}
             StmtKind::If { cond, then, otherwise } => {
-                nodes.extend(self.branch(*cond, [then, otherwise], after, stmt.loc))
+                nodes.add_all(self.branch(*cond, [then, otherwise], after, stmt.loc))
             }
             StmtKind::Block { label, body } => {
                 let end = after.unwrap_or(Target::After(*label));
                 self.jumps.breaks.insert(*label, end);
                 let body = self.body(body, Some(end));
-                nodes.extend(self.scope_with_label(body, Target::After(*label)));
+                nodes.add_all(self.scope_with_label(body, Target::After(*label)));
             }
             StmtKind::Loop { label, body } => {
                 let mut inner = self.loop_body(*label, body, after, false);
@@ -202,7 +202,7 @@ impl Emitter<'_> {
 
     fn finish_loop(&mut self, label: Label, header: String, body: Vec<Node>, loc: LocId, nodes: &mut Vec<Node>) {
         nodes.push(Node::Loop { header, body: self.scope_with_label(body, Target::NextPass(label)), loc });
-        nodes.extend(self.jumps.pending.remove(&Target::After(label)).map(Node::Label));
+        nodes.add_all(self.jumps.pending.remove(&Target::After(label)).map(Node::Label));
     }
 
     /// `body`, followed by the label of `target` if a `goto` names that.

@@ -123,7 +123,7 @@ impl<'k> Emitter<'k> {
 
     /// Calls a function of `helper`, which the program then includes.
     pub fn call(&mut self, helper: Helper, function: &str, args: impl IntoIterator<Item = Expr>) -> Expr {
-        self.helpers.extend(helper.needs().into_iter().chain([helper]));
+        self.helpers.add_all(helper.needs().into_iter().chain([helper]));
         Expr::call(&format!("ws::{function}"), args)
     }
 }

@@ -35,7 +35,7 @@ use self::ptx::UserPtx;
 use self::storage::Declared;
 use self::text::{Node, Text};
 use crate::ir::Kernel;
-use crate::lean::Gather;
+use crate::lean::{AddAll, Gather};
 use crate::plan::{Parameters, Variant, fault_sites};
 
 /// Up to this many checks each get their own copy of the code that records a fault, about 20 instructions that never
@@ -83,8 +83,10 @@ pub fn program_of(kernel: &Kernel, variant: &Variant, signature: Signature) -> P
 
     // The launch bounds give the compiler only the product of the axes.
     let assume = |axis: usize| format!("__builtin_assume(threadIdx.{} < {});", ["x", "y", "z"][axis], block[axis]);
-    let assumptions = (0..3).filter(|&axis| emitter.thread_axes[axis]).map(|axis| Node::Line(assume(axis), None));
-    let nodes = assumptions.chain(emitter.prologue).chain(body).gather();
+    let mut nodes =
+        (0..3).filter(|&axis| emitter.thread_axes[axis]).map(|axis| Node::Line(assume(axis), None)).gather();
+    nodes.add_all(emitter.prologue);
+    nodes.add_all(body);
 
     let [x, y, z] = block;
     let mut source = format!("// Written by warpsmith, for blocks of ({x}, {y}, {z}) threads.\n\n");
@@ -93,7 +95,10 @@ pub fn program_of(kernel: &Kernel, variant: &Variant, signature: Signature) -> P
         source += &format!("#define WS_RECORD_INLINING {}\n\n", if few { "__forceinline__" } else { "__noinline__" });
     }
     emitter.helpers.insert(Helper::Types);
-    source.extend(emitter.helpers.keys().iter().flat_map(|helper| [helper.source(), "\n"]));
+    for helper in emitter.helpers.keys() {
+        source += helper.source();
+        source += "\n";
+    }
     source += &emitter.definitions;
     let floats = if kernel.options.fast_math { "--use_fast_math" } else { "--fmad=false" };
     Program {

@@ -46,11 +46,11 @@ impl News {
                 is_news |= matches!(operand, Operand::Value(v) if self.values.contains(&v))
             });
             match kind {
-                StmtKind::Load { values, .. } => self.values.extend(values.iter().copied()),
-                StmtKind::Effect(result, _) => self.values.extend(*result),
-                StmtKind::Let(value, Op::Read(cell)) if self.cells.contains(cell) => self.values.extend([*value]),
-                StmtKind::Let(value, _) if is_news => self.values.extend([*value]),
-                StmtKind::Set(cell, _) if is_news => self.cells.extend([*cell]),
+                StmtKind::Load { values, .. } => self.values.add_all(values.iter().copied()),
+                StmtKind::Effect(result, _) => self.values.add_all(*result),
+                StmtKind::Let(value, Op::Read(cell)) if self.cells.contains(cell) => self.values.add_all([*value]),
+                StmtKind::Let(value, _) if is_news => self.values.add_all([*value]),
+                StmtKind::Set(cell, _) if is_news => self.cells.add_all([*cell]),
                 StmtKind::Break(_) | StmtKind::Continue(_) | StmtKind::Return => self.steers |= guarded,
                 _ => kind.bodies().for_each(|inner| self.spread(inner, is_news)),
             }

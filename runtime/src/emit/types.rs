@@ -10,7 +10,7 @@ use super::expr::{Expr, type_name};
 use super::helpers::Helper;
 use super::names::{Names, ascii};
 use crate::ir::{Const, Layout, Record};
-use crate::lean::{Arrange, Gather};
+use crate::lean::{AddAll, Arrange, Gather};
 use crate::plan::MAX_ALIGN;
 
 /// The C struct of a record.
@@ -31,11 +31,11 @@ fn members(record: &Record) -> Vec<Member> {
     order.arrange_by_key(|(_, field)| field.offset);
     let (mut members, mut end) = (Vec::new(), 0);
     for (index, field) in order {
-        members.extend((field.offset > end).then(|| Member::Padding(field.offset - end)));
+        members.add_all((field.offset > end).then(|| Member::Padding(field.offset - end)));
         members.push(Member::Field(index));
         end = field.offset + field.layout.size();
     }
-    members.extend((record.size > end).then(|| Member::Padding(record.size - end)));
+    members.add_all((record.size > end).then(|| Member::Padding(record.size - end)));
     members
 }
 

@@ -10,7 +10,7 @@ use super::Call;
 use crate::cuda::Nvrtc;
 use crate::emit::abi::FaultRecord;
 use crate::ir::{Const, Formula, Kernel, Param, RegionKind, Scalar};
-use crate::lean::{Each, Set};
+use crate::lean::{AddAll, Each, Set};
 use crate::plan::{Limits, SharedLayout, SharedOffset, fault_sites, shared_offsets};
 use crate::{Dim3, Error, Fault, FaultKind, Result, emit};
 
@@ -102,7 +102,7 @@ impl Call<'_> {
             let (name, c_type) = (declared.name.clone(), declared.ty.clone());
             parameters.push(ExportedParameter { name, c_type, bytes: declared.bytes as usize });
         }
-        ids.extend(fault_sites(&code));
+        ids.add_all(fault_sites(&code));
         for &id in ids.keys() {
             let (kind, loc) = (FaultKind::of(kernel[id].kind), kernel[kernel[id].loc]);
             sites.push(FaultSite { number: id.0, kind, file: loc.file, line: loc.line });
@@ -141,8 +141,8 @@ fn depends_on_launch(lens: &[Formula]) -> bool {
             Formula::Param(_) | Formula::GridDim(_) => return true,
             Formula::Const(_) | Formula::BlockDim(_) => {}
             Formula::Unary(_, a) | Formula::Cast(_, a) => pending.push(a),
-            Formula::Binary(_, a, b) => pending.extend([&**a, b]),
-            Formula::Select(a, b, c) => pending.extend([&**a, b, c]),
+            Formula::Binary(_, a, b) => pending.add_all([&**a, b]),
+            Formula::Select(a, b, c) => pending.add_all([&**a, b, c]),
         }
     }
     false

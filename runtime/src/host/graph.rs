@@ -11,7 +11,7 @@ use super::engine::Instance;
 use super::order::{Access, AllocationId};
 use super::{AsView, Buffer, Device, Stream};
 use crate::emit::abi::REPORT_BYTES;
-use crate::lean::{Arrange, Gather, Set};
+use crate::lean::{AddAll, Arrange, Gather, Set};
 use crate::{Error, Result};
 
 /// Steps, and the memory that they use.
@@ -39,7 +39,7 @@ impl Script {
             }
         }
         self.accesses.extend_from_slice(accesses);
-        self.steps.extend(steps);
+        self.steps.add_all(steps);
     }
 
     /// Joins accesses of one kind that touch, so that a replay costs the same however many steps share a buffer.

@@ -6,15 +6,8 @@ pub trait Gather: Iterator + Sized {
     #[inline]
     fn gather(self) -> Vec<Self::Item> {
         let mut all = Vec::new();
-        self.gather_into(&mut all);
+        all.add_all(self);
         all
-    }
-
-    #[inline]
-    fn gather_into(self, all: &mut Vec<Self::Item>) {
-        for item in self {
-            all.push(item);
-        }
     }
 
     /// Stops at the first error.
@@ -59,6 +52,20 @@ pub trait Gather: Iterator + Sized {
 }
 
 impl<I: Iterator> Gather for I {}
+
+pub trait AddAll<T> {
+    /// As `extend`.
+    fn add_all(&mut self, items: impl IntoIterator<Item = T>);
+}
+
+impl<T> AddAll<T> for Vec<T> {
+    #[inline]
+    fn add_all(&mut self, items: impl IntoIterator<Item = T>) {
+        for item in items {
+            self.push(item);
+        }
+    }
+}
 
 fn append(text: &mut String, gap: &str, item: &dyn Display) {
     // Writing to a string does not fail.

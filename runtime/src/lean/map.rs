@@ -115,7 +115,7 @@ impl<K: Ord> Set<K> {
     }
 
     #[inline]
-    pub fn extend(&mut self, keys: impl IntoIterator<Item = K>) {
+    pub fn add_all(&mut self, keys: impl IntoIterator<Item = K>) {
         for key in keys {
             self.insert(key);
         }

@@ -9,7 +9,7 @@ mod sort;
 mod table;
 
 pub use each::Each;
-pub use gather::Gather;
+pub use gather::{AddAll, Gather};
 pub use map::{Map, Set};
 pub use sort::Arrange;
 pub use table::Table;

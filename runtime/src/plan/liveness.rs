@@ -49,7 +49,7 @@ pub fn all_live(kernel: &Kernel, block: [u32; 3]) -> Set<Value> {
                 break;
             }
         }
-        live.extend(analysis.answers.entries().iter().filter_map(|&(value, all)| all.then_some(value)));
+        live.add_all(analysis.answers.entries().iter().filter_map(|&(value, all)| all.then_some(value)));
     }
     live
 }

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::code::{Code, EXIT, Pc, Role};
-use crate::lean::{Arrange, Gather};
+use crate::lean::{AddAll, Arrange, Gather};
 
 /// Renumbers the registers of `code`, giving one number to those whose lives do not overlap.
 pub fn pack(code: &mut Code) {
@@ -90,7 +90,7 @@ impl Flow {
             let supplied = writes[..writes.partition_point(|&write| write < bound)].last() >= Some(&start);
             if !supplied && self.live[start].replace(register) != Some(register) {
                 first = first.min(start);
-                self.entries[start].iter().map(|&entry| (entry, entry + 1)).gather_into(&mut needed);
+                needed.add_all(self.entries[start].iter().map(|&entry| (entry, entry + 1)));
             }
         }
         Some((first, last))

@@ -31,11 +31,11 @@ impl Steering {
                 let target = instruction.target().and_then(|target| target.checked_sub(head));
                 let successors = target.into_iter().chain(instruction.falls_through().then_some(index + 1));
                 let mut live = Set::default();
-                live.extend(successors.filter_map(|next| registers.get(next)).flat_map(Set::keys).copied());
+                live.add_all(successors.filter_map(|next| registers.get(next)).flat_map(Set::keys).copied());
                 let (reads, writes) = &operands[index];
                 let needed = writes.iter().filter(|&register| live.remove(register)).count() > 0;
                 if needed || steers(kernel, instruction) {
-                    live.extend(reads.iter().copied());
+                    live.add_all(reads.iter().copied());
                 }
                 grew |= live != registers[index];
                 registers[index] = live;

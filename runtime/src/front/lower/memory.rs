@@ -4,7 +4,7 @@ use super::value::Data;
 use super::{Lowered, Lowerer};
 use crate::front::ty::Ty;
 use crate::ir::{Direction, For, Label, Op, Operand, RegionKind, Scalar, StmtKind, Unroll};
-use crate::lean::Gather;
+use crate::lean::{AddAll, Gather};
 
 /// An array with more scalars than this is moved by a loop.
 const MAX_UNROLLED: u64 = 16;
@@ -64,7 +64,7 @@ impl Lowerer<'_> {
                     let ptr = self.element(ptr, &element, Operand::usize(first));
                     if let Ty::Scalar(scalar) = *element {
                         let values = (0..count).map(|_| self.ir.value(scalar, None)).gather();
-                        items.extend(values.iter().map(|&value| Data::Scalar(value.into())));
+                        items.add_all(values.iter().map(|&value| Data::Scalar(value.into())));
                         self.ir.push(StmtKind::Load { values, ptr });
                     } else {
                         items.push(self.load(&element, ptr, false));

@@ -10,7 +10,7 @@ use crate::front::description::Fact;
 use crate::front::syntax::{Message, Node};
 use crate::front::ty::{Kind, Ty};
 use crate::ir::{Binary, Effect, MAX_FAULT_WORDS, MAX_PRINT_WORDS, Operand, Render, Scalar, SiteKind, StmtKind};
-use crate::lean::Gather;
+use crate::lean::{AddAll, Gather};
 
 impl Lowerer<'_> {
     /// `text` gets one word for each of `args`.
@@ -110,7 +110,7 @@ impl Lowerer<'_> {
             match is_active {
                 true => this.words(fields.clone(), &mut shown)?,
                 false => {
-                    shown.extend(shown_types(&fields.ty, usize::MAX).into_iter().map(|ty| Operand::integer(ty, 0)))
+                    shown.add_all(shown_types(&fields.ty, usize::MAX).into_iter().map(|ty| Operand::integer(ty, 0)))
                 }
             }
             this.deliver(&mut merge, Val::tuple(shown.into_iter().map(|word| this.wrap(word)).gather()))

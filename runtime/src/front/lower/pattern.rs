@@ -6,7 +6,7 @@ use super::{Lowered, Lowerer};
 use crate::front::syntax::{LocalId, Mode, Node, Pat};
 use crate::front::ty::Ty;
 use crate::ir::{Binary, Label, Operand, Scalar, StmtKind};
-use crate::lean::{Arrange, Gather};
+use crate::lean::{AddAll, Arrange, Gather};
 
 /// The most combinations of alternatives that are tried one by one.
 const MAX_COMBINATIONS: usize = 256;
@@ -51,7 +51,7 @@ fn combinations(pattern: &'static Pat, has_guard: bool) -> Option<Vec<Vec<usize>
         Pat::Or(_) if !is_expanded(pattern, has_guard) => all.push(Vec::new()),
         Pat::Or(cases) => {
             for (index, case) in cases.iter().enumerate() {
-                all.extend(combinations(case, has_guard)?.into_iter().map(|rest| [vec![index], rest].concat()));
+                all.add_all(combinations(case, has_guard)?.into_iter().map(|rest| [vec![index], rest].concat()));
             }
         }
         _ => {

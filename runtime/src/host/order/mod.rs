@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 use self::history::History;
 use crate::Result;
-use crate::lean::Gather;
+use crate::lean::AddAll;
 
 /// A stream, by its position on its device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,7 +79,7 @@ impl Mark {
     pub fn reach_of_all(marks: &[Self]) -> Vec<(Lane, Ticket)> {
         let mut all = Vec::new();
         for mark in marks {
-            mark.reach().gather_into(&mut all);
+            all.add_all(mark.reach());
         }
         all
     }

@@ -4,7 +4,7 @@
 
 use super::sources::{Content, Sources};
 use crate::ir::*;
-use crate::lean::{Each, Gather};
+use crate::lean::{AddAll, Each, Gather};
 
 enum Need {
     Stmt(u32),
@@ -45,12 +45,12 @@ fn mark(sources: &Sources) -> Needed {
         match need {
             Need::Stmt(index) if !std::mem::replace(&mut stmts[index as usize], true) => {
                 let (kind, parent) = sources.stmts[index as usize];
-                pending.extend(parent.map(Need::Stmt));
+                pending.add_all(parent.map(Need::Stmt));
                 kind.for_each_operand(&mut |operand| {
                     if let Operand::Value(value) = operand {
                         values[value.index()] = true;
-                        pending.extend(sources.definition[value.index()].map(Need::Stmt));
-                        pending.extend(sources.read[value.index()].map(Need::Content));
+                        pending.add_all(sources.definition[value.index()].map(Need::Stmt));
+                        pending.add_all(sources.read[value.index()].map(Need::Content));
                     }
                 });
             }
@@ -58,7 +58,7 @@ fn mark(sources: &Sources) -> Needed {
                 match sources.contents[index as usize] {
                     Content::Unset(_) => {}
                     Content::Set(stmt) => pending.push(Need::Stmt(stmt)),
-                    Content::Either(a, b, _) => pending.extend([a, b].each(Need::Content)),
+                    Content::Either(a, b, _) => pending.add_all([a, b].each(Need::Content)),
                 }
             }
             _ => {}

@@ -10,7 +10,7 @@ use std::fmt::Write;
 
 use super::new_cell;
 use crate::ir::*;
-use crate::lean::{Gather, Table};
+use crate::lean::{AddAll, Gather, Table};
 
 /// Where a pointer points. The offset is in bytes, if it is constant.
 #[derive(Clone, Copy)]
@@ -177,7 +177,7 @@ impl Promoter<'_> {
             match self.replacement(&stmt.kind) {
                 Some(kinds) => {
                     self.changed = true;
-                    out.extend(kinds.into_iter().map(|kind| Stmt { kind, loc: stmt.loc }));
+                    out.add_all(kinds.into_iter().map(|kind| Stmt { kind, loc: stmt.loc }));
                 }
                 None => out.push(stmt),
             }

@@ -6,7 +6,7 @@ use std::mem::take;
 
 use super::compute;
 use crate::ir::*;
-use crate::lean::Arrange;
+use crate::lean::{AddAll, Arrange};
 
 /// The most statements in an arm that is flattened.
 const MAX_ARM: usize = 8;
@@ -77,7 +77,7 @@ fn choose(
     if !yes.iter().map(|set| set.0).eq(no.iter().map(|set| set.0)) {
         return false;
     }
-    out.extend(then.drain(..).chain(otherwise.drain(..)).filter(|stmt| matches!(stmt.kind, StmtKind::Let(..))));
+    out.add_all(then.drain(..).chain(otherwise.drain(..)).filter(|stmt| matches!(stmt.kind, StmtKind::Let(..))));
     for ((cell, a), (_, b)) in yes.into_iter().zip(no) {
         let chosen = compute(kernel, Op::Select(cond, a, b), loc, out);
         out.push(Stmt { kind: StmtKind::Set(cell, chosen), loc });

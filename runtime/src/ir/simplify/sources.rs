@@ -3,7 +3,7 @@
 use super::flow::{Flow, Target};
 use super::shape::cells_set;
 use crate::ir::*;
-use crate::lean::{Arrange, Gather};
+use crate::lean::{AddAll, Arrange, Gather};
 
 /// What a cell holds at some point. The `u32`s index [`Sources::contents`], except in `Set`.
 #[derive(Clone, Copy)]
@@ -131,7 +131,7 @@ pub fn unset_cells(kernel: &Kernel) -> Vec<Cell> {
             match sources.contents[content as usize] {
                 Content::Unset(cell) => cells.push(cell),
                 Content::Set(_) => {}
-                Content::Either(a, b, _) => pending.extend([a, b]),
+                Content::Either(a, b, _) => pending.add_all([a, b]),
             }
         }
     }

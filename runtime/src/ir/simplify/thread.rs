@@ -5,7 +5,7 @@
 use super::shape::{diverges, height, walk_mut};
 use super::{new_cell, new_value};
 use crate::ir::*;
-use crate::lean::Each;
+use crate::lean::{AddAll, Each};
 
 /// The most statements between the two `If`s, and the furthest that a path is searched for a set.
 const WINDOW: usize = 64;
@@ -72,20 +72,20 @@ pub fn into_previous(
             let copy = new_value(kernel, kernel[*value].ty, kernel[*value].name.clone());
             renamed.push((Operand::from(*value), Operand::from(copy)));
             let kinds = [StmtKind::Let(copy, op.clone()), StmtKind::Set(*cell, copy.into())];
-            tail.extend(kinds.each(|kind| Stmt { kind, loc: *loc }));
+            tail.add_all(kinds.each(|kind| Stmt { kind, loc: *loc }));
         }
         match path.outcome {
-            Some(holds) => tail.extend(take_arm(holds)),
+            Some(holds) => tail.add_all(take_arm(holds)),
             None => {
                 tail.push(Stmt { kind: StmtKind::If { cond, then: take_arm(true), otherwise: take_arm(false) }, loc })
             }
         }
         walk_mut(&mut tail, &mut |kind| kind.for_each_operand_mut(&mut |operand| substitute(operand, &renamed)));
         if let Some(end) = follow(out, &path.route) {
-            end.extend(tail);
+            end.add_all(tail);
         }
     }
-    out.extend(lets);
+    out.add_all(lets);
     true
 }
 

@@ -5,7 +5,7 @@ use super::dependence::Definitions;
 use super::tables::{Table, Tables};
 use super::trend::{Trend, trends};
 use crate::ir::{Body, Cell, Label, Op, Operand, Stmt, StmtKind, Value, walk};
-use crate::lean::{Arrange, Gather, Map};
+use crate::lean::{AddAll, Arrange, Gather, Map};
 use crate::plan::{Parameters, Source};
 
 #[derive(Default)]
@@ -37,7 +37,7 @@ impl Outline {
             match kind {
                 StmtKind::Check { ok: cond, .. } | StmtKind::If { cond, .. } => roots.push(*cond),
                 StmtKind::For(counted) => roots.push(counted.counter.into()),
-                _ => wide.extend(wide_access(kernel, kind).map(|access| access.0)),
+                _ => wide.add_all(wide_access(kernel, kind).map(|access| access.0)),
             }
         }
         roots.extend_from_slice(&wide);
@@ -64,7 +64,11 @@ impl Outline {
             match slot.source {
                 Source::Scalar { value, .. } | Source::Len { value, .. } if values[value.index()] => {
                     outline.arguments.push(slot.source);
-                    outline.words.extend(if let Source::Scalar { word, .. } = slot.source { Some(word) } else { None });
+                    outline.words.add_all(if let Source::Scalar { word, .. } = slot.source {
+                        Some(word)
+                    } else {
+                        None
+                    });
                 }
                 Source::Address { region, view }
                     if wide.iter().any(|&value| definitions.op(value.into()) == Some(&Op::Address(region))) =>
@@ -100,7 +104,7 @@ impl Outline {
             };
             for &(cell, trend) in trends(definitions, label, body).entries() {
                 self.changing.push((label, cell, trend));
-                steps.extend(if let Trend::Step { by, .. } = trend { Some(by) } else { None });
+                steps.add_all(if let Trend::Step { by, .. } = trend { Some(by) } else { None });
             }
         });
         self.changing.arrange_by_key(|change| change.0);

@@ -4,7 +4,7 @@
 use super::dependence::Definitions;
 use super::range::Range;
 use crate::ir::{Const, Op, Operand, RegionId, RegionKind, StmtKind, Value};
-use crate::lean::Gather;
+use crate::lean::{AddAll, Gather};
 use crate::plan::{Parameters, Source};
 
 /// A load from a longer array argument counts as unknown, since every launch would have to compare all of it.
@@ -35,7 +35,7 @@ impl<'a> Tables<'a> {
                     if let Some(known) =
                         locate(definitions, *ptr).and_then(|(region, _)| stored[region.index()].as_mut())
                     {
-                        known.extend(
+                        known.add_all(
                             values
                                 .iter()
                                 .filter_map(|value| if let Operand::Const(c) = value { Some(*c) } else { None }),
@@ -71,7 +71,7 @@ impl<'a> Tables<'a> {
         }
         let (mut places, mut index) = (Vec::new(), 0);
         kernel[region].layout.for_each_scalar(0, &mut |at, scalar| {
-            places.extend((scalar == ty && offset.is_none_or(|offset| offset == at)).then_some(index));
+            places.add_all((scalar == ty && offset.is_none_or(|offset| offset == at)).then_some(index));
             index += 1;
         });
         if let RegionKind::Constant(words) = &kernel[region].kind {

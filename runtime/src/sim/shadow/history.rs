@@ -13,6 +13,7 @@ use std::collections::TryReserveError;
 
 use super::epoch::{Epoch, Kind, Time};
 use super::order::Order;
+use crate::lean::AddAll;
 
 /// The cells in a page.
 const PAGE: usize = 256;
@@ -172,7 +173,7 @@ fn remember(pair: &mut Pair, lists: &mut Vec<Vec<Epoch>>, access: Epoch, order: 
         (false, false) if order.has_clocks() => {
             let mut list = Vec::new();
             list.try_reserve(4)?;
-            list.extend([first, second, access]);
+            list.add_all([first, second, access]);
             lists.try_reserve(1)?;
             *pair = [Epoch::link(lists.len()), Epoch::NONE];
             lists.push(list);

@@ -15,7 +15,7 @@ use super::proofs::Rule;
 use super::pure::Pure;
 use super::{registers, steering};
 use crate::ir::{Binary, For, Geometry, Kernel, Label, LocId, Op, Operand, Param, Scalar, Stmt, StmtKind, Value};
-use crate::lean::{Gather, Set, Table};
+use crate::lean::{AddAll, Gather, Set, Table};
 use crate::plan::narrowable;
 
 pub fn translate(kernel: &Kernel) -> Code {
@@ -253,7 +253,7 @@ impl Translator<'_> {
         let mut scope = self.scoped(label, true, last, body);
         // `continue` goes forwards too, so that the lanes start each pass together.
         self.land(&scope.continues, false);
-        scope.breaks.extend(counted.map(|counted| self.step(counted)));
+        scope.breaks.add_all(counted.map(|counted| self.step(counted)));
         self.leave_loop(count);
         self.emit(Instruction::Repeat { head, polls: self.polls > polls });
         self.land(&scope.breaks, last);
