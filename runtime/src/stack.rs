@@ -18,3 +18,22 @@ fn run(name: &str, bytes: usize, work: &mut (dyn FnMut() + Send)) {
         }
     });
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn work_runs_on_its_own_thread_or_else_on_the_callers() {
+        let here = thread::current().id();
+        assert_ne!(with_stack("test", 1 << 20, || thread::current().id()), here);
+        // No system has room for this.
+        assert_eq!(with_stack("test", 1 << 60, || thread::current().id()), here);
+    }
+
+    #[test]
+    #[should_panic(expected = "from inside")]
+    fn a_panic_reaches_the_caller() {
+        with_stack("test", 1 << 20, || panic!("from inside"));
+    }
+}

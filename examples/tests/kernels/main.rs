@@ -78,9 +78,8 @@ fn keeps_only_checks_of_loaded_indices(case: &Case) -> Result<()> {
                 let plan = call.plan(step.grid, step.block)?;
                 let kept: Vec<String> = plan.kept_checks().iter().map(ToString::to_string).collect();
                 // With an empty array, a check that must fail hides those behind it.
-                let is_pinned =
-                    kept.len() == case.indirect || (size.contains(&0) && size[0] <= 1 && kept.len() < case.indirect);
-                assert!(is_pinned, "{} at size {size:?} keeps {kept:#?}", step.twin);
+                let expected = if size.contains(&0) && size[0] <= 1 { case.indirect.min(1) } else { case.indirect };
+                assert_eq!(kept.len(), expected, "{} at size {size:?} keeps {kept:#?}", step.twin);
             }
             Ok(())
         })?;

@@ -11,8 +11,8 @@ use super::{AsView, AsViewMut, Device, View};
 use crate::Dim3;
 use crate::cuda::Nvrtc;
 use crate::front::{KernelRef, encode_argument};
-use crate::ir::{SiteKind, StmtKind, walk};
-use crate::plan::{KeptCheck, Limits, Request, ViewShape, kept_checks};
+use crate::ir::SiteKind;
+use crate::plan::{KeptCheck, Limits, Request, ViewShape, fault_sites, kept_checks};
 use crate::{Argument, Element, Error, Result, emit};
 
 /// How many views a [`Call`] holds without allocating.
@@ -58,11 +58,12 @@ impl Call<'_> {
         let views = &super::globals::with_stand_ins(kernel, request.views);
         let request = Request { views, ..request };
         let launch = kernel.plan(&request, &Limits::HOPPER)?;
+        let code = launch.variant.code();
         Ok(Plan {
             kernel: self.kernel.name,
-            program: emit::program(launch.variant, emit::Signature::Used),
+            program: emit::program_of(&code, launch.variant, emit::Signature::Used),
             block: Footprint::of(&launch),
-            kept_checks: kept_checks(launch.variant, (!launch.is_empty()).then_some(&request)),
+            kept_checks: kept_checks(&code, launch.variant, (!launch.is_empty()).then_some(&request)),
         })
     }
 
@@ -101,13 +102,8 @@ impl fmt::Debug for Call<'_> {
 
 /// How many checks the kernel has before any is proven, for the tests that say what share is.
 pub fn check_count(call: &Call<'_>) -> Result<usize> {
-    let (kernel, mut count) = (call.lower()?.ir(), 0);
-    walk(&kernel.body, &mut |stmt| {
-        if let StmtKind::Check { site, .. } | StmtKind::Fail { site, .. } = stmt.kind {
-            count += usize::from(kernel[site].kind != SiteKind::UncheckedBounds);
-        }
-    });
-    Ok(count)
+    let kernel = call.lower()?.ir();
+    Ok(fault_sites(kernel).iter().filter(|&&site| kernel[site].kind != SiteKind::UncheckedBounds).count())
 }
 
 /// How the expansion of `#[kernel]` makes a [`Call`].

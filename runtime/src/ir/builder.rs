@@ -46,7 +46,7 @@ impl Builder {
     }
 
     pub fn value(&mut self, ty: Scalar, name: Option<String>) -> Value {
-        Value(push(&mut self.kernel.values, Variable { ty, name }))
+        self.kernel.new_value(ty, name)
     }
 
     pub fn region(&mut self, name: Option<String>, layout: Layout, kind: RegionKind) -> RegionId {

@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use super::{Axis, Binary, Body, Const, Layout, Op, Operand, Scalar, Unary};
+use super::{Axis, Binary, Body, Const, Layout, Op, Operand, Scalar, Stmt, StmtKind, Unary};
 
 /// The deepest that bodies nest in a kernel, so that every stage may recurse over them.
 pub const MAX_NESTING: usize = 128;
@@ -107,6 +107,23 @@ ids! {
 }
 
 impl Kernel {
+    pub fn new_value(&mut self, ty: Scalar, name: Option<String>) -> Value {
+        self.values.push(Variable { ty, name });
+        Value(self.values.len() as u32 - 1)
+    }
+
+    pub fn new_cell(&mut self, ty: Scalar, name: Option<String>) -> Cell {
+        self.cells.push(Variable { ty, name });
+        Cell(self.cells.len() as u32 - 1)
+    }
+
+    /// Appends to `out` a statement that computes `op`.
+    pub fn compute(&mut self, op: Op, loc: LocId, out: &mut Body) -> Operand {
+        let value = self.new_value(self.result_of(&op), None);
+        out.push(Stmt { kind: StmtKind::Let(value, op), loc });
+        value.into()
+    }
+
     pub fn type_of(&self, operand: Operand) -> Scalar {
         match operand {
             Operand::Value(value) => self[value].ty,

@@ -127,3 +127,27 @@ impl<K: Ord> Set<K> {
         &self.0
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::*;
+
+    #[test]
+    fn agree_with_a_tree() {
+        let (mut map, mut set, mut tree) = (Map::default(), Set::default(), BTreeMap::new());
+        for step in 0..500 {
+            let key = step * step % 61;
+            if step % 3 == 0 {
+                assert_eq!(set.remove(&key), tree.contains_key(&key));
+                assert_eq!(map.remove(&key), tree.remove(&key));
+            } else {
+                assert_eq!(set.insert(key), tree.insert(key, step).is_none());
+                map.insert(key, step);
+            }
+            assert_eq!(map.entries(), Vec::from_iter(tree.clone()));
+            assert_eq!(set.keys(), Vec::from_iter(tree.keys().copied()));
+        }
+    }
+}

@@ -22,7 +22,10 @@ pub fn batch(kernel: Kernel, original: &Kernel) -> Kernel {
     // What the author of a `get_unchecked` relies on is not known.
     let mut unchecked = Set::default();
     walk(&original.body, &mut |stmt| {
-        let is_unchecked = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Check { site, .. } if original[site].kind == SiteKind::UncheckedBounds);
+        let is_unchecked = |stmt: &Stmt| match stmt.kind {
+            StmtKind::Check { site, .. } => original[site].kind == SiteKind::UncheckedBounds,
+            _ => false,
+        };
         if let StmtKind::For(counted) = &stmt.kind
             && counted.body.iter().any(is_unchecked)
         {
@@ -93,9 +96,8 @@ fn carries_addresses(body: &[Stmt]) -> bool {
     })
 }
 
-fn new_cell(builder: &mut Builder, first: Operand, name: Option<String>) -> Cell {
-    let cell = Cell(builder.kernel.cells.len() as u32);
-    builder.kernel.cells.push(Variable { ty: builder.kernel.type_of(first), name });
+fn cell_from(builder: &mut Builder, first: Operand, name: Option<String>) -> Cell {
+    let cell = builder.kernel.new_cell(builder.kernel.type_of(first), name);
     builder.push(StmtKind::Set(cell, first));
     cell
 }
@@ -146,7 +148,7 @@ fn safe_end(builder: &mut Builder, counted: &For) -> (Operand, Set<Operand>) {
 fn batches(builder: &mut Builder, counted: &For, step: Operand, is_chained: bool) -> Operand {
     let (ty, label, loc) = (builder.kernel[counted.counter].ty, builder.label(None), builder.loc);
     let (end, settled) = safe_end(builder, counted);
-    let next = new_cell(builder, counted.start, Some("batch".into()));
+    let next = cell_from(builder, counted.start, Some("batch".into()));
     builder.open();
     let mut counter = builder.op(Op::Read(next));
     let room = builder.binary(Binary::Sub, end, counter);
@@ -209,7 +211,7 @@ fn pass(
             StmtKind::Check { ok: holds, .. } => ok = both(builder, ok, holds),
             StmtKind::Load { values, ptr } => {
                 let Variable { ty, name } = builder.kernel[values[0]].clone();
-                let cell = new_cell(builder, Operand::Const(Const::zero(ty)), name);
+                let cell = cell_from(builder, Operand::Const(Const::zero(ty)), name);
                 builder.open();
                 let loaded = builder.load(ty, ptr);
                 builder.push(StmtKind::Set(cell, loaded));

@@ -51,9 +51,10 @@ pub fn fault_sites(code: &Kernel) -> Vec<SiteId> {
 }
 
 /// The same places, each with why `request` does not prove it, if `variant` comes from one.
-pub fn kept_checks(variant: &Variant, request: Option<&Request<'_>>) -> Vec<KeptCheck> {
-    let code = variant.code();
-    let sites = fault_sites(&code);
+pub fn kept_checks(code: &Kernel, variant: &Variant, request: Option<&Request<'_>>) -> Vec<KeptCheck> {
+    let sites = fault_sites(code);
+    // Finding reasons takes another analysis.
+    let request = request.filter(|_| !sites.is_empty());
     let mut reasons = request.map(|request| variant.prover().reasons(request, &sites)).unwrap_or_default().into_iter();
     sites
         .iter()

@@ -6,9 +6,7 @@
 //! The result is for the emitter only. An index or a loop's step in it may be an `I32`, which the verifier would refuse.
 
 use super::Range;
-use crate::ir::{
-    Binary, Body, Direction, Kernel, LocId, Op, Operand, Scalar, Stmt, StmtKind, Unary, Value, Variable, walk,
-};
+use crate::ir::{Binary, Body, Direction, Kernel, LocId, Op, Operand, Scalar, Stmt, StmtKind, Unary, Value, walk};
 use crate::lean::{Each, Gather};
 
 pub fn narrow(kernel: &mut Kernel, is_small: &dyn Fn(Value) -> bool) {
@@ -65,10 +63,7 @@ impl Narrower<'_> {
     }
 
     fn compute(&mut self, op: Op) -> Operand {
-        self.kernel.values.push(Variable { ty: self.kernel.result_of(&op), name: None });
-        let value = Value(self.kernel.values.len() as u32 - 1);
-        self.out.push(Stmt { kind: StmtKind::Let(value, op), loc: self.loc });
-        value.into()
+        self.kernel.compute(op, self.loc, &mut self.out)
     }
 
     /// `operand as to`.

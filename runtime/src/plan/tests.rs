@@ -117,7 +117,7 @@ fn an_unchecked_access_is_not_a_kept_check() {
         let site = k.site(kind, Arc::new(|_| String::new()));
         k.push(StmtKind::Check { ok: Operand::bool(false), site, args: Vec::new() });
     }
-    let kept: Vec<_> =
-        kept_checks(&Variant::general(&k.kernel, [1; 3]), None).iter().map(KeptCheck::to_string).collect();
+    let variant = Variant::general(&k.kernel, [1; 3]);
+    let kept: Vec<_> = kept_checks(&variant.code(), &variant, None).iter().map(KeptCheck::to_string).collect();
     assert_eq!(kept, ["k.rs:7: the index is not known to be in bounds"]);
 }

@@ -51,7 +51,8 @@ impl Variant {
     fn choose(&self) -> usize {
         let (number, is_new) = self.shape.choose(&self.verdict);
         if log::log_enabled!(target: LOG_TARGET, log::Level::Debug) {
-            let checks = kept_checks(&Self::new(Arc::clone(&self.shape), self.shape.assumed(number)), None);
+            let other = Self::new(Arc::clone(&self.shape), self.shape.assumed(number));
+            let checks = kept_checks(&other.code(), &other, None);
             let mut kept = format!("{} check{}", checks.len(), if checks.len() == 1 { "" } else { "s" });
             for (index, check) in checks.iter().enumerate() {
                 kept += &format!("{} {}:{}", if index == 0 { ":" } else { "," }, check.file(), check.line());

@@ -65,3 +65,23 @@ impl Claims {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_claim_outlives_a_generation_of_newer_ones_and_memory_stays_bounded() {
+        let (mut claims, last) = (Claims::default(), 2 * GENERATION as u64);
+        let mut state = |warp, pass, word| {
+            let checked = claims.check((7, &Passes::from_slice(&[pass])), warp, Lanes::first(2), &[&[word; WARP_SIZE]]);
+            checked.map_err(|pair| pair.map(|claim| (claim.thread, claim.words[0])))
+        };
+        (0..=last).for_each(|pass| assert_eq!(state(0, pass, pass), Ok(())));
+        for pass in [last - GENERATION as u64, last] {
+            assert_eq!(state(1, pass, pass), Ok(()));
+            assert_eq!(state(1, pass, 3), Err([(0, pass), (32, 3)]));
+        }
+        assert_eq!(claims.older.entries().len() + claims.newer.entries().len(), GENERATION + 1);
+    }
+}

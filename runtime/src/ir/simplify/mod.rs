@@ -56,20 +56,3 @@ fn settle(kernel: &mut Kernel) {
         }
     }
 }
-
-fn new_value(kernel: &mut Kernel, ty: Scalar, name: Option<String>) -> Value {
-    kernel.values.push(Variable { ty, name });
-    Value(kernel.values.len() as u32 - 1)
-}
-
-fn new_cell(kernel: &mut Kernel, ty: Scalar, name: Option<String>) -> Cell {
-    kernel.cells.push(Variable { ty, name });
-    Cell(kernel.cells.len() as u32 - 1)
-}
-
-/// Appends a statement that computes `op`.
-fn compute(kernel: &mut Kernel, op: Op, loc: LocId, out: &mut Body) -> Operand {
-    let value = new_value(kernel, kernel.result_of(&op), None);
-    out.push(Stmt { kind: StmtKind::Let(value, op), loc });
-    value.into()
-}

@@ -8,7 +8,6 @@
 
 use std::fmt::Write;
 
-use super::new_cell;
 use crate::ir::*;
 use crate::lean::{AddAll, Gather, Table};
 
@@ -223,7 +222,7 @@ impl Promoter<'_> {
             let region = &self.kernel[place.region];
             let mut name = region.name.clone();
             locate(&region.layout, offset, ty, name.as_mut());
-            new_cell(self.kernel, ty, name)
+            self.kernel.new_cell(ty, name)
         }))
     }
 }

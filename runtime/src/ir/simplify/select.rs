@@ -4,7 +4,6 @@
 
 use std::mem::take;
 
-use super::compute;
 use crate::ir::*;
 use crate::lean::{AddAll, Arrange};
 
@@ -79,7 +78,7 @@ fn choose(
     }
     out.add_all(then.drain(..).chain(otherwise.drain(..)).filter(|stmt| matches!(stmt.kind, StmtKind::Let(..))));
     for ((cell, a), (_, b)) in yes.into_iter().zip(no) {
-        let chosen = compute(kernel, Op::Select(cond, a, b), loc, out);
+        let chosen = kernel.compute(Op::Select(cond, a, b), loc, out);
         out.push(Stmt { kind: StmtKind::Set(cell, chosen), loc });
     }
     true
@@ -96,7 +95,7 @@ fn conjoin(kernel: &mut Kernel, cond: &mut Operand, then: &mut Body, loc: LocId,
     let (second, inner) = (*second, take(inner));
     then.pop();
     out.append(then);
-    *cond = compute(kernel, Op::Binary(Binary::And, *cond, second), loc, out);
+    *cond = kernel.compute(Op::Binary(Binary::And, *cond, second), loc, out);
     *then = inner;
     true
 }

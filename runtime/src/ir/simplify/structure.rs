@@ -5,7 +5,7 @@
 use std::mem::take;
 
 use super::shape::{count, diverges, height, walk_mut};
-use super::{compute, thread};
+use super::thread;
 use crate::ir::*;
 use crate::lean::AddAll;
 
@@ -136,7 +136,7 @@ impl Tidier<'_> {
             (_, otherwise_diverges) => otherwise_diverges,
         };
         if swap {
-            cond = compute(self.kernel, Op::Unary(Unary::Not, cond), loc, out);
+            cond = self.kernel.compute(Op::Unary(Unary::Not, cond), loc, out);
             std::mem::swap(&mut then, &mut otherwise);
         }
         let rest = if diverges(&then) { take(&mut otherwise) } else { Vec::new() };

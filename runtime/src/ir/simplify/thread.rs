@@ -3,7 +3,6 @@
 //! This is what `a && b` and a match on a fresh `Option` need. Only reads, the test itself and lone jumps are copied.
 
 use super::shape::{diverges, height, walk_mut};
-use super::{new_cell, new_value};
 use crate::ir::*;
 use crate::lean::{AddAll, Each};
 
@@ -56,7 +55,7 @@ pub fn into_previous(
         if let StmtKind::Let(value, op) = &mut stmt.kind {
             let Variable { ty, name } = kernel[*value].clone();
             let name = name.or_else(|| if let Op::Read(cell) = *op { kernel[cell].name.clone() } else { None });
-            let cell = new_cell(kernel, ty, name);
+            let cell = kernel.new_cell(ty, name);
             carried.push((*value, std::mem::replace(op, Op::Read(cell)), cell, stmt.loc));
         }
     }
@@ -69,7 +68,7 @@ pub fn into_previous(
         let mut tail = Vec::new();
         let mut renamed = Vec::new();
         for (value, op, cell, loc) in &carried {
-            let copy = new_value(kernel, kernel[*value].ty, kernel[*value].name.clone());
+            let copy = kernel.new_value(kernel[*value].ty, kernel[*value].name.clone());
             renamed.push((Operand::from(*value), Operand::from(copy)));
             let kinds = [StmtKind::Let(copy, op.clone()), StmtKind::Set(*cell, copy.into())];
             tail.add_all(kinds.each(|kind| Stmt { kind, loc: *loc }));
