@@ -85,8 +85,10 @@ impl Emitter<'_> {
                 _ => self.statement(stmt, after, &mut nodes),
             }
             // Only now is the type of a pointer cell known.
-            for (nth, &cell) in cells.iter().enumerate() {
-                nodes.insert(start + nth, Node::Line(self.declare_cell(cell) + ";", None));
+            if !cells.is_empty() {
+                let mut statement = nodes.split_off(start);
+                nodes.add_all(cells.iter().map(|&cell| Node::Line(self.declare_cell(cell) + ";", None)));
+                nodes.append(&mut statement);
             }
             if rest_is_else {
                 break;

@@ -1,5 +1,7 @@
 //! Gives each thing a unique ASCII name that means nothing else to a CUDA compiler, as close to the user's as it can.
 
+use std::sync::LazyLock;
+
 use crate::lean::{Gather, Table};
 
 /// C++'s keywords, lower-case macros, and every name that an emitted kernel uses for itself.
@@ -82,17 +84,22 @@ pub fn ascii(name: &str) -> String {
     }
 }
 
-fn is_reserved(name: &str) -> bool {
+fn is_reserved(name: &String) -> bool {
+    static WORDS: LazyLock<Table<String, ()>> = LazyLock::new(|| {
+        let mut words = Table::default();
+        for word in RESERVED.split(' ') {
+            words.insert(word.to_owned(), ());
+        }
+        for function in MATH.split(' ') {
+            words.insert(function.to_owned(), ());
+            words.insert(format!("{function}f"), ());
+        }
+        words
+    });
     // No list of a toolkit's macros stays whole, so this covers whatever is shaped like one.
     let capital = name.starts_with(|c: char| c.is_ascii_uppercase());
     let shouted = name.len() > 1 && !name.contains(|c: char| c.is_ascii_lowercase());
     capital && (shouted || name.contains('_') || name.starts_with("CU"))
         || name.starts_with("cuda")
-        || lists(RESERVED, name)
-        || lists(MATH, name)
-        || name.strip_suffix('f').is_some_and(|stem| lists(MATH, stem))
-}
-
-fn lists(words: &str, name: &str) -> bool {
-    words.split(' ').any(|word| word == name)
+        || WORDS.get(name).is_some()
 }

@@ -11,7 +11,7 @@ use super::engine::Instance;
 use super::order::{Access, AllocationId};
 use super::{AsView, Buffer, Device, Stream};
 use crate::emit::abi::REPORT_BYTES;
-use crate::lean::{AddAll, Arrange, Gather, Set};
+use crate::lean::{AddAll, Arrange, Gather, Table};
 use crate::{Error, Result};
 
 /// Steps, and the memory that they use.
@@ -19,22 +19,32 @@ pub(super) struct Script {
     device: Device,
     steps: Vec<Step>,
     accesses: Vec<Access>,
-    owned: Set<AllocationId>,
+    owned: Table<AllocationId, ()>,
     /// Whether a step uses another library's memory, so that the script must never run.
     borrows: bool,
 }
 
 impl Script {
     pub fn new(device: &Device) -> Self {
-        Self { device: device.clone(), steps: Vec::new(), accesses: Vec::new(), owned: Set::default(), borrows: false }
+        Self {
+            device: device.clone(),
+            steps: Vec::new(),
+            accesses: Vec::new(),
+            owned: Table::default(),
+            borrows: false,
+        }
     }
 
     /// # Safety
     /// The steps must be fit to run, given only that `accesses` are, which must be of this device's live allocations.
     pub unsafe fn add(&mut self, steps: impl IntoIterator<Item = Step>, accesses: &[Access]) {
         for access in accesses {
-            if self.owned.insert(access.allocation) && !self.device.engine().retain(access.allocation) {
-                self.owned.remove(&access.allocation);
+            if self.owned.get(&access.allocation).is_some() {
+                continue;
+            }
+            if self.device.engine().retain(access.allocation) {
+                self.owned.insert(access.allocation, ());
+            } else {
                 self.borrows = true;
             }
         }
@@ -58,7 +68,7 @@ impl Script {
 
 impl Drop for Script {
     fn drop(&mut self) {
-        for &allocation in self.owned.keys() {
+        for &(allocation, ()) in self.owned.entries() {
             // A failure leaks the memory. It means that the device is lost, which the next call on it reports.
             // SAFETY: each was retained once, and a replay borrows this script until it is queued.
             let _ = unsafe { self.device.engine().release(allocation) };

@@ -2,14 +2,15 @@
 //!
 //! No thread waits here. The first to come leaves its numbers behind, for later ones to be compared with.
 
-use super::code::Pc;
+use std::collections::BTreeMap;
+
+use super::code::{Pass, Pc};
 use super::lanes::{Lanes, Row, WARP_SIZE, for_lanes};
 use super::trail::{Passes, Words};
-use crate::lean::Table;
 
-/// Bounds the memory that a long loop with no barrier takes: a claim is kept until at least this many newer ones are
-/// made. Warps take turns, so it has by then been seen by every warp that is in the loop.
-const GENERATION: usize = 1 << 17;
+/// Bounds the memory that a long loop with no barrier takes. The claims that come earliest in the program go first, so
+/// a warp that lags by more than this is still compared once it gets to the rest.
+const MAX_CLAIMS: usize = 1 << 18;
 
 /// What a thread, by its number in the block, stated to be uniform.
 #[derive(Clone)]
@@ -18,25 +19,22 @@ pub struct Claim {
     pub words: Words,
 }
 
-/// The claims of one block. A key is the passes and then the instruction, which determines the loops.
+/// The claims of one block. A key is each loop's head and pass and then the instruction, which sorts by age.
 #[derive(Default)]
-pub struct Claims {
-    newer: Table<Words, Claim>,
-    older: Table<Words, Claim>,
-}
+pub struct Claims(BTreeMap<Words, Claim>);
 
 impl Claims {
     /// For when no thread can come to an earlier claim: at a barrier, and at the start of a block.
     pub fn clear(&mut self) {
-        if !self.newer.entries().is_empty() || !self.older.entries().is_empty() {
-            *self = Self::default();
+        if !self.0.is_empty() {
+            self.0.clear();
         }
     }
 
     /// Compares the `values` of some lanes of a warp with those of the first thread to get here. Gives two that differ.
     pub fn check(
         &mut self,
-        (pc, passes): (Pc, &Passes),
+        (pc, loops, passes): (Pc, &[Pass], &Passes),
         warp: usize,
         lanes: Lanes,
         values: &[&Row],
@@ -48,15 +46,16 @@ impl Claims {
             }
             Claim { thread: warp * WARP_SIZE + lane, words }
         };
-        if self.newer.entries().len() >= GENERATION {
-            self.older = std::mem::take(&mut self.newer);
+        if self.0.len() > MAX_CLAIMS {
+            self.0.pop_first();
         }
-        let mut key = passes.clone();
+        let mut key = Words::new();
+        for (pass, &count) in loops.iter().zip(passes) {
+            key.push(pass.head as u64);
+            key.push(count);
+        }
         key.push(pc as u64);
-        let first = match self.older.get(&key) {
-            Some(first) => first,
-            None => self.newer.get_or_insert_with(key, || claim(lanes.lowest())),
-        };
+        let first = self.0.entry(key).or_insert_with(|| claim(lanes.lowest()));
         for (row, &word) in values.iter().zip(&first.words) {
             for_lanes!(lane in lanes => if row[lane] != word {
                 return Err(Box::new([first.clone(), claim(lane)]));
@@ -69,19 +68,18 @@ impl Claims {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::sim::code::Source;
 
     #[test]
-    fn a_claim_outlives_a_generation_of_newer_ones_and_memory_stays_bounded() {
-        let (mut claims, last) = (Claims::default(), 2 * GENERATION as u64);
-        let mut state = |warp, pass, word| {
-            let checked = claims.check((7, &Passes::from_slice(&[pass])), warp, Lanes::first(2), &[&[word; WARP_SIZE]]);
-            checked.map_err(|pair| pair.map(|claim| (claim.thread, claim.words[0])))
+    fn a_warp_that_lags_past_the_limit_is_compared_with_the_claims_that_are_left() {
+        let (mut claims, loops) = (Claims::default(), [Pass { head: 3, count: Source::Uniform(0) }]);
+        let mut state = |warp: usize, pass| {
+            let place = (7, &loops[..], &Passes::from_slice(&[pass]));
+            claims.check(place, warp, Lanes::first(1), &[&[warp as u64; WARP_SIZE]]).is_ok()
         };
-        (0..=last).for_each(|pass| assert_eq!(state(0, pass, pass), Ok(())));
-        for pass in [last - GENERATION as u64, last] {
-            assert_eq!(state(1, pass, pass), Ok(()));
-            assert_eq!(state(1, pass, 3), Err([(0, pass), (32, 3)]));
-        }
-        assert_eq!(claims.older.entries().len() + claims.newer.entries().len(), GENERATION + 1);
+        let passes = MAX_CLAIMS as u64 + 100;
+        assert!((0..passes).all(|pass| state(0, pass)));
+        assert_eq!((0..passes).find(|&pass| !state(1, pass)), Some(100));
+        assert_eq!(claims.0.len(), MAX_CLAIMS);
     }
 }

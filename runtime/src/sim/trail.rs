@@ -10,7 +10,7 @@ use super::code::{Instruction, Pass, Pc};
 use super::lanes::{Lanes, Row, WARP_SIZE, for_lanes};
 use super::report::Stray;
 
-pub type Words = SmallVec<[u64; 4]>;
+pub type Words = SmallVec<[u64; 5]>;
 
 /// A thread's pass of each enclosing loop, from the outermost and from 0.
 pub type Passes = Words;

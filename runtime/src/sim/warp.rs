@@ -280,7 +280,7 @@ impl Warp {
                     let (mut rest, rows) = (lanes, values.iter().map(|&value| row!(value)).gather());
                     while !rest.is_empty() {
                         let (alike, counts) = trail::take_alike(&mut rest, passes.iter().map(|pass| row!(pass.count)));
-                        let checked = block.claims.check((group.pc, &counts), self.index, alike, &rows);
+                        let checked = block.claims.check((group.pc, passes, &counts), self.index, alike, &rows);
                         checked.map_err(|claims| (alike.lowest(), Failure::NotUniform(types.clone(), claims)))?;
                     }
                 }

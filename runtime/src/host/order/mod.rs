@@ -32,7 +32,7 @@ impl Lane {
 /// An operation's position in its lane, from 1.
 pub type Ticket = u64;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct AllocationId(usize);
 
 impl AllocationId {
