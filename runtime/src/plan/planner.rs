@@ -99,16 +99,7 @@ impl Planner {
 
     /// A grid and a block that give at least one thread to each point of `extent`.
     pub fn cover(&self, extent: [usize; 3]) -> ([usize; 3], [usize; 3]) {
-        const THREADS: usize = 256;
-        let fit = |axis: usize, most: usize| extent[axis].min(most).next_power_of_two();
-        let block = self.kernel.options.block.unwrap_or_else(|| match extent {
-            [_, 0..=1, 0..=1] => [THREADS, 1, 1],
-            [_, _, 0..=1] => [fit(0, 32), THREADS / fit(0, 32), 1],
-            _ => {
-                let z = (THREADS / fit(0, 32) / fit(1, 4)).min(64);
-                [fit(0, 32), THREADS / fit(0, 32) / z, z]
-            }
-        });
+        let block = self.kernel.options.block.unwrap_or_else(|| block_over(extent));
         ([0, 1, 2].each(|axis| extent[axis].div_ceil(block[axis])), block)
     }
 
@@ -156,6 +147,36 @@ impl Planner {
             None => Ok(()),
         }
     }
+}
+
+/// How many threads a block has when the choice is ours.
+const THREADS: usize = 256;
+
+/// The block for a kernel that declares none. Every GPU has the same limits on grids and blocks.
+fn block_over(extent: [usize; 3]) -> [usize; 3] {
+    let fit = |axis: usize, most: usize| extent[axis].min(most).next_power_of_two();
+    let usual = match extent {
+        [_, 0..=1, 0..=1] => [THREADS, 1, 1],
+        [_, _, 0..=1] => [fit(0, 32), THREADS / fit(0, 32), 1],
+        _ => {
+            let z = (THREADS / fit(0, 32) / fit(1, 4)).min(64);
+            [fit(0, 32), THREADS / fit(0, 32) / z, z]
+        }
+    };
+    let least = [0, 1, 2].each(|axis| extent[axis].div_ceil(Limits::HOPPER.grid[axis]).max(1));
+    if (0..3).all(|axis| usual[axis] >= least[axis]) { usual } else { block_of_at_least(least).unwrap_or(usual) }
+}
+
+/// A valid block that is no shorter than `least` along any axis, if there is one. It has whole warps where it can.
+#[cold]
+fn block_of_at_least(least: [usize; 3]) -> Option<[usize; 3]> {
+    let is_valid = |block: &[usize; 3]| check_block(*block, &Limits::HOPPER).is_ok();
+    let [x, y, z] = Some(least).filter(is_valid)?;
+    let [wide, tall, deep] = least.each(usize::next_power_of_two);
+    let powers_of_two = [wide.max(THREADS / tall / deep), tall, deep];
+    let whole_warps = (0..32).flat_map(|more| [[x + more, y, z], [x, y + more, z], [x, y, z + more]]);
+    let whole_warps = whole_warps.filter(|[x, y, z]| (x * y * z).is_multiple_of(32));
+    [powers_of_two].into_iter().chain(whole_warps).chain([least]).find(is_valid)
 }
 
 fn check_block(block: [usize; 3], limits: &Limits) -> Result<[u32; 3], Cause> {

@@ -57,6 +57,32 @@ fn a_cover_is_a_valid_launch_with_no_spare_block() {
 }
 
 #[test]
+fn an_extent_is_refused_only_if_no_block_covers_it() {
+    let planner = Planner::new(Arc::new(builder().kernel));
+    let cover = |extent| {
+        let (grid, block) = planner.cover(extent);
+        planner.plan(&Request { grid, block, words: &[], views: &[] }, &Limits::HOPPER).map(|_| (grid, block))
+    };
+    assert_eq!(cover([300, 524_280, 1]).unwrap().1, [32, 8, 1]);
+    assert_eq!(cover([300, 524_281, 1]).unwrap().1, [16, 16, 1]);
+    assert_eq!(cover([1, 65_535 * 300, 65_535 * 3]).unwrap().1, [1, 320, 3]);
+    assert!(cover([usize::MAX; 3]).is_err());
+
+    // Each extent needs a block of at least `sides`, either only just or with nothing to spare.
+    let sides = [1, 2, 3, 9, 31, 33, 64, 65, 257, 341, 1024, 1025];
+    for sides in sides.map(|x| sides.map(|y| sides.map(|z| [x, y, z]))).as_flattened().as_flattened() {
+        let full = [0, 1, 2].map(|axis| sides[axis] * Limits::HOPPER.grid[axis]);
+        for extent in [full, [0, 1, 2].map(|axis| full[axis] - Limits::HOPPER.grid[axis] + 1)] {
+            let covered = cover(extent);
+            assert_eq!(covered.is_ok(), sides.iter().product::<usize>() <= 1024 && sides[2] <= 64, "{extent:?}");
+            if let Ok((grid, block)) = covered {
+                assert!((0..3).all(|axis| grid[axis] * block[axis] >= extent[axis]), "{extent:?}");
+            }
+        }
+    }
+}
+
+#[test]
 fn shared_regions_are_aligned_added_and_limited() {
     let mut k = builder();
     let (n, d) = (k.value(Scalar::U64, None), k.value(Scalar::U64, None));
