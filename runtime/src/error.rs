@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::Fault;
+use crate::cuda::advice;
 
 /// The result of anything in warpsmith that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -325,11 +326,15 @@ impl fmt::Display for Error {
                 "these bytes are no fault record of kernel `{kernel}`: {reason}; zero the record before the launch, \
                  read all of it once the launch has ended, and decode it with the export that ran"
             ),
-            Self::Driver { call, code, message } => write!(f, "{call} failed with CUDA error {code}, {message}"),
+            Self::Driver { call, code, message } => {
+                write!(f, "{call} failed with CUDA error {code}, {message}")?;
+                advice(Some(call), *code).map_or(Ok(()), |advice| write!(f, ". {advice}"))
+            }
             Self::DeviceLost { code, message } => write!(
                 f,
                 "the GPU's context has ended with CUDA error {code}, {message}. Its buffers are lost, and the \
-                 process must restart to use it again. Unsafe code, another library or the hardware can cause this."
+                 process must restart to use it again. {}",
+                advice(None, *code).unwrap_or_default()
             ),
         }
     }

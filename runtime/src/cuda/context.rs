@@ -1,18 +1,21 @@
 //! A GPU's primary context, which other CUDA libraries in the process share.
 //!
 //! It is retained for the life of the process. Every method in this module's siblings binds it first, so any thread may
-//! call them, whatever context was current.
+//! call them, whatever context was current. That context is current again afterwards.
 
 use std::ffi::{CStr, c_int};
+use std::marker::PhantomData;
 use std::ptr;
 use std::sync::Mutex;
-use std::sync::atomic::AtomicUsize;
 
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
 
-use super::driver::{Driver, call};
-use super::memory::Pool;
+use super::api::{api, call};
+use super::driver::Driver;
+use super::host_memory::ManagedRoom;
 use super::nvrtc::{Nvrtc, Requirement};
+use super::pool::Pool;
+use super::transfer::Staging;
 use crate::{Error, Result};
 
 /// What the driver says about a GPU.
@@ -36,12 +39,11 @@ pub struct Properties {
 
 pub struct Context {
     pub(super) handle: sys::CUcontext,
-    pub(super) driver: &'static Driver,
     /// Absent where the driver has no stream-ordered allocator, as on some virtual GPUs.
     pub(super) pool: Option<Pool>,
     pub(super) nvrtc: Nvrtc,
-    /// The size of all our managed allocations.
-    pub(super) managed_bytes: AtomicUsize,
+    pub(super) managed: Mutex<ManagedRoom>,
+    pub(super) staging: Staging,
     /// Held while a stream is captured, since waiting for the whole context then would fail both.
     pub(super) capturing: Mutex<()>,
     pub properties: Properties,
@@ -78,14 +80,14 @@ impl Context {
         unsafe { call!(cuDevicePrimaryCtxRetain(&mut handle, device)) }?;
         let mut context = Self {
             handle,
-            driver,
             pool: None,
-            managed_bytes: AtomicUsize::new(0),
+            managed: Mutex::default(),
+            staging: Staging::default(),
             capturing: Mutex::new(()),
             nvrtc,
             properties,
         };
-        context.bind()?;
+        let _bound = context.bind()?;
         if attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0 {
             context.pool = Some(Pool::new(device, context.properties.memory)?);
         }
@@ -94,12 +96,43 @@ impl Context {
 
     /// Makes this the calling thread's context. The driver is asked each time, as other libraries change it too.
     #[inline]
-    pub(super) fn bind(&self) -> Result<()> {
+    pub fn bind(&self) -> Result<Binding> {
         let mut current = ptr::null_mut();
-        // SAFETY: the result goes to a live pointer, and the handle is never released.
+        // SAFETY: the result goes to a live pointer.
+        unsafe { call!(cuCtxGetCurrent(&mut current)) }?;
+        if current == self.handle {
+            Ok(Binding { is_pushed: false, thread: PhantomData })
+        } else {
+            self.replace(current)
+        }
+    }
+
+    /// A thread with no context keeps this one, as it would after a call of CUDA's runtime.
+    #[cold]
+    fn replace(&self, current: sys::CUcontext) -> Result<Binding> {
+        let is_pushed = !current.is_null();
+        // SAFETY: the handle is never released.
         unsafe {
-            call!(cuCtxGetCurrent(&mut current))?;
-            if current == self.handle { Ok(()) } else { call!(cuCtxSetCurrent(self.handle)) }
+            if is_pushed { call!(cuCtxPushCurrent_v2(self.handle)) } else { call!(cuCtxSetCurrent(self.handle)) }
+        }?;
+        Ok(Binding { is_pushed, thread: PhantomData })
+    }
+}
+
+/// Keeps a context current on this thread. Dropping it brings back the one that the thread had.
+#[must_use = "the context is current only while this lives"]
+pub struct Binding {
+    is_pushed: bool,
+    thread: PhantomData<*const ()>,
+}
+
+impl Drop for Binding {
+    #[inline]
+    fn drop(&mut self) {
+        if self.is_pushed {
+            // This fails only if another library has emptied the thread's stack of contexts.
+            // SAFETY: the result goes to a live pointer.
+            unsafe { (api().cuCtxPopCurrent_v2)(&mut ptr::null_mut()) };
         }
     }
 }

@@ -1,180 +1,122 @@
-//! The probe that comes before any cudarc call, and the meaning of the driver's error codes.
+//! Finding and starting the driver.
+//!
+//! The toolkit ships a stub for linking, `libcuda.so`, which gives the driver's own name, `libcuda.so.1`, as its soname.
+//! While it is loaded, anyone in the process who asks for the driver by that name gets the stub. So the driver's name is
+//! tried first, and a stub that is met all the same is closed and passed over.
 
-use std::ffi::{CStr, c_char};
-use std::ptr;
+use std::ffi::c_int;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::{env, fs, iter};
 
-use cudarc::driver::sys::{self, CUresult};
-
+use super::api::{self, call};
 use super::library::Library;
+use super::status::{NO_DEVICE, NOT_FOUND, STUB_LIBRARY, SUCCESS, Status, check};
 use crate::{Error, Result};
 
-/// In the order that cudarc tries them, so that both open the same file.
-const NAMES: &[&str] = if cfg!(windows) { &["nvcuda.dll"] } else { &["libcuda.so", "libcuda.so.1"] };
+const NAME: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 
-/// Every driver function that this module's siblings call through cudarc.
-const FUNCTIONS: &[&str] = &[
-    "cuCtxGetCurrent",
-    "cuCtxSetCurrent",
-    "cuCtxSynchronize",
-    "cuDeviceGet",
-    "cuDeviceGetAttribute",
-    "cuDeviceGetCount",
-    "cuDeviceGetName",
-    "cuDevicePrimaryCtxRetain",
-    "cuDeviceTotalMem_v2",
-    "cuDriverGetVersion",
-    "cuEventCreate",
-    "cuEventDestroy_v2",
-    "cuEventRecord",
-    "cuEventSynchronize",
-    "cuFuncGetAttribute",
-    "cuFuncSetAttribute",
-    "cuGetErrorName",
-    "cuGetErrorString",
-    "cuGraphDestroy",
-    "cuGraphExecDestroy",
-    "cuGraphInstantiateWithFlags",
-    "cuGraphLaunch",
-    "cuInit",
-    "cuLaunchKernel",
-    "cuMemAllocFromPoolAsync",
-    "cuMemAllocManaged",
-    "cuMemAlloc_v2",
-    "cuMemFreeAsync",
-    "cuMemFreeHost",
-    "cuMemFree_v2",
-    "cuMemGetInfo_v2",
-    "cuMemHostAlloc",
-    "cuMemPoolCreate",
-    "cuMemPoolSetAttribute",
-    "cuMemPoolTrimTo",
-    "cuMemcpyAsync",
-    "cuMemsetD16Async",
-    "cuMemsetD32Async",
-    "cuMemsetD8Async",
-    "cuModuleGetFunction",
-    "cuModuleLoadData",
-    "cuOccupancyMaxActiveBlocksPerMultiprocessor",
-    "cuStreamBeginCapture_v2",
-    "cuStreamCreate",
-    "cuStreamDestroy_v2",
-    "cuStreamEndCapture",
-    "cuStreamGetCtx",
-    "cuStreamIsCapturing",
-    "cuStreamQuery",
-    "cuStreamSynchronize",
-    "cuStreamWaitEvent",
-    "cuThreadExchangeStreamCaptureMode",
-];
-
-/// The errors after which the driver's manual says that the process must restart.
-const STICKY: &[u32] = &[214, 220, 226, 700, 702, 709, 710, 714, 715, 716, 717, 718, 719, 721, 911];
-
-/// Calls a driver function, giving a `Result<()>`. Needs an `unsafe` block and a [`Driver`] that has been found.
-macro_rules! call {
-    ($function:ident($($argument:expr),* $(,)?)) => {
-        $crate::cuda::driver::check(stringify!($function), cudarc::driver::sys::$function($($argument),*))
-    };
-}
-pub(super) use call;
-
-type ElapsedTime = unsafe extern "C" fn(*mut f32, sys::CUevent, sys::CUevent) -> CUresult;
-
-/// An initialised driver that has every function we call.
+/// An initialised driver. If it has a GPU, it has every function that we call.
 pub struct Driver {
     /// The newest CUDA that it supports, as major and minor.
     pub version: (u32, u32),
     pub gpus: usize,
-    /// cudarc's bindings for CUDA 13 have only a newer form of this, which drivers before 12.8 lack.
-    pub elapsed_time: ElapsedTime,
 }
 
 impl Driver {
     pub fn get() -> Result<&'static Self> {
         static DRIVER: OnceLock<Result<Driver>> = OnceLock::new();
-        DRIVER.get_or_init(|| Self::start(probe(NAMES)?)).as_ref().map_err(Error::clone)
+        DRIVER.get_or_init(|| Self::start(find(candidates())?)).as_ref().map_err(Error::clone)
     }
 
-    fn start((name, elapsed_time): (&str, ElapsedTime)) -> Result<Self> {
-        // SAFETY: the probe found the library and its functions.
-        let status = unsafe { sys::cuInit(0) };
-        if status == CUresult::CUDA_ERROR_STUB_LIBRARY {
-            let tried = vec![format!("{name}: it is the toolkit's stub; take `stubs` off the library path")];
-            return Err(Error::NoDriver { tried });
-        }
-        let (mut version, mut gpus) = (0, 0);
-        // SAFETY: as above, and the result goes to a live integer.
-        unsafe { call!(cuDriverGetVersion(&mut version)) }?;
-        let version = (version as u32 / 1000, version as u32 % 1000 / 10);
-        if status != CUresult::CUDA_ERROR_NO_DEVICE {
-            check("cuInit", status)?;
+    fn start(Found { library, version, started }: Found) -> Result<Self> {
+        let mut gpus = 0;
+        if started != NO_DEVICE {
             if version.0 < 12 {
                 return Err(Error::OldDriver { version });
             }
-            // SAFETY: as above.
+            let message = "the driver's library has no such function; install the driver again".to_owned();
+            api::bind(&library).map_err(|call| Error::Driver { call, code: NOT_FOUND, message })?;
+            check("cuInit", started)?;
+            // SAFETY: the result goes to a live integer.
             unsafe { call!(cuDeviceGetCount(&mut gpus)) }?;
         }
-        Ok(Self { version, gpus: gpus as usize, elapsed_time })
+        Ok(Self { version, gpus: gpus as usize })
     }
 }
 
-/// Checks that the first of `names` that opens is a whole driver.
-fn probe<'a>(names: &[&'a str]) -> Result<(&'a str, ElapsedTime)> {
+/// A real driver, of any age.
+struct Found {
+    library: Library,
+    version: (u32, u32),
+    /// What `cuInit` gave.
+    started: Status,
+}
+
+/// The driver's name, then each file that the loader could have taken for it, then the name that linkers use.
+fn candidates() -> impl Iterator<Item = PathBuf> {
+    let hidden = iter::once_with(|| {
+        let folders = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+        let mut files: Vec<_> = env::split_paths(&folders).map(|folder| folder.join(NAME)).collect();
+        files.extend(listed_in(&fs::read("/etc/ld.so.cache").unwrap_or_default()));
+        files.retain(|file| file.is_file());
+        files.push("libcuda.so".into());
+        files
+    });
+    iter::once(NAME.into()).chain(hidden.take(usize::from(cfg!(unix))).flatten())
+}
+
+/// The drivers in the loader's cache, which in every format holds whole paths as C strings.
+fn listed_in(cache: &[u8]) -> impl Iterator<Item = PathBuf> {
+    let paths = cache.split(|&byte| byte == 0).filter_map(|text| str::from_utf8(text).ok()).map(Path::new);
+    paths.filter(|path| path.is_absolute() && path.ends_with(NAME)).map(Path::to_owned)
+}
+
+fn find(candidates: impl Iterator<Item = PathBuf>) -> Result<Found> {
     let mut tried = Vec::new();
-    for &name in names {
-        let library = match Library::open(name.as_ref()) {
-            Ok(library) => library,
+    for name in candidates {
+        let outcome = Library::open(name.as_os_str()).and_then(|library| match initialize(&library) {
+            Ok((version, started)) => Ok(Found { library, version, started }),
             Err(reason) => {
-                tried.push(format!("{name}: {reason}"));
-                continue;
+                // SAFETY: only a driver that has started leaves code running.
+                unsafe { library.close() };
+                Err(reason)
             }
-        };
-        // SAFETY: only `cuEventElapsedTime` is called through these pointers, and it has that type.
-        let found = unsafe {
-            let whole = FUNCTIONS.iter().try_for_each(|name| library.function::<extern "C" fn()>(name).map(drop));
-            whole.and_then(|()| library.function("cuEventElapsedTime"))
-        };
-        match found {
-            Ok(elapsed_time) => return Ok((name, elapsed_time)),
-            Err(reason) => tried.push(format!("{name}: {reason}, so it is not a driver for CUDA 12 or later")),
+        });
+        match outcome {
+            Ok(found) => return Ok(found),
+            Err(reason) => tried.push(format!("{}: {reason}", name.display())),
         }
-        // cudarc would settle for this library, whatever comes after it.
-        break;
     }
     Err(Error::NoDriver { tried })
 }
 
-/// Turns what the driver's function `call` returned into a `Result`.
-#[inline]
-pub fn check(call: &'static str, status: CUresult) -> Result<()> {
-    if status == CUresult::CUDA_SUCCESS { Ok(()) } else { Err(describe(call, status)) }
-}
-
-#[cold]
-fn describe(call: &'static str, status: CUresult) -> Error {
-    let text = |lookup: unsafe fn(CUresult, *mut *const c_char) -> CUresult| {
-        let mut text = ptr::null();
-        // SAFETY: a status comes only from a probed driver, which gives a static C string or leaves a null.
-        unsafe {
-            lookup(status, &mut text);
-            if text.is_null() { "unknown".into() } else { CStr::from_ptr(text).to_string_lossy() }
+/// Gives the library's version and the status of `cuInit`, or why it is no driver.
+fn initialize(library: &Library) -> Result<((u32, u32), Status), String> {
+    // SAFETY: these are the functions' types in every driver, and the result goes to a live integer.
+    unsafe {
+        let get_version: unsafe extern "C" fn(*mut c_int) -> Status = library.function("cuDriverGetVersion")?;
+        let init: unsafe extern "C" fn(u32) -> Status = library.function("cuInit")?;
+        let mut version = 0;
+        // Stubs from before CUDA 11.1 have no status of their own, but fail every call. A driver always has a version.
+        match (get_version(&mut version) == SUCCESS).then(|| init(0)) {
+            None | Some(STUB_LIBRARY) => Err("it is the toolkit's stub, which is only for linking".to_owned()),
+            Some(started) => Ok(((version as u32 / 1000, version as u32 % 1000 / 10), started)),
         }
-    };
-    classify(call, status as u32, format!("{}: {}", text(sys::cuGetErrorName), text(sys::cuGetErrorString)))
-}
-
-fn classify(call: &'static str, code: u32, message: String) -> Error {
-    if STICKY.contains(&code) { Error::DeviceLost { code, message } } else { Error::Driver { call, code, message } }
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn failure(names: &[&str]) -> String {
+        find(names.iter().map(PathBuf::from)).map(drop).unwrap_err().to_string()
+    }
+
     #[test]
     fn a_missing_driver_names_what_was_tried_and_the_fix() {
-        let text = probe(&["libabsent-a.so", "libabsent-b.so"]).unwrap_err().to_string();
+        let text = failure(&["libabsent-a.so", "libabsent-b.so"]);
         for part in ["\n  libabsent-a.so: ", "\n  libabsent-b.so: ", "WARPSMITH_DEVICE=sim"] {
             assert!(text.contains(part), "{text}");
         }
@@ -183,38 +125,15 @@ mod tests {
     #[test]
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     fn a_library_without_the_functions_is_not_a_driver() {
-        let text = probe(&["libm.so.6"]).unwrap_err().to_string();
-        assert!(text.contains("libm.so.6: it has no function cuCtxGetCurrent"), "{text}");
+        let text = failure(&["libm.so.6"]);
+        assert!(text.contains("libm.so.6: it has no function cuDriverGetVersion"), "{text}");
     }
 
     #[test]
-    fn only_errors_that_end_the_context_lose_the_device() {
-        let lost = |status| matches!(classify("f", status as u32, String::new()), Error::DeviceLost { .. });
-        assert!(lost(CUresult::CUDA_ERROR_ILLEGAL_ADDRESS) && lost(CUresult::CUDA_ERROR_LAUNCH_FAILED));
-        assert!(!lost(CUresult::CUDA_ERROR_OUT_OF_MEMORY) && !lost(CUresult::CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES));
-    }
-
-    /// A function missing from the list would make cudarc panic on a driver that lacks it.
-    #[test]
-    fn the_probe_covers_every_function_called() {
-        let sources = [
-            include_str!("context.rs"),
-            include_str!("driver.rs"),
-            include_str!("foreign.rs"),
-            include_str!("function.rs"),
-            include_str!("graph.rs"),
-            include_str!("host_memory.rs"),
-            include_str!("memory.rs"),
-            include_str!("relay.rs"),
-            include_str!("stream.rs"),
-        ];
-        let mut called: Vec<_> = (sources.iter())
-            .flat_map(|source| source.split("call!(").skip(1).chain(source.split("sys::").skip(1)))
-            .filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric() && c != '_').next())
-            .filter(|name| name.starts_with("cu"))
-            .collect();
-        called.sort_unstable();
-        called.dedup();
-        assert_eq!(called, FUNCTIONS);
+    #[cfg(unix)]
+    fn the_loaders_cache_gives_each_copy() {
+        let cache =
+            b"cache1.1\xff\x03\0\0libcuda.so.1\0/a/libcuda.so.1\0/a/libcuda.so\0/b/xlibcuda.so.1\0/c/libcuda.so.1\0";
+        assert_eq!(listed_in(cache).collect::<Vec<_>>(), ["/a/libcuda.so.1", "/c/libcuda.so.1"].map(PathBuf::from));
     }
 }

@@ -1,13 +1,13 @@
 //! Streams that other libraries own, and ordering them against ours.
 
 use std::ptr;
-use std::sync::PoisonError;
 
 use cudarc::driver::CudaContext;
 use cudarc::driver::sys::{self, CUstreamCaptureMode, CUstreamCaptureStatus};
 
-use super::driver::{call, check};
-use super::{Context, Event, Stream};
+use super::api::call;
+use super::status::{Status, check};
+use super::{Context, Event, Stream, lock};
 use crate::{Error, Result};
 
 const CAPTURING: &str = "the other library's stream is capturing a CUDA graph, which could outlive the shared memory; \
@@ -22,7 +22,7 @@ impl ForeignStream {
     /// # Safety
     /// `handle` must be null or a stream that outlives the result.
     pub unsafe fn new(ours: &Stream, handle: sys::CUstream) -> Result<Self> {
-        ours.context.bind()?;
+        let _bound = ours.context.bind()?;
         let mut context = ptr::null_mut();
         // SAFETY: the caller's promise, and the result goes to a live pointer.
         unsafe {
@@ -34,8 +34,9 @@ impl ForeignStream {
 
     /// Makes later work here wait for all that is queued on `ours`.
     pub fn follow(self, ours: &Stream, event: &Event) -> Result<()> {
+        let _bound = ours.context.bind()?;
         ours.record(event)?;
-        // SAFETY: both handles are live, and recording bound their context.
+        // SAFETY: both handles are live.
         unsafe {
             refuse_capture(self.0)?;
             call!(cuStreamWaitEvent(self.0, event.handle, 0))
@@ -44,7 +45,7 @@ impl ForeignStream {
 
     /// Makes later work on `ours` wait for all that is queued here.
     pub fn precede(self, ours: &Stream, event: &Event) -> Result<()> {
-        ours.context.bind()?;
+        let _bound = ours.context.bind()?;
         // SAFETY: both handles are live.
         unsafe {
             refuse_capture(self.0)?;
@@ -55,9 +56,9 @@ impl ForeignStream {
 
     /// Throws away a capture, and fails if there was one. Nothing can be ordered against a stream that is capturing.
     pub fn cancel_capture(self, ours: &Stream) -> Result<()> {
-        ours.context.bind()?;
+        let _bound = ours.context.bind()?;
         // SAFETY: the handle is live. A spoiled capture makes no graph, so there is none to destroy.
-        unsafe { spoil_capture(self.0).inspect_err(|_| _ = sys::cuStreamEndCapture(self.0, &mut ptr::null_mut())) }
+        unsafe { spoil_capture(self.0).inspect_err(|_| _ = call!(cuStreamEndCapture(self.0, &mut ptr::null_mut()))) }
     }
 }
 
@@ -76,12 +77,12 @@ unsafe fn refuse_capture(handle: sys::CUstream) -> Result<()> {
 /// `handle` must be null or a live stream.
 pub unsafe fn spoil_capture(handle: sys::CUstream) -> Result<()> {
     // SAFETY: the caller's promise. The driver invalidates a capture whose stream is queried.
-    unsafe { refuse_capture(handle).inspect_err(|_| _ = sys::cuStreamQuery(handle)) }
+    unsafe { refuse_capture(handle).inspect_err(|_| _ = call!(cuStreamQuery(handle))) }
 }
 
 /// Takes the error that cudarc keeps for its next call. While it keeps one, it skips its waits and records.
 pub fn take_deferred_error(context: &CudaContext) -> Result<()> {
-    context.check_err().or_else(|error| check("an earlier call by cudarc", error.0))
+    context.check_err().or_else(|error| check("an earlier call by cudarc", error.0 as Status))
 }
 
 impl Context {
@@ -97,10 +98,17 @@ impl Context {
         )))
     }
 
+    /// Lets every GPU that can reach this one use our device memory, as it could the driver's ordinary allocations.
+    pub fn admit_peers(&self) -> Result<()> {
+        let _bound = self.bind()?;
+        self.pool.iter().for_each(|pool| pool.admit_peers());
+        Ok(())
+    }
+
     /// Waits for every stream, whoever owns it.
     pub fn synchronize(&self) -> Result<()> {
-        self.bind()?;
-        let _no_capture = self.capturing.lock().unwrap_or_else(PoisonError::into_inner);
+        let _bound = self.bind()?;
+        let _no_capture = lock(&self.capturing);
         // SAFETY: the context is bound.
         unsafe { call!(cuCtxSynchronize()) }
     }
@@ -113,11 +121,15 @@ impl Stream {
 
     /// As [`Self::synchronize`], which the driver may forbid while another stream is capturing.
     pub fn synchronize_despite_captures(&self) -> Result<()> {
-        let mut mode = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
-        // SAFETY: the mode is live, and the second call puts the thread's own back.
-        unsafe {
-            call!(cuThreadExchangeStreamCaptureMode(&mut mode))?;
-            self.synchronize().and(call!(cuThreadExchangeStreamCaptureMode(&mut mode)))
-        }
+        despite_captures(|| self.synchronize())
     }
+}
+
+/// Runs `work`, whose waits and queries would otherwise spoil a capture that another library has begun.
+pub(super) fn despite_captures(work: impl FnOnce() -> Result<()>) -> Result<()> {
+    let mut mode = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
+    // SAFETY: the mode is live.
+    let mut exchange = || unsafe { call!(cuThreadExchangeStreamCaptureMode(&mut mode)) };
+    exchange()?;
+    work().and(exchange())
 }

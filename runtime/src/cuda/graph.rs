@@ -1,12 +1,11 @@
 //! The driver's graphs, built by capturing a stream that nothing else uses.
 
 use std::ptr;
-use std::sync::PoisonError;
 
 use cudarc::driver::sys::{self, CUstreamCaptureMode};
 
-use super::driver::call;
-use super::{Context, Stream};
+use super::api::call;
+use super::{Context, Stream, lock};
 use crate::Result;
 
 /// Dropping it is safe while launches are queued: the driver defers the release.
@@ -23,16 +22,17 @@ unsafe impl Sync for Graph {}
 impl Graph {
     /// A graph of the launches, copies and fills that `queue` puts on the stream, which do not run.
     pub fn capture(context: &'static Context, queue: impl FnOnce(&Stream) -> Result<()>) -> Result<Self> {
+        let _bound = context.bind()?;
         let stream = Stream::new(context)?;
         let (mut graph, mut handle) = (ptr::null_mut(), ptr::null_mut());
-        let capturing = context.capturing.lock().unwrap_or_else(PoisonError::into_inner);
+        let capturing = lock(&context.capturing);
         // The other modes forbid some calls, such as allocating, while the capture lasts.
         let mode = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
         // SAFETY: the stream is live.
-        unsafe { call!(cuStreamBeginCapture_v2(stream.bind()?, mode)) }?;
+        unsafe { call!(cuStreamBeginCapture_v2(stream.bind()?.handle, mode)) }?;
         let queued = queue(&stream);
         // SAFETY: the stream is live, and the result goes to a live pointer.
-        let ended = unsafe { call!(cuStreamEndCapture(stream.bind()?, &mut graph)) };
+        let ended = unsafe { call!(cuStreamEndCapture(stream.bind()?.handle, &mut graph)) };
         drop(capturing);
         // SAFETY: the capture gave a graph, and the result goes to a live pointer.
         let made =
@@ -49,7 +49,7 @@ impl Graph {
     /// The graph's memory must be valid while it runs, and no other thread may be launching it.
     pub unsafe fn launch(&self, stream: &Stream) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { call!(cuGraphLaunch(self.handle, stream.bind()?)) }
+        unsafe { call!(cuGraphLaunch(self.handle, stream.bind()?.handle)) }
     }
 }
 
@@ -57,6 +57,6 @@ impl Drop for Graph {
     fn drop(&mut self) {
         // This fails only once the context has ended, which releases the graph too.
         // SAFETY: the handle is live, and is not used again.
-        let _ = self.context.bind().and_then(|()| unsafe { call!(cuGraphExecDestroy(self.handle)) });
+        let _ = self.context.bind().and_then(|_bound| unsafe { call!(cuGraphExecDestroy(self.handle)) });
     }
 }

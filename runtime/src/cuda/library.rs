@@ -5,7 +5,8 @@ use std::ffi::{OsStr, c_void};
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
-/// A library that is never unloaded, so its functions stay valid. NVIDIA's start threads and register exit handlers.
+/// A library that stays loaded when dropped, so its functions stay valid. NVIDIA's start threads and register exit
+/// handlers.
 pub struct Library(ManuallyDrop<libloading::Library>);
 
 impl Library {
@@ -21,6 +22,12 @@ impl Library {
                 Err(reason.strip_prefix(&format!("{}: ", name.display())).unwrap_or(&reason).to_owned())
             }
         }
+    }
+
+    /// # Safety
+    /// None of the library's code may run afterwards, unless something else keeps it open.
+    pub unsafe fn close(self) {
+        drop(ManuallyDrop::into_inner(self.0));
     }
 
     /// # Safety

@@ -2,52 +2,10 @@
 //!
 //! Copies and fills take any kind of memory: the driver tells which from the address.
 
-use std::ffi::c_void;
-use std::ptr;
-use std::sync::PoisonError;
-
-use cudarc::driver::sys::{self, CUresult};
-
 use super::Stream;
-use super::driver::call;
+use super::api::call;
+use super::status::OUT_OF_MEMORY;
 use crate::{Error, Result};
-
-/// A memory pool of our own, so that its settings leave other libraries' allocations alone. It is never destroyed.
-pub struct Pool(sys::CUmemoryPool);
-
-/// `CUmemPoolProps`, whose fields cudarc names differently for each CUDA version. The layout is always this.
-#[repr(C)]
-struct PoolProperties {
-    allocation: sys::CUmemAllocationType,
-    handle_types: u32,
-    location: sys::CUmemLocationType,
-    device: sys::CUdevice,
-    defaults: [u64; 9],
-}
-const _: () = assert!(size_of::<PoolProperties>() == size_of::<sys::CUmemPoolProps>());
-
-impl Pool {
-    /// The device's context must be bound.
-    pub fn new(device: sys::CUdevice, memory: usize) -> Result<Self> {
-        let properties = PoolProperties {
-            allocation: sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED,
-            handle_types: 0,
-            location: sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE,
-            device,
-            defaults: [0; 9],
-        };
-        let mut pool = ptr::null_mut();
-        // By default every wait hands all free memory back, and the next allocation pays to map it again.
-        let mut kept = memory as u64 / 8;
-        let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
-        // SAFETY: the properties have the driver's layout, and the threshold is a 64-bit integer.
-        unsafe {
-            call!(cuMemPoolCreate(&mut pool, (&raw const properties).cast()))?;
-            call!(cuMemPoolSetAttribute(pool, threshold, (&raw mut kept).cast()))?;
-        }
-        Ok(Self(pool))
-    }
-}
 
 /// How much to ask the driver for. An atomic on a 16-bit float accesses the 32-bit word around it, even the last one.
 pub(super) fn padded(bytes: usize) -> usize {
@@ -63,13 +21,10 @@ impl Stream {
                 return Ok(address);
             }
             if let Some(pool) = &self.context.pool {
-                let _no_capture = self.context.capturing.lock().unwrap_or_else(PoisonError::into_inner);
+                let _bound = self.context.bind()?;
                 // Buffers that were dropped may still be waiting for their last kernels.
-                // SAFETY: the context is bound, and the pool is live.
-                unsafe {
-                    call!(cuCtxSynchronize())?;
-                    call!(cuMemPoolTrimTo(pool.0, 0))?;
-                }
+                self.context.synchronize()?;
+                pool.trim(0)?;
                 if let Some(address) = self.try_allocate(bytes)? {
                     return Ok(address);
                 }
@@ -80,26 +35,24 @@ impl Stream {
 
     fn try_allocate(&self, bytes: usize) -> Result<Option<u64>> {
         let (stream, mut address) = (self.bind()?, 0);
-        // SAFETY: the handles are live, and the result goes to a live integer.
-        let result = unsafe {
-            match &self.context.pool {
-                Some(pool) => call!(cuMemAllocFromPoolAsync(&mut address, padded(bytes), pool.0, stream)),
-                None => call!(cuMemAlloc_v2(&mut address, padded(bytes))),
-            }
+        let result = match &self.context.pool {
+            Some(pool) => pool.allocate(&stream, padded(bytes)),
+            // SAFETY: the result goes to a live integer.
+            None => unsafe { call!(cuMemAlloc_v2(&mut address, padded(bytes))) }.map(|()| address),
         };
         match result {
-            Err(Error::Driver { code, .. }) if code == CUresult::CUDA_ERROR_OUT_OF_MEMORY as u32 => Ok(None),
-            result => result.map(|()| Some(address)),
+            Err(Error::Driver { code: OUT_OF_MEMORY, .. }) => Ok(None),
+            result => result.map(Some),
         }
     }
 
     /// # Safety
     /// `address` must come from [`Self::allocate`] in this context, with every use of it ordered before this point.
     pub unsafe fn free(&self, address: u64) -> Result<()> {
-        let stream = self.bind()?;
-        if self.context.pool.is_some() {
+        let _bound = self.context.bind()?;
+        if let Some(pool) = &self.context.pool {
             // SAFETY: the caller's promise.
-            unsafe { call!(cuMemFreeAsync(address, stream)) }
+            unsafe { pool.free(self, address) }
         } else {
             self.synchronize()?;
             // SAFETY: by the caller's promise, every use has now finished.
@@ -107,31 +60,11 @@ impl Stream {
         }
     }
 
-    /// Copies from the host, and waits: the driver may go on reading host memory after its call returns.
-    ///
-    /// # Safety
-    /// Both sides must be valid for `bytes`.
-    pub unsafe fn upload(&self, from: *const c_void, to: u64, bytes: usize) -> Result<()> {
-        // SAFETY: the caller's promise, which lasts through the wait.
-        unsafe { call!(cuMemcpyAsync(to, from.expose_provenance() as u64, bytes, self.bind()?)) }?;
-        self.synchronize()
-    }
-
-    /// Copies to the host, and waits.
-    ///
-    /// # Safety
-    /// Both sides must be valid for `bytes`.
-    pub unsafe fn download(&self, from: u64, to: *mut c_void, bytes: usize) -> Result<()> {
-        // SAFETY: the caller's promise, which lasts through the wait.
-        unsafe { call!(cuMemcpyAsync(to.expose_provenance() as u64, from, bytes, self.bind()?)) }?;
-        self.synchronize()
-    }
-
     /// # Safety
     /// Both sides must be valid for `bytes` when the copy runs, and not overlap.
     pub unsafe fn copy(&self, from: u64, to: u64, bytes: usize) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { call!(cuMemcpyAsync(to, from, bytes, self.bind()?)) }
+        unsafe { call!(cuMemcpyAsync(to, from, bytes, self.bind()?.handle)) }
     }
 
     /// As [`Self::copy`], with both sides pinned. The driver would wait for the stream and copy on this thread, so the
@@ -159,7 +92,7 @@ impl Stream {
     /// They must be valid when this runs.
     pub unsafe fn set_u8(&self, to: u64, value: u8, count: usize) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { call!(cuMemsetD8Async(to, value, count, self.bind()?)) }
+        unsafe { call!(cuMemsetD8Async(to, value, count, self.bind()?.handle)) }
     }
 
     /// Sets `count` 16-bit words.
@@ -168,7 +101,7 @@ impl Stream {
     /// They must be aligned, and valid when this runs.
     pub unsafe fn set_u16(&self, to: u64, value: u16, count: usize) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { call!(cuMemsetD16Async(to, value, count, self.bind()?)) }
+        unsafe { call!(cuMemsetD16Async(to, value, count, self.bind()?.handle)) }
     }
 
     /// Sets `count` 32-bit words.
@@ -177,6 +110,6 @@ impl Stream {
     /// They must be aligned, and valid when this runs.
     pub unsafe fn set_u32(&self, to: u64, value: u32, count: usize) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { call!(cuMemsetD32Async(to, value, count, self.bind()?)) }
+        unsafe { call!(cuMemsetD32Async(to, value, count, self.bind()?.handle)) }
     }
 }

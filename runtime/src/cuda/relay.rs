@@ -7,7 +7,7 @@ use std::ptr;
 
 use cudarc::driver::sys;
 
-use super::driver::call;
+use super::api::call;
 use super::{Context, Stream};
 use crate::Result;
 use crate::emit::abi::FaultRecord;
@@ -26,7 +26,7 @@ unsafe impl Sync for Relay {}
 
 impl Relay {
     pub fn load(context: &Context) -> Result<Self> {
-        context.bind()?;
+        let _bound = context.bind()?;
         let (mut module, mut handle) = (ptr::null_mut(), ptr::null_mut());
         // SAFETY: the source ends in a NUL, and the results go to live pointers.
         unsafe {
@@ -45,6 +45,6 @@ impl Relay {
         let mut parameters = values.each_mut().map(|value| ptr::from_mut(value).cast::<c_void>());
         let (parameters, extra) = (parameters.as_mut_ptr(), ptr::null_mut());
         // SAFETY: these are the kernel's six parameters, and the caller vouches for the records.
-        unsafe { call!(cuLaunchKernel(self.0, 1, 1, 1, 1, 1, 1, 0, stream.bind()?, parameters, extra)) }
+        unsafe { call!(cuLaunchKernel(self.0, 1, 1, 1, 1, 1, 1, 0, stream.bind()?.handle, parameters, extra)) }
     }
 }

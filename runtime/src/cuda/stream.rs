@@ -1,11 +1,13 @@
-//! The driver's streams and events. Dropping either is safe while work is queued: the driver defers the release.
+//! The driver's streams and events. Dropping either is safe while work is queued.
 
 use std::ptr;
 
-use cudarc::driver::sys::{self, CUevent_flags, CUresult, CUstream_flags};
+use cudarc::driver::sys::{self, CUevent_flags, CUstream_flags};
 
-use super::Context;
-use super::driver::{call, check};
+use super::api::{api, call};
+use super::pool::Pool;
+use super::status::is_ready;
+use super::{Binding, Context, wait};
 use crate::Result;
 
 /// A stream that does not synchronise with CUDA's null stream.
@@ -21,7 +23,7 @@ unsafe impl Sync for Stream {}
 
 impl Stream {
     pub fn new(context: &'static Context) -> Result<Self> {
-        context.bind()?;
+        let _bound = context.bind()?;
         let mut handle = ptr::null_mut();
         // SAFETY: the result goes to a live pointer.
         unsafe { call!(cuStreamCreate(&mut handle, CUstream_flags::CU_STREAM_NON_BLOCKING as u32)) }?;
@@ -30,41 +32,61 @@ impl Stream {
 
     /// The only way to the handle, so that no call is made in another context.
     #[inline]
-    pub(super) fn bind(&self) -> Result<sys::CUstream> {
-        self.context.bind().map(|()| self.handle)
+    pub(super) fn bind(&self) -> Result<Bound> {
+        Ok(Bound { handle: self.handle, _binding: self.context.bind()? })
     }
 
+    /// Waits for all that is queued.
     pub fn synchronize(&self) -> Result<()> {
-        // SAFETY: the handle is live.
-        unsafe { call!(cuStreamSynchronize(self.bind()?)) }
+        let stream = self.bind()?;
+        if !wait::briefly(|| stream.is_idle())? {
+            // Other threads may go on queuing work, which this must not wait for.
+            let end = Event::new(self.context, false)?;
+            self.record(&end)?;
+            wait::until(|| end.has_happened())?;
+        }
+        self.context.pool.as_ref().map_or(Ok(()), Pool::shrink)
     }
 
     /// Whether everything queued has finished.
     pub fn is_idle(&self) -> Result<bool> {
-        // SAFETY: the handle is live.
-        match unsafe { sys::cuStreamQuery(self.bind()?) } {
-            CUresult::CUDA_ERROR_NOT_READY => Ok(false),
-            status => check("cuStreamQuery", status).map(|()| true),
-        }
+        self.bind()?.is_idle()
     }
 
     /// Moves `event` to the end of this stream. Waits that were queued on it before are not affected.
     pub fn record(&self, event: &Event) -> Result<()> {
         // SAFETY: both handles are live.
-        unsafe { call!(cuEventRecord(event.handle, self.bind()?)) }
+        unsafe { call!(cuEventRecord(event.handle, self.bind()?.handle)) }
     }
 
     pub fn wait(&self, event: &Event) -> Result<()> {
         // SAFETY: both handles are live.
-        unsafe { call!(cuStreamWaitEvent(self.bind()?, event.handle, 0)) }
+        unsafe { call!(cuStreamWaitEvent(self.bind()?.handle, event.handle, 0)) }
     }
 }
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        // This fails only once the context has ended, which releases the stream too.
+        // These fail only once the context has ended, which releases the stream and the memory too.
+        let Ok(stream) = self.bind() else { return };
+        if let Some(pool) = &self.context.pool {
+            let _ = pool.retire(self);
+        }
         // SAFETY: the handle is live, and is not used again.
-        let _ = self.bind().and_then(|handle| unsafe { call!(cuStreamDestroy_v2(handle)) });
+        let _ = unsafe { call!(cuStreamDestroy_v2(stream.handle)) };
+    }
+}
+
+/// A stream's handle, with its context current.
+pub(super) struct Bound {
+    pub handle: sys::CUstream,
+    _binding: Binding,
+}
+
+impl Bound {
+    fn is_idle(&self) -> Result<bool> {
+        // SAFETY: the handle is live.
+        is_ready("cuStreamQuery", unsafe { (api().cuStreamQuery)(self.handle) })
     }
 }
 
@@ -81,7 +103,7 @@ unsafe impl Sync for Event {}
 impl Event {
     /// An event that is not `timed` is cheaper to record and to wait for.
     pub fn new(context: &'static Context, timed: bool) -> Result<Self> {
-        context.bind()?;
+        let _bound = context.bind()?;
         let flags = if timed { CUevent_flags::CU_EVENT_DEFAULT } else { CUevent_flags::CU_EVENT_DISABLE_TIMING };
         let mut handle = ptr::null_mut();
         // SAFETY: the result goes to a live pointer.
@@ -90,18 +112,23 @@ impl Event {
     }
 
     pub fn synchronize(&self) -> Result<()> {
-        self.context.bind()?;
+        let _bound = self.context.bind()?;
+        wait::until(|| self.has_happened())?;
+        self.context.pool.as_ref().map_or(Ok(()), Pool::shrink)
+    }
+
+    /// The context must be bound.
+    pub(super) fn has_happened(&self) -> Result<bool> {
         // SAFETY: the handle is live.
-        unsafe { call!(cuEventSynchronize(self.handle)) }
+        is_ready("cuEventQuery", unsafe { (api().cuEventQuery)(self.handle) })
     }
 
     /// Both events must be timed and have happened.
     pub fn milliseconds_since(&self, start: &Self) -> Result<f32> {
-        self.context.bind()?;
+        let _bound = self.context.bind()?;
         let mut milliseconds = 0.0;
         // SAFETY: both handles are live, and the result goes to a live float.
-        let status = unsafe { (self.context.driver.elapsed_time)(&mut milliseconds, start.handle, self.handle) };
-        check("cuEventElapsedTime", status).map(|()| milliseconds)
+        unsafe { call!(cuEventElapsedTime(&mut milliseconds, start.handle, self.handle)) }.map(|()| milliseconds)
     }
 }
 
@@ -109,6 +136,6 @@ impl Drop for Event {
     fn drop(&mut self) {
         // This fails only once the context has ended, which releases the event too.
         // SAFETY: the handle is live, and is not used again.
-        let _ = self.context.bind().and_then(|()| unsafe { call!(cuEventDestroy_v2(self.handle)) });
+        let _ = self.context.bind().and_then(|_bound| unsafe { call!(cuEventDestroy_v2(self.handle)) });
     }
 }

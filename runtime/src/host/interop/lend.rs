@@ -25,6 +25,7 @@ const CALL: &str = "interop::lend";
 /// ordered too, but by making the host wait.
 ///
 /// The work must be queued before `work` returns. NCCL queues a group's calls when the group ends, so end it inside.
+/// Other GPUs that can reach this one as peers may use the memory too.
 ///
 /// ```no_run
 /// use warpsmith::interop::{self, cudarc::driver::CudaContext};
@@ -100,6 +101,7 @@ struct Loan {
 impl Loan {
     fn open(stream: &Stream, theirs: &Arc<CudaStream>) -> Result<Self> {
         let bridge = Bridge::new(stream, CALL)?;
+        bridge.ours().context().admit_peers()?;
         Ok(Self {
             // SAFETY: the loan keeps the stream.
             handle: unsafe { bridge.foreign(theirs, "stream") }?,
@@ -131,8 +133,6 @@ impl Loan {
         if strays {
             self.strayed.set(true);
             result = self.bridge.ours().context().synchronize();
-            // The caller has bound its own context, which may not be ours.
-            stream.context().record_err(stream.context().bind_to_thread());
         }
         self.error.set(self.error.take().or(result.err()));
         SyncOnDrop::Sync(strays.then_some(stream))

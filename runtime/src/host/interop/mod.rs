@@ -7,7 +7,8 @@
 //! | give buffers to cuBLAS, NCCL or any other wrapper in cudarc | [`lend()`] |
 //!
 //! Each takes one of our streams, one of theirs and a closure. Memory is shared only inside the closure. Events order
-//! the two streams before and after it, however it ends, so the host does not wait.
+//! the two streams before and after it, however it ends, so the host does not wait. Inside it, the GPU's primary
+//! context is current.
 
 mod borrow;
 mod lend;
@@ -34,6 +35,8 @@ struct Bridge {
     stream: Stream,
     queue: Arc<Queue>,
     event: cuda::Event,
+    /// Wrappers such as cuBLAS's use whichever context is current, so inside the closure it is ours.
+    _binding: cuda::Binding,
 }
 
 impl Bridge {
@@ -45,7 +48,8 @@ impl Bridge {
                 "`{call}` needs a GPU, and this stream is on the simulator; make it on `Device::cuda(n)`"
             )));
         };
-        Ok(Self { stream: stream.clone(), event: cuda::Event::new(queue.stream.context(), false)?, queue })
+        let context = queue.stream.context();
+        Ok(Self { stream: stream.clone(), _binding: context.bind()?, event: cuda::Event::new(context, false)?, queue })
     }
 
     fn engine(&self) -> &dyn Engine {
