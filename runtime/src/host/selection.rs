@@ -1,6 +1,7 @@
 //! Which device `Device::auto` opens.
 
 use std::ffi::OsStr;
+use std::path::Path;
 
 use crate::lean::Gather;
 use crate::{Error, Result};
@@ -38,8 +39,13 @@ impl Selection {
 
 /// Why the simulator may stand in after `error`. A GPU that is there but cannot be used is the user's to hear about.
 pub fn reason_to_simulate(error: &Error) -> Option<&'static str> {
+    // Linux has this file only where a process is given a GPU, even if the driver's library is missing.
+    reason_given(error, Path::new("/dev/nvidiactl").exists())
+}
+
+fn reason_given(error: &Error, has_gpu: bool) -> Option<&'static str> {
     match error {
-        Error::NoDriver { .. } => Some("no NVIDIA driver"),
+        Error::NoDriver { .. } if !has_gpu => Some("no NVIDIA driver"),
         Error::NoGpu { .. } => Some("no GPU"),
         _ => None,
     }
@@ -72,7 +78,8 @@ mod tests {
 
     #[test]
     fn only_a_missing_driver_or_gpu_leads_to_the_simulator() {
-        assert!(reason_to_simulate(&Error::NoDriver { tried: Vec::new() }).is_some());
+        let no_driver = Error::NoDriver { tried: Vec::new() };
+        assert!(reason_given(&no_driver, false).is_some() && reason_given(&no_driver, true).is_none());
         assert!(reason_to_simulate(&Error::NoGpu { index: 0, count: 0 }).is_some());
         assert!(reason_to_simulate(&Error::NoNvrtc { tried: Vec::new(), fix: String::new() }).is_none());
     }

@@ -104,7 +104,8 @@ impl Nvrtc {
             let package = if old { "nvidia-cuda-nvrtc-cu12" } else { "\"nvidia-cuda-nvrtc==13.*\"" };
             let chosen = std::env::var_os("WARPSMITH_NVRTC").is_some_and(|value| !value.is_empty());
             let first = if chosen { "Point WARPSMITH_NVRTC at the library, or unset it. " } else { "" };
-            Error::NoNvrtc { tried, fix: format!("{first}To install NVRTC, run: pip install {package}") }
+            let install = discovery::how_to_install(&|name| std::env::var_os(name), package);
+            Error::NoNvrtc { tried, fix: format!("{first}{install}") }
         })
     }
 
