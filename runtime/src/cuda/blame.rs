@@ -27,11 +27,14 @@ pub fn blame(
             }
         }
     }
+    unmet(kernel, program, target, nvrtc, false).unwrap_or(Error::Compile { kernel, log })
+}
+
+/// The error for the first of the program's needs that the target lacks, among those that are `silent` or are not.
+pub fn unmet(kernel: &'static str, program: &Program, target: &str, nvrtc: (u32, u32), silent: bool) -> Option<Error> {
     let architecture = target.trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap_or(u32::MAX);
-    for need in &program.needs {
-        if let Some(reason) = need.unmet(architecture, nvrtc) {
-            return Error::Unsupported { kernel, file: need.loc.file, line: need.loc.line, reason };
-        }
-    }
-    Error::Compile { kernel, log }
+    program.needs.iter().filter(|need| need.is_silent == silent).find_map(|need| {
+        let reason = need.unmet(architecture, nvrtc)?;
+        Some(Error::Unsupported { kernel, file: need.loc.file, line: need.loc.line, reason })
+    })
 }

@@ -26,6 +26,7 @@ mod storage;
 mod tests;
 mod text;
 mod types;
+mod waiting;
 
 use self::control::Target;
 use self::emitter::Emitter;

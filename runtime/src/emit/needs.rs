@@ -1,7 +1,8 @@
 //! The operations of a kernel that old GPUs lack, and that nothing emulates.
 //!
-//! This only explains a failed compilation. It may list too much: an atomic on a thread's own memory needs nothing.
+//! Most only explain a failed compilation, and may list too much: an atomic on a thread's own memory needs nothing.
 
+use super::waiting::first_wait;
 use crate::ir::{Atomic, Effect, Kernel, Loc, Scalar, StmtKind, walk};
 use crate::plan::{Parameters, Source};
 
@@ -15,6 +16,8 @@ pub struct Need {
     /// The oldest that has it; 70 is `sm_70`.
     architecture: u32,
     nvrtc: (u32, u32),
+    /// Whether NVRTC compiles it for a target that lacks it, so that the refusal must be ours.
+    pub is_silent: bool,
 }
 
 impl Need {
@@ -32,7 +35,7 @@ impl Need {
 }
 
 pub fn of(kernel: &Kernel, parameters: &Parameters) -> Vec<Need> {
-    let need = |loc, operation, architecture| Need { loc, operation, architecture, nvrtc: (12, 0) };
+    let need = |loc, operation, architecture| Need { loc, operation, architecture, nvrtc: (12, 0), is_silent: false };
     let mut needs = Vec::new();
     walk(&kernel.body, &mut |stmt| {
         let StmtKind::Effect(_, effect) = &stmt.kind else { return };
@@ -48,6 +51,10 @@ pub fn of(kernel: &Kernel, parameters: &Parameters) -> Vec<Need> {
         };
         needs.push(need(kernel[stmt.loc], operation, architecture));
     });
+    if let Some(loc) = first_wait(&kernel.body) {
+        let operation = "independent thread scheduling, so a loop that waits for another thread may hang";
+        needs.push(Need { is_silent: true, ..need(kernel[loc], operation, 70) });
+    }
     if parameters.slots.iter().any(|slot| matches!(slot.source, Source::Array { .. })) {
         needs.push(need(kernel[kernel.loc], "arrays passed by value", 70));
     }

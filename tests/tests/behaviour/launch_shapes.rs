@@ -1,4 +1,4 @@
-//! A kernel that declares its block runs with that block, or not at all.
+//! A kernel that declares its block runs with that block, or not at all. For any other, `launch_over` finds one.
 
 use warpsmith::prelude::*;
 use warpsmith::{Error, Result};
@@ -52,6 +52,16 @@ fn launch_over_uses_the_declared_block() -> Result<()> {
     stream.launch_over(20, doubled(&mut out))?;
     assert_eq!(stream.download(&out)?, [14, 1, 1, 2, 1, 1]);
     Ok(())
+}
+
+#[test]
+fn an_extent_too_tall_for_the_usual_block_gets_another() -> Result<()> {
+    #[kernel]
+    fn any_block() {}
+    for (extent, block) in [((300, 524_280, 1), "(32, 8, 1)"), ((300, 524_281, 1), "(16, 16, 1)")] {
+        assert!(any_block().plan_over(extent)?.cuda_source().contains(&format!("blocks of {block}")));
+    }
+    any_block().plan_over((300, 300, 4_000_000)).map(drop)
 }
 
 #[test]

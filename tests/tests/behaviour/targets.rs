@@ -57,6 +57,106 @@ fn what_an_old_target_lacks_is_named() -> Result<()> {
     emulated.compile(if knows_old_targets { "sm_50" } else { "sm_75" }).map(drop)
 }
 
+/// The first `WAITING` loops may wait for another thread, and the others get on by themselves.
+#[kernel]
+fn looping<const WHICH: u8>(x: &mut u32, table: &mut [u32]) {
+    let mut i = thread_idx().x;
+    match WHICH {
+        0 => while atomic::compare_and_swap(&mut table[i], 0, 1) != 0 {},
+        1 => while atomic::exchange(x, 1) == 1 {},
+        2 => while atomic::load_relaxed(x) == 0 {},
+        3 => while atomic::add(x, 0) == 0 {},
+        4 => {
+            while atomic::add(x, 1) > 3 {
+                atomic::sub(x, 1);
+            }
+        }
+        5 => {
+            for _ in 0..u64::MAX {
+                if atomic::or(x, 1) == 0 {
+                    break;
+                }
+            }
+        }
+        6 => {
+            while i > 0 {
+                if atomic::load_relaxed(&table[i]) != 0 {
+                    i -= 1;
+                }
+            }
+        }
+        7 => loop {
+            let old = atomic::load_relaxed(x);
+            if old == 0 && atomic::compare_and_swap(x, old, 1) == old {
+                break;
+            }
+        },
+        8 => loop {
+            let old = atomic::load_relaxed(x);
+            if atomic::compare_and_swap(x, old, old ^ (old >> 3)) == old {
+                break;
+            }
+        },
+        9 => {
+            let mut old = 0;
+            loop {
+                let seen = atomic::compare_and_swap(x, old, old ^ (old >> 3));
+                if seen == old {
+                    break;
+                }
+                old = seen;
+            }
+        }
+        10 => loop {
+            let job = atomic::add(x, 1) as usize;
+            if job >= table.len() {
+                break;
+            }
+            table[job] = 1;
+        },
+        11 => {
+            while atomic::compare_and_swap(&mut table[i], 0, 7) != 0 {
+                i = (i + 1) % table.len();
+            }
+        }
+        12 => {
+            for i in grid_stride(table.len()) {
+                if atomic::max(x, table[i]) >= table[i] {
+                    continue;
+                }
+                table[i] = 0;
+            }
+        }
+        _ => {
+            while sync_threads_any(table[i] > 0) {
+                table[i] = block::sum(table[i]) / 64;
+            }
+        }
+    }
+}
+const WAITING: usize = 8;
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn a_loop_that_may_wait_needs_independent_thread_scheduling() -> Result<()> {
+    let stream = Device::simulator().default_stream();
+    let (mut x, mut table) = (stream.zeros(1)?, stream.zeros(32)?);
+    macro_rules! plans {
+        ($($which:literal)*) => { [$(looping::<$which>(&mut x, &mut table).plan(1, 32)?),*] };
+    }
+    for (which, plan) in plans!(0 1 2 3 4 5 6 7 8 9 10 11 12 13).iter().enumerate() {
+        match plan.compile("sm_62") {
+            Err(Error::InvalidTarget { .. }) => assert!(warpsmith::diagnose().nvrtc()?.0 > 12),
+            Err(error @ Error::Unsupported { .. }) if which < WAITING => {
+                assert!(error.to_string().contains("sm_62 lacks independent thread scheduling"), "{error}");
+                plan.compile("sm_70")?;
+            }
+            compiled => assert!(compiled.is_ok() && which >= WAITING, "loop {which}: {:?}", compiled.err()),
+        }
+    }
+    Ok(())
+}
+
 #[test]
 #[ignore = "needs NVRTC"]
 fn large_parameters_need_nvrtc_12_1() -> Result<()> {

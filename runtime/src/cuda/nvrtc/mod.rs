@@ -13,7 +13,7 @@ use std::sync::OnceLock;
 use std::time::{Instant, UNIX_EPOCH};
 
 pub use self::survey::Survey;
-use super::blame::blame;
+use super::blame::{blame, unmet};
 use super::cache::{Cache, Key};
 use super::discovery;
 use super::library::{self, Library};
@@ -207,6 +207,9 @@ impl Nvrtc {
         output: &Output,
         load: impl Fn(&[u8]) -> Result<T>,
     ) -> Result<T> {
+        if let Some(error) = unmet(kernel, program, target, self.version, true) {
+            return Err(error);
+        }
         let (name, architecture) = (format!("{}.cu", program.entry), format!("--gpu-architecture={target}"));
         let options = [&program.options[..], &[&architecture], more_options].concat();
         let key = Key::new(&[&[&*self.identity, &program.source, &name], &options[..]].concat());
