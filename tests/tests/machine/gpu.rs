@@ -1,0 +1,118 @@
+//! What the mock shows, on a real driver. These take turns, since free memory belongs to the whole GPU.
+
+use std::cell::Cell;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+use std::{fs, ptr};
+
+use cudarc::driver::{CudaContext, result, sys};
+use warpsmith::Error;
+use warpsmith::prelude::*;
+
+use super::advice::a_fork_is_blamed;
+use super::contexts::assert_the_context_is_kept;
+use super::waiting::each_wait;
+use super::{GIB, MIB, Outcome};
+
+fn turn() -> MutexGuard<'static, ()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A million rounds take about 15 ms.
+#[kernel]
+fn churn(x: &mut [u32], rounds: u32) {
+    let mut state = x[0] | 1;
+    for _ in 0..rounds {
+        state ^= state << 13;
+        state ^= state >> 17;
+        state ^= state << 5;
+    }
+    x[0] = state;
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn dropped_memory_goes_back() -> Outcome {
+    let (_turn, _context) = (turn(), CudaContext::new(0)?);
+    let stream = Device::cuda(0)?.default_stream();
+    stream.launch(1, 1, churn(&mut stream.zeros(1)?, 1_000_000))?;
+    let free = result::mem_get_info()?.0;
+    let (len, held) = ((free / 4).min(8 * GIB) / 4, || free.saturating_sub(result::mem_get_info().unwrap().0));
+    let check = |when: &str, most: usize| {
+        println!("{when}: {} MiB held", held() / MIB);
+        assert!(held() <= most, "{when}");
+    };
+
+    let (idle, mut busy) = (stream.zeros::<u32>(len)?, stream.zeros::<u32>(len)?);
+    stream.synchronize()?;
+    assert!(held() > 7 * len);
+    drop(idle);
+    check("one of two dropped while idle", 4 * len + 320 * MIB);
+    stream.launch(1, 1, churn(&mut busy, 1_000_000))?;
+    drop(busy);
+    stream.synchronize()?;
+    check("the other dropped while busy, then a wait", 320 * MIB);
+    stream.launch(1, 1, churn(&mut stream.zeros(len)?, 1_000_000))?;
+    drop(stream);
+    check("a third dropped with the device", 0);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_long_wait_leaves_the_core_free() -> Outcome {
+    /// The time that this thread has run, which Linux counts in hundredths of a second.
+    fn seconds_run() -> f64 {
+        let status = fs::read_to_string("/proc/thread-self/stat").unwrap();
+        let fields = status.rsplit(") ").next().unwrap().split(' ');
+        fields.skip(11).take(2).map(|ticks| ticks.parse::<f64>().unwrap() / 100.0).sum()
+    }
+    let (_turn, began) = (turn(), Cell::new((Instant::now(), 0.0)));
+    each_wait(
+        |stream, x| stream.launch(1, 1, churn(x, 20_000_000)).map(|()| began.set((Instant::now(), seconds_run()))),
+        |kind| {
+            let (waited, run) = (began.get().0.elapsed().as_secs_f64(), seconds_run() - began.get().1);
+            println!("{kind}: ran for {run:.2} s of {waited:.2} s");
+            assert!(run < waited / 2.0, "{kind}");
+        },
+    )
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_threads_context_is_kept() -> Outcome {
+    let (_turn, primary, mut handle) = (turn(), CudaContext::new(0)?, ptr::null_mut());
+    // SAFETY: the context is new, and cudarc becomes its one owner.
+    let other = unsafe {
+        let create = sys::culib()
+            .get::<unsafe extern "C" fn(*mut sys::CUcontext, u32, i32) -> sys::CUresult>(b"cuCtxCreate_v2")?;
+        create(&mut handle, 0, primary.cu_device()).result()?;
+        CudaContext::from_raw_context(0, primary.cu_device(), handle)?
+    };
+    other.bind_to_thread()?;
+    assert_the_context_is_kept()
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn use_after_a_fork_is_named() -> Outcome {
+    let _turn = turn();
+    assert!(a_fork_is_blamed(&Device::cuda(0)?.default_stream()));
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn local_arrays_must_fit_the_card() -> Outcome {
+    #[kernel]
+    fn hoard(x: &mut [u32]) {
+        let mut local = [0u32; 128 * 1024 - 16];
+        local[x[0] as usize] = 1;
+        x[0] = local[x[1] as usize];
+    }
+    let (_turn, stream) = (turn(), Device::cuda(0)?.default_stream());
+    let error = stream.launch(1, 1, hoard(&mut stream.zeros(2)?)).unwrap_err();
+    assert!(matches!(error, Error::InvalidLaunch { .. }) && error.to_string().contains("has room for"), "{error}");
+    Ok(())
+}

@@ -1,0 +1,204 @@
+// A stand-in for NVIDIA's driver and NVRTC. Memory is the host's, and kernels do nothing but take time.
+//
+// With -DSTUB it is the toolkit's stub, and with -DOLD a driver for CUDA 11.2. Tests steer and watch it through `knob`.
+
+#if defined(STUB)
+extern "C" int cuInit(unsigned) { return 34; }
+extern "C" int cuDriverGetVersion(int*) { return 34; }
+#elif defined(OLD)
+extern "C" int cuInit(unsigned) { return 0; }
+extern "C" int cuDriverGetVersion(int* version) { *version = 11020; return 0; }
+#else
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstring>
+#include <map>
+#include <string>
+
+using Bytes = long long;
+using Clock = std::chrono::steady_clock;
+
+// GPU n's primary context is the handle n + 1. A stream or an event is the handle of its context, plus a serial number.
+using Handle = long long;
+constexpr Handle SERIAL = 256;
+constexpr int INVALID_CONTEXT = 201, NOT_READY = 600;
+
+static auto& knobs = *new std::map<std::string, long long>{{"gpus", 1}, {"memory", 80ll << 30}};
+static auto& sizes = *new std::map<char*, Bytes>;
+static auto& pinned = *new std::map<char*, Bytes>;
+static thread_local Handle contexts[8];
+static thread_local int depth;
+static pid_t owner;
+static Clock::time_point launched, idle;
+// The pool's bytes that are allocated, and those whose free no wait has seen yet.
+static Bytes in_use, unseen, threshold;
+
+static Handle current() { return depth ? contexts[depth - 1] : 0; }
+static int in_context(Handle handle) { return current() && (!handle || handle % SERIAL == current()) ? 0 : INVALID_CONTEXT; }
+static int create(Handle* handle) { *handle = current() + SERIAL * ++knobs["handles"]; return in_context(0); }
+static void trim(Bytes keep) { knobs["reserved"] = std::min(knobs["reserved"], std::max(keep, in_use + unseen)); }
+
+static char* map(Bytes bytes) {
+    auto* memory = (char*)mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    sizes[memory] = bytes;
+    return memory;
+}
+
+static bool within(const std::map<char*, Bytes>& blocks, const char* address) {
+    auto after = blocks.upper_bound((char*)address);
+    return after != blocks.begin() && (--after, address < after->first + after->second);
+}
+
+// Where the real driver would spin until the GPU is idle.
+static void spin() {
+    knobs["spins"] += Clock::now() < idle;
+    while (Clock::now() < idle) {}
+}
+
+static int synchronize(Handle handle) {
+    spin();
+    unseen = 0;
+    trim(threshold);
+    return in_context(handle);
+}
+
+static int query(Handle handle) {
+    if (knobs["wait status"]) return knobs["wait status"];
+    if (Clock::now() >= idle) return in_context(handle);
+    knobs["late queries"] += Clock::now() > launched + std::chrono::milliseconds(50);
+    return NOT_READY;
+}
+
+// New memory is zero already, and a large buffer is never touched.
+template <class T> static int fill(T* to, T value, size_t count, Handle stream) {
+    if (value || count < 1 << 24) std::fill_n(to, count, value);
+    return in_context(stream);
+}
+
+extern "C" {
+long long* knob(const char* name) { return &knobs[name]; }
+
+int cuInit(unsigned) { owner = getpid(); return knobs["init status"]; }
+int cuDriverGetVersion(int* version) { *version = 13000; return 0; }
+int cuGetErrorName(int, const char** text) { *text = "CUDA_ERROR_MOCK"; return 0; }
+int cuGetErrorString(int, const char** text) { *text = "mock"; return 0; }
+int cuDeviceGetCount(int* count) { *count = knobs["gpus"]; return 0; }
+int cuDeviceGet(int* device, int index) { *device = index; return 0; }
+int cuDeviceGetName(char* name, int, int) { strcpy(name, "mock GPU"); return 0; }
+int cuDeviceTotalMem_v2(Bytes* bytes, int) { *bytes = knobs["memory"]; return 0; }
+int cuDeviceGetAttribute(int* value, int attribute, int) {
+    // An H100's limits, multiprocessors and compute capability, with concurrent managed access and pools.
+    static const std::map<int, int> values{{1, 1024}, {2, 1024}, {3, 1024}, {4, 64}, {5, 0x7fffffff}, {6, 65535},
+        {7, 65535}, {8, 49152}, {16, 132}, {39, 2048}, {75, 9}, {89, 1}, {115, 1}};
+    *value = values.count(attribute) ? values.at(attribute) : 0;
+    return 0;
+}
+// GPU 2 reaches no other.
+int cuDeviceCanAccessPeer(int* can, int device, int peer) { *can = device != peer && device != 2; return 0; }
+
+int cuDevicePrimaryCtxRetain(Handle* context, int device) { *context = device + 1; return 0; }
+int cuCtxGetCurrent(Handle* context) { *context = current(); return getpid() == owner ? 0 : 3; }
+int cuCtxPushCurrent_v2(Handle context) { knobs["switches"]++; contexts[depth++] = context; return 0; }
+int cuCtxPopCurrent_v2(Handle* context) { *context = current(); depth -= depth > 0; return 0; }
+int cuCtxSetCurrent(Handle context) { depth -= depth > 0; return context ? cuCtxPushCurrent_v2(context) : 0; }
+int cuCtxSynchronize() { return synchronize(0); }
+
+int cuStreamCreate(Handle* stream, unsigned) { return create(stream); }
+int cuStreamGetCtx(Handle stream, Handle* context) { *context = stream ? stream % SERIAL : current(); return 0; }
+int cuStreamIsCapturing(Handle, int* status) { *status = 0; return 0; }
+int cuStreamQuery(Handle stream) { return query(stream); }
+int cuStreamSynchronize(Handle stream) { return synchronize(stream); }
+int cuEventCreate(Handle* event, unsigned) { return create(event); }
+int cuEventQuery(Handle event) { return query(event); }
+int cuEventSynchronize(Handle event) { return synchronize(event); }
+
+int cuMemGetInfo_v2(Bytes* free, Bytes* total) {
+    *total = knobs["memory"];
+    *free = *total - knobs["reserved"] - knobs["used outside the pool"];
+    return in_context(0);
+}
+int cuMemAllocFromPoolAsync(char** memory, Bytes bytes, void*, Handle stream) {
+    *memory = map(bytes);
+    in_use += bytes;
+    unseen -= std::min(unseen, bytes);
+    knobs["mapped"] += std::max(0ll, in_use - knobs["reserved"]);
+    knobs["reserved"] = std::max(knobs["reserved"], in_use);
+    return in_context(stream);
+}
+int cuMemFreeAsync(char* memory, Handle stream) {
+    in_use -= sizes[memory];
+    unseen += sizes[memory];
+    munmap(memory, sizes[memory]);
+    sizes.erase(memory);
+    return in_context(stream);
+}
+int cuMemPoolGetAttribute(void*, int, Bytes* reserved) { *reserved = knobs["reserved"]; return 0; }
+int cuMemPoolSetAttribute(void*, int, Bytes* value) { threshold = *value; return 0; }
+int cuMemPoolTrimTo(void*, Bytes keep) { trim(keep); return 0; }
+int cuMemPoolSetAccess(void*, const int* permission, size_t) { knobs["peers"] |= (permission[2] == 3) << permission[1]; return 0; }
+int cuMemAllocManaged(char** memory, Bytes bytes, unsigned) { *memory = map(bytes); return in_context(0); }
+int cuMemHostAlloc(char** memory, Bytes bytes, unsigned) { *memory = map(bytes); pinned[*memory] = bytes; return in_context(0); }
+int cuPointerGetAttribute(int* type, int, char* address) { *type = within(pinned, address) ? 1 : 2; return 0; }
+int cuMemcpyAsync(char* to, const char* from, size_t bytes, Handle stream) {
+    if (!within(sizes, to) || !within(sizes, from) || (within(pinned, to) && within(pinned, from))) spin();
+    memcpy(to, from, bytes);
+    return in_context(stream);
+}
+int cuMemsetD8Async(char* to, char value, size_t count, Handle stream) { return fill(to, value, count, stream); }
+int cuMemsetD16Async(short* to, short value, size_t count, Handle stream) { return fill(to, value, count, stream); }
+int cuMemsetD32Async(int* to, int value, size_t count, Handle stream) { return fill(to, value, count, stream); }
+
+int cuFuncGetAttribute(int* value, int attribute, void*) { *value = attribute == 3 ? knobs["local bytes"] : 0; return 0; }
+int cuLaunchKernel(void*, int, int, int, int, int, int, int, Handle stream, void**, void**) {
+    Bytes free, total;
+    cuMemGetInfo_v2(&free, &total);
+    if (knobs["local bytes"] * 132 * 2048 > free) return 2;
+    launched = Clock::now();
+    idle = launched + std::chrono::milliseconds(knobs["kernel milliseconds"]);
+    return in_context(stream);
+}
+
+#define NEEDS_ONLY_A_CONTEXT(name) int name() { return in_context(0); }
+NEEDS_ONLY_A_CONTEXT(cuDevicePrimaryCtxRelease_v2)
+NEEDS_ONLY_A_CONTEXT(cuEventDestroy_v2)
+NEEDS_ONLY_A_CONTEXT(cuEventElapsedTime)
+NEEDS_ONLY_A_CONTEXT(cuEventRecord)
+NEEDS_ONLY_A_CONTEXT(cuFuncSetAttribute)
+NEEDS_ONLY_A_CONTEXT(cuGraphDestroy)
+NEEDS_ONLY_A_CONTEXT(cuGraphExecDestroy)
+NEEDS_ONLY_A_CONTEXT(cuGraphInstantiateWithFlags)
+NEEDS_ONLY_A_CONTEXT(cuGraphLaunch)
+NEEDS_ONLY_A_CONTEXT(cuMemAlloc_v2)
+NEEDS_ONLY_A_CONTEXT(cuMemFreeHost)
+NEEDS_ONLY_A_CONTEXT(cuMemFree_v2)
+NEEDS_ONLY_A_CONTEXT(cuMemPoolCreate)
+NEEDS_ONLY_A_CONTEXT(cuModuleGetFunction)
+NEEDS_ONLY_A_CONTEXT(cuModuleLoadData)
+NEEDS_ONLY_A_CONTEXT(cuOccupancyMaxActiveBlocksPerMultiprocessor)
+NEEDS_ONLY_A_CONTEXT(cuStreamBeginCapture_v2)
+NEEDS_ONLY_A_CONTEXT(cuStreamDestroy_v2)
+NEEDS_ONLY_A_CONTEXT(cuStreamEndCapture)
+NEEDS_ONLY_A_CONTEXT(cuStreamWaitEvent)
+
+int nvrtcVersion(int* major, int* minor) { *major = 13, *minor = 0; return 0; }
+int nvrtcGetNumSupportedArchs(int* count) { *count = 1; return 0; }
+int nvrtcGetSupportedArchs(int* architectures) { *architectures = 90; return 0; }
+
+#define SUCCEEDS(name) int name() { return 0; }
+SUCCEEDS(cuThreadExchangeStreamCaptureMode)
+SUCCEEDS(nvrtcCompileProgram)
+SUCCEEDS(nvrtcCreateProgram)
+SUCCEEDS(nvrtcDestroyProgram)
+SUCCEEDS(nvrtcGetCUBIN)
+SUCCEEDS(nvrtcGetCUBINSize)
+SUCCEEDS(nvrtcGetErrorString)
+SUCCEEDS(nvrtcGetPTX)
+SUCCEEDS(nvrtcGetPTXSize)
+SUCCEEDS(nvrtcGetProgramLog)
+SUCCEEDS(nvrtcGetProgramLogSize)
+}
+#endif
