@@ -88,6 +88,7 @@ impl Context {
             properties,
         };
         let _bound = context.bind()?;
+        context.staging = Staging::new(&context);
         if attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0 {
             context.pool = Some(Pool::new(device, context.properties.memory)?);
         }

@@ -10,14 +10,21 @@ use std::sync::Mutex;
 use cudarc::driver::sys::{CUmemorytype, CUpointer_attribute};
 
 use super::api::call;
-use super::{Stream, lock};
+use super::{Context, Stream, lock};
 use crate::Result;
 
-const STAGING_BYTES: usize = 256 << 10;
+const STAGING_BYTES: usize = 1 << 20;
 
 /// The addresses of idle blocks of pinned memory. There are as many as have been in use at once, and none is freed.
 #[derive(Default)]
 pub struct Staging(Mutex<Vec<u64>>);
+
+impl Staging {
+    /// Starts with one block, since pinning memory would take longer than all the rest of a first launch.
+    pub fn new(context: &Context) -> Self {
+        Self(Mutex::new(context.allocate_pinned(STAGING_BYTES).into_iter().collect()))
+    }
+}
 
 impl Stream {
     /// Copies from the host, and waits.
