@@ -48,7 +48,8 @@ impl Drop for Shared {
 /// A GPU, or a simulator of one.
 ///
 /// Clones are the same device. Each constructor call makes a separate one, with its own streams, buffers and globals,
-/// even for the same GPU. Streams, buffers and events keep their device alive.
+/// even for the same GPU. Streams, buffers and events keep their device alive. Dropping the last of them waits for
+/// a GPU's queued work, and gives its memory back to the machine.
 ///
 /// ```
 /// # use warpsmith::prelude::*;
@@ -67,7 +68,7 @@ impl Device {
     /// Setting `WARPSMITH_DEVICE` to `sim`, `cuda` or `cuda:N` overrides the choice.
     ///
     /// # Errors
-    /// If that variable has another value or names a missing GPU, or if there is a GPU but no usable NVRTC.
+    /// If that variable has another value or names a missing GPU, or if there is a GPU but no usable driver or NVRTC.
     pub fn auto() -> Result<Self> {
         static NOTICE: Once = Once::new();
         match Selection::parse(env::var_os(selection::VARIABLE).as_deref())? {

@@ -94,9 +94,9 @@ impl Stream {
 
     /// Queues `call` with at least one thread for each point of `extent`, choosing the block and grid.
     ///
-    /// The block is the one that `#[kernel(block = ..)]` declares, or else has a multiple of 32 threads.
-    /// The last blocks may reach past the extent, so the kernel must check its index. Otherwise as
-    /// [`launch`](Self::launch).
+    /// The block is the one that `#[kernel(block = ..)]` declares, or else has a multiple of 32 threads, if any such
+    /// block covers the extent. The last blocks may reach past the extent, so the kernel must check its index.
+    /// Otherwise as [`launch`](Self::launch).
     ///
     /// ```
     /// # use warpsmith::prelude::*;
