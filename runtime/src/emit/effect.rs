@@ -6,7 +6,7 @@ use super::emitter::Emitter;
 use super::expr::{Expr, type_name};
 use super::helpers::Helper;
 use super::pointer::{Local, Pointer};
-use crate::ir::{Atomic, Binary, Effect, Half, Layout, Operand, Scalar, Scope, Shuffle, Stmt, StmtKind, walk};
+use crate::ir::{Atomic, Binary, Effect, Half, Layout, Operand, Scalar, Scope, Shuffle, Stmt, Synchronisation};
 
 impl Emitter<'_> {
     /// The call that performs `effect`, if it needs one. Its C type converts to that of the result.
@@ -133,18 +133,7 @@ impl Emitter<'_> {
     }
 }
 
-/// Whether `body` holds a barrier or warp operation.
+/// Whether `body` holds a barrier or warp operation, built in or in inline PTX.
 pub fn waits_for_others(body: &[Stmt]) -> bool {
-    let mut waits = false;
-    walk(body, &mut |stmt| {
-        use Effect::*;
-        waits |= matches!(
-            stmt.kind,
-            StmtKind::Effect(
-                _,
-                Barrier | BarrierCount(_) | WarpSync | Ballot(_) | Shuffle { .. } | MatchAny(_) | WarpReduce(..)
-            )
-        );
-    });
-    waits
+    Synchronisation::of(body).waits
 }

@@ -56,7 +56,8 @@ impl Emitter<'_> {
         }
         let opening = format!("asm volatile(\"{}\" :", template(assembly, &types));
         // With no result, what it does to memory or to its order is all that it can be for.
-        let memory = if types.contains(&Scalar::Ptr) || written.is_empty() { " : \"memory\"" } else { "" };
+        let touches_memory = types.contains(&Scalar::Ptr) || written.is_empty();
+        let memory = if touches_memory || assembly.synchronisation.orders_memory { " : \"memory\"" } else { "" };
         line += &format!("{opening} {} : {}{memory})", written.join(", "), read.join(", "));
         if !self.user_ptx.iter().any(|known| known.opening == opening) {
             self.user_ptx.push(UserPtx { loc: assembly.loc, opening });

@@ -24,7 +24,7 @@ pub mod special;
 mod stmt;
 mod verify;
 
-pub use assembly::{Assembly, Piece};
+pub use assembly::{Assembly, Piece, Synchronisation};
 pub use builder::{Builder, fold};
 pub use effect::*;
 pub use half::Half;

@@ -284,6 +284,62 @@ fn rejected_text_is_traced_to_its_function() -> Result<()> {
     Ok(())
 }
 
+/// Each function waits for other threads, and is called in turn as it is built in and by its PTX.
+macro_rules! same_control_flow {
+    ($($name:ident: $text:literal, $call:literal, |$x:ident| $model:block)*) => {$(
+        #[test]
+        fn $name() -> Result<()> {
+            #[device(ptx = $text)]
+            unsafe fn by_ptx($x: u32) -> u32 $model
+
+            #[device]
+            fn built_in($x: u32) -> u32 $model
+
+            #[kernel]
+            fn uneven<const PTX: bool>(out: &mut [u32], n: usize) {
+                let t = thread_idx().x;
+                if out[t] == 7 {
+                    return;
+                }
+                for _ in 0..n + t {
+                    let x = out[t];
+                    // SAFETY: the text does what the body does.
+                    out[t] = if PTX { unsafe { by_ptx(x) } } else { built_in(x) };
+                }
+            }
+
+            let mut out = stream().zeros(64)?;
+            let built_in = uneven::<false>(&mut out, 3).plan(1, 64)?.cuda_source();
+            let by_ptx = uneven::<true>(&mut out, 3).plan(1, 64)?.cuda_source();
+            assert!(built_in.contains($call) && !by_ptx.contains($call), "{built_in}{by_ptx}");
+            assert_eq!(control_flow(&by_ptx), control_flow(&built_in));
+            assert_eq!(by_ptx.matches("return ws::exit_thread();").count(), 2, "{by_ptx}");
+            let statement = by_ptx.lines().find(|line| line.contains("asm volatile(\"{")).expect("the PTX");
+            assert_eq!(statement.contains("\"memory\""), $call.starts_with("__sync"), "{statement}");
+            Ok(())
+        }
+    )*};
+}
+
+fn control_flow(source: &str) -> Vec<&str> {
+    let starts = ["if ", "for ", "while ", "return", "}"];
+    source.lines().map(str::trim).filter(|line| starts.iter().any(|start| line.starts_with(start))).collect()
+}
+
+same_control_flow! {
+    a_barrier_keeps_its_guards: "bar.sync 0; mov.b32 {return}, {x};", "__syncthreads", |x| {
+        sync_threads();
+        x
+    }
+    a_warp_barrier_keeps_its_guards: "bar.warp.sync -1; mov.b32 {return}, {x};", "__syncwarp", |x| {
+        warp::sync();
+        x
+    }
+    a_shuffle_keeps_its_guards: "shfl.sync.idx.b32 {return}, {x}, 0, 31, -1;", "__shfl_sync", |x| {
+        warp::shuffle(x, 0)
+    }
+}
+
 mod gpu {
     use super::*;
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::value::{Data, Place, Val};
 use super::{Lowered, Lowerer, Stop};
 use crate::front::ty::Ty;
-use crate::ir::{Assembly, Effect, Operand, Piece, Scalar, StmtKind};
+use crate::ir::{Assembly, Effect, Operand, Piece, Scalar, StmtKind, Synchronisation};
 use crate::lean::Gather;
 
 impl Lowerer<'_> {
@@ -22,11 +22,7 @@ impl Lowerer<'_> {
         let on_gpu = self.ir.value(Scalar::Bool, None);
         self.ir.push(StmtKind::Effect(Some(on_gpu), Effect::OnGpu));
 
-        self.ir.open();
-        let value = self.ptx(pieces, args, result)?;
-        self.write(&place, value)?;
-        let then = self.ir.close();
-
+        let loc = self.ir.loc;
         self.ir.open();
         match body(self) {
             Ok(value) => self.write(&place, value)?,
@@ -34,11 +30,23 @@ impl Lowerer<'_> {
             refused => return refused,
         }
         let otherwise = self.ir.close();
+
+        self.ir.loc = loc;
+        self.ir.open();
+        let value = self.ptx(pieces, args, result, Synchronisation::of(&otherwise))?;
+        self.write(&place, value)?;
+        let then = self.ir.close();
         self.ir.push(StmtKind::If { cond: on_gpu.into(), then, otherwise });
         self.read(&place)
     }
 
-    fn ptx(&mut self, pieces: &'static [Piece], args: Vec<Val>, result: Ty) -> Lowered<Val> {
+    fn ptx(
+        &mut self,
+        pieces: &'static [Piece],
+        args: Vec<Val>,
+        result: Ty,
+        synchronisation: Synchronisation,
+    ) -> Lowered<Val> {
         let mut inputs = Vec::new();
         for arg in args {
             match arg.ty {
@@ -49,7 +57,7 @@ impl Lowerer<'_> {
         let (shape, mut zeros) = (Val { data: Data::zero(&result), ty: result }, Vec::new());
         self.push_scalars(shape.clone(), &mut zeros)?;
         let outputs = zeros.iter().map(|&zero| self.ir.kernel.type_of(zero)).gather();
-        let assembly = Arc::new(Assembly { pieces, outputs, loc: self.ir.kernel[self.ir.loc] });
+        let assembly = Arc::new(Assembly { pieces, outputs, loc: self.ir.kernel[self.ir.loc], synchronisation });
         self.effect(Effect::Ptx { assembly, inputs }, None);
         let mut count = 0;
         self.map_scalars(shape.into(), &mut |this, zero| {
