@@ -11,10 +11,11 @@ use super::effect::waits_for_others;
 use super::emitter::Emitter;
 use super::expr::Expr;
 use super::helpers::Helper;
+use super::holding::unrolling;
 use super::polling::polls;
 use super::text::Node;
-use crate::ir::{Kernel, Label, LocId, Operand, Stmt, StmtKind, walk};
-use crate::lean::{AddAll, Map};
+use crate::ir::{Kernel, Label, LocId, Operand, Stmt, StmtKind};
+use crate::lean::{AddAll, Map, Table};
 
 /// Past this depth an early exit stays a `goto`, so that a long run of them does not nest without end.
 const DEEPEST_ELSE: usize = 24;
@@ -30,7 +31,7 @@ pub enum Target {
 #[derive(Default)]
 pub struct Jumps {
     /// Where a `Break` of each label lands.
-    breaks: Map<Label, Target>,
+    breaks: Table<Label, Target>,
     /// The enclosing loops, the innermost last.
     loops: Vec<Label>,
     /// The C labels that a `goto` has named and that are not yet placed.
@@ -72,7 +73,7 @@ impl Emitter<'_> {
         for (index, stmt) in body.iter().enumerate() {
             let rest = &body[index + 1..];
             let after = rest.first().map_or(end, |next| self.jumps.target(&next.kind));
-            let (start, mut cells) = (nodes.len(), self.folding.take_declarations(stmt));
+            let (start, mut cells) = (nodes.len(), self.folding.declarations(stmt));
             let rest_is_else = self.exits_early(stmt, end);
             match &stmt.kind {
                 StmtKind::If { cond, then, .. } if rest_is_else => {
@@ -128,19 +129,22 @@ impl Emitter<'_> {
                 nodes.add_all(self.scope_with_label(body, Target::After(*label)));
             }
             StmtKind::Loop { label, body } => {
-                let mut inner = self.loop_body(*label, body, after, false);
-                let (header, loc) = match take_condition(&mut inner) {
-                    Some((cond, loc)) => (format!("while ({})", cond.text), loc),
-                    None => ("while (true)".into(), stmt.loc),
+                let watches = self.can_fault && polls(body, false);
+                let mut inner = self.loop_body(*label, body, after, watches);
+                let (cond, loc) = take_condition(&mut inner).map_or((None, stmt.loc), |(cond, loc)| (Some(cond), loc));
+                // Watching for a fault holds a loop too, since no compiler knows what the thread will see.
+                let header = if watches || self.variant.ends(*label) {
+                    format!("while ({})", cond.map_or("true".into(), |cond| cond.text))
+                } else {
+                    nodes.push(Node::Unroll(unrolling(body), loc));
+                    self.hold(cond, &mut inner)
                 };
-                if is_endless(*label, body) {
-                    inner.push(Node::Line("asm volatile(\"\"); // C++ may drop a loop that does nothing".into(), None));
-                }
                 self.finish_loop(*label, header, inner, loc, nodes);
             }
             StmtKind::For(counted) => {
                 let header = self.for_header(counted);
-                let inner = self.loop_body(counted.label, &counted.body, after, true);
+                let watches = self.can_fault && polls(&counted.body, true);
+                let inner = self.loop_body(counted.label, &counted.body, after, watches);
                 nodes.push(Node::Unroll(counted.unroll, stmt.loc));
                 self.finish_loop(counted.label, header, inner, stmt.loc, nodes);
                 if after == Some(Target::End) && waits_for_others(&counted.body) {
@@ -175,19 +179,23 @@ impl Emitter<'_> {
         }
     }
 
-    fn loop_body(&mut self, label: Label, body: &[Stmt], after: Option<Target>, counted: bool) -> Vec<Node> {
+    fn loop_body(&mut self, label: Label, body: &[Stmt], after: Option<Target>, watches: bool) -> Vec<Node> {
         self.jumps.breaks.insert(label, after.unwrap_or(Target::After(label)));
         self.jumps.loops.push(label);
         let mut nodes = self.body(body, Some(Target::NextPass(label)));
         self.jumps.loops.pop();
-        if self.can_fault && polls(body, counted) {
+        if watches {
             nodes.insert(0, self.watch());
         }
         nodes
     }
 
+    pub fn exit_call(&mut self) -> String {
+        self.call(Helper::Exit, "exit_thread", []).text
+    }
+
     fn exit(&mut self) -> Node {
-        Node::Line(format!("return {};", self.call(Helper::Exit, "exit_thread", []).text), None)
+        Node::Line(format!("return {};", self.exit_call()), None)
     }
 
     /// Ends the thread if its launch has faulted.
@@ -199,7 +207,7 @@ impl Emitter<'_> {
         });
         let args = [Expr::atom("fault"), Expr::atom(passes.as_str())];
         let abandoned = self.call(Helper::Watch, "abandoned", args).text;
-        Node::Line(format!("if ({abandoned}) return {};", self.call(Helper::Exit, "exit_thread", []).text), None)
+        Node::Line(format!("if ({abandoned}) return {};", self.exit_call()), None)
     }
 
     fn finish_loop(&mut self, label: Label, header: String, body: Vec<Node>, loc: LocId, nodes: &mut Vec<Node>) {
@@ -244,18 +252,4 @@ fn take_condition(body: &mut Vec<Node>) -> Option<(Expr, LocId)> {
     first.append(&mut body.split_off(replaced));
     *body = first;
     Some((stay, loc))
-}
-
-/// Whether no jump leaves the loop.
-fn is_endless(label: Label, body: &[Stmt]) -> bool {
-    let (mut inner, mut leaves) = (Vec::new(), false);
-    walk(body, &mut |stmt| match &stmt.kind {
-        StmtKind::Block { label, .. } | StmtKind::Loop { label, .. } => inner.push(*label),
-        StmtKind::For(counted) => inner.push(counted.label),
-        StmtKind::Break(target) => leaves |= !inner.contains(target),
-        StmtKind::Continue(target) => leaves |= *target != label && !inner.contains(target),
-        StmtKind::Return => leaves = true,
-        _ => {}
-    });
-    !leaves
 }

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::control::Jumps;
 use super::expr::Expr;
 use super::folding::Folding;
@@ -13,7 +15,7 @@ use super::ranges::Ranges;
 use super::text::Node;
 use super::types::Struct;
 use crate::ir::{Cell, Kernel, Op, Operand, Record, RegionId, RegionKind, StmtKind, Value, walk};
-use crate::lean::{Map, Set, Table};
+use crate::lean::{Set, Table};
 use crate::plan::Variant;
 
 /// The C for a value.
@@ -27,18 +29,18 @@ pub struct Emitter<'k> {
     pub kernel: &'k Kernel,
     pub variant: &'k Variant,
     pub ranges: Ranges,
-    pub related_comparisons: Set<(Operand, Operand)>,
+    pub related_comparisons: FxHashSet<(Operand, Operand)>,
     pub folding: Folding,
     pub names: Names,
     pub jumps: Jumps,
     pub can_fault: bool,
     /// The variable that counts the passes of loops that watch for a fault.
     pub passes: Option<String>,
-    pub terms: Map<Value, Term>,
-    pub cells: Map<Cell, String>,
+    pub terms: Table<Value, Term>,
+    pub cells: Table<Cell, String>,
     /// A pointer cell takes the type of the first pointer stored in it.
-    pub cell_types: Map<Cell, PointerType>,
-    pub regions: Map<RegionId, Pointer>,
+    pub cell_types: Table<Cell, PointerType>,
+    pub regions: Table<RegionId, Pointer>,
     /// What is known of a pointer that comes from a cell or from memory.
     pub stored_pointers: Local,
     /// The axes along which the code reads `threadIdx`.
@@ -72,10 +74,10 @@ impl<'k> Emitter<'k> {
             jumps: Jumps::new(kernel),
             can_fault,
             passes: None,
-            terms: Map::default(),
-            cells: Map::default(),
-            cell_types: Map::default(),
-            regions: Map::default(),
+            terms: Table::default(),
+            cells: Table::default(),
+            cell_types: Table::default(),
+            regions: Table::default(),
             stored_pointers,
             thread_axes: [false; 3],
             structs: Table::default(),

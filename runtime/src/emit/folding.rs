@@ -4,7 +4,7 @@
 //! and a load only if nothing can write memory in between. Statements are numbered in the order of the text.
 
 use crate::ir::{Cell, Direction, Kernel, Op, Operand, Stmt, StmtKind, Value};
-use crate::lean::Map;
+use crate::lean::Table;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
@@ -17,7 +17,7 @@ pub enum Fate {
 pub struct Folding {
     fates: Vec<Fate>,
     /// The cells to declare at each statement.
-    declarations: Map<*const Stmt, Vec<Cell>>,
+    declarations: Table<*const Stmt, Vec<Cell>>,
 }
 
 struct Numbered<'k> {
@@ -50,8 +50,8 @@ impl Folding {
     }
 
     /// The cells that `stmt` is the first to mention, in the innermost body that holds all their mentions.
-    pub fn take_declarations(&mut self, stmt: &Stmt) -> Vec<Cell> {
-        self.declarations.remove(&std::ptr::from_ref(stmt)).unwrap_or_default()
+    pub fn declarations(&self, stmt: &Stmt) -> Vec<Cell> {
+        self.declarations.get(&std::ptr::from_ref(stmt)).cloned().unwrap_or_default()
     }
 }
 
@@ -162,14 +162,14 @@ fn fates(kernel: &Kernel, stmts: &[Numbered<'_>]) -> Vec<Fate> {
 }
 
 /// Every path to a read sets the cell first, so a cell that only a loop's body mentions carries nothing between passes.
-fn declarations(kernel: &Kernel, stmts: &[Numbered<'_>]) -> Map<*const Stmt, Vec<Cell>> {
+fn declarations(kernel: &Kernel, stmts: &[Numbered<'_>]) -> Table<*const Stmt, Vec<Cell>> {
     let mut spans: Vec<Option<(usize, usize)>> = vec![None; kernel.cells.len()];
     for (at, numbered) in stmts.iter().enumerate() {
         if let StmtKind::Set(cell, _) | StmtKind::Let(_, Op::Read(cell)) = numbered.stmt.kind {
             spans[cell.index()].get_or_insert((at, at)).1 = at;
         }
     }
-    let mut declarations: Map<_, Vec<_>> = Map::default();
+    let mut declarations: Table<_, Vec<_>> = Table::default();
     for (cell, span) in spans.into_iter().enumerate() {
         let Some((first, last)) = span else { continue };
         let holds_last = |&at: &usize| outwards(stmts, last).any(|other| stmts[other].parent == stmts[at].parent);

@@ -23,6 +23,7 @@ pub enum Helper {
     WarpReduce,
     Exit,
     Watch,
+    Never,
 }
 
 impl Helper {
@@ -48,6 +49,7 @@ impl Helper {
             Self::WarpReduce => include_str!("helpers/warp_reduce.cuh"),
             Self::Exit => include_str!("helpers/exit.cuh"),
             Self::Watch => include_str!("helpers/watch.cuh"),
+            Self::Never => include_str!("helpers/never.cuh"),
         }
     }
 

@@ -4,8 +4,9 @@
 //! `a + i < a`, as if by the step alone. So wherever a loop compares two integers that arithmetic has made from a common
 //! value, the emitter hides one of them from the optimiser. That costs no instruction.
 
+use rustc_hash::FxHashSet;
+
 use crate::ir::{Binary, Body, Kernel, Op, Operand, StmtKind, Unary, walk};
-use crate::lean::Set;
 
 /// The values that a value is made from, hashed to bits, so that unrelated ones may only seem related.
 type Roots = u128;
@@ -13,9 +14,12 @@ type Roots = u128;
 /// Set once arithmetic that may wrap has gone into a value.
 const COMPUTED: Roots = 1;
 
+/// After this many passes over a kernel, every cell counts as made from everything.
+const PATIENCE: usize = 16;
+
 /// The operands of each such comparison.
-pub fn related_comparisons(kernel: &Kernel) -> Set<(Operand, Operand)> {
-    let mut found = Set::default();
+pub fn related_comparisons(kernel: &Kernel) -> FxHashSet<(Operand, Operand)> {
+    let mut found = FxHashSet::default();
     collect(kernel, &kernel.body, false, &roots(kernel), &mut found);
     found
 }
@@ -42,8 +46,12 @@ fn roots(kernel: &Kernel) -> Vec<Roots> {
             }
         });
     });
-    let mut changed = true;
+    let (mut changed, mut passes) = (true, 0);
     while std::mem::take(&mut changed) {
+        passes += 1;
+        if passes == PATIENCE {
+            cells.fill(Roots::MAX);
+        }
         walk(&kernel.body, &mut |stmt| {
             let mut sources = 0;
             stmt.kind.for_each_operand(&mut |operand| sources |= roots_of(&values, operand));
@@ -72,7 +80,7 @@ fn is_arithmetic(op: &Op) -> bool {
     )
 }
 
-fn collect(kernel: &Kernel, body: &Body, in_loop: bool, roots: &[Roots], found: &mut Set<(Operand, Operand)>) {
+fn collect(kernel: &Kernel, body: &Body, in_loop: bool, roots: &[Roots], found: &mut FxHashSet<(Operand, Operand)>) {
     for stmt in body {
         if let StmtKind::Let(_, Op::Binary(Binary::Lt | Binary::Le | Binary::Gt | Binary::Ge, a, b)) = stmt.kind {
             let (left, right) = (roots_of(roots, a), roots_of(roots, b));

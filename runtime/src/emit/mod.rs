@@ -12,6 +12,7 @@ mod emitter;
 mod expr;
 mod folding;
 mod helpers;
+mod holding;
 mod kinship;
 mod names;
 mod needs;

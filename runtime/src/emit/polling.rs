@@ -1,8 +1,12 @@
 //! Finds the loops that may wait for another thread, and so must leave if that thread has faulted.
 
+use rustc_hash::FxHashSet;
+
 use super::effect::waits_for_others;
 use crate::ir::{Cell, Effect, Op, Operand, Stmt, StmtKind, Value, walk};
-use crate::lean::Set;
+
+/// A loop that takes more passes than this to examine counts as polling, which is always safe.
+const PATIENCE: usize = 16;
 
 /// Whether what other threads do can decide how long a loop with this body runs. A `counted` loop ends by itself, but
 /// one that tries an atomic may count for ever in practice.
@@ -19,20 +23,21 @@ pub fn polls(body: &[Stmt], counted: bool) -> bool {
         return false;
     }
     let mut news = News::default();
-    loop {
-        let known = news.values.keys().len() + news.cells.keys().len();
+    for _ in 0..PATIENCE {
+        let known = news.values.len() + news.cells.len();
         news.spread(body, false);
-        if news.steers || known == news.values.keys().len() + news.cells.keys().len() {
+        if news.steers || known == news.values.len() + news.cells.len() {
             return news.steers;
         }
     }
+    true
 }
 
 /// What follows from the loads and effects in a loop.
 #[derive(Default)]
 struct News {
-    values: Set<Value>,
-    cells: Set<Cell>,
+    values: FxHashSet<Value>,
+    cells: FxHashSet<Cell>,
     /// Whether a jump does.
     steers: bool,
 }
@@ -46,11 +51,11 @@ impl News {
                 is_news |= matches!(operand, Operand::Value(v) if self.values.contains(&v))
             });
             match kind {
-                StmtKind::Load { values, .. } => self.values.add_all(values.iter().copied()),
-                StmtKind::Effect(result, _) => self.values.add_all(*result),
-                StmtKind::Let(value, Op::Read(cell)) if self.cells.contains(cell) => self.values.add_all([*value]),
-                StmtKind::Let(value, _) if is_news => self.values.add_all([*value]),
-                StmtKind::Set(cell, _) if is_news => self.cells.add_all([*cell]),
+                StmtKind::Load { values, .. } => self.values.extend(values.iter().copied()),
+                StmtKind::Effect(result, _) => self.values.extend(*result),
+                StmtKind::Let(value, Op::Read(cell)) if self.cells.contains(cell) => self.values.extend([*value]),
+                StmtKind::Let(value, _) if is_news => self.values.extend([*value]),
+                StmtKind::Set(cell, _) if is_news => self.cells.extend([*cell]),
                 StmtKind::Break(_) | StmtKind::Continue(_) | StmtKind::Return => self.steers |= guarded,
                 _ => kind.bodies().for_each(|inner| self.spread(inner, is_news)),
             }

@@ -1,6 +1,7 @@
 //! A hash map that only grows, through one copy of std's.
 
 use std::hash::{BuildHasher, Hash};
+use std::ops::Index;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -65,6 +66,15 @@ impl<K: Hash + Eq, V> Table<K, V> {
     #[inline]
     pub fn entries(&self) -> &[(K, V)] {
         &self.entries
+    }
+}
+
+impl<K: Hash + Eq, V> Index<&K> for Table<K, V> {
+    type Output = V;
+
+    #[inline]
+    fn index(&self, key: &K) -> &V {
+        self.get(key).expect("the key was added")
     }
 }
 

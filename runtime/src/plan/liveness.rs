@@ -5,9 +5,12 @@
 
 use super::spread::{Fact, Spread, tabulate};
 use crate::ir::{Direction, Effect, Group, Kernel, Label, Op, Operand, Shuffle, Stmt, StmtKind, Value, walk};
-use crate::lean::{Map, Set};
+use crate::lean::{Map, Set, Table};
 
 const WARP: usize = 32;
+
+/// After this many passes over a kernel, every cell counts as differing between threads.
+const PATIENCE: usize = 32;
 
 /// The results of the `AllLive`s that give `true`.
 pub fn all_live(kernel: &Kernel, block: [u32; 3]) -> Set<Value> {
@@ -30,7 +33,7 @@ pub fn all_live(kernel: &Kernel, block: [u32; 3]) -> Set<Value> {
             group,
             is_one_warp: size == WARP,
             acquires,
-            tabulated: Map::default(),
+            tabulated: Table::default(),
             values: vec![Fact::SAME; kernel.values.len()],
             cells: vec![Fact::ZERO; kernel.cells.len()],
             targets: Vec::new(),
@@ -41,7 +44,10 @@ pub fn all_live(kernel: &Kernel, block: [u32; 3]) -> Set<Value> {
             analysis.tabulated.insert(*value, Fact::of_words(words, size));
         }
         // What is known of the cells is a guess until a whole pass bears it out.
-        loop {
+        for pass in 0.. {
+            if pass == PATIENCE {
+                analysis.cells.fill(Fact::ANY);
+            }
             let guess = analysis.cells.clone();
             analysis.apart = TOGETHER;
             analysis.body(&kernel.body, false);
@@ -62,7 +68,7 @@ struct Analysis<'k> {
     is_one_warp: bool,
     /// Whether a write can be ordered between two threads' runs of one load. If not, they read the same or race.
     acquires: bool,
-    tabulated: Map<Value, Fact>,
+    tabulated: Table<Value, Fact>,
     /// Parameters keep their first entry.
     values: Vec<Fact>,
     cells: Vec<Fact>,

@@ -1,11 +1,11 @@
 //! A kernel as it runs in blocks of one shape, and the variants of it that have been compiled.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::liveness::all_live;
 use super::proof::{Prover, Verdict};
 use crate::ir::{Body, Effect, Geometry, Kernel, Op, Operand, StmtKind, Value, simplify, walk};
-use crate::lean::{Map, Set};
+use crate::lean::{Set, Table};
 
 /// Each variant stalls a launch for a compilation, so past this many an existing one serves wherever it can.
 const MOST_VARIANTS: usize = 8;
@@ -17,13 +17,15 @@ pub struct Shape {
     /// Its kernel has no `AllLive` or `OnGpu`, nor the paths that a GPU's answers rule out. Values and sites keep their
     /// numbers.
     pub prover: Arc<Prover>,
+    always: OnceLock<Verdict>,
     /// What each compiled variant assumes.
     compiled: Mutex<Vec<Verdict>>,
 }
 
 impl Shape {
     pub fn new(general: &Arc<Prover>, block: [u32; 3]) -> Self {
-        let mut shape = Self { block, live: Set::default(), prover: Arc::clone(general), compiled: Mutex::default() };
+        let (prover, always, compiled) = (Arc::clone(general), OnceLock::new(), Mutex::default());
+        let mut shape = Self { block, live: Set::default(), prover, always, compiled };
         let mut asks = false;
         walk(&general.kernel.body, &mut |stmt| {
             asks |= matches!(stmt.kind, StmtKind::Effect(_, Effect::AllLive(_) | Effect::OnGpu))
@@ -31,14 +33,14 @@ impl Shape {
         if asks {
             shape.live = all_live(&general.kernel, block);
             let mut kernel = Kernel::clone(&general.kernel);
-            shape.substitute(&mut kernel.body, &mut Map::default());
+            shape.substitute(&mut kernel.body, &mut Table::default());
             simplify(&mut kernel).expect("only a `Reserve` is refused, and a lowered kernel has none");
             shape.prover = Arc::new(Prover::new(Arc::new(kernel)));
         }
         shape
     }
 
-    fn substitute(&self, body: &mut Body, known: &mut Map<Operand, Operand>) {
+    fn substitute(&self, body: &mut Body, known: &mut Table<Operand, Operand>) {
         body.retain_mut(|stmt| {
             let (value, constant) = match stmt.kind {
                 StmtKind::Effect(None, Effect::AllLive(_) | Effect::OnGpu | Effect::Uniform(_)) => return false,
@@ -59,6 +61,11 @@ impl Shape {
             known.insert(value.into(), constant);
             false
         });
+    }
+
+    /// What may be assumed of any launch with this block.
+    pub fn always(&self) -> Verdict {
+        self.always.get_or_init(|| self.prover.prove_always(self.block)).clone()
     }
 
     /// The number of the variant to compile for a launch that proves `proven`, and whether that one is new.

@@ -1,7 +1,7 @@
 //! How far a number can differ between the threads of a warp or block that compute it together.
 
 use crate::ir::{Binary, Const, Geometry, Kernel, Op, Operand, RegionKind, StmtKind, Value, fold, walk};
-use crate::lean::{Gather, Map};
+use crate::lean::{Gather, Table};
 
 /// How many bits number the lanes of a warp.
 const LANE_BITS: u32 = 5;
@@ -89,8 +89,8 @@ impl Fact {
 }
 
 /// Each thread's word, for the values that follow from the thread's index and constants alone.
-pub fn tabulate(kernel: &Kernel, block: [u32; 3]) -> Map<Value, Vec<u64>> {
-    let mut tables: Map<Value, Vec<u64>> = Map::default();
+pub fn tabulate(kernel: &Kernel, block: [u32; 3]) -> Table<Value, Vec<u64>> {
+    let mut tables: Table<Value, Vec<u64>> = Table::default();
     walk(&kernel.body, &mut |stmt| {
         let StmtKind::Let(value, op) = &stmt.kind else { return };
         let word = |thread: u32| {

@@ -9,7 +9,7 @@ use super::narrow::narrow;
 use super::proof::{Prover, Verdict};
 use super::shape::Shape;
 use crate::LOG_TARGET;
-use crate::ir::{Body, Kernel, Operand, SiteId, SiteKind, Stmt, StmtKind, Value, prune};
+use crate::ir::{Body, Kernel, Label, Operand, SiteId, SiteKind, Stmt, StmtKind, Value, prune};
 
 /// A block shape, and the claims of [`proof`](super::proof) that hold.
 pub struct Variant {
@@ -27,8 +27,8 @@ impl Variant {
     #[cfg(test)]
     pub fn general(kernel: &Kernel, block: [u32; 3]) -> Self {
         let shape = Shape::new(&Arc::new(Prover::new(Arc::new(kernel.clone()))), block);
-        let none = shape.prover.claims.none();
-        Self::new(Arc::new(shape), none)
+        let always = shape.always();
+        Self::new(Arc::new(shape), always)
     }
 
     pub(super) fn prover(&self) -> &Prover {
@@ -90,6 +90,12 @@ impl Variant {
     /// Whether a `Load` or `Store` of several scalars through `ptr`, which fill `bytes`, is one wide access.
     pub fn is_aligned(&self, ptr: Operand, bytes: u64) -> bool {
         self.verdict.upholds(self.prover().claims.of_access(ptr, bytes))
+    }
+
+    /// Whether the `Loop` with this label in the variant's [`code`](Self::code) is known to end.
+    pub fn ends(&self, label: Label) -> bool {
+        // Batching adds the only new loops, and each stands for a counted one.
+        label.index() >= self.prover().kernel.labels.len() || self.verdict.upholds(self.prover().claims.of_loop(label))
     }
 
     /// The kernel as the GPU runs it: without the proven and the unchecked sites, narrowed and batched.

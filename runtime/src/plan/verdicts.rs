@@ -81,7 +81,7 @@ impl Verdicts {
 
     /// The variant that suits every launch with this block.
     pub fn general(&self, block: [u32; 3]) -> &'static Variant {
-        self.with_family(block, |family| family.variant(family.shape.prover.claims.none()))
+        self.with_family(block, |family| family.variant(family.shape.always()))
     }
 
     fn with_family<R>(&self, block: [u32; 3], work: impl FnOnce(&mut Family) -> R) -> R {

@@ -21,6 +21,7 @@ mod huge;
 mod launch_shapes;
 mod limits;
 mod logging;
+mod loops;
 mod math;
 mod memory;
 mod model;

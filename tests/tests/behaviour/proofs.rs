@@ -253,3 +253,40 @@ fn a_loop_run_in_batches_gives_the_same_sum_and_the_first_fault() -> Result<()> 
     }
     Ok(())
 }
+
+#[device]
+#[rustfmt::skip]
+fn ten(mut step: impl FnMut()) {
+    step(); step(); step(); step(); step(); step(); step(); step(); step(); step();
+}
+
+#[kernel]
+fn long_sum(items: &[u32], out: &mut [u32]) {
+    let t = thread_idx().x;
+    let (mut at, mut sum) = (t, out[t]);
+    let mut step = || {
+        sum ^= items[at];
+        at += 1;
+    };
+    ten(|| ten(|| ten(|| (step(), step()).0)));
+    out[t + 1] = sum;
+}
+
+#[test]
+fn checks_past_the_budget_stay_and_say_so() -> Result<()> {
+    let stream = Device::simulator().default_stream();
+    let (items, mut out) = (stream.zeros(2000)?, stream.zeros(2)?);
+    let plan = long_sum(&items, &mut out).plan(1, 1)?;
+    let (kept, all) = (plan.kept_checks(), warpsmith::__private::check_count(&long_sum(&items, &mut out))?);
+    assert!(!kept.is_empty() && kept.len() + 200 < all, "{} of {all}", kept.len());
+    assert!(kept.iter().all(|check| check.to_string().contains("used up its budget for proofs")), "{}", kept[0]);
+
+    // The simulator would call a fault at a site that was taken for proven an internal error.
+    for len in (0..2000).step_by(37).chain([1999]) {
+        stream.launch(1, 1, long_sum(&items.slice(..len), &mut out))?;
+        let text = stream.synchronize().unwrap_err().to_string();
+        assert!(text.contains(&format!("the index is {len}")) && !text.contains("internal"), "{text}");
+    }
+    stream.launch(1, 1, long_sum(&items, &mut out))?;
+    stream.synchronize()
+}

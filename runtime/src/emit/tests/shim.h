@@ -49,6 +49,7 @@ template <class F> F greatest(F a, F b) { return a > b || b != b || (a == b && s
 #define fmaxf greatest<float>
 #define fmax greatest<double>
 
+inline long long clock64() { return 0; }
 inline void __syncthreads() {}
 inline int __syncthreads_count(bool vote) { return vote; }
 inline void __syncwarp() {}

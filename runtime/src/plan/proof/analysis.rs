@@ -1,13 +1,15 @@
 //! The state of one pass over a kernel: what is known of each value, and of each cell on each path.
 
+use super::budget::{Budget, Work};
+use super::claims::Claim;
 use super::facts::{Effort, Facts, Path};
 use super::form::{Form, Symbol};
-use super::loops::Guess;
+use super::loops::Guesses;
 use super::range::Range;
 use super::truth::Truth;
 use super::{Prover, Verdict};
 use crate::ir::{Cell, Const, Label, Operand, Scalar, SiteId, Value};
-use crate::lean::Map;
+use crate::lean::{Map, Set};
 use crate::plan::Request;
 
 /// What is known of a value. This never changes, so it stays true of a value from an earlier pass of a loop.
@@ -69,22 +71,47 @@ pub struct Jump {
 pub struct Notes {
     /// The range of each number that the check's message shows.
     pub operands: Map<SiteId, Vec<Range>>,
-    pub wrapping: Vec<Value>,
+    pub wrapping: Set<Value>,
+}
+
+/// The launches that an analysis speaks for.
+#[derive(Clone, Copy)]
+pub enum Launches<'a> {
+    One(&'a Request<'a>),
+    /// Those with this block, whatever their grid and arguments.
+    All([usize; 3]),
+}
+
+impl Launches<'_> {
+    pub fn block(self) -> [usize; 3] {
+        match self {
+            Self::One(request) => request.block,
+            Self::All(block) => block,
+        }
+    }
 }
 
 pub struct Analysis<'a> {
     pub prover: &'a Prover,
-    pub request: &'a Request<'a>,
-    /// One for each of the outline's changing cells.
-    pub guesses: &'a mut [Guess],
-    /// Set once a guess has proved wrong, which makes the pass worthless.
-    pub guessed_wrong: bool,
+    pub launches: Launches<'a>,
+    /// Whether the buffers of wide accesses are.
+    pub is_aligned: bool,
+    pub budget: &'a Budget,
+    pub guesses: Guesses,
     /// How many more passes of loops may be followed one by one.
     pub unrolling: u32,
     pub verdict: Verdict,
+    /// What `verdict` has lost, in order, so that a loop can be followed again.
+    pub refuted: Vec<Claim>,
+    /// Nothing that is yet to be followed can change the claims before this one.
+    pub settled: Claim,
+    /// How many of the enclosing loops may be followed again, which keeps the claims in them from being settled.
+    pub open_loops: u32,
     pub notes: Option<Notes>,
-    pub facts: Facts,
-    /// By slot of the outline.
+    pub facts: Facts<'a>,
+    /// By slot of the outline, an index into `values`. It is narrow since all of it is cleared, whatever the budget.
+    pub places: Vec<u32>,
+    /// The first is `Nothing`.
     pub values: Vec<Known>,
     pub numbers: Vec<Stored>,
     pub truths: Vec<Truth>,
@@ -96,8 +123,20 @@ pub struct Analysis<'a> {
 impl Analysis<'_> {
     pub fn known(&self, operand: Operand) -> Known {
         match operand {
-            Operand::Value(value) => self.values[self.prover.outline.slot(value)],
+            Operand::Value(value) => self.values[self.places[self.prover.outline.slot(value)] as usize],
             Operand::Const(constant) => Known::Constant(constant),
+        }
+    }
+
+    pub fn learn(&mut self, value: Value, known: Known) {
+        self.places[self.prover.outline.slot(value)] = self.values.len() as u32;
+        self.values.push(known);
+    }
+
+    pub fn refute(&mut self, claim: Claim) {
+        if self.verdict.upholds(claim) {
+            self.verdict.refute(claim);
+            self.refuted.push(claim);
         }
     }
 
@@ -106,6 +145,7 @@ impl Analysis<'_> {
     }
 
     pub fn store(&mut self, stored: Stored) -> Known {
+        self.budget.spend(Work::Form, 2);
         self.numbers.push(stored);
         Known::Number(self.numbers.len() as u32 - 1)
     }
@@ -170,6 +210,7 @@ impl Analysis<'_> {
     pub fn read(&self, state: State, cell: Cell) -> Known {
         let mut at = state.cells;
         while let Some(assignment) = (at as usize).checked_sub(1).map(|index| &self.assignments[index]) {
+            self.budget.spend(Work::Glance, 1);
             if assignment.cell == cell {
                 return assignment.known;
             }

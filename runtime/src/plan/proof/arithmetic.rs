@@ -1,6 +1,7 @@
 //! What each operation on integers gives: an affine form where there is one, and otherwise a new symbol.
 
 use super::analysis::{Analysis, Known, Number, Stored};
+use super::budget::Work;
 use super::facts::Path;
 use super::form::{Form, floor};
 use super::range::Range;
@@ -170,6 +171,7 @@ impl Analysis<'_> {
         if divisor == 1 {
             return [*a, Number::constant(0)];
         }
+        self.budget.spend(Work::Statement, 1);
         let is_same = |known: &&Division| {
             known.divisor == divisor && known.dividend == a.form && self.facts.common(known.path, *path) == known.path
         };

@@ -5,20 +5,24 @@
 //! | a site | its `Check` never fails, or its `Fail` is never reached | no check |
 //! | a value | it lies in [`Range::SMALL`](super::Range::SMALL), its operation does not wrap or shift by 32, and if it counts a loop, so do the bounds, the step and the count after the last | `i32` arithmetic |
 //! | an access | the pointer is aligned for all of its scalars together | one wide access |
+//! | a `Loop` | it ends, since some integer rises on every pass, or falls on every pass | nothing is added to hold the loop |
+//!
+//! Claims are numbered in the order of the text, so those that an analysis has got past are a prefix.
 
 use super::dependence::Definitions;
-use crate::ir::{Binary, Kernel, Op, Operand, Param, SiteId, SiteKind, StmtKind, Value};
-use crate::lean::{Gather, Map};
+use crate::ir::{Binary, Cell, Kernel, Label, Op, Operand, Param, SiteId, SiteKind, StmtKind, Value};
+use crate::lean::{Each, Gather, Table};
 
 /// Claim 0 stands for what is never claimed, and no verdict upholds it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Claim(u32);
 
 pub struct Claims {
     sites: Vec<Claim>,
     values: Vec<Claim>,
-    /// By pointer and bytes.
-    accesses: Map<(Operand, u64), Claim>,
+    loops: Vec<Claim>,
+    /// By pointer and bytes. A claim about several statements has the place of the last.
+    accesses: Table<(Operand, u64), Claim>,
     count: u32,
 }
 
@@ -29,7 +33,16 @@ impl Claims {
             count += 1;
             Claim(count)
         };
-        let (mut sites, mut accesses) = (vec![Claim(0); kernel.sites.len()], Map::default());
+        let [mut sites, mut values, mut loops] =
+            [kernel.sites.len(), kernel.values.len(), kernel.labels.len()].each(|len| vec![Claim(0); len]);
+        let (is_candidate, mut accesses) = (candidates(definitions), Table::default());
+        for param in &kernel.params {
+            if let Param::Scalar(value) | Param::Slice { len: value, .. } = *param
+                && is_candidate[value.index()]
+            {
+                values[value.index()] = next();
+            }
+        }
         for stmt in &definitions.statements {
             match stmt.kind {
                 StmtKind::Check { site, .. } | StmtKind::Fail { site, .. }
@@ -37,11 +50,30 @@ impl Claims {
                 {
                     sites[site.index()] = next();
                 }
+                StmtKind::Let(value, _) if is_candidate[value.index()] => values[value.index()] = next(),
+                StmtKind::For(ref counted) if is_candidate[counted.counter.index()] => {
+                    values[counted.counter.index()] = next();
+                }
+                StmtKind::Loop { label, .. } => loops[label.index()] = next(),
                 _ => drop(wide_access(kernel, &stmt.kind).map(|access| accesses.insert(access, next()))),
             }
         }
-        let values = candidates(definitions).into_iter().map(|is| if is { next() } else { Claim(0) }).gather();
-        Self { sites, values, accesses, count: count + 1 }
+        Self { sites, values, loops, accesses, count: count + 1 }
+    }
+
+    /// The claim about this statement and no other, if there is one.
+    pub fn of_statement(&self, kind: &StmtKind) -> Claim {
+        match *kind {
+            StmtKind::Check { site, .. } | StmtKind::Fail { site, .. } => self.of_site(site),
+            StmtKind::Let(value, _) => self.of_value(value),
+            StmtKind::For(ref counted) => self.of_value(counted.counter),
+            StmtKind::Loop { label, .. } => self.of_loop(label),
+            _ => Claim(0),
+        }
+    }
+
+    pub fn of_loop(&self, label: Label) -> Claim {
+        self.loops[label.index()]
     }
 
     pub fn of_site(&self, site: SiteId) -> Claim {
@@ -67,10 +99,17 @@ impl Claims {
     /// Every claim, or all but those of values.
     pub fn all(&self, narrows: bool) -> Verdict {
         let mut verdict = self.none();
-        // Those of values come last.
-        let first_value = self.values.iter().find(|claim| claim.0 != 0).filter(|_| !narrows);
-        (1..first_value.map_or(self.count, |claim| claim.0))
-            .for_each(|claim| verdict.0[claim as usize / 64] |= 1 << (claim % 64));
+        (1..self.count).for_each(|claim| verdict.uphold(Claim(claim)));
+        if !narrows {
+            self.values.iter().for_each(|&claim| verdict.refute(claim));
+        }
+        verdict
+    }
+
+    /// That every loop ends, and nothing else.
+    pub fn of_loops(&self) -> Verdict {
+        let mut verdict = self.none();
+        self.loops.iter().filter(|claim| claim.0 != 0).for_each(|&claim| verdict.uphold(claim));
         verdict
     }
 }
@@ -109,16 +148,16 @@ fn candidates(definitions: &Definitions<'_>) -> Vec<bool> {
     let mut marked = vec![false; kernel.values.len()];
     definitions.mark(std::mem::take(&mut roots), &mut marked);
     // What is compared with a position or converted from one goes with it.
+    let is = |is_position: &[bool], operand| matches!(operand, Operand::Value(v) if is_position[v.index()] || marked[v.index()]);
+    let holds_one = |cell| definitions.stored(Cell(cell)).iter().any(|&operand| is(&is_position, operand));
+    let mut cells: Vec<bool> = (0..kernel.cells.len() as u32).map(holds_one).gather();
     for stmt in &definitions.statements {
-        let StmtKind::Let(value, op) = &stmt.kind else { continue };
-        let is =
-            |operand: &Operand| matches!(operand, Operand::Value(v) if is_position[v.index()] || marked[v.index()]);
-        let mut operands = Vec::new();
-        match op {
-            Op::Read(cell) => operands.extend_from_slice(definitions.stored(*cell)),
-            _ => stmt.kind.push_operands(&mut operands),
+        if let StmtKind::Set(cell, operand) = stmt.kind {
+            cells[cell.index()] |= is(&is_position, operand);
         }
-        let follows = matches!(op, Op::Geometry(..)) || operands.iter().any(is);
+        let StmtKind::Let(value, op) = &stmt.kind else { continue };
+        let mut follows = if let Op::Read(cell) = op { cells[cell.index()] } else { matches!(op, Op::Geometry(..)) };
+        op.for_each_operand(&mut |operand| follows |= is(&is_position, operand));
         is_position[value.index()] = follows && kernel[*value].ty.is_integer();
         match op {
             Op::Binary(op, ..) if follows && (op.is_comparison() || matches!(op, Binary::Div | Binary::Rem)) => {
@@ -147,6 +186,17 @@ impl Verdict {
 
     pub fn refute(&mut self, Claim(claim): Claim) {
         self.0[claim as usize / 64] &= !(1 << (claim % 64));
+    }
+
+    pub fn uphold(&mut self, Claim(claim): Claim) {
+        self.0[claim as usize / 64] |= 1 << (claim % 64);
+    }
+
+    /// Refutes this claim and every later one.
+    pub fn refute_from(&mut self, Claim(claim): Claim) {
+        let word = claim as usize / 64;
+        self.0[word] &= (1 << (claim % 64)) - 1;
+        self.0[word + 1..].fill(0);
     }
 
     /// Whether this upholds all that `other` does.

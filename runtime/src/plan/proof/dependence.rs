@@ -1,6 +1,7 @@
 //! What each value of a kernel is made from.
 
 use crate::ir::{Cell, Kernel, Op, Operand, Stmt, StmtKind, Value, walk};
+use crate::lean::Gather;
 
 pub struct Definitions<'k> {
     pub kernel: &'k Kernel,
@@ -10,6 +11,15 @@ pub struct Definitions<'k> {
     defining: Vec<Option<&'k Stmt>>,
     /// What is stored in each cell, anywhere.
     stored: Vec<Vec<Operand>>,
+}
+
+/// For each value, the nearest one of some kind that it is computed from, or is.
+pub struct Nearest(Vec<Option<Value>>);
+
+impl Nearest {
+    pub fn of(&self, operand: Operand) -> Option<Value> {
+        if let Operand::Value(value) = operand { self.0[value.index()] } else { None }
+    }
 }
 
 impl<'k> Definitions<'k> {
@@ -65,6 +75,46 @@ impl<'k> Definitions<'k> {
     /// All that `operands` are computed from.
     pub fn origins(&self, operands: Vec<Operand>) -> Vec<Value> {
         self.mark(operands, &mut vec![false; self.defining.len()])
+    }
+
+    /// Finds one of the [`origins`](Self::origins) of every value at once, by a breadth-first search from all that are
+    /// wanted.
+    pub fn nearest(&self, is_wanted: &dyn Fn(Value) -> bool) -> Nearest {
+        // Values and then cells are the nodes. `edges` chains the users of each, from its entry in `first`.
+        let cells = self.defining.len();
+        let (mut first, mut edges) = (vec![None; cells + self.stored.len()], Vec::new());
+        let mut link = |from: usize, to: usize| edges.push((to, first[from].replace(edges.len())));
+        for Stmt { kind, .. } in &self.statements {
+            let user = match kind {
+                StmtKind::Let(value, _) => value.index(),
+                StmtKind::For(counted) => counted.counter.index(),
+                StmtKind::Set(cell, _) => cells + cell.index(),
+                _ => continue,
+            };
+            if let StmtKind::Let(_, Op::Read(cell)) = kind {
+                link(cells + cell.index(), user);
+            }
+            kind.for_each_operand(&mut |operand| match operand {
+                Operand::Value(value) if !self.kernel[value].ty.is_float() => link(value.index(), user),
+                _ => {}
+            });
+        }
+        let mut nearest = vec![None; first.len()];
+        let mut queue: Vec<usize> = (0..cells).filter(|&index| is_wanted(Value(index as u32))).gather();
+        queue.iter().for_each(|&index| nearest[index] = Some(Value(index as u32)));
+        let mut next = 0;
+        while let Some(&node) = queue.get(next) {
+            next += 1;
+            let mut edge = first[node];
+            while let Some((user, older)) = edge.map(|edge| edges[edge]) {
+                if nearest[user].is_none() {
+                    nearest[user] = nearest[node];
+                    queue.push(user);
+                }
+                edge = older;
+            }
+        }
+        Nearest(nearest)
     }
 
     /// Whether `value` comes straight from memory, another thread or a float.

@@ -4,6 +4,7 @@
 //! extreme value or cancels it with a multiple of a fact. Every way of doing so yields a true bound, so the search may
 //! stop whenever it likes.
 
+use super::budget::{Budget, Work};
 use super::form::{Form, Symbol, floor, gcd};
 use super::range::Range;
 
@@ -38,7 +39,8 @@ struct Link {
     newest: Symbol,
 }
 
-pub struct Facts {
+pub struct Facts<'a> {
+    budget: &'a Budget,
     unknowns: Vec<Unknown>,
     links: Vec<Link>,
     forms: Vec<Form>,
@@ -52,9 +54,9 @@ struct Search {
     steps: u32,
 }
 
-impl Facts {
-    pub fn new() -> Self {
-        Self { unknowns: Vec::with_capacity(64), links: Vec::with_capacity(64), forms: Vec::with_capacity(64) }
+impl<'a> Facts<'a> {
+    pub fn new(budget: &'a Budget) -> Self {
+        Self { budget, unknowns: Vec::with_capacity(64), links: Vec::with_capacity(64), forms: Vec::with_capacity(64) }
     }
 
     pub fn symbol(&mut self, range: Range) -> Symbol {
@@ -69,6 +71,7 @@ impl Facts {
     /// The facts that both paths have.
     pub fn common(&self, mut a: Path, mut b: Path) -> Path {
         while a != b {
+            self.budget.spend(Work::Glance, 1);
             (a, b) = (a.min(b), self.before(a.max(b)));
         }
         a
@@ -76,7 +79,7 @@ impl Facts {
 
     /// Adds to `onto` the facts that `from` has and `without` has not.
     pub fn copy(&mut self, mut from: Path, without: Path, mut onto: Path) -> Path {
-        while from > without {
+        while from > without && !self.budget.is_spent() {
             onto = self.link(onto, self.forms[from.0 as usize - 1]);
             from = self.before(from);
         }
@@ -85,6 +88,7 @@ impl Facts {
 
     fn link(&mut self, before: Path, form: Form) -> Path {
         let Some((newest, _)) = form.newest() else { return before };
+        self.budget.spend(Work::Form, 2);
         let path = Path(self.links.len() as u32 + 1);
         for (symbol, _) in form.terms() {
             let since = &mut self.unknowns[symbol as usize].since;
@@ -124,6 +128,7 @@ impl Facts {
 
     /// An upper bound on `form`, or `i128::MAX`. The search ends at one that is at most `enough`.
     pub fn highest(&self, path: Path, form: &Form, enough: i128, effort: Effort) -> i128 {
+        self.budget.spend(Work::Form, 1);
         let best = self.extreme(form, true).unwrap_or(i128::MAX);
         if best <= enough {
             return best;
@@ -154,6 +159,7 @@ impl Facts {
     /// `form` is at least `scale` times the one being bounded. It took `detours` facts that brought in newer symbols.
     fn descend(&self, mut form: Form, scale: i64, detours: u32, search: &mut Search) -> Option<()> {
         while let Some((symbol, factor)) = form.newest() {
+            self.budget.afford(Work::Form)?;
             let Unknown { mut range, since } = self.unknowns[symbol as usize];
             let mut path = search.path;
             for _ in 0..MEMORY {
@@ -163,6 +169,7 @@ impl Facts {
                 if path < since {
                     break;
                 }
+                self.budget.afford(Work::Glance)?;
                 let (link, fact) = (&self.links[path.0 as usize - 1], &self.forms[path.0 as usize - 1]);
                 path = link.before;
                 let is_detour = link.newest > symbol && search.effort == Effort::Thorough && detours < 2;
@@ -177,6 +184,7 @@ impl Facts {
                     if own > 0 { range.high = bound } else { range.low = bound }
                 } else if search.steps > 0 {
                     search.steps -= 1;
+                    self.budget.spend(Work::Form, 2);
                     let divisor = gcd(own.abs(), factor.abs());
                     let (up, times) = (own.abs() / divisor, factor.abs() / divisor);
                     if let Some((rest, scale)) = form.combine(up, fact, -times).zip(scale.checked_mul(up)) {

@@ -1,9 +1,11 @@
 //! Follows a kernel's statements in order, and breaks each claim that it cannot prove.
 //!
-//! A statement that no thread can reach is not visited, so the claims about it stand.
+//! A statement that no thread can reach is not visited, so the claims about it stand. Once the budget is spent, every
+//! path ends as if no thread went on, and the caller drops the claims that were not settled by then.
 
-use super::analysis::{Analysis, Jump, Known, Number, State};
+use super::analysis::{Analysis, Jump, Known, Launches, Number, State};
 use super::arithmetic::Exact;
+use super::budget::Work;
 use super::facts::Path;
 use super::range::Range;
 use super::tables::Table;
@@ -13,22 +15,34 @@ use crate::ir::{
 use crate::lean::Each;
 use crate::plan::{MAX_ALIGN, Source};
 
+/// `gridDim` is a `u32` along each axis.
+const ANY_GRID: Range = Range { low: 1, high: u32::MAX as i128 };
+
 impl Analysis<'_> {
     pub fn run(&mut self) {
         let prover = self.prover;
-        // The first six numbers are the indices of the block and of the thread.
-        for size in self.request.grid.into_iter().chain(self.request.block) {
-            let index = self.fresh(Range { low: 0, high: size as i128 - 1 });
-            self.keep(index);
+        // The first nine numbers are the index of the block, that of the thread, and the grid's size.
+        let exactly = |sizes: [usize; 3]| sizes.each(|size| Range::only(size as i128));
+        let grid = if let Launches::One(request) = self.launches { exactly(request.grid) } else { [ANY_GRID; 3] };
+        let sizes = grid.into_iter().chain(exactly(self.launches.block()));
+        for range in sizes.map(|size| Range { low: 0, high: size.high - 1 }).chain(grid) {
+            let number = self.fresh(range);
+            self.keep(number);
         }
-        for source in &prover.outline.arguments {
-            let (value, word) = match *source {
-                Source::Scalar { value, word } => (value, self.request.words[word]),
-                Source::Len { value, view, .. } => (value, self.request.views[view].len),
-                _ => continue,
-            };
+        for &source in prover.outline.arguments.iter().take_while(|_| self.budget.afford(Work::Statement).is_some()) {
+            let (Source::Scalar { value, .. } | Source::Len { value, .. }) = source else { continue };
             let ty = prover.kernel[value].ty;
-            self.define(Path::default(), value, Known::Constant(Const { ty, word: word & ty.mask() }), true);
+            let constant = |word: u64| Known::Constant(Const { ty, word: word & ty.mask() });
+            let known = match (self.launches, source) {
+                (Launches::One(request), Source::Scalar { word, .. }) => constant(request.words[word]),
+                (Launches::One(request), Source::Len { view, .. }) => constant(request.views[view].len),
+                (_, Source::Len { region, .. }) if prover.kernel[region].layout.size() > 0 => {
+                    // No allocation has more than `isize::MAX` bytes.
+                    self.wrap(Path::default(), Range { low: 0, high: i64::MAX.into() }.into(), ty).0
+                }
+                _ => self.anything(ty),
+            };
+            self.define(Path::default(), value, known, true);
         }
         self.body(&prover.outline.body, State::default());
     }
@@ -37,6 +51,10 @@ impl Analysis<'_> {
     pub fn body(&mut self, body: &[Stmt], mut state: State) -> Option<State> {
         let fails = |body: &[Stmt]| matches!(body.last(), Some(Stmt { kind: StmtKind::Fail { .. }, .. }));
         for stmt in body {
+            self.budget.afford(Work::Statement)?;
+            if self.open_loops == 0 {
+                self.settled = self.settled.max(self.prover.claims.of_statement(&stmt.kind));
+            }
             match &stmt.kind {
                 StmtKind::Let(value, op) => self.compute(&mut state, *value, op),
                 StmtKind::Set(cell, operand) => self.assign(&mut state, *cell, self.known(*operand)),
@@ -49,8 +67,9 @@ impl Analysis<'_> {
                 }
                 StmtKind::Effect(Some(value), Effect::BarrierCount(_)) => {
                     let count =
-                        self.fresh(Range { low: 0, high: self.request.block.iter().product::<usize>() as i128 });
-                    self.values[self.prover.outline.slot(*value)] = self.keep(count);
+                        self.fresh(Range { low: 0, high: self.launches.block().iter().product::<usize>() as i128 });
+                    let known = self.keep(count);
+                    self.learn(*value, known);
                 }
                 StmtKind::Effect(Some(value), _) => self.load(*value),
                 StmtKind::Effect(None, _) | StmtKind::Reserve { .. } => {}
@@ -94,8 +113,10 @@ impl Analysis<'_> {
 
     /// Takes one of the `Continue`s or `Break`s of `label`.
     pub fn take_jump(&mut self, label: Label, repeats: bool) -> Option<State> {
-        let at = self.jumps.iter().rposition(|jump| jump.label == label && jump.repeats == repeats)?;
-        Some(self.jumps.remove(at).state)
+        self.budget.afford(Work::Form)?;
+        let at = self.jumps.iter().rposition(|jump| jump.label == label && jump.repeats == repeats);
+        self.budget.spend(Work::Glance, self.jumps.len() - at.unwrap_or(0));
+        Some(self.jumps.remove(at?).state)
     }
 
     /// Joins all of those with `state`.
@@ -107,13 +128,16 @@ impl Analysis<'_> {
     }
 
     fn keep_check(&mut self, path: Path, site: SiteId, args: &[Operand]) {
-        self.verdict.refute(self.prover.claims.of_site(site));
+        self.refute(self.prover.claims.of_site(site));
         if let Some(mut notes) = self.notes.take() {
             let mut ranges = Vec::new();
-            for &arg in args.iter().filter(|&&arg| self.prover.kernel.type_of(arg).is_integer()) {
-                let number = self.number(path, arg);
-                ranges.push(self.bounds(path, &number));
-            }
+            // Taking notes must not change how far the analysis gets.
+            self.budget.apart(|| {
+                for &arg in args.iter().filter(|&&arg| self.prover.kernel.type_of(arg).is_integer()) {
+                    let number = self.number(path, arg);
+                    ranges.push(self.bounds(path, &number));
+                }
+            });
             notes.operands.insert(site, ranges);
             self.notes = Some(notes);
         }
@@ -121,7 +145,7 @@ impl Analysis<'_> {
 
     fn access(&mut self, ptr: Operand, bytes: u64) {
         if !matches!(self.known(ptr), Known::Aligned(zeros) if zeros >= bytes.trailing_zeros()) {
-            self.verdict.refute(self.prover.claims.of_access(ptr, bytes));
+            self.refute(self.prover.claims.of_access(ptr, bytes));
         }
     }
 
@@ -132,18 +156,19 @@ impl Analysis<'_> {
             return;
         }
         let ty = self.prover.kernel[value].ty;
-        let range = match self.prover.outline.tables.get(&value) {
-            Some(Table::Constant(range)) => Some(*range),
-            Some(Table::Words(words)) => words
-                .iter()
-                .map(|&word| Range::only(ty.integer(self.request.words[word] & ty.mask())))
-                .reduce(Range::hull),
-            None => None,
+        let range = match (self.prover.outline.tables.get(&value), self.launches) {
+            (Some(Table::Constant(range)), _) => Some(*range),
+            (Some(Table::Words(words)), Launches::One(request)) => {
+                self.budget.spend(Work::Glance, 2 * words.len());
+                words.iter().map(|&word| Range::only(ty.integer(request.words[word] & ty.mask()))).reduce(Range::hull)
+            }
+            _ => None,
         };
-        self.values[self.prover.outline.slot(value)] = match range {
+        let known = match range {
             Some(range) => self.wrap(Path::default(), range.into(), ty).0,
             None => self.anything(ty),
         };
+        self.learn(value, known);
     }
 
     fn compute(&mut self, state: &mut State, value: Value, op: &Op) {
@@ -155,7 +180,10 @@ impl Analysis<'_> {
                 let known = known.unwrap_or_else(|| self.anything(ty));
                 return self.define(path, value, known, true);
             }
-            _ if ty == Scalar::Bool => return self.values[self.prover.outline.slot(value)] = self.condition(path, op),
+            _ if ty == Scalar::Bool => {
+                let known = self.condition(path, op);
+                return self.learn(value, known);
+            }
             Op::Select(cond, a, b) => {
                 let ways = [true, false].each(|wanted| self.assume(path, self.known(cond), wanted, false));
                 let (a, b) = (self.known(a), self.known(b));
@@ -166,14 +194,17 @@ impl Analysis<'_> {
                 };
                 return self.define(state.path, value, known, true);
             }
-            _ if ty == Scalar::Ptr => return self.values[self.prover.outline.slot(value)] = self.pointer(path, op),
+            _ if ty == Scalar::Ptr => {
+                let known = self.pointer(path, op);
+                return self.learn(value, known);
+            }
             Op::Geometry(geometry, axis) => self.geometry(geometry, axis as usize).into(),
             Op::Unary(op, a) => self.unary(path, op, a),
             Op::Binary(op, a, b) => {
                 if let Binary::Shl | Binary::Shr = op {
                     let amount = self.number(path, b);
                     if self.within(path, &amount.form, Range { low: 0, high: 31 }).is_none() {
-                        self.verdict.refute(self.prover.claims.of_value(value));
+                        self.refute(self.prover.claims.of_value(value));
                     }
                 }
                 self.binary(&mut state.path, op, a, b)
@@ -187,16 +218,16 @@ impl Analysis<'_> {
         };
         let (known, is_exact) = self.wrap(state.path, exact, ty);
         if let Some(notes) = self.notes.as_mut().filter(|_| !is_exact) {
-            notes.wrapping.push(value);
+            notes.wrapping.insert(value);
         }
         self.define(state.path, value, known, is_exact);
     }
 
     fn define(&mut self, path: Path, value: Value, known: Known, is_exact: bool) {
-        self.values[self.prover.outline.slot(value)] = known;
+        self.learn(value, known);
         let claim = self.prover.claims.of_value(value);
         if self.verdict.upholds(claim) && !(is_exact && self.is_small(path, known, self.prover.kernel[value].ty)) {
-            self.verdict.refute(claim);
+            self.refute(claim);
         }
     }
 
@@ -208,8 +239,8 @@ impl Analysis<'_> {
     /// Each index has one symbol, however often the kernel asks for it.
     fn geometry(&mut self, geometry: Geometry, axis: usize) -> Number {
         match geometry {
-            Geometry::BlockDim => Number::constant(self.request.block[axis] as i128),
-            Geometry::GridDim => Number::constant(self.request.grid[axis] as i128),
+            Geometry::BlockDim => Number::constant(self.launches.block()[axis] as i128),
+            Geometry::GridDim => self.numbers[6 + axis].number,
             Geometry::BlockIdx => self.numbers[axis].number,
             Geometry::ThreadIdx => self.numbers[3 + axis].number,
         }
@@ -221,7 +252,7 @@ impl Analysis<'_> {
             Op::Address(region) => {
                 return match self.prover.kernel[region].kind {
                     RegionKind::Shared { .. } => Known::Aligned(widest),
-                    RegionKind::Buffer { .. } if self.prover.is_aligned(self.request) => Known::Aligned(widest),
+                    RegionKind::Buffer { .. } if self.is_aligned => Known::Aligned(widest),
                     _ => Known::Nothing,
                 };
             }

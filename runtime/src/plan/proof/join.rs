@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::analysis::{Analysis, Known, Number, State};
+use super::budget::Work;
 use super::facts::{Effort, Path};
 use super::truth::Truth;
 use crate::ir::{Cell, Scalar};
@@ -14,6 +15,8 @@ impl Analysis<'_> {
         let (Some(one), Some(other)) = (one, other) else { return one.or(other) };
         let (mut changed, mut a, mut b) = (SmallVec::<[Cell; 8]>::new(), one.cells, other.cells);
         while a != b {
+            self.budget.spend(Work::Glance, changed.len() / 4);
+            self.budget.afford(Work::Glance)?;
             let latest = &self.assignments[a.max(b) as usize - 1];
             if !changed.contains(&latest.cell) {
                 changed.push(latest.cell);
@@ -23,6 +26,7 @@ impl Analysis<'_> {
         let parted = self.facts.common(one.path, other.path);
         let mut joined = State { path: parted, cells: a };
         for cell in changed {
+            self.budget.afford(Work::Statement)?;
             let ways = [one, other].each(|state| (state.path, self.read(state, cell)));
             let known = self.merge(&mut joined.path, ways, parted, self.prover.kernel[cell].ty);
             self.assign(&mut joined, cell, known);

@@ -1,24 +1,56 @@
 //! Loops. The body is followed once, for a pass of any number.
 //!
 //! What the cells that it changes hold at the start of that pass is guessed, and each guess is checked where the body
-//! goes round. A wrong one is weakened, and the whole analysis starts again. So the guesses need only be good, never right.
+//! goes round. A wrong one is weakened, and the outermost loop that rests on a guess is followed again. So the guesses
+//! need only be good, never right.
+//!
+//! A `Loop` ends if one of those cells is higher wherever the body goes round than it was at the start of the pass, or
+//! lower, since a type has only so many values.
 
 use smallvec::SmallVec;
 
 use super::analysis::{Analysis, Known, Number, State, excess};
+use super::budget::Work;
 use super::facts::Effort;
 use super::form::{Form, floor};
 use super::range::Range;
 use super::trend::Trend;
 use crate::ir::{Binary, Cell, Direction, For, Geometry, Label, Op, Operand, Scalar, Stmt};
-use crate::lean::Each;
+use crate::lean::{Each, Table};
+
+/// After this many passes over a loop with wrong guesses, the next makes none.
+const MOST_ATTEMPTS: usize = 8;
 
 /// The bounds tried for a cell that keeps growing: with room for 32-bit arithmetic, for 64-bit, and none.
 const RUNGS: [i128; 3] = [(1 << 30) - 1, (1 << 62) - 1, 1 << 64];
 
+#[derive(Default)]
+pub struct Guesses {
+    /// By index among the outline's changing cells. The others are as they were at first.
+    weakened: Table<usize, Guess>,
+    /// Which attempt this is, inside a loop that rests on guesses.
+    attempt: Option<usize>,
+    /// Set once a guess has proved wrong, which makes the attempt worthless.
+    are_wrong: bool,
+}
+
+impl Guesses {
+    fn of(&self, index: usize, trend: Trend) -> Guess {
+        match self.attempt {
+            Some(MOST_ATTEMPTS) => Guess::NONE,
+            _ => self.weakened.get(&index).copied().unwrap_or_else(|| Guess::first(trend)),
+        }
+    }
+
+    fn weaken(&mut self, invariant: &Invariant) -> &mut Guess {
+        self.are_wrong = true;
+        self.weakened.get_or_insert_with(invariant.index, || Guess::first(invariant.trend))
+    }
+}
+
 /// What is still believed of one cell in one loop. Index 0 is about its lower bound and 1 its upper.
 #[derive(Clone, Copy, Debug)]
-pub struct Guess {
+struct Guess {
     /// Whether each pass changes it by at least, and by at most, what its trend says.
     keeps_pace: [bool; 2],
     /// How far from zero it has been seen to go, beyond where it starts.
@@ -27,9 +59,9 @@ pub struct Guess {
 }
 
 impl Guess {
-    pub const NONE: Self = Self { keeps_pace: [false; 2], reach: [RUNGS[2]; 2], misses: [0; 2] };
+    const NONE: Self = Self { keeps_pace: [false; 2], reach: [RUNGS[2]; 2], misses: [0; 2] };
 
-    pub fn first(trend: Trend) -> Self {
+    fn first(trend: Trend) -> Self {
         let reach = |grows: bool| if grows { RUNGS[0] } else { i128::MIN };
         let (falls, rises) = match trend {
             Trend::Step { is_down, .. } => (is_down, !is_down),
@@ -50,20 +82,37 @@ impl Guess {
 
 /// A guess as it applies to one run of a loop.
 struct Invariant {
-    guess: usize,
+    index: usize,
     cell: Cell,
+    trend: Trend,
     range: Range,
     /// The bounds that its pace sets on the cell at the start of the next pass.
     next: [Option<Form>; 2],
+    /// What the cell holds at the start of this pass.
+    now: Form,
+    /// Whether it may yet turn out that every pass lowers it, and that every pass raises it.
+    progresses: [bool; 2],
 }
 
 type Invariants = SmallVec<[Invariant; 2]>;
 
 impl Analysis<'_> {
-    pub fn repeat(&mut self, label: Label, body: &[Stmt], mut state: State) -> Option<State> {
+    pub fn repeat(&mut self, label: Label, body: &[Stmt], state: State) -> Option<State> {
+        self.open_loops += 1;
+        if let Some(state) = self.unroll(label, body, state) {
+            let pass = self.fresh(Range::whole(Scalar::U64));
+            self.passes(label, body, state, &pass);
+        }
+        self.open_loops -= 1;
+        self.land(label, false, None)
+    }
+
+    /// Follows the first passes one by one, and gives the state at the start of the next, if a thread gets there.
+    fn unroll(&mut self, label: Label, body: &[Stmt], mut state: State) -> Option<State> {
         // While a cell that halves or doubles is one number, each pass can be followed by itself.
         let is_fixed = |this: &mut Self, state: State| {
-            this.prover.outline.changes(label).any(|(_, cell, trend)| {
+            let changes = this.prover.outline.changes(label);
+            changes.take_while(|_| this.budget.afford(Work::Form).is_some()).any(|(_, cell, trend)| {
                 let ty = this.prover.kernel[cell].ty;
                 trend.is_geometric() && this.resolve(state.path, this.read(state, cell), ty).range.single().is_some()
             })
@@ -74,12 +123,9 @@ impl Analysis<'_> {
             }
             self.unrolling -= 1;
             let end = self.body(body, state);
-            let Some(next) = self.land(label, true, end) else { return self.land(label, false, None) };
-            state = next;
+            state = self.land(label, true, end)?;
         }
-        let pass = self.fresh(Range::whole(Scalar::U64));
-        self.passes(label, body, state, &pass);
-        self.land(label, false, None)
+        Some(state)
     }
 
     pub fn count(&mut self, counted: &For, entry: State) -> Option<State> {
@@ -94,7 +140,7 @@ impl Analysis<'_> {
         let range = Range { low: ends[0].low, high: ends[1].high - gap };
         let past = Range { low: range.low - 1, high: range.high + step.range.high };
         if !past.hull(ends[0]).hull(ends[1]).hull(step.range).is_within(Range::SMALL) {
-            self.verdict.refute(claim);
+            self.refute(claim);
         }
         let span = end.form.minus(&start.form).map(|span| self.facts.highest(path, &span, i128::MIN, Effort::Quick));
         let span = (range.high - range.low).min(span.unwrap_or(i128::MAX).saturating_sub(gap));
@@ -116,34 +162,64 @@ impl Analysis<'_> {
         };
         let path = self.order(path, &counter.form, &end.form, -gap);
         let path = self.order(path, &start.form, &counter.form, 0);
-        self.values[self.prover.outline.slot(counted.counter)] = self.keep(counter);
+        let known = self.keep(counter);
+        self.learn(counted.counter, known);
         debug_assert!(counter.range.fits(ty));
         let end = self.passes(counted.label, &counted.body, State { path, ..entry }, &pass);
         let end = self.join(Some(entry), end);
         self.land(counted.label, false, end)
     }
 
-    /// Follows pass number `pass`, and gives the state at its end.
-    fn passes(&mut self, label: Label, body: &[Stmt], mut state: State, pass: &Number) -> Option<State> {
-        let invariants = self.enter(label, &mut state, pass);
-        let mut end = self.body(body, state).inspect(|&end| self.confirm(&invariants, end));
+    /// Follows pass number `pass` until the guesses are right, and gives the state at its end.
+    fn passes(&mut self, label: Label, body: &[Stmt], state: State, pass: &Number) -> Option<State> {
+        let mut changes = self.prover.outline.changes(label).take_while(|_| self.budget.afford(Work::Glance).is_some());
+        if self.guesses.attempt.is_some() || !changes.any(|(_, cell, _)| self.prover.kernel[cell].ty.is_integer()) {
+            return self.attempt(label, body, state, pass);
+        }
+        let (jumps, refuted, unrolling) = (self.jumps.len(), self.refuted.len(), self.unrolling);
+        self.open_loops += 1;
+        self.guesses.attempt = Some(0);
+        // The last attempt guesses nothing. Should it be wrong all the same, the budget ends this.
+        let end = loop {
+            let end = self.attempt(label, body, state, pass);
+            if !std::mem::take(&mut self.guesses.are_wrong) || self.budget.is_spent() {
+                break end;
+            }
+            self.jumps.truncate(jumps);
+            self.refuted.drain(refuted..).for_each(|claim| self.verdict.uphold(claim));
+            self.unrolling = unrolling;
+            self.guesses.attempt = self.guesses.attempt.map(|attempt| MOST_ATTEMPTS.min(attempt + 1));
+        };
+        self.guesses.attempt = None;
+        self.open_loops -= 1;
+        end
+    }
+
+    fn attempt(&mut self, label: Label, body: &[Stmt], mut state: State, pass: &Number) -> Option<State> {
+        let mut invariants = self.enter(label, &mut state, pass)?;
+        let mut end = self.body(body, state).inspect(|&end| self.confirm(&mut invariants, end));
         while let Some(jump) = self.take_jump(label, true) {
-            self.confirm(&invariants, jump);
+            self.confirm(&mut invariants, jump);
             end = self.join(end, Some(jump));
+        }
+        if end.is_some() && !invariants.iter().any(|invariant| invariant.progresses.contains(&true)) {
+            self.refute(self.prover.claims.of_loop(label));
         }
         end
     }
 
     /// Replaces what the changing cells hold at the loop's entry by what they are guessed to hold on any pass.
-    fn enter(&mut self, label: Label, state: &mut State, pass: &Number) -> Invariants {
-        let mut invariants = Invariants::new();
+    fn enter(&mut self, label: Label, state: &mut State, pass: &Number) -> Option<Invariants> {
+        let (mut invariants, may_end) = (Invariants::new(), self.verdict.upholds(self.prover.claims.of_loop(label)));
         for (index, cell, trend) in self.prover.outline.changes(label) {
-            let (ty, known, guess) = (self.prover.kernel[cell].ty, self.read(*state, cell), self.guesses[index]);
+            self.budget.afford(Work::Statement)?;
+            let (ty, known) = (self.prover.kernel[cell].ty, self.read(*state, cell));
             if !ty.is_integer() || known == Known::Nothing {
                 self.assign(state, cell, Known::Nothing);
                 continue;
             }
-            let first = self.resolve(state.path, known, ty);
+            self.budget.spend(Work::Form, 8);
+            let (first, guess) = (self.resolve(state.path, known, ty), self.guesses.of(index, trend));
             let start = self.bounds(state.path, &first);
             let low = start.low.min(guess.reach[0].saturating_neg()).max(ty.min());
             let range = Range { low, high: start.high.max(guess.reach[1]).min(ty.max()) };
@@ -168,25 +244,31 @@ impl Analysis<'_> {
             let number = Number { range: self.bounds(state.path, &number), ..number };
             let known = self.keep(number);
             self.assign(state, cell, known);
-            invariants.push(Invariant { guess: index, cell, range, next });
+            invariants.push(Invariant { index, cell, trend, range, next, now: number.form, progresses: [may_end; 2] });
         }
-        invariants
+        Some(invariants)
     }
 
-    fn confirm(&mut self, invariants: &Invariants, state: State) {
-        for Invariant { guess, cell, range, next: [least, most] } in invariants {
+    fn confirm(&mut self, invariants: &mut Invariants, state: State) {
+        for invariant in invariants.iter_mut().take_while(|_| self.budget.afford(Work::Statement).is_some()) {
+            let Invariant { cell, range, next: [least, most], now, .. } = &*invariant;
+            self.budget.spend(Work::Form, 4);
             let number = self.resolve(state.path, self.read(state, *cell), self.prover.kernel[*cell].ty);
             let seen = if number.range.is_within(*range) { number.range } else { self.bounds(state.path, &number) };
             let overshoots = [least.map(|least| least.minus(&number.form)), most.map(|most| number.form.minus(&most))];
             for (side, (seen, allowed)) in [(-seen.low, -range.low), (seen.high, range.high)].into_iter().enumerate() {
                 if seen > allowed {
-                    self.guesses[*guess].widen(side, seen);
-                    self.guessed_wrong = true;
+                    self.guesses.weaken(invariant).widen(side, seen);
                 } else if overshoots[side].is_some_and(|form| !self.facts.holds(state.path, form, Effort::Quick)) {
-                    self.guesses[*guess].keeps_pace[side] = false;
-                    self.guessed_wrong = true;
+                    self.guesses.weaken(invariant).keeps_pace[side] = false;
                 }
             }
+            // That a half is less than the whole may follow only from a guard on the half.
+            let effort = if invariant.trend == Trend::Halving { Effort::Thorough } else { Effort::Quick };
+            let is_below = |a, b, effort| self.facts.holds(state.path, excess(a, b, -1), effort);
+            let [falls, rises] = invariant.progresses;
+            invariant.progresses =
+                [falls && is_below(&number.form, now, effort), rises && is_below(now, &number.form, Effort::Quick)];
         }
     }
 
@@ -207,6 +289,7 @@ impl Analysis<'_> {
 
     /// The likely range of a value that may not have been reached yet, looking through at most `depth` operations.
     fn foresee(&self, operand: Operand, depth: u32) -> Range {
+        self.budget.spend(Work::Form, 1);
         let whole = Range::whole(self.prover.kernel.type_of(operand));
         let definition = match (self.known(operand), operand) {
             (Known::Constant(constant), _) => return Range::only(constant.ty.integer(constant.word)),
@@ -217,8 +300,8 @@ impl Analysis<'_> {
         let part = |operand| self.foresee(operand, depth - 1);
         let range = match definition {
             Some(op) => match *op {
-                Op::Geometry(Geometry::BlockDim, axis) => Range::only(self.request.block[axis as usize] as i128),
-                Op::Geometry(Geometry::GridDim, axis) => Range::only(self.request.grid[axis as usize] as i128),
+                Op::Geometry(Geometry::BlockDim, axis) => Range::only(self.launches.block()[axis as usize] as i128),
+                Op::Geometry(Geometry::GridDim, axis) => self.numbers[6 + axis as usize].number.range,
                 Op::Binary(Binary::Add, a, b) => part(a).plus(part(b)),
                 Op::Binary(Binary::Mul, a, b) => part(a).times(part(b)),
                 Op::Cast(_, a) if !self.prover.kernel.type_of(a).is_float() => part(a),

@@ -1,14 +1,18 @@
 //! Proves, from a launch's grid, block, lengths and integer arguments, which checks cannot fail, which values fit in
-//! 32 bits and which accesses are aligned.
+//! 32 bits, which accesses are aligned and which loops end.
 //!
 //! Every integer is an affine [`form`] over unknowns such as the thread's index and a loop's pass. Guards become
 //! [`facts`] about those forms, from which bounds follow. What is loaded, comes from another thread or may have wrapped
 //! can be any value of its type.
 //!
+//! What holds on leaving a loop is a fact behind it, as it is in Rust. The emitter sees to it that the GPU agrees, by
+//! holding each loop that is not proven to end.
+//!
 //! A wrong proof is a memory error on the GPU, so the simulator checks every claim as it runs.
 
 mod analysis;
 mod arithmetic;
+mod budget;
 mod claims;
 mod dependence;
 mod facts;
@@ -25,20 +29,18 @@ mod truth;
 
 use std::sync::Arc;
 
-use self::analysis::{Analysis, Known, Notes};
-use self::claims::Claims;
+use self::analysis::{Analysis, Known, Launches, Notes};
+use self::budget::Budget;
+use self::claims::{Claim, Claims};
 pub use self::claims::{Verdict, narrowable};
 use self::dependence::Definitions;
 use self::facts::Facts;
-use self::loops::Guess;
+use self::loops::Guesses;
 use self::outline::Outline;
 pub use self::range::Range;
 use super::{MAX_ALIGN, Request};
-use crate::ir::{Kernel, Param, SiteId, StmtKind, walk};
-use crate::lean::Gather;
-
-/// After this many passes with wrong guesses about loops, the next makes none.
-const MOST_ATTEMPTS: usize = 8;
+use crate::ir::{Kernel, Operand, Param, Stmt, StmtKind};
+use crate::lean::Each;
 
 /// How many passes of loops that halve or double one analysis may follow one by one.
 const MOST_UNROLLED: u32 = 256;
@@ -51,8 +53,16 @@ pub struct Prover {
     hopes: [Verdict; 2],
     /// The most elements of each view that 32-bit indices can address, scalar by scalar.
     longest: Vec<u64>,
-    /// The sites in loops that halve or double, whose checks do not depend on data.
-    worth_unrolling: Vec<SiteId>,
+    /// The claims of the checks in loops that halve or double, if they do not depend on data.
+    worth_unrolling: Verdict,
+}
+
+/// What one analysis found.
+struct Outcome {
+    verdict: Verdict,
+    /// If the budget ran out, the first claim that this left open.
+    unsettled: Option<Claim>,
+    notes: Option<Notes>,
 }
 
 impl Prover {
@@ -66,28 +76,27 @@ impl Prover {
                 longest.push(i32::MAX as u64 / kernel[region].layout.scalar_count().max(1));
             }
         }
-        let mut worth_unrolling = Vec::new();
-        for stmt in &definitions.statements {
-            let StmtKind::Loop { label, body } = &stmt.kind else { continue };
-            if outline.changes(*label).any(|(.., trend)| trend.is_geometric()) {
-                walk(body, &mut |inner| match inner.kind {
-                    StmtKind::Check { ok, site, .. }
-                        if claims.all(false).upholds(claims.of_site(site))
-                            && !definitions.origins(vec![ok]).iter().any(|&value| definitions.is_opaque(value)) =>
-                    {
-                        worth_unrolling.push(site);
-                    }
-                    _ => {}
-                });
-            }
+        let (hopes, worth_unrolling) = ([false, true].each(|narrows| claims.all(narrows)), claims.none());
+        let mut prover = Self { kernel: Arc::clone(&kernel), claims, outline, hopes, longest, worth_unrolling };
+        if prover.outline.changing.iter().any(|change| change.2.is_geometric()) {
+            let data = definitions.nearest(&|value| definitions.is_opaque(value));
+            prover.find_worth_unrolling(&kernel.body, false, &|ok| data.of(ok).is_some());
         }
-        Self {
-            hopes: [false, true].map(|narrows| claims.all(narrows)),
-            claims,
-            outline,
-            longest,
-            worth_unrolling,
-            kernel,
+        prover
+    }
+
+    fn find_worth_unrolling(&mut self, body: &[Stmt], is_inside: bool, is_data: &dyn Fn(Operand) -> bool) {
+        for Stmt { kind, .. } in body {
+            let claim = self.claims.of_statement(kind);
+            let is_geometric = match *kind {
+                StmtKind::Check { ok, .. } if is_inside && self.hopes[0].upholds(claim) && !is_data(ok) => {
+                    self.worth_unrolling.uphold(claim);
+                    continue;
+                }
+                StmtKind::Loop { label, .. } => self.outline.changes(label).any(|(.., trend)| trend.is_geometric()),
+                _ => false,
+            };
+            kind.bodies().for_each(|inner| self.find_worth_unrolling(inner, is_inside || is_geometric, is_data));
         }
     }
 
@@ -122,40 +131,52 @@ impl Prover {
 
     /// The request is within a device's limits, and not empty.
     pub fn prove(&self, request: &Request<'_>) -> Verdict {
-        let (mut verdict, _) = self.analyse(request, 0, false);
-        if self.worth_unrolling.iter().any(|&site| !verdict.upholds(self.claims.of_site(site))) {
-            verdict.add(&self.analyse(request, MOST_UNROLLED, false).0);
+        let (launches, budget) = (Launches::One(request), Budget::new());
+        let mut verdict = self.analyse(launches, &budget, 0, None).verdict;
+        if !verdict.implies(&self.worth_unrolling) && !budget.is_spent() {
+            verdict.add(&self.analyse(launches, &budget, MOST_UNROLLED, None).verdict);
         }
         verdict
     }
 
-    fn analyse(&self, request: &Request<'_>, unrolling: u32, takes_notes: bool) -> (Verdict, Option<Notes>) {
-        let mut guesses = self.outline.changing.iter().map(|change| Guess::first(change.2)).gather();
-        for attempt in 0..=MOST_ATTEMPTS {
-            if attempt == MOST_ATTEMPTS {
-                guesses.fill(Guess::NONE);
+    /// The loops that end in every launch with this block, and no other claim.
+    pub fn prove_always(&self, block: [u32; 3]) -> Verdict {
+        self.analyse(Launches::All(block.each(|threads| threads as usize)), &Budget::new(), 0, None).verdict
+    }
+
+    fn analyse(&self, launches: Launches<'_>, budget: &Budget, unrolling: u32, notes: Option<Notes>) -> Outcome {
+        let (verdict, is_aligned) = match launches {
+            Launches::One(request) => {
+                (self.hopes[usize::from(self.is_narrow(request))].clone(), self.is_aligned(request))
             }
-            let mut analysis = Analysis {
-                prover: self,
-                request,
-                guesses: &mut guesses,
-                guessed_wrong: false,
-                unrolling,
-                verdict: self.hopes[usize::from(self.is_narrow(request))].clone(),
-                notes: takes_notes.then(Notes::default),
-                facts: Facts::new(),
-                values: vec![Known::Nothing; self.outline.slot_count],
-                numbers: Vec::with_capacity(128),
-                truths: Vec::with_capacity(32),
-                assignments: Vec::new(),
-                jumps: Vec::new(),
-                divisions: Vec::new(),
-            };
-            analysis.run();
-            if !analysis.guessed_wrong {
-                return (analysis.verdict, analysis.notes);
-            }
-        }
-        (self.claims.none(), None)
+            Launches::All(_) => (self.claims.of_loops(), false),
+        };
+        let mut analysis = Analysis {
+            prover: self,
+            launches,
+            is_aligned,
+            budget,
+            guesses: Guesses::default(),
+            unrolling,
+            verdict,
+            refuted: Vec::new(),
+            settled: Claim::default(),
+            open_loops: 0,
+            notes,
+            facts: Facts::new(budget),
+            places: vec![0; self.outline.slot_count],
+            values: Vec::with_capacity(128),
+            numbers: Vec::with_capacity(128),
+            truths: Vec::with_capacity(32),
+            assignments: Vec::new(),
+            jumps: Vec::new(),
+            divisions: Vec::new(),
+        };
+        analysis.values.push(Known::Nothing);
+        analysis.run();
+        let Analysis { mut verdict, settled, notes, .. } = analysis;
+        let unsettled = budget.is_spent().then_some(settled);
+        unsettled.into_iter().for_each(|first| verdict.refute_from(first));
+        Outcome { verdict, unsettled, notes }
     }
 }

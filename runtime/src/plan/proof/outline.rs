@@ -5,7 +5,7 @@ use super::dependence::Definitions;
 use super::tables::{Table, Tables};
 use super::trend::{Trend, trends};
 use crate::ir::{Body, Cell, Label, Op, Operand, Stmt, StmtKind, Value, walk};
-use crate::lean::{AddAll, Arrange, Gather, Map};
+use crate::lean::{self, AddAll, Arrange, Gather};
 use crate::plan::{Parameters, Source};
 
 #[derive(Default)]
@@ -20,11 +20,11 @@ pub struct Outline {
     pub words: Vec<usize>,
     /// The views that wide accesses may lead into.
     pub wide_views: Vec<usize>,
-    pub tables: Map<Value, Table>,
+    pub tables: lean::Table<Value, Table>,
     /// Each loop with each cell that it changes, by loop.
     pub changing: Vec<(Label, Cell, Trend)>,
     /// How the steps of those cells are computed.
-    pub steps: Map<Value, Op>,
+    pub steps: lean::Table<Value, Op>,
 }
 
 impl Outline {
@@ -44,7 +44,7 @@ impl Outline {
         let (mut outline, mut values, mut cells) =
             (Self::default(), vec![false; kernel.values.len()], vec![false; kernel.cells.len()]);
         let parameters = Parameters::new(kernel);
-        let tables = Tables::new(definitions, &parameters);
+        let mut tables = Tables::new(definitions, &parameters);
         let used = definitions.mark(roots, &mut values);
         (outline.slots, outline.slot_count) = (vec![0; values.len()], used.len() + 1);
         for (slot, value) in (1..).zip(used) {
@@ -107,7 +107,7 @@ impl Outline {
                 steps.add_all(if let Trend::Step { by, .. } = trend { Some(by) } else { None });
             }
         });
-        self.changing.arrange_by_key(|change| change.0);
+        self.changing.arrange_by_key(|change| (change.0, change.1));
         for value in definitions.origins(steps) {
             if let Some(op) = definitions.op(value.into()) {
                 self.steps.insert(value, op.clone());

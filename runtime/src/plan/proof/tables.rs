@@ -3,14 +3,15 @@
 
 use super::dependence::Definitions;
 use super::range::Range;
-use crate::ir::{Const, Op, Operand, RegionId, RegionKind, StmtKind, Value};
-use crate::lean::{AddAll, Gather};
+use crate::ir::{Const, Op, Operand, RegionId, RegionKind, Scalar, StmtKind, Value};
+use crate::lean::{self, AddAll, Gather};
 use crate::plan::{Parameters, Source};
 
 /// A load from a longer array argument counts as unknown, since every launch would have to compare all of it.
 const LONGEST_TABLE: usize = 64;
 
 /// What such a load may give.
+#[derive(Clone)]
 pub enum Table {
     Constant(Range),
     /// Any of these words of the launch.
@@ -22,19 +23,28 @@ pub struct Tables<'a> {
     parameters: &'a Parameters,
     /// By region, all that is stored there, if that is only constants and no pointer to it is out of sight.
     stored: Vec<Option<Vec<Const>>>,
+    /// By value, where a pointer leads.
+    places: Vec<Option<Place>>,
+    /// What each load of a type from a place gives, so that a large table is not searched for every one.
+    found: lean::Table<(Place, Scalar), Option<Table>>,
 }
+
+/// A region, and the offset there if it is a constant.
+type Place = (RegionId, Option<u64>);
 
 impl<'a> Tables<'a> {
     pub fn new(definitions: &'a Definitions<'a>, parameters: &'a Parameters) -> Self {
         let mut stored = vec![Some(Vec::new()); definitions.kernel.regions.len()];
+        let mut places = vec![None; definitions.kernel.values.len()];
         for stmt in &definitions.statements {
+            if let StmtKind::Let(value, op) = &stmt.kind {
+                places[value.index()] = place_of(op, &places);
+            }
             let mut escaping = Vec::new();
             match &stmt.kind {
                 StmtKind::Load { .. } | StmtKind::Let(_, Op::Element { .. } | Op::Field { .. }) => {}
                 StmtKind::Store { ptr, values } if values.iter().all(|value| value.word().is_some()) => {
-                    if let Some(known) =
-                        locate(definitions, *ptr).and_then(|(region, _)| stored[region.index()].as_mut())
-                    {
+                    if let Some(known) = locate(&places, *ptr).and_then(|(region, _)| stored[region.index()].as_mut()) {
                         known.add_all(
                             values
                                 .iter()
@@ -44,21 +54,30 @@ impl<'a> Tables<'a> {
                 }
                 other => other.push_operands(&mut escaping),
             }
-            for (region, _) in escaping.into_iter().filter_map(|operand| locate(definitions, operand)) {
+            for (region, _) in escaping.into_iter().filter_map(|operand| locate(&places, operand)) {
                 stored[region.index()] = None;
             }
         }
-        Self { definitions, parameters, stored }
+        Self { definitions, parameters, stored, places, found: lean::Table::default() }
     }
 
     /// What the load that defines `value` may give.
-    pub fn of(&self, value: Value) -> Option<Table> {
-        let Self { definitions, parameters, .. } = *self;
-        let (kernel, ty) = (definitions.kernel, definitions.kernel[value].ty);
-        let StmtKind::Load { values, ptr } = &definitions.statement(value)?.kind else { return None };
-        let (region, offset) = locate(definitions, *ptr).filter(|_| ty.is_integer())?;
-        let offset =
-            offset.and_then(|offset| offset.checked_add(values.iter().position(|&v| v == value)? as u64 * ty.size()));
+    pub fn of(&mut self, value: Value) -> Option<Table> {
+        let (kernel, ty) = (self.definitions.kernel, self.definitions.kernel[value].ty);
+        let StmtKind::Load { values, ptr } = &self.definitions.statement(value)?.kind else { return None };
+        let (region, offset) = locate(&self.places, *ptr).filter(|_| ty.is_integer())?;
+        let offset = offset
+            .filter(|_| kernel[region].kind != RegionKind::Local)
+            .and_then(|offset| offset.checked_add(values.iter().position(|&v| v == value)? as u64 * ty.size()));
+        let key = ((region, offset), ty);
+        if self.found.get(&key).is_none() {
+            self.found.insert(key, self.search(key.0, ty));
+        }
+        self.found[&key].clone()
+    }
+
+    fn search(&self, (region, offset): Place, ty: Scalar) -> Option<Table> {
+        let (kernel, parameters) = (self.definitions.kernel, self.parameters);
         if kernel[region].kind == RegionKind::Local {
             let stored = self.stored[region.index()].as_ref()?.iter().filter(|constant| constant.ty == ty);
             return stored
@@ -89,18 +108,20 @@ impl<'a> Tables<'a> {
     }
 }
 
-/// The region that `ptr` leads into, and the offset there if it is a constant.
-fn locate(definitions: &Definitions<'_>, mut ptr: Operand) -> Option<(RegionId, Option<u64>)> {
-    let mut offset = Some(0u64);
-    loop {
-        let (base, bytes) = match definitions.op(ptr)? {
-            Op::Address(region) => return Some((*region, offset)),
-            Op::Element { base, index, element } => {
-                (base, index.word().and_then(|index| index.checked_mul(element.size())))
-            }
-            Op::Field { base, record, field } => (base, Some(record.fields[*field].offset)),
-            _ => return None,
-        };
-        (ptr, offset) = (*base, offset.zip(bytes).and_then(|(offset, bytes)| offset.checked_add(bytes)));
-    }
+fn locate(places: &[Option<Place>], ptr: Operand) -> Option<Place> {
+    if let Operand::Value(value) = ptr { places[value.index()] } else { None }
+}
+
+/// Where the result of `op` leads, if it is a pointer into a known region.
+fn place_of(op: &Op, places: &[Option<Place>]) -> Option<Place> {
+    let (base, bytes) = match op {
+        Op::Address(region) => return Some((*region, Some(0))),
+        Op::Element { base, index, element } => {
+            (base, index.word().and_then(|index| index.checked_mul(element.size())))
+        }
+        Op::Field { base, record, field } => (base, Some(record.fields[*field].offset)),
+        _ => return None,
+    };
+    let (region, offset) = locate(places, *base)?;
+    Some((region, offset.zip(bytes).and_then(|(offset, bytes)| offset.checked_add(bytes))))
 }

@@ -1,8 +1,8 @@
 //! How a loop appears to change each of its cells, judged by the look of its assignments. This only guides guesses.
 
 use super::dependence::Definitions;
-use crate::ir::{Binary, Cell, Label, Op, Operand, Stmt, StmtKind, walk};
-use crate::lean::Map;
+use crate::ir::{Binary, Cell, Label, Op, Operand, Stmt, StmtKind};
+use crate::lean::Table;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Trend {
@@ -34,36 +34,45 @@ impl Trend {
 }
 
 /// Every cell that the body of loop `label` sets, at any depth.
-pub fn trends(definitions: &Definitions<'_>, label: Label, body: &[Stmt]) -> Map<Cell, Trend> {
-    let (mut trends, mut may_skip) = (Map::<Cell, Trend>::default(), false);
-    walk(body, &mut |stmt| match stmt.kind {
-        StmtKind::Continue(target) => may_skip |= target == label,
-        StmtKind::Set(cell, operand) => {
-            let is_certain = !may_skip && is_on_main_path(body, stmt);
-            let new = trend(definitions, cell, operand, is_certain);
-            let both = match trends.get(&cell) {
-                Some(old) if old.direction() == new.direction() => new.direction(),
-                Some(_) => Trend::Unknown,
-                None => new,
-            };
-            trends.insert(cell, both);
-        }
-        _ => {}
-    });
-    trends
+pub fn trends(definitions: &Definitions<'_>, label: Label, body: &[Stmt]) -> Table<Cell, Trend> {
+    let mut survey = Survey { definitions, label, trends: Table::default(), may_skip: false };
+    survey.body(body, true);
+    survey.trends
 }
 
-/// Whether only branches that leave the loop lie between the start of `body` and `wanted`.
-fn is_on_main_path(body: &[Stmt], wanted: &Stmt) -> bool {
-    let leaves =
-        |arm: &[Stmt]| arm.last().is_some_and(|last| matches!(last.kind, StmtKind::Break(_) | StmtKind::Return));
-    body.iter().any(|stmt| match &stmt.kind {
-        StmtKind::If { then, otherwise, .. } => {
-            ((leaves(otherwise) || leaves(body)) && is_on_main_path(then, wanted))
-                || (leaves(then) && is_on_main_path(otherwise, wanted))
+struct Survey<'a> {
+    definitions: &'a Definitions<'a>,
+    label: Label,
+    trends: Table<Cell, Trend>,
+    /// Whether a `Continue` of the loop has been seen.
+    may_skip: bool,
+}
+
+impl Survey<'_> {
+    /// `is_main` says that only branches that leave the loop lie between its start and `body`.
+    fn body(&mut self, body: &[Stmt], is_main: bool) {
+        let leaves =
+            |arm: &[Stmt]| arm.last().is_some_and(|last| matches!(last.kind, StmtKind::Break(_) | StmtKind::Return));
+        for Stmt { kind, .. } in body {
+            match *kind {
+                StmtKind::Continue(target) => self.may_skip |= target == self.label,
+                StmtKind::Set(cell, operand) => {
+                    let new = trend(self.definitions, cell, operand, is_main && !self.may_skip);
+                    let both = match self.trends.get(&cell) {
+                        Some(old) if old.direction() == new.direction() => new.direction(),
+                        Some(_) => Trend::Unknown,
+                        None => new,
+                    };
+                    self.trends.insert(cell, both);
+                }
+                StmtKind::If { ref then, ref otherwise, .. } => {
+                    self.body(then, is_main && (leaves(otherwise) || leaves(body)));
+                    self.body(otherwise, is_main && leaves(then));
+                }
+                _ => kind.bodies().for_each(|inner| self.body(inner, false)),
+            }
         }
-        _ => std::ptr::eq(stmt, wanted),
-    })
+    }
 }
 
 fn trend(definitions: &Definitions<'_>, cell: Cell, operand: Operand, is_certain: bool) -> Trend {

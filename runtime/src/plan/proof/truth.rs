@@ -3,6 +3,7 @@
 //! A condition is kept unevaluated until a branch or a check asks, since by then more may be known of its operands.
 
 use super::analysis::{Analysis, Known, Number, excess};
+use super::budget::Work;
 use super::facts::{Effort, Path};
 use super::form::Form;
 use super::range::Range;
@@ -110,6 +111,7 @@ impl Analysis<'_> {
             _ => return Some(path),
         };
         question.patience -= 1;
+        self.budget.spend(Work::Statement, 1);
         match truth {
             Truth::Not(inner) => self.suppose(path, inner, !wanted, question),
             Truth::Both(a, b) if wanted => {

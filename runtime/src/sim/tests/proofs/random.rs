@@ -29,10 +29,15 @@ struct Counts {
     /// Over the launches whose limits are just wide enough.
     checks: u64,
     proven: u64,
+    /// Over all launches: the loops that may not end, those proven to, and those seen to make no steady progress.
+    loops: u64,
+    ending: u64,
+    alarms: u64,
 }
 
 struct Rig<'a> {
     seed: u64,
+    subject: &'a Subject,
     planner: Planner,
     program: Program,
     items: Items,
@@ -64,6 +69,19 @@ impl Rig<'_> {
     fn launch(&mut self, arguments: &Arguments) -> (Log, bool) {
         let launch = self.plan(arguments);
         let (log, passed) = self.run(&launch, arguments, None);
+        for &(label, site) in &self.subject.alarms {
+            let (ends, alarm) = (launch.variant.ends(label), log.lines().any(|line| line.site == site));
+            assert!(
+                !(ends && alarm),
+                "seed {}, {arguments:?}: {label:?} may not end\n{}",
+                self.seed,
+                self.program.kernel
+            );
+            assert!(!(alarm && self.planner.general(launch.block).ends(label)), "seed {}: {label:?}", self.seed);
+            self.counts.loops += 1;
+            self.counts.ending += u64::from(ends);
+            self.counts.alarms += u64::from(alarm);
+        }
         self.counts.launches += 1;
         self.counts.faults += u64::from(!passed);
         (log, passed)
@@ -122,7 +140,14 @@ fn try_seed(seed: u64, counts: &mut Counts) {
         simplify(&mut kernel).unwrap();
     }
     let (kernel, items) = (Arc::new(kernel), Items(std::array::from_fn(|index| index as u32 * 7 % 23)));
-    let mut rig = Rig { seed, planner: Planner::new(kernel.clone()), program: Program::new(kernel), items, counts };
+    let mut rig = Rig {
+        seed,
+        subject: &subject,
+        planner: Planner::new(kernel.clone()),
+        program: Program::new(kernel),
+        items,
+        counts,
+    };
     for round in 0..ROUNDS {
         let loose = draw(&subject, &mut random);
         let (outcome, mut tight, mut narrowed) = (rig.launch(&loose), loose.clone(), Vec::new());
@@ -157,4 +182,5 @@ fn no_claim_about_a_random_kernel_is_false() {
     (0..kernels).for_each(|seed| try_seed(seed, &mut counts));
     println!("{kernels} kernels: {counts:?}");
     assert!(counts.proven * 3 > counts.checks, "too little is proven for this to show much: {counts:?}");
+    assert!(counts.ending.min(counts.alarms) * 20 > counts.loops, "the loops are too much alike: {counts:?}");
 }

@@ -2,8 +2,9 @@
 //!
 //! A probe prints a value and checks it against two parameters of its own. So one launch shows the value's true range,
 //! and the next can ask for just that range, or for one less. A trap is a check that may well fail, and so is armed in
-//! only one launch. Each thread ends after a few passes, whatever its loops' bounds.
+//! only one launch. Each thread ends after a few passes, whatever its loops' bounds, unless a trap parks it.
 
+mod endless;
 mod expressions;
 
 use std::sync::Arc;
@@ -24,6 +25,8 @@ pub struct Subject {
     /// The site of each probe's `Print`, and its type.
     pub probes: Vec<(SiteId, Scalar)>,
     pub traps: u64,
+    /// Loops that may not end, each with a `Print` that is reached only if no proof that it ends can be right.
+    pub alarms: Vec<(Label, SiteId)>,
 }
 
 struct Generator {
@@ -39,6 +42,7 @@ struct Generator {
     jumps: Vec<StmtKind>,
     probes: Vec<(SiteId, Scalar)>,
     traps: u64,
+    alarms: Vec<(Label, SiteId)>,
 }
 
 /// A number within a few of a power of two at which some type ends, or at which a product would.
@@ -54,11 +58,13 @@ pub fn subject(seed: u64) -> Subject {
     let (items, armed) = (k.buffer(U32, false), k.param(U64));
     let (mut values, passes) = (Vec::from(palette.map(|ty| k.param(ty))), k.cell(n(0)));
     values.extend([items.len, k.x(Geometry::ThreadIdx), k.global_x()]);
-    let (cells, jumps, probes) = (Vec::new(), Vec::new(), Vec::new());
-    let mut generator = Generator { random, palette, items, armed, passes, values, cells, jumps, probes, traps: 0 };
+    let (cells, jumps, probes, alarms) = Default::default();
+    let mut generator =
+        Generator { random, palette, items, armed, passes, values, cells, jumps, probes, traps: 0, alarms };
     (0..3 + generator.random.below(5)).for_each(|_| generator.statement(&mut k, 3));
     generator.probe(&mut k);
-    Subject { kernel: k.kernel.clone(), numbers: palette.into(), probes: generator.probes, traps: generator.traps }
+    let Generator { probes, traps, alarms, .. } = generator;
+    Subject { kernel: k.kernel.clone(), numbers: palette.into(), probes, traps, alarms }
 }
 
 impl Generator {
@@ -144,7 +150,7 @@ impl Generator {
     }
 
     fn statement(&mut self, k: &mut Draft, depth: u32) {
-        match (self.random.below(24), depth.checked_sub(1)) {
+        match (self.random.below(28), depth.checked_sub(1)) {
             (0..4, Some(depth)) => {
                 let cond = self.condition(k);
                 let then = k.nested(|k| self.body(k, depth, &[], |_, _| {}));
@@ -184,6 +190,8 @@ impl Generator {
                 self.values.push(value);
             }
             (18 | 19, _) => self.trap(k),
+            (24..27, _) => self.wander(k),
+            (27, _) => self.park(k),
             _ => self.probe(k),
         }
     }

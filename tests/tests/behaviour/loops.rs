@@ -1,0 +1,77 @@
+//! Which loops are proven to end, and that the others mean the same when they are held.
+//!
+//! `tests/differential/tests/endless_loops.rs` reads the machine code of loops that really may not end.
+
+use warpsmith::Result;
+use warpsmith::prelude::*;
+use warpsmith_tests::stream;
+
+/// Each function gives a number for `x` in `1..=64`, with `n` = 50 and `a` rising. The flags say whether its loop is
+/// held in that launch, and in an export.
+macro_rules! loops {
+    ($($name:ident: $held:expr, |$a:ident, $n:ident, $x:ident| { $($body:tt)* })*) => {$(
+        #[test]
+        fn $name() -> Result<()> {
+            #[device]
+            fn subject($a: &[usize], $n: usize, mut $x: usize) -> usize {
+                let _ = ($a, $n, &mut $x);
+                $($body)*
+            }
+
+            #[kernel]
+            fn probe($a: &[usize], $n: usize, out: &mut [usize]) {
+                let t = thread_idx().x;
+                out[t] = subject($a, $n, out[t]);
+            }
+
+            let (stream, rising, inputs) = (stream(), Vec::from_iter((0..70).map(|i| i * 3 / 2)), Vec::from_iter(1..=64));
+            let (a, mut out) = (stream.upload(&rising)?, stream.upload(&inputs)?);
+            let call = probe(&a, 50, &mut out);
+            let sources = [call.plan(1, 64)?.cuda_source(), call.export(64)?.cuda_source().to_owned()];
+            assert_eq!(sources.each_ref().map(|source| source.contains("ws::never()")), $held, "{}", sources.concat());
+            // The host goes first, so that a loop that does not end never gets to a GPU.
+            let expected = Vec::from_iter(inputs.iter().map(|&x| subject(&rising, 50, x)));
+            stream.launch(1, 64, call)?;
+            assert_eq!(stream.download(&out)?, expected);
+            Ok(())
+        }
+    )*};
+}
+
+loops! {
+    counting_up: [false, false], |a, n, x| { while x < a.len() { x += 7; } x }
+    counting_down: [false, false], |a, n, x| { while x > n { x -= 1; } x }
+    a_step_that_the_launch_knows: [false, true], |a, n, x| { while x < 1000 { x = x.wrapping_add(n); } x }
+    a_step_from_memory: [true, true], |a, n, x| { while x < 70 { x = x.wrapping_add(a[x]); } x }
+    halving: [false, false], |a, n, x| { let mut sum = 0; while x > 0 { sum ^= x; x /= 2; } sum }
+    doubling: [false, false], |a, n, x| { let mut run = 1; while run < 64 { x ^= run; run *= 2; } x }
+    doubling_what_may_be_zero: [true, true], |a, n, x| { while x < 1000 { x *= 2; } x }
+    clearing_bits: [false, false], |a, n, x| { let mut last = 0; while x != 0 { last = x; x &= x - 1; } last }
+    euclid: [false, false], |a, n, x| { let mut y = n; while y != 0 { (x, y) = (y, x % y); } x }
+    a_power: [false, false], |a, n, x| { x.wrapping_pow(n as u32) }
+    a_limit_on_passes: [false, false], |a, n, x| {
+        let (mut z, mut passes) = (x as f32, 0);
+        while z < 1e6 && passes < n { z = z * z * 0.125; passes += 1; }
+        passes
+    }
+    collatz: [true, true], |a, n, x| {
+        let mut steps = 0usize;
+        while x != 1 {
+            x = if x % 2 == 0 { x / 2 } else { x.wrapping_mul(3).wrapping_add(1) };
+            steps = steps.wrapping_add(1);
+        }
+        steps
+    }
+    every_kind_of_jump: [true, true], |a, n, x| {
+        'outer: loop {
+            x = x % 67 * 2 % 67;
+            if x % 3 == 0 { continue; }
+            for k in 0..3 {
+                if a[k] + 60 == x { break 'outer; }
+                if x % 7 == k { continue 'outer; }
+            }
+            if x == 4 { return 1000; }
+        }
+        x
+    }
+}
