@@ -99,6 +99,12 @@ impl Fault {
         Self::new(FaultKind::of(site.kind), loc, text)
     }
 
+    /// Adds a line to the text.
+    pub(crate) fn noting(mut self, note: &str) -> Self {
+        self.text += &format!("\n  note: {note}");
+        self
+    }
+
     /// What kind of thing went wrong.
     pub fn kind(&self) -> FaultKind {
         self.kind

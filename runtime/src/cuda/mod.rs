@@ -33,7 +33,7 @@ pub use foreign::{ForeignStream, spoil_capture, take_deferred_error};
 pub use function::Function;
 pub use graph::Graph;
 pub use nvrtc::{Nvrtc, Requirement, Survey};
-pub use relay::Relay;
+pub use relay::{Relay, Router};
 pub use status::advice;
 pub use stream::{Event, Stream};
 

@@ -1,50 +1,85 @@
-//! A tiny kernel that hands a graph's fault to the stream that replayed it.
+//! Two tiny kernels that hand a graph's faults to the stream that replayed it, and lead launches to that stream's log.
 //!
-//! A graph's parameters are frozen, so its launches can name neither that stream's record nor which replay this is.
+//! A graph's parameters are frozen, so its launches can name neither that stream's records nor which replay this is.
+//! The kernels are in `relay.cu`. NVRTC builds them, like any other, so they need no compiler in the driver.
 
-use std::ffi::c_void;
 use std::ptr;
 
-use cudarc::driver::sys;
-
-use super::api::call;
-use super::{Context, Stream};
+use super::{Context, Function, Stream};
 use crate::Result;
-use crate::emit::abi::FaultRecord;
+use crate::emit::Program;
+use crate::emit::abi::{Abi, FaultRecord, Reports, Route};
 
-/// PTX, which the driver compiles for any GPU.
-const SOURCE: &str = concat!(include_str!("relay.ptx"), "\0");
-const _: () = assert!(FaultRecord::LATEST_OFFSET.is_multiple_of(8));
+const THREADS: u32 = 256;
 
-/// Its module is never unloaded.
-pub struct Relay(sys::CUfunction);
+fn program(entry: &str) -> Program {
+    let words = size_of::<FaultRecord>() / size_of::<u64>();
+    Program {
+        source: format!("#define RECORD_WORDS {words}\n#define THREADS {THREADS}\n{}", include_str!("relay.cu")),
+        entry: entry.to_owned(),
+        options: vec!["--std=c++17"],
+        abi: Abi::none(),
+        parameters: Vec::new(),
+        can_fault: false,
+        needs: Vec::new(),
+        user_ptx: Vec::new(),
+    }
+}
 
-// SAFETY: the driver lets any thread use a function.
-unsafe impl Send for Relay {}
-// SAFETY: as above, and at the same time.
-unsafe impl Sync for Relay {}
+/// # Safety
+/// `function` must take these two parameters, and the memory that they name must be valid while it runs.
+unsafe fn launch<T>(function: &Function, stream: &Stream, first: Reports, second: T) -> Result<()> {
+    let mut parameters = [ptr::from_ref(&first).cast(), ptr::from_ref(&second).cast()];
+    // SAFETY: the caller's promise.
+    unsafe { function.launch(stream, [1; 3], [THREADS, 1, 1], 0, &mut parameters) }
+}
+
+pub struct Relay(Function);
 
 impl Relay {
-    pub fn load(context: &Context) -> Result<Self> {
-        let _bound = context.bind()?;
-        let (mut module, mut handle) = (ptr::null_mut(), ptr::null_mut());
-        // SAFETY: the source ends in a NUL, and the results go to live pointers.
-        unsafe {
-            call!(cuModuleLoadData(&mut module, SOURCE.as_ptr().cast()))?;
-            call!(cuModuleGetFunction(&mut handle, module, c"relay".as_ptr()))?;
-        }
-        Ok(Self(handle))
+    pub fn build(context: &Context) -> Result<Self> {
+        Function::build(context, "warpsmith's relay", &program("relay")).map(Self)
     }
 
-    /// Queues moving a fault in `from` to `to`, unless that holds one already, with the tag `tag & keep | bits`.
+    /// Queues moving the faults in `from` to `to` in order, as far as there is room. That leaves `from` clear.
     ///
     /// # Safety
-    /// Both must be fault records in this kernel's context, which nothing else writes while it runs.
-    pub unsafe fn launch(&self, stream: &Stream, from: u64, to: u64, keep: u64, bits: u64) -> Result<()> {
-        let mut values = [from, to, FaultRecord::LATEST_OFFSET as u64, FaultRecord::TAG_OFFSET as u64, keep, bits];
-        let mut parameters = values.each_mut().map(|value| ptr::from_mut(value).cast::<c_void>());
-        let (parameters, extra) = (parameters.as_mut_ptr(), ptr::null_mut());
-        // SAFETY: these are the kernel's six parameters, and the caller vouches for the records.
-        unsafe { call!(cuLaunchKernel(self.0, 1, 1, 1, 1, 1, 1, 0, stream.bind()?.handle, parameters, extra)) }
+    /// Both must be live in this kernel's context, and used by nothing else while it runs.
+    pub unsafe fn launch(&self, stream: &Stream, from: Reports, to: Reports) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { launch(&self.0, stream, from, to) }
+    }
+}
+
+pub struct Router(Function);
+
+impl Router {
+    pub fn build(context: &Context) -> Result<Self> {
+        Function::build(context, "warpsmith's router", &program("router")).map(Self)
+    }
+
+    /// Queues giving `route` to each of `reports`.
+    ///
+    /// # Safety
+    /// They must be live in this kernel's context, and written by nothing else while it runs.
+    pub unsafe fn launch(&self, stream: &Stream, reports: Reports, route: Route) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { launch(&self.0, stream, reports, route) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cuda::Nvrtc;
+
+    #[test]
+    #[ignore = "needs NVRTC"]
+    fn both_kernels_compile() -> Result<()> {
+        for entry in ["relay", "router"] {
+            let (cubin, section) = (Nvrtc::any()?.cubin(entry, &program(entry), "sm_75")?, format!(".text.{entry}"));
+            assert!(cubin.windows(section.len()).any(|window| window == section.as_bytes()), "no {section}");
+        }
+        Ok(())
     }
 }

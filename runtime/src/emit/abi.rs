@@ -17,23 +17,56 @@ pub struct Abi {
     arrays: Vec<Layout>,
 }
 
-/// Where the `ws::Route` of `helpers/print.cuh` follows a [`FaultRecord`]. Only a kernel that prints reads it.
-pub const ROUTE_OFFSET: u64 = size_of::<FaultRecord>() as u64;
+/// How a launch that prints finds its log: the twin of `ws::Route` in `helpers/print.cuh`.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Route {
+    pub log: u64,
+    /// A line's tag is what this keeps of its launch's, with `tag_bits`.
+    pub tag_mask: u64,
+    pub tag_bits: u64,
+}
 
-/// The size of a fault record with its route.
-pub const REPORT_BYTES: usize = size_of::<FaultRecord>() + 3 * size_of::<u64>();
+/// A fault record with its route, which only a kernel that prints reads. Any bytes are a valid value.
+#[repr(C)]
+pub struct Report {
+    pub record: FaultRecord,
+    route: Route,
+}
+
+pub const REPORT_BYTES: usize = size_of::<Report>();
+
+/// An array of [`Report`]s in device memory: the twin of `Reports` in `cuda/relay.cu`.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Reports {
+    pub address: u64,
+    pub count: u64,
+}
+
+impl Reports {
+    #[inline]
+    pub fn address_of(self, index: usize) -> u64 {
+        self.address + (index * REPORT_BYTES) as u64
+    }
+}
 
 /// Where a launch reports a fault, and finds its log: the twin of `ws::Fault`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct FaultTarget {
-    /// The device address of [`REPORT_BYTES`].
+    /// The device address of a [`Report`].
     pub record: u64,
-    /// Comes back with the fault, to tell apart the launches that share a record. No two of them have the same.
+    /// Comes back with a fault or a printed line. No two launches that share a record have the same.
     pub tag: u64,
 }
 
 impl Abi {
+    /// Stands in a [`Program`](super::Program) that was not emitted, whose caller passes the parameters itself.
+    pub fn none() -> Self {
+        Self { parameters: Parameters { slots: Vec::new(), bytes: 0, words: 0, views: 0 }, arrays: Vec::new() }
+    }
+
     pub(super) fn new(kernel: &Kernel, parameters: Parameters) -> Self {
         let arrays = parameters.slots.iter().filter_map(|slot| match slot.source {
             Source::Array { region, .. } => Some(kernel[region].layout.clone()),
@@ -112,11 +145,8 @@ pub struct RecordedFault<'a> {
 }
 
 impl FaultRecord {
-    pub const TAG_OFFSET: usize = std::mem::offset_of!(Self, tag);
-    /// All that describes the fault comes before this.
+    #[cfg(test)]
     pub const LATEST_OFFSET: usize = std::mem::offset_of!(Self, latest);
-    pub const CLEAR: Self =
-        Self { state: 0, site: 0, block: [0; 3], thread: [0; 3], tag: 0, words: [0; MAX_FAULT_WORDS], latest: 0 };
 
     pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
         // SAFETY: there are as many bytes as the record has, and any are a valid one.

@@ -3,6 +3,7 @@
 //! A back end knows nothing of which operation must wait for which. Addresses are the device's own.
 
 use std::cell::Cell;
+use std::ops::Range;
 use std::time::Duration;
 
 use super::kernels::Lowered;
@@ -65,6 +66,10 @@ pub enum Step {
 }
 
 impl Step {
+    pub fn is_launch(&self) -> bool {
+        matches!(self, Self::Launch(_))
+    }
+
     pub fn prints(&self) -> bool {
         matches!(self, Self::Launch(saved) if saved.kernel.prints)
     }
@@ -101,9 +106,27 @@ pub struct Job<'a> {
     pub profile: Option<&'a Cell<Option<Profile>>>,
 }
 
+/// The clear fault records that one operation reports to.
+pub struct Slots<'a, B: Backend> {
+    pub records: &'a B::Records,
+    pub range: Range<usize>,
+}
+
+/// What a fault record holds.
+#[derive(Clone)]
+pub struct Recorded {
+    /// The record's position among its [`Backend::Records`].
+    pub index: usize,
+    /// The number of the kernel.
+    pub kernel: u32,
+    pub fault: Fault,
+}
+
+/// An operation *reports* if it needs a fault record, as it may fault or prints through the record.
+///
 /// Sizes are never zero. "Valid" memory lies in one live allocation, and is not used by anything that could run at the
 /// same time, unless both only read it.
-pub trait Backend: Send + Sync + 'static {
+pub trait Backend: Sized + Send + Sync + 'static {
     type Queue: Send + Sync + 'static;
     /// A point in a queue.
     type Marker: Send + Sync + 'static;
@@ -113,6 +136,8 @@ pub trait Backend: Send + Sync + 'static {
     type Graph: Send + Sync + 'static;
     /// Where launches record what they print.
     type Log: Send;
+    /// Fault records for the operations of one queue. They may be dropped while those are queued.
+    type Records: Send + Sync;
 
     /// Whether staging a launch uses its views.
     const STAGING_RUNS: bool;
@@ -157,28 +182,43 @@ pub trait Backend: Send + Sync + 'static {
     /// Compiles what `job` needs, and runs nothing. Here the grid may be empty.
     fn prepare(&self, job: Job<'_>) -> Result<crate::Occupancy>;
 
-    /// Does the slow part of a launch, while other threads go on using the device. Also says whether it may fault.
+    /// Does the slow part of a launch, while other threads go on using the device. Also says whether it reports.
     ///
     /// # Safety
     /// The job's arguments must suit its kernel, and its views stay borrowed until it is queued.
     unsafe fn stage(&self, job: Job<'_>) -> Result<(Self::Staged, bool)>;
 
     /// # Safety
-    /// `staged` must come from `job`, whose views must be valid. If it prints, `queue` must have an open log.
-    unsafe fn launch(&self, queue: &Self::Queue, job: Job<'_>, staged: Self::Staged, ticket: Ticket) -> Result<()>;
+    /// `staged` must come from `job`, whose views must be valid. If it reports, it needs one of `queue`'s records. If it
+    /// prints, `queue` must have an open log.
+    unsafe fn launch(
+        &self,
+        queue: &Self::Queue,
+        job: Job<'_>,
+        staged: Self::Staged,
+        slots: Option<Slots<'_, Self>>,
+        ticket: Ticket,
+    ) -> Result<()>;
 
-    /// Runs nothing. Also says whether the graph may fault.
+    /// Runs nothing. Also says how many of the graph's launches may fault.
     ///
     /// # Safety
-    /// Each job's arguments must suit its kernel. `record` must be `REPORT_BYTES` of zeros that only this graph uses.
-    unsafe fn instantiate(&self, steps: &[Step], record: u64) -> Result<(Self::Graph, bool)>;
+    /// Each job's arguments must suit its kernel. `records` must be `REPORT_BYTES` of zeros for each launch, which only
+    /// this graph uses.
+    unsafe fn instantiate(&self, steps: &[Step], records: u64) -> Result<(Self::Graph, usize)>;
 
-    /// A fault in any step becomes `queue`'s, with `ticket`.
+    /// The faults of the steps go to `slots` in order, as far as there is room.
     ///
     /// # Safety
-    /// The graph's memory and record must be valid, and no other thread may be replaying it. If it prints, `queue` must
-    /// have an open log.
-    unsafe fn replay(&self, queue: &Self::Queue, graph: &Self::Graph, ticket: Ticket) -> Result<()>;
+    /// The graph's memory and records must be valid, and no other thread may be replaying it. If it may fault, it needs
+    /// some of `queue`'s records. If it prints, `queue` must have an open log.
+    unsafe fn replay(
+        &self,
+        queue: &Self::Queue,
+        graph: &Self::Graph,
+        slots: Option<Slots<'_, Self>>,
+        ticket: Ticket,
+    ) -> Result<()>;
 
     /// Gives an empty log, to which all later work on `queue` prints.
     fn open_log(&self, queue: &Self::Queue) -> Result<Self::Log>;
@@ -193,10 +233,12 @@ pub trait Backend: Send + Sync + 'static {
     /// Everything that prints to it must have finished.
     unsafe fn close_log(&self, log: Self::Log) -> Result<()>;
 
-    /// Whether `queue` holds a fault. This sees every launch that has finished, and waits for none.
-    fn has_fault(&self, queue: &Self::Queue) -> Result<bool>;
-    /// The first fault since the last clearing, with its launch's ticket. `queue` is idle after ticket `newest`.
-    fn fault(&self, queue: &Self::Queue, newest: Ticket) -> Result<Option<(Ticket, Fault)>>;
-    /// Takes effect before it returns.
-    fn clear_fault(&self, queue: &Self::Queue) -> Result<()>;
+    /// Gives `count` records that later work on `queue` finds clear.
+    fn new_records(&self, queue: &Self::Queue, count: usize) -> Result<Self::Records>;
+
+    /// The faults in a `range` of records, in order. This waits for no queue, and runs users' formatting code.
+    ///
+    /// # Safety
+    /// Each of the records must have been given to an operation that has finished.
+    unsafe fn read_records(&self, records: &Self::Records, range: Range<usize>) -> Result<Vec<Recorded>>;
 }

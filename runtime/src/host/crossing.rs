@@ -20,6 +20,7 @@ impl Stream {
         // On the other device, a stream of its own waits for nothing but conflicts.
         let on = |device: &Device| if device == self.device() { Ok(self.clone()) } else { device.new_stream() };
         let (reader, writer, from, to) = (on(source.0)?, on(destination.0)?, source.1, destination.1);
+        let (giver, taker) = (source.0.engine(), destination.0.engine());
         let mut staging = Vec::<MaybeUninit<u8>>::new();
         let bytes = from.size().min(CHUNK);
         staging.try_reserve_exact(bytes).map_err(|_| Error::OutOfMemory { bytes, place: "the host".to_owned() })?;
@@ -30,8 +31,10 @@ impl Stream {
             };
             // SAFETY: both parts are borrowed, and the staging memory has room for them.
             unsafe {
-                source.0.engine().download(reader.lane(), Some(part(&from)), staging.as_mut_ptr().cast())?;
-                destination.0.engine().upload(writer.lane(), staging.as_ptr().cast(), part(&to))?;
+                let mut fetched = giver.fetch(reader.lane(), Some(part(&from)), staging.as_mut_ptr().cast())?;
+                giver.settle(&mut fetched)?;
+                taker.upload(writer.lane(), staging.as_ptr().cast(), part(&to))?;
+                taker.inherit(fetched, &part(&to));
             }
         }
         Ok(())

@@ -141,7 +141,7 @@ impl Device {
     /// Waits for all work on all of this device's streams, dropped ones included.
     ///
     /// # Errors
-    /// If a kernel faulted. Faults on several streams come back one for each call.
+    /// As [`Stream::synchronize`], for a kernel on any stream.
     pub fn synchronize(&self) -> Result<()> {
         self.refuse_capture("synchronize")?;
         self.engine().synchronize_all()

@@ -30,7 +30,7 @@ impl Event {
     /// Waits for the work that was queued on the stream before this event.
     ///
     /// # Errors
-    /// If a kernel among that work faulted, and no earlier wait has said so.
+    /// As [`Stream::synchronize`](crate::Stream::synchronize), for a kernel among that work.
     pub fn synchronize(&self) -> Result<()> {
         self.device.refuse_capture("synchronize")?;
         self.device.engine().synchronize_point(&self.point)

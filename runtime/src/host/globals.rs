@@ -73,7 +73,7 @@ impl Stream {
     /// Waits for this stream and for whatever uses `global`, and gives its value on this device.
     ///
     /// # Errors
-    /// If a kernel that this waited for faulted.
+    /// As [`download`](Self::download).
     pub fn read_global<T: Element>(&self, global: &'static Global<T>) -> Result<T> {
         let mut value = MaybeUninit::uninit();
         // SAFETY: the read fills the value, and any bits are a valid element.
@@ -118,9 +118,9 @@ impl Stream {
         let copy = borrow(device, &slot, global)?;
         let from = copy.clone().map(|all| Access { writes: false, ..all });
         // SAFETY: the copy is borrowed, and has the size of a `T`.
-        let mark = unsafe { device.engine().fetch(self.lane(), from, to.cast()) }?;
+        let mut fetched = unsafe { device.engine().fetch(self.lane(), from, to.cast()) }?;
         drop(copy);
-        device.engine().settle(&mark)
+        device.engine().settle(&mut fetched)
     }
 
     /// Calls `submit` with this device's copies of the kernel's globals added as its last views, and borrowed.

@@ -1,23 +1,23 @@
 //! The back end that runs kernels on an NVIDIA GPU.
 //!
-//! Each queue has one fault record in device memory. A launch's tag names its kernel and its ticket, so the host keeps
-//! nothing for a launch, however many are queued. A graph has a record of its own, from which a relay behind each
-//! replay moves any fault to the queue's. Behind each record is a route to the queue's log, which for a graph is set
-//! before each replay.
+//! A launch that reports is given a fault record in device memory, and a tag that names its kernel and its ticket. A
+//! graph's launches have records of their own, from which a relay behind each replay moves any faults to the replay's.
+//! Behind each record is a route to the queue's log, which is set before anything prints through it.
 
-use std::sync::LazyLock;
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use super::backend::{Backend, Job, Memory, Move, Region, Step, Word};
+use super::backend::{Backend, Job, Memory, Move, Recorded, Region, Slots, Step, Word};
 use super::kernels::Lowered;
 use super::memo::Memo;
 use super::multiprocessor::Footprint;
 use super::order::Ticket;
-use super::tag::{KERNEL_MASK, tag, untag};
+use super::tag::{KERNEL_MASK, kernel_of, tag};
 use super::{DeviceInfo, budget, gpu_log};
-use crate::emit::abi::{Abi, FaultRecord, FaultTarget, REPORT_BYTES, ROUTE_OFFSET};
-use crate::lean::Each;
+use crate::emit::abi::{Abi, FaultTarget, REPORT_BYTES, Report, Reports, Route};
+use crate::lean::{Each, Gather};
 use crate::log::Log;
 use crate::plan::Limits;
 use crate::{Fault, Result, cuda, emit};
@@ -58,25 +58,38 @@ unsafe fn apply(stream: &cuda::Stream, change: Move) -> Result<()> {
 
 pub struct Graph {
     graph: cuda::Graph,
-    /// The address of a [`FaultRecord`], whose tags name a kernel and a step of the graph.
-    record: u64,
+    /// One for each launch that reports. Their tags name a kernel and a step of the graph.
+    records: Reports,
     /// Absent if no step can fault.
     relay: Option<&'static cuda::Relay>,
-    prints: bool,
+    /// Absent if no step prints.
+    router: Option<&'static cuda::Router>,
 }
 
 pub struct Queue {
-    pub stream: cuda::Stream,
-    /// The address of a [`FaultRecord`].
-    record: u64,
+    pub stream: Arc<cuda::Stream>,
     /// The address of the log that was opened last.
     log: AtomicU64,
 }
 
-impl Drop for Queue {
+pub struct Records {
+    /// The only stream that uses them.
+    stream: Arc<cuda::Stream>,
+    all: Reports,
+    /// The address of the log that their routes lead to, or 0.
+    log: AtomicU64,
+}
+
+impl Records {
+    fn part(&self, range: &Range<usize>) -> Reports {
+        Reports { address: self.all.address_of(range.start), count: range.len() as u64 }
+    }
+}
+
+impl Drop for Records {
     fn drop(&mut self) {
-        // SAFETY: only this stream's launches use the record. A failure means that the context, and it, are gone.
-        let _ = unsafe { self.stream.free(self.record) };
+        // SAFETY: only this stream's launches use the records. A failure means that the context, and they, are gone.
+        let _ = unsafe { self.stream.free(self.all.address) };
     }
 }
 
@@ -114,11 +127,26 @@ impl Gpu {
         }
     }
 
-    fn read_record(&self, queue: &Queue) -> Result<FaultRecord> {
-        let mut record = FaultRecord::CLEAR;
-        // SAFETY: both sides are records, and any bytes are a valid one.
-        unsafe { self.reader.download(queue.record, (&raw mut record).cast(), size_of::<FaultRecord>()) }?;
-        Ok(record)
+    fn router(&self) -> Result<&'static cuda::Router> {
+        static ROUTERS: LazyLock<Memo<usize, cuda::Router>> = LazyLock::new(Memo::default);
+        ROUTERS.get(self.index, || cuda::Router::build(self.context))
+    }
+
+    fn relay(&self) -> Result<&'static cuda::Relay> {
+        static RELAYS: LazyLock<Memo<usize, cuda::Relay>> = LazyLock::new(Memo::default);
+        RELAYS.get(self.index, || cuda::Relay::build(self.context))
+    }
+
+    /// Has launches that print through `records`, which are `queue`'s, find its log.
+    #[cold]
+    fn route(&self, queue: &Queue, records: &Records) -> Result<()> {
+        let log = queue.log.load(Ordering::Relaxed);
+        if records.log.load(Ordering::Relaxed) != log {
+            // SAFETY: only this stream's launches use the records.
+            unsafe { self.router()?.launch(&queue.stream, records.all, Route { log, tag_mask: !0, tag_bits: 0 }) }?;
+            records.log.store(log, Ordering::Relaxed);
+        }
+        Ok(())
     }
 }
 
@@ -128,14 +156,12 @@ impl Backend for Gpu {
     type Staged = &'static Executable;
     type Graph = Graph;
     type Log = u64;
+    type Records = Records;
 
     const STAGING_RUNS: bool = false;
 
     fn new_queue(&self) -> Result<Queue> {
-        let stream = cuda::Stream::new(self.context)?;
-        let queue = Queue { record: stream.allocate(REPORT_BYTES)?, stream, log: AtomicU64::new(0) };
-        self.clear_fault(&queue)?;
-        Ok(queue)
+        Ok(Queue { stream: Arc::new(cuda::Stream::new(self.context)?), log: AtomicU64::new(0) })
     }
 
     fn synchronize(&self, queue: &Queue) -> Result<()> {
@@ -228,67 +254,88 @@ impl Backend for Gpu {
         let executable = kernel.compiled.get((self.index, launch.block, launch.variant.number()), || {
             let program = emit::program(&launch.variant.to_compile(), emit::Signature::Used);
             let function = cuda::Function::build(self.context, kernel.ir().name, &program)?;
+            if kernel.prints {
+                // It is first needed under the engine's lock, which is no place to compile.
+                self.router()?;
+            }
             Ok(Executable { function, abi: program.abi, can_fault: program.can_fault })
         })?;
-        Ok((executable, executable.can_fault))
+        Ok((executable, executable.can_fault || kernel.prints))
     }
 
-    unsafe fn launch(&self, queue: &Queue, job: Job<'_>, executable: Self::Staged, ticket: Ticket) -> Result<()> {
-        let target = FaultTarget { record: queue.record, tag: tag(job.kernel.number, ticket) };
-        // SAFETY: the caller's promise, and the record lives as long as the queue.
+    #[inline]
+    unsafe fn launch(
+        &self,
+        queue: &Queue,
+        job: Job<'_>,
+        executable: Self::Staged,
+        slots: Option<Slots<'_, Self>>,
+        ticket: Ticket,
+    ) -> Result<()> {
+        let mut target = FaultTarget { record: 0, tag: tag(job.kernel.number, ticket) };
+        if let Some(Slots { records, range }) = slots {
+            if job.kernel.prints {
+                self.route(queue, records)?;
+            }
+            target.record = records.all.address_of(range.start);
+        }
+        // SAFETY: the caller's promise. Records are freed in this stream's order, and only a launch that reports is
+        // passed the target.
         unsafe { executable.launch(&queue.stream, job, target) }
     }
 
-    unsafe fn instantiate(&self, steps: &[Step], record: u64) -> Result<(Graph, bool)> {
-        static RELAYS: LazyLock<Memo<usize, cuda::Relay>> = LazyLock::new(Memo::default);
+    unsafe fn instantiate(&self, steps: &[Step], address: u64) -> Result<(Graph, usize)> {
         // Compiling comes first, to keep the driver's capture short.
-        let (mut executables, mut can_fault) = (Vec::new(), false);
+        let (mut launches, mut records, mut fallible) = (Vec::new(), Reports { address, count: 0 }, 0);
         for step in steps {
             if let Step::Launch(saved) = step {
                 // SAFETY: staging on a GPU does not use the views.
-                let (executable, may_fault) = saved.with(|job| unsafe { self.stage(job) })?;
-                executables.push(executable);
-                can_fault |= may_fault;
+                let (executable, reports) = saved.with(|job| unsafe { self.stage(job) })?;
+                launches.push((executable, if reports { records.address_of(records.count as usize) } else { 0 }));
+                records.count += u64::from(reports);
+                fallible += usize::from(executable.can_fault);
             }
         }
-        let relay = can_fault.then(|| RELAYS.get(self.index, || cuda::Relay::load(self.context))).transpose()?;
-        let mut executables = executables.into_iter().zip(0..);
+        let relay = (fallible > 0).then(|| self.relay()).transpose()?;
+        let router = steps.iter().any(Step::prints).then(|| self.router()).transpose()?;
+        let mut launches = launches.into_iter().zip(0..);
         let graph = cuda::Graph::capture(self.context, |stream| {
             // SAFETY: nothing runs now, and each replay vouches for the memory.
             steps.iter().try_for_each(|step| unsafe {
                 match step {
                     Step::Move(change) => apply(stream, *change),
                     Step::Launch(saved) => saved.with(|job| {
-                        let (executable, step) = executables.next().expect("each launch was staged");
+                        let ((executable, record), step) = launches.next().expect("each launch was staged");
                         executable.launch(stream, job, FaultTarget { record, tag: tag(job.kernel.number, step) })
                     }),
                 }
             })
         })?;
-        Ok((Graph { graph, record, relay, prints: steps.iter().any(Step::prints) }, can_fault))
+        Ok((Graph { graph, records, relay, router }, fallible))
     }
 
-    unsafe fn replay(&self, queue: &Queue, graph: &Graph, ticket: Ticket) -> Result<()> {
-        let Graph { graph, record, relay, prints } = graph;
-        // SAFETY: the caller's promise, and only this stream writes the queue's record.
+    unsafe fn replay(
+        &self,
+        queue: &Queue,
+        graph: &Graph,
+        slots: Option<Slots<'_, Self>>,
+        ticket: Ticket,
+    ) -> Result<()> {
+        let (Graph { graph, records, relay, router }, stream) = (graph, &queue.stream);
+        // SAFETY: the caller's promise, and only this stream writes the queue's records.
         unsafe {
-            if *prints {
+            if let Some(router) = router {
                 let log = queue.log.load(Ordering::Relaxed);
-                gpu_log::direct(&queue.stream, record + ROUTE_OFFSET, log, KERNEL_MASK, tag(0, ticket))?;
+                router.launch(stream, *records, Route { log, tag_mask: KERNEL_MASK, tag_bits: tag(0, ticket) })?;
             }
-            graph.launch(&queue.stream)?;
-            relay
-                .map_or(Ok(()), |relay| relay.launch(&queue.stream, *record, queue.record, KERNEL_MASK, tag(0, ticket)))
+            graph.launch(stream)?;
+            let Some((relay, slots)) = relay.zip(slots) else { return Ok(()) };
+            relay.launch(stream, *records, slots.records.part(&slots.range))
         }
     }
 
     fn open_log(&self, queue: &Queue) -> Result<u64> {
-        let Queue { stream, record, .. } = queue;
-        let log = gpu_log::allocate(stream)?;
-        // SAFETY: only this stream's launches use the route, and none is queued to use the log after a failure.
-        unsafe { gpu_log::direct(stream, record + ROUTE_OFFSET, log, !0, 0).inspect_err(|_| _ = stream.free(log)) }?;
-        queue.log.store(log, Ordering::Relaxed);
-        Ok(log)
+        gpu_log::allocate(&queue.stream).inspect(|&log| queue.log.store(log, Ordering::Relaxed))
     }
 
     unsafe fn read_log(&self, log: &u64, start: usize) -> Result<Log> {
@@ -301,21 +348,27 @@ impl Backend for Gpu {
         unsafe { self.reader.free(log) }
     }
 
-    fn has_fault(&self, queue: &Queue) -> Result<bool> {
-        Ok(self.read_record(queue)?.decode().is_some())
+    fn new_records(&self, Queue { stream, .. }: &Queue, count: usize) -> Result<Records> {
+        let all = Reports { address: stream.allocate(count * REPORT_BYTES)?, count: count as u64 };
+        let records = Records { stream: Arc::clone(stream), all, log: AtomicU64::new(0) };
+        // SAFETY: the memory was just allocated on this stream, and nothing else knows of it.
+        unsafe { stream.set_u8(all.address, 0, count * REPORT_BYTES) }.map(|()| records)
     }
 
-    fn fault(&self, queue: &Queue, newest: Ticket) -> Result<Option<(Ticket, Fault)>> {
-        Ok(self.read_record(queue)?.decode().map(|fault| {
-            let (number, ticket) = untag(fault.tag, newest);
-            let kernel = Lowered::numbered(number).expect("a tag names a kernel that was lowered");
-            (ticket, Fault::at_site(kernel.ir(), fault.site, fault.thread, fault.words))
-        }))
-    }
-
-    fn clear_fault(&self, queue: &Queue) -> Result<()> {
-        // SAFETY: the record lives as long as the queue.
-        unsafe { queue.stream.set_u8(queue.record, 0, size_of::<FaultRecord>()) }?;
-        queue.stream.synchronize()
+    unsafe fn read_records(&self, records: &Records, range: Range<usize>) -> Result<Vec<Recorded>> {
+        let mut reports = Vec::<Report>::with_capacity(range.len());
+        // SAFETY: the records are live and the vector has room for these, of which any bytes are valid.
+        unsafe {
+            let (from, to) = (records.all.address_of(range.start), reports.as_mut_ptr().cast());
+            self.reader.download(from, to, range.len() * REPORT_BYTES)?;
+            reports.set_len(range.len());
+        }
+        let faults = range.zip(&reports).filter_map(|(index, report)| {
+            let recorded = report.record.decode()?;
+            let kernel = kernel_of(recorded.tag);
+            let ir = Lowered::numbered(kernel).expect("a tag names a kernel that was lowered").ir();
+            Some(Recorded { index, kernel, fault: Fault::at_site(ir, recorded.site, recorded.thread, recorded.words) })
+        });
+        Ok(faults.gather())
     }
 }

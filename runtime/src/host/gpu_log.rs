@@ -1,4 +1,4 @@
-//! A [`Log`] in a GPU's memory, and the route by which launches find it.
+//! A [`Log`] in a GPU's memory.
 
 use crate::log::{CAPACITY, Log};
 use crate::{Result, cuda};
@@ -15,17 +15,6 @@ pub fn allocate(stream: &cuda::Stream) -> Result<u64> {
     // SAFETY: the memory was just allocated on this stream, and nothing else knows of it.
     unsafe { stream.set_u8(log, 0, BYTES).inspect_err(|_| _ = stream.free(log)) }?;
     Ok(log)
-}
-
-/// Queues setting the `ws::Route` at `route`. A line's tag is what `tag_mask` keeps of its launch's, with `tag_bits`.
-///
-/// # Safety
-/// The route must be live, and used by nothing else when the stream gets here.
-pub unsafe fn direct(stream: &cuda::Stream, route: u64, log: u64, tag_mask: u64, tag_bits: u64) -> Result<()> {
-    // Fills carry their values with them, where a copy from the host could wait for the stream.
-    let halves = [log, tag_mask, tag_bits].into_iter().flat_map(|word| [word, word >> 32]);
-    // SAFETY: the caller's promise.
-    (0..).zip(halves).try_for_each(|(index, half)| unsafe { stream.set_u32(route + 4 * index, half as u32, 1) })
 }
 
 /// The log from word `start` on.

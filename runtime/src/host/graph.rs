@@ -51,19 +51,20 @@ impl Script {
         self.accesses.extend_from_slice(accesses);
         self.steps.add_all(steps);
     }
+}
 
-    /// Joins accesses of one kind that touch, so that a replay costs the same however many steps share a buffer.
-    fn join_accesses(&mut self) {
-        self.accesses.arrange_by_key(|access| (access.allocation.index(), access.writes, access.bytes.start));
-        self.accesses.dedup_by(|next, kept| {
-            let joins =
-                (next.allocation, next.writes) == (kept.allocation, kept.writes) && next.bytes.start <= kept.bytes.end;
-            if joins {
-                kept.bytes.end = kept.bytes.end.max(next.bytes.end);
-            }
-            joins
-        });
-    }
+/// Sorts `accesses` and joins those of one kind that touch, so that a replay costs the same however many steps share a
+/// buffer.
+pub(super) fn join(accesses: &mut Vec<Access>) {
+    accesses.arrange_by_key(|access| (access.allocation.index(), access.writes, access.bytes.start));
+    accesses.dedup_by(|next, kept| {
+        let joins =
+            (next.allocation, next.writes) == (kept.allocation, kept.writes) && next.bytes.start <= kept.bytes.end;
+        if joins {
+            kept.bytes.end = kept.bytes.end.max(next.bytes.end);
+        }
+        joins
+    });
 }
 
 impl Drop for Script {
@@ -79,9 +80,9 @@ impl Drop for Script {
 struct Shared {
     instance: Instance,
     script: Script,
-    /// The script's accesses, and a write of the graph's fault record, which keeps its replays from overlapping.
+    /// The script's accesses, and last a write of the graph's fault records, which keeps its replays apart.
     accesses: Vec<Access>,
-    _record: Buffer<u8>,
+    _records: Buffer<u8>,
 }
 
 /// Work recorded by [`Stream::capture`], which a GPU runs as one CUDA graph. Clones are the same graph.
@@ -98,18 +99,24 @@ impl Graph {
                  launch directly, or copy the data to a buffer",
             ));
         }
-        script.join_accesses();
+        join(&mut script.accesses);
         // On a stream of its own, so that replays do not come to depend on other work.
-        let record = script.device.new_stream()?.zeros::<u8>(REPORT_BYTES)?;
-        let view = record.as_view();
+        let launches = script.steps.iter().filter(|step| step.is_launch()).count();
+        let records = script.device.new_stream()?.zeros::<u8>(launches.max(1) * REPORT_BYTES)?;
+        let view = records.as_view();
         let accesses = script.accesses.iter().cloned().chain(view.access(true)?).gather();
-        // SAFETY: the script vouches for its steps, and the record is clear and lives as long as the instance.
+        // SAFETY: the script vouches for its steps, and the records are clear and live as long as the instance.
         let instance = unsafe { script.device.engine().instantiate(&script.steps, view.shape()?.address) }?;
-        Ok(Self(Arc::new(Shared { instance, script, accesses, _record: record })))
+        Ok(Self(Arc::new(Shared { instance, script, accesses, _records: records })))
     }
 
-    pub(super) fn is_empty(&self) -> bool {
-        self.0.script.steps.is_empty()
+    pub(super) fn steps(&self) -> &[Step] {
+        &self.0.script.steps
+    }
+
+    /// What the steps read and write, joined.
+    pub(super) fn accesses(&self) -> &[Access] {
+        &self.0.script.accesses
     }
 
     /// The device that this graph runs on.
@@ -125,7 +132,8 @@ impl fmt::Debug for Graph {
 }
 
 impl Stream {
-    /// Queues all of `graph`'s work, on any stream of its device. A fault in it comes back as a launch's does.
+    /// Queues all of `graph`'s work, on any stream of its device. Its faults come back as launches' do, and each
+    /// counts as having reached all that the graph writes.
     ///
     /// If another thread is uploading or downloading memory that the graph conflicts with, this waits for that call.
     /// The driver also makes it wait for the stream if the graph copies from pinned memory to pinned memory, as filling

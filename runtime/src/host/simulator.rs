@@ -1,15 +1,16 @@
 //! The back end that runs kernels on the host.
 //!
 //! Each operation runs before its call returns, which is one of the orders that a GPU may choose, so queues hold
-//! nothing but a fault and a log. The borrows that a call holds keep other threads off its memory meanwhile. A replay
+//! nothing but a log. The borrows that a call holds keep other threads off its memory meanwhile. A replay
 //! has no borrows, and runs under the engine's lock. All three kinds of memory are the host's heap.
 
 use std::alloc::{self, Layout};
+use std::ops::Range;
 use std::ptr;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
-use super::backend::{ALIGNMENT, Backend, Job, Memory, Move, Region, Step, Word};
+use super::backend::{ALIGNMENT, Backend, Job, Memory, Move, Recorded, Region, Slots, Step, Word};
 use super::order::Ticket;
 use super::tag::tag;
 use super::{DeviceInfo, budget, lock};
@@ -26,7 +27,6 @@ fn pointer(address: u64) -> *mut u8 {
 
 #[derive(Default)]
 pub struct Queue {
-    fault: Option<(Ticket, Fault)>,
     /// The log that was opened last.
     log: Weak<Mutex<Log>>,
 }
@@ -53,6 +53,8 @@ impl Backend for Simulator {
     type Staged = (Option<Fault>, Log);
     type Graph = Vec<Step>;
     type Log = Arc<Mutex<Log>>;
+    /// Only those that hold a fault, in order.
+    type Records = Mutex<Vec<Recorded>>;
 
     const STAGING_RUNS: bool = true;
 
@@ -155,27 +157,47 @@ impl Backend for Simulator {
         Ok(((fault, printed), faulted))
     }
 
-    unsafe fn launch(&self, queue: &Self::Queue, job: Job<'_>, staged: Self::Staged, ticket: Ticket) -> Result<()> {
-        let (mut queue, (fault, printed)) = (lock(queue), staged);
-        if let Some(log) = queue.log.upgrade() {
-            lock(&log).append(&printed, tag(job.kernel.number, ticket));
+    unsafe fn launch(
+        &self,
+        queue: &Self::Queue,
+        job: Job<'_>,
+        (fault, printed): Self::Staged,
+        slots: Option<Slots<'_, Self>>,
+        ticket: Ticket,
+    ) -> Result<()> {
+        let kernel = job.kernel.number;
+        if let Some(log) = lock(queue).log.upgrade() {
+            lock(&log).append(&printed, tag(kernel, ticket));
         }
-        if let Some(fault) = fault {
-            queue.fault.get_or_insert((ticket, fault));
+        if let (Some(fault), Some(Slots { records, range })) = (fault, slots) {
+            let mut records = lock(records);
+            let index = records.last().map_or(0, |last| last.index + 1).max(range.start);
+            if index < range.end {
+                records.push(Recorded { index, kernel, fault });
+            }
         }
         Ok(())
     }
 
-    unsafe fn instantiate(&self, steps: &[Step], _record: u64) -> Result<(Self::Graph, bool)> {
-        Ok((steps.to_vec(), steps.iter().any(|step| matches!(step, Step::Launch(_)))))
+    unsafe fn instantiate(&self, steps: &[Step], _records: u64) -> Result<(Self::Graph, usize)> {
+        Ok((steps.to_vec(), steps.iter().filter(|step| step.is_launch()).count()))
     }
 
-    unsafe fn replay(&self, queue: &Self::Queue, graph: &Self::Graph, ticket: Ticket) -> Result<()> {
+    unsafe fn replay(
+        &self,
+        queue: &Self::Queue,
+        graph: &Self::Graph,
+        slots: Option<Slots<'_, Self>>,
+        ticket: Ticket,
+    ) -> Result<()> {
         // SAFETY: the caller's promise.
         graph.iter().try_for_each(|step| unsafe {
             match step {
                 Step::Move(change) => self.apply(queue, *change, [Memory::Device; 2]),
-                Step::Launch(saved) => saved.with(|job| self.launch(queue, job, self.stage(job)?.0, ticket)),
+                Step::Launch(saved) => saved.with(|job| {
+                    let slots = slots.as_ref().map(|slots| Slots { range: slots.range.clone(), ..*slots });
+                    self.launch(queue, job, self.stage(job)?.0, slots, ticket)
+                }),
             }
         })
     }
@@ -195,16 +217,11 @@ impl Backend for Simulator {
         Ok(())
     }
 
-    fn has_fault(&self, queue: &Self::Queue) -> Result<bool> {
-        Ok(lock(queue).fault.is_some())
+    fn new_records(&self, _: &Self::Queue, _count: usize) -> Result<Self::Records> {
+        Ok(Mutex::default())
     }
 
-    fn fault(&self, queue: &Self::Queue, _newest: Ticket) -> Result<Option<(Ticket, Fault)>> {
-        Ok(lock(queue).fault.clone())
-    }
-
-    fn clear_fault(&self, queue: &Self::Queue) -> Result<()> {
-        lock(queue).fault = None;
-        Ok(())
+    unsafe fn read_records(&self, records: &Self::Records, range: Range<usize>) -> Result<Vec<Recorded>> {
+        Ok(lock(records).iter().filter(|recorded| range.contains(&recorded.index)).cloned().gather())
     }
 }

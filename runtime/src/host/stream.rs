@@ -30,7 +30,9 @@ impl Drop for Lease {
 /// Work on different streams may overlap, except that two operations on overlapping memory, one of them writing, always
 /// run in the order they were issued. Dropping a stream or a buffer neither waits for nor disturbs queued work.
 ///
-/// A fault in a kernel comes back once: from the first wait on its stream, or the first host read that depends on it.
+/// A fault in a kernel comes back from a wait on its stream, and to each thread from a read of memory that it has
+/// reached, even through copies and other kernels. One that no thread gets is printed to stderr when the
+/// device is dropped or the process exits.
 ///
 /// ```
 /// # use warpsmith::prelude::*;
@@ -155,7 +157,8 @@ impl Stream {
     /// Waits for all work queued on this stream.
     ///
     /// # Errors
-    /// If one of its kernels faulted. Only the first fault since the last one reported is kept.
+    /// If one of its kernels faulted and no thread has had that fault, or this thread launched it and has not had it.
+    /// Faults come back one for each call, oldest first.
     pub fn synchronize(&self) -> Result<()> {
         self.refuse_capture("synchronize")?;
         self.device().engine().synchronize(self.lane())

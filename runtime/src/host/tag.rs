@@ -1,4 +1,4 @@
-//! The word by which a fault or a printed line names its launch, so that the host keeps nothing for each one.
+//! The word by which a fault names its kernel, and a printed line its launch.
 
 use super::order::Ticket;
 
@@ -10,10 +10,14 @@ pub fn tag(kernel: u32, ticket: Ticket) -> u64 {
     (ticket << KERNEL_BITS) | u64::from(kernel)
 }
 
+pub fn kernel_of(tag: u64) -> u32 {
+    (tag & KERNEL_MASK) as u32
+}
+
 /// The kernel's number and the ticket, which is the latest with those low bits up to `newest`.
 pub fn untag(tag: u64, newest: Ticket) -> (u32, Ticket) {
     let age = newest.wrapping_sub(tag >> KERNEL_BITS) & (u64::MAX >> KERNEL_BITS);
-    ((tag & KERNEL_MASK) as u32, newest.saturating_sub(age))
+    (kernel_of(tag), newest.saturating_sub(age))
 }
 
 #[cfg(test)]

@@ -39,7 +39,8 @@ impl Stream {
     /// Waits for this stream and for whatever writes `source`, and gives its contents.
     ///
     /// # Errors
-    /// If a kernel that this waited for faulted, or the host is out of memory.
+    /// If a fault that this thread has not had has reached `source`, or the host is out of memory. Otherwise as
+    /// [`synchronize`](Self::synchronize).
     pub fn download<T: Element>(&self, source: &(impl AsView<T> + ?Sized)) -> Result<Vec<T>> {
         self.refuse_capture("download")?;
         let source = source.as_view();
@@ -71,7 +72,7 @@ impl Stream {
     /// As [`download`](Self::download), into `data`. After a fault, what `data` holds is unspecified.
     ///
     /// # Errors
-    /// If the lengths differ, or a kernel that this waited for faulted.
+    /// If the lengths differ, and as `download`.
     pub fn download_into<T: Element>(&self, source: &(impl AsView<T> + ?Sized), data: &mut [T]) -> Result<()> {
         self.refuse_capture("download_into")?;
         let source = source.as_view();

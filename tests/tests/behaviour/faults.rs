@@ -1,5 +1,8 @@
 //! A failed check comes back as an error that says where and why, and the device goes on working.
 
+mod flow;
+mod lost;
+
 use std::sync::Barrier;
 use std::thread;
 
@@ -131,12 +134,13 @@ fn a_fault_follows_its_data_across_streams_and_spares_other_work() -> Result<()>
 }
 
 #[test]
-fn a_stream_keeps_its_first_fault() -> Result<()> {
+fn a_stream_gives_its_faults_in_order() -> Result<()> {
     let stream = stream();
     let mut out = stream.zeros(64)?;
     fail(&stream, &mut out)?;
     stream.launch(1, 64, divide_then_wait(i32::MIN, -1, &mut out))?;
     assert_delivers(stream.synchronize());
+    assert_eq!(fault_of(&stream.synchronize().unwrap_err()).kind(), FaultKind::Overflow);
     stream.synchronize()
 }
 
@@ -152,10 +156,10 @@ fn a_fault_outlives_its_stream_and_no_new_stream_inherits_it() -> Result<()> {
 }
 
 #[test]
-fn exactly_one_of_several_waiting_threads_gets_the_fault() -> Result<()> {
+fn of_several_threads_each_reader_gets_the_fault_and_at_most_one_waiter() -> Result<()> {
     let faulty = stream();
-    let mut out = faulty.zeros(64)?;
     for _ in 0..20 {
+        let mut out = faulty.zeros(64)?;
         fail(&faulty, &mut out)?;
         let (event, start) = (faulty.record()?, Barrier::new(4));
         let wait = |way| {
@@ -166,11 +170,12 @@ fn exactly_one_of_several_waiting_threads_gets_the_fault() -> Result<()> {
                 _ => stream().download(&out).map(drop),
             }
         };
-        let results = thread::scope(|scope| {
+        let [by_stream, by_event, reads @ ..] = thread::scope(|scope| {
             [0, 1, 2, 3].map(|way| scope.spawn(move || wait(way))).map(|waiter| waiter.join().unwrap())
         });
-        assert_eq!(results.iter().filter(|result| result.is_err()).count(), 1, "{results:?}");
-        assert_delivers(results.into_iter().collect::<Result<()>>());
+        assert!(by_stream.is_ok() || by_event.is_ok());
+        reads.into_iter().for_each(assert_delivers);
+        assert_delivers(faulty.synchronize());
     }
     Ok(())
 }

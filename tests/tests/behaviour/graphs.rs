@@ -118,12 +118,13 @@ fn a_fault_belongs_to_the_replay_that_made_it() -> Result<()> {
     first.replay(&graph)?;
     assert_eq!(second.download(&index)?, [1]);
 
-    // The stream's first fault is the one kept.
+    // A read gives the fault that reached its data, and counts the repeat.
     for bad in [77, 88] {
         first.fill(&mut index, bad)?;
         first.replay(&graph)?;
     }
-    assert!(second.download(&index).unwrap_err().to_string().contains("index is 77"));
+    let error = second.download(&index).unwrap_err().to_string();
+    assert!(error.contains("index is 88") && error.contains("1 other launch faulted"), "{error}");
     first.synchronize()
 }
 

@@ -1,5 +1,7 @@
 //! Choosing among candidate launches by timing them.
 
+use std::thread;
+
 use warpsmith::prelude::*;
 use warpsmith::{Error, Result};
 use warpsmith_tests::{device, stream};
@@ -43,23 +45,55 @@ fn the_best_is_a_candidate_that_ran() -> Result<()> {
 }
 
 #[test]
-fn the_simulator_runs_each_candidate_once_and_says_that_its_times_are_its_own() -> Result<()> {
+fn the_simulator_chooses_the_first_and_says_that_its_times_are_its_own() -> Result<()> {
     let stream = Device::simulator().default_stream();
     let mut total = stream.zeros(1)?;
     let tuning = stream.tune([100, 20, 3], |s, block| s.launch(1, block, count(&mut total)))?;
-    assert_eq!((tuning.best, stream.download(&total)?[0]), (100, 123));
+    assert_eq!(tuning.best, 100);
     assert!(tuning.to_string().lines().next().unwrap().ends_with("say nothing of a GPU"), "{tuning}");
     Ok(())
 }
 
+static RUNS: Global<u32> = Global::new(40);
+
+/// Faults unless this is the first run on its data, or if there is no element `at`.
+#[kernel]
+fn bump_once(values: &mut [u32], at: usize) {
+    assert!(atomic::add(RUNS.get(), 1) == 40 && values[0] == 7);
+    values[0] += 1;
+    values[at] += 1;
+}
+
 #[test]
-fn a_candidate_may_be_several_steps_and_reset_its_output() -> Result<()> {
+fn each_run_starts_from_the_same_data_which_is_left_as_it_was() -> Result<()> {
+    // The global is this device's alone.
+    let stream = Device::auto()?.default_stream();
+    let (mut values, mut pinned, mut other) = (stream.upload(&[7; 4])?, stream.device().pinned(2)?, stream.zeros(2)?);
+    pinned.write(..)?.fill(5);
+    let mut run = |s: &Stream, (start, at): (usize, usize)| {
+        s.launch(1, 1, bump_once(&mut values.slice_mut(start..), at))?;
+        s.copy(&values.slice(..2), &mut pinned)?;
+        s.fill(&mut other.slice_mut(1..), 9)?;
+        s.launch(1, 1, count(&mut values.slice_mut(at..=at)))
+    };
+    stream.tune([(0, 1), (1, 2), (0, 3)], &mut run)?;
+    let faults = stream.tune([(0, 1), (2, 3)], &mut run).unwrap_err();
+    assert_eq!(faults.fault().map(Fault::kind), Some(FaultKind::OutOfBounds));
+    assert!(matches!(stream.tune([(0, 1), (0, 4)], &mut run), Err(Error::InvalidRange { .. })));
+
+    // Another thread would get any fault that still clung to the memory.
+    let read = || Result::<_>::Ok((stream.download(&values)?, pinned.read(..)?.to_vec(), stream.download(&other)?));
+    assert_eq!(thread::scope(|scope| scope.spawn(read).join().unwrap())?, (vec![7; 4], vec![5; 2], vec![0; 2]));
+    assert_eq!(stream.read_global(&RUNS)?, 40);
+    stream.device().synchronize()
+}
+
+#[test]
+fn tuning_work_in_place_and_then_launching_it_does_it_once() -> Result<()> {
     let stream = stream();
     let mut total = stream.zeros(1)?;
-    stream.tune([1, 4], |s, grid| {
-        s.fill(&mut total, 0)?;
-        s.launch(grid, 64 / grid, count(&mut total))
-    })?;
+    let best = stream.tune([1, 4], |s, grid| s.launch(grid, 64 / grid, count(&mut total)))?.best;
+    stream.launch(best, 64 / best, count(&mut total))?;
     assert_eq!(stream.download(&total)?, [64]);
     Ok(())
 }
@@ -117,7 +151,7 @@ mod gpu {
         let mut state = stream.zeros(1)?;
         let tuning = stream.tune([1_000_000, 1, 100_000], |s, rounds| s.launch(1, 1, churn(&mut state, rounds)))?;
         println!("{tuning}");
-        assert_eq!(tuning.best, 1, "{tuning}");
+        assert_eq!((tuning.best, stream.download(&state)?[0]), (1, 0), "{tuning}");
         Ok(())
     }
 }

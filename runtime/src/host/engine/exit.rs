@@ -1,4 +1,4 @@
-//! Showing the output of devices that are still alive when the process exits.
+//! Showing the output and the faults of devices that are still alive when the process exits.
 
 use std::ffi::c_int;
 use std::mem;
@@ -7,7 +7,7 @@ use std::sync::{Mutex, Weak};
 use crate::host::lock;
 
 pub trait Flush: Send + Sync {
-    /// Waits for all that prints, and shows its output.
+    /// Waits for all that prints or may fault, and shows what no wait has.
     fn flush(&self);
 }
 

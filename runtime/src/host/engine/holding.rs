@@ -2,14 +2,14 @@
 //!
 //! A replay waits for a conflicting call, which will end, and is refused by a conflicting guard, which may not.
 
-use std::sync::{Arc, MutexGuard, PoisonError};
+use std::sync::{MutexGuard, PoisonError};
 
 use super::Ordered;
 use super::blocks::Holder;
 use super::state::State;
 use crate::host::backend::Backend;
 use crate::host::lock;
-use crate::host::order::{Access, Mark};
+use crate::host::order::Access;
 use crate::{Error, Result};
 
 /// Keeps replays away from a running call's memory.
@@ -51,23 +51,19 @@ impl<B: Backend> Ordered<B> {
         }
     }
 
-    /// Waits for the queued work that conflicts with `access`, and delivers a fault that it depends on.
-    pub(super) fn settle(&self, access: &Access) -> Result<()> {
-        let marks = lock(&self.state).order.last_conflicts(access);
-        for mark in &marks {
-            let state = lock(&self.state);
-            if mark.ticket > state.order.finished(mark.lane) {
-                let (checkpoint, queue) = (state.checkpoint_after(mark), Arc::clone(state.queue(mark.lane)));
-                drop(state);
-                match checkpoint {
-                    Some(marker) => self.backend.synchronize_marker(&marker),
-                    None => self.backend.synchronize(&queue),
-                }?;
-                lock(&self.state).order.finish(mark);
-            }
+    /// Waits for the queued work that conflicts with `access`, and delivers a fault that has reached it.
+    pub(super) fn admit_host(&self, access: &Access) -> Result<()> {
+        let (marks, mut sample) = {
+            let mut state = lock(&self.state);
+            (state.order.last_conflicts(access), state.stains.sample(access))
+        };
+        marks.iter().try_for_each(|&mark| self.reach(mark, |channel| channel.checkpoints.after(mark.ticket)))?;
+        self.conclude(&marks)?;
+        self.deliver_from(&mut sample)?;
+        if access.writes {
+            // The thread has had every fault here, so what it leaves is its own, as with a launch.
+            lock(&self.state).stains.wipe(access);
         }
-        let reached = Mark::reach_of_all(&marks);
-        self.show(reached.iter().copied())?;
-        reached.iter().try_for_each(|&(lane, ticket)| self.deliver(lane, ticket))
+        Ok(())
     }
 }

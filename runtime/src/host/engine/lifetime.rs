@@ -47,6 +47,7 @@ impl<B: Backend> Ordered<B> {
     pub(super) unsafe fn disown(&self, allocation: AllocationId) -> Result<()> {
         let mut state = lock(&self.state);
         let Some(region) = state.blocks.release(allocation) else { return Ok(()) };
+        state.stains.release(allocation);
         if region.memory == Memory::Foreign {
             state.order.untrack(allocation);
             return Ok(());
@@ -69,10 +70,11 @@ impl<B: Backend> Ordered<B> {
         if state.retired.is_empty() {
             return Ok(());
         }
-        for lane in state.lanes() {
-            if !self.backend.is_idle(state.queue(lane))? {
+        while let Some(head) = state.order.lanes.any_busy() {
+            if !self.backend.is_idle(state.queue(head.lane))? {
                 return Ok(());
             }
+            state.order.lanes.finish(head);
         }
         let retired = mem::take(&mut state.retired);
         drop(state);
@@ -81,14 +83,14 @@ impl<B: Backend> Ordered<B> {
     }
 
     fn sweep(&self) -> Result<()> {
-        let (retired, mut lanes) = {
+        let (retired, lanes) = {
             let mut state = lock(&self.state);
-            (mem::take(&mut state.retired), state.lanes())
+            (mem::take(&mut state.retired), state.order.lanes.all_busy())
         };
         if retired.is_empty() {
             return Ok(());
         }
-        lanes.try_for_each(|lane| self.drain(lane).map(drop))?;
+        lanes.into_iter().try_for_each(|lane| self.drain(lane).map(drop))?;
         // SAFETY: every queue was waited for after these were retired.
         unsafe { self.free_all(retired) }
     }

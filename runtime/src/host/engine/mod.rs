@@ -7,7 +7,9 @@
 
 mod blocks;
 mod checkpoints;
+mod delivery;
 mod exit;
+mod faults;
 mod holding;
 mod lifetime;
 mod logs;
@@ -21,6 +23,7 @@ use std::any::Any;
 use std::sync::Arc;
 use std::time::Duration;
 
+use self::faults::Sample;
 pub use self::ordered::Ordered;
 use super::backend::{Job, Memory, Move, Step};
 use super::order::{Access, AllocationId, Lane, Mark};
@@ -31,11 +34,20 @@ pub struct Point {
     mark: Mark,
     /// The back end's own marker.
     marker: Box<dyn Any + Send + Sync>,
+    /// Keeps the lane's faults from being moved elsewhere.
+    _token: Arc<()>,
+}
+
+/// A download that has finished, and whose faults have yet to be delivered.
+pub struct Fetched {
+    mark: Mark,
+    sample: Sample,
 }
 
 /// Steps that a back end has made ready to replay.
 pub struct Instance {
-    can_fault: bool,
+    /// How many of its launches may fault.
+    fallible: usize,
     prints: bool,
     /// The back end's own graph.
     graph: Box<dyn Any + Send + Sync>,
@@ -46,18 +58,18 @@ pub struct Instance {
 /// An access is "borrowed" if it lies in a live allocation of this engine, and its caller holds a Rust borrow of those
 /// bytes, a mutable one if it writes. Its bytes are device addresses.
 ///
-/// A wait that can deliver a fault first shows the output of all that it covers.
+/// A wait that can deliver a fault first shows the output of all that it covers. `faults` says which it delivers.
 pub trait Engine: Send + Sync {
     fn open_lane(&self) -> Result<Lane>;
-    /// Lets `lane` serve another stream once its work is done and its faults are delivered.
+    /// Lets `lane` serve another stream once its work is done and its output shown.
     fn close_lane(&self, lane: Lane);
 
     /// The back end's own queue.
     fn queue(&self, lane: Lane) -> Arc<dyn Any + Send + Sync>;
-    /// Queues nothing, but orders it as an operation that makes the borrowed `accesses`.
+    /// Queues nothing, but orders it as a launch that makes the borrowed `accesses`.
     fn claim(&self, lane: Lane, accesses: &[Access]) -> Result<()>;
 
-    /// Waits for `lane`, and delivers its fault.
+    /// Waits for `lane`, and delivers one of its faults.
     fn synchronize(&self, lane: Lane) -> Result<()>;
     /// Waits for every lane, and delivers one fault.
     fn synchronize_all(&self) -> Result<()>;
@@ -83,9 +95,12 @@ pub trait Engine: Send + Sync {
     /// The caller must be an owner, and not use the allocation again.
     unsafe fn release(&self, allocation: AllocationId) -> Result<()>;
 
-    /// Waits for the work that conflicts with a borrowed `access`, and delivers a fault that it depends on. If this
-    /// succeeds, conflicting replays are refused until `unguard`.
+    /// Waits for the work that conflicts with a borrowed `access`, and delivers a fault that has reached it. If
+    /// this succeeds, conflicting replays are refused until `unguard`.
     fn guard(&self, access: &Access) -> Result<()>;
+
+    /// Delivers a fault that is already known to have reached `access`, and waits for nothing.
+    fn inspect(&self, access: &Access) -> Result<()>;
 
     /// Refuses replays as `guard` does, but waits for nothing.
     fn reserve(&self, access: &Access);
@@ -98,15 +113,18 @@ pub trait Engine: Send + Sync {
     /// `to` must be borrowed, and `from` readable for as many bytes.
     unsafe fn upload(&self, lane: Lane, from: *const u8, to: Access) -> Result<()>;
 
-    /// Waits for `lane`, copying `from` if it is not empty. The caller must `settle` the mark.
+    /// Waits for `lane`, copying `from` if it is not empty. The caller must `settle` the result.
     ///
     /// # Safety
     /// `from` must be borrowed, and `to` writable for as many bytes.
-    unsafe fn fetch(&self, lane: Lane, from: Option<Access>, to: *mut u8) -> Result<Mark>;
+    unsafe fn fetch(&self, lane: Lane, from: Option<Access>, to: *mut u8) -> Result<Fetched>;
 
-    /// Shows the output and delivers a fault that a finished operation depends on. This locks stdout and runs users'
-    /// formatting code, so the caller must hold no lock.
-    fn settle(&self, mark: &Mark) -> Result<()>;
+    /// Shows the output, and delivers a fault that has reached the bytes or else one of the lane's. This locks stdout
+    /// and runs users' formatting code, so the caller must hold no lock.
+    fn settle(&self, fetched: &mut Fetched) -> Result<()>;
+
+    /// Notes that `to` now holds the bytes of a download from another engine, which has settled it.
+    fn inherit(&self, fetched: Fetched, to: &Access);
 
     /// `fetch`, then `settle`.
     ///
@@ -114,7 +132,7 @@ pub trait Engine: Send + Sync {
     /// As for `fetch`.
     unsafe fn download(&self, lane: Lane, from: Option<Access>, to: *mut u8) -> Result<()> {
         // SAFETY: the caller's promise.
-        self.settle(&unsafe { self.fetch(lane, from, to) }?)
+        self.settle(&mut unsafe { self.fetch(lane, from, to) }?)
     }
 
     /// Queues `moves` as one operation.
@@ -123,12 +141,19 @@ pub trait Engine: Send + Sync {
     /// `accesses` must be borrowed, and cover them: a source and a destination, or one range that is both.
     unsafe fn apply(&self, lane: Lane, moves: &[Move], accesses: &[Access]) -> Result<()>;
 
+    /// Queues a copy that borrows nothing, and so is kept apart from the host's use of the memory as a replay is.
+    ///
     /// # Safety
-    /// Each job's arguments must suit its kernel. `record` must be `REPORT_BYTES` of zeros that only this graph uses.
-    unsafe fn instantiate(&self, steps: &[Step], record: u64) -> Result<Instance>;
+    /// The two must have the same size, lie in live allocations, and not overlap.
+    unsafe fn copy_unborrowed(&self, lane: Lane, from: Access, to: Access) -> Result<()>;
 
     /// # Safety
-    /// `accesses` must lie in live allocations, and cover the instance's steps and a write of its record.
+    /// Each job's arguments must suit its kernel. `records` must be `REPORT_BYTES` of zeros for each launch, which only
+    /// this graph uses.
+    unsafe fn instantiate(&self, steps: &[Step], records: u64) -> Result<Instance>;
+
+    /// # Safety
+    /// `accesses` must lie in live allocations, and cover the instance's steps. The last must be a write of its records.
     unsafe fn replay(&self, lane: Lane, instance: &Instance, accesses: &[Access]) -> Result<()>;
 
     /// Compiles what `job` needs, and runs nothing.

@@ -1,86 +1,98 @@
-//! The one implementation of [`Engine`], and the delivery of faults.
-//!
-//! A lane keeps its first fault until a wait delivers it. Launches queued on that lane meanwhile still run, and their
-//! faults are not kept.
+//! The one implementation of [`Engine`].
 
 use std::any::Any;
-use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Condvar, Mutex, Once, Weak};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, Once, Weak};
 use std::time::Duration;
 
 use super::blocks::Holder;
-use super::state::State;
-use super::{Engine, Instance, Point};
+use super::delivery::fail_with;
+use super::exit::{self, Flush};
+use super::state::{State, Work};
+use super::{Engine, Fetched, Instance, Point};
 use crate::Result;
 use crate::host::backend::{Backend, Job, Memory, Move, Region, Step};
 use crate::host::lock;
-use crate::host::order::{Access, AllocationId, Lane, Mark, Ticket};
+use crate::host::order::{Access, AllocationId, Lane, Mark};
 use crate::lean::{Each, Gather};
+
+/// How many closed lanes are looked at before a new one is made.
+const REUSE_ATTEMPTS: usize = 4;
 
 pub struct Ordered<B: Backend> {
     pub(super) state: Mutex<State<B>>,
     /// Wakes the replays that wait for a call to let go of its memory.
     pub(super) call_ended: Condvar,
     pub(super) backend: B,
-    /// Whether there may be a log, so that other waits need not take the lock to see. Written under the lock.
-    pub(super) has_output: AtomicBool,
-    /// Hands `this` to the exit handler when something first prints.
-    pub(super) watched: Once,
-    pub(super) this: Weak<Self>,
+    watched: Once,
+    this: Weak<Self>,
 }
 
 impl<B: Backend> Ordered<B> {
     pub fn new(backend: B) -> Result<Arc<Self>> {
-        let state = Mutex::new(State::new(&backend)?);
-        Ok(Arc::new_cyclic(|this| Self {
-            state,
-            call_ended: Condvar::new(),
-            backend,
-            has_output: AtomicBool::new(false),
-            watched: Once::new(),
-            this: this.clone(),
-        }))
+        let (state, call_ended, watched) = (Mutex::new(State::new(&backend)?), Condvar::new(), Once::new());
+        Ok(Arc::new_cyclic(|this| Self { state, call_ended, backend, watched, this: this.clone() }))
+    }
+
+    /// Hands this to the exit handler, the first time that something prints or may fault.
+    #[inline]
+    pub(super) fn watch_exit(&self) {
+        self.watched.call_once(|| exit::watch(self.this.clone()));
     }
 
     /// Admits an operation that the caller then runs to its end, outside the lock.
-    fn begin(&self, lane: Lane, accesses: &[Access]) -> Result<(Arc<B::Queue>, Mark)> {
-        let mut state = lock(&self.state);
-        state.admit(&self.backend, lane, accesses, false)?;
-        Ok((Arc::clone(state.queue(lane)), state.order.head(lane).clone()))
+    fn begin(&self, state: &mut State<B>, lane: Lane, accesses: &[Access]) -> Result<(Arc<B::Queue>, Mark)> {
+        Ok((Arc::clone(state.queue(lane)), state.admit(&self.backend, lane, accesses)?))
     }
 
     /// Waits for all that is queued on `lane`, and gives its end.
     pub(super) fn drain(&self, lane: Lane) -> Result<Mark> {
-        let (queue, mark) = self.begin(lane, &[])?;
+        let (queue, mark) = self.begin(&mut lock(&self.state), lane, &[])?;
         self.backend.synchronize(&queue)?;
-        lock(&self.state).order.finish(&mark);
+        lock(&self.state).order.lanes.finish(mark);
         Ok(mark)
     }
 
-    /// Fails with `lane`'s fault if it arose at or before `ticket`, which has finished.
-    pub(super) fn deliver(&self, lane: Lane, ticket: Ticket) -> Result<()> {
-        let queue = {
-            let state = lock(&self.state);
-            if state.order.is_clean(lane, ticket) {
-                return Ok(());
-            }
-            Arc::clone(state.queue(lane))
-        };
-        let faulted = self.backend.has_fault(&queue)?;
+    /// Readies a closed lane for a new stream, and says whether it could without waiting.
+    fn reopen(&self, lane: Lane) -> Result<bool> {
         let mut state = lock(&self.state);
-        if faulted {
-            // A later launch may be writing the record still. Under the lock, none can start and no other thread can
-            // take the same fault.
-            self.backend.synchronize(&queue)?;
-            let newest = state.order.head(lane).ticket;
-            if let Some((_, fault)) = self.backend.fault(&queue, newest)?.filter(|&(culprit, _)| culprit <= ticket) {
-                self.backend.clear_fault(&queue)?;
-                state.order.set_clean(lane, newest);
-                return Err(fault.into());
-            }
+        if !self.backend.is_idle(state.queue(lane))? {
+            return Ok(false);
         }
-        state.order.set_clean(lane, ticket);
-        Ok(())
+        let head = state.order.lanes.head(lane);
+        state.order.lanes.finish(head);
+        drop(state);
+        self.check(head)?;
+        Ok(lock(&self.state).reopen(lane))
+    }
+
+    /// # Safety
+    /// As [`Engine::apply`], where the lock may stand in for the borrows.
+    unsafe fn queue_moves(
+        &self,
+        mut state: MutexGuard<'_, State<B>>,
+        lane: Lane,
+        moves: &[Move],
+        accesses: &[Access],
+    ) -> Result<()> {
+        let sides = [0, accesses.len() - 1].each(|side| state.blocks.memory(&accesses[side]));
+        let mark = state.admit(&self.backend, lane, accesses)?;
+        // SAFETY: the queue follows all earlier conflicts, and later ones, freeing included, will follow it.
+        moves.iter().try_for_each(|&change| unsafe { self.backend.apply(state.queue(lane), change, sides) })?;
+        match accesses {
+            [from, to] => {
+                let sample = state.stains.sample(from);
+                state.stains.paste(sample, to);
+            }
+            _ => state.stains.wipe(&accesses[0]),
+        }
+        state.add_checkpoint(&self.backend, mark, accesses)
+    }
+
+    /// Checks the marks that queuing some work has made `overdue`.
+    #[inline]
+    fn catch_up(&self, state: MutexGuard<'_, State<B>>, overdue: Vec<Mark>) -> Result<()> {
+        drop(state);
+        overdue.into_iter().try_for_each(|mark| self.check(mark))
     }
 
     fn marker(point: &Point) -> &B::Marker {
@@ -88,9 +100,24 @@ impl<B: Backend> Ordered<B> {
     }
 }
 
+impl<B: Backend> Flush for Ordered<B> {
+    fn flush(&self) {
+        self.show_everything();
+        self.print_unseen_faults();
+    }
+}
+
 impl<B: Backend> Engine for Ordered<B> {
     fn open_lane(&self) -> Result<Lane> {
-        lock(&self.state).open_lane(&self.backend)
+        let attempts = lock(&self.state).closed.len().min(REUSE_ATTEMPTS);
+        for _ in 0..attempts {
+            let Some(lane) = lock(&self.state).closed.pop_front() else { break };
+            if self.reopen(lane).inspect_err(|_| self.close_lane(lane))? {
+                return Ok(lane);
+            }
+            self.close_lane(lane);
+        }
+        lock(&self.state).add_lane(&self.backend)
     }
 
     fn close_lane(&self, lane: Lane) {
@@ -102,43 +129,49 @@ impl<B: Backend> Engine for Ordered<B> {
     }
 
     fn claim(&self, lane: Lane, accesses: &[Access]) -> Result<()> {
-        lock(&self.state).issue(&self.backend, lane, accesses, false, |_, _| Ok(()))
+        let (mut state, work) = (lock(&self.state), Work { accesses, data: accesses, reporting: 0 });
+        let overdue = state.run(&self.backend, lane, work, |_, _, _| Ok(()))?;
+        self.catch_up(state, overdue)
     }
 
     fn synchronize(&self, lane: Lane) -> Result<()> {
         let mark = self.drain(lane)?;
-        self.show(mark.reach())?;
+        self.conclude(&[mark])?;
         self.sweep_if_idle()?;
-        self.deliver(lane, mark.ticket)
+        self.deliver(mark)
     }
 
     fn synchronize_all(&self) -> Result<()> {
-        let lanes = lock(&self.state).lanes();
-        let ends = lanes.map(|lane| self.drain(lane).map(|end| (lane, end.ticket))).try_gather()?;
-        self.show(ends.iter().copied())?;
+        let (lanes, ticket) = {
+            let state = &mut *lock(&self.state);
+            let mut lanes = state.order.lanes.all_busy();
+            lanes.extend(state.logs.lanes());
+            (lanes, state.order.lanes.newest())
+        };
+        self.conclude(&lanes.into_iter().map(|lane| self.drain(lane)).try_gather()?)?;
         self.sweep_if_idle()?;
-        ends.iter().try_for_each(|&(lane, ticket)| self.deliver(lane, ticket))
+        self.check_all(ticket)?;
+        fail_with(lock(&self.state).ledger.take_any(ticket))
     }
 
     fn record(&self, lane: Lane) -> Result<Point> {
         let marker = Box::new(self.backend.new_marker(true)?);
         let state = lock(&self.state);
         self.backend.record(state.queue(lane), &marker)?;
-        Ok(Point { mark: state.order.head(lane).clone(), marker })
+        Ok(Point { mark: state.order.lanes.head(lane), marker, _token: Arc::clone(&state.channels[lane.0].token) })
     }
 
     fn wait(&self, lane: Lane, point: &Point) -> Result<()> {
         let mut state = lock(&self.state);
         self.backend.wait(state.queue(lane), Self::marker(point))?;
-        state.order.follow(lane, &point.mark);
+        state.order.lanes.follow(lane, point.mark);
         Ok(())
     }
 
     fn synchronize_point(&self, point: &Point) -> Result<()> {
         self.backend.synchronize_marker(Self::marker(point))?;
-        lock(&self.state).order.finish(&point.mark);
-        self.show(point.mark.reach())?;
-        self.deliver(point.mark.lane, point.mark.ticket)
+        self.conclude(&[point.mark])?;
+        self.deliver(point.mark)
     }
 
     fn elapsed(&self, start: &Point, end: &Point) -> Result<Duration> {
@@ -168,7 +201,11 @@ impl<B: Backend> Engine for Ordered<B> {
     fn guard(&self, access: &Access) -> Result<()> {
         // Held first, so that no replay can slip in behind the work that is waited for.
         self.reserve(access);
-        self.settle(access).inspect_err(|_| lock(&self.state).blocks.let_go(access, Holder::Guard))
+        self.admit_host(access).inspect_err(|_| lock(&self.state).blocks.let_go(access, Holder::Guard))
+    }
+
+    fn inspect(&self, access: &Access) -> Result<()> {
+        fail_with(lock(&self.state).stains.sample(access).take_fault())
     }
 
     fn reserve(&self, access: &Access) {
@@ -182,43 +219,60 @@ impl<B: Backend> Engine for Ordered<B> {
     unsafe fn upload(&self, lane: Lane, from: *const u8, to: Access) -> Result<()> {
         let accesses = std::slice::from_ref(&to);
         let _held = self.hold(accesses);
-        let (queue, mark) = self.begin(lane, accesses)?;
+        let (queue, mark) = self.begin(&mut lock(&self.state), lane, accesses)?;
         // SAFETY: the queue follows all earlier conflicts, and the borrow and hold keep later ones from being issued.
         unsafe { self.backend.upload(&queue, from, to.bytes.start, to.size()) }?;
-        lock(&self.state).order.finish(&mark);
+        let mut state = lock(&self.state);
+        state.order.lanes.finish(mark);
+        state.stains.wipe(&to);
         Ok(())
     }
 
-    unsafe fn fetch(&self, lane: Lane, from: Option<Access>, to: *mut u8) -> Result<Mark> {
+    unsafe fn fetch(&self, lane: Lane, from: Option<Access>, to: *mut u8) -> Result<Fetched> {
         let _held = self.hold(from.as_slice());
-        let (queue, mark) = self.begin(lane, from.as_slice())?;
+        let mut state = lock(&self.state);
+        let (queue, mark) = self.begin(&mut state, lane, from.as_slice())?;
+        let sample = from.as_ref().map(|from| state.stains.sample(from)).unwrap_or_default();
+        drop(state);
         match &from {
             // SAFETY: as in `upload`.
             Some(from) => unsafe { self.backend.download(&queue, from.bytes.start, to, from.size()) }?,
             None => self.backend.synchronize(&queue)?,
         }
-        lock(&self.state).order.finish(&mark);
-        Ok(mark)
+        Ok(Fetched { mark, sample })
     }
 
-    fn settle(&self, mark: &Mark) -> Result<()> {
-        self.show(mark.reach())?;
-        mark.reach().try_for_each(|(lane, ticket)| self.deliver(lane, ticket))
+    fn settle(&self, Fetched { mark, sample }: &mut Fetched) -> Result<()> {
+        self.conclude(&[*mark])?;
+        // The lane goes first, so that an error counts all the repeats that this call has waited for.
+        self.check(*mark)?;
+        self.deliver_from(sample)?;
+        self.deliver(*mark)
+    }
+
+    fn inherit(&self, fetched: Fetched, to: &Access) {
+        lock(&self.state).stains.paste(fetched.sample, to);
     }
 
     unsafe fn apply(&self, lane: Lane, moves: &[Move], accesses: &[Access]) -> Result<()> {
-        let mut state = lock(&self.state);
-        let sides = [0, accesses.len() - 1].each(|side| state.blocks.memory(&accesses[side]));
-        state.issue(&self.backend, lane, accesses, false, |queue, _| {
-            // SAFETY: the queue follows all earlier conflicts, and later ones, freeing included, will follow it.
-            moves.iter().try_for_each(|&change| unsafe { self.backend.apply(queue, change, sides) })
-        })
+        // SAFETY: the caller's promise.
+        unsafe { self.queue_moves(lock(&self.state), lane, moves, accesses) }
     }
 
-    unsafe fn instantiate(&self, steps: &[Step], record: u64) -> Result<Instance> {
+    unsafe fn copy_unborrowed(&self, lane: Lane, from: Access, to: Access) -> Result<()> {
+        let copy = Move::Copy { from: from.bytes.start, to: to.bytes.start, bytes: to.size() };
+        let accesses = [Access { writes: false, ..from }, Access { writes: true, ..to }];
+        // SAFETY: the caller's promise, and the host is not using the memory.
+        unsafe { self.queue_moves(self.lock_unheld(&accesses)?, lane, &[copy], &accesses) }
+    }
+
+    unsafe fn instantiate(&self, steps: &[Step], records: u64) -> Result<Instance> {
         // SAFETY: the caller's promise.
-        let (graph, can_fault) = unsafe { self.backend.instantiate(steps, record) }?;
-        Ok(Instance { can_fault, prints: steps.iter().any(Step::prints), graph: Box::new(graph) })
+        let (graph, fallible) = unsafe { self.backend.instantiate(steps, records) }?;
+        if fallible > 0 {
+            self.watch_exit();
+        }
+        Ok(Instance { fallible, prints: steps.iter().any(Step::prints), graph: Box::new(graph) })
     }
 
     unsafe fn replay(&self, lane: Lane, instance: &Instance, accesses: &[Access]) -> Result<()> {
@@ -227,10 +281,12 @@ impl<B: Backend> Engine for Ordered<B> {
         if instance.prints {
             self.expect_output(&mut state, lane)?;
         }
-        state.issue(&self.backend, lane, accesses, instance.can_fault, |queue, ticket| {
-            // SAFETY: as in `apply`. The host is not using the memory, and the lock keeps other replays out.
-            unsafe { self.backend.replay(queue, graph, ticket) }
-        })
+        let work = Work { accesses, data: &accesses[..accesses.len() - 1], reporting: instance.fallible };
+        let overdue = state.run(&self.backend, lane, work, |queue, slots, ticket| {
+            // SAFETY: as in `queue_moves`. The host is not using the memory, and the lock keeps other replays out.
+            unsafe { self.backend.replay(queue, graph, slots, ticket) }
+        })?;
+        self.catch_up(state, overdue)
     }
 
     fn prepare(&self, job: Job<'_>) -> Result<crate::Occupancy> {
@@ -240,14 +296,19 @@ impl<B: Backend> Engine for Ordered<B> {
     unsafe fn launch(&self, lane: Lane, job: Job<'_>, accesses: &[Access]) -> Result<()> {
         let _held = B::STAGING_RUNS.then(|| self.hold(accesses));
         // SAFETY: the caller's promise.
-        let (staged, can_fault) = unsafe { self.backend.stage(job) }?;
+        let (staged, reports) = unsafe { self.backend.stage(job) }?;
+        if reports {
+            self.watch_exit();
+        }
         let mut state = lock(&self.state);
         if job.kernel.prints {
             self.expect_output(&mut state, lane)?;
         }
-        state.issue(&self.backend, lane, accesses, can_fault, |queue, ticket| {
-            // SAFETY: as in `apply`.
-            unsafe { self.backend.launch(queue, job, staged, ticket) }
-        })
+        let work = Work { accesses, data: accesses, reporting: usize::from(reports) };
+        let overdue = state.run(&self.backend, lane, work, |queue, slots, ticket| {
+            // SAFETY: as in `queue_moves`.
+            unsafe { self.backend.launch(queue, job, staged, slots, ticket) }
+        })?;
+        self.catch_up(state, overdue)
     }
 }

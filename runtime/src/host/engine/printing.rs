@@ -6,60 +6,50 @@
 use std::fmt;
 use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::atomic::Ordering;
 
 use super::Ordered;
-use super::exit::{self, Flush};
 use super::logs::Output;
 use super::state::State;
 use crate::Result;
 use crate::host::backend::Backend;
 use crate::host::kernels::Lowered;
 use crate::host::lock;
-use crate::host::order::{Lane, Mark, Ticket};
+use crate::host::order::{Lane, Mark};
 use crate::lean::Gather;
 
 impl<B: Backend> Ordered<B> {
     /// Comes just before an operation that prints is issued on `lane`.
     #[cold]
     pub(super) fn expect_output(&self, state: &mut State<B>, lane: Lane) -> Result<()> {
-        self.watched.call_once(|| exit::watch(self.this.clone()));
-        let (queue, ticket) = (state.queue(lane).clone(), state.order.head(lane).ticket + 1);
-        self.has_output.store(true, Ordering::Relaxed);
+        self.watch_exit();
+        let (queue, ticket) = (state.queue(lane).clone(), state.order.lanes.newest() + 1);
         state.logs.expect(&self.backend, lane, &queue, ticket)
     }
 
-    /// Shows what was printed up to each of the `finished` tickets.
-    #[inline]
-    pub(super) fn show(&self, finished: impl Iterator<Item = (Lane, Ticket)>) -> Result<()> {
-        if self.has_output.load(Ordering::Relaxed) { self.show_pending(&finished.gather()) } else { Ok(()) }
+    /// Shows what was printed up to the `finished` marks, and by all that they depend on.
+    pub(super) fn conclude(&self, finished: &[Mark]) -> Result<()> {
+        let mut state = lock(&self.state);
+        finished.iter().for_each(|&mark| state.cover(mark));
+        let is_due = state.logs.is_due();
+        drop(state);
+        if is_due { self.show_due() } else { Ok(()) }
     }
 
     #[cold]
-    fn show_pending(&self, finished: &[(Lane, Ticket)]) -> Result<()> {
-        if !lock(&self.state).logs.lanes().any(|lane| finished.iter().any(|&(covered, _)| covered == lane)) {
-            return Ok(());
-        }
+    fn show_due(&self) -> Result<()> {
         let mut stdout = io::stdout().lock();
-        let (outputs, result) = {
-            let mut state = lock(&self.state);
-            let taken = state.logs.take(&self.backend, finished);
-            self.has_output.store(state.logs.lanes().next().is_some(), Ordering::Relaxed);
-            taken
-        };
+        let (outputs, result) = lock(&self.state).logs.take(&self.backend);
         // Only `print!` is captured by tests.
         print!("{}", Unfailing(&text(&outputs)));
         let _ = stdout.flush();
         result
     }
-}
 
-impl<B: Backend> Flush for Ordered<B> {
-    fn flush(&self) {
+    /// Waits for all that prints, and shows its output.
+    pub(super) fn show_everything(&self) {
         let lanes = lock(&self.state).logs.lanes().gather();
         // A failure means that the device is lost, and its output with it.
-        let marks = lanes.iter().filter_map(|&lane| self.drain(lane).ok()).gather();
-        let _ = self.show_pending(&Mark::reach_of_all(&marks));
+        let _ = self.conclude(&lanes.iter().filter_map(|&lane| self.drain(lane).ok()).gather());
     }
 }
 

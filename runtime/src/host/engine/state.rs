@@ -1,33 +1,48 @@
-//! What an engine keeps under its lock: the order, and a queue for each of its lanes.
+//! What an engine keeps under its lock: the order, a queue for each of its lanes, and what is known of faults.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use super::blocks::Blocks;
 use super::checkpoints::Checkpoints;
+use super::faults::{Ledger, Records, Stains};
 use super::logs::Logs;
 use crate::Result;
-use crate::host::backend::{Backend, Region};
+use crate::host::backend::{Backend, Region, Slots};
 use crate::host::order::{Access, AllocationId, Lane, Mark, Order, Ticket, Wait};
 
-/// How many closed lanes are looked at before a new one is made.
-const REUSE_ATTEMPTS: usize = 4;
-
-struct Channel<B: Backend> {
+pub struct Channel<B: Backend> {
     queue: Arc<B::Queue>,
     /// What other lanes wait for.
     signal: B::Marker,
-    checkpoints: Checkpoints<B>,
+    pub checkpoints: Checkpoints<B>,
+    pub records: Records<B>,
+    /// Each of the lane's points holds a clone.
+    pub token: Arc<()>,
+}
+
+/// A launch or a replay.
+pub struct Work<'a> {
+    /// All that it must be ordered by.
+    pub accesses: &'a [Access],
+    /// Those of them that are the program's data.
+    pub data: &'a [Access],
+    /// How many of its launches report.
+    pub reporting: usize,
 }
 
 pub struct State<B: Backend> {
     pub order: Order,
     /// By lane.
-    channels: Vec<Channel<B>>,
+    pub channels: Vec<Channel<B>>,
     /// Lanes whose streams were dropped, oldest first. They stay, since allocations and events may still name them.
     pub closed: VecDeque<Lane>,
     pub blocks: Blocks,
     pub logs: Logs<B>,
+    pub stains: Stains,
+    pub ledger: Ledger,
+    /// The lanes that have records which have not been read.
+    pub unchecked: BTreeSet<Lane>,
     /// Memory that the host sees and nothing owns, which queued work may still be using.
     pub retired: Vec<Region>,
     /// How many threads wait to replay until a call ends.
@@ -42,6 +57,9 @@ impl<B: Backend> State<B> {
             closed: VecDeque::new(),
             blocks: Blocks::default(),
             logs: Logs::new(),
+            stains: Stains::default(),
+            ledger: Ledger::default(),
+            unchecked: BTreeSet::new(),
             retired: Vec::new(),
             waiting_replays: 0,
         };
@@ -51,77 +69,79 @@ impl<B: Backend> State<B> {
         Ok(state)
     }
 
-    pub fn lanes(&self) -> impl Iterator<Item = Lane> + use<B> {
-        (0..self.channels.len()).map(Lane)
-    }
-
     pub fn queue(&self, lane: Lane) -> &Arc<B::Queue> {
         &self.channels[lane.0].queue
     }
 
-    pub fn open_lane(&mut self, backend: &B) -> Result<Lane> {
-        for _ in 0..self.closed.len().min(REUSE_ATTEMPTS) {
-            let lane = self.closed[0];
-            if self.is_spent(backend, lane)? {
-                self.closed.pop_front();
-                self.order.reset(lane);
-                return Ok(lane);
-            }
-            self.closed.rotate_left(1);
-        }
-        self.add_lane(backend)
-    }
-
-    fn add_lane(&mut self, backend: &B) -> Result<Lane> {
+    pub fn add_lane(&mut self, backend: &B) -> Result<Lane> {
         self.channels.push(Channel {
             queue: Arc::new(backend.new_queue()?),
             signal: backend.new_marker(false)?,
             checkpoints: Checkpoints::new(),
+            records: Records::new(),
+            token: Arc::default(),
         });
-        Ok(self.order.add_lane())
+        Ok(self.order.lanes.add())
     }
 
-    /// Whether a new stream on `lane` would inherit no work, output or fault.
-    fn is_spent(&mut self, backend: &B, lane: Lane) -> Result<bool> {
-        if self.logs.lanes().any(|printer| printer == lane) || !backend.is_idle(self.queue(lane))? {
-            return Ok(false);
+    /// Readies a closed lane, whose work has finished and been checked, for a new stream. Says whether it could: that
+    /// stream must inherit no output, and an event of the old one must still find its faults.
+    pub fn reopen(&mut self, lane: Lane) -> bool {
+        let may_show = self.logs.has(lane) || (self.order.lanes.has_dependencies(lane) && !self.logs.is_empty());
+        if may_show || (Arc::strong_count(&self.channels[lane.0].token) > 1 && self.ledger.has_entries(lane)) {
+            return false;
         }
-        let head = self.order.head(lane).clone();
-        self.order.finish(&head);
-        for (lane, ticket) in head.reach() {
-            if !self.order.is_clean(lane, ticket) && backend.has_fault(self.queue(lane))? {
-                return Ok(false);
-            }
-            self.order.set_clean(lane, ticket);
-        }
-        Ok(true)
+        self.ledger.disown(lane);
+        self.cover(self.order.lanes.head(lane));
+        true
     }
 
-    /// Queues the waits that an operation needs, and gives its ticket.
-    pub fn admit(&mut self, backend: &B, lane: Lane, accesses: &[Access], can_fault: bool) -> Result<Ticket> {
-        self.order.admit(lane, accesses, can_fault, |wait| queue_wait(backend, &self.channels, wait))
+    /// Notes that a wait has seen `mark` finish, which makes the output of all that it depends on due.
+    pub fn cover(&mut self, mark: Mark) {
+        self.order.lanes.cover(mark, |reached| self.logs.cover(reached));
     }
 
-    /// Admits an operation, and has `queue` put it on the lane.
-    pub fn issue(
+    /// Queues the waits that an operation needs, and gives it its ticket.
+    #[inline]
+    pub fn admit(&mut self, backend: &B, lane: Lane, accesses: &[Access]) -> Result<Mark> {
+        self.order.admit(lane, accesses, |wait| queue_wait(backend, &self.channels, wait))
+    }
+
+    /// Admits `work`, and has `queue` put it on the lane. Gives how far lanes must now be checked, outside the lock.
+    #[inline]
+    pub fn run(
         &mut self,
         backend: &B,
         lane: Lane,
-        accesses: &[Access],
-        can_fault: bool,
-        queue: impl FnOnce(&B::Queue, Ticket) -> Result<()>,
-    ) -> Result<()> {
-        let ticket = self.admit(backend, lane, accesses, can_fault)?;
+        Work { accesses, data, reporting }: Work<'_>,
+        queue: impl FnOnce(&B::Queue, Option<Slots<'_, B>>, Ticket) -> Result<()>,
+    ) -> Result<Vec<Mark>> {
+        let mark = self.admit(backend, lane, accesses)?;
         let channel = &mut self.channels[lane.0];
-        queue(&channel.queue, ticket)?;
-        if self.blocks.host_sees(accesses) {
-            channel.checkpoints.add(backend, &channel.queue, ticket, self.order.finished(lane))?;
-        }
-        Ok(())
+        let overdue = if reporting == 0 {
+            queue(&channel.queue, None, mark.ticket)?;
+            self.stains.spread(data, None)
+        } else {
+            if !channel.records.has_unchecked() {
+                self.unchecked.insert(lane);
+            }
+            let run = |slots: Slots<'_, B>| queue(&channel.queue, Some(slots), mark.ticket);
+            let (suspect, full) = channel.records.serve((backend, &channel.queue), mark, (reporting, data), run)?;
+            let mut overdue = self.stains.spread(data, Some(suspect));
+            overdue.extend(full);
+            overdue
+        };
+        self.add_checkpoint(backend, mark, accesses).map(|()| overdue)
     }
 
-    pub fn checkpoint_after(&self, mark: &Mark) -> Option<Arc<B::Marker>> {
-        self.channels[mark.lane.0].checkpoints.after(mark.ticket)
+    /// Follows the operation `mark`, which has just been queued.
+    #[inline]
+    pub fn add_checkpoint(&mut self, backend: &B, mark: Mark, accesses: &[Access]) -> Result<()> {
+        if self.blocks.host_sees(accesses) {
+            let channel = &mut self.channels[mark.lane.0];
+            channel.checkpoints.add(backend, &channel.queue, mark.ticket, self.order.lanes.finished(mark.lane))?;
+        }
+        Ok(())
     }
 
     /// Gives a lane on which the allocation may be freed.

@@ -48,12 +48,12 @@ fn line<T>(result: Result<T>) -> Option<u32> {
 }
 
 #[test]
-fn the_first_fault_comes_back_once_and_names_its_kernel() -> Result<()> {
+fn each_fault_comes_back_once_with_its_repeats_and_names_its_kernel() -> Result<()> {
     let (a, b, mut good, mut bad) = setup();
     (0..100).try_for_each(|_| a.launch(1, 1, probe::<1>(&mut good)))?;
     a.launch(1, 1, probe::<2>(&mut bad))?;
     (0..100).try_for_each(|_| a.launch(1, 1, probe::<3>(&mut bad)))?;
-    assert_eq!([line(b.synchronize()), line(a.synchronize()), line(a.synchronize())], [None, Some(2), None]);
+    assert_eq!([&b, &a, &a, &a].map(|stream| line(stream.synchronize())), [None, Some(2), Some(3), None]);
     a.launch_over(5, probe::<3>(&mut bad))?;
     assert_eq!([line(a.download(&good)), line(a.download(&bad))], [Some(3), None]);
     Ok(())

@@ -65,7 +65,8 @@ impl<'env> Lender<'env> {
     /// A [`DevicePtr`] to `buffer.as_view()` or `buffer.slice(range)`.
     ///
     /// # Errors
-    /// If the view is of another device or its range does not fit, or either stream is capturing.
+    /// If the view is of another device or its range does not fit, or either stream is capturing. Also if a wait has
+    /// found a fault that reached the view, and this thread has not had it.
     pub fn ptr<T: Element>(&self, view: View<'env, T>) -> Result<Lent<'_, T>> {
         self.add(view, false)
     }
@@ -117,6 +118,7 @@ impl Loan {
     fn add(&self, access: Option<Access>) -> Result<()> {
         self.bridge.stream.refuse_capture(CALL)?;
         if let Some(access) = &access {
+            self.bridge.engine().inspect(access)?;
             // Held first, so that no replay can slip in behind the work that is waited for.
             self.bridge.engine().reserve(access);
             self.accesses.borrow_mut().push(access.clone());

@@ -4,46 +4,46 @@
 
 use std::ops::Range;
 
-use super::{Access, Lane, Mark};
+use super::{Access, Mark};
+use crate::Result;
+use crate::lean::{Arrange, Gather};
 
-/// Past this many entries the older ones are merged, so that unwaited work takes bounded memory and time.
+/// With this many entries the older ones are merged, so that unwaited work takes bounded memory and time.
 pub const CAPACITY: usize = 128;
 
+#[derive(Clone)]
 struct Entry {
     bytes: Range<u64>,
     writes: bool,
     mark: Mark,
 }
 
-/// Oldest first.
 #[derive(Default)]
 pub struct History(Vec<Entry>);
 
 impl History {
-    pub fn marks(&self) -> impl Iterator<Item = &Mark> {
-        self.0.iter().map(|entry| &entry.mark)
+    pub fn marks(&self) -> impl Iterator<Item = Mark> {
+        self.0.iter().map(|entry| entry.mark)
     }
 
-    /// The operations on other lanes that `access` must follow, newest first, as waiting for one covers the older.
-    pub fn conflicts(&self, lane: Lane, access: &Access) -> impl Iterator<Item = &Mark> {
-        let conflicts = move |entry: &&Entry| entry.mark.lane != lane && access.conflicts(&entry.bytes, entry.writes);
-        self.0.iter().rev().filter(conflicts).map(|entry| &entry.mark)
+    /// The operations that `access` must follow. Newer ones tend to come first, and waiting for one covers the older.
+    #[inline]
+    pub fn conflicts(&self, access: &Access) -> impl Iterator<Item = Mark> {
+        self.0.iter().rev().filter(|entry| access.conflicts(&entry.bytes, entry.writes)).map(|entry| entry.mark)
     }
 
     /// Adds an access that has been ordered after its conflicts.
     #[inline]
-    pub fn add(&mut self, access: &Access, mark: &Mark) {
-        // A loop repeats its accesses. Renewing the last round's entry spares the atomic counts of a new mark.
-        let repeats = |entry: &Entry| {
-            entry.bytes == access.bytes && entry.writes == access.writes && entry.mark.differs_only_in_ticket(mark)
+    pub fn add(&mut self, access: &Access, mark: Mark) {
+        // A loop repeats its accesses, and renews the last round's entries. A write may have others to displace, unless
+        // its entry is still the last.
+        let renewable = if access.writes { self.0.len().saturating_sub(1) } else { 0 };
+        let repeats = |entry: &&mut Entry| {
+            entry.mark.lane == mark.lane && entry.bytes == access.bytes && entry.writes == access.writes
         };
-        match self.0.last_mut() {
-            // It has already displaced all that this access would.
-            Some(newest) if repeats(newest) => newest.mark.ticket = mark.ticket,
-            _ => {
-                let renewed = self.0.iter().rposition(repeats).map(|position| self.0.remove(position).mark);
-                self.push(access, renewed.map_or_else(|| mark.clone(), |old| Mark { ticket: mark.ticket, ..old }));
-            }
+        match self.0[renewable..].iter_mut().rfind(repeats) {
+            Some(entry) => entry.mark = mark,
+            None => self.push(access, mark),
         }
     }
 
@@ -56,28 +56,43 @@ impl History {
         self.0.push(Entry { bytes: access.bytes.clone(), writes: access.writes, mark });
     }
 
-    /// Shrinks a full history. Merging widens ranges, which can add waits but never loses one.
     #[inline]
-    pub fn bound(&mut self, is_settled: impl Fn(&Mark) -> bool) {
-        if self.0.len() > CAPACITY {
-            self.shrink(is_settled);
-        }
+    pub fn is_full(&self) -> bool {
+        self.0.len() >= CAPACITY
     }
 
-    #[cold]
-    fn shrink(&mut self, is_settled: impl Fn(&Mark) -> bool) {
-        self.0.retain(|entry| !is_settled(&entry.mark));
-        let older = self.0.len().saturating_sub(CAPACITY / 2);
-        let mut merged: Vec<Entry> = Vec::new();
-        for entry in self.0.drain(..older) {
-            match merged.iter_mut().find(|kept| kept.mark.lane == entry.mark.lane && kept.writes == entry.writes) {
-                Some(kept) => {
-                    kept.bytes = kept.bytes.start.min(entry.bytes.start)..kept.bytes.end.max(entry.bytes.end);
-                    kept.mark = entry.mark;
-                }
-                None => merged.push(entry),
-            }
-        }
-        self.0.splice(..0, merged);
+    pub fn forget(&mut self, has_finished: impl Fn(Mark) -> bool) {
+        self.0.retain(|entry| !has_finished(entry.mark));
     }
+
+    /// Leaves a quarter of the capacity free. Merging widens ranges, which can add waits but never loses one.
+    ///
+    /// The older entries are merged lane by lane. If too many remain, `join` must give one mark that follows them all.
+    pub fn merge(&mut self, join: impl FnOnce(&[Mark]) -> Result<Mark>) -> Result<()> {
+        self.0.arrange_by_key(|entry| entry.mark.ticket);
+        let older = self.0.len().saturating_sub(CAPACITY / 2);
+        let mut kept = merged(&self.0[..older]);
+        if kept.len() > CAPACITY / 4 {
+            let mark = join(&kept.iter().map(|entry| entry.mark).gather())?;
+            kept.iter_mut().for_each(|entry| entry.mark = mark);
+            kept = merged(&kept);
+        }
+        self.0.splice(..older, kept);
+        Ok(())
+    }
+}
+
+/// One entry for each lane's reads, and one for its writes. `entries` have rising tickets.
+fn merged(entries: &[Entry]) -> Vec<Entry> {
+    let mut merged: Vec<Entry> = Vec::new();
+    for entry in entries {
+        match merged.iter_mut().find(|kept| kept.mark.lane == entry.mark.lane && kept.writes == entry.writes) {
+            Some(kept) => {
+                kept.bytes = kept.bytes.start.min(entry.bytes.start)..kept.bytes.end.max(entry.bytes.end);
+                kept.mark = entry.mark;
+            }
+            None => merged.push(entry.clone()),
+        }
+    }
+    merged
 }

@@ -3,7 +3,7 @@
 use super::history::CAPACITY;
 use super::*;
 
-const LANES: usize = 5;
+const LANES: usize = 200;
 
 /// For each lane, the last ticket that is sure to have finished.
 type Clock = [Ticket; LANES];
@@ -13,10 +13,9 @@ fn join(into: &mut Clock, from: Clock) {
 }
 
 /// What hardware guarantees, given only the waits that were asked for.
-#[derive(Default)]
 struct Streams {
-    ends: [Clock; LANES],
-    signals: [Clock; LANES],
+    ends: Vec<Clock>,
+    signals: Vec<Clock>,
     waits: Vec<Wait>,
 }
 
@@ -40,12 +39,13 @@ struct Model {
 impl Model {
     fn new() -> Self {
         let mut order = Order::default();
-        (0..LANES).for_each(|_| _ = order.add_lane());
-        Self { order, streams: Streams::default(), log: Vec::new() }
+        (0..LANES).for_each(|_| _ = order.lanes.add());
+        let clocks = vec![[0; LANES]; LANES];
+        Self { order, streams: Streams { ends: clocks.clone(), signals: clocks, waits: Vec::new() }, log: Vec::new() }
     }
 
     fn note(&mut self, lane: Lane, access: Access) {
-        let ticket = self.order.head(lane).ticket;
+        let ticket = self.order.lanes.head(lane).ticket;
         self.streams.ends[lane.0][lane.0] = ticket;
         self.log.push((access, lane, ticket));
     }
@@ -58,14 +58,11 @@ impl Model {
 
     fn access(&mut self, lane: Lane, allocation: AllocationId, bytes: Range<u64>, writes: bool) {
         let access = Access { allocation, bytes, writes };
-        self.order.admit(lane, std::slice::from_ref(&access), true, |wait| self.streams.wait(wait)).unwrap();
-        let reach: Vec<_> = self.order.head(lane).reach().collect();
+        self.order.admit(lane, std::slice::from_ref(&access), |wait| self.streams.wait(wait)).unwrap();
         for (earlier, other, ticket) in &self.log {
             let overlap = earlier.bytes.start < access.bytes.end && access.bytes.start < earlier.bytes.end;
             if earlier.allocation == allocation && overlap && (earlier.writes || writes) {
                 assert!(self.streams.ends[lane.0][other.0] >= *ticket, "{access:?} may overtake {earlier:?}");
-                let depends = reach.iter().any(|(lane, reached)| lane == other && reached >= ticket);
-                assert!(depends || self.order.is_clean(*other, *ticket), "{access:?} hides a fault of {earlier:?}");
             }
         }
         self.note(lane, access);
@@ -73,16 +70,25 @@ impl Model {
 
     fn release(&mut self, allocation: AllocationId) -> Lane {
         let lane = self.order.release(allocation, |wait| self.streams.wait(wait)).unwrap();
+        self.streams.ends[lane.0][lane.0] = self.order.lanes.head(lane).ticket;
         for (access, other, ticket) in self.log.extract_if(.., |entry| entry.0.allocation == allocation) {
             assert!(self.streams.ends[lane.0][other.0] >= ticket, "freed during {access:?}");
         }
         lane
     }
 
+    /// All that a wait for `mark` covers for the first time, as each lane's number and last ticket.
+    fn cover(&mut self, mark: Mark) -> Vec<(usize, Ticket)> {
+        let mut reached = std::collections::BTreeMap::new();
+        self.order.lanes.cover(mark, |mark| _ = reached.insert(mark.lane.0, mark.ticket));
+        reached.into_iter().collect()
+    }
+
     fn synchronize(&mut self, lane: Lane) {
-        let (head, end) = (self.order.head(lane).clone(), self.streams.ends[lane.0]);
-        self.order.finish(&head);
-        self.order.set_clean(lane, head.ticket);
+        let end = self.streams.ends[lane.0];
+        self.order.lanes.cover(self.order.lanes.head(lane), |mark| {
+            assert!(mark.lane == Lane::CLEANUP || mark.ticket <= end[mark.lane.0], "{mark:?} may still be running");
+        });
         self.streams.ends.iter_mut().for_each(|other| join(other, end));
     }
 }
@@ -97,10 +103,12 @@ fn random_work_is_ordered_wherever_it_conflicts() {
         };
         // Narrow accesses fill the histories, so that merging is tested too.
         let width = if seed % 2 == 0 { 4 } else { 600 };
+        // So many lanes make the cleanup lane stand in for some.
+        let lanes = if seed > 6 { LANES as u64 - 1 } else { 4 };
         let mut model = Model::new();
         let mut allocations = [(); 2].map(|()| model.allocate(Lane::DEFAULT, 2000));
         for _ in 0..2500 {
-            let (lane, which) = (Lane(1 + below(4) as usize), below(2) as usize);
+            let (lane, which) = (Lane(1 + below(lanes) as usize), below(2) as usize);
             match below(500) {
                 0 => {
                     model.release(allocations[which]);
@@ -108,9 +116,10 @@ fn random_work_is_ordered_wherever_it_conflicts() {
                 }
                 1..=8 => model.synchronize(lane),
                 9..=16 => {
-                    let other = 1 + below(4) as usize;
-                    let (mark, end) = (model.order.head(Lane(other)).clone(), model.streams.ends[other]);
-                    model.order.follow(lane, &mark);
+                    let other = 1 + below(lanes) as usize;
+                    let (mark, end) = (model.order.lanes.head(Lane(other)), model.streams.ends[other]);
+                    model.order.lanes.follow(lane, mark);
+                    model.streams.ends[lane.0][lane.0] = model.order.lanes.head(lane).ticket;
                     join(&mut model.streams.ends[lane.0], end);
                 }
                 _ => {
@@ -159,31 +168,54 @@ fn a_late_signal_adds_no_dependency() {
     let mut model = Model::new();
     let [first, _later] = [(); 2].map(|()| model.allocate(Lane(1), 8));
     model.access(Lane(2), first, 0..8, false);
-    assert_eq!(model.order.head(Lane(2)).reach().collect::<Vec<_>>(), [(Lane(1), 1), (Lane(2), 1)]);
+    assert_eq!(model.cover(model.order.lanes.head(Lane(2))), [(1, 1), (2, 3)]);
 }
 
 #[test]
-fn a_repeated_access_has_its_latest_ticket_and_dependencies() {
+fn a_wait_covers_what_its_operation_depends_on_and_nothing_later() {
     let mut model = Model::new();
     let [input, other] = [1, 2].map(|lane| model.allocate(Lane(lane), 8));
-    let reach_of_reads = |model: &Model| {
-        let marks = model.order.last_conflicts(&Access { allocation: input, bytes: 0..8, writes: true });
-        marks.iter().find(|mark| mark.lane == Lane(3)).unwrap().reach().collect::<Vec<_>>()
-    };
     [3, 3, 4, 3, 3].into_iter().for_each(|lane| model.access(Lane(lane), input, 0..8, false));
-    assert_eq!(reach_of_reads(&model), [(Lane(1), 1), (Lane(3), 4)]);
-    [other, input].into_iter().for_each(|buffer| model.access(Lane(3), buffer, 0..8, false));
-    assert_eq!(reach_of_reads(&model), [(Lane(1), 1), (Lane(2), 1), (Lane(3), 6)]);
+    model.access(Lane(3), other, 0..8, false);
     assert_eq!(model.order.allocations[input.0].marks().count(), 3);
+    let marks = model.order.last_conflicts(&Access { allocation: input, bytes: 0..8, writes: true });
+    assert_eq!(model.cover(*marks.iter().find(|mark| mark.lane == Lane(3)).unwrap()), [(1, 1), (3, 7)]);
+    assert_eq!(model.cover(model.order.lanes.head(Lane(3))), [(2, 2), (3, 8)]);
 }
 
 #[test]
 fn unwaited_work_takes_bounded_memory() {
     let Model { mut order, .. } = Model::new();
-    let allocation = order.allocate(Lane::DEFAULT, 0..20_000);
+    let [sliced, shared] = [(); 2].map(|()| order.allocate(Lane::DEFAULT, 0..20_000));
     for i in 0..20_000 {
-        let access = Access { allocation, bytes: i..i + 1, writes: i % 3 == 0 };
-        order.admit(Lane(1 + i as usize % 4), &[access], true, |_| Ok(())).unwrap();
-        assert!(order.allocations[0].marks().count() <= CAPACITY);
+        let slice = Access { allocation: sliced, bytes: i..i + 1, writes: i % 3 == 0 };
+        let whole = Access { allocation: shared, bytes: 0..8, writes: true };
+        order.admit(Lane(1 + i as usize % 4), &[slice, whole], |_| Ok(())).unwrap();
+        assert!(order.allocations[0].marks().count() <= CAPACITY && order.lanes.dependency_count() < 1000);
+    }
+}
+
+/// Admitting scans the histories, waiting visits the dependencies, and the rest of the work is in the waits.
+#[test]
+fn each_of_many_lanes_on_one_buffer_costs_the_same() {
+    const COUNT: u64 = 5000;
+    type Use = fn(u64) -> (Range<u64>, bool);
+    let uses: [Use; 3] = [|_| (0..8, true), |_| (0..8, false), |i| (i..i + 1, true)];
+    for use_of in uses {
+        let (Model { mut order, .. }, mut waits, mut visits) = (Model::new(), 0, 0);
+        let allocation = order.allocate(Lane::DEFAULT, 0..COUNT);
+        let mut marks = Vec::new();
+        for (bytes, writes) in (0..COUNT).map(use_of).chain([(0..COUNT, true)]) {
+            let lane = order.lanes.add();
+            let count = |_| {
+                waits += 1;
+                Ok(())
+            };
+            marks.push(order.admit(lane, &[Access { allocation, bytes, writes }], count).unwrap());
+            assert!(order.allocations[0].marks().count() <= CAPACITY);
+        }
+        assert!(waits < 3 * COUNT && order.lanes.dependency_count() < 3 * COUNT as usize, "{waits} waits");
+        marks.iter().rev().for_each(|&mark| order.lanes.cover(mark, |_| visits += 1));
+        assert!(visits < 2 * COUNT && order.lanes.all_busy().is_empty(), "{visits} visits");
     }
 }

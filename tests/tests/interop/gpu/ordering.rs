@@ -199,3 +199,18 @@ fn a_fault_comes_back_from_our_wait() -> Outcome {
         Ok(ours.synchronize()?)
     })
 }
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_fault_passes_through_a_loan_and_stops_another_threads() -> Outcome {
+    in_each_setup(|Sides { ours, theirs }| {
+        let (short, mut x, mut y) = (ours.zeros(1)?, ours.zeros(LEN)?, ours.zeros(LEN)?);
+        ours.launch_over(LEN, increment(&short, &mut x, 0))?;
+        lend(ours, theirs, |to| Ok(theirs.memcpy_dtod(&to.ptr(x.as_view())?, &mut to.ptr_mut(y.as_view_mut())?)))??;
+        assert!(ours.synchronize().is_err());
+        let lends = || lend(ours, theirs, |to| to.ptr(y.as_view()).map(drop)).map_err(|error| error.fault().is_some());
+        let elsewhere = std::thread::scope(|scope| scope.spawn(|| [lends(), lends()]).join().unwrap());
+        assert_eq!((elsewhere, lends()), ([Err(true), Ok(())], Ok(())));
+        Ok(())
+    })
+}

@@ -1,12 +1,17 @@
 //! Timing several ways to do one job, to choose the fastest.
 //!
 //! Each candidate is captured as a graph. That ends its borrows, compiles it, and keeps the host out of its times.
+//! Whatever the graphs may write is saved first, and put back after each run.
+
+mod backup;
+mod loads;
 
 use std::fmt::{self, Debug, Write};
 use std::time::Duration;
 
-use super::{Graph, Stream};
-use crate::lean::Arrange;
+use self::backup::Backup;
+use super::{Event, Graph, Stream};
+use crate::lean::{Arrange, Gather};
 use crate::{Error, Result};
 
 /// How many times of each candidate its median is taken from.
@@ -44,8 +49,9 @@ impl Stream {
     /// Times the work that `run` queues for each of the `candidates`, and gives the fastest with all the times.
     ///
     /// A candidate is any value that tells `run` what to do, such as a block size. `run` is called once for each, inside
-    /// a [capture](Self::capture), and **the work that it queues then runs up to about 1,600 times**. Give it scratch
-    /// buffers, or have it reset with `fill` or `copy` whatever it accumulates into. Results are not compared.
+    /// a [capture](Self::capture), and the work that it queues then runs up to about 1,600 times. Each run starts from
+    /// the data as it is now, and **every buffer and global is left as it was**, even after an error. So launch the best
+    /// candidate afterwards. Meanwhile a copy is kept of all that the candidates may write. Results are not compared.
     ///
     /// The simulator runs each candidate once, with its checks. Its times say nothing of a GPU, so it chooses the first
     /// candidate that ran.
@@ -69,7 +75,8 @@ impl Stream {
     ///
     /// # Errors
     /// A candidate that queues nothing, or that gives [`Error::InvalidLaunch`], is skipped, and with none left the error
-    /// is [`Error::NoCandidate`]. Any other error from `run`, or a fault, ends the tuning. A capture cannot hold this.
+    /// is [`Error::NoCandidate`]. Any other error from `run`, or a fault, ends the tuning. It first waits for this
+    /// stream, as [`synchronize`](Self::synchronize) does. A capture cannot hold this.
     pub fn tune<C: Clone + Debug>(
         &self,
         candidates: impl IntoIterator<Item = C>,
@@ -90,52 +97,95 @@ impl Stream {
         for index in 0..count {
             outcomes.push(match self.capture(|stream| run(stream, index)) {
                 // It would win, as a grid that was rounded down to nothing does.
-                Ok(graph) if graph.is_empty() => Err("it queued no work on this stream".to_owned()),
+                Ok(graph) if graph.steps().is_empty() => Err("it queued no work on this stream".to_owned()),
                 Ok(graph) => {
-                    let first_run = self.time_once(&graph)?;
                     graphs.push(graph);
-                    Ok(first_run)
+                    Ok(Duration::ZERO)
                 }
                 Err(Error::InvalidLaunch { message, .. }) => Err(message),
                 Err(error) => return Err(error),
             });
         }
-        if !self.device().is_simulator() {
-            for (time, median) in outcomes.iter_mut().flatten().zip(self.medians(&graphs)?) {
-                *time = median;
-            }
-        }
+        self.synchronize()?;
+        // On a stream of their own, every fault is one of the trials'.
+        let stream = self.device().new_stream()?;
+        let track = Track { stream: &stream, graphs: &graphs, backup: Backup::new(&stream, &graphs)? };
+        // The first error stands for the trials' other faults, whose outputs have been overwritten.
+        let times = track.times().inspect_err(|_| while matches!(stream.synchronize(), Err(Error::Fault(_))) {})?;
+        stream.synchronize()?;
+        outcomes.iter_mut().flatten().zip(times).for_each(|(outcome, time)| *outcome = time);
         Ok(outcomes)
     }
+}
 
-    fn time_once(&self, graph: &Graph) -> Result<Duration> {
-        let start = self.record()?;
-        self.replay(graph)?;
-        self.record()?.elapsed_since(&start)
+/// Where the candidates' graphs are run. Every run is followed by putting back what it wrote.
+struct Track<'a> {
+    stream: &'a Stream,
+    graphs: &'a [Graph],
+    backup: Backup<'a>,
+}
+
+/// The events on either side of some work.
+struct Lap(Event, Event);
+
+impl Lap {
+    fn time(&self) -> Result<Duration> {
+        self.1.elapsed_since(&self.0)
+    }
+}
+
+/// Runs of one candidate in a row, with a rewind between each two.
+struct Batch {
+    runs: Graph,
+    /// The rewinds alone, whose time is not the candidate's. Absent if there are none.
+    rewinds: Option<Graph>,
+    repeats: u32,
+}
+
+impl Track<'_> {
+    fn times(&self) -> Result<Vec<Duration>> {
+        let first = self.graphs.iter().enumerate().map(|(index, graph)| self.lap(index, graph)?.time()).try_gather()?;
+        if self.stream.device().is_simulator() { Ok(first) } else { self.medians() }
+    }
+
+    /// Queues `graph`, which writes only what candidate `index` does.
+    fn lap(&self, index: usize, graph: &Graph) -> Result<Lap> {
+        let start = self.stream.record()?;
+        let end = self.stream.replay(graph).and_then(|()| self.stream.record());
+        let restored = self.backup.restore(index);
+        end.and_then(|end| restored.map(|()| Lap(start, end)))
+    }
+
+    fn batch(&self, index: usize) -> Result<Batch> {
+        let (graph, rewind) = (&self.graphs[index], self.backup.rewind(index)?);
+        let rewinding = if rewind.steps().is_empty() { Duration::ZERO } else { self.lap(index, &rewind)?.time()? };
+        let repeats = repeats(self.lap(index, graph)?.time()? + rewinding);
+        let runs = self.stream.capture(|stream| {
+            stream.replay(graph)?;
+            (1..repeats).try_for_each(|_| stream.replay(&rewind).and_then(|()| stream.replay(graph)))
+        })?;
+        let rewinds = self.stream.capture(|stream| (1..repeats).try_for_each(|_| stream.replay(&rewind)))?;
+        Ok(Batch { runs, rewinds: (!rewinds.steps().is_empty()).then_some(rewinds), repeats })
     }
 
     /// The median time of each graph, all of which have run before.
-    fn medians(&self, graphs: &[Graph]) -> Result<Vec<Duration>> {
-        let mut batches = Vec::new();
-        for graph in graphs {
-            let repeats = repeats(self.time_once(graph)?);
-            batches.push((self.capture(|stream| (0..repeats).try_for_each(|_| stream.replay(graph)))?, repeats));
-        }
+    fn medians(&self) -> Result<Vec<Duration>> {
+        let batches = (0..self.graphs.len()).map(|index| self.batch(index)).try_gather()?;
         // Taking turns spreads a change of clock speed over all. Nothing waits, so the host stays ahead of the device.
-        let mut marks = vec![self.record()?];
+        let mut laps = batches.iter().map(|_| Vec::new()).gather();
         for _ in 0..=ROUNDS {
-            for (batch, _) in &batches {
-                self.replay(batch)?;
-                marks.push(self.record()?);
+            for (index, Batch { runs, rewinds, .. }) in batches.iter().enumerate() {
+                let rewinds = rewinds.as_ref().map(|rewinds| self.lap(index, rewinds)).transpose()?;
+                laps[index].push((self.lap(index, runs)?, rewinds));
             }
         }
         let mut medians = Vec::new();
-        for (index, &(_, repeats)) in batches.iter().enumerate() {
-            let mut times = [Duration::ZERO; ROUNDS];
-            for (round, time) in times.iter_mut().enumerate() {
-                // The first round only warms up.
-                let start = (round + 1) * batches.len() + index;
-                *time = marks[start + 1].elapsed_since(&marks[start])? / repeats;
+        for (batch, laps) in batches.iter().zip(laps) {
+            let mut times = Vec::new();
+            // The first round only warms up.
+            for (runs, rewinds) in &laps[1..] {
+                let rewinding = rewinds.as_ref().map_or(Ok(Duration::ZERO), Lap::time)?;
+                times.push(runs.time()?.saturating_sub(rewinding) / batch.repeats);
             }
             times.arrange();
             medians.push(times[ROUNDS / 2]);
@@ -203,12 +253,18 @@ mod tests {
     }
 
     #[test]
-    fn every_graph_gets_a_median() -> Result<()> {
-        let stream = Device::simulator().default_stream();
-        let mut buffer = stream.zeros::<u32>(1)?;
-        let graphs = [stream.capture(|s| s.fill(&mut buffer, 1))?, stream.capture(|s| s.fill(&mut buffer, 2))?];
-        assert_eq!(stream.medians(&graphs)?.len(), 2);
-        assert_eq!(stream.download(&buffer)?, [2]);
+    fn every_graph_gets_a_median_and_only_one_that_reads_its_output_is_rewound() -> Result<()> {
+        let stream = &Device::simulator().default_stream();
+        let (mut a, mut b) = (stream.upload(&[1u32])?, stream.upload(&[2])?);
+        let graphs =
+            &[stream.capture(|s| s.fill(&mut a, 3))?, stream.capture(|s| s.copy(&a, &mut b).and(s.fill(&mut a, 4)))?];
+        let track = Track { stream, graphs, backup: Backup::new(stream, graphs)? };
+        assert_eq!([track.backup.rewind(0)?.steps().len(), track.backup.rewind(1)?.steps().len()], [0, 1]);
+        assert_eq!(track.medians()?.len(), 2);
+        assert_eq!([stream.download(&a)?, stream.download(&b)?], [[1], [2]]);
+
+        stream.replay(&track.batch(1)?.runs)?;
+        assert_eq!(stream.download(&b)?, [1], "a later run of the batch saw what an earlier one wrote");
         Ok(())
     }
 }

@@ -1,0 +1,89 @@
+//! Reading fault records, and handing their faults to waits and reads, or at the very end to stderr.
+//!
+//! Reading a record waits for the device and runs users' formatting code, so it happens outside the engine's lock. Two
+//! threads may then read the same record, and the first to come back enters it.
+
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use super::Ordered;
+use super::faults::Sample;
+use super::state::Channel;
+use crate::host::backend::Backend;
+use crate::host::lock;
+use crate::host::order::{Mark, Ticket};
+use crate::lean::Gather;
+use crate::{Fault, Result};
+
+pub(super) fn fail_with(fault: Option<Fault>) -> Result<()> {
+    fault.map_or(Ok(()), |fault| Err(fault.into()))
+}
+
+impl<B: Backend> Ordered<B> {
+    /// Waits until `mark` has finished: for the `marker` that follows it, or if there is none for its whole lane.
+    pub(super) fn reach(&self, mark: Mark, marker: impl Fn(&Channel<B>) -> Option<Arc<B::Marker>>) -> Result<()> {
+        let state = lock(&self.state);
+        if state.order.lanes.has_finished(mark) {
+            return Ok(());
+        }
+        let (marker, queue) = (marker(&state.channels[mark.lane.0]), Arc::clone(state.queue(mark.lane)));
+        drop(state);
+        marker.map_or_else(|| self.backend.synchronize(&queue), |marker| self.backend.synchronize_marker(&marker))?;
+        lock(&self.state).order.lanes.finish(mark);
+        Ok(())
+    }
+
+    /// Finds the faults of a lane up to `mark`, first waiting for that if it has not finished.
+    pub(super) fn check(&self, mark: Mark) -> Result<()> {
+        let unread = lock(&self.state).channels[mark.lane.0].records.unread(mark.ticket);
+        if unread.is_empty() {
+            return Ok(());
+        }
+        self.reach(mark, |channel| channel.records.marker_after(mark.ticket))?;
+        for unread in unread {
+            // SAFETY: the records are those of operations up to the mark.
+            let found = unsafe { self.backend.read_records(&unread.memory, unread.records.clone()) }?;
+            let state = &mut *lock(&self.state);
+            let records = &mut state.channels[mark.lane.0].records;
+            records.enter(mark.lane, unread, found, &mut state.ledger);
+            if !records.has_unchecked() {
+                state.unchecked.remove(&mark.lane);
+            }
+        }
+        Ok(())
+    }
+
+    /// Finds the faults of every lane up to `ticket`.
+    pub(super) fn check_all(&self, ticket: Ticket) -> Result<()> {
+        let marks = {
+            let state = lock(&self.state);
+            let heads = state.unchecked.iter().map(|&lane| state.order.lanes.head(lane));
+            heads.map(|head| Mark { ticket: head.ticket.min(ticket), ..head }).gather()
+        };
+        marks.into_iter().try_for_each(|mark| self.check(mark))
+    }
+
+    /// Ends a wait for `mark`, which has finished.
+    pub(super) fn deliver(&self, mark: Mark) -> Result<()> {
+        self.check(mark)?;
+        fail_with(lock(&self.state).ledger.take(mark))
+    }
+
+    /// Ends a read of the bytes that `sample` was taken from.
+    pub(super) fn deliver_from(&self, sample: &mut Sample) -> Result<()> {
+        sample.unchecked().try_for_each(|mark| self.check(mark))?;
+        let _state = lock(&self.state);
+        fail_with(sample.take_fault())
+    }
+
+    /// Waits for all that may fault, and prints the faults that no thread has had.
+    pub(super) fn print_unseen_faults(&self) {
+        // A failure means that the device is lost, and with it the records that had not been read.
+        let _ = self.check_all(Ticket::MAX);
+        let faults = lock(&self.state).ledger.take_unseen();
+        for fault in faults {
+            // `eprintln!` would panic on a closed pipe, and a test that passes would hide it.
+            let _ = io::stderr().write_all(format!("warpsmith: nothing waited for this fault: {fault}\n").as_bytes());
+        }
+    }
+}
