@@ -1,6 +1,8 @@
-// Runs every thread of a launch from stdin, one after another. Prints `out` and `sum`, or nothing after a fault.
+// Runs every thread of a launch from stdin, one after another. Prints 0, `out` and `sum`; or nothing after a fault; or
+// 1 if a thread stayed in a held loop. An alarm ends a thread that stays in any other loop.
 #include <cstdlib>
 #include <initializer_list>
+#include <unistd.h>
 
 typedef unsigned long long Word;
 static unsigned char* shared_memory;
@@ -10,6 +12,13 @@ static Word next() {
     if (fread(&word, 8, 1, stdin) != 1) abort();
     return word;
 }
+
+static void print(Word word) { fwrite(&word, 8, 1, stdout); }
+
+// No generated loop that ends has this many passes.
+static const unsigned MOST_PASSES = 10000;
+static bool is_endless;
+static bool give_up() { return is_endless = true; }
 
 // An allocation that ends where its last item does.
 static unsigned* items(Word count) { return (unsigned*)calloc(count, 4); }
@@ -40,14 +49,13 @@ static int drive(void (*kernel)(const Arguments&)) {
     for (Word* number : {&given.room, &given.n, &given.m, &given.c, &given.d}) *number = next();
     given.fault.record = record;
     shared_memory = (unsigned char*)items(given.room);
+    alarm(60);
     do {
         do kernel(given);
         while (advance(threadIdx, block));
     } while (advance(blockIdx, gridDim));
     if (record[0]) return 0;
-    for (Word i = 0; i <= len; ++i) {
-        Word word = i < len ? given.out[i] : sum;
-        fwrite(&word, 8, 1, stdout);
-    }
+    print(is_endless);
+    for (Word i = 0; i <= len && !is_endless; ++i) print(i < len ? given.out[i] : sum);
     return 0;
 }

@@ -1,24 +1,33 @@
 //! Runs the C of some launches on the host, under ASan and UBSan, with every buffer at its exact length.
 
-use warpsmith::Result;
+use warpsmith::{Fault, FaultKind, Result};
 
 use super::Case;
 use super::trial::{Rig, TABLE, Trial, item};
 use crate::gpp::{Executable, caller};
 
-/// A launch, its code, and what the simulator gave: `out` and then `sum`, or `None` for a fault.
+#[derive(Debug, PartialEq)]
+enum Outcome {
+    /// `out` and then `sum`.
+    Results(Vec<u64>),
+    Fault,
+    Endless,
+}
+
+/// A launch, its code, and what the simulator gave.
 pub struct Sample {
     seed: u64,
     trial: Trial,
     source: String,
-    expected: Option<Vec<u64>>,
+    expected: Outcome,
 }
 
 impl Sample {
     pub fn take(rig: &mut Rig, case: &Case, trial: Trial) -> Result<Self> {
         let expected = match rig.results(case, &trial) {
-            Err(error) if error.fault().is_some() => None,
-            results => Some(results?),
+            Err(error) if error.fault().map(Fault::kind) == Some(FaultKind::Deadlock) => Outcome::Endless,
+            Err(error) if error.fault().is_some() => Outcome::Fault,
+            results => Outcome::Results(results?),
         };
         Ok(Self { seed: case.seed, trial, source: rig.plan(case, &trial)?.cuda_source(), expected })
     }
@@ -53,9 +62,14 @@ pub fn differences(samples: &[Sample]) -> Vec<String> {
     text += &format!("int main(int, char** words) {{\n{main}return 1;\n}}\n");
     let executable = Executable::build(first.seed, &text, &["-fsanitize=address"]);
     let difference = |(index, sample): (usize, &Sample)| {
-        let problem = match executable.run(&index.to_string(), &sample.input()) {
-            Ok(words) if Some(&words).filter(|words| !words.is_empty()) == sample.expected.as_ref() => return None,
-            Ok(words) => format!("the simulator gives {:?} but this gives {words:?}", sample.expected),
+        let outcome = executable.run(&index.to_string(), &sample.input()).map(|words| match words.split_first() {
+            Some((0, results)) => Outcome::Results(results.to_vec()),
+            Some((1, [])) => Outcome::Endless,
+            _ => Outcome::Fault,
+        });
+        let problem = match outcome {
+            Ok(outcome) if outcome == sample.expected => return None,
+            Ok(outcome) => format!("the simulator gives {:?} but this gives {outcome:?}", sample.expected),
             Err(error) => error,
         };
         Some(format!("k{}, C on the host: {:?}\n{problem}", sample.seed, sample.trial))
@@ -63,8 +77,8 @@ pub fn differences(samples: &[Sample]) -> Vec<String> {
     samples.iter().enumerate().filter_map(difference).collect()
 }
 
-/// Lets a kernel's variants stand side by side, and leaves the name of the shared memory to be the driver's.
+/// Lets a kernel's variants stand side by side, and leaves the shared memory and the holds of loops to the driver.
 fn for_driver(source: &str) -> String {
     let kept: String = source.split_inclusive('\n').filter(|line| !line.contains("extern __shared__")).collect();
-    kept.replace("extern \"C\" ", "")
+    kept.replace("extern \"C\" ", "").replace("== 0 && ws::never()", "== MOST_PASSES && ::give_up()")
 }

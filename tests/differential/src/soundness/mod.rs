@@ -1,7 +1,8 @@
 //! Launches generated kernels at the lengths where a wrong proof shows: just long enough, and one too short.
 //!
 //! The simulator checks every claim of the prover, so a wrong one is an internal error. The code that rests on the
-//! claims is then run as C on the host, and must agree with the simulator.
+//! claims is then run as C on the host, and must agree with the simulator. Where that finds a loop that never ends, the C
+//! must stay in a loop that is held.
 
 mod host_c;
 mod trial;
@@ -11,7 +12,7 @@ use std::process::ExitCode;
 use std::sync::Mutex;
 use std::{env, fmt, thread};
 
-use warpsmith::{Buffer, Call, Device, View, ViewMut};
+use warpsmith::{Buffer, Call, Device, FaultKind, View, ViewMut};
 
 use self::host_c::Sample;
 use self::trial::{Rig, Trial};
@@ -44,6 +45,8 @@ struct Report {
     kernels: usize,
     launches: usize,
     faults: usize,
+    /// Of those faults.
+    endless: usize,
     /// Pairs of launches, of which one is just long enough and the other one too short.
     edges: usize,
     /// Summed over one launch of each round that can end without a fault.
@@ -58,6 +61,7 @@ impl Report {
         self.kernels += other.kernels;
         self.launches += other.launches;
         self.faults += other.faults;
+        self.endless += other.endless;
         self.edges += other.edges;
         self.checks += other.checks;
         self.kept_checks += other.kept_checks;
@@ -68,9 +72,12 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { kernels, launches, faults, edges, checks, kept_checks, run_as_c, failures } = self;
+        let Self { kernels, launches, faults, endless, edges, checks, kept_checks, run_as_c, failures } = self;
         failures.iter().take(MOST_SHOWN).try_for_each(|failure| writeln!(f, "{failure}\n"))?;
-        writeln!(f, "{kernels} kernels, {launches} launches, {faults} of them with a fault")?;
+        writeln!(
+            f,
+            "{kernels} kernels, {launches} launches, {faults} with a fault, {endless} of those an endless loop"
+        )?;
         writeln!(f, "{edges} launches just long enough, and as many one too short")?;
         let proven = checks - kept_checks;
         let share = 100.0 * proven as f64 / *checks as f64;
@@ -84,6 +91,8 @@ struct Search<'a> {
     case: &'a Case,
     rig: &'a mut Rig,
     report: &'a mut Report,
+    /// The first trial that never ends.
+    endless: Option<Trial>,
 }
 
 impl Search<'_> {
@@ -94,6 +103,10 @@ impl Search<'_> {
             Ok(()) => Ok(true),
             Err(error) if error.fault().is_some() && !error.to_string().contains("internal error") => {
                 self.report.faults += 1;
+                if error.fault().is_some_and(|fault| fault.kind() == FaultKind::Deadlock) {
+                    self.report.endless += 1;
+                    self.endless.get_or_insert(*trial);
+                }
                 Ok(false)
             }
             Err(error) => Err(format!("{trial:?}\n{error}")),
@@ -141,6 +154,9 @@ impl Search<'_> {
                 sampled += 1;
             }
         }
+        if let Some(trial) = self.endless.filter(|_| !self.case.is_collective) {
+            samples.push(Sample::take(self.rig, self.case, trial).map_err(|error| error.to_string())?);
+        }
         Ok(())
     }
 }
@@ -149,7 +165,9 @@ fn try_batch(cases: &[&Case], rounds: usize) -> Report {
     let mut rig = Rig::new(Device::simulator().default_stream()).expect("room for three small buffers");
     let (mut report, mut samples) = (Report { kernels: cases.len(), ..Report::default() }, Vec::new());
     for case in cases {
-        if let Err(failure) = (Search { case, rig: &mut rig, report: &mut report }).run(rounds, &mut samples) {
+        if let Err(failure) =
+            (Search { case, rig: &mut rig, report: &mut report, endless: None }).run(rounds, &mut samples)
+        {
             report.failures.push(format!("k{}, simulator: {failure}", case.seed));
         }
     }

@@ -1,7 +1,8 @@
 //! The forms of kernels that index: what a range analysis should prove, beside near misses that it must not.
 //!
 //! They have four more holes. `small` is a low number, `touch x` reads or writes some memory at `x`, `leave` is a
-//! jump, and `tick` ends a thread that has made too many passes, so that a loop may have any bounds.
+//! jump, and `tick` ends a thread that has made too many passes, so that a loop may have any bounds. The loops with
+//! no `tick` may never end. They have few states and change no memory, so that the simulator can tell.
 
 pub const INTEGER: &str = "\
 `T` + `T`
@@ -181,4 +182,15 @@ for s in a.`any chunks chunks_exact windows`(`any 2 3 n`) { `tick`see(sum, s[`an
     } else { y = h; } } }
 { let mut y = 0usize; for x in 0usize..`any n m 4` { `tick`if x `any > >= !=` y { `touch x-y-1` } y = \
     `any x x+1 y+2`; } }
+{ let (x, s) = (`usize`, `any a b`); if x `any >= >= >` s.len() { loop {} } see(sum, s[x] as u64); }
+{ let x = `usize`; while x `any >= > ==` `any n a.len() out.len()` {} `touch x` }
+{ let y = `usize`; let x = loop { let x = b[y] as usize; if x `any < <=` `any n a.len() out.len()` { break x; } }; \
+    `touch x` }
+{ let (mut x, y) = (`usize` as u8, `usize` as u8); while x `any != != < <= > >=` y { \
+    x = x.`any wrapping_add wrapping_sub saturating_add saturating_sub wrapping_mul`(`any 0 1 1 2 (m%3)` as u8); } \
+    let x = x as usize; `touch x` }
+{ let mut x = `usize`; while x `any > >= !=` `any 0 1 n a.len()` { \
+    x = `any x/2 x/2 (x>>1)|1 x&x.wrapping_sub(1) x%7 x.div_ceil(2) x.min(m)`; } `touch x` }
+{ let mut x = `usize` % 23; while x `any < <= !=` `any 4 16 n%23` { if `any a b`[x] `any < >` `small` { continue; } \
+    x = `any x+1 (x+2)%23 x*2%32 (b[x])` as usize; } `touch x` }
 `label`{ `block`if `bool` { `leave`; } i = `usize`; } `touch i`";
