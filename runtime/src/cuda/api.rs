@@ -1,7 +1,7 @@
 //! The driver's functions, bound from the library that [`Driver`](super::Driver) chose.
 //!
-//! Only the types are cudarc's. Its own loader takes the first `libcuda.so` on the path, which may be the toolkit's stub,
-//! and it reads a status as an enum, which a newer driver's codes would not fit.
+//! Only the types are cudarc's. Its own loader takes the first `libcuda.so` on the path, which may be the toolkit's
+//! stub, and it reads a status as an enum, which a newer driver's codes would not fit.
 
 use std::ffi::{c_char, c_int, c_void};
 use std::sync::OnceLock;

@@ -1,8 +1,8 @@
 //! Finding and starting the driver.
 //!
-//! The toolkit ships a stub for linking, `libcuda.so`, which gives the driver's own name, `libcuda.so.1`, as its soname.
-//! While it is loaded, anyone in the process who asks for the driver by that name gets the stub. So the driver's name is
-//! tried first, and a stub that is met all the same is closed and passed over.
+//! The toolkit ships a stub for linking, `libcuda.so`, which gives the driver's own name, `libcuda.so.1`, as its
+//! soname. While it is loaded, anyone in the process who asks for the driver by that name gets the stub. So the
+//! driver's name is tried first, and a stub that is met all the same is closed and passed over.
 
 use std::ffi::c_int;
 use std::path::{Path, PathBuf};

@@ -15,8 +15,9 @@ use crate::{Error, Result};
 
 /// Keeps all our managed memory within what the GPU could hold at once.
 ///
-/// The driver counts the pages that have been on the GPU as in use, and does not say how many those are. So whatever has
-/// left the free memory since the last look, other than into our pool, is taken to be such pages, up to the size of all.
+/// The driver counts the pages that have been on the GPU as in use, and does not say how many those are. So whatever
+/// has left the free memory since the last look, other than into our pool, is taken to be such pages, up to the size of
+/// all.
 #[derive(Default)]
 pub struct ManagedRoom {
     /// The size of all our managed allocations.

@@ -1,11 +1,12 @@
 //! How much memory a pool should keep.
 //!
-//! Idle memory is lost to other processes, but mapping it again takes about ten times as long as filling it. So little is
-//! kept, except while the program is taking back what it has just dropped, as a loop over a temporary buffer does.
+//! Idle memory is lost to other processes, but mapping it again takes about ten times as long as filling it. So little
+//! is kept, except while the program is taking back what it has just dropped, as a loop over a temporary buffer does.
 
 use std::time::{Duration, Instant};
 
-/// Memory counts as taken back if that happens in the period in which it was dropped. It is kept to the end of the next.
+/// Memory counts as taken back if that happens in the period in which it was dropped. It is kept to the end of the
+/// next.
 const PERIOD: Duration = Duration::from_millis(500);
 
 pub struct Retention {

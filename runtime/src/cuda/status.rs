@@ -71,11 +71,13 @@ pub fn advice(call: Option<&str>, code: Status) -> Option<&'static str> {
         }
         (_, SYSTEM_DRIVER_MISMATCH) => {
             "The driver's library and its kernel module are of different versions. If the driver was just updated, \
-             reboot. Otherwise take any other copy of the library, such as CUDA's `compat` folder, off the library path."
+             reboot. Otherwise take any other copy of the library, such as CUDA's `compat` folder, off the library \
+             path."
         }
         (_, COMPAT_NOT_SUPPORTED_ON_DEVICE) => {
             "The driver's library is newer than its kernel module, which only data-centre GPUs allow. If the driver \
-             was just updated, reboot. Otherwise take CUDA's `compat` folder off the library path, or update the driver."
+             was just updated, reboot. Otherwise take CUDA's `compat` folder off the library path, or update the \
+             driver."
         }
         (_, MPS_CLIENT_TERMINATED) => "The MPS server ended this client; its log says why.",
         (None, _) => "Unsafe code, another library or the hardware can cause this.",

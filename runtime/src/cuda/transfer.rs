@@ -1,7 +1,8 @@
 //! Copies to and from the host's ordinary memory, which end before they return.
 //!
-//! The driver may make such a copy by spinning until the stream gets to it. So a large one waits for the stream first. A
-//! small one would feel that extra round trip, and goes through pinned memory instead, where the driver only queues it.
+//! The driver may make such a copy by spinning until the stream gets to it. So a large one waits for the stream first.
+//! A small one would feel that extra round trip, and goes through pinned memory instead, where the driver only queues
+//! it.
 
 use std::ffi::c_void;
 use std::ptr;
@@ -59,7 +60,8 @@ impl Stream {
         })
     }
 
-    /// Runs `copy`, of `bytes` at the GPU's `address`, either with staging memory or once the stream has been waited for.
+    /// Runs `copy`, of `bytes` at the GPU's `address`, either with staging memory or once the stream has been waited
+    /// for.
     fn with_staging(&self, address: u64, bytes: usize, copy: impl FnOnce(Option<*mut u8>) -> Result<()>) -> Result<()> {
         let (_bound, Staging(idle)) = (self.context.bind()?, &self.context.staging);
         let take = || lock(idle).pop();

@@ -1,9 +1,9 @@
 //! Finds the loops that may wait for another thread, which rely on independent thread scheduling.
 //!
-//! Before sm_70 the lanes of a warp share a program counter, so a lane that spins can keep the one that it waits for from
-//! ever running. A loop counts as waiting if an atomic's result decides when it ends. Three kinds get on by themselves,
-//! and do not count: retrying a compare-and-swap with the value last seen, drawing numbers from a counter, and probing
-//! one place after another.
+//! Before sm_70 the lanes of a warp share a program counter, so a lane that spins can keep the one that it waits for
+//! from ever running. A loop counts as waiting if an atomic's result decides when it ends. Three kinds get on by
+//! themselves, and do not count: retrying a compare-and-swap with the value last seen, drawing numbers from a counter,
+//! and probing one place after another.
 //!
 //! Barriers and warp operations need nothing more, since a lane that leaves them behind is made to exit on the spot.
 

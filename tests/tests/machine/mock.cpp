@@ -38,12 +38,15 @@ static Clock::time_point launched, idle;
 static Bytes in_use, unseen, threshold;
 
 static Handle current() { return depth ? contexts[depth - 1] : 0; }
-static int in_context(Handle handle) { return current() && (!handle || handle % SERIAL == current()) ? 0 : INVALID_CONTEXT; }
+static int in_context(Handle handle) {
+    return current() && (!handle || handle % SERIAL == current()) ? 0 : INVALID_CONTEXT;
+}
 static int create(Handle* handle) { *handle = current() + SERIAL * ++knobs["handles"]; return in_context(0); }
 static void trim(Bytes keep) { knobs["reserved"] = std::min(knobs["reserved"], std::max(keep, in_use + unseen)); }
 
 static char* map(Bytes bytes) {
-    auto* memory = (char*)mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    auto* memory = (char*)mmap(nullptr, bytes, PROT_READ | PROT_WRITE, flags, -1, 0);
     sizes[memory] = bytes;
     return memory;
 }
@@ -139,9 +142,16 @@ int cuMemFreeAsync(char* memory, Handle stream) {
 int cuMemPoolGetAttribute(void*, int, Bytes* reserved) { *reserved = knobs["reserved"]; return 0; }
 int cuMemPoolSetAttribute(void*, int, Bytes* value) { threshold = *value; return 0; }
 int cuMemPoolTrimTo(void*, Bytes keep) { trim(keep); return 0; }
-int cuMemPoolSetAccess(void*, const int* permission, size_t) { knobs["peers"] |= (permission[2] == 3) << permission[1]; return 0; }
+int cuMemPoolSetAccess(void*, const int* permission, size_t) {
+    knobs["peers"] |= (permission[2] == 3) << permission[1];
+    return 0;
+}
 int cuMemAllocManaged(char** memory, Bytes bytes, unsigned) { *memory = map(bytes); return in_context(0); }
-int cuMemHostAlloc(char** memory, Bytes bytes, unsigned) { *memory = map(bytes); pinned[*memory] = bytes; return in_context(0); }
+int cuMemHostAlloc(char** memory, Bytes bytes, unsigned) {
+    *memory = map(bytes);
+    pinned[*memory] = bytes;
+    return in_context(0);
+}
 int cuPointerGetAttribute(int* type, int, char* address) { *type = within(pinned, address) ? 1 : 2; return 0; }
 int cuMemcpyAsync(char* to, const char* from, size_t bytes, Handle stream) {
     if (!within(sizes, to) || !within(sizes, from) || (within(pinned, to) && within(pinned, from))) spin();
@@ -152,7 +162,10 @@ int cuMemsetD8Async(char* to, char value, size_t count, Handle stream) { return 
 int cuMemsetD16Async(short* to, short value, size_t count, Handle stream) { return fill(to, value, count, stream); }
 int cuMemsetD32Async(int* to, int value, size_t count, Handle stream) { return fill(to, value, count, stream); }
 
-int cuFuncGetAttribute(int* value, int attribute, void*) { *value = attribute == 3 ? knobs["local bytes"] : 0; return 0; }
+int cuFuncGetAttribute(int* value, int attribute, void*) {
+    *value = attribute == 3 ? knobs["local bytes"] : 0;
+    return 0;
+}
 int cuLaunchKernel(void*, int, int, int, int, int, int, int, Handle stream, void**, void**) {
     Bytes free, total;
     cuMemGetInfo_v2(&free, &total);
