@@ -48,14 +48,21 @@ fn speaks_for_warp() -> bool {
 }
 
 /// Combines the warps' totals in order, and gives the result to every thread. Each warp's is the `value` of its last
-/// live lane. One thread does the work, and calls `before` with each later warp's number and what precedes it.
+/// live lane. `before` is called with each warp's number and what precedes it: by one thread if the block is `whole`,
+/// and otherwise by all.
 ///
-/// Every write here is a barrier away from the previous call's reads, so calls may follow each other directly.
+/// Every write here is a barrier away from the previous call's reads, so calls may follow each other directly. That
+/// holds if a thread exits in between too, since only a call on a whole block writes what is read after its last barrier.
 #[library(twins)]
-fn across_warps<T: Element>(value: T, combine: &impl Fn(T, T) -> T, mut before: impl FnMut(usize, Option<T>)) -> T {
+fn across_warps<T: Element>(
+    whole: bool,
+    value: T,
+    combine: &impl Fn(T, T) -> T,
+    mut before: impl FnMut(usize, Option<T>),
+) -> T {
     let (totals, result) = (shared![T; WARPS], shared![T]);
     let (speaks, own) = (speaks_for_warp(), warp_number());
-    if is_whole() {
+    if whole {
         if speaks {
             *totals.get_unchecked_mut(own) = value;
         }
@@ -70,6 +77,8 @@ fn across_warps<T: Element>(value: T, combine: &impl Fn(T, T) -> T, mut before: 
             }
             *result = total;
         }
+        sync_threads();
+        *result
     } else {
         // Shared memory starts uninitialised, and any thread may be gone, so all the speakers clear the mask.
         let present = shared![u32];
@@ -82,55 +91,59 @@ fn across_warps<T: Element>(value: T, combine: &impl Fn(T, T) -> T, mut before: 
             atomic::or(present, 1u32.wrapping_shl(own as u32));
         }
         sync_threads();
-        if speaks && present.trailing_zeros() as usize == own {
-            let (mut rest, mut total) = (*present & present.wrapping_sub(1), value);
-            before(own, None);
-            while rest != 0 {
-                let other = rest.trailing_zeros() as usize % WARPS;
-                before(other, Some(total));
-                total = combine(total, *totals.get_unchecked(other));
-                rest &= rest.wrapping_sub(1);
-            }
-            *result = total;
+        let mut rest = *present;
+        let first = rest.trailing_zeros() as usize % WARPS;
+        let mut total = *totals.get_unchecked(first);
+        before(first, None);
+        rest &= rest.wrapping_sub(1);
+        while rest != 0 {
+            let other = rest.trailing_zeros() as usize % WARPS;
+            before(other, Some(total));
+            total = combine(total, *totals.get_unchecked(other));
+            rest &= rest.wrapping_sub(1);
         }
+        sync_threads();
+        total
     }
-    sync_threads();
-    *result
 }
 
 /// Combines every live thread's `value`, and gives the result to all. `combine` must be associative; its operands stay
 /// in thread order.
 #[library(device_only)]
 pub fn reduce<T: Element>(value: T, combine: impl Fn(T, T) -> T) -> T {
-    across_warps(warp::reduce::<T, false>(value, &combine), &combine, |_, _| ())
+    across_warps(is_whole(), warp::reduce::<T, false>(value, &combine), &combine, |_, _| ())
 }
 
 /// The sum of every live thread's `value`, in every thread.
 #[library(device_only)]
 pub fn sum<T: Number>(value: T) -> T {
-    across_warps(warp::sum(value), &|a, b| plus(a, b), |_, _| ())
+    across_warps(is_whole(), warp::sum(value), &|a, b| plus(a, b), |_, _| ())
 }
 
 /// The least of every live thread's `value`, in every thread. A NaN loses to a number.
 #[library(device_only)]
 pub fn min<T: Number>(value: T) -> T {
-    across_warps(warp::min(value), &|a, b| smaller(a, b), |_, _| ())
+    across_warps(is_whole(), warp::min(value), &|a, b| smaller(a, b), |_, _| ())
 }
 
 /// The greatest of every live thread's `value`, in every thread. A NaN loses to a number.
 #[library(device_only)]
 pub fn max<T: Number>(value: T) -> T {
-    across_warps(warp::max(value), &|a, b| larger(a, b), |_, _| ())
+    across_warps(is_whole(), warp::max(value), &|a, b| larger(a, b), |_, _| ())
 }
 
 /// From each thread's inclusive sum within its warp: the sum of the earlier warps, and that of the whole block.
 #[library(twins)]
 fn earlier_warps<T: Number>(in_warp: T) -> (T, T) {
-    let starts = shared![T; WARPS];
-    let total = across_warps(in_warp, &|a, b| plus(a, b), |number, start| {
-        *starts.get_unchecked_mut(number) = start.unwrap_or(T::EMPTY_SUM);
+    let (starts, whole, mut own_start) = (shared![T; WARPS], is_whole(), T::EMPTY_SUM);
+    let total = across_warps(whole, in_warp, &|a, b| plus(a, b), |number, start| {
+        if whole {
+            *starts.get_unchecked_mut(number) = start.unwrap_or(T::EMPTY_SUM);
+        } else if number == warp_number() {
+            own_start = start.unwrap_or(T::EMPTY_SUM);
+        }
     });
-    (*starts.get_unchecked(warp_number()), total)
+    (if whole { *starts.get_unchecked(warp_number()) } else { own_start }, total)
 }
 
 /// The sum of the values of this thread and the live threads before it.

@@ -136,7 +136,8 @@ impl Block {
             };
             self.check_barrier(context, first)?;
             self.check_all_live(context)?;
-            context.shadow.barrier(&mut self.state.shadow)?;
+            let live = self.warps.iter().map(|warp| warp.groups.live()).gather();
+            context.shadow.barrier(&mut self.state.shadow, &live)?;
             self.state.tally = std::mem::take(&mut self.state.votes);
             self.state.bypasses.clear();
             self.state.claims.clear();

@@ -3,6 +3,8 @@
 //! Instructions keep the order of the structured IR, and only `Repeat` goes backwards. So the place where diverged
 //! lanes meet again is always later than all that they have to do first, which is what `groups` relies on.
 
+use std::sync::Arc;
+
 use super::collective::Collective;
 use super::memory::Access;
 use super::proofs::Rule;
@@ -21,6 +23,8 @@ pub struct Code {
     pub instructions: Vec<Instruction>,
     /// Where each instruction comes from.
     pub locs: Vec<LocId>,
+    /// For each instruction, whether a thread there may exit while others go on to a barrier or a `warp::sync`.
+    pub may_miss_meeting: Arc<[bool]>,
     pub uniforms: Vec<Uniform>,
     /// The regions that the code points into. The kernel's table may hold others, which need no room.
     pub regions: Set<RegionId>,

@@ -29,7 +29,9 @@ pub enum Access {
     },
     /// A relaxed read-modify-write.
     Atomic,
-    /// One that has no use for the old value: an exchange whose result is dropped.
+    /// One whose result is dropped, so that the thread learns nothing from it.
+    Reduction,
+    /// One that has no use for the old value at all: an exchange whose result is dropped.
     Overwrite,
 }
 
@@ -67,7 +69,7 @@ impl fmt::Display for Violation {
             Access::Store => "a store",
             Access::AtomicLoad { .. } => "an atomic load",
             Access::AtomicStore { .. } => "an atomic store",
-            Access::Atomic | Access::Overwrite => "an atomic",
+            Access::Atomic | Access::Reduction | Access::Overwrite => "an atomic",
         };
         write!(f, "{access} of {} bytes is not valid at byte {} of {}", self.bytes, self.offset, self.region)
     }

@@ -143,7 +143,7 @@ impl Warp {
         macro_rules! watch {
             ($request:expr, $failed:expr, $same_value:expr) => {
                 if let Err(finding) = context.shadow.access(&mut block.shadow, &$request, group.pc, $failed) {
-                    let fault = context.shadow.fault(&finding, $same_value(finding.lane, finding.index));
+                    let fault = context.shadow.fault(&block.shadow, &finding, $same_value(finding.lane, finding.index));
                     return Err((finding.lane, Failure::Found(fault)));
                 }
             };
@@ -194,9 +194,12 @@ impl Warp {
                     context.progress.writes += u64::from(changed);
                 }
                 Instruction::Atomic { result, op, ty, ptr, value } => {
-                    let blind = op == ir::Atomic::Exchange && result.is_none();
-                    let (transfer, request) =
-                        resolve!(if blind { Access::Overwrite } else { Access::Atomic }, ty, 1, ptr);
+                    let access = match (result, op) {
+                        (Some(_), _) => Access::Atomic,
+                        (None, ir::Atomic::Exchange) => Access::Overwrite,
+                        (None, _) => Access::Reduction,
+                    };
+                    let (transfer, request) = resolve!(access, ty, 1, ptr);
                     watch!(request);
                     let changed = transfer.update(op, row!(value), &mut context.scratch);
                     context.progress.writes += u64::from(changed);
@@ -205,7 +208,8 @@ impl Warp {
                     }
                 }
                 Instruction::CompareSwap { result, ty, ptr, expected, new } => {
-                    let (transfer, request) = resolve!(Access::Atomic, ty, 1, ptr);
+                    let access = if result.is_some() { Access::Atomic } else { Access::Reduction };
+                    let (transfer, request) = resolve!(access, ty, 1, ptr);
                     let changed = transfer.compare_swap(row!(expected), row!(new), &mut context.scratch);
                     watch!(request, lanes.where_different(&context.scratch, row!(expected)), |_, _| false);
                     context.progress.writes += u64::from(changed);
@@ -239,7 +243,7 @@ impl Warp {
                     if !self.meet(instructions, *group)? {
                         return Ok(());
                     }
-                    context.shadow.warp_sync(&mut block.shadow, self.index);
+                    context.shadow.warp_sync(&mut block.shadow, self.index, lanes);
                 }
                 Instruction::Collective { result, op, operands: [value, selector] } => {
                     if !self.meet(instructions, *group)? {

@@ -1,6 +1,8 @@
 //! The simulator reports races and reads of unwritten shared memory, in words that lead to the fix.
 
 mod correct;
+mod exits;
+mod signals;
 
 use warpsmith::prelude::*;
 use warpsmith::{Call, Result};

@@ -73,7 +73,7 @@ impl Profiler {
             Access::Store | Access::AtomicStore { .. } => {
                 (Direction::Store, &mut counts.global_stores, &mut counts.shared_stores)
             }
-            Access::Atomic | Access::Overwrite => {
+            Access::Atomic | Access::Reduction | Access::Overwrite => {
                 (Direction::Update, &mut counts.global_atomics, &mut counts.shared_atomics)
             }
         };

@@ -6,12 +6,13 @@
 //!
 //! An access may be forgotten once it happens before another of its kind, since whatever races with the first races
 //! with the second. Without vector clocks, two of a kind are then enough, if they are the two furthest apart: only a
-//! meeting of a group that holds both can order them, and it orders all the rest too. With clocks, all are kept.
+//! meeting of a group that holds both can order them, and it orders all the rest too. That fails with
+//! clocks, and for an access whose thread may exit before the meeting, so then all are kept.
 
 use std::cmp::Reverse;
 use std::collections::TryReserveError;
 
-use super::epoch::{Epoch, Kind, Time};
+use super::epoch::{Distance, Epoch, Kind, Time};
 use super::order::Order;
 use crate::lean::AddAll;
 
@@ -170,16 +171,20 @@ fn remember(pair: &mut Pair, lists: &mut Vec<Vec<Epoch>>, access: Epoch, order: 
         (true, true) => *pair = [access, Epoch::NONE],
         (true, false) => *pair = [second, access],
         (false, true) => pair[1] = access,
-        (false, false) if order.has_clocks() => {
-            let mut list = Vec::new();
-            list.try_reserve(4)?;
-            list.add_all([first, second, access]);
-            lists.try_reserve(1)?;
-            *pair = [Epoch::link(lists.len()), Epoch::NONE];
-            lists.push(list);
+        (false, false) => {
+            let further = first.distance(access) > first.distance(second);
+            let (kept, spare) = if further { (access, second) } else { (second, access) };
+            if order.has_clocks() || (order.may_miss_meeting(spare) && first.distance(kept) != Distance::Grid) {
+                let mut list = Vec::new();
+                list.try_reserve(4)?;
+                list.add_all([first, second, access]);
+                lists.try_reserve(1)?;
+                *pair = [Epoch::link(lists.len()), Epoch::NONE];
+                lists.push(list);
+            } else {
+                pair[1] = kept;
+            }
         }
-        (false, false) if first.distance(access) > first.distance(second) => pair[1] = access,
-        (false, false) => {}
     }
     Ok(())
 }
@@ -187,6 +192,10 @@ fn remember(pair: &mut Pair, lists: &mut Vec<Vec<Epoch>>, access: Epoch, order: 
 /// Keeps a list within a few times the number of threads in it, at a constant number of comparisons and a share of a
 /// sort for each access.
 fn append(list: &mut Vec<Epoch>, access: Epoch, order: &Order) -> Result<(), TryReserveError> {
+    // Without clocks nothing orders two blocks, so any later access of a conflicting kind races with one of these two.
+    if !order.has_clocks() && matches!(list[..], [first, .., last] if first.distance(last) == Distance::Grid) {
+        return Ok(());
+    }
     while list.pop_if(|last| order.precedes(*last, access.thread())).is_some() {}
     if list.len() == list.capacity() {
         list.sort_unstable_by_key(|earlier| (earlier.block(), earlier.thread(), Reverse(earlier.time())));

@@ -10,6 +10,7 @@
 mod clock;
 mod epoch;
 mod history;
+mod meetings;
 mod order;
 mod region;
 mod report;
@@ -18,7 +19,7 @@ use self::epoch::{Epoch, Kind, Time};
 use self::history::Refusal;
 use self::order::Order;
 use self::region::{RegionShadow, Touch};
-use self::report::Reporter;
+use self::report::{NearMiss, Reporter};
 use super::code::{Code, Instruction, Pc};
 use super::lanes::{Lanes, WARP_SIZE, for_lanes};
 use super::memory::{Access, Request};
@@ -95,7 +96,7 @@ impl<'a> Shadow<'a> {
     pub fn new_block(&self, threads: usize) -> BlockShadow {
         let Reporter { kernel, code, .. } = self.reporter;
         let block_fences = code.instructions.iter().any(|other| matches!(other, Instruction::Fence(Scope::Block)));
-        let order = Order::new(if self.clocks { threads } else { 0 }, block_fences);
+        let order = Order::new(threads, self.clocks, block_fences, code.may_miss_meeting.clone());
         BlockShadow { order, shared: shadows(kernel, true) }
     }
 
@@ -113,7 +114,7 @@ impl<'a> Shadow<'a> {
             Access::Load => Kind::Read,
             Access::Store => Kind::Write,
             Access::AtomicLoad { .. } => Kind::AtomicRead,
-            Access::AtomicStore { .. } | Access::Atomic | Access::Overwrite => Kind::AtomicWrite,
+            Access::AtomicStore { .. } | Access::Atomic | Access::Reduction | Access::Overwrite => Kind::AtomicWrite,
         };
         let (bytes, order) = (ty.size(), &mut block.order);
         // The lanes nearly always point into one region, so it is looked up only when the tag changes.
@@ -146,12 +147,13 @@ impl<'a> Shadow<'a> {
         for_lanes!(lane in lanes => block.order.fence(warp * WARP_SIZE + lane, scope, &mut self.now));
     }
 
-    pub fn warp_sync(&mut self, block: &mut BlockShadow, warp: usize) {
-        block.order.warp_sync(warp, &mut self.now);
+    pub fn warp_sync(&mut self, block: &mut BlockShadow, warp: usize, lanes: Lanes) {
+        block.order.warp_sync(warp, lanes, &mut self.now);
     }
 
-    pub fn barrier(&mut self, block: &mut BlockShadow) -> Result<(), Fault> {
-        block.order.barrier(&mut self.now);
+    /// `live` has the lanes that arrived, for each warp.
+    pub fn barrier(&mut self, block: &mut BlockShadow, live: &[Lanes]) -> Result<(), Fault> {
+        block.order.barrier(live, &mut self.now);
         self.end_phase(block)
     }
 
@@ -172,11 +174,19 @@ impl<'a> Shadow<'a> {
 
     /// The fault of `finding`. `same_value` says that it stores what the scalar already holds.
     #[cold]
-    pub fn fault(&mut self, finding: &Finding, same_value: bool) -> Fault {
+    pub fn fault(&mut self, block: &BlockShadow, finding: &Finding, same_value: bool) -> Fault {
         // The launch is over, and the report needs room.
         self.buffers.clear();
         match finding.refusal {
-            Refusal::Race(kind, epoch) => self.reporter.race(finding.region, &finding.touch, (kind, epoch), same_value),
+            Refusal::Race(kind, epoch) => {
+                let (order, thread) = (&block.order, finding.touch.epoch.thread());
+                let near_miss = if epoch.block() == order.block && order.meetings.missed(epoch, thread) {
+                    Some(NearMiss::Exit)
+                } else {
+                    self.clocks.then_some(NearMiss::Signal)
+                };
+                self.reporter.race(finding.region, &finding.touch, (kind, epoch), same_value, near_miss)
+            }
             Refusal::NoRoom => self.reporter.no_room(finding.region, &finding.touch),
         }
     }

@@ -101,6 +101,7 @@ impl RegionShadow {
         };
         match touch.access {
             Access::AtomicStore { .. } => channel.reset(),
+            Access::Reduction | Access::Overwrite => {}
             access => order.receive(thread, channel, access == Access::AtomicLoad { ordered: true }),
         }
         if sends {

@@ -16,9 +16,25 @@ pub struct Reporter<'a> {
     pub launch: &'a Launch,
 }
 
+/// Synchronisation that the kernel's author may have taken to order two accesses.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum NearMiss {
+    /// The earlier access's thread exited instead of coming to a meeting.
+    Exit,
+    /// The kernel has both halves of a signal.
+    Signal,
+}
+
 impl Reporter<'_> {
     /// `region` is an index into the kernel's regions, here and below.
-    pub fn race(&self, region: usize, touch: &Touch, earlier: (Kind, Epoch), same_value: bool) -> Fault {
+    pub fn race(
+        &self,
+        region: usize,
+        touch: &Touch,
+        earlier: (Kind, Epoch),
+        same_value: bool,
+        near_miss: Option<NearMiss>,
+    ) -> Fault {
         let (later, distance) = ((touch.kind, touch.epoch), touch.epoch.distance(earlier.1));
         let who = match distance {
             Distance::Warp => "two lanes of one warp; lanes need not run in step",
@@ -30,8 +46,20 @@ impl Reporter<'_> {
                 .at(self.loc(later.1), self.label(later))
                 .at(self.loc(earlier.1), self.label(earlier))
                 .note(format!("nothing orders these accesses, which come from {who}"));
+        if near_miss == Some(NearMiss::Exit) {
+            return diagnostic
+                .note("one thread exited before the barrier or `warp::sync()`, which orders only those that reach it")
+                .help("let that thread reach it too, and return after it")
+                .finish(self.kernel);
+        }
         for help in self.fixes(earlier, later, same_value) {
             diagnostic = diagnostic.help(help);
+        }
+        if near_miss == Some(NearMiss::Signal) {
+            diagnostic = diagnostic.help(
+                "if a signal is meant to order them, keep each fence in the thread of its atomic,\nand use the result \
+                 of the atomic that sees the signal",
+            );
         }
         diagnostic.finish(self.kernel)
     }

@@ -5,6 +5,7 @@
 
 mod counted;
 mod effects;
+mod exits;
 mod passes;
 mod proofs;
 
@@ -24,6 +25,7 @@ pub fn translate(kernel: &Kernel) -> Code {
         code: Code {
             instructions: Vec::new(),
             locs: Vec::new(),
+            may_miss_meeting: Default::default(),
             uniforms: Vec::new(),
             regions: Set::default(),
             registers: kernel.values.len() + kernel.cells.len(),
@@ -48,6 +50,7 @@ pub fn translate(kernel: &Kernel) -> Code {
     translator.emit(Instruction::Jump { target: EXIT });
     registers::pack(&mut translator.code);
     steering::mark_idle_loops(kernel, &mut translator.code);
+    translator.code.may_miss_meeting = exits::may_miss_meeting(&translator.code.instructions).into();
     translator.code
 }
 

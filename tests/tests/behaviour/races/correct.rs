@@ -112,21 +112,6 @@ fn the_tail_of_a_sum_needs_only_warp_sync() {
 }
 
 #[test]
-fn what_a_thread_did_before_it_left_precedes_the_next_barrier() {
-    #[kernel]
-    fn gather(words: &mut [u32]) {
-        let (tile, t) = (shared![u32; 96], thread_idx().x);
-        tile[t] = t as u32;
-        if t >= 16 {
-            return;
-        }
-        sync_threads();
-        words[t] = tile[t + 16] + tile[t + 80];
-    }
-    assert_eq!(simulate(1, 96, gather).unwrap()[1], 98);
-}
-
-#[test]
 fn block_collectives_may_follow_each_other_while_threads_leave() {
     #[kernel]
     fn rounds(leaving: usize, words: &mut [u32]) {

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use super::program::{Event, Op, Place, Program, Space};
+use super::program::{Actor, Event, Op, Place, Program, Space, Step, THREADS};
 use crate::fault::FaultKind;
 use crate::ir::Scope;
 
@@ -50,7 +50,7 @@ fn accesses(program: &Program, trace: &[Event]) -> Vec<Access> {
             Op::Write(place, count) => (place, count, false, false, true),
             Op::Load { place, .. } => (place, 1, true, true, false),
             Op::Store { place, .. } => (place, 1, true, false, true),
-            Op::Add(place) => (place, 1, true, true, true),
+            Op::Add(place) | Op::Reduce(place) => (place, 1, true, true, true),
             Op::Swap(place) => (place, 1, true, true, is_zero(place)),
             _ => continue,
         };
@@ -63,18 +63,27 @@ fn accesses(program: &Program, trace: &[Event]) -> Vec<Access> {
 /// For each event, those that happen before it.
 fn happens_before(program: &Program, trace: &[Event], accesses: &[Access]) -> Vec<BTreeSet<usize>> {
     let op = |event: usize| program.steps[trace[event].step].op;
-    // By program order, or by a barrier or `warp::sync` that the second thread passed after the first event.
+    let attends = |actor: Actor, step: usize| {
+        let takes = |step: &Step| step.actors >> actor.0 & 1 != 0;
+        takes(&program.steps[step]) && !program.steps[..step].iter().any(|step| step.op == Op::Exit && takes(step))
+    };
+    // By program order, or by a chain of barriers and `warp::sync`s, each of which both its threads came to.
     let local = |a: usize, b: usize| {
         let (first, second) = (trace[a], trace[b]);
-        let meets = |step: usize| {
-            program.steps[step].actors >> second.actor.0 & 1 != 0
-                && match program.steps[step].op {
-                    Op::Barrier { .. } => first.actor.block() == second.actor.block(),
-                    Op::WarpSync => first.actor.warp() == second.actor.warp(),
-                    _ => false,
-                }
-        };
-        a < b && (first.actor == second.actor || (first.step + 1..second.step).any(meets))
+        let mut told = vec![first.actor];
+        for step in first.step + 1..second.step {
+            let meet = |one: Actor, other: Actor| match program.steps[step].op {
+                Op::Barrier { .. } => one.block() == other.block(),
+                Op::WarpSync => one.warp() == other.warp(),
+                _ => false,
+            };
+            let hears = |&other: &Actor| {
+                told.contains(&other)
+                    || told.iter().any(|&one| meet(one, other) && attends(one, step) && attends(other, step))
+            };
+            told = (0..program.blocks * THREADS.len()).map(Actor).filter(hears).collect();
+        }
+        a < b && told.contains(&second.actor)
     };
     // The scope at which `event` releases or acquires on behalf of the atomic `own`.
     let scope = |event: usize, own: usize, in_order: bool| match op(event) {
@@ -88,14 +97,18 @@ fn happens_before(program: &Program, trace: &[Event], accesses: &[Access]) -> Ve
         let mut known: BTreeSet<_> = (0..event).filter(|&a| local(a, event)).flat_map(|a| &after[a]).copied().collect();
         before.push(known.clone());
         known.insert(event);
-        for read in accesses.iter().filter(|read| read.atomic && read.reads && read.event <= event) {
+        let observes = |read: &&Access| read.atomic && read.reads && !matches!(op(read.event), Op::Reduce(_));
+        for read in accesses.iter().filter(observes).filter(|read| read.event <= event) {
             let Some(acquire) = scope(event, read.event, local(read.event, event)) else { continue };
             let writes = || accesses.iter().filter(|a| a.writes && a.cell == read.cell && a.event < read.event);
             for write in writes().rev().take_while(|write| write.atomic) {
                 for source in 0..=write.event {
                     let Some(release) = scope(source, write.event, local(source, write.event)) else { continue };
                     let together = trace[source].actor.block() == trace[event].actor.block();
-                    if together || (release, acquire) == (Scope::Device, Scope::Device) {
+                    let patterns = trace[source].actor == trace[write.event].actor
+                        && trace[event].actor == trace[read.event].actor;
+                    let fences = source != write.event && event != read.event;
+                    if (patterns || fences) && (together || (release, acquire) == (Scope::Device, Scope::Device)) {
                         known.extend(&after[source]);
                         if source != write.event {
                             known.extend(writes().filter(|a| a.atomic && a.event <= write.event).map(|a| a.event));

@@ -75,8 +75,12 @@ impl Writer<'_> {
         self.program.steps.push(Step { actors, op });
     }
 
-    /// Synchronises the block or the warp of `actor`.
+    /// Synchronises the block or the warp of `actor`, now and then just after some of the block has left.
     fn meet(&mut self, actor: Actor, in_warp: bool) {
+        if self.random.below(8) == 0 {
+            let (one, warp) = (self.deputy(actor), self.flip());
+            self.maybe(self.all(|other| other == one || (warp && other.warp() == one.warp())), Op::Exit);
+        }
         if in_warp {
             let op = self.random.pick(&[Op::WarpSync, Op::WarpSync, Op::WarpSync, Op::Ballot]);
             self.maybe(self.all(|other| other.warp() == actor.warp()), op);
@@ -96,7 +100,11 @@ impl Writer<'_> {
             3 => {
                 let near = self.all(|other| other.warp() == one.warp() || (!in_warp && other.block() == one.block()));
                 self.maybe(near, Op::Read(data, 1));
-                self.meet(one, true);
+                let (other, only_warp) = (self.deputy(one), self.flip());
+                if self.flip() {
+                    self.maybe(1 << other.0, Op::Exit);
+                }
+                self.meet(one, only_warp);
             }
             4 => self.meet(one, in_warp),
             5 => self.fence(some),
@@ -128,7 +136,8 @@ impl Writer<'_> {
             self.fence(1 << sender.0);
         }
         let store = Op::Store { place: flag, ordered };
-        let send = if ordered { store } else { self.random.pick(&[store, Op::Add(flag), Op::Swap(flag)]) };
+        let send =
+            if ordered { store } else { self.random.pick(&[store, Op::Add(flag), Op::Reduce(flag), Op::Swap(flag)]) };
         self.maybe(1 << sender.0, send);
         if self.random.below(4) == 0 {
             let third = self.actor();
@@ -139,7 +148,11 @@ impl Writer<'_> {
 
         let (fence_first, ordered) = (self.flip(), self.ordering && self.flip());
         let load = Op::Load { place: flag, ordered };
-        let receive = if ordered { load } else { self.random.pick(&[load, Op::Add(flag), Op::Swap(flag)]) };
+        let receive = if ordered {
+            load
+        } else {
+            self.random.pick(&[load, load, Op::Add(flag), Op::Reduce(flag), Op::Swap(flag)])
+        };
         self.maybe(1 << receiver.0, receive);
         if fence_first && !ordered {
             self.fence(1 << receiver.0);

@@ -54,6 +54,8 @@ pub enum Op {
     },
     /// Adds 1.
     Add(Place),
+    /// Adds 1, and drops the result.
+    Reduce(Place),
     /// Swaps a 0 for a 1.
     Swap(Place),
     Fence(Scope),
@@ -139,9 +141,12 @@ fn emit(k: &mut Draft, op: Op, spaces: [Slice; 3], idle: Slice) {
             let (ptr, ty) = at(k, place);
             (None, Effect::AtomicStore { ptr, value: Operand::integer(ty, 0), ordered })
         }
-        Op::Add(place) => {
+        Op::Add(place) | Op::Reduce(place) => {
             let (ptr, ty) = at(k, place);
-            (Some(ty), Effect::Atomic { op: Atomic::Add, ptr, value: Operand::integer(ty, 1) })
+            (
+                matches!(op, Op::Add(_)).then_some(ty),
+                Effect::Atomic { op: Atomic::Add, ptr, value: Operand::integer(ty, 1) },
+            )
         }
         Op::Swap(place) => {
             let (ptr, ty) = at(k, place);

@@ -1,0 +1,92 @@
+//! The order that barriers and `warp::sync` give within one block.
+//!
+//! A meeting opens once each thread has arrived or exited, but PTX orders only the threads that arrive. What a thread
+//! did between its last meeting and its exit is therefore ordered before nothing that the others do. Every live thread
+//! attends every meeting of its group, so two times for each thread say all that there is to know.
+
+use super::clock::{Agent, Clock};
+use super::epoch::{Epoch, Time};
+use crate::sim::lanes::{Lanes, WARP_SIZE, for_lanes};
+
+pub struct Meetings {
+    /// By thread, the time of its last meeting. The live lanes of its warp come after all that it did until then.
+    in_warp: Vec<Time>,
+    /// By thread, the time before which all that it did precedes the last barrier.
+    in_block: Vec<Time>,
+    /// The time of the last barrier.
+    barrier: Time,
+    /// `in_block` as a clock, if it has been asked for since the last barrier.
+    before_barrier: Option<Clock>,
+}
+
+impl Meetings {
+    pub fn new(threads: usize) -> Self {
+        Self { in_warp: vec![0; threads], in_block: vec![0; threads], barrier: 0, before_barrier: None }
+    }
+
+    pub fn clear(&mut self) {
+        self.in_warp.fill(0);
+        self.in_block.fill(0);
+        (self.barrier, self.before_barrier) = (0, None);
+    }
+
+    /// Whether meetings order `earlier`, an access of this block, before what the live `thread` does now.
+    #[inline(always)]
+    pub fn order(&self, earlier: Epoch, thread: usize) -> bool {
+        let known = if earlier.warp() == thread / WARP_SIZE { &self.in_warp } else { &self.in_block };
+        earlier.time() < known[earlier.thread()]
+    }
+
+    /// Whether `thread` has been to a meeting since `earlier` that would have ordered it, had its thread not exited.
+    pub fn missed(&self, earlier: Epoch, thread: usize) -> bool {
+        let last = if earlier.warp() == thread / WARP_SIZE { self.in_warp[thread] } else { self.barrier };
+        earlier.time() < last && !self.order(earlier, thread)
+    }
+
+    pub fn warp_sync(&mut self, warp: usize, lanes: Lanes, now: Time) {
+        for_lanes!(lane in lanes => self.in_warp[warp * WARP_SIZE + lane] = now);
+    }
+
+    /// `live` has the lanes that arrived, for each warp.
+    pub fn barrier(&mut self, live: &[Lanes], now: Time) {
+        (self.barrier, self.before_barrier) = (now, None);
+        for (warp, &lanes) in live.iter().enumerate().filter(|(_, lanes)| !lanes.is_empty()) {
+            self.warp_sync(warp, lanes, now);
+            // The lanes that arrive also vouch for what the others did before an earlier `warp::sync`.
+            let threads = warp * WARP_SIZE..self.in_warp.len().min((warp + 1) * WARP_SIZE);
+            self.in_block[threads.clone()].copy_from_slice(&self.in_warp[threads]);
+        }
+    }
+
+    /// Adds to `clock` all that meetings order before what `thread` does now.
+    pub fn add_past(&mut self, clock: &mut Clock, block: u64, thread: usize) {
+        clock.join(self.before_barrier.get_or_insert_with(|| {
+            let (mut past, floor) = (Clock::default(), earliest(&self.in_block));
+            past.advance(Agent::block(block), floor);
+            for warp in 0..self.in_block.len().div_ceil(WARP_SIZE) {
+                add_warp(&mut past, block, warp, &self.in_block, floor);
+            }
+            past
+        }));
+        if self.in_warp[thread] > self.barrier {
+            add_warp(clock, block, thread / WARP_SIZE, &self.in_warp, 0);
+        }
+    }
+}
+
+fn earliest(times: &[Time]) -> Time {
+    times.iter().copied().min().unwrap_or(0)
+}
+
+/// Adds the `times` of a warp's threads to a clock that has them up to `known`. That is one entry unless some have exited.
+fn add_warp(clock: &mut Clock, block: u64, warp: usize, times: &[Time], known: Time) {
+    let first = warp * WARP_SIZE;
+    let times = &times[first..times.len().min(first + WARP_SIZE)];
+    let floor = earliest(times);
+    if floor > known {
+        clock.advance(Agent::warp(block, warp), floor);
+    }
+    for (lane, &time) in times.iter().enumerate().filter(|&(_, &time)| time > floor) {
+        clock.advance(Agent::thread(block, first + lane), time);
+    }
+}

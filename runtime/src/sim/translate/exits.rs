@@ -1,0 +1,45 @@
+//! Finds the instructions after which a thread may exit while others go on to a barrier or a `warp::sync`.
+//!
+//! Such a meeting does not order what that thread did, so the race detector must remember its accesses one by one.
+
+use crate::lean::Gather;
+use crate::sim::code::{EXIT, Instruction, Pc};
+
+/// The answer for each instruction.
+pub fn may_miss_meeting(instructions: &[Instruction]) -> Vec<bool> {
+    let (mut successors, mut predecessors) = (Vec::new(), vec![Vec::new(); instructions.len()]);
+    for (pc, instruction) in instructions.iter().enumerate() {
+        let next = instruction.target().into_iter().chain(instruction.falls_through().then_some(pc + 1));
+        let next = next.filter(|&next| next != EXIT).gather();
+        next.iter().for_each(|&next| predecessors[next].push(pc));
+        successors.push(next);
+    }
+    let all = || 0..instructions.len();
+    let mut found = vec![false; instructions.len()];
+    for in_warp in [false, true] {
+        // A phase runs from the start or from one meeting of the group to the next.
+        let meets = |pc: Pc| match instructions[pc] {
+            Instruction::Barrier => true,
+            Instruction::WarpSync => in_warp,
+            _ => false,
+        };
+        let to_meeting = reach(&predecessors, all().filter(|&pc| meets(pc)).gather(), &meets);
+        let exits = all().filter(|&pc| instructions[pc].target() == Some(EXIT)).gather();
+        let to_exit = reach(&predecessors, exits, &meets);
+        let starts = all().filter(|&pc| (pc == 0 || meets(pc - 1)) && to_meeting[pc] && !meets(pc)).gather();
+        let before_meeting = reach(&successors, starts, &meets);
+        all().for_each(|pc| found[pc] |= before_meeting[pc] && to_exit[pc]);
+    }
+    found
+}
+
+/// Marks `pending`, and all that `edges` lead to from there without entering an instruction that `stops`.
+fn reach(edges: &[Vec<Pc>], mut pending: Vec<Pc>, stops: &dyn Fn(Pc) -> bool) -> Vec<bool> {
+    let mut reached = vec![false; edges.len()];
+    while let Some(pc) = pending.pop() {
+        if !std::mem::replace(&mut reached[pc], true) {
+            pending.extend(edges[pc].iter().filter(|&&next| !stops(next)));
+        }
+    }
+    reached
+}
