@@ -135,7 +135,7 @@ impl Emitter<'_> {
             Binary::Powf => float_call("pow", ty, [a, b]),
             Binary::Atan2 => float_call("atan2", ty, [a, b]),
             Binary::Hypot => float_call("hypot", ty, [a, b]),
-            Binary::FastDiv => float_call("__fdivide", ty, [a, b]),
+            Binary::FastDiv => self.call(Helper::Fast, "fast_div", [a, b]),
             Binary::MulHigh => mul_high(ty, a, b),
         }
     }
@@ -168,12 +168,10 @@ impl Emitter<'_> {
         let (from, a) = (self.kernel.type_of(a), self.number(a));
         match (from, to) {
             _ if from == to => a,
-            (Scalar::F32, Scalar::I32) => Expr::call("__float_as_int", [a]),
-            (Scalar::F32, _) => Expr::call("__float_as_uint", [a]),
+            _ if from.is_float() && to.is_signed() => self.call(Helper::Sign, "hidden_bits", [a]).cast(type_name(to)),
+            _ if from.is_float() => self.call(Helper::Sign, "hidden_bits", [a]),
             (Scalar::I32, Scalar::F32) => Expr::call("__int_as_float", [a]),
             (_, Scalar::F32) => Expr::call("__uint_as_float", [a]),
-            (Scalar::F64, Scalar::I64) => Expr::call("__double_as_longlong", [a]),
-            (Scalar::F64, _) => Expr::call("__double_as_longlong", [a]).cast("u64"),
             (_, Scalar::F64) => Expr::call("__longlong_as_double", [a]),
             _ => a.cast(type_name(to)),
         }

@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use super::alignment::{self, Alignment};
 use super::control::Jumps;
 use super::expr::Expr;
+use super::floats;
 use super::folding::Folding;
 use super::helpers::Helper;
 use super::names::Names;
@@ -30,6 +32,8 @@ pub struct Emitter<'k> {
     pub variant: &'k Variant,
     pub ranges: Ranges,
     pub related_comparisons: FxHashSet<(Operand, Operand)>,
+    /// By value.
+    pub float_forms: Vec<Option<floats::Form>>,
     pub folding: Folding,
     pub names: Names,
     pub jumps: Jumps,
@@ -41,6 +45,8 @@ pub struct Emitter<'k> {
     /// A pointer cell takes the type of the first pointer stored in it.
     pub cell_types: Table<Cell, PointerType>,
     pub regions: Table<RegionId, Pointer>,
+    /// By region.
+    pub alignments: Vec<Alignment>,
     /// What is known of a pointer that comes from a cell or from memory.
     pub stored_pointers: Local,
     /// The axes along which the code reads `threadIdx`.
@@ -69,6 +75,7 @@ impl<'k> Emitter<'k> {
             variant,
             ranges: Ranges::new(kernel, variant.block()),
             related_comparisons: super::kinship::related_comparisons(kernel),
+            float_forms: floats::forms(kernel),
             folding: Folding::new(kernel),
             names: Names::default(),
             jumps: Jumps::new(kernel),
@@ -78,6 +85,7 @@ impl<'k> Emitter<'k> {
             cells: Table::default(),
             cell_types: Table::default(),
             regions: Table::default(),
+            alignments: alignment::of_regions(kernel),
             stored_pointers,
             thread_axes: [false; 3],
             structs: Table::default(),

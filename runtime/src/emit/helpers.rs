@@ -11,6 +11,8 @@ pub enum Helper {
     Wide,
     Wrapping,
     Opaque,
+    Sign,
+    Fast,
     Overflow,
     Saturate,
     Counting,
@@ -37,6 +39,8 @@ impl Helper {
             Self::Wide => include_str!("helpers/wide.cuh"),
             Self::Wrapping => include_str!("helpers/wrapping.cuh"),
             Self::Opaque => include_str!("helpers/opaque.cuh"),
+            Self::Sign => include_str!("helpers/sign.cuh"),
+            Self::Fast => include_str!("helpers/fast.cuh"),
             Self::Overflow => include_str!("helpers/overflow.cuh"),
             Self::Saturate => include_str!("helpers/saturate.cuh"),
             Self::Counting => include_str!("helpers/counting.cuh"),
@@ -56,6 +60,7 @@ impl Helper {
     /// The helper that this one calls.
     pub fn needs(self) -> Option<Self> {
         match self {
+            Self::Sign => Some(Self::Opaque),
             Self::Overflow => Some(Self::Wrapping),
             Self::FloatAtomics | Self::Ordered => Some(Self::Bits),
             Self::HalfAtomics => Some(Self::Half),

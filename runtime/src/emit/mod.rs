@@ -4,12 +4,14 @@
 //! have passed the verifier.
 
 pub mod abi;
+mod alignment;
 mod arithmetic;
 mod control;
 mod counted;
 mod effect;
 mod emitter;
 mod expr;
+mod floats;
 mod folding;
 mod helpers;
 mod holding;
@@ -102,7 +104,7 @@ pub fn program_of(kernel: &Kernel, variant: &Variant, signature: Signature) -> P
         source += "\n";
     }
     source += &emitter.definitions;
-    let floats = if kernel.options.fast_math { "--use_fast_math" } else { "--fmad=false" };
+    let floats = if kernel.options.fast_math { "--fmad=true" } else { "--fmad=false" };
     Program {
         source: Text::new(kernel, source).function(&header, &nodes),
         entry,

@@ -20,7 +20,9 @@ impl Emitter<'_> {
         }
         let term = match self.kernel[value].ty {
             Scalar::Ptr => Term::Pointer(self.pointer_op(op)),
-            ty => Term::Number(self.number_op(ty, op, self.variant.is_small(value))),
+            ty => Term::Number(
+                self.float_form(value, op).unwrap_or_else(|| self.number_op(ty, op, self.variant.is_small(value))),
+            ),
         };
         self.define_value(value, term)
     }

@@ -1,5 +1,6 @@
 //! Declares what a kernel works on: its parameters, and its local, constant and shared regions.
 
+use super::alignment::Alignment;
 use super::emitter::Emitter;
 use super::expr::{Expr, is_literal, type_name};
 use super::helpers::Helper;
@@ -8,7 +9,10 @@ use super::text::Node;
 use super::types::initializer;
 use crate::ir::{Layout, Param, RegionId, RegionKind, Scalar};
 use crate::lean::Gather;
-use crate::plan::{Parameters, SharedOffset, Source, shared_offsets};
+use crate::plan::{MAX_ALIGN, Parameters, SharedOffset, Source, shared_align, shared_offsets};
+
+/// The driver aligns a module's data as it does any allocation, whatever the module asks for.
+const MAX_CONSTANT_ALIGN: u64 = 256;
 
 /// A parameter of the CUDA function.
 #[derive(Clone, Debug)]
@@ -47,9 +51,13 @@ impl Emitter<'_> {
                 }
                 Source::Array { region, .. } => {
                     let name = self.name(&kernel[region].name);
-                    self.helpers.insert(Helper::ByValue);
-                    self.place_region(region, Form::Place(Expr::atom(format!("{name}.value"))), true);
-                    let ty = format!("ws::ByValue<{}>", self.declare(&kernel[region].layout, ""));
+                    let (ty, alignment) = (self.by_value_type(&kernel[region].layout), self.alignments[region.index()]);
+                    let form = if alignment.lent && alignment.beyond_type.is_some() {
+                        self.aligned_copy(&ty, &name, &name, alignment)
+                    } else {
+                        Form::Place(Expr::atom(format!("{name}.value")))
+                    };
+                    self.place_region(region, form, true);
                     (format!("const __grid_constant__ {ty} {name}"), ty, name)
                 }
                 Source::SharedOffset { region, .. } => {
@@ -67,15 +75,16 @@ impl Emitter<'_> {
 
     /// Static `__shared__` arrays would let the compiler reason from their being uninitialised, and drop checks.
     fn declare_shared(&mut self, passed: Vec<String>) {
-        let mut passed = passed.into_iter();
-        for (index, (region, offset)) in shared_offsets(self.kernel).into_iter().enumerate() {
-            if index == 0 {
-                self.prologue.push(Node::Line("extern __shared__ __align__(16) u8 shared_memory[];".into(), None));
-            }
+        let (mut passed, kernel, offsets) = (passed.into_iter(), self.kernel, shared_offsets(self.kernel));
+        let align = |region: RegionId| shared_align(&kernel[region].layout);
+        if let Some(most) = offsets.iter().map(|&(region, _)| align(region)).max() {
+            self.prologue.push(Node::Line(format!("extern __shared__ __align__({most}) u8 shared_memory[];"), None));
+        }
+        for (region, offset) in offsets {
             let offset = match offset {
                 SharedOffset::Fixed(bytes) => (bytes > 0).then(|| bytes.to_string()),
                 // Tells the compiler that wide accesses are aligned.
-                SharedOffset::Passed => passed.next().map(|name| format!("({name} & ~15u)")),
+                SharedOffset::Passed => passed.next().map(|name| format!("({name} & ~{}u)", align(region) - 1)),
             };
             let start = offset.map_or("shared_memory".into(), |offset| format!("(shared_memory + {offset})"));
             let name = self.name(&self.kernel[region].name);
@@ -94,30 +103,53 @@ impl Emitter<'_> {
         if region.layout.size() == 0 {
             return Pointer::null();
         }
-        let name = self.name(&region.name);
-        let (declaration, form) = match &region.kind {
-            RegionKind::Constant(words) => self.constant(&region.layout, words, name),
-            _ => (self.declare(&region.layout, &name), Form::Place(Expr::atom(name))),
+        let (name, alignment) = (self.name(&region.name), self.alignments[id.index()]);
+        let RegionKind::Constant(words) = &region.kind else {
+            let declaration = self.declare(&region.layout, &name);
+            self.prologue.push(Node::Line(format!("{}{declaration};", alignment.specifier()), None));
+            return self.place_region(id, Form::Place(Expr::atom(name)), region.kind != RegionKind::Local);
         };
+        let needed = alignment.beyond_type.unwrap_or(0);
+        let (declaration, mut form) = self.constant(&region.layout, words, &name, needed.min(MAX_CONSTANT_ALIGN));
         self.prologue.push(Node::Line(declaration + ";", None));
-        self.place_region(id, form, region.kind != RegionKind::Local)
+        if alignment.lent && needed > MAX_CONSTANT_ALIGN {
+            let ty = self.by_value_type(&region.layout);
+            form = self.aligned_copy(&ty, &name, &format!("*(const {ty}*){name}"), alignment);
+        }
+        self.place_region(id, form, true)
     }
 
-    fn constant(&mut self, layout: &Layout, words: &[u64], name: String) -> (String, Form) {
+    /// `align` is 0 if the C type's own alignment is enough.
+    fn constant(&mut self, layout: &Layout, words: &[u64], name: &str, align: u64) -> (String, Form) {
         let (mut rest, mut all_literals) = (words.iter(), true);
         layout.for_each_scalar(0, &mut |_, ty| all_literals &= rest.next().is_some_and(|&word| is_literal(ty, word)));
         if all_literals {
-            let declaration = format!("static const {} = {}", self.declare(layout, &name), initializer(layout, words));
-            return (declaration, Form::Place(Expr::atom(name)));
+            let declaration = format!("static const {} = {}", self.declare(layout, name), initializer(layout, words));
+            let specifier = if align > 0 { format!("alignas({align}) ") } else { String::new() };
+            return (specifier + &declaration, Form::Place(Expr::atom(name)));
         }
         // NaN and infinity have no literals, so the table is spelled in bytes.
         let mut bytes = vec![0; layout.size() as usize];
         layout.pack(words, &mut bytes);
         let words = bytes.into_iter().map(u64::from).gather();
         let as_bytes = Layout::Array(Layout::Scalar(Scalar::U8).into(), layout.size());
-        let declaration = format!("alignas(16) static const u8 {name}[] = {}", initializer(&as_bytes, &words));
+        let align = align.max(MAX_ALIGN);
+        let declaration = format!("alignas({align}) static const u8 {name}[] = {}", initializer(&as_bytes, &words));
         let ty = self.declare_pointer(&PointerType::to(layout, true), "");
         (declaration, Form::Value(Expr::atom(name).cast(&ty)))
+    }
+
+    /// The C type that passes or copies an array whole.
+    fn by_value_type(&mut self, array: &Layout) -> String {
+        self.helpers.insert(Helper::ByValue);
+        format!("ws::ByValue<{}>", self.declare(array, ""))
+    }
+
+    /// Copies `original`, of that type, to the stack: the one place for it that can be aligned to any size.
+    fn aligned_copy(&mut self, ty: &str, name: &str, original: &str, alignment: Alignment) -> Form {
+        let copy = self.names.fresh(&format!("aligned_{name}"));
+        self.prologue.push(Node::Line(format!("{}const {ty} {copy} = {original};", alignment.specifier()), None));
+        Form::Place(Expr::atom(format!("{copy}.value")))
     }
 
     fn place_region(&mut self, id: RegionId, form: Form, constant: bool) -> Pointer {

@@ -71,11 +71,13 @@ pub struct Types {
     known: Table<TypeId, Option<Ty>>,
     /// The name of a type that refers to itself.
     pub(super) recursive: Option<&'static str>,
+    pub(super) largest_align: u64,
 }
 
 impl Types {
     fn remember<T>(&mut self, name: &'static str, describe: impl FnOnce(&mut Self) -> Ty) -> Ty {
         let id = typeid::of::<T>();
+        self.largest_align = self.largest_align.max(align_of::<T>() as u64);
         match self.known.get(&id) {
             Some(Some(ty)) => return ty.clone(),
             Some(None) => {
@@ -98,7 +100,7 @@ impl Types {
         self.remember::<T>(name, |types| {
             let fields = types.fields(fields);
             if !fields.iter().all(|(_, ty)| ty.is_native()) {
-                return Ty::structure(name, Kind::Plain, fields);
+                return Ty::aligned_structure(name, Kind::Plain, fields, align_of::<T>() as u64);
             }
             let offsets = offsets.iter().map(|&offset| offset as u64).gather();
             Ty::laid_out(name, Kind::Plain, fields, &offsets, (size_of::<T>() as u64, align_of::<T>() as u64), true)
@@ -113,7 +115,8 @@ impl Types {
             for (name, _, payload) in variants {
                 fields.push(((*name).to_owned(), Ty::structure(name, Kind::Plain, types.fields(payload))));
             }
-            Ty::structure(name, Kind::Enum(variants.iter().map(|variant| variant.1).gather()), fields)
+            let kind = Kind::Enum(variants.iter().map(|variant| variant.1).gather());
+            Ty::aligned_structure(name, kind, fields, align_of::<T>() as u64)
         })
     }
 }

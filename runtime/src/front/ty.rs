@@ -82,7 +82,17 @@ impl Ty {
 
     /// A struct in our own layout: its fields in order, each aligned.
     pub fn structure(name: &'static str, kind: Kind, fields: Vec<(String, Self)>) -> Self {
-        let (mut size, mut align) = (0u64, 1);
+        Self::aligned_structure(name, kind, fields, 1)
+    }
+
+    /// The same, aligned to at least `align`.
+    pub(super) fn aligned_structure(
+        name: &'static str,
+        kind: Kind,
+        fields: Vec<(String, Self)>,
+        mut align: u64,
+    ) -> Self {
+        let mut size = 0u64;
         let mut offsets = Vec::new();
         for (_, ty) in &fields {
             let layout = ty.layout();

@@ -49,9 +49,11 @@ fn borrow<'a>(device: &Device, slot: &'a Slot, global: &Static) -> Result<MutexG
     if copy.is_none() && !initial.is_empty() {
         // On a stream of its own, which has no work to wait for and is not being captured.
         let stream = device.new_stream()?;
-        let (allocation, address) = engine.allocate(stream.lane(), Memory::Device, initial.len())?;
+        let slack = global.align().saturating_sub(ALIGNMENT);
+        let (allocation, base) = engine.allocate(stream.lane(), Memory::Device, initial.len() + slack)?;
+        let address = base.next_multiple_of(global.align() as u64);
         let all = Access { allocation, bytes: address..address + initial.len() as u64, writes: true };
-        // SAFETY: nothing else knows of the allocation, which has the size of `initial`.
+        // SAFETY: nothing else knows of the allocation, which has room for `initial` at that address.
         unsafe {
             let uploaded = engine.upload(stream.lane(), initial.as_ptr().cast(), all.clone());
             uploaded.inspect_err(|_| drop(engine.release(allocation)))?;

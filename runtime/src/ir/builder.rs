@@ -25,6 +25,7 @@ impl Builder {
             options,
             params: Vec::new(),
             globals: Vec::new(),
+            largest_align: 1,
             body: Vec::new(),
             values: Vec::new(),
             cells: Vec::new(),

@@ -118,14 +118,11 @@ fn integer_binary(op: Binary, ty: Scalar, a: u64, b: u64) -> Option<u64> {
 
 #[inline]
 fn float_binary(op: Binary, ty: Scalar, a: u64, b: u64) -> u64 {
-    if op == Binary::FastDiv {
-        return special::fast_div(f32::from_bits(a as u32), f32::from_bits(b as u32)).to_bits().into();
-    }
     as_float!(ty, |a, b; word| match op {
         Binary::Add => word(a + b),
         Binary::Sub => word(a - b),
         Binary::Mul => word(a * b),
-        Binary::Div => word(a / b),
+        Binary::Div | Binary::FastDiv => word(a / b),
         Binary::Rem => word(a % b),
         // Rust lets `min` and `max` give either zero. The GPU orders them, so this does too.
         Binary::Min if a == b => word(a) | word(b),

@@ -19,6 +19,8 @@ pub struct Kernel {
     pub params: Vec<Param>,
     /// What the last parameters stand for, each a writable [`Param::Single`] that the device supplies. No two are one.
     pub globals: Vec<&'static Static>,
+    /// The largest alignment of any struct or enum in the source, some of which lowering has split into their fields.
+    pub largest_align: u64,
     pub body: Body,
     // The tables may hold entries that no statement uses.
     pub values: Vec<Variable>,
@@ -43,6 +45,7 @@ pub struct Options {
 /// A variable that outlives launches, of which each device has one copy.
 pub struct Static {
     initial: Box<[MaybeUninit<u8>]>,
+    align: usize,
 }
 
 impl Static {
@@ -50,12 +53,16 @@ impl Static {
     pub fn new<T: Copy>(initial: &T) -> Self {
         // SAFETY: these are the bytes of one borrowed value, and none is read as a number.
         let bytes = unsafe { std::slice::from_raw_parts(std::ptr::from_ref(initial).cast(), size_of::<T>()) };
-        Self { initial: bytes.into() }
+        Self { initial: bytes.into(), align: align_of::<T>() }
     }
 
     /// The same for this variable, and for no other.
     pub fn id(&'static self) -> usize {
         std::ptr::from_ref(self).addr()
+    }
+
+    pub fn align(&self) -> usize {
+        self.align
     }
 
     pub fn initial(&self) -> &[MaybeUninit<u8>] {

@@ -53,12 +53,11 @@ pub fn fast_ln(x: f32) -> f32 {
     x.ln()
 }
 
-/// `x / y`, within 2 ulp for `y.abs()` from 2<sup>-126</sup> to 2<sup>126</sup>: CUDA's `__fdividef`.
-///
-/// A larger `y` gives zero, or NaN if `x` is not finite.
+/// `x / y`, within 2 ulp: PTX's `div.full`, which unlike CUDA's `__fdividef` takes a `y` of any size.
+#[inline]
 #[must_use]
 pub fn fast_div(x: f32, y: f32) -> f32 {
-    special::fast_div(x, y)
+    x / y
 }
 
 /// The high half of the exact product, which is twice as wide as `T`: CUDA's `__umulhi` and its like.

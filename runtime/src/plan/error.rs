@@ -21,6 +21,7 @@ pub(super) enum Cause {
     ParameterBytes { bytes: u64, limit: usize },
     SharedBytes { bytes: u128, limit: usize, largest: Loc, elements: u64 },
     SharedWraps { at: Loc },
+    SharedAlign { ty: &'static str, at: Loc, align: u64, limit: u64 },
     LocalBytes { bytes: u64, limit: usize, largest: Loc },
     NotSingle { parameter: String, len: u64 },
     Arguments { given: [usize; 2], expected: [usize; 2] },
@@ -74,6 +75,11 @@ impl fmt::Display for LaunchError {
                 f,
                 "the length of the `shared!` array at {at} overflows with these arguments; \
                  check them, or compute the length in a wider type or with saturating arithmetic"
+            ),
+            Cause::SharedAlign { ty, at, align, limit } => write!(
+                f,
+                "the `shared!` at {at} holds `{ty}`, which is aligned to {align} bytes, and the limit in shared memory \
+                 is {limit}; lower its `repr(align)`, or keep it in a buffer"
             ),
             Cause::LocalBytes { bytes, limit, largest } => write!(
                 f,

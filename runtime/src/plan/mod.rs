@@ -26,5 +26,5 @@ pub use limits::Limits;
 pub use parameters::{MAX_ALIGN, Parameters, Source};
 pub use planner::{Launch, Planner, Request, ViewShape};
 pub use proof::{Range, narrowable};
-pub use shared::{SharedLayout, SharedOffset, shared_offsets};
+pub use shared::{SharedLayout, SharedOffset, shared_align, shared_offsets};
 pub use variant::Variant;

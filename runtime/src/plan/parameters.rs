@@ -5,7 +5,8 @@
 use super::{SharedOffset, shared_offsets};
 use crate::ir::{Kernel, Operand, Param, RegionId, Value, walk};
 
-/// No access is wider than this and a kernel cannot see an address, so no type is aligned to more on the GPU.
+/// No access is wider than this, so no C type or parameter is aligned to more. A larger `repr(align)`, which only inline
+/// PTX can see, goes on the declaration of the memory.
 pub const MAX_ALIGN: u64 = 16;
 
 #[derive(Clone, Debug, PartialEq, Eq)]

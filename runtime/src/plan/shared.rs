@@ -4,14 +4,14 @@
 
 use smallvec::SmallVec;
 
-use super::Request;
 use super::error::Cause;
 use super::formula::Formulas;
-use crate::ir::{Formula, Kernel, RegionId, RegionKind};
+use super::{MAX_ALIGN, Request};
+use crate::ir::{Formula, Kernel, Layout, RegionId, RegionKind};
 use crate::lean::{Arrange, Gather};
 
-/// Every region starts at a multiple of this, the size of the widest access.
-const ALIGN: u128 = 16;
+/// The most that a region can be aligned to. From sm_80 a block's memory follows 1 KiB that CUDA keeps for itself.
+const MAX_SHARED_ALIGN: u64 = 1024;
 
 /// How many regions a [`SharedLayout`] holds without allocating.
 const FEW: usize = 4;
@@ -20,7 +20,7 @@ const FEW: usize = 4;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SharedRegion {
     pub region: RegionId,
-    /// In bytes; a multiple of 16.
+    /// In bytes; a multiple of [`shared_align`].
     pub offset: u32,
     /// In elements.
     pub len: u64,
@@ -61,11 +61,25 @@ pub fn shared_offsets(kernel: &Kernel) -> Vec<(RegionId, SharedOffset)> {
     regions.arrange_by_key(|(_, lens)| constant_len(lens).is_none());
     let mut end = Some(0u128);
     let place = |(id, lens): (RegionId, &[Formula])| {
-        let start = end.map(|end| end.next_multiple_of(ALIGN));
+        let start = end.map(|end| end.next_multiple_of(shared_align(&kernel[id].layout).into()));
         end = start.zip(constant_len(lens)).map(|(start, len)| start + bytes(kernel[id].layout.size(), len));
         (id, start.map_or(SharedOffset::Passed, |start| SharedOffset::Fixed(start as u64)))
     };
     regions.into_iter().map(place).gather()
+}
+
+/// What a region of these elements starts at a multiple of: at least the size of the widest access.
+pub fn shared_align(element: &Layout) -> u64 {
+    element.align().max(MAX_ALIGN)
+}
+
+/// The name of the struct that `layout` is, or is an array of.
+fn record_name(layout: &Layout) -> &'static str {
+    match layout {
+        Layout::Scalar(_) => "_",
+        Layout::Array(element, _) => record_name(element),
+        Layout::Record(record) => record.name,
+    }
 }
 
 fn formulas(kernel: &Kernel, region: RegionId) -> Option<&[Formula]> {
@@ -96,6 +110,7 @@ pub(super) struct SharedPlanner {
 struct Demand {
     region: RegionId,
     element_size: u64,
+    align: u64,
     /// Indices of the results of `formulas`.
     lens: Vec<usize>,
 }
@@ -106,6 +121,7 @@ impl SharedPlanner {
         let demand = |(region, _)| Demand {
             region,
             element_size: kernel[region].layout.size(),
+            align: shared_align(&kernel[region].layout),
             lens: formulas(kernel, region).into_iter().flatten().map(|len| all.add(kernel, len)).gather(),
         };
         let regions = shared_offsets(kernel).into_iter().map(demand).gather();
@@ -117,6 +133,15 @@ impl SharedPlanner {
         let mut end = 0u128;
         self.formulas.evaluate(request, |results| {
             for demand in &self.regions {
+                if demand.align > MAX_SHARED_ALIGN {
+                    let (region, align, limit) = (&kernel[demand.region], demand.align, MAX_SHARED_ALIGN);
+                    return Err(Cause::SharedAlign {
+                        ty: record_name(&region.layout),
+                        at: kernel[region.loc],
+                        align,
+                        limit,
+                    });
+                }
                 let mut len = 0;
                 for outcome in demand.lens.iter().filter_map(|&len| results[len]) {
                     if outcome.wrapped {
@@ -124,7 +149,7 @@ impl SharedPlanner {
                     }
                     len = len.max(outcome.word);
                 }
-                let start = end.next_multiple_of(ALIGN);
+                let start = end.next_multiple_of(demand.align.into());
                 end = start + bytes(demand.element_size, len);
                 layout.regions.push(SharedRegion { region: demand.region, offset: start as u32, len });
             }

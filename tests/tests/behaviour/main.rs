@@ -3,6 +3,7 @@
 //! Every topic is a module of this one binary, because linking dominates the build. A test that needs a GPU is
 //! `#[ignore]`d and sits in a module named `gpu`; CI runs every other ignored test.
 
+mod alignment;
 mod atomics;
 mod cache;
 mod checked_loops;
@@ -13,6 +14,7 @@ mod devices;
 mod divergence;
 mod elements;
 mod export;
+mod fast_math;
 mod faults;
 mod globals;
 mod graphs;

@@ -151,9 +151,14 @@ fn fast_forms_are_within_their_bounds() -> Result<()> {
 }
 
 #[test]
-fn a_huge_divisor_counts_as_infinite() -> Result<()> {
-    for (input, [.., quotient]) in fast_of(&[[f32::MAX, f32::MAX], [1e38, -1e38], [f32::INFINITY, 1e38]])? {
-        assert_within(quotient, f64::from(input[0]) / f64::INFINITY.copysign(input[1].into()), 0, input);
+fn fast_forms_take_huge_and_subnormal_numbers() -> Result<()> {
+    let pairs =
+        [[f32::MAX, f32::MAX], [1e38, -1e38], [f32::INFINITY, 1e38], [1e-40, 1e-42], [-100.0, 1e-40], [1.0, 3e38]];
+    for (input, [exp, ln, quotient]) in fast_of(&pairs)? {
+        let [x, y] = input.map(f64::from);
+        assert_within(exp, x.exp(), 2 + (1.173 * x).abs().min(200.0) as u64, x);
+        assert_within(ln, y.ln(), 3, y);
+        assert_within(quotient, x / y, 2, input);
     }
     Ok(())
 }
@@ -188,7 +193,7 @@ fn only_exact_operations_are_folded() -> Result<()> {
     let stream = stream();
     let (mut out, mut exact) = (stream.zeros(1)?, stream.zeros(1)?);
     let source = of_constants(&mut out, &mut exact).plan(2, 2)?.cuda_source();
-    for call in ["rsqrtf(", "erff(", "erfcf(", "__expf(", "__logf(", "__fdividef("] {
+    for call in ["rsqrtf(", "erff(", "erfcf(", "__expf(", "__logf(", "ws::fast_div("] {
         assert!(source.contains(call), "{call} is missing from {source}");
     }
     assert!(!source.contains("__umulhi"), "{source}");

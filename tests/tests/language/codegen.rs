@@ -123,6 +123,27 @@ fn only_fast_math_and_mul_add_fuse() -> Result<()> {
     Ok(())
 }
 
+#[device]
+fn softened_square(x: f32, y: f32) -> f32 {
+    x.mul_add(x, y * y + 0.01)
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn a_softened_inverse_root_is_one_instruction() -> Result<()> {
+    let length = |plan| opcodes(&plan).map(|opcodes| opcodes.len());
+    let without = length(planned!(
+        #[fast_math]
+        |a, b| softened_square(a[0], b[0])
+    ))?;
+    let with = length(planned!(
+        #[fast_math]
+        |a, b| 1.0 / softened_square(a[0], b[0]).sqrt()
+    ))?;
+    assert_eq!(with, without + 1);
+    Ok(())
+}
+
 #[test]
 #[ignore = "needs NVRTC"]
 fn an_iterator_dot_product_is_as_short_as_an_indexed_one() -> Result<()> {

@@ -52,6 +52,24 @@ fn the_number_bound_keeps_the_meaning_for_floats() {
     ]);
 }
 
+/// The floats whose bits a GPU's arithmetic does not keep, and a few that it does.
+fn signed_nans<T: Float>() -> Vec<T> {
+    let with_payload = T::from_bits(T::NAN.to_bits() | 5u8.cast());
+    [T::NAN, with_payload, T::ZERO, T::ONE, T::INFINITY].into_iter().flat_map(|x| [x, -x]).collect()
+}
+
+#[test]
+fn sign_operations_keep_the_other_bits_of_a_nan() {
+    grid!(for T: Float = f32, f64; signed_nans, |a, b| [
+        (-a).to_bits(), a.abs().to_bits(), (-a.abs()).to_bits(), a.copysign(b).to_bits(), a.copysign(-T::ONE).to_bits(),
+        a.copysign(b.abs()).to_bits(), T::ONE.copysign(-a) * b.abs().min(T::ONE), (-a).is_sign_negative(),
+        (if b > T::ZERO { -a } else { a.abs() }).to_bits(), a.total_cmp(&b) as i8, (-a).total_cmp(&b) as i8,
+        a.total_cmp(&T::NAN) as i8, a.total_cmp(&-T::NAN) as i8, [-a, -b][usize::from(b > T::ZERO)].to_bits(),
+        (0..b.cast::<u8>().min(3)).fold(a, |x, _| -x).to_bits(),
+        (a.to_bits() | (-T::ZERO).to_bits()), (a.to_bits() ^ (-T::ZERO).to_bits()), (a.to_bits() & !(-T::ZERO).to_bits()),
+    ]);
+}
+
 /// CUDA allows these up to 4 ulps, and the host's have errors of their own.
 #[test]
 fn transcendentals() {

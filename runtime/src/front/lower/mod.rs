@@ -238,6 +238,7 @@ impl Lowerer<'_> {
 
     fn describe(&mut self, describe: fn(&mut Types) -> Ty) -> Lowered<Ty> {
         let ty = describe(&mut self.types);
+        self.ir.kernel.largest_align = self.types.largest_align.max(1);
         match self.types.recursive {
             Some(name) => self.refuse(format!("`{name}` refers to itself, which no device type may; use indices")),
             None => Ok(ty),

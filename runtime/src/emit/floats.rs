@@ -1,0 +1,196 @@
+//! Chooses the float operations that are not printed in their plain form.
+//!
+//! There are two reasons. A sign operation whose bits can be seen must keep a NaN's, as `sign.cuh` explains. And
+//! `fast_math` allows the approximations of `fast.cuh`. NVRTC's own `--use_fast_math` is never passed, since it flushes
+//! subnormal numbers and gives wrong answers outside each function's usual range.
+
+use super::emitter::Emitter;
+use super::expr::Expr;
+use super::helpers::Helper;
+use crate::ir::{Binary, Kernel, Math, Op, Operand, Scalar, StmtKind, Unary, Value, walk};
+use crate::lean::Gather;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Form {
+    /// A function of a helper, with the operation's own operands.
+    Helper(Helper, &'static str),
+    /// The same for one of CUDA's.
+    BuiltIn(&'static str),
+    /// A division by a square root, whose reciprocal stands in for it.
+    TimesReciprocal,
+}
+
+/// What the uses of a value do with it.
+#[derive(Clone, Copy, Default)]
+struct Uses {
+    /// One rounds it to an integer, where an error in the last place could change the answer by 1.
+    rounded: bool,
+    /// One is anything but the divisor of an approximate division.
+    not_divisor: bool,
+}
+
+/// What a float is at least, unless it is NaN.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Floor {
+    Unknown,
+    PositiveZero,
+    Normal,
+}
+
+/// The form of each value that has one, by value.
+pub fn forms(kernel: &Kernel) -> Vec<Option<Form>> {
+    let (mut forms, seen) = (vec![None; kernel.values.len()], seen_bits(kernel));
+    walk(&kernel.body, &mut |stmt| match stmt.kind {
+        StmtKind::Let(value, ref op) if kernel[value].ty.is_float() && seen[value.index()] => {
+            forms[value.index()] = match op {
+                Op::Unary(Unary::Neg, _) => Some(Form::Helper(Helper::Sign, "negate")),
+                Op::Unary(Unary::Abs, _) => Some(Form::Helper(Helper::Sign, "magnitude")),
+                Op::Binary(Binary::Copysign, ..) => Some(Form::Helper(Helper::Sign, "with_sign")),
+                _ => None,
+            };
+        }
+        _ => {}
+    });
+    if kernel.options.fast_math {
+        approximate(kernel, &mut forms);
+    }
+    forms
+}
+
+/// For each value and then each cell, whether its bits may reach anything but arithmetic, to which all NaNs are alike.
+fn seen_bits(kernel: &Kernel) -> Vec<bool> {
+    let cells = kernel.values.len();
+    // `sources` has those whose bits each one takes on.
+    let (mut sources, mut pending) = (vec![Vec::new(); cells + kernel.cells.len()], Vec::new());
+    let index = |operand| if let Operand::Value(value) = operand { Some(value.index()) } else { None };
+    walk(&kernel.body, &mut |stmt| match stmt.kind {
+        StmtKind::Set(cell, a) => sources[cells + cell.index()].extend(index(a)),
+        StmtKind::Let(value, ref op) => match *op {
+            Op::Read(cell) => sources[value.index()].push(cells + cell.index()),
+            Op::Unary(Unary::Neg | Unary::Abs, a) => sources[value.index()].extend(index(a)),
+            Op::Cast(to, a) if to == kernel.type_of(a) => sources[value.index()].extend(index(a)),
+            Op::Select(_, a, b) => sources[value.index()].extend(index(a).into_iter().chain(index(b))),
+            Op::Binary(Binary::Copysign, a, sign) => {
+                sources[value.index()].extend(index(a));
+                pending.extend(index(sign));
+            }
+            Op::Bitcast(_, a) => pending.extend(index(a)),
+            _ => {}
+        },
+        ref other => other.for_each_operand(&mut |operand| pending.extend(index(operand))),
+    });
+    let mut seen = vec![false; sources.len()];
+    while let Some(next) = pending.pop() {
+        seen[next] = true;
+        pending.append(&mut sources[next]);
+    }
+    seen
+}
+
+fn approximate(kernel: &Kernel, forms: &mut [Option<Form>]) {
+    let (uses, mut floors) = (uses(kernel), vec![Floor::Unknown; forms.len()]);
+    let mut is_reciprocal = vec![false; forms.len()];
+    walk(&kernel.body, &mut |stmt| {
+        let StmtKind::Let(value, ref op) = stmt.kind else { return };
+        if kernel[value].ty != Scalar::F32 {
+            return;
+        }
+        floors[value.index()] = floor_of_op(kernel, op, &floors);
+        let Uses { rounded, not_divisor } = uses[value.index()];
+        let fast = |function| Form::Helper(Helper::Fast, function);
+        let rsqrt = |a| match floor(a, &floors) {
+            Floor::Normal => fast("rsqrt_of_normal"),
+            _ => Form::BuiltIn("rsqrtf"),
+        };
+        forms[value.index()] = Some(match *op {
+            _ if rounded => return,
+            Op::Unary(Unary::Sqrt, a) if !not_divisor => {
+                is_reciprocal[value.index()] = true;
+                rsqrt(a)
+            }
+            Op::Binary(Binary::Div, _, Operand::Value(by)) if is_reciprocal[by.index()] => Form::TimesReciprocal,
+            Op::Binary(Binary::Div, ..) => fast("fast_div"),
+            Op::Binary(Binary::Powf, ..) => fast("fast_pow"),
+            Op::Unary(Unary::Sqrt, _) => fast("fast_sqrt"),
+            Op::Unary(Unary::Math(function), a) => match function {
+                Math::Rsqrt => rsqrt(a),
+                Math::Exp => Form::BuiltIn("__expf"),
+                Math::Ln => fast("fast_ln"),
+                Math::Log2 => fast("fast_log2"),
+                Math::Log10 => fast("fast_log10"),
+                Math::Sin => fast("fast_sin"),
+                Math::Cos => fast("fast_cos"),
+                _ => return,
+            },
+            _ => return,
+        });
+    });
+}
+
+fn uses(kernel: &Kernel) -> Vec<Uses> {
+    let (mut uses, mut stmts) = (vec![Uses::default(); kernel.values.len()], Vec::new());
+    walk(&kernel.body, &mut |stmt| stmts.push(&stmt.kind));
+    // Backwards, so that it is known of each division whether it stays exact.
+    for kind in stmts.into_iter().rev() {
+        use Unary::{Ceil, Floor, Round, RoundTiesEven, Trunc};
+        let (rounds, only) = match *kind {
+            StmtKind::Let(_, Op::Unary(Floor | Ceil | Trunc | Round | RoundTiesEven, _)) => (true, None),
+            StmtKind::Let(_, Op::Cast(to, _)) => (to.is_integer(), None),
+            StmtKind::Let(value, Op::Binary(Binary::Div, a, _)) if !uses[value.index()].rounded => (false, Some(a)),
+            _ => (false, None),
+        };
+        kind.for_each_operand(&mut |operand| {
+            if let Operand::Value(value) = operand {
+                uses[value.index()].rounded |= rounds;
+                uses[value.index()].not_divisor |= only.is_none_or(|dividend| dividend == operand);
+            }
+        });
+    }
+    uses
+}
+
+/// `operand` is an `F32`.
+fn floor(operand: Operand, floors: &[Floor]) -> Floor {
+    match operand {
+        Operand::Value(value) => floors[value.index()],
+        Operand::Const(constant) => match f32::from_bits(constant.word as u32) {
+            x if x >= f32::MIN_POSITIVE => Floor::Normal,
+            x if x >= 0.0 && x.is_sign_positive() => Floor::PositiveZero,
+            _ => Floor::Unknown,
+        },
+    }
+}
+
+/// This knows enough for the usual `x * x + y * y + EPSILON`.
+fn floor_of_op(kernel: &Kernel, op: &Op, floors: &[Floor]) -> Floor {
+    let of = |operand| floor(operand, floors);
+    let product = |a, b| if a == b { Floor::PositiveZero } else { of(a).min(of(b)).min(Floor::PositiveZero) };
+    let sum = |a: Floor, b: Floor| if a.min(b) == Floor::Unknown { Floor::Unknown } else { a.max(b) };
+    match *op {
+        Op::Binary(Binary::Mul | Binary::Div, a, b) => product(a, b),
+        Op::Binary(Binary::Add, a, b) => sum(of(a), of(b)),
+        Op::MulAdd(a, b, c) => sum(product(a, b), of(c)),
+        Op::Unary(Unary::Abs, a) => of(a).max(Floor::PositiveZero),
+        // `max` drops a NaN, so only a constant's floor carries over.
+        Op::Binary(Binary::Max, _, limit @ Operand::Const(_))
+        | Op::Binary(Binary::Max, limit @ Operand::Const(_), _) => of(limit),
+        Op::Cast(_, a) if kernel.type_of(a).is_unsigned() => Floor::PositiveZero,
+        _ => Floor::Unknown,
+    }
+}
+
+impl Emitter<'_> {
+    /// The C for `value`, which `op` defines, if it has a form of its own.
+    pub fn float_form(&mut self, value: Value, op: &Op) -> Option<Expr> {
+        let form = self.float_forms[value.index()]?;
+        let mut operands = Vec::new();
+        op.for_each_operand(&mut |operand| operands.push(operand));
+        let args = operands.iter().map(|&operand| self.number(operand)).gather();
+        Some(match form {
+            Form::Helper(helper, function) => self.call(helper, function, args),
+            Form::BuiltIn(function) => Expr::call(function, args),
+            Form::TimesReciprocal if operands[0].word() == Some(1f32.to_bits().into()) => args[1].clone(),
+            Form::TimesReciprocal => args[0].infix("*", &args[1]),
+        })
+    }
+}
