@@ -3,6 +3,7 @@
 //! Both sides build their arguments for each launch. Times are for 1,000 launches, so they read as microseconds for one.
 
 use warpsmith_examples::plain::{self, BLOCK};
+use warpsmith_examples::sparse;
 
 use crate::bench::Bench;
 use crate::data::{exactly, random_floats};
@@ -54,6 +55,28 @@ fn in_turn<const STREAMS: usize>(bench: &Bench) -> Result<Comparison> {
     )?;
     let check = exactly(a.host.iter().zip(&b.host).map(|(a, b)| a + b).collect());
     outputs.iter().try_for_each(|c| bench.check(c, &check))?;
+    Ok(comparison)
+}
+
+/// A kernel that keeps a check, so that each launch needs a fault record and is followed through its output.
+pub fn checked(bench: &Bench) -> Result<Comparison> {
+    let (table, indices) = (bench.upload(random_floats(BLOCK))?, bench.upload((0..BLOCK as u32).rev().collect())?);
+    let mut output = bench.upload(vec![f32::NAN; BLOCK])?;
+    let (ours, twins) = bench.streams(1)?;
+    let function = bench.raw("gather", include_str!("cuda/sparse.cu"))?;
+    let arguments = [table.twin.word(), indices.twin.word(), output.twin.word(), BLOCK as u64];
+
+    let comparison = timing::interleave(
+        || {
+            bursts(
+                |_| Ok(ours[0].launch(1, BLOCK, sparse::gather(&table.ours, &indices.ours, &mut output.ours))?),
+                || Ok(ours[0].synchronize()?),
+            )
+        },
+        // SAFETY: the arguments match the C signature, and each array has `BLOCK` items, all that the indices name.
+        || bursts(|_| unsafe { function.launch(&twins[0], 1, BLOCK, arguments) }, || raw::synchronize(&twins[0])),
+    )?;
+    bench.check(&output, exactly(table.host.iter().rev().copied().collect()))?;
     Ok(comparison)
 }
 

@@ -41,6 +41,7 @@ const CASES: &[Case] = &[
     ("first_launch/warm", first_launch::warm),
     ("launch/one_stream", launch::one_stream),
     ("launch/four_streams", launch::four_streams),
+    ("launch/checked", launch::checked),
     ("pinned/upload", transfer::upload),
     ("pinned/download", transfer::download),
     ("pipeline/three_streams", transfer::pipeline),

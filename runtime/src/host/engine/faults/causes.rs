@@ -90,9 +90,14 @@ impl Causes {
     /// Replaces the suspects that have been checked with their faults.
     #[inline]
     pub fn resolve(&mut self) {
-        if self.suspects.iter().any(|suspects| suspects.positions.start < suspects.batch.checked()) {
+        if !self.is_resolved() {
             self.resolve_checked();
         }
+    }
+
+    #[inline]
+    fn is_resolved(&self) -> bool {
+        self.suspects.iter().all(|suspects| suspects.batch.checked() <= suspects.positions.start)
     }
 
     fn resolve_checked(&mut self) {
@@ -110,6 +115,19 @@ impl Causes {
     #[inline]
     pub fn suspect(&mut self, Suspect { batch, position, ticket }: Suspect<'_>) {
         self.entry(batch, position..position + 1, ticket)[position / 64] |= 1 << (position % 64);
+    }
+
+    /// Adds `suspect` if it continues the newest batch here and no fault is known. Says whether it did.
+    #[inline]
+    pub fn extend(&mut self, Suspect { batch, position, ticket }: Suspect<'_>) -> bool {
+        // A checked suspect may be a fault that the thread has had, which a launch must not pass on.
+        if !self.known.is_empty() || !self.is_resolved() {
+            return false;
+        }
+        let Some(last) = self.suspects.last_mut().filter(|last| Arc::ptr_eq(&last.batch, batch)) else { return false };
+        last.bits[position / 64] |= 1 << (position % 64);
+        (last.positions.end, last.newest) = (position + 1, ticket);
+        true
     }
 
     /// Adds the suspects of `other`. Both must be resolved, or a suspect that one has dropped could come back.

@@ -51,6 +51,13 @@ impl Layer {
         self.stains.get_mut(&bytes.start).filter(|stain| stain.end == bytes.end).map(|stain| &mut stain.causes)
     }
 
+    /// The commonest case of [`Stains::spread`], where only the one output is stained and nothing has to be merged or
+    /// dropped. Says whether this was that case.
+    #[inline]
+    fn renew(&mut self, bytes: &Range<u64>, suspect: Suspect<'_>) -> bool {
+        self.overview.is_none() && self.exactly(bytes).is_some_and(|causes| causes.extend(suspect))
+    }
+
     /// Resolves and visits the stains that overlap `bytes`, and removes those that turn out to be empty.
     #[inline]
     fn visit(&mut self, bytes: &Range<u64>, mut visit: impl FnMut(Range<u64>, &Causes)) {
@@ -167,10 +174,21 @@ impl Stains {
     /// checked, to keep the causes few.
     #[inline]
     pub fn spread(&mut self, accesses: &[Access], suspect: Option<Suspect<'_>>) -> Vec<Mark> {
-        if suspect.is_none() && accesses.iter().all(|access| self.stained(access).is_none()) {
-            return Vec::new();
+        let (mut stained, mut outputs, mut last) = (0, 0, None);
+        for access in accesses {
+            stained += usize::from(self.stained(access).is_some());
+            if access.writes {
+                (outputs, last) = (outputs + 1, Some(access));
+            }
         }
-        self.mix(accesses, suspect)
+        let is_done = match (suspect, last) {
+            (None, _) => stained == 0,
+            (Some(suspect), Some(output)) if stained == 1 && outputs == 1 => {
+                self.stained(output).is_some_and(|layer| layer.renew(&output.bytes, suspect))
+            }
+            _ => false,
+        };
+        if is_done { Vec::new() } else { self.mix(accesses, suspect) }
     }
 
     fn mix(&mut self, accesses: &[Access], suspect: Option<Suspect<'_>>) -> Vec<Mark> {
