@@ -31,6 +31,12 @@ impl Variant {
         Self::new(Arc::new(shape), always)
     }
 
+    /// What `request`, which has this block, proves with a budget of only `units`.
+    #[cfg(test)]
+    pub fn hurried(&self, request: &super::Request<'_>, units: u32) -> Self {
+        Self::new(Arc::clone(&self.shape), self.prover().prove(request, super::proof::Budget::of(units)))
+    }
+
     pub(super) fn prover(&self) -> &Prover {
         &self.shape.prover
     }

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
-use super::proof::{Prover, Verdict};
+use super::proof::{Budget, Prover, Verdict};
 use super::shape::Shape;
 use super::{Request, Variant};
 use crate::ir::Kernel;
@@ -65,7 +65,7 @@ impl Verdicts {
     fn prove(&self, request: &Request<'_>, row: usize, key: &[u64]) -> &'static Variant {
         let block = request.block.each(|threads| threads as u32);
         let prover = self.with_family(block, |family| Arc::clone(&family.shape.prover));
-        let verdict = prover.prove(request);
+        let verdict = prover.prove(request, Budget::new());
         let variant = self.with_family(block, |family| family.variant(verdict));
         // Simplifying for a block's shape can bring an argument into the proofs that the key leaves out.
         if prover.is_keyed_by(&self.general) {

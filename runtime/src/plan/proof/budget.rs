@@ -26,6 +26,11 @@ impl Budget {
         Self(Cell::new(UNITS))
     }
 
+    #[cfg(test)]
+    pub fn of(units: u32) -> Self {
+        Self(Cell::new(units))
+    }
+
     pub fn spend(&self, work: Work, times: usize) {
         let units = u32::try_from(times).map_or(u32::MAX, |times| times.saturating_mul(work as u32));
         self.0.set(self.0.get().saturating_sub(units));

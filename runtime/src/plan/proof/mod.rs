@@ -30,7 +30,7 @@ mod truth;
 use std::sync::Arc;
 
 use self::analysis::{Analysis, Known, Launches, Notes};
-use self::budget::Budget;
+pub use self::budget::Budget;
 use self::claims::{Claim, Claims};
 pub use self::claims::{Verdict, narrowable};
 use self::dependence::Definitions;
@@ -130,8 +130,8 @@ impl Prover {
     }
 
     /// The request is within a device's limits, and not empty.
-    pub fn prove(&self, request: &Request<'_>) -> Verdict {
-        let (launches, budget) = (Launches::One(request), Budget::new());
+    pub fn prove(&self, request: &Request<'_>, budget: Budget) -> Verdict {
+        let launches = Launches::One(request);
         let mut verdict = self.analyse(launches, &budget, 0, None).verdict;
         if !verdict.implies(&self.worth_unrolling) && !budget.is_spent() {
             verdict.add(&self.analyse(launches, &budget, MOST_UNROLLED, None).verdict);
