@@ -49,6 +49,44 @@ loops! {
     clearing_bits: [false, false], |a, n, x| { let mut last = 0; while x != 0 { last = x; x &= x - 1; } last }
     euclid: [false, false], |a, n, x| { let mut y = n; while y != 0 { (x, y) = (y, x % y); } x }
     a_power: [false, false], |a, n, x| { x.wrapping_pow(n as u32) }
+    a_binary_search: [false, false], |a, n, x| {
+        let (mut low, mut high) = (0, a.len());
+        while low < high {
+            let middle = (low + high) / 2;
+            if a[middle] <= x { low = middle + 1 } else { high = middle }
+        }
+        low
+    }
+    a_search_with_three_ways: [false, false], |a, n, x| {
+        let (mut low, mut high) = (0, a.len());
+        while low < high {
+            let middle = low + (high - low) / 2;
+            (low, high) = match a[middle].cmp(&x) {
+                std::cmp::Ordering::Less => (middle + 1, high),
+                std::cmp::Ordering::Equal => return middle,
+                std::cmp::Ordering::Greater => (low, middle),
+            };
+        }
+        1000
+    }
+    a_search_that_may_stall: [true, true], |a, n, x| {
+        let (mut low, mut high) = (0, a.len());
+        while low < high && a[low] + 1 < x {
+            let middle = (low + high) / 2;
+            if a[middle] <= x { low = middle } else { high = middle }
+        }
+        low
+    }
+    a_merge: [false, false], |a, n, x| {
+        let mut y = 0;
+        while x < a.len() && y < a.len() { if a[x] / 2 < a[y] { x += 1 } else { y += 1 } }
+        y
+    }
+    moves_that_may_undo_each_other: [true, true], |a, n, x| {
+        let mut y = 0usize;
+        while x < 69 && y < 69 { if a[x] > 0 { x += 1; y = y.saturating_sub(1) } else { x = x.saturating_sub(1); y += 1 } }
+        x
+    }
     a_limit_on_passes: [false, false], |a, n, x| {
         let (mut z, mut passes) = (x as f32, 0);
         while z < 1e6 && passes < n { z = z * z * 0.125; passes += 1; }

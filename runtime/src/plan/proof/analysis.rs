@@ -2,6 +2,7 @@
 
 use super::budget::{Budget, Work};
 use super::claims::Claim;
+use super::ending::Choice;
 use super::facts::{Effort, Facts, Path};
 use super::form::{Form, Symbol};
 use super::loops::Guesses;
@@ -118,14 +119,21 @@ pub struct Analysis<'a> {
     pub assignments: Vec<Assignment>,
     pub jumps: Vec<Jump>,
     pub divisions: Vec<super::arithmetic::Division>,
+    /// By rising number.
+    pub choices: Vec<Choice>,
 }
 
 impl Analysis<'_> {
     pub fn known(&self, operand: Operand) -> Known {
         match operand {
-            Operand::Value(value) => self.values[self.places[self.prover.outline.slot(value)] as usize],
+            Operand::Value(value) => self.values[self.place(value) as usize],
             Operand::Const(constant) => Known::Constant(constant),
         }
+    }
+
+    /// Tells one definition of a value from any other, even from one of the same value on another pass.
+    pub fn place(&self, value: Value) -> u32 {
+        self.places[self.prover.outline.slot(value)]
     }
 
     pub fn learn(&mut self, value: Value, known: Known) {

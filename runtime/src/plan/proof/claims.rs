@@ -5,7 +5,7 @@
 //! | a site | its `Check` never fails, or its `Fail` is never reached | no check |
 //! | a value | it lies in [`Range::SMALL`](super::Range::SMALL), its operation does not wrap or shift by 32, and if it counts a loop, so do the bounds, the step and the count after the last | `i32` arithmetic |
 //! | an access | the pointer is aligned for all of its scalars together | one wide access |
-//! | a `Loop` | it ends, since some integer rises on every pass, or falls on every pass | nothing is added to hold the loop |
+//! | a `Loop` | it ends | nothing is added to hold the loop |
 //!
 //! Claims are numbered in the order of the text, so those that an analysis has got past are a prefix.
 

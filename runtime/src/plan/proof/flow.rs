@@ -6,6 +6,7 @@
 use super::analysis::{Analysis, Jump, Known, Launches, Number, State};
 use super::arithmetic::Exact;
 use super::budget::Work;
+use super::ending::Fork;
 use super::facts::Path;
 use super::range::Range;
 use super::tables::Table;
@@ -187,10 +188,13 @@ impl Analysis<'_> {
             Op::Select(cond, a, b) => {
                 let ways = [true, false].each(|wanted| self.assume(path, self.known(cond), wanted, false));
                 let (a, b) = (self.known(a), self.known(b));
-                let known = match ways {
-                    [Some(yes), Some(no)] => self.merge(&mut state.path, [(yes, a), (no, b)], path, ty),
-                    [Some(_), None] => a,
-                    [None, _] => b,
+                let known = match (ways, cond) {
+                    ([Some(yes), Some(no)], Operand::Value(cond)) => {
+                        self.merge(&mut state.path, Fork::Select(self.place(cond)), [(yes, a), (no, b)], path, ty)
+                    }
+                    // A constant leaves one way.
+                    ([Some(_), _], _) => a,
+                    ([None, _], _) => b,
                 };
                 return self.define(state.path, value, known, true);
             }

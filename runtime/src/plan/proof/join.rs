@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::analysis::{Analysis, Known, Number, State};
 use super::budget::Work;
+use super::ending::{Choice, Fork};
 use super::facts::{Effort, Path};
 use super::truth::Truth;
 use crate::ir::{Cell, Scalar};
@@ -25,25 +26,27 @@ impl Analysis<'_> {
         }
         let parted = self.facts.common(one.path, other.path);
         let mut joined = State { path: parted, cells: a };
+        let fork = Fork::Join(self.choices.len());
         for cell in changed {
             self.budget.afford(Work::Statement)?;
             let ways = [one, other].each(|state| (state.path, self.read(state, cell)));
-            let known = self.merge(&mut joined.path, ways, parted, self.prover.kernel[cell].ty);
+            let known = self.merge(&mut joined.path, fork, ways, parted, self.prover.kernel[cell].ty);
             self.assign(&mut joined, cell, known);
         }
         Some(joined)
     }
 
     /// A value of `ty` that comes by one of two ways, which share the facts of `parted`.
-    pub fn merge(&mut self, path: &mut Path, ways: [(Path, Known); 2], parted: Path, ty: Scalar) -> Known {
+    pub fn merge(&mut self, path: &mut Path, fork: Fork, ways: [(Path, Known); 2], parted: Path, ty: Scalar) -> Known {
         match ways.map(|way| way.1) {
             [a, b] if a == b => a,
             [Known::Aligned(a), Known::Aligned(b)] => Known::Aligned(a.min(b)),
             _ if ty == Scalar::Bool => self.truth(Truth::Either { ways, parted }),
             [Known::Nothing, _] | [_, Known::Nothing] => Known::Nothing,
             _ if ty.is_integer() => {
-                let ways = ways.map(|(way, known)| (way, self.resolve(way, known, ty)));
-                let number = self.either(path, &ways);
+                let numbers = ways.map(|(way, known)| (way, self.resolve(way, known, ty)));
+                let number = self.either(path, &numbers);
+                self.choices.push(Choice { number: self.numbers.len() as u32, fork, ways });
                 self.keep(number)
             }
             _ => Known::Nothing,

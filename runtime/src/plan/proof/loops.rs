@@ -3,14 +3,12 @@
 //! What the cells that it changes hold at the start of that pass is guessed, and each guess is checked where the body
 //! goes round. A wrong one is weakened, and the outermost loop that rests on a guess is followed again. So the guesses
 //! need only be good, never right.
-//!
-//! A `Loop` ends if one of those cells is higher wherever the body goes round than it was at the start of the pass, or
-//! lower, since a type has only so many values.
 
 use smallvec::SmallVec;
 
 use super::analysis::{Analysis, Known, Number, State, excess};
 use super::budget::Work;
+use super::ending::{Change, Progress};
 use super::facts::Effort;
 use super::form::{Form, floor};
 use super::range::Range;
@@ -90,8 +88,6 @@ struct Invariant {
     next: [Option<Form>; 2],
     /// What the cell holds at the start of this pass.
     now: Form,
-    /// Whether it may yet turn out that every pass lowers it, and that every pass raises it.
-    progresses: [bool; 2],
 }
 
 type Invariants = SmallVec<[Invariant; 2]>;
@@ -196,21 +192,29 @@ impl Analysis<'_> {
     }
 
     fn attempt(&mut self, label: Label, body: &[Stmt], mut state: State, pass: &Number) -> Option<State> {
-        let mut invariants = self.enter(label, &mut state, pass)?;
-        let mut end = self.body(body, state).inspect(|&end| self.confirm(&mut invariants, end));
+        let (invariants, claim) = (self.enter(label, &mut state, pass)?, self.prover.claims.of_loop(label));
+        let mut progress = Progress::new();
+        let mut arrive = |this: &mut Self, state: State| {
+            this.confirm(&invariants, state);
+            if this.verdict.upholds(claim) && !this.guesses.are_wrong {
+                let changes = this.changes(&invariants, state);
+                this.go_round(&mut progress, state.path, &changes);
+            }
+        };
+        let mut end = self.body(body, state).inspect(|&end| arrive(self, end));
         while let Some(jump) = self.take_jump(label, true) {
-            self.confirm(&mut invariants, jump);
+            arrive(self, jump);
             end = self.join(end, Some(jump));
         }
-        if end.is_some() && !invariants.iter().any(|invariant| invariant.progresses.contains(&true)) {
-            self.refute(self.prover.claims.of_loop(label));
+        if !progress.ends() {
+            self.refute(claim);
         }
         end
     }
 
     /// Replaces what the changing cells hold at the loop's entry by what they are guessed to hold on any pass.
     fn enter(&mut self, label: Label, state: &mut State, pass: &Number) -> Option<Invariants> {
-        let (mut invariants, may_end) = (Invariants::new(), self.verdict.upholds(self.prover.claims.of_loop(label)));
+        let mut invariants = Invariants::new();
         for (index, cell, trend) in self.prover.outline.changes(label) {
             self.budget.afford(Work::Statement)?;
             let (ty, known) = (self.prover.kernel[cell].ty, self.read(*state, cell));
@@ -244,14 +248,24 @@ impl Analysis<'_> {
             let number = Number { range: self.bounds(state.path, &number), ..number };
             let known = self.keep(number);
             self.assign(state, cell, known);
-            invariants.push(Invariant { index, cell, trend, range, next, now: number.form, progresses: [may_end; 2] });
+            invariants.push(Invariant { index, cell, trend, range, next, now: number.form });
         }
         Some(invariants)
     }
 
-    fn confirm(&mut self, invariants: &mut Invariants, state: State) {
-        for invariant in invariants.iter_mut().take_while(|_| self.budget.afford(Work::Statement).is_some()) {
-            let Invariant { cell, range, next: [least, most], now, .. } = &*invariant;
+    fn changes<'i>(&self, invariants: &'i Invariants, state: State) -> SmallVec<[Change<'i>; 4]> {
+        let change = |invariant: &'i Invariant| Change {
+            ty: self.prover.kernel[invariant.cell].ty,
+            before: &invariant.now,
+            after: self.read(state, invariant.cell),
+            halves: invariant.trend == Trend::Halving,
+        };
+        invariants.iter().take_while(|_| !self.budget.is_spent()).map(change).collect()
+    }
+
+    fn confirm(&mut self, invariants: &Invariants, state: State) {
+        for invariant in invariants.iter().take_while(|_| self.budget.afford(Work::Statement).is_some()) {
+            let Invariant { cell, range, next: [least, most], .. } = invariant;
             self.budget.spend(Work::Form, 4);
             let number = self.resolve(state.path, self.read(state, *cell), self.prover.kernel[*cell].ty);
             let seen = if number.range.is_within(*range) { number.range } else { self.bounds(state.path, &number) };
@@ -263,12 +277,6 @@ impl Analysis<'_> {
                     self.guesses.weaken(invariant).keeps_pace[side] = false;
                 }
             }
-            // That a half is less than the whole may follow only from a guard on the half.
-            let effort = if invariant.trend == Trend::Halving { Effort::Thorough } else { Effort::Quick };
-            let is_below = |a, b, effort| self.facts.holds(state.path, excess(a, b, -1), effort);
-            let [falls, rises] = invariant.progresses;
-            invariant.progresses =
-                [falls && is_below(&number.form, now, effort), rises && is_below(now, &number.form, Effort::Quick)];
         }
     }
 

@@ -15,6 +15,7 @@ mod arithmetic;
 mod budget;
 mod claims;
 mod dependence;
+mod ending;
 mod facts;
 mod flow;
 mod form;
@@ -171,6 +172,7 @@ impl Prover {
             assignments: Vec::new(),
             jumps: Vec::new(),
             divisions: Vec::new(),
+            choices: Vec::new(),
         };
         analysis.values.push(Known::Nothing);
         analysis.run();

@@ -30,47 +30,86 @@ impl Generator {
         });
     }
 
-    /// A `while` loop over one cell, which raises its alarm once that has both failed to rise and failed to fall.
+    /// A `while` loop over one or two cells. It raises its alarm once a pass has moved none of them but those that have
+    /// both risen and fallen.
     ///
-    /// It keeps those flags and its count of passes in floats, so to the prover only the cell can end it.
+    /// It keeps that record and its count of passes in floats, so to the prover only the cells can end it.
     pub(super) fn wander(&mut self, k: &mut Draft) {
-        let cell = self.new_cell(k);
-        let limit = self.expression(k, k.kernel[cell].ty, 1);
-        let [passes, no_rise, no_fall] = [(); 3].map(|()| k.cell(float(0.0)));
-        let first = k.op(Op::Read(cell));
-        let (previous, in_scope) = (k.cell(first), self.values.len());
+        let mut cells = vec![self.new_cell(k)];
+        let ty = k.kernel[cells[0]].ty;
+        let limit = self.expression(k, ty, 1);
+        if self.random.below(2) == 0 {
+            cells.push(k.cell(limit));
+        }
+        let passes = k.cell(float(0.0));
+        // Each cell's value on the last pass, and the last passes in which it rose and fell.
+        let records: Vec<_> =
+            cells.iter().map(|_| [limit, float(0.0), float(0.0)].map(|first| k.cell(first))).collect();
+        let in_scope = self.values.len();
         k.forever(|k, label| {
-            let [now, before, count] = [cell, previous, passes].map(|cell| k.op(Op::Read(cell)));
-            let flags = [(no_rise, Le), (no_fall, Ge)].map(|(flag, op)| {
-                let (failed, old) = (k.binary(op, now, before), k.op(Op::Read(flag)));
+            let count = k.op(Op::Read(passes));
+            let (mut is_aimless, mut now) = (k.binary(Gt, count, float(0.0)), Vec::new());
+            for (&cell, &[previous, rise, fall]) in cells.iter().zip(&records) {
+                let [new, old] = [cell, previous].map(|cell| k.op(Op::Read(cell)));
                 // On the first pass there is nothing to compare with, and the count is zero.
-                let new = k.op(Op::Select(failed, count, old));
-                k.push(StmtKind::Set(flag, new));
-                new
-            });
-            let both = k.binary(Min, flags[0], flags[1]);
-            k.when(both, Gt, float(0.0), |k| self.alarm(k, label));
+                let [rose, fell] = [(rise, Gt), (fall, Lt)].map(|(record, op)| {
+                    let (moved, last) = (k.binary(op, new, old), k.op(Op::Read(record)));
+                    let last = k.op(Op::Select(moved, count, last));
+                    k.push(StmtKind::Set(record, last));
+                    last
+                });
+                let (earlier, later) = (k.binary(Min, rose, fell), k.binary(Max, rose, fell));
+                let (has_turned, stayed) = (k.binary(Gt, earlier, float(0.0)), k.binary(Lt, later, count));
+                let is_no_help = k.binary(Or, has_turned, stayed);
+                is_aimless = k.binary(And, is_aimless, is_no_help);
+                k.push(StmtKind::Set(previous, new));
+                now.push(new);
+            }
+            k.either(is_aimless, |k| self.alarm(k, label), |_| {});
             k.when(count, Gt, float(MOST_PASSES as f32), |k| k.push(StmtKind::Return));
             k.update(passes, Add, float(1.0));
-            k.push(StmtKind::Set(previous, now));
 
-            let stays = self.comparison(k, [now, limit]);
+            let stays = self.comparison(k, [now[0], now.get(1).copied().unwrap_or(limit)]);
             k.either(stays, |_| {}, |k| k.push(StmtKind::Break(label)));
-            self.values.extend([limit, now]);
-            for _ in 0..self.random.pick(&[0, 0, 0, 1, 2]) {
-                let (cond, repeats) = (self.condition(k), self.random.below(2) == 0);
-                let then = |k: &mut Draft| {
-                    self.update(k, cell);
-                    if repeats {
-                        k.push(StmtKind::Continue(label));
-                    }
-                };
-                k.either(cond, then, |_| {});
-            }
-            self.update(k, cell);
+            self.values.extend(now.iter().chain([&limit]));
+            self.moves(k, label, &cells, 2);
         });
         self.values.truncate(in_scope);
-        let last = k.op(Op::Read(cell));
+        let last = k.op(Op::Read(cells[0]));
         self.probe_value(k, last);
+    }
+
+    /// Changes some of `cells`, in ways that part and join.
+    fn moves(&mut self, k: &mut Draft, label: Label, cells: &[Cell], depth: u32) {
+        let in_scope = self.values.len();
+        match self.random.below(if depth == 0 { 3 } else { 7 }) {
+            0 | 1 => {
+                let cell = self.random.pick(cells);
+                self.update(k, cell);
+            }
+            2 => cells.iter().for_each(|&cell| self.update(k, cell)),
+            3 => {
+                // Two choices in a row, by one condition or by two.
+                let mut cond = self.condition(k);
+                for &cell in cells {
+                    let old = k.op(Op::Read(cell));
+                    self.update(k, cell);
+                    let new = k.op(Op::Read(cell));
+                    let (a, b) = self.random.pick(&[(old, new), (new, old)]);
+                    let chosen = k.op(Op::Select(cond, a, b));
+                    k.push(StmtKind::Set(cell, chosen));
+                    if self.random.below(2) == 0 {
+                        cond = self.condition(k);
+                    }
+                }
+            }
+            _ => {
+                let (cond, repeats) = (self.condition(k), self.random.below(4) == 0);
+                let [mut then, otherwise] = [(); 2].map(|()| k.nested(|k| self.moves(k, label, cells, depth - 1)));
+                then.extend(repeats.then_some(Stmt { kind: StmtKind::Continue(label), loc: k.loc }));
+                k.push(StmtKind::If { cond, then, otherwise });
+            }
+        }
+        self.values.truncate(in_scope);
     }
 }

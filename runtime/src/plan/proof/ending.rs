@@ -1,0 +1,109 @@
+//! Proves that a `Loop` ends.
+//!
+//! A cell is *steady* if no pass raises it, or none lowers it. A type has only so many values, so a loop ends if every
+//! way round it moves a steady cell. That need not be the same cell each time, as in a binary search, so the ways that
+//! have joined in the body are told apart again here.
+
+use smallvec::SmallVec;
+
+use super::analysis::{Analysis, Known};
+use super::budget::Work;
+use super::facts::{Effort, Path};
+use super::form::Form;
+use crate::ir::Scalar;
+
+/// How many joins in a row are taken apart.
+const DEEPEST_SPLIT: u32 = 3;
+
+/// A set of moves, with a bit for each cell's fall and the next for its rise. Cells that do not fit are ignored.
+type Moves = u64;
+
+/// Where a thread takes one of two ways. Values that have the same fork all come by the same way.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fork {
+    /// A join, by the number of choices made before it.
+    Join(usize),
+    /// A `Select`, by the place of what is known of its condition.
+    Select(u32),
+}
+
+/// A number that is one of two.
+pub struct Choice {
+    /// An index into [`Analysis::numbers`].
+    pub number: u32,
+    pub fork: Fork,
+    pub ways: [(Path, Known); 2],
+}
+
+/// What one pass does to a cell.
+#[derive(Clone, Copy)]
+pub struct Change<'a> {
+    pub ty: Scalar,
+    pub before: &'a Form,
+    pub after: Known,
+    /// That a half is less than the whole may follow only from a guard on the half, which takes a longer search.
+    pub halves: bool,
+}
+
+/// What the ways round a loop do, as far as they have been seen.
+pub struct Progress {
+    /// The directions in which no way has been seen to go back.
+    steady: Moves,
+    /// The moves that each way is sure to make.
+    ways: SmallVec<[Moves; 4]>,
+}
+
+impl Progress {
+    pub fn new() -> Self {
+        Self { steady: Moves::MAX, ways: SmallVec::new() }
+    }
+
+    pub fn ends(&self) -> bool {
+        self.ways.iter().all(|moves| moves & self.steady != 0)
+    }
+}
+
+impl Analysis<'_> {
+    /// Adds the ways that go round on `path`. Each call for one loop lists the same cells.
+    pub fn go_round(&mut self, progress: &mut Progress, path: Path, changes: &[Change<'_>]) {
+        self.split_ways(progress, path, &changes[..changes.len().min(Moves::BITS as usize / 2)], DEEPEST_SPLIT);
+    }
+
+    fn split_ways(&mut self, progress: &mut Progress, path: Path, changes: &[Change<'_>], depth: u32) {
+        let (mut steady, mut moves) = (0, 0);
+        for (index, change) in changes.iter().enumerate().take_while(|_| self.budget.afford(Work::Statement).is_some())
+        {
+            let after = self.resolve(path, change.after, change.ty).form;
+            let falling = if change.halves { Effort::Thorough } else { Effort::Quick };
+            let directions = [(&after, change.before, falling), (change.before, &after, Effort::Quick)];
+            for (side, (lower, higher, effort)) in directions.into_iter().enumerate() {
+                let bit = progress.steady & 1 << (2 * index + side);
+                let Some(excess) = lower.minus(higher).filter(|_| bit != 0) else { continue };
+                let most = self.facts.highest(path, &excess, -1, effort);
+                steady |= if most <= 0 { bit } else { 0 };
+                moves |= if most < 0 { bit } else { 0 };
+            }
+        }
+        let may_split = moves == 0 && depth > 0 && !self.budget.is_spent();
+        // The newest choice goes first, since its ways may be older ones.
+        let choices = changes.iter().filter(|_| may_split).filter_map(|change| self.choice(change.after));
+        let Some(&Choice { fork, ways, .. }) = choices.max_by_key(|choice| choice.number) else {
+            progress.steady &= steady;
+            return progress.ways.push(moves);
+        };
+        for (side, (path, _)) in ways.into_iter().enumerate() {
+            let on_this_way = |change: &Change<'_>| match self.choice(change.after) {
+                Some(choice) if choice.fork == fork => choice.ways[side].1,
+                _ => change.after,
+            };
+            let changes: SmallVec<[_; 4]> =
+                changes.iter().map(|change| Change { after: on_this_way(change), ..*change }).collect();
+            self.split_ways(progress, path, &changes, depth - 1);
+        }
+    }
+
+    fn choice(&self, known: Known) -> Option<&Choice> {
+        let Known::Number(number) = known else { return None };
+        self.choices.binary_search_by_key(&number, |choice| choice.number).ok().map(|index| &self.choices[index])
+    }
+}
