@@ -3,8 +3,6 @@
 //! Instructions keep the order of the structured IR, and only `Repeat` goes backwards. So the place where diverged
 //! lanes meet again is always later than all that they have to do first, which is what `groups` relies on.
 
-use std::sync::Arc;
-
 use super::collective::Collective;
 use super::memory::Access;
 use super::proofs::Rule;
@@ -24,7 +22,7 @@ pub struct Code {
     /// Where each instruction comes from.
     pub locs: Vec<LocId>,
     /// For each instruction, whether a thread there may exit while others go on to a barrier or a `warp::sync`.
-    pub may_miss_meeting: Arc<[bool]>,
+    pub may_miss_meeting: Box<[bool]>,
     pub uniforms: Vec<Uniform>,
     /// The regions that the code points into. The kernel's table may hold others, which need no room.
     pub regions: Set<RegionId>,

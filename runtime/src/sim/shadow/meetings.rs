@@ -8,11 +8,12 @@ use super::clock::{Agent, Clock};
 use super::epoch::{Epoch, Time};
 use crate::sim::lanes::{Lanes, WARP_SIZE, for_lanes};
 
+/// The times are boxed slices, which an unoptimised build indexes with no call.
 pub struct Meetings {
     /// By thread, the time of its last meeting. The live lanes of its warp come after all that it did until then.
-    in_warp: Vec<Time>,
+    in_warp: Box<[Time]>,
     /// By thread, the time before which all that it did precedes the last barrier.
-    in_block: Vec<Time>,
+    in_block: Box<[Time]>,
     /// The time of the last barrier.
     barrier: Time,
     /// `in_block` as a clock, if it has been asked for since the last barrier.
@@ -21,7 +22,8 @@ pub struct Meetings {
 
 impl Meetings {
     pub fn new(threads: usize) -> Self {
-        Self { in_warp: vec![0; threads], in_block: vec![0; threads], barrier: 0, before_barrier: None }
+        let times: Box<[Time]> = vec![0; threads].into();
+        Self { in_warp: times.clone(), in_block: times, barrier: 0, before_barrier: None }
     }
 
     pub fn clear(&mut self) {
@@ -30,11 +32,11 @@ impl Meetings {
         (self.barrier, self.before_barrier) = (0, None);
     }
 
-    /// Whether meetings order `earlier`, an access of this block, before what the live `thread` does now.
+    /// Whether meetings or program order put `earlier`, an access of this block, before what the live `thread` does now.
     #[inline(always)]
     pub fn order(&self, earlier: Epoch, thread: usize) -> bool {
-        let known = if earlier.warp() == thread / WARP_SIZE { &self.in_warp } else { &self.in_block };
-        earlier.time() < known[earlier.thread()]
+        let (time, other) = (earlier.time(), earlier.thread());
+        time < self.in_block[other] || other == thread || ((other ^ thread) < WARP_SIZE && time < self.in_warp[other])
     }
 
     /// Whether `thread` has been to a meeting since `earlier` that would have ordered it, had its thread not exited.

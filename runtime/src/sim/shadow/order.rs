@@ -12,8 +12,6 @@
 //! An update whose result is unused is a `red`, which reads nothing as far as order goes. A write that follows a fence
 //! also carries the atomic writes to that scalar up to itself, so the last block may reset its counter.
 
-use std::sync::Arc;
-
 use super::clock::{Agent, Clock};
 use super::epoch::{Epoch, Time};
 use super::meetings::Meetings;
@@ -89,7 +87,7 @@ pub struct Order {
     pub block: u64,
     pub meetings: Meetings,
     /// [`Code::may_miss_meeting`](crate::sim::code::Code::may_miss_meeting).
-    may_miss_meeting: Arc<[bool]>,
+    may_miss_meeting: Box<[bool]>,
     /// One for each thread, or none if the kernel cannot order through atomics.
     views: Vec<View>,
     /// Whether the kernel has a fence of block scope. If not, the `block` clocks add nothing to the `device` ones.
@@ -99,7 +97,7 @@ pub struct Order {
 }
 
 impl Order {
-    pub fn new(threads: usize, clocks: bool, block_fences: bool, may_miss_meeting: Arc<[bool]>) -> Self {
+    pub fn new(threads: usize, clocks: bool, block_fences: bool, may_miss_meeting: Box<[bool]>) -> Self {
         let views = vec![View::default(); if clocks { threads } else { 0 }];
         Self { block: 0, meetings: Meetings::new(threads), may_miss_meeting, views, block_fences, changed: false }
     }
@@ -126,7 +124,7 @@ impl Order {
     #[inline(always)]
     pub fn precedes(&self, earlier: Epoch, thread: usize) -> bool {
         earlier.is_none()
-            || (earlier.block() == self.block && (earlier.thread() == thread || self.meetings.order(earlier, thread)))
+            || (earlier.block() == self.block && self.meetings.order(earlier, thread))
             || (self.has_clocks() && self.knows(earlier, thread))
     }
 
