@@ -43,3 +43,28 @@ pub fn loaded_views(kernel: &Kernel) -> Vec<bool> {
     });
     views.map(|region| loaded.contains(&Source::Region(region))).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::{Builder, Layout, Loc, Options, RegionKind};
+
+    #[test]
+    fn a_load_is_traced_through_cells_and_a_store_is_no_load() {
+        let loc = Loc { file: "probe.rs", line: 1, column: 1, function: "probe", caller: None };
+        let mut b = Builder::new("probe", loc, Options::default());
+        let [first, stored, second, _unused] = [(); 4].map(|()| {
+            let region = b.region(None, Layout::Scalar(Scalar::U32), RegionKind::Buffer { writable: true });
+            b.kernel.params.push(Param::Single(region));
+            b.op(Op::Address(region))
+        });
+        let cell = b.kernel.new_cell(Scalar::Ptr, None);
+        b.push(StmtKind::Set(cell, first));
+        let pointer = b.op(Op::Read(cell));
+        let value = b.load(Scalar::U32, pointer);
+        b.store(stored, value);
+        // A loop would bring this one back to the load.
+        b.push(StmtKind::Set(cell, second));
+        assert_eq!(loaded_views(&b.kernel), [true, false, true, false]);
+    }
+}
