@@ -82,7 +82,7 @@ impl Generator {
     /// Changes some of `cells`, in ways that part and join.
     fn moves(&mut self, k: &mut Draft, label: Label, cells: &[Cell], depth: u32) {
         let in_scope = self.values.len();
-        match self.random.below(if depth == 0 { 3 } else { 7 }) {
+        match self.random.below(if depth == 0 { 3 } else { 8 }) {
             0 | 1 => {
                 let cell = self.random.pick(cells);
                 self.update(k, cell);
@@ -102,6 +102,13 @@ impl Generator {
                         cond = self.condition(k);
                     }
                 }
+            }
+            4 => {
+                // Each way moves the cell without wrapping, but one may undo the other.
+                let (cell, distance) = (self.random.pick(cells), self.random.pick(&[1, 2, 5]));
+                let (ty, now) = (k.kernel[cell].ty, k.op(Op::Read(cell)));
+                let (is_low, step) = (k.binary(Lt, now, Operand::integer(ty, 6)), Operand::integer(ty, distance));
+                k.either(is_low, |k| k.update(cell, Add, step), |k| k.update(cell, Sub, step));
             }
             _ => {
                 let (cond, repeats) = (self.condition(k), self.random.below(4) == 0);
