@@ -65,6 +65,8 @@ fn faults_on_a_short_buffer(case: &Case) -> Result<()> {
         let result = stream.synchronize();
         let kind = result.as_ref().err().and_then(|error| error.fault()).map(|fault| fault.kind());
         assert_eq!(kind, Some(FaultKind::OutOfBounds), "with array {short} short: {result:?}");
+        // The later launches of a sort fault too, and would be printed at exit.
+        while stream.synchronize().is_err_and(|error| error.fault().is_some()) {}
     }
     Ok(())
 }
