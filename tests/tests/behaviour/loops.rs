@@ -95,7 +95,7 @@ loops! {
     collatz: [true, true], |a, n, x| {
         let mut steps = 0usize;
         while x != 1 {
-            x = if x % 2 == 0 { x / 2 } else { x.wrapping_mul(3).wrapping_add(1) };
+            x = if x & 1 == 0 { x / 2 } else { x.wrapping_mul(3).wrapping_add(1) };
             steps = steps.wrapping_add(1);
         }
         steps
@@ -103,9 +103,9 @@ loops! {
     every_kind_of_jump: [true, true], |a, n, x| {
         'outer: loop {
             x = x % 67 * 2 % 67;
-            if x % 3 == 0 { continue; }
+            if x % 3 == 2 { continue; }
             for k in 0..3 {
-                if a[k] + 60 == x { break 'outer; }
+                if a[k + 1] + 60 == x { break 'outer; }
                 if x % 7 == k { continue 'outer; }
             }
             if x == 4 { return 1000; }
