@@ -3,6 +3,7 @@
 //!     cargo bench --bench proofs -- [FILTER]...
 //!
 //! It times the simulator's `prepare`, which plans a launch and runs nothing, so it needs no GPU.
+#![allow(clippy::redundant_closure, clippy::needless_range_loop, reason = "these forms are what is measured")]
 
 mod growth;
 mod hard;
