@@ -4,9 +4,10 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Fields, Member, Type, parse_quote};
+use syn::{Data, DeriveInput, Fields, Member, Type, Visibility, parse_quote};
 
-use crate::twin;
+use crate::rivals::{Method, Subject};
+use crate::{siblings, twin};
 
 /// A struct, or one variant of an enum.
 struct Shape<'a> {
@@ -51,6 +52,11 @@ impl<'a> Shape<'a> {
         quote!(#(::warpsmith::DeviceType::encode(#bindings, __out);)*)
     }
 
+    fn specimen(&self) -> TokenStream {
+        let Self { path, members, .. } = self;
+        quote!(#path { #(#members: *__p::specimen(0)?),* })
+    }
+
     fn decode(&self) -> TokenStream {
         let Self { path, members, types, .. } = self;
         quote!(#path { #(#members: <#types as __p::Printable>::decode(__words)),* })
@@ -75,8 +81,12 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     };
     let is_struct = matches!(input.data, Data::Struct(_));
     let is_fieldless = !is_struct && shapes.iter().all(|shape| shape.types.is_empty());
-    let (description, decode) =
-        if is_struct { structure(&shapes[0]) } else { enumeration(name, &shapes, is_fieldless) };
+    let declaration = declaration(input);
+    let (description, decode) = match is_struct {
+        true => structure(&shapes[0], &declaration),
+        false => enumeration(name, &shapes, is_fieldless, &declaration),
+    };
+    let (specimen, rivals) = (specimen(&shapes), rivals(input, is_fieldless));
 
     let mut generics = input.generics.clone();
     generics.type_params_mut().for_each(|param| param.bounds.push(parse_quote!(::warpsmith::DeviceType)));
@@ -114,18 +124,23 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     let comparisons = is_fieldless.then(|| comparisons(&shapes, &header));
     let reflexive = header(quote!(::warpsmith::__private::mirrors::DeviceFrom<Self>));
     let no_drop = header(quote_spanned!(name.span()=> DeviceTypesCannotImplementDrop));
+    let markers = [quote!(__p::Matched), quote!(__l::Derived), quote!(__l::HasInherent)].map(|marker| {
+        let (params, args, conditions) = input.generics.split_for_impl();
+        quote!(impl #params #marker for #name #args #conditions)
+    });
     let quiet = twin::quiet();
     Ok(quote! {
         #quiet
         const _: () = {
             use ::core::marker::{Copy, Send, Sized, Sync};
-            use ::warpsmith::__private::probe as __p;
-            #device_type { #description }
+            use ::warpsmith::__private::{lookup as __l, probe as __p};
+            #device_type { #description #specimen #rivals }
+            #(#markers {})*
             #by_value
             #element
             #comparisons
             #reflexive {
-                fn from_on_device(_: Self) -> ::warpsmith::__private::Twin<Self, impl ::warpsmith::__private::Describe> {
+                fn from_on_device(_: Self) -> ::warpsmith::__private::Twin<Self, impl ::warpsmith::__private::Describe, (), __l::Ours> {
                     __p::identity()
                 }
             }
@@ -146,14 +161,72 @@ fn refuse_packed(input: &DeriveInput) -> syn::Result<()> {
     }
 }
 
+/// An expression for the type's `Declaration`.
+fn declaration(input: &DeriveInput) -> TokenStream {
+    let fields = if let Data::Struct(data) = &input.data { data.fields.iter().collect() } else { Vec::new() };
+    let visibilities = fields.iter().map(|field| match &field.vis {
+        Visibility::Public(_) => quote!(Depth(0)),
+        Visibility::Inherited => quote!(Up(0)),
+        Visibility::Restricted(scope) => {
+            let count =
+                |words: &[&str]| scope.path.segments.iter().filter(|s| words.iter().any(|w| s.ident == w)).count();
+            let (len, levels) = (scope.path.segments.len(), count(&["super"]));
+            let levels = levels.saturating_sub(len - count(&["self", "super"]));
+            if count(&["crate", "$crate"]) > 0 { quote!(Depth(#len)) } else { quote!(Up(#levels)) }
+        }
+    });
+    let derives_clone = siblings::derives("Clone");
+    quote! {{
+        use __p::HostDefault as _;
+        let visibilities = &[#(__p::Visibility::#visibilities),*];
+        let declaration = __p::Declaration::of::<Self>(::core::module_path!(), visibilities, #derives_clone, Self::__DEVICE_DEFAULT);
+        ::core::option::Option::Some(declaration)
+    }}
+}
+
+fn specimen(shapes: &[Shape<'_>]) -> TokenStream {
+    let (numbers, specimens) = (0..shapes.len(), shapes.iter().map(Shape::specimen));
+    quote! {
+        fn specimen(__variant: usize) -> ::core::option::Option<::std::boxed::Box<Self>> {
+            let __value = match __variant { #(#numbers => #specimens,)* _ => return ::core::option::Option::None };
+            ::core::option::Option::Some(::std::boxed::Box::new(__value))
+        }
+    }
+}
+
+/// The items of `DeviceType` that look for rivals of the std methods which a type gets without `#[device]`.
+fn rivals(input: &DeriveInput, is_fieldless: bool) -> TokenStream {
+    let (name, (_, arguments, _)) = (&input.ident, input.generics.split_for_impl());
+    let subject = Subject::of(&parse_quote!(#name #arguments), &input.generics);
+    let answer = |names: &[&str]| {
+        let methods: Vec<_> = names.iter().map(|method| Method::named(method, name.span())).collect();
+        let trait_path = |method: &Ident| match method == "clone" {
+            true => quote!(::core::clone::Clone),
+            false => quote!(::core::convert::Into<Self>),
+        };
+        subject.answer(&methods, &trait_path)
+    };
+    let rival = |answer| quote!(fn rival(method: &::core::primitive::str) -> __p::Rival { #answer });
+    match subject {
+        Subject::Concrete(_) if is_fieldless => {
+            rival(answer(&["clone", "into", "eq", "ne", "lt", "le", "gt", "ge", "partial_cmp"]))
+        }
+        Subject::Concrete(_) => rival(answer(&["clone", "into"])),
+        _ => {
+            let (into, clone) = (rival(answer(&["into"])), answer(&["clone"]));
+            quote!(#into fn rival_of_clone() -> __p::Rival where Self: ::core::clone::Clone { let method = "clone"; #clone })
+        }
+    }
+}
+
 /// The items of `DeviceType`, and the body of `Printable::decode`.
-fn structure(shape: &Shape<'_>) -> (TokenStream, TokenStream) {
+fn structure(shape: &Shape<'_>, declaration: &TokenStream) -> (TokenStream, TokenStream) {
     let (name, members) = (&shape.name, &shape.members);
     let (fields, words, pattern, encode) = (shape.fields(), shape.words(), shape.pattern(), shape.encode());
     let items = quote! {
         const WORDS: usize = #words;
         fn describe(__types: &mut __p::Types) -> __p::Ty {
-            __types.structure::<Self>(#name, #fields, &[#(::core::mem::offset_of!(Self, #members)),*])
+            __types.structure::<Self>(#name, #fields, &[#(::core::mem::offset_of!(Self, #members)),*], #declaration)
         }
         fn encode(&self, __out: &mut __p::Encoder<'_>) {
             let #pattern = self;
@@ -164,7 +237,12 @@ fn structure(shape: &Shape<'_>) -> (TokenStream, TokenStream) {
 }
 
 /// An enum's words are its variant's number, then the fields of every variant, with zeros for the inactive ones.
-fn enumeration(name: &Ident, shapes: &[Shape<'_>], is_fieldless: bool) -> (TokenStream, TokenStream) {
+fn enumeration(
+    name: &Ident,
+    shapes: &[Shape<'_>],
+    is_fieldless: bool,
+    declaration: &TokenStream,
+) -> (TokenStream, TokenStream) {
     let name = name.unraw().to_string();
     let variants = shapes.iter().map(|shape| {
         let (path, name, fields) = (&shape.path, &shape.name, shape.fields());
@@ -188,7 +266,7 @@ fn enumeration(name: &Ident, shapes: &[Shape<'_>], is_fieldless: bool) -> (Token
     let items = quote! {
         const WORDS: usize = 1 + #total;
         fn describe(__types: &mut __p::Types) -> __p::Ty {
-            __types.enumeration::<Self>(#name, &[#(#variants),*])
+            __types.enumeration::<Self>(#name, &[#(#variants),*], #declaration)
         }
         fn encode(&self, __out: &mut __p::Encoder<'_>) {
             match self { #(#encodes)* }
@@ -201,10 +279,10 @@ fn enumeration(name: &Ident, shapes: &[Shape<'_>], is_fieldless: bool) -> (Token
 fn comparisons(shapes: &[Shape<'_>], header: &dyn Fn(TokenStream) -> TokenStream) -> TokenStream {
     let paths = shapes.iter().map(|shape| &shape.path);
     let method = |name: &str, op: TokenStream| {
-        let name = format_ident!("{name}_on_device");
+        let twin = format_ident!("{name}_on_device");
         quote! {
-            fn #name(&self, _: &Self) -> ::warpsmith::__private::Twin<bool, impl ::warpsmith::__private::Describe> {
-                __p::tabulated::<Self, _>(|a, b| a #op b)
+            fn #twin(&self, _: &Self) -> ::warpsmith::__private::Twin<bool, impl ::warpsmith::__private::Describe, &Self, __l::Ours> {
+                __p::tabulated::<Self>(|| #name, |a, b| a #op b)
             }
         }
     };
@@ -213,9 +291,10 @@ fn comparisons(shapes: &[Shape<'_>], header: &dyn Fn(TokenStream) -> TokenStream
     let order = header(quote!(::warpsmith::__private::mirrors::DevicePartialOrd));
     let equalities = [method("eq", quote!(==)), method("ne", quote!(!=))];
     let orders = [method("lt", quote!(<)), method("le", quote!(<=)), method("gt", quote!(>)), method("ge", quote!(>=))];
+    let rival = crate::rivals::function(quote!(<Self as ::warpsmith::DeviceType>::rival(method)));
     quote! {
         #variants { fn all() -> ::std::vec::Vec<Self> { ::std::vec![#(#paths {}),*] } }
         #equality for<'any> Self: ::core::cmp::PartialEq { #(#equalities)* }
-        #order for<'any> Self: ::core::cmp::PartialOrd { #(#orders)* }
+        #order for<'any> Self: ::core::cmp::PartialOrd { #(#orders)* #rival }
     }
 }

@@ -3,12 +3,13 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
-use syn::{Attribute, Block, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, Signature, TraitItem, parse_quote};
+use syn::spanned::Spanned;
+use syn::{Attribute, Block, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, Path, Signature, TraitItem, parse_quote};
 
-use crate::barriers::Axes;
 use crate::errors::Errors;
-use crate::twin::{self, Origin};
-use crate::{body, bounds, operators, plain, shadow};
+use crate::rivals::{self, Method, Subject};
+use crate::twin::{self, Membership, Origin, Owner};
+use crate::{body, bounds, names, operators, plain};
 
 pub fn expand(item: Item, origin: Origin, errors: &mut Errors) -> TokenStream {
     match item {
@@ -31,7 +32,7 @@ pub fn expand(item: Item, origin: Origin, errors: &mut Errors) -> TokenStream {
 
 /// Makes the twin of one function, and prepares its `body` to be printed as the plain one.
 fn split(
-    name: Ident,
+    owner: Owner<'_>,
     attrs: &[Attribute],
     sig: &Signature,
     body: Option<&mut Block>,
@@ -39,7 +40,8 @@ fn split(
     ptx: Option<TokenStream>,
     errors: &mut Errors,
 ) -> (TokenStream, TokenStream) {
-    let twin = twin::expand(name, sig, body.as_deref(), origin, Axes::ALL, ptx, errors);
+    let name = if let Owner::Module = owner { parse_quote!(on_device) } else { twin::method_name(&sig.ident) };
+    let twin = twin::expand(name, sig, body.as_deref(), origin, owner, ptx, errors);
     if let Some(body) = body {
         if origin == Origin::DeviceOnly || (origin != Origin::User && twin::intrinsic(body).is_some()) {
             let name = sig.ident.unraw().to_string();
@@ -83,7 +85,7 @@ pub fn expand_function(
         plain::strip(block);
         return function.into_token_stream();
     }
-    let (attrs, twin) = split(parse_quote!(on_device), attrs, sig, Some(block), origin, ptx, errors);
+    let (attrs, twin) = split(Owner::Module, attrs, sig, Some(block), origin, ptx, errors);
     // The type has the function's name, in the other namespace, so that any `use` of one brings the other.
     let name = Ident::clone(&sig.ident);
     let holder = quote!(#attrs #vis enum #name {} #attrs impl #name { pub #twin });
@@ -96,44 +98,113 @@ fn expand_impl(mut block: ItemImpl, origin: Origin, errors: &mut Errors) -> Toke
         errors.on(&trait_path, message);
         return block.into_token_stream();
     }
-    if trait_path.as_ref().is_some_and(operators::needs_no_twins) {
+    let Some(path) = trait_path else {
+        let twins = twins_of(&mut block, origin, Owner::Type, errors);
+        return if origin == Origin::Mirror {
+            only_twins(block, twins)
+        } else {
+            beside(&block, None, quote!(#(#twins)*))
+        };
+    };
+    // `Eq` has no methods.
+    if operators::is_named(&path, "Eq") {
         return block.into_token_stream();
     }
+    if origin != Origin::Mirror && operators::is_named(&path, "Default") {
+        return expand_default(block, &path, origin, errors);
+    }
+    if let Some(mirror) = operators::mirror(&path).filter(|_| origin != Origin::Mirror) {
+        return expand_mirrored(block, &path, &mirror, origin, errors);
+    }
+
+    let membership = Membership {
+        path: quote!(#path),
+        holder: Some(quote!(#path)),
+        is_mirror: origin == Origin::Mirror,
+        subject: (origin == Origin::User).then(|| Subject::of(&block.self_ty, &block.generics)),
+    };
+    let twins = twins_of(&mut block, origin, Owner::Trait(&membership), errors);
+    if origin == Origin::Mirror {
+        return only_twins(block, twins);
+    }
+    bounds::extend_generics(&mut block.generics);
+    block.items.push(ImplItem::Verbatim(quote!(#(#twins)* const THIS_IMPL_NEEDS_THE_DEVICE_ATTRIBUTE: () = ();)));
+    if origin == Origin::User { rivals::with_guard(block, &path) } else { block.into_token_stream() }
+}
+
+/// Whether an item of an impl is a function that needs a twin. warpsmith's own impls may write their `__rival`.
+fn needs_twin(item: &ImplItem) -> bool {
+    matches!(item, ImplItem::Fn(method) if method.sig.ident != "__rival")
+}
+
+fn twins_of(block: &mut ItemImpl, origin: Origin, owner: Owner<'_>, errors: &mut Errors) -> Vec<TokenStream> {
     let mut twins = Vec::new();
     for item in &mut block.items {
-        match item {
-            ImplItem::Fn(method) => {
-                let name = twin::method_name(&method.sig.ident);
+        match (needs_twin(item), item) {
+            (true, ImplItem::Fn(method)) => {
                 let (attrs, twin) =
-                    split(name, &method.attrs, &method.sig, Some(&mut method.block), origin, None, errors);
-                let vis = &method.vis;
-                twins.push(ImplItem::Verbatim(quote!(#attrs #vis #twin)));
+                    split(owner, &method.attrs, &method.sig, Some(&mut method.block), origin, None, errors);
+                let is_inherent = matches!(owner, Owner::Trait(Membership { holder: None, .. }));
+                let vis = if is_inherent { quote!(pub) } else { method.vis.to_token_stream() };
+                twins.push(quote!(#attrs #vis #twin));
             }
-            ImplItem::Macro(call) => errors.on(&call.mac.path, MACRO_IN_ITEM),
+            (_, ImplItem::Macro(call)) => errors.on(&call.mac.path, MACRO_IN_ITEM),
             _ => {}
         }
     }
-    if origin == Origin::Mirror {
-        block.items.retain(|item| !matches!(item, ImplItem::Fn(_)));
-        block.items.extend(twins);
-        return block.into_token_stream();
-    }
+    twins
+}
 
-    let mirror = trait_path.as_ref().map(operators::mirror);
-    if let (Some(path), Some(None)) = (&trait_path, &mirror) {
-        bounds::extend_generics(&mut block.generics);
-        block.items.extend(twins);
-        block.items.push(parse_quote!(
-            const THIS_IMPL_NEEDS_THE_DEVICE_ATTRIBUTE: () = ();
-        ));
-        let guard = shadow::guard(&block, path);
-        return quote!(#block #guard);
-    }
+fn only_twins(mut block: ItemImpl, twins: Vec<TokenStream>) -> TokenStream {
+    block.items.retain(|item| !needs_twin(item));
+    block.items.extend(twins.into_iter().map(ImplItem::Verbatim));
+    block.into_token_stream()
+}
+
+/// `block`, and an impl for the same type that has `items`.
+fn beside(block: &ItemImpl, mirror: Option<&Path>, items: TokenStream) -> TokenStream {
     let mut generics = block.generics.clone();
     bounds::extend_generics(&mut generics);
     let (params, _, conditions) = generics.split_for_impl();
-    let (ty, mirror, quiet) = (&block.self_ty, mirror.flatten().into_iter(), twin::quiet());
-    quote!(#block #quiet impl #params #(#mirror for)* #ty #conditions { #(#twins)* })
+    let (ty, mirror, quiet) = (&block.self_ty, mirror.into_iter(), twin::quiet());
+    quote!(#block #quiet impl #params #(#mirror for)* #ty #conditions { #items })
+}
+
+/// An impl of the std trait at `path`, whose twins go into an impl of `mirror`.
+fn expand_mirrored(
+    mut block: ItemImpl,
+    path: &Path,
+    mirror: &Path,
+    origin: Origin,
+    errors: &mut Errors,
+) -> TokenStream {
+    let membership = Membership { path: quote!(#path), holder: Some(quote!(#mirror)), is_mirror: true, subject: None };
+    let twins = twins_of(&mut block, origin, Owner::Trait(&membership), errors);
+    let mut methods = Method::listed_in(&block);
+    let inherited = operators::provided(path).iter().filter(|name| methods.iter().all(|listed| listed.name != name));
+    methods.extend(inherited.map(|name| Method::named(name, path.span())).collect::<Vec<_>>());
+    let import = rivals::without_arguments(path);
+    let answer = Subject::of(&block.self_ty, &block.generics).answer(&methods, &|_| quote!(#path));
+    let rival = rivals::function(quote!(use #import as _; #answer));
+    let (impls, is_stds) =
+        (beside(&block, Some(mirror), quote!(#(#twins)* #rival)), names::same_item(&import, &operators::in_std(path)));
+    quote!(#impls #is_stds)
+}
+
+/// Every type with a `Default` already has a twin, which asks the host. So this one's is inherent, which comes first, and
+/// a constant leads the other there from generic code.
+fn expand_default(mut block: ItemImpl, path: &Path, origin: Origin, errors: &mut Errors) -> TokenStream {
+    let membership = Membership { path: quote!(#path), holder: None, is_mirror: false, subject: None };
+    let twins = twins_of(&mut block, origin, Owner::Trait(&membership), errors);
+    let probe = quote!(::warpsmith::__private::probe);
+    let items = quote! {
+        #(#twins)*
+        #[doc(hidden)]
+        pub const __DEVICE_DEFAULT: ::core::option::Option<fn() -> #probe::Callee> =
+            ::core::option::Option::Some(|| #probe::callee_of(Self::default_on_device));
+    };
+    let (impls, is_stds) = (beside(&block, None, items), names::same_item(path, &operators::in_std(path)));
+    quote!(#impls #is_stds)
 }
 
 const MACRO_IN_ITEM: &str = "`#[device]` cannot see through this macro; let the macro produce the whole item instead";
@@ -157,14 +228,26 @@ pub fn expand_extension(item: Item, errors: &mut Errors) -> TokenStream {
 
 fn expand_trait(mut declaration: ItemTrait, origin: Origin, errors: &mut Errors) -> TokenStream {
     let needs = if origin == Origin::Mirror { Vec::new() } else { bounds::extend_trait(&mut declaration.generics) };
-    let mut twins = Vec::new();
+    let (name, (_, arguments, _)) = (&declaration.ident, declaration.generics.split_for_impl());
+    let path = quote!(#name #arguments);
+    let membership =
+        Membership { path: path.clone(), holder: Some(path), is_mirror: origin == Origin::Mirror, subject: None };
+    let companion = (origin == Origin::User).then(|| rivals::companion(&declaration));
+    let mut twins = vec![TraitItem::Verbatim(rivals::function(quote!(::warpsmith::__private::probe::Rival::None)))];
     for item in &mut declaration.items {
         match item {
             TraitItem::Fn(method) => {
-                let name = twin::method_name(&method.sig.ident);
                 let mut sig = method.sig.clone();
                 sig.generics.make_where_clause().predicates.extend(needs.iter().cloned());
-                let (attrs, twin) = split(name, &method.attrs, &sig, method.default.as_mut(), origin, None, errors);
+                let (attrs, twin) = split(
+                    Owner::Trait(&membership),
+                    &method.attrs,
+                    &sig,
+                    method.default.as_mut(),
+                    origin,
+                    None,
+                    errors,
+                );
                 twins.push(TraitItem::Verbatim(quote!(#attrs #twin)));
             }
             TraitItem::Type(associated) if origin == Origin::User => bounds::extend(&mut associated.bounds),
@@ -183,5 +266,5 @@ fn expand_trait(mut declaration: ItemTrait, origin: Origin, errors: &mut Errors)
         });
     }
     declaration.items.extend(twins);
-    declaration.into_token_stream()
+    quote!(#declaration #companion)
 }

@@ -10,8 +10,8 @@ use syn::{FnArg, GenericParam, Generics, Item, Lifetime, Pat, ReturnType, Type, 
 use crate::barriers::Axes;
 use crate::errors::Errors;
 use crate::options::Options;
-use crate::twin::{self, Origin};
-use crate::{bounds, plain};
+use crate::twin::{self, Origin, Owner};
+use crate::{bounds, plain, signature};
 
 pub fn expand(args: TokenStream, item: Item, errors: &mut Errors) -> TokenStream {
     let axes = Axes::declared(args.clone());
@@ -51,14 +51,10 @@ pub fn expand(args: TokenStream, item: Item, errors: &mut Errors) -> TokenStream
         passes.push(pass);
     }
 
-    let twin = twin::expand(parse_quote!(__twin), sig, Some(&function.block), Origin::User, axes, None, errors);
+    let twin =
+        twin::expand(parse_quote!(__twin), sig, Some(&function.block), Origin::User, Owner::Kernel(axes), None, errors);
     let (name, unsafety, vis) = (sig.ident.clone(), sig.unsafety, function.vis.clone());
-    let arguments = generics.params.iter().filter_map(|param| match param {
-        GenericParam::Type(param) => Some(&param.ident),
-        GenericParam::Const(param) => Some(&param.ident),
-        GenericParam::Lifetime(_) => None,
-    });
-    let arguments = quote!(::<#(#arguments),*>);
+    let arguments = signature::generic_arguments(&generics);
     let nevers = vec![quote!(::warpsmith::__private::probe::never()); sig.inputs.len()];
     let (text, call, quiet) = (name.unraw().to_string(), builder(), twin::quiet());
     let options = options.expand(&sig.generics);

@@ -13,11 +13,14 @@ mod device;
 mod errors;
 mod kernel;
 mod limits;
+mod names;
 mod operators;
 mod options;
+mod overflow;
 mod plain;
 mod ptx;
-mod shadow;
+mod rivals;
+mod siblings;
 mod signature;
 mod twin;
 
@@ -60,6 +63,13 @@ pub fn library(args: TokenStream, item: TokenStream) -> TokenStream {
         "twins" => device::expand(item, Origin::Mirror, errors),
         _ => device::expand(item, Origin::Library, errors),
     })
+}
+
+/// The part of a `#[device] impl` of a trait that needs to know the trait's own methods.
+#[doc(hidden)]
+#[proc_macro]
+pub fn rivals(request: TokenStream) -> TokenStream {
+    syn::parse(request).map_or_else(syn::Error::into_compile_error, |request| rivals::guard(&request)).into()
 }
 
 fn expand(item: TokenStream, expand: impl FnOnce(syn::Item, &mut Errors) -> proc_macro2::TokenStream) -> TokenStream {

@@ -63,10 +63,42 @@ fn rename(path: &Path, name: &str) -> Path {
     parse_quote!(::warpsmith::__private::mirrors::#name<#(#args),*>)
 }
 
-/// Whether device code can use an impl of this std trait as it is: `Eq` has no methods, and the host evaluates
-/// `default()`, like a constant.
-pub fn needs_no_twins(path: &Path) -> bool {
-    path.segments.last().is_some_and(|last| last.ident == "Eq" || last.ident == "Default")
+/// Whether this is the method of a trait in `std::ops`, and if so, how many arguments it has besides `self`.
+pub fn operator_arity(method: &str) -> Option<usize> {
+    let is_its_method = |name: &&str| name.replace("Assign", "_assign").to_lowercase() == method;
+    let name = MIRRORED.into_iter().find(is_its_method)?;
+    (module(name) == "ops").then_some(usize::from(!matches!(method, "neg" | "not")))
+}
+
+/// The module of std that has the trait `name`.
+fn module(name: &str) -> &'static str {
+    match name {
+        "PartialEq" | "PartialOrd" | "Ord" => "cmp",
+        "From" => "convert",
+        "Default" => "default",
+        _ => "ops",
+    }
+}
+
+/// The trait of std that has the last name of `path`.
+pub fn in_std(path: &Path) -> Option<Path> {
+    let name = path.segments.last()?.ident.to_string();
+    let (module, name) = (format_ident!("{}", module(&name)), format_ident!("{name}"));
+    Some(parse_quote!(::core::#module::#name))
+}
+
+/// The methods of a mirrored trait that an impl need not write.
+pub fn provided(path: &Path) -> &'static [&'static str] {
+    match path.segments.last().map(|last| last.ident.to_string()).as_deref() {
+        Some("PartialEq") => &["ne"],
+        Some("PartialOrd") => &["lt", "le", "gt", "ge"],
+        Some("Ord") => &["min", "max", "clamp"],
+        _ => &[],
+    }
+}
+
+pub fn is_named(path: &Path, name: &str) -> bool {
+    path.segments.last().is_some_and(|last| last.ident == name)
 }
 
 /// Why device code cannot implement this std trait.

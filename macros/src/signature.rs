@@ -1,7 +1,9 @@
 //! What no device function's signature may have.
 
+use proc_macro2::TokenStream;
+use quote::quote;
 use syn::visit_mut::{self, VisitMut};
-use syn::{FnArg, ReturnType, Signature, Type};
+use syn::{FnArg, GenericParam, Generics, ReturnType, Signature, Type};
 
 use crate::errors::Errors;
 
@@ -57,4 +59,14 @@ impl VisitMut for Types<'_> {
         };
         self.0.on(ty, message);
     }
+}
+
+/// The turbofish that passes on a function's own type and const parameters.
+pub fn generic_arguments(generics: &Generics) -> TokenStream {
+    let arguments = generics.params.iter().filter_map(|param| match param {
+        GenericParam::Type(param) => Some(&param.ident),
+        GenericParam::Const(param) => Some(&param.ident),
+        GenericParam::Lifetime(_) => None,
+    });
+    quote!(::<#(#arguments),*>)
 }

@@ -2,11 +2,23 @@
 
 pub use crate::front::description::{Describe, Twin};
 pub use crate::front::options::{block_sides, options};
-pub use crate::front::{kernel, syntax};
+pub use crate::front::{kernel, lookup, syntax};
 pub use crate::host::{CallBuilder, check_count};
 pub use crate::ir::Options;
 pub use crate::lang::mirror::{functions, host_function};
 pub use crate::lang::{Never, only_on_device, shared_slice, shared_value};
+
+pub use warpsmith_macros::rivals;
+
+/// The macros that device code may call, for a probe to compare with those that the user's names mean.
+pub mod macros {
+    pub use std::{
+        assert, assert_eq, assert_ne, debug_assert, debug_assert_eq, debug_assert_ne, matches, print, println, todo,
+        unimplemented, unreachable,
+    };
+
+    pub use crate::shared;
+}
 
 pub mod probe {
     pub use crate::front::probe::*;
@@ -24,17 +36,19 @@ pub mod mirrors {
 
 /// Every trait with twins of std's methods, for a probe to have in scope without hiding any of the user's names.
 pub mod methods {
+    pub use crate::front::lookup::{
+        OwnedByTrait as _, OwnedByType as _, SeesInherent as _, SeesOnlyBounds as _, ThroughDeref as _, Unsized as _,
+    };
+    pub use crate::front::probe::{KnownType as _, Matched as _, UnknownType as _};
     #[cfg(feature = "half")]
     pub use crate::lang::halves::HalfTwins as _;
     pub use crate::lang::mirror::compare::{
         DeviceOrd as _, DevicePartialEq as _, DevicePartialOrd as _, FloatOrder as _,
     };
-    pub use crate::lang::mirror::convert::{
-        CastTwin as _, CloneTwin as _, DefaultTwin as _, DeviceFrom as _, DeviceInto as _,
-    };
+    pub use crate::lang::mirror::convert::{CloneTwin as _, DefaultTwin as _, DeviceFrom as _, DeviceInto as _};
     pub use crate::lang::mirror::float::FloatTwins as _;
     pub use crate::lang::mirror::host_function::SliceRefusals as _;
-    pub use crate::lang::mirror::integer::{ByteTwins as _, IntegerTwins as _};
+    pub use crate::lang::mirror::integer::{ByteTwins as _, IntegerTwins as _, SignedTwins as _, UnsignedTwins as _};
     pub use crate::lang::mirror::iterator::{DeviceIntoIterator as _, DeviceIterator as _};
     pub use crate::lang::mirror::number::NumberTwins as _;
     pub use crate::lang::mirror::operators::anonymous::*;

@@ -3,8 +3,8 @@
 
 use syn::{Expr, ExprCall, ExprClosure, ExprMethodCall};
 
-use super::graph::{MARKED, Mark, Node, Shape, UNIFORM};
-use super::{Barrier, Walk};
+use super::graph::{MARKED, Node, Shape, UNIFORM};
+use super::{Barrier, CallId, Walk};
 use crate::body::bare;
 
 /// Methods whose result derives from the receiver and the arguments.
@@ -27,7 +27,7 @@ impl<'a> Walk<'a> {
             callee => {
                 let callee = self.expr(callee);
                 if let Some(Shape::Closure { barrier: Some(inner), .. }) = self.graph.shape(callee) {
-                    self.barrier(Barrier { call, module: inner.module });
+                    self.barrier(Barrier { call, assumed: inner.assumed });
                 }
                 self.work();
                 return self.apply(callee, &args);
@@ -35,7 +35,6 @@ impl<'a> Walk<'a> {
         };
         let names: Vec<_> = path.segments.iter().map(|segment| segment.ident.to_string()).collect();
         let names: Vec<_> = names.iter().map(String::as_str).collect();
-        let module = path.segments.first().map(|first| &first.ident).filter(|first| *first == "block");
         let name = match names[..] {
             [.., last] if last.starts_with(char::is_uppercase) => return self.graph.tuple(args),
             [first, ..] if self.items.contains(first) => &[],
@@ -43,6 +42,15 @@ impl<'a> Walk<'a> {
             ["warpsmith", ..] => &names[1..],
             _ => &names[..],
         };
+        // No function of the user's that had one of these names would mean anything else.
+        let is_certain = matches!(name, [only] if *only == "thread_idx" || only.starts_with("sync_threads"));
+        let assumed = (!is_certain).then(|| CallId::of(call));
+        let result = self.known_call(name, &args, Barrier { call, assumed });
+        assumed.map_or(result, |call| self.graph.assuming(result, call))
+    }
+
+    /// The result of the function that has this path in warpsmith or std. If it is a barrier, `barrier` is recorded.
+    fn known_call(&mut self, name: &[&str], args: &[Node], barrier: Barrier<'a>) -> Node {
         match name {
             ["thread_idx" | "global_idx"] => {
                 let axes = ["x", "y", "z"].into_iter().zip(self.axes.0).filter(|(_, varies)| *varies);
@@ -56,20 +64,19 @@ impl<'a> Walk<'a> {
             ["warp", "lane"] => return MARKED,
             ["uniform" | "block_idx" | "block_dim" | "grid_dim" | "global_dim"] => return UNIFORM,
             ["usize" | "u32" | "u64" | "i32" | "i64" | "f32" | "f64", "from" | "min" | "max"] => {
-                return self.graph.fresh(&args);
+                return self.graph.fresh(args);
             }
             _ => self.work(),
         }
         match name {
             ["sync_threads" | "sync_threads_count" | "sync_threads_all" | "sync_threads_any"]
             | ["block", "sum" | "min" | "max" | "reduce"] => {
-                self.barrier(Barrier { call, module });
+                self.barrier(barrier);
                 UNIFORM
             }
             ["block", scan @ ("inclusive_sum" | "exclusive_sum" | "exclusive_sum_and_total")] => {
-                self.barrier(Barrier { call, module });
-                let prefix = self.graph.labelled(MARKED, Mark { condition: None, module });
-                if scan.ends_with("total") { self.graph.tuple([prefix, UNIFORM]) } else { prefix }
+                self.barrier(barrier);
+                if scan.ends_with("total") { self.graph.tuple([MARKED, UNIFORM]) } else { MARKED }
             }
             ["warp", "inclusive_sum"]
             | ["atomic", "add" | "sub" | "exchange" | "min" | "max" | "inc" | "dec" | "and" | "or" | "xor"]
@@ -90,6 +97,12 @@ impl<'a> Walk<'a> {
     }
 
     pub(super) fn method_call(&mut self, call: &'a ExprMethodCall) -> Node {
+        let result = self.std_method_call(call);
+        self.graph.assuming(result, CallId::of(call))
+    }
+
+    /// The result, if the method is std's.
+    fn std_method_call(&mut self, call: &'a ExprMethodCall) -> Node {
         let receiver = self.expr(&call.receiver);
         let args = self.all(&call.args);
         let (passes, item) = self.graph.sequence(receiver);

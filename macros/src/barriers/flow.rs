@@ -6,7 +6,7 @@ use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::{Block, Expr, ExprBlock, Label, Lifetime};
 
-use super::graph::{MARKED, Mark, Node, UNIFORM};
+use super::graph::{MARKED, Node, Step, UNIFORM};
 use super::variables::{Id, Meeting, key};
 use super::{Barrier, Kind, Walk};
 
@@ -75,7 +75,7 @@ impl<'a> Walk<'a> {
 
     /// `value`, with `source` to be blamed for what it decides.
     pub(super) fn test(&mut self, value: Node, source: &'a dyn ToTokens) -> Node {
-        self.graph.labelled(value, Mark { condition: Some(source), module: None })
+        self.graph.labelled(value, Step::Condition(source))
     }
 
     pub(super) fn condition(&mut self, condition: &'a Expr) -> Node {

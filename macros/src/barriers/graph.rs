@@ -4,10 +4,9 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use proc_macro2::Ident;
 use quote::ToTokens;
 
-use super::Barrier;
+use super::{Barrier, CallId};
 
 pub type Node = usize;
 
@@ -22,19 +21,22 @@ pub enum Shape<'a> {
     Closure { result: Node, uses_parameter: Vec<bool>, barrier: Option<Barrier<'a>> },
 }
 
-/// Why a node is marked.
-#[derive(Clone, Copy, Default)]
-pub struct Mark<'a> {
-    /// The last condition on the way from the source.
-    pub condition: Option<&'a dyn ToTokens>,
-    /// The source is a function of this module, which may be the user's own.
-    pub module: Option<&'a Ident>,
+/// What happens to a value on its way through a node.
+#[derive(Clone, Copy)]
+pub enum Step<'a> {
+    /// It is tested.
+    Condition(&'a dyn ToTokens),
+    /// It passes through a call that is taken for warpsmith's or std's by its name, but may be the user's own.
+    Assumes(CallId),
 }
+
+/// The deepest parts of a value that [`Graph::assuming`] keeps track of.
+const MAX_SHAPE_DEPTH: usize = 3;
 
 pub struct Graph<'a> {
     inputs: Vec<Vec<Node>>,
     shapes: HashMap<Node, Shape<'a>>,
-    labels: HashMap<Node, Mark<'a>>,
+    labels: HashMap<Node, Step<'a>>,
 }
 
 impl<'a> Graph<'a> {
@@ -51,10 +53,33 @@ impl<'a> Graph<'a> {
         self.inputs[node].push(input);
     }
 
-    pub fn labelled(&mut self, input: Node, label: Mark<'a>) -> Node {
+    pub fn labelled(&mut self, input: Node, label: Step<'a>) -> Node {
         let node = self.fresh(&[input]);
         self.labels.insert(node, label);
         node
+    }
+
+    /// `node` and its parts, as the result of `call`.
+    pub fn assuming(&mut self, node: Node, call: CallId) -> Node {
+        self.assuming_to_depth(node, call, MAX_SHAPE_DEPTH)
+    }
+
+    fn assuming_to_depth(&mut self, node: Node, call: CallId, depth: usize) -> Node {
+        if node == UNIFORM {
+            return UNIFORM;
+        }
+        let whole = self.labelled(node, Step::Assumes(call));
+        let mut shape = self.shape(node).cloned();
+        let parts = match &mut shape {
+            Some(Shape::Fields(fields)) => fields.iter_mut().map(|(_, part)| part).collect(),
+            Some(Shape::Sequence { passes, item }) => vec![passes, item],
+            Some(Shape::Closure { .. }) | None => Vec::new(),
+        };
+        for part in parts {
+            *part = if depth == 0 { UNIFORM } else { self.assuming_to_depth(*part, call, depth - 1) };
+        }
+        self.shapes.extend(shape.map(|shape| (whole, shape)));
+        whole
     }
 
     pub fn shaped(&mut self, inputs: &[Node], shape: Shape<'a>) -> Node {
@@ -101,21 +126,26 @@ impl<'a> Graph<'a> {
         found
     }
 
-    pub fn marks(&self) -> Vec<Option<Mark<'a>>> {
+    /// For each marked node, the input that marked it.
+    pub fn marks(&self) -> Vec<Option<Node>> {
         let mut users = vec![Vec::new(); self.inputs.len()];
         for (node, inputs) in self.inputs.iter().enumerate() {
             inputs.iter().for_each(|input| users[*input].push(node));
         }
         let mut marks = vec![None; users.len()];
-        let mut pending = VecDeque::from([(MARKED, Mark::default())]);
+        let mut pending = VecDeque::from([(MARKED, UNIFORM)]);
         while let Some((node, from)) = pending.pop_front() {
             if marks[node].is_none() {
-                let own = self.labels.get(&node).copied().unwrap_or_default();
-                let mark = Mark { condition: own.condition.or(from.condition), module: own.module.or(from.module) };
-                marks[node] = Some(mark);
-                pending.extend(users[node].iter().map(|user| (*user, mark)));
+                marks[node] = Some(from);
+                pending.extend(users[node].iter().map(|user| (*user, node)));
             }
         }
         marks
+    }
+
+    /// The labels on the way back from `node` to what marked it.
+    pub fn trail(&self, marks: &[Option<Node>], node: Node) -> impl Iterator<Item = Step<'a>> {
+        let nodes = std::iter::successors(marks[node].and(Some(node)), |node| marks[*node]);
+        nodes.filter_map(|node| self.labels.get(&node).copied())
     }
 }

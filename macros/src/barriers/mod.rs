@@ -5,6 +5,7 @@
 //! that return are never counted, even in a `#[device]` function, since the call may be the last thing a kernel does.
 //!
 //! A macro sees neither types nor other functions. What it cannot see counts as uniform and is left to the simulator.
+//! Where a verdict rests on a name, such as `max` or `block::sum`, rustc is asked whose function that is.
 
 mod calls;
 mod flow;
@@ -12,7 +13,7 @@ mod graph;
 mod values;
 mod variables;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -21,8 +22,9 @@ use syn::punctuated::Punctuated;
 use syn::{Block, Expr, FnArg, Meta, Signature, Token};
 
 use crate::errors::Errors;
+use crate::twin::hidden;
 use flow::{Frame, Split};
-use graph::{Graph, Node, UNIFORM};
+use graph::{Graph, Node, Step, UNIFORM};
 use variables::Variables;
 
 /// The axes along which a block may have more than one thread.
@@ -55,8 +57,30 @@ enum Kind {
 #[derive(Clone, Copy)]
 struct Barrier<'a> {
     call: &'a dyn ToTokens,
-    /// The `block` of `block::sum`, which may turn out to be the user's own module.
-    module: Option<&'a Ident>,
+    /// The call that is taken for a barrier by its name, if it may be the user's own.
+    assumed: Option<CallId>,
+}
+
+/// A call in the syntax of a function's body, by its address.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct CallId(usize);
+
+impl CallId {
+    pub fn of<T>(call: &T) -> Self {
+        Self(std::ptr::from_ref(call).addr())
+    }
+}
+
+/// Past this many calls between a thread's index and a condition, the barrier is left to the simulator.
+const MAX_ASSUMED: usize = 32;
+
+/// A barrier that only some threads reach, provided that none of the `assumed` calls is of the user's own function.
+pub struct Divergence<'a> {
+    barrier: &'a dyn ToTokens,
+    kind: Kind,
+    /// Absent if an earlier barrier has already blamed it.
+    condition: Option<&'a dyn ToTokens>,
+    pub assumed: Vec<CallId>,
 }
 
 struct Walk<'a> {
@@ -74,8 +98,7 @@ struct Walk<'a> {
     barriers: Vec<(Barrier<'a>, Vec<(Split, Kind)>)>,
 }
 
-/// Reports to `errors`, or where only rustc can tell whose `block` a path names, through the items returned.
-pub fn check(sig: &Signature, body: &Block, axes: Axes, errors: &mut Errors) -> TokenStream {
+pub fn check<'a>(sig: &Signature, body: &'a Block, axes: Axes) -> Vec<Divergence<'a>> {
     let mut graph = Graph::new();
     let mut walk = Walk {
         axes,
@@ -96,24 +119,53 @@ pub fn check(sig: &Signature, body: &Block, axes: Axes, errors: &mut Errors) -> 
     walk.block(body);
 
     let marks = walk.graph.marks();
-    let (mut deferred, mut blamed) = (TokenStream::new(), HashSet::new());
+    let (mut divergences, mut blamed) = (Vec::new(), HashSet::new());
     for (barrier, splits) in &walk.barriers {
-        let cause = splits.iter().rev().find_map(|(split, kind)| {
-            let mark = marks[split.condition].filter(|_| marks[split.others].is_some())?;
-            Some((mark.condition?, mark.module, *kind))
+        let cause = splits.iter().rev().filter(|(split, _)| marks[split.others].is_some()).find_map(|(split, kind)| {
+            let (mut condition, mut assumed) = (None, Vec::from_iter(barrier.assumed));
+            for label in walk.graph.trail(&marks, split.condition) {
+                match label {
+                    Step::Condition(tested) => condition = condition.or(Some(tested)),
+                    Step::Assumes(_) if assumed.len() == MAX_ASSUMED => return None,
+                    Step::Assumes(call) => assumed.push(call),
+                }
+            }
+            Some((condition?, assumed, *kind))
         });
-        let Some((condition, module, kind)) = cause else { continue };
-        let module = barrier.module.or(module);
-        let mut report = |tokens: &dyn ToTokens, message: &str| match module {
-            Some(module) => deferred.extend(error_if_ours(module, tokens, message)),
-            None => drop(errors.in_place(tokens, message)),
-        };
-        report(barrier.call, advice(kind));
-        if blamed.insert(std::ptr::from_ref(condition).cast::<()>()) {
-            report(condition, CONDITION);
-        }
+        let Some((condition, assumed, kind)) = cause else { continue };
+        let condition = blamed.insert(std::ptr::from_ref(condition).cast::<()>()).then_some(condition);
+        divergences.push(Divergence { barrier: barrier.call, kind, condition, assumed });
     }
-    deferred
+    divergences
+}
+
+impl Divergence<'_> {
+    /// Reports to `errors`. Where that depends on who wrote the functions called, whose authors are in these slots, it
+    /// gives statements for the probe instead, which fail to compile unless the user wrote one of them.
+    pub fn report(&self, authors: &HashMap<CallId, Ident>, errors: &mut Errors) -> TokenStream {
+        let slots: Vec<_> = self.assumed.iter().filter_map(|call| authors.get(call)).collect();
+        let mut report = |tokens: &dyn ToTokens, message: &str| {
+            if slots.is_empty() {
+                errors.in_place(tokens, message);
+                return TokenStream::new();
+            }
+            let span =
+                hidden(tokens.to_token_stream().into_iter().next().map_or_else(Span::call_site, |token| token.span()));
+            let list = slots.iter().fold(quote!(()), |rest, slot| quote_spanned!(span=> (#slot, #rest)));
+            let message = message.replace('{', "{{").replace('}', "}}");
+            let items = quote! {
+                #[diagnostic::on_unimplemented(message = #message, label = "threads part ways")]
+                trait Uniform {}
+                #[diagnostic::do_not_recommend]
+                impl<T: ::warpsmith::__private::lookup::AnyYours> Uniform for T {}
+                fn barrier(_: impl Uniform) {}
+            };
+            quote_spanned!(span=> { #items barrier(#list); })
+        };
+        let barrier = report(self.barrier, advice(self.kind));
+        let condition = self.condition.map(|condition| report(condition, CONDITION));
+        quote!(#barrier #condition)
+    }
 }
 
 const CONDITION: &str = "this depends on the thread's index, and decides which threads reach a barrier; if it is the \
@@ -134,17 +186,4 @@ fn advice(kind: Kind) -> &'static str {
              the work, and keep the barrier outside it"
         }
     }
-}
-
-/// An item that fails to compile if `module` is warpsmith's `block`, whose constant then hides the one here.
-fn error_if_ours(module: &Ident, tokens: &dyn ToTokens, message: &str) -> TokenStream {
-    let span = tokens.to_token_stream().into_iter().next().map_or_else(Span::call_site, |token| token.span());
-    let fail = quote_spanned!(span=> ::core::panic!("{}", #message));
-    quote! {{
-        const __HAS_BARRIERS: bool = false;
-        {
-            use #module::*;
-            const _: () = if __HAS_BARRIERS { #fail };
-        }
-    }}
 }

@@ -1,11 +1,12 @@
 //! Blocks, statements, branches, loops and jumps.
 
-use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Block, Expr, ExprBlock, ExprForLoop, ExprIf, ExprLet, ExprMatch, ExprTry, Label, Local, Meta, Pat, Stmt};
 
-use super::{Pair, Position, Slot, Translator, optional};
+use super::pattern::{Position, Subject};
+use super::{Pair, Slot, Translator, optional};
 use crate::signature;
 use crate::twin::hidden;
 
@@ -21,6 +22,7 @@ impl Translator<'_> {
                 _ => (None, block.stmts.as_slice()),
             };
             let (mut probes, mut trees) = (Vec::new(), Vec::new());
+            let (outside, mut group) = (this.scopes.now(), (0, this.slots.mark()));
             for (index, statement) in statements.iter().enumerate() {
                 let Pair { probe, tree } = match statement {
                     Stmt::Local(local) => this.local_statement(local),
@@ -38,19 +40,27 @@ impl Translator<'_> {
                 };
                 probes.push(probe);
                 trees.push(tree);
+                let is_followed = last.is_some() || index + 1 < statements.len();
+                if let Some((before, after)) = is_followed.then(|| this.slots.end_group(group.1)).flatten() {
+                    probes.insert(group.0, before);
+                    probes.push(after);
+                    group = (probes.len(), this.slots.mark());
+                }
             }
             if let Some(last) = last {
                 let Pair { probe, tree } = this.statement(start_of(last), "", |this| tail(this, last));
                 probes.push(probe);
                 trees.push(tree);
             }
-            let probe = quote_spanned!(hidden(block.brace_token.span.join())=> { #(#probes)* });
+            let has_items = this.is_users && statements.iter().any(|statement| matches!(statement, Stmt::Item(_)));
+            let outer_locals = if has_items { this.scopes.used_since(outside) } else { Vec::new() };
+            let probe = unhidden(&outer_locals, quote!(#(#probes)*), hidden(block.brace_token.span.join()));
             Pair { probe, tree: quote!(Expr::Block(&[#(#trees),*])) }
         })
     }
 
     /// An expression statement, or with an empty `end`, a block's value.
-    fn statement(&mut self, span: proc_macro2::Span, end: &str, translate: impl FnOnce(&mut Self) -> Pair) -> Pair {
+    fn statement(&mut self, span: Span, end: &str, translate: impl FnOnce(&mut Self) -> Pair) -> Pair {
         let (at, Pair { probe, tree }) = (self.at(span), translate(self));
         if end.is_empty() {
             Pair { probe, tree: quote!(Stmt::Value(#tree, #at)) }
@@ -76,22 +86,27 @@ impl Translator<'_> {
             value = Some(quote_spanned!(hidden(ty.span())=> __p::tag::<#ty>(#name, #inner)));
             quote!(Some(#number))
         });
-        let position = if otherwise.is_some() { Position::Refutable } else { Position::Irrefutable };
-        let (preludes, Pair { probe, tree }) = self.with_preludes(|this| this.pattern(pattern, position));
-        let (value, otherwise) = (value.into_iter(), otherwise.into_iter());
+        let position = match (&otherwise, &local.init) {
+            (Some(_), _) => Position::Refutable,
+            (None, Some(_)) => Position::Irrefutable,
+            (None, None) => Position::Declaration,
+        };
+        let mut subject = Subject::default();
+        let (sequels, Pair { probe, tree }) = self.with_sequels(|this| this.pattern(pattern, position, &mut subject));
+        let (value, otherwise) = (value.map(|value| subject.typed(value)).into_iter(), otherwise.into_iter());
         let (value_tree, otherwise_tree, at) =
             (optional(value_tree), optional(otherwise_tree), self.at(local.let_token.span));
         Pair {
-            probe: quote!(#preludes let #probe #(= (#value))* #(else { #otherwise })*;),
+            probe: quote!(let #probe #(= (#value))* #(else { #otherwise })*; #sequels),
             tree: quote!(Stmt::Let(&Let { pattern: #tree, ty: #ty, value: #value_tree, otherwise: #otherwise_tree }, #at)),
         }
     }
 
-    /// Also gives the statements that the patterns in it need.
-    fn with_preludes<T>(&mut self, translate: impl FnOnce(&mut Self) -> T) -> (TokenStream, T) {
-        let outer = std::mem::take(&mut self.preludes);
+    /// Also gives the statements that must follow the patterns in it.
+    pub(super) fn with_sequels<T>(&mut self, translate: impl FnOnce(&mut Self) -> T) -> (TokenStream, T) {
+        let outer = std::mem::take(&mut self.sequels);
         let result = translate(self);
-        (std::mem::replace(&mut self.preludes, outer).into_iter().collect(), result)
+        (std::mem::replace(&mut self.sequels, outer).into_iter().collect(), result)
     }
 
     pub(super) fn labelled_block(&mut self, block: &ExprBlock) -> Pair {
@@ -107,44 +122,52 @@ impl Translator<'_> {
     }
 
     pub(super) fn branch(&mut self, branch: &ExprIf) -> Pair {
-        let (preludes, (condition, then)) =
-            self.with_preludes(|this| this.scoped(|this| (this.expr(&branch.cond), this.block(&branch.then_branch))));
+        let ((sequels, condition), then) =
+            self.scoped(|this| (this.with_sequels(|this| this.expr(&branch.cond)), this.block(&branch.then_branch)));
         let otherwise = branch.else_branch.as_ref().map(|(_, otherwise)| self.expr(otherwise));
         let (otherwise, otherwise_tree) = otherwise.map(|pair| (pair.probe, pair.tree)).unzip();
         let (word, otherwise, otherwise_tree) = (branch.if_token, otherwise.into_iter(), optional(otherwise_tree));
         let (Pair { probe: condition, tree: condition_tree }, Pair { probe, tree }) = (condition, then);
         let at = self.at(word.span);
         Pair {
-            probe: quote!(({ #preludes #word #condition #probe #(else { #otherwise })* })),
+            probe: quote!((#word #condition { #sequels #probe } #(else { #otherwise })*)),
             tree: quote!(Expr::If(&#condition_tree, &#tree, #otherwise_tree, #at)),
         }
     }
 
     pub(super) fn let_condition(&mut self, test: &ExprLet) -> Pair {
         let Pair { probe: value, tree: value_tree } = self.expr(&test.expr);
-        let (word, Pair { probe, tree }) = (test.let_token, self.pattern(&test.pat, Position::Refutable));
+        let mut subject = Subject::default();
+        let Pair { probe, tree } = self.pattern(&test.pat, Position::Refutable, &mut subject);
+        let (word, value) = (test.let_token, subject.typed(value));
         Pair { probe: quote!(#word #probe = (#value)), tree: quote!(Expr::Matches(&#tree, &#value_tree)) }
     }
 
     pub(super) fn choice(&mut self, choice: &ExprMatch) -> Pair {
         let Pair { probe: value, tree: value_tree } = self.expr(&choice.expr);
-        let (preludes, (probes, trees)) =
-            self.with_preludes(|this| super::unzip(choice.arms.iter().map(|arm| this.scoped(|this| this.arm(arm)))));
+        let mut subject = Subject::default();
+        let (probes, trees) =
+            super::unzip(choice.arms.iter().map(|arm| self.scoped(|this| this.arm(arm, &mut subject))));
+        let value = subject.typed(value);
         Pair {
-            probe: quote!(({ #preludes match (#value) { #(#probes,)* } })),
+            probe: quote!((match (#value) { #(#probes,)* })),
             tree: quote!(Expr::Match(&#value_tree, &[#(#trees),*])),
         }
     }
 
-    fn arm(&mut self, arm: &syn::Arm) -> Pair {
+    fn arm(&mut self, arm: &syn::Arm, subject: &mut Subject) -> Pair {
         signature::check_attributes(&arm.attrs, self.errors);
-        let Pair { probe: pattern, tree: pattern_tree } = self.pattern(&arm.pat, Position::Refutable);
-        let guard = arm.guard.as_ref().map(|(_, guard)| self.expr(guard));
+        let (sequels, (Pair { probe: pattern, tree: pattern_tree }, guard)) = self.with_sequels(|this| {
+            (
+                this.pattern(&arm.pat, Position::Refutable, subject),
+                arm.guard.as_ref().map(|(_, guard)| this.expr(guard)),
+            )
+        });
         let (guard, guard_tree) = guard.map(|pair| (pair.probe, pair.tree)).unzip();
         let (guard, guard_tree, at) = (guard.into_iter(), optional(guard_tree), self.at(arm.fat_arrow_token.spans[0]));
         let Pair { probe, tree } = self.expr(&arm.body);
         Pair {
-            probe: quote!(#pattern #(if #guard)* => #probe),
+            probe: quote!(#pattern #(if #guard)* => { #sequels #probe }),
             tree: quote!(Arm { pattern: #pattern_tree, guard: #guard_tree, body: #tree, at: #at }),
         }
     }
@@ -162,14 +185,14 @@ impl Translator<'_> {
 
     /// `loop`, or with a condition, `while`.
     pub(super) fn repeat(&mut self, label: Option<&Label>, condition: Option<&Expr>, body: &Block) -> Pair {
-        let (preludes, (label_tree, (condition, Pair { probe, tree }))) = self.with_preludes(|this| {
-            this.in_loop(label, |this| (condition.map(|condition| this.expr(condition)), this.block(body)))
+        let (label_tree, ((sequels, condition), Pair { probe, tree })) = self.in_loop(label, |this| {
+            (this.with_sequels(|this| condition.map(|condition| this.expr(condition))), this.block(body))
         });
         let (condition, condition_tree) = condition.map(|pair| (pair.probe, pair.tree)).unzip();
         let head = condition.map_or(quote!(loop), |condition| quote!(while #condition));
         let condition_tree = optional(condition_tree);
         Pair {
-            probe: quote!(({ #preludes #label #head #probe })),
+            probe: quote!((#label #head { #sequels #probe })),
             tree: quote!(Expr::Loop(#label_tree, #condition_tree, &#tree)),
         }
     }
@@ -178,13 +201,13 @@ impl Translator<'_> {
         let unroll = self.unroll(repeat);
         let Pair { probe: items, tree: items_tree } = self.expr(&repeat.expr);
         let items = quote_spanned!(hidden(start_of(&repeat.expr))=> __p::iterable(#items));
-        let (label_tree, (Pair { probe: pattern, tree: pattern_tree }, Pair { probe, tree })) = self
+        let (label_tree, ((sequels, Pair { probe: pattern, tree: pattern_tree }), Pair { probe, tree })) = self
             .in_loop(repeat.label.as_ref(), |this| {
-                (this.pattern(&repeat.pat, Position::Irrefutable), this.block(&repeat.body))
+                (this.with_sequels(|this| this.parameter(&repeat.pat)), this.block(&repeat.body))
             });
         let label = &repeat.label;
         Pair {
-            probe: quote!((#label for #pattern in #items #probe)),
+            probe: quote!((#label for #pattern in #items { #sequels #probe })),
             tree: quote! {
                 Expr::For(&For { label: #label_tree, pattern: #pattern_tree, items: #items_tree, unroll: #unroll, body: #tree })
             },
@@ -253,12 +276,26 @@ impl Translator<'_> {
     }
 }
 
+/// A block of `statements`, which fails to compile if one of its items hides one of these locals from outside.
+fn unhidden(locals: &[Ident], statements: TokenStream, span: Span) -> TokenStream {
+    if locals.is_empty() {
+        return quote_spanned!(span=> { #statements });
+    }
+    let saved: Vec<_> = (0..locals.len()).map(|index| format_ident!("saved{index}", span = span)).collect();
+    let checks = locals.iter().map(|local| quote_spanned!(hidden(local.span())=> __l::still_local(#local);));
+    quote_spanned! {span=> {
+        let (#(#saved,)*) = (#(#locals,)*);
+        #(let #locals = __l::Local;)*
+        { #(#checks)* #(let #locals @ _ = #saved;)* #statements }
+    }}
+}
+
 fn label_name(label: Option<&Label>) -> TokenStream {
     label.map(|label| label.name.ident.to_string()).map_or(quote!(None), |name| quote!(Some(#name)))
 }
 
 /// The span of an expression's first token, without printing all of it as `Spanned` does.
-fn start_of(expr: &Expr) -> proc_macro2::Span {
+fn start_of(expr: &Expr) -> Span {
     match expr {
         Expr::If(node) => node.if_token.span,
         Expr::Match(node) => node.match_token.span,

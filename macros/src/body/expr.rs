@@ -70,7 +70,7 @@ impl Translator<'_> {
             Expr::Struct(literal) => self.struct_literal(literal),
             Expr::Range(range) => self.range(range),
             Expr::Field(field) => {
-                let Pair { probe, tree } = self.expr(&field.base);
+                let Pair { probe, tree } = self.typed(&field.base, field.dot_token.span);
                 let (member, name) = (&field.member, member_name(&field.member));
                 Pair { probe: quote!((#probe).#member), tree: quote!(Expr::Field(&#tree, #name)) }
             }
@@ -148,7 +148,7 @@ impl Translator<'_> {
     }
 
     fn path(&mut self, path: &ExprPath) -> Pair {
-        if let Some(local) = self.local(path, false) {
+        if let Some(local) = self.local(path) {
             return local;
         }
         if let Some(message) = habits::hint(&path.path) {
@@ -160,10 +160,10 @@ impl Translator<'_> {
         }
     }
 
-    pub(super) fn local(&mut self, path: &ExprPath, may_be_item: bool) -> Option<Pair> {
+    pub(super) fn local(&mut self, path: &ExprPath) -> Option<Pair> {
         let name = path.path.get_ident().filter(|_| path.qself.is_none())?;
         let name = if name == "self" { proc_macro2::Ident::new("__self", hidden(name.span())) } else { name.clone() };
-        let id = self.scopes.local(&name, may_be_item)?;
+        let id = self.scopes.local(&name, self.is_users)?;
         Some(Pair { probe: quote!(#name), tree: quote!(Expr::Local(#id)) })
     }
 
@@ -177,7 +177,7 @@ impl Translator<'_> {
         let base_probe = base_probe.into_iter();
         let probe = quote!(#path { #(#members: #probes,)* #(..#base_probe)* });
         let fields = members.into_iter().map(member_name).zip(trees).collect();
-        self.construct(probe, path.span(), None, &last_name(&path.path), fields, base_tree)
+        self.construct(probe, path.span(), Some((&path.path, quote!(#path { .. }))), fields, base_tree)
     }
 
     fn range(&mut self, range: &ExprRange) -> Pair {
@@ -191,22 +191,32 @@ impl Translator<'_> {
             limits @ RangeLimits::HalfOpen(dots) => (limits, dots.spans[0]),
             limits @ RangeLimits::Closed(dots) => (limits, dots.spans[0]),
         };
-        self.construct(quote!(#start #limits #end), span, None, "", fields, None)
+        self.construct(quote!(#start #limits #end), span, None, fields, None)
     }
 
+    /// `constructor` is the path that was written, if any, and a pattern for all that it can make.
     pub(super) fn construct(
         &mut self,
         probe: TokenStream,
         span: Span,
-        constructor: Option<&ExprPath>,
-        variant: &str,
+        constructor: Option<(&syn::Path, TokenStream)>,
         fields: Vec<(String, TokenStream)>,
         base: Option<TokenStream>,
     ) -> Pair {
         let Slot { name, number: ty } = self.slot(quote!(ty), span);
+        let value = proc_macro2::Ident::new("value", hidden(span));
         // Only a constructor is valid in a pattern, so a function with a capital letter is an error.
-        let check = constructor.map(|path| quote_spanned!(hidden(span)=> if let #path(..) = __p::value_of(#name) {}));
-        let probe = quote_spanned!(hidden(span)=> ({ #check __p::tag(#name, #probe) }));
+        let (variant, check) = match constructor {
+            Some((path, pattern)) => self.variant(path, &value, pattern),
+            None => (quote!(Path::Named("")), None),
+        };
+        let probe = quote_spanned!(hidden(span)=> __p::tag(#name, #probe));
+        let probe = match check {
+            Some(check) => {
+                quote_spanned!(hidden(span)=> ({ let #value = __p::value_of(#name); __p::first(#probe, { #check }) }))
+            }
+            None => probe,
+        };
         let fields = fields.into_iter().map(|(name, tree)| quote!((#name, #tree)));
         let base = optional(base);
         Pair { probe, tree: quote!(Expr::Construct(#ty, #variant, &[#(#fields),*], #base)) }

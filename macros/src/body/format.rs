@@ -132,18 +132,20 @@ fn references(text: &str) -> References {
 impl Translator<'_> {
     /// The tree is a `&Message`.
     pub(super) fn message(&mut self, format: &Format, span: Span) -> Pair {
-        let (mut values, mut pattern, mut trees) = (quote!(()), quote!(()), Vec::new());
+        let (mut values, mut pattern, mut trees, mut count_positions) =
+            (quote!(()), quote!(()), Vec::new(), Vec::new());
         let arguments = match format {
             Format::Fixed(arguments) => arguments.clone(),
             Format::Template { text, args } => {
                 let probes;
-                (probes, trees) = self.exprs(args.iter().map(|(_, value)| value));
+                (probes, trees) = super::unzip(args.iter().map(|(_, value)| self.typed(value, span)));
                 let locals: Vec<_> = (0..args.len()).map(|n| format_ident!("value{n}", span = hidden(span))).collect();
                 let counts = references(text).counts;
                 for (position, (probe, local)) in probes.iter().zip(&locals).enumerate().rev() {
                     let name = args[position].0.as_ref().map(|name| name.unraw().to_string());
                     // Being a width is all that makes some literals `usize`.
                     let is_count = counts.contains(&position.to_string()) || name.is_some_and(|n| counts.contains(&n));
+                    count_positions.extend(is_count.then_some(position));
                     let value =
                         if is_count { quote!(::core::convert::identity::<&usize>(&#probe)) } else { quote!(&#probe) };
                     (values, pattern) = (quote!((#value, #values)), quote!((#local, #pattern)));
@@ -156,7 +158,7 @@ impl Translator<'_> {
         let (Slot { name, number }, at) = (self.slot(quote!(message), span), self.at(span));
         Pair {
             probe: quote_spanned!(hidden(span)=> __p::format(#name, #values, |#pattern| ::std::format!(#arguments))),
-            tree: quote!(&Message { text: #number, args: &[#(#trees),*], at: #at }),
+            tree: quote!(&Message { text: #number, args: &[#(#trees),*], counts: &[#(#count_positions),*], at: #at }),
         }
     }
 }

@@ -4,13 +4,13 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::parse::ParseStream;
 use syn::spanned::Spanned;
-use syn::{Expr, Macro, Pat, Token, Type};
+use syn::{Expr, Macro, Pat, Token, Type, parse_quote_spanned};
 
 use super::expr::last_name;
 use super::format::Format;
 use super::{Pair, Slot, Translator, optional};
-use crate::signature;
 use crate::twin::hidden;
+use crate::{names, signature};
 
 pub(super) const UNKNOWN: &str = "device code cannot see through this macro; write a `#[device]` function, or let the \
     macro produce the whole kernel";
@@ -18,6 +18,9 @@ pub(super) const UNKNOWN: &str = "device code cannot see through this macro; wri
 impl Translator<'_> {
     pub(super) fn macro_call(&mut self, call: &Macro) -> Pair {
         let (name, span) = (last_name(&call.path), call.path.span());
+        // Our own desugarings name their macros in full.
+        let is_ours = call.path.leading_colon.is_some() && call.path.segments[0].ident == "core";
+        let check = names::known_macro(&call.path).filter(|_| self.is_users && !is_ours);
         let translated = match name.as_str() {
             "shared" => call.parse_body_with(|input: ParseStream| self.shared(input, span)),
             "matches" => call.parse_body_with(|input: ParseStream| self.matches(input, span)),
@@ -25,8 +28,9 @@ impl Translator<'_> {
             "assert_eq" => call.parse_body_with(|input: ParseStream| self.assert_pair(input, "==", span)),
             "assert_ne" => call.parse_body_with(|input: ParseStream| self.assert_pair(input, "!=", span)),
             "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
-                let inner = Macro { path: syn::Ident::new(&name["debug_".len()..], span).into(), ..call.clone() };
-                Ok(self.desugared(quote_spanned!(hidden(span)=> if cfg!(debug_assertions) { #inner; })))
+                let inner = syn::Ident::new(&name["debug_".len()..], span);
+                let inner = Macro { path: parse_quote_spanned!(span=> ::core::#inner), ..call.clone() };
+                Ok(self.desugared(quote_spanned!(hidden(span)=> if ::core::cfg!(debug_assertions) { #inner; })))
             }
             "panic" => self.panic(call, "explicit panic", false),
             "unreachable" => self.panic(call, "internal error: entered unreachable code", true),
@@ -35,7 +39,13 @@ impl Translator<'_> {
             "cfg" | "line" | "column" | "file" | "stringify" | "concat" | "include_bytes" => {
                 Ok(self.constant(call, "bytes", span))
             }
-            "compile_error" => Ok(Pair { probe: quote!((#call)), tree: quote!(Expr::Tuple(&[])) }),
+            "compile_error" => {
+                let error = Macro { path: parse_quote_spanned!(span=> ::core::compile_error), ..call.clone() };
+                Ok(Pair {
+                    probe: if is_ours { quote!((#call)) } else { quote!((#error)) },
+                    tree: quote!(Expr::Tuple(&[])),
+                })
+            }
             "print" => self.print(call, ""),
             "println" => self.print(call, "\n"),
             "eprint" | "eprintln" => {
@@ -48,10 +58,11 @@ impl Translator<'_> {
             }
             _ => Ok(self.refuse_in_place(&call.path, UNKNOWN)),
         };
-        translated.unwrap_or_else(|error| {
+        let Pair { probe, tree } = translated.unwrap_or_else(|error| {
             self.errors.push(error);
             Pair { probe: TokenStream::new(), tree: TokenStream::new() }
-        })
+        });
+        Pair { probe: check.map_or(probe.clone(), |check| quote!(({ #check #probe }))), tree }
     }
 
     /// Refuses an expression but keeps the probe, so that the same build reports what only rustc can find.
@@ -112,7 +123,7 @@ impl Translator<'_> {
         let op = if op == "==" { Token![==](span).into_token_stream() } else { Token![!=](span).into_token_stream() };
         Ok(self.desugared(quote_spanned! {hidden(span)=>
             match (&(#left), &(#right)) {
-                (left, right) => assert!(*left #op *right, #text, #args __left = left, __right = right),
+                (left, right) => ::core::assert!(*left #op *right, #text, #args __left = left, __right = right),
             }
         }))
     }

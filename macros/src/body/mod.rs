@@ -6,6 +6,7 @@
 mod assign;
 mod call;
 mod control;
+mod decoys;
 mod expr;
 mod format;
 mod habits;
@@ -14,29 +15,36 @@ mod macros;
 mod operator;
 mod pattern;
 mod scope;
+mod slots;
+
+use std::collections::{HashMap, HashSet};
 
 pub use self::operator::bare;
 use proc_macro2::{Ident, Literal, Span, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::{Block, Member, Pat, Signature};
 
+use crate::barriers::CallId;
 use crate::errors::Errors;
-use crate::limits;
 use crate::twin::{Origin, hidden};
+use crate::{limits, overflow};
 pub use habits::refuse_cuda;
-use pattern::Position;
 use scope::Scopes;
+use slots::{Slot, Slots};
 
 pub struct Translation {
     /// The parameters' patterns, as the probe has them.
     pub patterns: Vec<TokenStream>,
     /// The body, as the probe has it.
     pub probe: TokenStream,
-    pub slots: Vec<Ident>,
-    /// The expressions that read the slots, in the order that the tree numbers them.
-    pub facts: Vec<TokenStream>,
+    /// The statement that declares the slots.
+    pub slots: TokenStream,
+    /// The expression that reads them.
+    pub facts: TokenStream,
     pub tree: TokenStream,
+    /// For each call that was asked about, the slot with the author of its twin.
+    pub authors: HashMap<CallId, Ident>,
 }
 
 struct Pair {
@@ -53,20 +61,19 @@ fn optional(tree: Option<impl ToTokens>) -> TokenStream {
     tree.map_or(quote!(None), |tree| quote!(Some(&#tree)))
 }
 
-/// A slot's name in the probe, and its number in the tree.
-struct Slot {
-    name: Ident,
-    number: Literal,
-}
-
 struct Translator<'a> {
     errors: &'a mut Errors,
     scopes: Scopes,
     called: host_method::Called,
-    slots: Vec<Ident>,
-    facts: Vec<TokenStream>,
-    /// Statements that the patterns translated so far need ahead of them in the probe.
-    preludes: Vec<TokenStream>,
+    decoys: decoys::Decoys,
+    slots: Slots,
+    /// Whether names must be confirmed. In warpsmith's own functions, they mean what they seem to.
+    is_users: bool,
+    /// The calls whose authors are wanted.
+    assumed: HashSet<CallId>,
+    authors: HashMap<CallId, Ident>,
+    /// Statements that the probe needs after the patterns translated so far, within the scope of their bindings.
+    sequels: Vec<TokenStream>,
     /// The labels of the enclosing loops, in the innermost function or closure.
     loops: Vec<u32>,
     /// Whether the innermost function or closure has a `return`.
@@ -76,32 +83,47 @@ struct Translator<'a> {
     file: String,
 }
 
-pub fn translate(sig: &Signature, patterns: &[Pat], body: &Block, origin: Origin, errors: &mut Errors) -> Translation {
+pub fn translate(
+    sig: &Signature,
+    patterns: &[Pat],
+    body: &Block,
+    origin: Origin,
+    assumed: HashSet<CallId>,
+    errors: &mut Errors,
+) -> Translation {
     let start = body.brace_token.span.open();
     let mut translator = Translator {
         errors,
         scopes: Scopes::default(),
         called: host_method::Called::default(),
-        slots: Vec::new(),
-        facts: Vec::new(),
-        preludes: Vec::new(),
+        decoys: decoys::Decoys::default(),
+        slots: Slots::default(),
+        is_users: origin == Origin::User,
+        assumed,
+        authors: HashMap::new(),
+        sequels: Vec::new(),
         loops: Vec::new(),
         returns: false,
         depth: 0,
         too_deep: false,
         file: start.file(),
     };
-    let (patterns, params) = unzip(patterns.iter().map(|pattern| translator.pattern(pattern, Position::Irrefutable)));
+    let (patterns, params) = unzip(patterns.iter().map(|pattern| translator.parameter(pattern)));
+    let sequels = std::mem::take(&mut translator.sequels);
     let Pair { probe, tree: body } = translator.block(body);
+    let decoys = translator.decoys.items();
     let fallbacks = (origin == Origin::User).then(|| translator.called.fallbacks());
     let probe = quote!({
         #fallbacks
+        #decoys
+        #(#sequels)*
         #[deny(static_mut_refs, reason = "device code cannot use a `static mut`; use a `static` of type `Global<T>`")]
         #probe
     });
     let at = if sig.ident.span().file() == translator.file { sig.ident.span() } else { start };
     let at = translator.at(at);
-    let Translator { scopes, slots, facts, returns, file, .. } = translator;
+    let Translator { scopes, slots, returns, file, authors, .. } = translator;
+    let ((slots, facts), checks_overflow) = (slots.finish(), overflow::is_checked());
     let (locals, resolver) = scopes.finish();
     let is_library = origin != Origin::User;
     let tree = quote! {{
@@ -111,8 +133,9 @@ pub fn translate(sig: &Signature, patterns: &[Pat], body: &Block, origin: Origin
             &Function {
                 file: #file,
                 at: #at,
+                module: ::core::module_path!(),
                 is_library: #is_library,
-                checks_overflow: ::core::cfg!(debug_assertions),
+                checks_overflow: #checks_overflow,
                 locals: &[#(#locals),*],
                 params: &[#(#params),*],
                 returns: #returns,
@@ -121,14 +144,13 @@ pub fn translate(sig: &Signature, patterns: &[Pat], body: &Block, origin: Origin
         };
         __TREE
     }};
-    Translation { patterns, probe, slots, facts, tree }
+    Translation { patterns, probe, slots, facts, tree, authors }
 }
 
 impl Translator<'_> {
     /// A new slot, which the function `reader` of warpsmith's `probe` module turns into a fact.
     fn slot(&mut self, reader: TokenStream, span: Span) -> Slot {
-        let span = hidden(span);
-        let name = format_ident!("slot{}", self.slots.len(), span = span);
+        let (name, span) = (self.slots.declare(span), hidden(span));
         let reader: TokenStream = reader
             .into_iter()
             .map(|mut token| {
@@ -136,9 +158,26 @@ impl Translator<'_> {
                 token
             })
             .collect();
-        self.facts.push(quote_spanned!(span=> __p::#reader(#name)));
-        self.slots.push(name.clone());
-        Slot { name, number: Literal::usize_unsuffixed(self.facts.len() - 1) }
+        Slot { number: self.slots.fact(quote_spanned!(span=> __p::#reader(#name))), name }
+    }
+
+    /// A new slot for the type of a value that may be anything, such as a tuple of closures.
+    fn slot_for_any_type(&mut self, span: Span) -> Slot {
+        let name = self.slots.declare(span);
+        Slot { number: self.slots.fact(quote_spanned!(hidden(span)=> (&#name).type_if_known())), name }
+    }
+
+    /// Translates an expression that is about to be taken apart, and has lowering confirm its type.
+    fn typed(&mut self, expr: &syn::Expr, span: Span) -> Pair {
+        let Pair { probe, tree } = self.expr(expr);
+        if !self.is_users {
+            return Pair { probe, tree };
+        }
+        let Slot { name, number } = self.slot_for_any_type(span);
+        Pair {
+            probe: quote_spanned!(hidden(span)=> (*__p::operand(#name, &#probe))),
+            tree: quote!(Expr::Typed(&#tree, #number)),
+        }
     }
 
     /// Records the type of the expression `probe`. Gives the new probe and the slot's number.

@@ -27,15 +27,16 @@ impl Translator<'_> {
         {
             return self.literal(lit, true, None);
         }
-        let Pair { probe, tree } = self.expr(&unary.expr);
         let is_negation = match op {
             UnOp::Neg(_) => true,
             UnOp::Not(_) => false,
             _ => {
+                let Pair { probe, tree } = self.typed(&unary.expr, span);
                 let probe = quote_spanned!(hidden(span)=> (#op __p::pointer(#probe)));
                 return Pair { probe, tree: quote!(Expr::Deref(&#tree)) };
             }
         };
+        let Pair { probe, tree } = self.expr(&unary.expr);
         let Slot { name, number } = self.operator_slot(if is_negation { "neg" } else { "not" }, span);
         let at = self.at(span);
         Pair {
@@ -61,6 +62,9 @@ impl Translator<'_> {
             return Pair { probe, tree: quote!(Expr::#node(&#left_tree, &#right_tree)) };
         };
         let Slot { name, number } = self.operator_slot(method, span);
+        if matches!(variant, "Shl" | "Shr") && matches!(bare(&binary.right), Expr::Lit(_)) {
+            self.slots.hint(quote!((&#name).settle_amount();));
+        }
         let probe = quote_spanned!(hidden(span)=> (*__p::left(#name, &#left) #op *__p::right(#name, &#right)));
         let (variant, at) = (format_ident!("{variant}"), self.at(span));
         let operation = quote! {
@@ -72,8 +76,7 @@ impl Translator<'_> {
             Form::Assign if matches!(bare(&binary.left), Expr::Path(_)) => quote!(Expr::Update(#operation, None)),
             // Rust evaluates the right side first only where it sees primitive types: not in a generic function.
             Form::Assign => {
-                let order = proc_macro2::Literal::usize_unsuffixed(self.facts.len());
-                self.facts.push(quote!((&#name).sees_primitives()));
+                let order = self.slots.fact(quote!((&#name).sees_primitives()));
                 quote!(Expr::Update(#operation, Some(#order)))
             }
         };

@@ -1,7 +1,10 @@
-//! Patterns. A literal takes its type from the value that it is matched with, so only constants need slots.
+//! Patterns. A literal takes its type from the value that it is matched with, so it needs no slot.
+//!
+//! rustc is asked which variant each path names. That takes the type of the matched part, whose generic arguments may be
+//! inferred, so the probe takes the type of the whole value, and after the pattern matches it again to get at each such part.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
@@ -9,14 +12,30 @@ use syn::{Expr, ExprPath, Lit, Pat, PatIdent, RangeLimits, Token, UnOp};
 
 use super::expr::{last_name, number};
 use super::operator::bare;
-use super::{Pair, Translator, is_capitalised, member_name, optional, unzip};
+use super::{Pair, Slot, Translator, is_capitalised, member_name, optional, unzip};
 use crate::signature;
+use crate::twin::hidden;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Position {
     /// Where a pattern must always match, so that a lone name is a binding whatever its case.
     Irrefutable,
     Refutable,
+    /// In a `let` with no value.
+    Declaration,
+}
+
+/// The value that one or more patterns are matched with. It gets a slot for its type once a pattern needs that.
+#[derive(Default)]
+pub struct Subject(Option<Slot>);
+
+impl Subject {
+    /// What the probe matches, where the user matches `value`.
+    pub fn typed(&self, value: TokenStream) -> TokenStream {
+        self.0
+            .iter()
+            .fold(value, |value, Slot { name, .. }| quote_spanned!(name.span()=> (*__p::operand(#name, &#value))))
+    }
 }
 
 /// The state of one whole pattern.
@@ -26,11 +45,73 @@ struct Bindings {
     bound: Vec<(Ident, u32)>,
     /// Whether an earlier alternative has made the bindings that this one repeats.
     repeating: bool,
+    /// For each path: a pattern that binds only the part which it matches, and the statement that asks about that part.
+    questions: Vec<(TokenStream, TokenStream)>,
+    follows_reference: bool,
+}
+
+impl Bindings {
+    /// Puts the patterns of the questions from `first` on inside the pattern that `wrap` makes.
+    fn nest(&mut self, first: usize, wrap: impl Fn(&TokenStream) -> TokenStream) {
+        self.questions[first..].iter_mut().for_each(|(pattern, _)| *pattern = wrap(pattern));
+    }
 }
 
 impl Translator<'_> {
-    pub(super) fn pattern(&mut self, pattern: &Pat, position: Position) -> Pair {
-        self.part(pattern, &mut Bindings { position, bound: Vec::new(), repeating: false })
+    pub(super) fn pattern(&mut self, pattern: &Pat, position: Position, subject: &mut Subject) -> Pair {
+        let mut bindings =
+            Bindings { position, bound: Vec::new(), repeating: false, questions: Vec::new(), follows_reference: false };
+        let Pair { probe, tree } = self.part(pattern, &mut bindings);
+        let needs_type = bindings.follows_reference || !bindings.questions.is_empty();
+        if !needs_type || !self.is_users || position == Position::Declaration {
+            return Pair { probe, tree };
+        }
+        let Slot { name, number } = subject.0.get_or_insert_with(|| self.slot_for_any_type(pattern.span()));
+        let (parts, questions): (Vec<_>, Vec<_>) = bindings.questions.into_iter().unzip();
+        self.sequels.push(quote!(#(if let #parts = *__p::place(#name) { #questions })*));
+        Pair { probe, tree: quote!(Pat::Typed(&#tree, #number)) }
+    }
+
+    /// The probe's pattern for a parameter or a `for`, and its tree. The rest of the probe is among the sequels.
+    pub(super) fn parameter(&mut self, pattern: &Pat) -> Pair {
+        let (first, mut subject) = (self.sequels.len(), Subject::default());
+        let Pair { probe, tree } = self.pattern(pattern, Position::Irrefutable, &mut subject);
+        let Some(Slot { name, .. }) = &subject.0 else { return Pair { probe, tree } };
+        let whole = format_ident!("{name}_value", span = name.span()).into_token_stream();
+        let value = subject.typed(whole.clone());
+        self.sequels.insert(first, quote!(let #probe = #value;));
+        Pair { probe: whole, tree }
+    }
+
+    /// The tree's `Path` for the constructor of `value`, and the statement that asks rustc for it, if it is asked.
+    /// `pattern` matches all that the constructor can make.
+    pub(super) fn variant(
+        &mut self,
+        path: &syn::Path,
+        value: &Ident,
+        pattern: TokenStream,
+    ) -> (TokenStream, Option<TokenStream>) {
+        if !self.is_users || (path.leading_colon.is_some() && path.segments[0].ident == "core") {
+            let name = last_name(path);
+            return (quote!(Path::Named(#name)), None);
+        }
+        let Slot { name, number } = self.slot(quote!(variant), path.span());
+        let question = quote_spanned! {hidden(path.span())=>
+            #value.__matched_by(#name, |value| match *value { #pattern => true, _ => false });
+        };
+        (quote!(Path::Resolved(#number)), Some(question))
+    }
+
+    /// As `variant`, for a path in a pattern.
+    fn matched_variant(&mut self, path: &syn::Path, pattern: TokenStream, bindings: &mut Bindings) -> TokenStream {
+        if bindings.position == Position::Declaration {
+            let name = last_name(path);
+            return quote!(Path::Named(#name));
+        }
+        let part = Ident::new("part", hidden(path.span()));
+        let (tree, question) = self.variant(path, &part, pattern);
+        bindings.questions.extend(question.map(|question| (quote!(#part), question)));
+        tree
     }
 
     fn part(&mut self, pattern: &Pat, bindings: &mut Bindings) -> Pair {
@@ -47,7 +128,7 @@ impl Translator<'_> {
                 Pair { probe: quote!((#probe)), tree }
             }
             Pat::Ident(name) => self.name(name, bindings),
-            Pat::Path(path) => self.path_pattern(path),
+            Pat::Path(path) => self.path_pattern(path, bindings),
             Pat::Lit(literal) => verbatim(self.bound(&Expr::Lit(literal.clone()))),
             Pat::Range(range) => {
                 let [start, end] =
@@ -56,31 +137,41 @@ impl Translator<'_> {
                 verbatim(quote!(Pat::Range(#start, #end, #inclusive)))
             }
             Pat::Reference(reference) => {
-                let (mutability, Pair { probe, tree }) = (reference.mutability, self.part(&reference.pat, bindings));
-                Pair { probe: quote!(&#mutability #probe), tree: quote!(Pat::Deref(&#tree)) }
+                let (syn::PatReference { and_token, mutability, .. }, first) = (reference, bindings.questions.len());
+                let Pair { probe, tree } = self.part(&reference.pat, bindings);
+                bindings.follows_reference = true;
+                bindings.nest(first, |inner| quote!(#and_token #mutability #inner));
+                Pair { probe: quote!(#and_token #mutability #probe), tree: quote!(Pat::Deref(&#tree)) }
             }
             Pat::Tuple(tuple) => {
-                let (probes, trees) = self.parts(&tuple.elems, bindings);
-                Pair { probe: quote!((#(#probes,)*)), tree: quote!(Pat::Tuple("", &[#(#trees),*])) }
+                let (probes, trees) = self.parts(&tuple.elems, bindings, |parts| quote!((#parts)));
+                Pair { probe: quote!((#(#probes,)*)), tree: quote!(Pat::Tuple(None, &[#(#trees),*])) }
             }
             Pat::TupleStruct(tuple) => {
-                let (path, name) = (&tuple.path, last_name(&tuple.path));
-                let (probes, trees) = self.parts(&tuple.elems, bindings);
-                Pair { probe: quote!(#path(#(#probes),*)), tree: quote!(Pat::Tuple(#name, &[#(#trees),*])) }
+                let path = &tuple.path;
+                let variant = self.matched_variant(path, quote!(#path(..)), bindings);
+                let (probes, trees) = self.parts(&tuple.elems, bindings, |parts| quote!(#path(#parts)));
+                Pair { probe: quote!(#path(#(#probes),*)), tree: quote!(Pat::Tuple(Some(#variant), &[#(#trees),*])) }
             }
             Pat::Slice(slice) => {
-                let (probes, trees) = self.parts(&slice.elems, bindings);
+                let (probes, trees) = self.parts(&slice.elems, bindings, |parts| quote!([#parts]));
                 Pair { probe: quote!([#(#probes),*]), tree: quote!(Pat::Slice(&[#(#trees),*])) }
             }
             Pat::Struct(record) => {
                 record.fields.iter().for_each(|field| signature::check_attributes(&field.attrs, self.errors));
-                let (path, name, rest) = (&record.path, last_name(&record.path), &record.rest);
-                let (probes, trees) = unzip(record.fields.iter().map(|field| self.part(&field.pat, bindings)));
+                let (path, rest) = (&record.path, &record.rest);
+                let variant = self.matched_variant(path, quote!(#path { .. }), bindings);
+                let (probes, trees) = unzip(record.fields.iter().map(|syn::FieldPat { member, pat, .. }| {
+                    let first = bindings.questions.len();
+                    let pair = self.part(pat, bindings);
+                    bindings.nest(first, |inner| quote!(#path { #member: #inner, .. }));
+                    pair
+                }));
                 let members = record.fields.iter().map(|field| &field.member);
                 let names = members.clone().map(member_name);
                 Pair {
                     probe: quote!(#path { #(#members: #probes,)* #rest }),
-                    tree: quote!(Pat::Struct(#name, &[#((#names, #trees)),*])),
+                    tree: quote!(Pat::Struct(#variant, &[#((#names, #trees)),*])),
                 }
             }
             Pat::Or(choice) => {
@@ -99,12 +190,30 @@ impl Translator<'_> {
         }
     }
 
+    /// `enclose` makes the pattern that has these parts.
     fn parts(
         &mut self,
         parts: &Punctuated<Pat, Token![,]>,
         bindings: &mut Bindings,
+        enclose: impl Fn(TokenStream) -> TokenStream,
     ) -> (Vec<TokenStream>, Vec<TokenStream>) {
-        unzip(parts.iter().map(|part| self.part(part, bindings)))
+        let ignored = |part: &Pat| match part {
+            Pat::Rest(_) => quote!(..),
+            Pat::Ident(PatIdent { subpat: Some((_, rest)), .. }) if matches!(**rest, Pat::Rest(_)) => quote!(..),
+            _ => quote!(_),
+        };
+        unzip(parts.iter().enumerate().map(|(index, part)| {
+            let first = bindings.questions.len();
+            let pair = self.part(part, bindings);
+            bindings.nest(first, |inner| {
+                let all = parts
+                    .iter()
+                    .enumerate()
+                    .map(|(other, part)| if other == index { inner.clone() } else { ignored(part) });
+                enclose(quote!(#(#all,)*))
+            });
+            pair
+        }))
     }
 
     fn name(&mut self, pattern: &PatIdent, bindings: &mut Bindings) -> Pair {
@@ -112,7 +221,8 @@ impl Translator<'_> {
         let is_lone = by_ref.is_none() && mutability.is_none() && subpat.is_none();
         if is_lone && bindings.position == Position::Refutable && is_capitalised(ident) && !self.scopes.is_local(ident)
         {
-            return self.path_pattern(&ExprPath { attrs: Vec::new(), qself: None, path: ident.clone().into() });
+            return self
+                .path_pattern(&ExprPath { attrs: Vec::new(), qself: None, path: ident.clone().into() }, bindings);
         }
         let earlier = bindings.bound.iter().find(|(name, _)| name == ident).filter(|_| bindings.repeating);
         let id = earlier.map(|(_, id)| *id).unwrap_or_else(|| {
@@ -137,13 +247,14 @@ impl Translator<'_> {
     }
 
     /// A unit variant or a constant. A variant's generic arguments may be inferred, so it cannot be evaluated alone.
-    fn path_pattern(&mut self, path: &ExprPath) -> Pair {
+    fn path_pattern(&mut self, path: &ExprPath, bindings: &mut Bindings) -> Pair {
         let is_variant = path.path.segments.last().is_some_and(|last| {
             is_capitalised(&last.ident) && last.ident.unraw().to_string().contains(char::is_lowercase)
         });
         if is_variant {
-            let name = last_name(&path.path);
-            return Pair { probe: quote!(#path {}), tree: quote!(Pat::Struct(#name, &[])) };
+            // The probe's `{}` confirms that there is such a variant, and the question that no constant hides it.
+            let variant = self.matched_variant(&path.path, quote!(#path), bindings);
+            return Pair { probe: quote!(#path {}), tree: quote!(Pat::Struct(#variant, &[])) };
         }
         Pair { probe: path.to_token_stream(), tree: self.bound(&Expr::Path(path.clone())) }
     }
@@ -170,7 +281,7 @@ impl Translator<'_> {
 
     fn constant_pattern(&mut self, value: &Expr) -> TokenStream {
         let (probe, number) = self.constant_slot(value, value.span());
-        self.preludes.push(quote!(#probe;));
+        self.sequels.push(quote!(#probe;));
         quote!(Pat::Constant(#number))
     }
 }

@@ -4,7 +4,7 @@
 //! more than one binding is in scope, a constant replays the bindings with the user's own tokens, and rustc resolves
 //! the use.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
@@ -25,6 +25,15 @@ pub struct Scopes {
     resolved: usize,
     /// For each enclosing closure: the first local of its own, and its uses of names that may be from outside.
     closures: Vec<(u32, Vec<TokenStream>)>,
+    /// Each use of a local so far, with the innermost binding of its name.
+    uses: Vec<(Ident, u32)>,
+}
+
+/// A point in the translation of a function.
+#[derive(Clone, Copy)]
+pub struct Moment {
+    locals: u32,
+    uses: usize,
 }
 
 struct Binding {
@@ -89,10 +98,22 @@ impl Scopes {
     /// rustc also confirms that hygiene does not make it a function of the same name.
     pub fn local(&mut self, token: &Ident, may_be_item: bool) -> Option<TokenStream> {
         let (oldest, id) = self.resolve(token, may_be_item)?;
+        self.uses.push((token.clone(), self.visible.get(&token.unraw().to_string())?.last()?.id));
         for (_, uses) in self.closures.iter_mut().filter(|(first, _)| oldest < *first) {
             uses.push(id.clone());
         }
         Some(id)
+    }
+
+    pub fn now(&self) -> Moment {
+        Moment { locals: self.locals.len() as u32, uses: self.uses.len() }
+    }
+
+    /// The first use since `start` of each local that was bound before it.
+    pub fn used_since(&self, start: Moment) -> Vec<Ident> {
+        let mut seen = BTreeSet::new();
+        let uses = self.uses[start.uses..].iter().filter(|(_, id)| *id < start.locals && seen.insert(*id));
+        uses.map(|(token, _)| token.clone()).collect()
     }
 
     pub fn label(&mut self, label: &Lifetime) -> Option<TokenStream> {
@@ -100,13 +121,16 @@ impl Scopes {
     }
 
     /// Gives the oldest candidate too.
-    fn resolve(&mut self, token: &Ident, always_ask: bool) -> Option<(u32, TokenStream)> {
+    fn resolve(&mut self, token: &Ident, may_be_item: bool) -> Option<(u32, TokenStream)> {
         let bindings = self.visible.get_mut(&token.unraw().to_string())?;
         let (oldest, is_only) = (bindings.first()?.id, bindings.len() == 1);
-        if is_only && !always_ask {
+        if is_only {
+            if may_be_item {
+                bindings[0].replay.push(quote!(__local = #token;));
+            }
             return Some((oldest, quote!(#oldest)));
         }
-        let index = Literal::usize_unsuffixed(self.resolved);
+        let index = Literal::usize_suffixed(self.resolved);
         self.resolved += 1;
         bindings.last_mut()?.replay.push(quote!(__found[#index] = #token;));
         Some((oldest, quote!(__NAMES[#index])))
@@ -128,12 +152,12 @@ impl Scopes {
         let Self { locals, replays, resolved, .. } = self;
         let resolver = quote! {
             const __NAMES: [::core::primitive::u32; #resolved] = {
-                let mut __found = [0; #resolved];
+                let (mut __found, mut __local) = ([0; #resolved], 0u32);
                 #(#replays)*
                 __found
             };
         };
-        (locals, (resolved > 0).then_some(resolver))
+        (locals, (!replays.is_empty()).then_some(resolver))
     }
 }
 

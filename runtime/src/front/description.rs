@@ -2,22 +2,29 @@
 
 use std::any::TypeId;
 use std::marker::PhantomData;
+use std::mem::needs_drop;
 
 use super::Decoder;
 use super::device_type::DescribeType;
 use super::encode::Encoded;
+use super::identity::{Choice, Identity};
+use super::lookup::Yours;
 use super::syntax::{Function, Operator};
 use super::ty::Adapter;
 use crate::ir::{Binary, Effect, Geometry, Operand, Piece, Scalar, Shuffle, Unary};
 
-/// What a twin returns: `R` is what its function returns, and `D` describes that function.
-pub struct Twin<R: ?Sized, D>(PhantomData<fn() -> D>, PhantomData<R>);
+/// What a twin returns: `R` is what its function returns, and `D` describes that function. A method has the type of its
+/// `self` as `Receiver`. `Author` tells warpsmith's functions from the user's.
+pub struct Twin<R: ?Sized, D, Receiver: ?Sized = (), Author = Yours>(
+    PhantomData<fn(&Receiver) -> (D, Author)>,
+    PhantomData<R>,
+);
 
-impl<R, D> Twin<R, D> {
+impl<R, D, Receiver: ?Sized, Author> Twin<R, D, Receiver, Author> {
     pub(crate) const NEW: Self = Self(PhantomData, PhantomData);
 }
 
-impl<R> Twin<R, Refused> {
+impl<R, Receiver: ?Sized, Author> Twin<R, Refused, Receiver, Author> {
     /// The twin of a function that failed to compile. It keeps callers from failing too.
     pub fn refused() -> Self {
         Self::NEW
@@ -40,14 +47,14 @@ pub enum Refused {}
 impl Describe for Refused {
     fn describe() -> Description {
         let source = Source::Refused("it did not compile".to_owned());
-        Description { name: "?", params: Vec::new(), result: super::probe::opaque, source, ptx: None }
+        super::probe::describe("?", &[], super::probe::opaque, source)
     }
 }
 
 /// Makes a closure from its type, which is all that a twin or a slot has of it.
-pub(super) fn conjure<F: Copy>() -> F {
-    const { assert!(size_of::<F>() == 0, "a closure in a warpsmith expansion captured a value") };
-    // SAFETY: `F` is a closure with no bytes, so there is nothing to initialise, and being `Copy` it owns nothing.
+pub(super) fn conjure<F>() -> F {
+    const { assert!(size_of::<F>() == 0 && !needs_drop::<F>(), "a closure in a warpsmith expansion captured a value") };
+    // SAFETY: `F` is a closure with no bytes, so there is nothing to initialise, and it has nothing to drop.
     unsafe { std::mem::zeroed() }
 }
 
@@ -56,11 +63,16 @@ pub struct Description {
     pub(super) params: Vec<DescribeType>,
     pub(super) result: DescribeType,
     pub(super) source: Source,
+    pub(super) identity: Identity,
     /// What a GPU runs instead of the source.
     pub(super) ptx: Option<&'static [Piece]>,
 }
 
 impl Description {
+    pub fn with_identity(self, identity: Identity) -> Self {
+        Self { identity, ..self }
+    }
+
     pub fn with_ptx(self, pieces: &'static [Piece]) -> Self {
         Self { ptx: Some(pieces), ..self }
     }
@@ -76,12 +88,17 @@ pub enum Source {
     Refused(String),
 }
 
+/// Runs host code for a value, which is `None` if it has more numbers than a constant may.
+pub type Evaluate = fn() -> Option<Encoded>;
+
 /// What rustc worked out for one slot.
 #[derive(Clone, Copy)]
 pub enum Fact {
     Type(DescribeType),
-    Callee(Callee),
-    Constant(DescribeType, fn() -> Encoded),
+    Callee(Callee, Choice),
+    Constant(DescribeType, Evaluate),
+    /// The type that a path in a pattern or a constructor belongs to, and whether the path matches a given variant.
+    Variant(DescribeType, fn(usize) -> Option<bool>),
     Message(fn(&mut Decoder<'_>) -> String),
     Flag(bool),
 }
@@ -127,8 +144,14 @@ pub enum Intrinsic {
     Negate,
     /// Gives its argument, coerced to the return type. Where that is `T` and the argument a `&T`, this is a read.
     Identity,
+    /// Gives the value behind its argument's references, whose fields the return type only lists.
+    Fields,
     /// The value that the host works out.
-    Constant(fn() -> Encoded),
+    Constant(Evaluate),
+    /// The return type's default: from its `#[device]` impl if it has one, and else from the host.
+    Default(Evaluate),
+    /// As `Zeroed`, but refused unless cloning the return type only copies it.
+    ClonedByCopy,
     /// The return type, all zeros, for a function that goes on to fill it.
     Zeroed,
     /// A slice's length.
@@ -144,6 +167,10 @@ pub enum Intrinsic {
     Next,
     /// `ExactSizeIterator::len`.
     Remaining,
+    /// Whether an iterator can pass over items without computing them. If true, it must also have an end.
+    CanJump(bool),
+    /// Passes over up to so many items of an iterator that can jump.
+    Jump,
     /// Makes the effect from the arguments, references among them as pointers, and the type of the result if any.
     Effect(fn(&[Operand], Option<Scalar>) -> Effect),
     /// Takes an element and a lane operand, and shuffles each scalar of the element.

@@ -2,7 +2,9 @@
 
 use std::any::TypeId;
 
-use super::ty::{Kind, Ty};
+use super::declaration::Declaration;
+use super::identity::Rival;
+use super::ty::{Kind, Struct, Ty};
 use super::{Encoder, Printable};
 use crate::ir::Scalar;
 use crate::lean::{Gather, Table};
@@ -28,6 +30,26 @@ pub trait DeviceType {
     /// Gives a word for each scalar, in declaration order.
     #[doc(hidden)]
     fn encode(&self, out: &mut Encoder<'_>);
+
+    /// Any value, or for an enum, any of this variant. What its references point to is never freed.
+    #[doc(hidden)]
+    fn specimen(_variant: usize) -> Option<Box<Self>> {
+        None
+    }
+
+    /// Whether an inherent method hides `into`, or one of the comparisons of an enum without fields.
+    #[doc(hidden)]
+    fn rival(_method: &str) -> Rival {
+        Rival::None
+    }
+
+    #[doc(hidden)]
+    fn rival_of_clone() -> Rival
+    where
+        Self: Clone,
+    {
+        Self::rival("clone")
+    }
 }
 
 /// A type that buffers and shared memory may hold: a number, an array of elements, or a derived struct of elements.
@@ -96,19 +118,39 @@ impl Types {
     }
 
     /// A struct that may be in a buffer has rustc's layout. Any other is only passed word by word, and has ours.
-    pub fn structure<T>(&mut self, name: &'static str, fields: Fields<'_>, offsets: &[usize]) -> Ty {
+    pub fn structure<T>(
+        &mut self,
+        name: &'static str,
+        fields: Fields<'_>,
+        offsets: &[usize],
+        declaration: Option<Declaration>,
+    ) -> Ty {
         self.remember::<T>(name, |types| {
             let fields = types.fields(fields);
-            if !fields.iter().all(|(_, ty)| ty.is_native()) {
-                return Ty::aligned_structure(name, Kind::Plain, fields, align_of::<T>() as u64);
-            }
-            let offsets = offsets.iter().map(|&offset| offset as u64).gather();
-            Ty::laid_out(name, Kind::Plain, fields, &offsets, (size_of::<T>() as u64, align_of::<T>() as u64), true)
+            let shape = if fields.iter().all(|(_, ty)| ty.is_native()) {
+                let offsets = offsets.iter().map(|&offset| offset as u64).gather();
+                Struct::laid_out(
+                    name,
+                    Kind::Plain,
+                    fields,
+                    &offsets,
+                    (size_of::<T>() as u64, align_of::<T>() as u64),
+                    true,
+                )
+            } else {
+                Struct::in_order(name, Kind::Plain, fields, align_of::<T>() as u64)
+            };
+            Struct { declaration, ..shape }.into()
         })
     }
 
     /// Each variant has a name, a discriminant and fields.
-    pub fn enumeration<T>(&mut self, name: &'static str, variants: &[(&'static str, i128, Fields<'_>)]) -> Ty {
+    pub fn enumeration<T>(
+        &mut self,
+        name: &'static str,
+        variants: &[(&'static str, i128, Fields<'_>)],
+        declaration: Option<Declaration>,
+    ) -> Ty {
         self.remember::<T>(name, |types| {
             // Lowering finds variants from the second field on, so one may have this name too.
             let mut fields = vec![("variant".to_owned(), Ty::Scalar(Scalar::U32))];
@@ -116,7 +158,7 @@ impl Types {
                 fields.push(((*name).to_owned(), Ty::structure(name, Kind::Plain, types.fields(payload))));
             }
             let kind = Kind::Enum(variants.iter().map(|variant| variant.1).gather());
-            Ty::aligned_structure(name, kind, fields, align_of::<T>() as u64)
+            Struct { declaration, ..Struct::in_order(name, kind, fields, align_of::<T>() as u64) }.into()
         })
     }
 }

@@ -2,12 +2,15 @@
 //!
 //! The macros turn each function into a [`syntax`] tree and a twin. Through the [`probe`] functions, the twin gives a
 //! [`description`]: the tree, with the types, constants and callees that rustc worked out. `lower` inlines these into
-//! one IR function.
+//! one IR function, once [`identity`] has confirmed that each is the function that the user's own call reaches.
 
+pub mod declaration;
 pub mod description;
 #[deny(missing_docs)]
 mod device_type;
 mod encode;
+pub mod identity;
+pub mod lookup;
 mod lower;
 pub mod options;
 mod printable;
@@ -15,6 +18,7 @@ pub mod probe;
 mod std_types;
 pub mod syntax;
 pub mod ty;
+pub mod variant;
 
 use std::any::TypeId;
 

@@ -7,27 +7,32 @@
 
 use std::marker::PhantomData;
 
-use super::description::{Callee, Describe, Description, Fact, Twin, conjure};
-pub use super::description::{Intrinsic, Source};
+pub use super::declaration::{Declaration, HostDefault, Visibility};
+pub use super::description::{Callee, Intrinsic, Source};
+use super::description::{Describe, Description, Fact, Twin, conjure};
 use super::device_type::DescribeType;
 use super::encode::Encoded;
+use super::identity::Choice;
+pub use super::identity::{Identity, Item, Original, Rival};
+use super::lookup::Ours;
 use super::syntax::Function;
 pub use super::ty::Ty;
+pub use super::variant::{Matched, specimen, variant};
 pub use super::{Decoder, Encoder, Printable, Types};
 use super::{DeviceType, Element};
 
 /// Holds a type that rustc infers.
-pub struct Slot<T>(PhantomData<fn() -> T>);
+pub struct Slot<T: ?Sized>(PhantomData<fn() -> T>);
 
-impl<T> Clone for Slot<T> {
+impl<T: ?Sized> Clone for Slot<T> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<T> Copy for Slot<T> {}
+impl<T: ?Sized> Copy for Slot<T> {}
 
-pub fn slot<T>() -> Slot<T> {
+pub fn slot<T: ?Sized>() -> Slot<T> {
     Slot(PhantomData)
 }
 
@@ -43,21 +48,33 @@ pub fn value_of<T>(_: Slot<T>) -> T {
     never()
 }
 
+pub fn place<'a, T: ?Sized>(_: Slot<T>) -> &'a mut T {
+    never()
+}
+
 pub fn body<R>(_: Slot<R>, _: impl FnOnce() -> R) {}
 
 pub fn tag<T>(_: Slot<T>, value: T) -> T {
     value
 }
 
-pub fn evaluate<'a, T, F: Fn(Slot<T>) -> Encoded>(_: Slot<(T, F)>, _: F) -> &'a mut T {
+/// Gives `value`, with its type as the context expects, after rustc has checked an expression that needs that type.
+pub fn first<T>(value: T, (): ()) -> T {
+    value
+}
+
+pub fn evaluate<'a, T, F: Fn(Slot<T>) -> Option<Encoded>>(_: Slot<(T, F)>, _: F) -> &'a mut T {
     never()
 }
 
-pub fn call<'a, R, D>(_: Slot<D>, _: Twin<R, D>) -> &'a mut R {
+pub fn call<'a, R, D, P: ?Sized, A>(_: Slot<Twin<R, D, P, A>>, _: Twin<R, D, P, A>) -> &'a mut R {
     never()
 }
 
-pub fn operand<'a, T>(_: Slot<T>, _: &T) -> &'a mut T {
+/// Ties the generic arguments of a function to those of its twin, given a call of each with the same arguments.
+pub fn alike<R, D, P: ?Sized, A>(_: R, _: Twin<R, D, P, A>) {}
+
+pub fn operand<'a, T: ?Sized>(_: Slot<T>, _: &T) -> &'a mut T {
     never()
 }
 
@@ -117,93 +134,66 @@ pub fn shared_value<'a, T: Element>(_: Slot<T>) -> &'a mut T {
 
 pub fn format<A: Printable, F: Fn(A::Owned) -> String>(_: Slot<(A, F)>, _: A, _: F) {}
 
-/// Holds for a function and its twin. `Signature` only keeps the impls apart.
+/// What a twin returns.
+pub trait TwinResult {
+    type Result;
+    type Description;
+}
+
+impl<R, D, P: ?Sized, A> TwinResult for Twin<R, D, P, A> {
+    type Result = R;
+    type Description = D;
+}
+
+/// Holds for a function and its twin, which `D` describes. `Signature` only keeps the impls apart.
 pub trait Twins<Signature, D> {}
 
 macro_rules! twins {
     ($(($($arg:ident)*))*) => {$(
-        impl<F, G, $($arg,)* R, D> Twins<fn($($arg),*) -> R, D> for (F, G)
+        impl<F, G, $($arg,)* R, D, T> Twins<fn($($arg),*) -> (R, T), D> for (F, G)
         where
             F: Fn($($arg),*) -> R,
-            G: Fn($($arg),*) -> Twin<R, D>,
+            G: Fn($($arg),*) -> T,
+            T: TwinResult<Result = R, Description = D>,
         {
         }
     )*};
 }
 twins!(() (A) (A B) (A B C) (A B C E) (A B C E H) (A B C E H I));
 
-pub fn function<F, G, Signature, D>(_: Slot<D>, function: F, _twin: G) -> F
+pub fn function<F, G, Signature, D>(_: Slot<(F, D)>, function: F, _twin: G) -> F
 where
     (F, G): Twins<Signature, D>,
 {
     function
 }
 
-/// For a call of `min`, `swap` and the like, whose twin is std's unless the function is `#[device]`.
-pub fn maybe_std<F, A, B, R, D>(_: F, _twin: impl Fn(A, B) -> Twin<R, D>) -> fn(A, B) -> Twin<R, MaybeStd<F, D>>
-where
-    F: Fn(A, B) -> R,
-{
-    never()
-}
+/// Holds the closure that reads a group of slots.
+pub fn group<F: FnOnce() -> Vec<(u32, Fact)>>(_: Slot<F>, _: F) {}
 
-/// Describes as `D`, unless `F` is a host function that only shares its name with std's.
-pub struct MaybeStd<F, D>(PhantomData<(F, D)>);
-
-impl<F, D: Describe> Describe for MaybeStd<F, D> {
-    fn describe() -> Description {
-        let (mut description, path) = (D::describe(), std::any::type_name::<F>());
-        let is_ours = matches!(&description.source, Source::Tree(tree, _) if tree.is_library);
-        if is_ours && !["core::", "warpsmith::"].iter().any(|root| path.starts_with(root)) {
-            description.source = Source::Refused(format!("`{path}` is a host function; add `#[device]` to it"));
-        }
-        description
-    }
-}
-
-#[diagnostic::on_unimplemented(
-    message = "the type has an inherent method of this name, which hides the trait's",
-    label = "calls would reach different functions on the host and on the device",
-    note = "rename one of the two, or add `#[device]` to the inherent impl"
-)]
-pub trait SameFunction<F> {}
-
-impl<F> SameFunction<F> for F {}
-
-/// What `Type::method` names, and the trait's method.
-pub struct Functions<F, G>(pub F, pub G);
-
-pub struct TraitMethod;
-pub struct InherentMethod;
-
-/// With `OwnedByType`, answers `(&functions).__owner()`. Method lookup tries this one first.
-pub trait OwnedByTrait {
-    fn __owner(&self) -> TraitMethod {
-        TraitMethod
-    }
-}
-
-pub trait OwnedByType {
-    fn __owner(&self) -> InherentMethod {
-        InherentMethod
-    }
-}
-
-impl<F> OwnedByTrait for Functions<F, F> {}
-impl<F, G> OwnedByType for &Functions<F, G> {}
-
-pub fn unshadowed<F, G: SameFunction<F>>(_: F, _: G) {}
-
-pub fn twin<R, D: Fn() -> Description + Copy>(_: Slot<R>, _: D) -> Twin<R, D> {
+pub fn twin<R, D: Fn() -> Description + Copy, P: ?Sized, A>(_: Slot<R>, _: D) -> Twin<R, D, P, A> {
     Twin::NEW
 }
 
 pub fn describe(name: &'static str, params: &[DescribeType], result: DescribeType, source: Source) -> Description {
-    Description { name, params: params.to_vec(), result, source, ptx: None }
+    Description { name, params: params.to_vec(), result, source, identity: Identity::MIRRORED, ptx: None }
 }
 
-pub fn source(tree: &'static Function, facts: &[Fact]) -> Source {
-    Source::Tree(tree, facts.to_vec())
+/// Each group has some of the facts, with their slots' numbers.
+pub fn source(tree: &'static Function, groups: &[Vec<(u32, Fact)>]) -> Source {
+    let mut facts = vec![Fact::Flag(false); groups.iter().map(Vec::len).sum()];
+    for &(number, fact) in groups.iter().flatten() {
+        facts[number as usize] = fact;
+    }
+    Source::Tree(tree, facts)
+}
+
+pub fn facts(facts: &[(u32, Fact)]) -> Vec<(u32, Fact)> {
+    facts.to_vec()
+}
+
+pub fn facts_of<F: FnOnce() -> Vec<(u32, Fact)>>(_: Slot<F>) -> Vec<(u32, Fact)> {
+    conjure::<F>()()
 }
 
 pub fn opaque(_: &mut Types) -> Ty {
@@ -218,24 +208,61 @@ pub fn ty<T: DeviceType>(_: Slot<T>) -> Fact {
     Fact::Type(T::describe)
 }
 
-pub fn callee<D: Describe>(_: Slot<D>) -> Fact {
-    Fact::Callee(Callee::of::<D>())
+/// With `UnknownType`, answers `(&slot).type_if_known()`. Method lookup tries this one first.
+pub trait KnownType {
+    fn type_if_known(&self) -> Fact;
 }
 
-/// The fact for the twin that `_call` would call.
-pub fn callee_of<R, D: Describe>(_call: impl FnOnce() -> Twin<R, D>) -> Fact {
-    callee::<D>(slot())
+pub trait UnknownType {
+    fn type_if_known(&self) -> Fact {
+        Fact::Type(opaque)
+    }
 }
 
-pub fn read<T: DeviceType>(_: Slot<T>, value: &T) -> Encoded {
+impl<T: DeviceType + ?Sized> KnownType for Slot<T> {
+    fn type_if_known(&self) -> Fact {
+        Fact::Type(T::describe)
+    }
+}
+
+impl<T: ?Sized> UnknownType for &Slot<T> {}
+
+/// For a call in warpsmith's own code.
+pub fn callee<R, D: Describe, P: ?Sized, A>(_: Slot<Twin<R, D, P, A>>) -> Fact {
+    Fact::Callee(Callee::of::<D>(), Choice::Trusted)
+}
+
+/// For a call of a path, which names the function `F`.
+pub fn path_callee<R, D: Describe, P: ?Sized, A, F>(_: Slot<Twin<R, D, P, A>>, _: Slot<F>) -> Fact {
+    function_callee::<F, D>(slot())
+}
+
+pub fn function_callee<F, D: Describe>(_: Slot<(F, D)>) -> Fact {
+    Fact::Callee(Callee::of::<D>(), Choice::Path(Item::of_type::<F>()))
+}
+
+pub fn method_callee<R, D: Describe, P: ?Sized, A>(
+    _: Slot<Twin<R, D, P, A>>,
+    sees_inherent: bool,
+    sees_operator: bool,
+) -> Fact {
+    Fact::Callee(Callee::of::<D>(), Choice::Method { sees_inherent, sees_operator })
+}
+
+/// The twin that `_call` would call.
+pub fn callee_of<R, D: Describe, P: ?Sized, A>(_call: impl FnOnce() -> Twin<R, D, P, A>) -> Callee {
+    Callee::of::<D>()
+}
+
+pub fn read<T: DeviceType>(_: Slot<T>, value: &T) -> Option<Encoded> {
     Encoded::of(value)
 }
 
-pub fn constant<T: DeviceType, F: Fn(Slot<T>) -> Encoded + Copy>(_: Slot<(T, F)>) -> Fact {
+pub fn constant<T: DeviceType, F: Fn(Slot<T>) -> Option<Encoded>>(_: Slot<(T, F)>) -> Fact {
     Fact::Constant(T::describe, || conjure::<F>()(slot()))
 }
 
-pub fn message<A: Printable, F: Fn(A::Owned) -> String + Copy>(_: Slot<(A, F)>) -> Fact {
+pub fn message<A: Printable, F: Fn(A::Owned) -> String>(_: Slot<(A, F)>) -> Fact {
     Fact::Message(|words| conjure::<F>()(A::decode(words)))
 }
 
@@ -244,16 +271,20 @@ pub trait Variants: Sized {
     fn all() -> Vec<Self>;
 }
 
-/// The twin of a comparison whose answers come from the host.
-pub fn tabulated<T: Variants + DeviceType, F: Fn(&T, &T) -> bool + Copy>(compare: F) -> Twin<bool, impl Describe> {
+/// The twin of the comparison `name`, whose answers come from the host.
+pub fn tabulated<'a, T: Variants + DeviceType>(
+    name: impl Fn() -> &'static str + Copy,
+    compare: impl Fn(&T, &T) -> bool + Copy,
+) -> Twin<bool, impl Describe, &'a T, Ours> {
     twin(slot(), move || {
         let all = T::all();
         let table = all.iter().flat_map(|a| all.iter().map(move |b| compare(a, b))).collect();
-        describe("comparison", &[<&T>::describe, <&T>::describe], bool::describe, Source::Table(table))
+        let description = describe(name(), &[<&T>::describe, <&T>::describe], bool::describe, Source::Table(table));
+        description.with_identity(Identity { rival: T::rival(name()), ..Identity::MIRRORED })
     })
 }
 
 /// The twin of std's conversion of a type into itself.
-pub fn identity<T: DeviceType>() -> Twin<T, impl Describe> {
+pub fn identity<T: DeviceType>() -> Twin<T, impl Describe, (), Ours> {
     twin(slot(), || describe("from", &[T::describe], T::describe, Source::Intrinsic(Intrinsic::Identity)))
 }

@@ -6,13 +6,15 @@ use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToIncl
 use std::rc::Rc;
 
 use super::encode::Pointee;
+use super::identity::Rival;
 use super::ty::{Kind, Ty};
+use super::variant::specimen;
 use super::{Argument, DeviceType, Element, Encoder, Types};
 use crate::ir::Scalar;
 use crate::lean::Gather;
 
 macro_rules! device_type {
-    ([$($generics:tt)*] $ty:ty, $words:expr, |$types:pat_param| $describe:expr, |$value:pat_param, $out:pat_param| $encode:expr) => {
+    ([$($generics:tt)*] $ty:ty, $words:expr, |$types:pat_param| $describe:expr, |$value:pat_param, $out:pat_param| $encode:expr $(, $($item:item)*)?) => {
         impl<$($generics)*> DeviceType for $ty {
             const WORDS: usize = $words;
 
@@ -25,6 +27,17 @@ macro_rules! device_type {
                 let $value = self;
                 $encode
             }
+
+            $($($item)*)?
+        }
+    };
+}
+
+/// The item `DeviceType::specimen`.
+macro_rules! specimen {
+    (|$variant:pat_param| $value:expr) => {
+        fn specimen($variant: usize) -> Option<Box<Self>> {
+            Some(Box::new($value))
         }
     };
 }
@@ -35,7 +48,7 @@ macro_rules! numbers {
             let mut bytes = [0; 8];
             bytes[..size_of::<$ty>()].copy_from_slice(&value.to_le_bytes());
             out.word(u64::from_le_bytes(bytes));
-        });
+        }, specimen!(|_| 0 as $ty););
         // SAFETY: every bit pattern is a number.
         unsafe impl Element for $ty {}
         // SAFETY: a number holds no reference.
@@ -48,26 +61,67 @@ numbers! {
     f32: F32, f64: F64,
 }
 
-device_type!([] bool, 1, |_| Ty::BOOL, |value, out| out.word((*value).into()));
+device_type!([] bool, 1, |_| Ty::BOOL, |value, out| out.word((*value).into()), specimen!(|_| false););
 // SAFETY: a `bool` holds no reference.
 unsafe impl Argument for bool {}
 
-device_type!([] & str, 1, |_| Ty::Text, |text, out| out.point_to(Pointee::Text((*text).to_owned())));
-device_type!([T: DeviceType + ?Sized] &T, 1, |types| T::describe(types).reference(false), |to, out| out.reference(*to));
-device_type!([T: DeviceType + ?Sized] &mut T, 1, |types| T::describe(types).reference(true), |to, out| {
-    out.reference(&**to);
-});
+device_type!(
+    [] &str,
+    1,
+    |_| Ty::Text,
+    |text, out| out.point_to(Pointee::Text((*text).to_owned())),
+    specimen!(|_| "");
+);
 
-device_type!([T: DeviceType] [T], 0, |types| Ty::Slice(Rc::new(T::describe(types))), |items, out| {
-    out.word(items.len() as u64);
-    items.iter().for_each(|item| item.encode(out));
-});
+macro_rules! references {
+    ($($ty:ty, $is_mutable:literal;)*) => {$(
+        device_type!(
+            [T: DeviceType + ?Sized] $ty,
+            1,
+            |types| T::describe(types).reference($is_mutable),
+            |to, out| out.reference(&**to),
+            specimen!(|_| Box::leak(specimen::<T>(0)?) as Self);
+
+            // A method that takes `&self` comes at the same step of lookup as one that takes a reference by value.
+            fn rival(method: &str) -> Rival {
+                T::rival(method)
+            }
+        );
+    )*};
+}
+
+references! { &T, false; &mut T, true; }
+
+device_type!(
+    [T: DeviceType] [T],
+    0,
+    |types| Ty::Slice(Rc::new(T::describe(types))),
+    |items, out| {
+        out.word(items.len() as u64);
+        if out.reserve(items.len().saturating_mul(T::WORDS)) {
+            encode_all(items, out);
+        }
+    },
+    fn specimen(_: usize) -> Option<Box<Self>> {
+        Some(Box::new([]))
+    }
+);
+
+fn encode_all<T: DeviceType>(items: &[T], out: &mut Encoder<'_>) {
+    // There may be any number of items that have no words.
+    if T::WORDS > 0 {
+        items.iter().for_each(|item| item.encode(out));
+    }
+}
 
 device_type!(
     [T: DeviceType, const N: usize] [T; N],
     N * T::WORDS,
     |types| Ty::Array(Rc::new(T::describe(types)), N as u64),
-    |items, out| items.iter().for_each(|item| item.encode(out))
+    |items, out| encode_all(items, out),
+    fn specimen(_: usize) -> Option<Box<Self>> {
+        (0..N).map(|_| specimen::<T>(0).map(|item| *item)).collect::<Option<Box<[T]>>>()?.try_into().ok()
+    }
 );
 // SAFETY: an array has only its elements' bits.
 unsafe impl<T: Element, const N: usize> Element for [T; N] {}
@@ -80,7 +134,8 @@ macro_rules! tuples {
             [$($part: DeviceType),*] ($($part,)*),
             0 $(+ $part::WORDS)*,
             |_types| Ty::tuple(vec![$($part::describe(_types)),*]),
-            |_tuple, _out| { $(_tuple.$index.encode(_out);)* }
+            |_tuple, _out| { $(_tuple.$index.encode(_out);)* },
+            specimen!(|_| ($(*specimen::<$part>(0)?,)*));
         );
         // SAFETY: a tuple holds only what its parts do.
         unsafe impl<$($part: Argument),*> Argument for ($($part,)*) {}
@@ -94,7 +149,13 @@ tuples! {
     (A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11)
 }
 
-device_type!([T: ?Sized] PhantomData<T>, 0, |types| types.structure::<Self>("PhantomData", &[], &[]), |_, _| ());
+device_type!(
+    [T: ?Sized] PhantomData<T>,
+    0,
+    |types| types.structure::<Self>("PhantomData", &[], &[], None),
+    |_, _| (),
+    specimen!(|_| Self);
+);
 // SAFETY: it has no bits.
 unsafe impl<T: ?Sized + Send + Sync + 'static> Element for PhantomData<T> {}
 // SAFETY: it holds nothing.
@@ -103,13 +164,17 @@ unsafe impl<T: ?Sized> Argument for PhantomData<T> {}
 device_type!(
     [T: DeviceType] Option<T>,
     1 + T::WORDS,
-    |types| types.enumeration::<Self>("Option", &[("None", 0, &[]), ("Some", 1, &[("0", T::describe)])]),
+    |types| types.enumeration::<Self>("Option", &[("None", 0, &[]), ("Some", 1, &[("0", T::describe)])], None),
     |option, out| {
         out.word(option.is_some().into());
         match option {
             Some(value) => value.encode(out),
             None => out.zeros(T::WORDS),
         }
+    },
+    // A pattern that does not match `None` is `Some`, so that needs no specimen.
+    fn specimen(variant: usize) -> Option<Box<Self>> {
+        (variant == 0).then(|| Box::new(None))
     }
 );
 // SAFETY: an `Option` holds only what its payload does.
@@ -118,8 +183,9 @@ unsafe impl<T: Argument> Argument for Option<T> {}
 device_type!(
     [] Ordering,
     1,
-    |types| types.enumeration::<Self>("Ordering", &[("Less", -1, &[]), ("Equal", 0, &[]), ("Greater", 1, &[])]),
-    |order, out| out.word((*order as i64 + 1) as u64)
+    |types| types.enumeration::<Self>("Ordering", &[("Less", -1, &[]), ("Equal", 0, &[]), ("Greater", 1, &[])], None),
+    |order, out| out.word((*order as i64 + 1) as u64),
+    specimen!(|variant| variant.cmp(&1));
 );
 // SAFETY: an `Ordering` holds no reference.
 unsafe impl Argument for Ordering {}
@@ -135,7 +201,8 @@ macro_rules! ranges {
             [T: DeviceType] $name<T>,
             [$(stringify!($end)),*].len() * T::WORDS,
             |types| range(stringify!($name), $inclusive, &[$((stringify!($end), &T::describe(types))),*]),
-            |range, out| { $(range.$end.encode(out);)* }
+            |range, out| { $(range.$end.encode(out);)* },
+            specimen!(|_| $name { $($end: *specimen::<T>(0)?),* });
         );
     )*};
 }
@@ -147,7 +214,7 @@ ranges! {
     RangeToInclusive, true, end;
 }
 
-device_type!([] RangeFull, 0, |_| range("RangeFull", false, &[]), |_, _| ());
+device_type!([] RangeFull, 0, |_| range("RangeFull", false, &[]), |_, _| (), specimen!(|_| ..););
 device_type!(
     [T: DeviceType] RangeInclusive<T>,
     2 * T::WORDS + 1,
@@ -159,5 +226,6 @@ device_type!(
         range.start().encode(out);
         range.end().encode(out);
         out.word(0);
-    }
+    },
+    specimen!(|_| *specimen::<T>(0)?..=*specimen::<T>(0)?);
 );

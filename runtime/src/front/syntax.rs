@@ -21,6 +21,8 @@ pub struct At(pub u32, pub u32);
 pub struct Function {
     pub file: &'static str,
     pub at: At,
+    /// The path of its module, which decides what fields it can name.
+    pub module: &'static str,
     /// One of warpsmith's own functions, which takes its position and its overflow checks from its caller.
     pub is_library: bool,
     pub checks_overflow: bool,
@@ -47,6 +49,14 @@ pub enum Number {
     Float(&'static str),
 }
 
+/// The path of a struct or a variant. In a user's function rustc is asked what it names, since imports can rename.
+#[derive(Clone, Copy)]
+pub enum Path {
+    Resolved(Slot),
+    /// Its last name.
+    Named(&'static str),
+}
+
 pub type Node = &'static Expr;
 
 pub enum Expr {
@@ -56,7 +66,7 @@ pub enum Expr {
     NumberUnderCast(Number, Slot),
     /// With a name for the memory that it may need.
     Constant(Slot, &'static str),
-    Function(Slot),
+    Function(Slot, At),
     Closure(&'static Closure),
     Local(LocalId),
 
@@ -65,11 +75,13 @@ pub enum Expr {
     Array(&'static [Expr]),
     /// `[value; n]`, or `[]`, with the array's type.
     Repeat(Option<Node>, Slot),
-    /// A struct, variant or range: its type, the last name of its path, its fields as written, and `..base`.
-    Construct(Slot, &'static str, &'static [(&'static str, Expr)], Option<Node>),
+    /// A struct, variant or range: its type, its path, its fields as written, and `..base`.
+    Construct(Slot, Path, &'static [(&'static str, Expr)], Option<Node>),
     /// The element's type, and the length of a slice.
     Shared(Slot, Option<Node>, At),
 
+    /// A place, with the type that rustc gives it. A coercion that lowering did not see may have led there.
+    Typed(Node, Slot),
     Field(Node, &'static str),
     Index(Node, Node, At),
     Deref(Node),
@@ -185,6 +197,8 @@ pub struct For {
 pub struct Message {
     pub text: Slot,
     pub args: &'static [Expr],
+    /// The positions of the arguments that are widths or precisions.
+    pub counts: &'static [usize],
     pub at: At,
 }
 
@@ -200,10 +214,11 @@ pub enum Pat {
     /// The two ends, each a `Number` or `Constant`, and whether the upper one is included.
     Range(Option<&'static Pat>, Option<&'static Pat>, bool),
     Deref(&'static Pat),
-    /// A tuple, tuple struct or tuple variant, with the last name of its path.
-    Tuple(&'static str, &'static [Pat]),
-    /// A struct or variant, with the last name of its path.
-    Struct(&'static str, &'static [(&'static str, Pat)]),
+    /// With the type that rustc gives the matched value.
+    Typed(&'static Pat, Slot),
+    /// A tuple, or with a path, a tuple struct or tuple variant.
+    Tuple(Option<Path>, &'static [Pat]),
+    Struct(Path, &'static [(&'static str, Pat)]),
     Slice(&'static [Pat]),
     Or(&'static [Pat]),
 }

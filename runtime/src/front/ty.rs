@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::declaration::Declaration;
 use super::description::Callee;
 use super::lower::ClosureType;
 use crate::ir::{Field, Layout, Record, Scalar};
@@ -30,6 +31,8 @@ pub struct Struct {
     pub record: Arc<Record>,
     /// Whether `record` is the host's layout too.
     pub is_native: bool,
+    /// Present for a type with `#[derive(DeviceType)]`.
+    pub declaration: Option<Declaration>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -80,42 +83,8 @@ impl Ty {
         Self::structure("Tuple", Kind::Tuple, named.gather())
     }
 
-    /// A struct in our own layout: its fields in order, each aligned.
     pub fn structure(name: &'static str, kind: Kind, fields: Vec<(String, Self)>) -> Self {
-        Self::aligned_structure(name, kind, fields, 1)
-    }
-
-    /// The same, aligned to at least `align`.
-    pub(super) fn aligned_structure(
-        name: &'static str,
-        kind: Kind,
-        fields: Vec<(String, Self)>,
-        mut align: u64,
-    ) -> Self {
-        let mut size = 0u64;
-        let mut offsets = Vec::new();
-        for (_, ty) in &fields {
-            let layout = ty.layout();
-            offsets.push(size.checked_next_multiple_of(layout.align()).unwrap_or(size));
-            size = offsets[offsets.len() - 1].saturating_add(layout.size());
-            align = align.max(layout.align());
-        }
-        let size = size.checked_next_multiple_of(align).unwrap_or(size);
-        Self::laid_out(name, kind, fields, &offsets, (size, align), false)
-    }
-
-    pub(super) fn laid_out(
-        name: &'static str,
-        kind: Kind,
-        fields: Vec<(String, Self)>,
-        offsets: &[u64],
-        (size, align): (u64, u64),
-        is_native: bool,
-    ) -> Self {
-        let field = |((name, ty), &offset): ((String, Self), &u64)| (Field { name, offset, layout: ty.layout() }, ty);
-        let (laid_out, fields) = fields.into_iter().zip(offsets).map(field).unzip();
-        let record = Arc::new(Record { name, size, align, fields: laid_out });
-        Self::Struct(Rc::new(Struct { kind, fields, record, is_native }))
+        Struct::in_order(name, kind, fields, 1).into()
     }
 
     pub fn reference(self, is_mutable: bool) -> Self {
@@ -191,6 +160,32 @@ impl Ty {
         self.contains(|ty| matches!(ty, Self::Array(..)))
     }
 
+    /// The first type that is not a reference.
+    pub fn referent(&self) -> &Self {
+        match self {
+            Self::Ref(to, _) => to.referent(),
+            _ => self,
+        }
+    }
+
+    pub fn declaration(&self) -> Option<Declaration> {
+        self.as_struct()?.declaration
+    }
+
+    /// Whether a value of this type is one of the type `expected`, in all the parts of it that are not opaque.
+    pub fn conforms_to(&self, expected: &Self) -> bool {
+        match (self, expected) {
+            (_, Self::Opaque) => true,
+            (Self::Ref(a, _), Self::Ref(b, _)) | (Self::Slice(a), Self::Slice(b)) => a.conforms_to(b),
+            (Self::Array(a, n), Self::Array(b, m)) => n == m && a.conforms_to(b),
+            (Self::Struct(a), Self::Struct(b)) if a.declaration.is_none() && b.declaration.is_none() => {
+                let parts_conform = || a.fields.iter().zip(&b.fields).all(|(a, b)| a.conforms_to(b));
+                Rc::ptr_eq(a, b) || (a.kind == b.kind && a.fields.len() == b.fields.len() && parts_conform())
+            }
+            _ => self == expected,
+        }
+    }
+
     /// Whether some part of this expected type, behind references too, is only known from the value.
     pub fn is_vague(&self) -> bool {
         self.contains(|ty| match ty {
@@ -200,7 +195,41 @@ impl Ty {
     }
 }
 
+impl From<Struct> for Ty {
+    fn from(fields: Struct) -> Self {
+        Self::Struct(Rc::new(fields))
+    }
+}
+
 impl Struct {
+    /// A struct in our own layout: its fields in order, each aligned, and the whole aligned to at least `align`.
+    pub(super) fn in_order(name: &'static str, kind: Kind, fields: Vec<(String, Ty)>, mut align: u64) -> Self {
+        let mut size = 0u64;
+        let mut offsets = Vec::new();
+        for (_, ty) in &fields {
+            let layout = ty.layout();
+            offsets.push(size.checked_next_multiple_of(layout.align()).unwrap_or(size));
+            size = offsets[offsets.len() - 1].saturating_add(layout.size());
+            align = align.max(layout.align());
+        }
+        let size = size.checked_next_multiple_of(align).unwrap_or(size);
+        Self::laid_out(name, kind, fields, &offsets, (size, align), false)
+    }
+
+    pub(super) fn laid_out(
+        name: &'static str,
+        kind: Kind,
+        fields: Vec<(String, Ty)>,
+        offsets: &[u64],
+        (size, align): (u64, u64),
+        is_native: bool,
+    ) -> Self {
+        let field = |((name, ty), &offset): ((String, Ty), &u64)| (Field { name, offset, layout: ty.layout() }, ty);
+        let (laid_out, fields) = fields.into_iter().zip(offsets).map(field).unzip();
+        let record = Arc::new(Record { name, size, align, fields: laid_out });
+        Self { kind, fields, record, is_native, declaration: None }
+    }
+
     pub fn position(&self, name: &str) -> Option<usize> {
         self.record.fields.iter().position(|field| field.name == name)
     }
@@ -213,9 +242,12 @@ impl PartialEq for Ty {
             (Self::Text, Self::Text) | (Self::Opaque, Self::Opaque) => true,
             (Self::Array(a, n), Self::Array(b, m)) => n == m && a == b,
             (Self::Slice(a), Self::Slice(b)) | (Self::Ref(a, _), Self::Ref(b, _)) => a == b,
-            (Self::Struct(a), Self::Struct(b)) => {
-                Rc::ptr_eq(a, b) || (a.record.name == b.record.name && a.kind == b.kind && a.fields == b.fields)
-            }
+            (Self::Struct(a), Self::Struct(b)) => match (a.declaration, b.declaration) {
+                (None, None) => {
+                    Rc::ptr_eq(a, b) || (a.record.name == b.record.name && a.kind == b.kind && a.fields == b.fields)
+                }
+                (a, b) => a.map(|declared| declared.id) == b.map(|declared| declared.id),
+            },
             _ => false,
         }
     }

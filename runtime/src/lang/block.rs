@@ -167,7 +167,3 @@ pub fn exclusive_sum_and_total<T: Number>(value: T) -> (T, T) {
     let (start, total) = earlier_warps(in_warp);
     (plus(start, if (source as usize) < warp::SIZE { before } else { T::ZERO }), total)
 }
-
-/// Lets the check for divergent barriers tell this module from a user's own `block`.
-#[doc(hidden)]
-pub const __HAS_BARRIERS: bool = true;

@@ -10,6 +10,7 @@ use warpsmith_macros::library;
 
 use crate::front::description::Intrinsic;
 use crate::front::ty::Ty;
+use crate::front::variant::specimen;
 use crate::front::{Encoder, Types};
 use crate::ir::Static;
 use crate::{DeviceType, Element};
@@ -95,6 +96,10 @@ impl<T: Element> DeviceType for Global<T> {
 
     fn encode(&self, out: &mut Encoder<'_>) {
         out.global(self.definition());
+    }
+
+    fn specimen(_: usize) -> Option<Box<Self>> {
+        Some(Box::new(Self::new(*specimen::<T>(0)?)))
     }
 }
 

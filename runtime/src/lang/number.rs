@@ -10,6 +10,8 @@ use std::ops::*;
 use super::mirror::compare::{DevicePartialOrd, NumberOrder};
 use super::mirror::number::NumberTwins;
 use super::mirror::operators::Primitive;
+use crate::front::description::{Describe, Twin};
+use crate::front::lookup::Ours;
 use crate::{Argument, Element};
 
 /// Any integer of up to 64 bits, `f32` or `f64`.
@@ -66,6 +68,11 @@ pub trait Number:
 
     /// Converts as `self as U` does.
     fn cast<U: Number>(self) -> U;
+
+    #[doc(hidden)]
+    fn cast_on_device<U: Number>(self) -> Twin<U, impl Describe, Self, Ours> {
+        super::mirror::convert::CastTwin::cast_on_device(self)
+    }
 }
 
 /// Any integer of up to 64 bits.

@@ -58,7 +58,7 @@ const SOURCES: &[(&str, &str)] = mirror!(compare convert float functions host_fu
 fn heading(holder: &str) -> &'static str {
     match holder {
         "NumberTwins" | "NumberOrder" | "FloatOrder" | "CastTwin" => "Numbers",
-        "IntegerTwins" | "ByteTwins" => "Integers",
+        "IntegerTwins" | "SignedTwins" | "UnsignedTwins" | "ByteTwins" => "Integers",
         "FloatTwins" => "Floats",
         "OptionTwins" | "OptionRefTwins" => "Option",
         "BoolTwins" => "bool",

@@ -12,7 +12,7 @@ impl Lowerer<'_> {
         let value = self.value(operand)?;
         self.move_to(at);
         if let Some(callee) = callee {
-            return self.call(self.callee_at(callee)?, vec![value]);
+            return self.callee_at(callee).and_then(|callee| self.call(callee, vec![value]));
         }
         let operand = self.scalar(value)?;
         let result = if is_negation { self.negate(operand) } else { self.ir.unary(Unary::Not, operand) };
@@ -22,7 +22,7 @@ impl Lowerer<'_> {
     pub(super) fn binary(&mut self, operation: &'static Operation) -> Lowered<Val> {
         let args = vec![self.value(&operation.left)?, self.value(&operation.right)?];
         self.move_to(operation.at);
-        self.call(self.callee_at(operation.callee)?, args)
+        self.callee_at(operation.callee).and_then(|callee| self.call(callee, args))
     }
 
     /// Comparisons take their operands by reference, except that a number is read at once.
@@ -35,7 +35,7 @@ impl Lowerer<'_> {
         self.move_to(operation.at);
         let callee = self.callee_at(operation.callee)?;
         // A 16-bit float is a scalar too, but its bits do not compare as it does.
-        if let Source::Intrinsic(Intrinsic::Operator(_)) = self.instance(callee).description.source {
+        if let Source::Intrinsic(Intrinsic::Operator(_)) = self.instance(callee)?.description.source {
             let (a, b) = (self.read_scalar(&left)?, self.read_scalar(&right)?);
             let result = self.arithmetic(operation.operator, a, b);
             return Ok(self.wrap(result));
@@ -54,7 +54,7 @@ impl Lowerer<'_> {
         let place = self.place_for(&operation.left, true)?;
         let right = early.map_or_else(|| self.value(&operation.right), Ok)?;
         self.move_to(operation.at);
-        if let Source::Intrinsic(Intrinsic::Update(operator)) = self.instance(callee).description.source {
+        if let Source::Intrinsic(Intrinsic::Update(operator)) = self.instance(callee)?.description.source {
             return self.update_in_place(operator, &place, right);
         }
         let args = vec![self.borrow(&place, true)?, right];

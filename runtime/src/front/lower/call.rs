@@ -12,14 +12,29 @@ use crate::front::ty::Ty;
 use crate::lean::Gather;
 
 impl Lowerer<'_> {
-    pub(super) fn instance(&mut self, callee: Callee) -> Rc<Instance> {
-        let describe = || Rc::new(Instance { id: callee.id, description: (callee.describe)() });
-        self.instances.get_or_insert_with(callee.id, describe).clone()
+    pub(super) fn instance(&mut self, callee: Callee) -> Lowered<Rc<Instance>> {
+        if let Some(instance) = self.instances.get(&callee.id) {
+            return Ok(instance.clone());
+        }
+        // Only the twin of an enum's comparison runs the user's code, to fill in its table.
+        let description = self.on_host("this comparison", callee.describe)?;
+        let instance = Rc::new(Instance { id: callee.id, description });
+        self.instances.insert(callee.id, instance.clone());
+        Ok(instance)
+    }
+
+    /// As `callee_at`, with a refusal that points at `at`.
+    pub(super) fn callee_called_at(&mut self, slot: Slot, at: At) -> Lowered<Callee> {
+        let before = self.ir.loc;
+        self.move_to(at);
+        let callee = self.callee_at(slot)?;
+        self.ir.loc = before;
+        Ok(callee)
     }
 
     pub(super) fn method(&mut self, callee: Slot, receiver: Node, args: &'static [Expr], at: At) -> Lowered<Val> {
-        let callee = self.callee_at(callee)?;
-        let Some(&describe) = self.instance(callee).description.params.first() else { return self.wrong_fact() };
+        let callee = self.callee_called_at(callee, at)?;
+        let Some(&describe) = self.instance(callee)?.description.params.first() else { return self.wrong_fact() };
         let expected = self.describe(describe)?;
         let is_mutable = matches!(expected, Ty::Ref(_, true));
         let place = self.place_for(receiver, is_mutable)?;
@@ -36,7 +51,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn call(&mut self, callee: Callee, args: Vec<Val>) -> Lowered<Val> {
-        let instance = self.instance(callee);
+        let instance = self.instance(callee)?;
         let description = &instance.description;
         let coerce = |(arg, &describe)| self.describe(describe).and_then(|ty| self.coerce(arg, &ty));
         let args = args.into_iter().zip(&description.params).map(coerce).try_gather()?;

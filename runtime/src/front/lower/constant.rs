@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::value::{Data, Place, Val};
 use super::{Lowered, Lowerer};
-use crate::front::description::Fact;
-use crate::front::encode::{Encoded, Pointee};
+use crate::front::description::{Evaluate, Fact};
+use crate::front::encode::{Encoded, GlobalRef, MAX_CONSTANT_WORDS, Pointee};
 use crate::front::syntax::Slot;
 use crate::front::ty::{Kind, Ty};
 use crate::ir::{Binary, Const, Label, Op, Operand, RegionKind, Scalar};
@@ -60,20 +60,41 @@ impl<'a> Part<'a> {
 }
 
 impl Lowerer<'_> {
-    fn constant_at(&mut self, slot: Slot) -> Lowered<(Ty, fn() -> Encoded)> {
+    fn evaluate(&self, what: &str, evaluate: Evaluate) -> Lowered<Encoded> {
+        self.on_host(what, evaluate)?.map_or_else(|| self.too_many_constants(), Ok)
+    }
+
+    fn too_many_constants<T>(&self) -> Lowered<T> {
+        self.refuse(format!(
+            "this kernel's constants have more than {MAX_CONSTANT_WORDS} numbers, which is the limit; upload the table to \
+             a buffer, and pass it as a `&[T]`"
+        ))
+    }
+
+    fn constant_at(&mut self, slot: Slot) -> Lowered<(Ty, Encoded)> {
         let Fact::Constant(describe, evaluate) = self.fact(slot)? else { return self.wrong_fact() };
-        Ok((self.describe(describe)?, evaluate))
+        Ok((self.describe(describe)?, self.evaluate("this constant", evaluate)?))
     }
 
     pub(super) fn constant(&mut self, slot: Slot, name: &str) -> Lowered<Val> {
-        self.constant_at(slot).and_then(|(ty, evaluate)| self.evaluated(ty, evaluate, name))
+        self.constant_at(slot).and_then(|(ty, value)| self.evaluated(ty, value, name))
     }
 
-    pub(super) fn evaluated(&mut self, ty: Ty, evaluate: fn() -> Encoded, name: &str) -> Lowered<Val> {
+    /// The value of a function that runs once, on the host. That is only what Rust means if each run gives the same.
+    pub(super) fn host_value(&mut self, ty: Ty, evaluate: Evaluate) -> Lowered<Val> {
+        let [value, again] = [self.evaluate("`default()`", evaluate)?, self.evaluate("`default()`", evaluate)?];
+        if value != again {
+            return self.refuse(
+                "this `default()` is host code and gives a different value at each call; pass the values to the kernel",
+            );
+        }
+        self.evaluated(ty, value, "default")
+    }
+
+    fn evaluated(&mut self, ty: Ty, Encoded { words, pointees }: Encoded, name: &str) -> Lowered<Val> {
         if ty.is_vague() {
             return self.refuse("device code cannot take an iterator from the host; make it in the function");
         }
-        let Encoded { words, pointees } = evaluate();
         self.materialise(&Part { ty, words: &words, pointees: &pointees }, name)
     }
 
@@ -82,7 +103,7 @@ impl Lowerer<'_> {
         let data = match (&part.ty, part.pointee()) {
             (&Ty::Scalar(ty), _) => Data::Scalar(Operand::Const(Const { ty, word: part.words[0] })),
             (Ty::Text, Some(Pointee::Text(text))) => Data::Scalar(self.text(text)),
-            (Ty::Ref(to, _), Some(Pointee::Global(global))) => return Ok(self.global(global, to, name)),
+            (Ty::Ref(to, _), Some(Pointee::Global(GlobalRef(global)))) => return Ok(self.global(global, to, name)),
             (Ty::Ref(..), _) => {
                 let Some(target) = part.target() else { return self.wrong_fact() };
                 let target = self.materialise(&target, name)?;
@@ -92,14 +113,18 @@ impl Lowerer<'_> {
             (Ty::Array(..), _) if !has_pointers => {
                 let (layout, words): (_, Arc<[u64]>) = (part.ty.layout(), part.words.into());
                 let region = *self.tables.get_or_insert_with((layout.clone(), words.clone()), || {
+                    self.table_words += words.len();
                     self.ir.region(Some(name.to_owned()), layout, RegionKind::Constant(words))
                 });
+                if self.table_words > MAX_CONSTANT_WORDS {
+                    return self.too_many_constants();
+                }
                 Data::Stored(self.ir.op(Op::Address(region)))
             }
             _ => {
                 let inner = |(index, inner): (usize, &Part<'_>)| match part.is_inactive(index) {
                     true => Ok(Data::zero(&inner.ty)),
-                    false => self.materialise(inner, name).map(|value| value.data),
+                    false => self.within_limits(|this| this.materialise(inner, name)).map(|value| value.data),
                 };
                 Data::Parts(part.parts().iter().enumerate().map(inner).try_gather()?)
             }
@@ -109,15 +134,13 @@ impl Lowerer<'_> {
 
     /// Equal texts have equal numbers.
     fn text(&mut self, text: &str) -> Operand {
-        let number = self.texts.iter().position(|known| known == text).unwrap_or_else(|| {
-            self.texts.push(text.to_owned());
-            self.texts.len() - 1
-        });
+        let next = self.texts.entries().len();
+        let number = *self.texts.get_or_insert_with(text.to_owned(), || next);
         Operand::integer(Scalar::U32, number as i128)
     }
 
     pub(super) fn match_constant(&mut self, slot: Slot, place: &Place, fail: Option<Label>) -> Lowered<()> {
-        let (ty, Encoded { words, pointees }) = self.constant_at(slot).map(|(ty, evaluate)| (ty, evaluate()))?;
+        let (ty, Encoded { words, pointees }) = self.constant_at(slot)?;
         self.match_part(&Part { ty, words: &words, pointees: &pointees }, place.clone(), fail)
     }
 

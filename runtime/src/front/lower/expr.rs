@@ -5,8 +5,8 @@ use std::rc::Rc;
 use super::merge::{RETURN, join};
 use super::value::{Data, Place, Val};
 use super::{Lowered, Lowerer};
-use crate::front::syntax::{At, Expr, Node, Number, Slot};
-use crate::front::ty::{Kind, Struct, Ty};
+use crate::front::syntax::{At, Expr, Node, Number, Path, Slot};
+use crate::front::ty::{Kind, Ty};
 use crate::ir::{Binary, Const, Op, Operand, RegionKind, Scalar, StmtKind};
 use crate::lean::Gather;
 
@@ -36,8 +36,9 @@ impl Lowerer<'_> {
             Expr::Field(base, name) => {
                 let base = this.place_for(base, may_change)?;
                 let base = this.peel(base, 0)?;
-                this.named_field(&base, name)
+                this.visible_field(&base, name)
             }
+            Expr::Typed(inner, ty) => this.place_for(inner, may_change).and_then(|place| this.typed(place, ty)),
             Expr::Index(base, index, at) => {
                 let base = this.place_for(base, may_change)?;
                 let base = this.peel(base, 0)?;
@@ -58,7 +59,7 @@ impl Lowerer<'_> {
 
     fn dispatch(&mut self, expr: Node) -> Lowered<Val> {
         match *expr {
-            Expr::Local(_) | Expr::Field(..) | Expr::Index(..) | Expr::Deref(_) => {
+            Expr::Local(_) | Expr::Typed(..) | Expr::Field(..) | Expr::Index(..) | Expr::Deref(_) => {
                 let place = self.place(expr)?;
                 self.read(&place)
             }
@@ -77,8 +78,8 @@ impl Lowerer<'_> {
                 self.number(number, &Ty::Scalar(ty)).map(|operand| self.wrap(operand))
             }
             Expr::Constant(slot, name) => self.constant(slot, name),
-            Expr::Function(slot) => {
-                let ty = Ty::structure("Function", Kind::Function(self.callee_at(slot)?), Vec::new());
+            Expr::Function(slot, at) => {
+                let ty = Ty::structure("Function", Kind::Function(self.callee_called_at(slot, at)?), Vec::new());
                 Ok(Val { ty, data: Data::Parts(Vec::new()) })
             }
             Expr::Closure(closure) => self.closure(closure),
@@ -103,7 +104,7 @@ impl Lowerer<'_> {
             Expr::And(left, right) => self.short_circuit(left, right, true),
             Expr::Or(left, right) => self.short_circuit(left, right, false),
             Expr::Call(callee, args, at) => {
-                let (callee, args) = (self.callee_at(callee)?, self.values(args)?);
+                let (callee, args) = (self.callee_called_at(callee, at)?, self.values(args)?);
                 self.move_to(at);
                 self.call(callee, args)
             }
@@ -160,7 +161,7 @@ impl Lowerer<'_> {
     fn construct(
         &mut self,
         ty: Slot,
-        variant: &str,
+        variant: Path,
         given: &'static [(&'static str, Expr)],
         base: Option<Node>,
     ) -> Lowered<Val> {
@@ -176,6 +177,9 @@ impl Lowerer<'_> {
             parts[index] = Some(self.fit(value, &fields.fields[index])?);
         }
         let base = base.map(|base| self.place(base)).transpose()?;
+        if base.as_ref().is_some_and(|base| base.ty != ty) {
+            return self.mismatch("take the other fields from this");
+        }
         let mut complete = |(index, part)| match (part, &base) {
             (Some(part), _) => Ok(part),
             (None, Some(base)) => self.field(base, index).and_then(|field| self.read(&field)).map(|value| value.data),
@@ -186,18 +190,6 @@ impl Lowerer<'_> {
             Some(number) => enum_value(ty, number, data),
             None => Val { ty, data },
         })
-    }
-
-    /// The fields of a struct, or the number and the fields of an enum's variant.
-    pub(super) fn variant(&self, ty: &Ty, name: &str) -> Lowered<(Option<usize>, Rc<Struct>)> {
-        let found = ty.as_struct().and_then(|fields| match fields.kind {
-            Kind::Enum(_) => {
-                let number = fields.record.fields[1..].iter().position(|variant| variant.name == name)?;
-                Some((Some(number), fields.fields[number + 1].as_struct()?.clone()))
-            }
-            _ => Some((None, fields.clone())),
-        });
-        found.map_or_else(|| self.mismatch(&format!("find `{name}`")), Ok)
     }
 
     pub(super) fn cast(&mut self, value: Val, to: &Ty) -> Lowered<Val> {

@@ -1,5 +1,6 @@
 //! The functions that lowering implements itself.
 
+use super::iterator::can_jump;
 use super::value::{Data, Place, Val};
 use super::{Lowered, Lowerer};
 use crate::front::description::Intrinsic;
@@ -36,7 +37,20 @@ impl Lowerer<'_> {
                 let place = self.peel(value.into(), result.indirections())?;
                 return self.read(&place).and_then(|value| self.coerce(value, &result));
             }
-            Intrinsic::Constant(evaluate) => return self.evaluated(result, evaluate, "default"),
+            Intrinsic::Fields => {
+                let [value] = self.take(args)?;
+                return self.peel(value.into(), 0).and_then(|place| self.read(&place));
+            }
+            Intrinsic::Constant(evaluate) => return self.host_value(result, evaluate),
+            Intrinsic::Default(evaluate) => {
+                return match result.declaration().and_then(|declared| declared.default) {
+                    Some(twin) => self.call(twin(), args),
+                    None => self.host_value(result, evaluate),
+                };
+            }
+            Intrinsic::ClonedByCopy => {
+                return self.require_plain_clone(&result).map(|()| Val { data: Data::zero(&result), ty: result });
+            }
             Intrinsic::Zeroed => return Ok(Val { data: Data::zero(&result), ty: result }),
             Intrinsic::Len => {
                 let [slice] = self.take(args)?;
@@ -56,6 +70,13 @@ impl Lowerer<'_> {
             Intrinsic::IntoIter => return self.take(args).map(|[items]| self.iterator_over(items))?,
             Intrinsic::Next => return self.take(args).and_then(|[iterator]| self.next(iterator, result)),
             Intrinsic::Remaining => self.take(args).and_then(|[iterator]| self.remaining(iterator))?,
+            Intrinsic::CanJump(to_end) => {
+                self.take(args).map(|[iterator]| Operand::bool(can_jump(iterator.ty.referent(), to_end)))?
+            }
+            Intrinsic::Jump => {
+                let [iterator, count] = self.take(args)?;
+                return self.scalar(count).and_then(|count| self.pass_over(iterator, count)).map(|()| Val::unit());
+            }
             Intrinsic::Effect(make) => {
                 let operand = |arg: Val| if let Ty::Ref(..) = arg.ty { self.pointer(arg) } else { self.scalar(arg) };
                 let operands = args.into_iter().map(operand).try_gather()?;

@@ -6,7 +6,7 @@
 use super::value::{Data, Place, Val};
 use super::{Lowered, Lowerer};
 use crate::front::ty::{Adapter, Kind, Ty};
-use crate::ir::{Binary, Op, Operand, SiteKind};
+use crate::ir::{Binary, Op, Operand, Scalar, SiteKind};
 
 pub const SOURCE: usize = 0;
 pub const ARGUMENT: usize = 1;
@@ -35,6 +35,17 @@ pub fn is_indexed(ty: &Ty) -> bool {
         Some(Adapter::Skip | Adapter::StepBy) => source() && !ty.contains(|ty| adapter(ty) == Some(Adapter::Map)),
         Some(Adapter::Copied | Adapter::Map | Adapter::Enumerate | Adapter::Take | Adapter::Rev) => source(),
     }
+}
+
+/// Whether passing over items of this iterator has no effect, so that it can be done in one step. A range with no end
+/// can do that only by itself, where the overflow that it must report is plain to see, and never `to_end`.
+pub fn can_jump(ty: &Ty, to_end: bool) -> bool {
+    let runs_code = ty.contains(|ty| adapter(ty) == Some(Adapter::Map));
+    is_indexed(ty) && !runs_code && (!ty.contains(is_endless) || (is_endless(ty) && !to_end))
+}
+
+fn is_endless(ty: &Ty) -> bool {
+    ty.as_struct().is_some_and(|fields| matches!(fields.kind, Kind::Range { .. }) && fields.position("end").is_none())
 }
 
 fn make(adapter: Adapter, source: Val, argument: Val) -> Val {
@@ -177,13 +188,39 @@ impl Lowerer<'_> {
         self.field(place, ARGUMENT).and_then(|function| self.invoke(function, vec![item]))
     }
 
+    /// Passes over `n` items of an iterator that [`can_jump`], or over all that it has left.
+    pub(super) fn pass_over(&mut self, iterator: Val, n: Operand) -> Lowered<()> {
+        let cursor = self.cursor(iterator.into())?;
+        let count = self.count(&cursor)?;
+        let n = self.ir.binary(Binary::Min, n, count);
+        if is_endless(&cursor.state.ty) {
+            // This checks for overflow. Rust does not get past the item after them either, if that overflows.
+            self.nth(&cursor, n)?;
+        }
+        if cursor.state.ty.kind() != Some(&Kind::Range { inclusive: true }) {
+            return self.advance(&cursor, n);
+        }
+        // `taken` cannot count all 2^64 items of `0..=u64::MAX`, so while items are left, `start` moves instead.
+        let is_last = self.ir.binary(Binary::Eq, n, count);
+        let has_passed = self.ir.binary(Binary::Ne, n, Operand::usize(0));
+        let counted = self.ir.binary(Binary::And, is_last, has_passed);
+        let counted = self.ir.cast(Scalar::U64, counted);
+        let moved = self.ir.binary(Binary::Sub, n, counted);
+        self.add_to(&cursor, 0, moved)?;
+        self.advance(&cursor, counted)
+    }
+
     /// Records that `n` items have been taken from an indexed iterator since `cursor`'s state.
     pub(super) fn advance(&mut self, cursor: &Cursor, n: Operand) -> Lowered<()> {
         if let Some(Adapter::Map | Adapter::Copied) = adapter(&cursor.state.ty) {
             return self.part(cursor, SOURCE).and_then(|source| self.advance(&source, n));
         }
         let has_count = cursor.state.ty.as_struct().is_some_and(|fields| fields.fields.len() > TAKEN);
-        let counter = self.part(cursor, if has_count { TAKEN } else { 0 })?;
+        self.add_to(cursor, if has_count { TAKEN } else { 0 }, n)
+    }
+
+    fn add_to(&mut self, cursor: &Cursor, field: usize, n: Operand) -> Lowered<()> {
+        let counter = self.part(cursor, field)?;
         let before = self.read_scalar(&counter.state)?;
         let n = self.ir.cast(self.ir.kernel.type_of(before), n);
         let after = self.ir.binary(Binary::Add, before, n);

@@ -6,7 +6,7 @@ use super::memory::Progression;
 use super::merge::Merge;
 use super::value::{Data, Place, Val};
 use super::{Lowered, Lowerer};
-use crate::front::syntax::For;
+use crate::front::syntax::{For, Path};
 use crate::front::ty::{Adapter, Kind, Ty};
 use crate::ir::{Binary, Direction, Label, Operand, StmtKind, Unroll};
 
@@ -102,7 +102,7 @@ impl<'b> Lowerer<'b> {
 
     /// `Iterator::next`, which gives an `option`.
     pub(super) fn next(&mut self, iterator: Val, option: Ty) -> Lowered<Val> {
-        let (_, some) = self.variant(&option, "Some")?;
+        let (_, some) = self.variant(&option, Path::Named("Some"))?;
         let mut merge = Merge::new(None);
         self.block(|this, done| {
             this.block(|this, exhausted| {

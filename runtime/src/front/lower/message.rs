@@ -1,10 +1,11 @@
 //! Checks, assertions, panics and printing, and the words that their messages are made from.
 
+use std::panic;
 use std::sync::Arc;
 
 use super::merge::Merge;
 use super::value::{Data, Place, Val};
-use super::{Lowered, Lowerer};
+use super::{Lowered, Lowerer, panic_text};
 use crate::front::Decoder;
 use crate::front::description::Fact;
 use crate::front::syntax::{Message, Node};
@@ -56,7 +57,12 @@ impl Lowerer<'_> {
     fn render(&self, message: &Message) -> Lowered<Render> {
         let Fact::Message(format) = self.fact(message.text)? else { return self.wrong_fact() };
         let texts = self.final_texts.clone();
-        Ok(Arc::new(move |words| format(&mut Decoder { words, texts: texts.get().map_or(&[], Vec::as_slice) })))
+        Ok(Arc::new(move |words| {
+            let texts = texts.get().map_or(&[][..], Vec::as_slice);
+            // This runs the user's `Display` and `Debug` impls.
+            panic::catch_unwind(|| format(&mut Decoder { words, texts }))
+                .unwrap_or_else(|payload| format!("(formatting this message panicked: {})", panic_text(&*payload)))
+        }))
     }
 
     /// Evaluates a message's arguments, and gives their words.
@@ -66,6 +72,12 @@ impl Lowerer<'_> {
         if places.iter().map(|place| shown_types(&place.ty, limit).len()).sum::<usize>() > limit {
             return self
                 .refuse(format!("a message can show at most {limit} numbers; show fewer, or only part of an array"));
+        }
+        for &position in message.counts {
+            let count = self.read_scalar(&places[position])?;
+            self.check_order(SiteKind::Panic, count, Binary::Le, Operand::usize(u16::MAX.into()), |count, most| {
+                format!("formatting argument out of range: a width or precision is at most {most}, but this is {count}")
+            });
         }
         let mut words = Vec::new();
         places.into_iter().try_for_each(|place| self.words(place, &mut words))?;

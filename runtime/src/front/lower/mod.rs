@@ -7,6 +7,7 @@
 mod arithmetic;
 mod call;
 mod closure;
+mod confirm;
 mod constant;
 mod control;
 mod count;
@@ -23,7 +24,8 @@ mod pattern;
 mod ptx;
 mod value;
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
+use std::panic;
 use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
 
@@ -80,7 +82,9 @@ fn lower(callee: Callee, options: Options) -> Result<Kernel, Box<Refusal>> {
             shared: Table::default(),
             shared_addresses: Table::default(),
             tables: Table::default(),
-            texts: Vec::new(),
+            table_words: 0,
+            variants: Table::default(),
+            texts: Table::default(),
             final_texts: Arc::default(),
             depth: 0,
             steps: 0,
@@ -92,13 +96,18 @@ fn lower(callee: Callee, options: Options) -> Result<Kernel, Box<Refusal>> {
             Err(Stop::Refused(refusal)) => return Err(refusal),
             Ok(()) | Err(Stop::Diverged) => {}
         }
-        final_texts.get_or_init(|| texts);
+        final_texts.get_or_init(|| texts.entries().iter().map(|(text, _)| text.clone()).collect());
         ir::simplify(&mut kernel)?;
         let broken =
             |fault| Refusal { message: format!("warpsmith made invalid IR, which is its own bug: {fault}"), loc };
         ir::verify(&kernel).map_err(broken)?;
         return Ok(kernel);
     }
+}
+
+fn panic_text(payload: &(dyn Any + Send)) -> &str {
+    let owned = || payload.downcast_ref::<String>().map(String::as_str);
+    payload.downcast_ref::<&str>().copied().or_else(owned).unwrap_or("(no message)")
 }
 
 /// Why an expression has no value.
@@ -170,7 +179,12 @@ struct Lowerer<'a> {
     shared: Table<(TypeId, Slot), RegionId>,
     shared_addresses: Table<Operand, RegionId>,
     tables: Table<(Layout, Arc<[u64]>), RegionId>,
-    texts: Vec<String>,
+    /// How many numbers `tables` holds.
+    table_words: usize,
+    /// The variant that each path names, by its function and slot.
+    variants: Table<(TypeId, Slot), Option<usize>>,
+    /// With the number of each.
+    texts: Table<String, usize>,
     /// `texts`, once complete, for the messages that show them.
     final_texts: Arc<OnceLock<Vec<String>>>,
     depth: usize,
@@ -185,8 +199,8 @@ impl Lowerer<'_> {
     /// For a value whose type does not fit its use, although rustc accepted it.
     fn mismatch<T>(&self, what: &str) -> Lowered<T> {
         self.refuse(format!(
-            "device code cannot {what} here; this happens when Rust goes through a `Deref` impl, or when an import \
-             renames a variant, so name the field or variant directly"
+            "device code cannot {what} here, because Rust goes through a `Deref` impl, which is host code; name the \
+             field that it leads to, or write a `#[device]` method that returns the reference"
         ))
     }
 
@@ -221,6 +235,17 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Runs the user's host code, which `what` names.
+    fn on_host<T>(&self, what: &str, run: fn() -> T) -> Lowered<T> {
+        panic::catch_unwind(run).or_else(|payload| {
+            self.refuse(format!(
+                "{what} runs on the host, where it panicked: {}. To run it on the device, add `#[device]` to its \
+                 `impl`, and call it as `Type::default()` if that is generic",
+                panic_text(&*payload)
+            ))
+        })
+    }
+
     fn key<T>(&self, node: &'static T) -> NodeKey {
         (self.frame.context.instance.id, std::ptr::from_ref(node).addr())
     }
@@ -248,10 +273,5 @@ impl Lowerer<'_> {
     fn type_at(&mut self, slot: Slot) -> Lowered<Ty> {
         let Fact::Type(describe) = self.fact(slot)? else { return self.wrong_fact() };
         self.describe(describe)
-    }
-
-    fn callee_at(&self, slot: Slot) -> Lowered<Callee> {
-        let Fact::Callee(callee) = self.fact(slot)? else { return self.wrong_fact() };
-        Ok(callee)
     }
 }

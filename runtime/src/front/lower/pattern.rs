@@ -3,8 +3,8 @@
 use super::merge::Merge;
 use super::value::{Place, Val};
 use super::{Lowered, Lowerer};
-use crate::front::syntax::{LocalId, Mode, Node, Pat};
-use crate::front::ty::Ty;
+use crate::front::syntax::{LocalId, Mode, Node, Pat, Path};
+use crate::front::ty::{Kind, Ty};
 use crate::ir::{Binary, Label, Operand, Scalar, StmtKind};
 use crate::lean::{AddAll, Arrange, Gather};
 
@@ -13,7 +13,7 @@ const MAX_COMBINATIONS: usize = 256;
 
 fn children(pattern: &'static Pat) -> Vec<&'static Pat> {
     match pattern {
-        Pat::Bind(_, _, Some(inner)) | Pat::Deref(inner) => vec![inner],
+        Pat::Bind(_, _, Some(inner)) | Pat::Deref(inner) | Pat::Typed(inner, _) => vec![inner],
         Pat::Tuple(_, parts) | Pat::Slice(parts) | Pat::Or(parts) => parts.iter().gather(),
         Pat::Struct(_, fields) => fields.iter().map(|(_, part)| part).gather(),
         _ => Vec::new(),
@@ -160,6 +160,9 @@ impl Lowerer<'_> {
                 self.bind(local, value);
                 return Ok(());
             }
+            Pat::Typed(inner, ty) => {
+                return self.typed(place, ty).and_then(|place| self.test(inner, place, by_ref, attempt));
+            }
             Pat::Deref(inner) => {
                 let place = self.read(&place).and_then(|reference| self.deref(reference))?;
                 return self.test(inner, place, false, attempt);
@@ -184,8 +187,12 @@ impl Lowerer<'_> {
         let place = self.peel(place, 0)?;
         match *pattern {
             Pat::Constant(slot) => self.match_constant(slot, &place, attempt.fail),
-            Pat::Tuple(name, parts) => {
-                let fields = self.enter_variant(place, name, attempt.fail)?;
+            Pat::Tuple(path, parts) => {
+                let fields = match path {
+                    Some(path) => self.enter_variant(place, path, attempt.fail)?,
+                    None if place.ty.kind() == Some(&Kind::Tuple) => place,
+                    None => return self.mismatch("match this"),
+                };
                 let count = fields.ty.as_struct().map_or(0, |fields| fields.fields.len());
                 let rest = parts.iter().position(|part| matches!(part, Pat::Rest));
                 for (index, part) in parts.iter().enumerate().filter(|&(index, _)| Some(index) != rest) {
@@ -195,8 +202,8 @@ impl Lowerer<'_> {
                 }
                 Ok(())
             }
-            Pat::Struct(name, parts) => {
-                let fields = self.enter_variant(place, name, attempt.fail)?;
+            Pat::Struct(path, parts) => {
+                let fields = self.enter_variant(place, path, attempt.fail)?;
                 parts.iter().try_for_each(|(name, part)| {
                     let field = self.named_field(&fields, name)?;
                     self.test(part, field, by_ref, attempt)
@@ -222,8 +229,8 @@ impl Lowerer<'_> {
     }
 
     /// The fields of a struct, or those of an enum's variant once it is known to be that one.
-    fn enter_variant(&mut self, place: Place, name: &str, fail: Option<Label>) -> Lowered<Place> {
-        let (Some(number), _) = self.variant(&place.ty, name)? else { return Ok(place) };
+    fn enter_variant(&mut self, place: Place, path: Path, fail: Option<Label>) -> Lowered<Place> {
+        let (Some(number), _) = self.variant(&place.ty, path)? else { return Ok(place) };
         let actual = self.variant_number(&place)?;
         self.expect(actual, Binary::Eq, Operand::integer(Scalar::U32, number as i128), fail)?;
         self.field(&place, number + 1)

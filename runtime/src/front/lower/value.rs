@@ -221,12 +221,18 @@ impl Lowerer<'_> {
     }
 
     /// Applies Rust's coercions: `&&T` to `&T` and `&[T; N]` to `&[T]`, also inside the tuples and arrays that rustc
-    /// passes an expected type into.
+    /// passes an expected type into. The only other coercion that rustc knows is a `Deref` impl, which is refused.
     pub(super) fn coerce(&mut self, value: Val, to: &Ty) -> Lowered<Val> {
         if value.ty == *to {
             return Ok(value);
         }
+        let value = self.adjust(value, to)?;
+        if value.ty.conforms_to(to) { Ok(value) } else { self.mismatch("convert this") }
+    }
+
+    fn adjust(&mut self, value: Val, to: &Ty) -> Lowered<Val> {
         match (&value.ty, to, &value.data) {
+            (Ty::Ref(..), Ty::Text, _) => self.peel(value.into(), 0).and_then(|text| self.read(&text)),
             (Ty::Ref(..), Ty::Ref(target, is_mutable), _) => {
                 // What an opaque type is can only be told from the value, references and all.
                 let keep = if **target == Ty::Opaque { usize::MAX } else { to.indirections() };
@@ -240,11 +246,15 @@ impl Lowerer<'_> {
                     _ => value,
                 })
             }
-            (Ty::Struct(from), Ty::Struct(target), _) if from.kind == Kind::Tuple && target.kind == Kind::Tuple => {
+            (Ty::Struct(from), Ty::Struct(target), _)
+                if from.kind == Kind::Tuple
+                    && target.kind == Kind::Tuple
+                    && from.fields.len() == target.fields.len() =>
+            {
                 let parts = value.parts().into_iter().zip(&target.fields).map(|(part, ty)| self.coerce(part, ty));
                 Ok(Val::tuple(parts.try_gather()?))
             }
-            (Ty::Array(from, _), Ty::Array(target, _), Data::Parts(items)) if !target.is_vague() => {
+            (Ty::Array(from, n), Ty::Array(target, m), Data::Parts(items)) if n == m && !target.is_vague() => {
                 let item =
                     |data: &Data| Ok(self.coerce(Val { ty: (**from).clone(), data: data.clone() }, target)?.data);
                 Ok(Val { ty: to.clone(), data: Data::Parts(items.iter().map(item).try_gather()?) })

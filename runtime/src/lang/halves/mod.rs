@@ -27,6 +27,10 @@ macro_rules! halves {
             fn encode(&self, out: &mut Encoder<'_>) {
                 out.word(self.to_bits().into());
             }
+
+            fn specimen(_: usize) -> Option<Box<Self>> {
+                Some(Box::new(Self::ZERO))
+            }
         }
 
         // SAFETY: it is a transparent `u16`, and every bit pattern is a number.

@@ -6,6 +6,7 @@ use warpsmith_macros::library;
 
 use super::primitives::{larger, select, smaller};
 use crate::front::description::Intrinsic;
+use crate::front::identity::Rival;
 use crate::front::syntax::Operator;
 use crate::{DeviceType, Number};
 
@@ -189,7 +190,18 @@ macro_rules! references {
 
 references! { (&) (&); (&mut) (&mut); (&) (&mut); (&mut) (&); }
 
-impl<T: DeviceOrd> DeviceOrd for &T {}
+macro_rules! ordered_references {
+    ($($ty:ty),*) => {$(
+        impl<T: DeviceOrd> DeviceOrd for $ty {
+            // A method that takes `&self` comes at the same step of lookup as one that takes a reference by value.
+            fn __rival(method: &str) -> Rival {
+                <T as DeviceOrd>::__rival(method)
+            }
+        }
+    )*};
+}
+
+ordered_references!(&T, &mut T);
 
 macro_rules! sequences {
     ($([$($lens:tt)*] $left:ty, $right:ty;)*) => {$(

@@ -5,8 +5,10 @@ use std::ops::{Range, RangeInclusive};
 use warpsmith_macros::library;
 
 use super::operators::Primitive;
+use super::primitives::{plain, require_plain_clone};
 use crate::front::Encoded;
 use crate::front::description::Intrinsic;
+use crate::front::identity::Rival;
 use crate::{DeviceType, Number};
 
 #[library(twins)]
@@ -37,8 +39,13 @@ impl<T: DeviceType, U: DeviceFrom<T>> DeviceInto<U> for T {
     fn into(self) -> U {
         U::from(self)
     }
+
+    fn __rival(method: &str) -> Rival {
+        T::rival(method)
+    }
 }
 
+/// `Number` has the twin itself, which is then in scope exactly where `cast` is.
 #[library(twins)]
 pub trait CastTwin: Number {
     fn cast<U: Number>(self) -> U {
@@ -67,16 +74,21 @@ pub trait CloneTwin: Clone + DeviceType {
     where
         Self: ClonedByCopy<Why>,
     {
-        intrinsic!(Intrinsic::Identity)
+        require_plain_clone::<Self>();
+        plain(self)
     }
 }
 
-impl<T: Clone + DeviceType> CloneTwin for T {}
+impl<T: Clone + DeviceType> CloneTwin for T {
+    fn __rival(_: &str) -> Rival {
+        T::rival_of_clone()
+    }
+}
 
 #[library(twins)]
 pub trait DefaultTwin: Default + DeviceType {
     fn default() -> Self {
-        intrinsic!(Intrinsic::Constant(|| Encoded::of(&Self::default())))
+        intrinsic!(Intrinsic::Default(|| Encoded::of(&Self::default())))
     }
 }
 

@@ -5,10 +5,15 @@ use std::cmp::Ordering;
 use warpsmith_macros::library;
 
 use super::primitives::select;
-use crate::Float;
 use crate::front::description::Intrinsic;
 use crate::ir::{Binary, Math, Unary};
 use crate::lang::number::IntegerMethods;
+use crate::{Float, Integer, Number};
+
+#[library(twins)]
+fn has_sign_bit<T: Integer>(bits: T) -> bool {
+    bits.cast::<T::Signed>() < <T::Signed>::ZERO
+}
 
 /// An integer that orders floats as `total_cmp` does.
 #[library(twins)]
@@ -69,7 +74,7 @@ pub trait FloatTwins: Float {
     fn is_infinite(self) -> bool { self.abs() == Self::INFINITY }
     fn is_normal(self) -> bool { self.is_finite() & (self.abs() >= Self::MIN_POSITIVE) }
     fn is_subnormal(self) -> bool { (self != Self::ZERO) & (self.abs() < Self::MIN_POSITIVE) }
-    fn is_sign_negative(self) -> bool { self.to_bits().cast_signed().is_negative() }
+    fn is_sign_negative(self) -> bool { has_sign_bit(self.to_bits()) }
     fn is_sign_positive(self) -> bool { !self.is_sign_negative() }
     fn total_cmp(&self, other: &Self) -> Ordering { rank(*self).cmp(&rank(*other)) }
 

@@ -45,7 +45,7 @@ macro_rules! slice_methods {
         /// our message only if the method exists.
         pub trait SliceRefusals {
             $($(
-                fn $name<$($arg,)? R>(&self $(, _: $arg)?) -> Twin<R, Refused>
+                fn $name<$($arg,)? R>(&self $(, _: $arg)?) -> Twin<R, Refused, &Self>
                 where
                     Self: $bound,
                 {

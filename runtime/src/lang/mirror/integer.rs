@@ -3,9 +3,9 @@
 use warpsmith_macros::library;
 
 use super::primitives::{add_overflows, larger, mul_overflows, select, smaller, sub_overflows};
-use crate::Integer;
 use crate::front::description::Intrinsic;
 use crate::ir::{Binary, Unary};
+use crate::{Integer, Number};
 
 #[library(twins)]
 fn is_lowest_by_minus_one<T: Integer>(a: T, b: T) -> bool {
@@ -47,9 +47,7 @@ pub trait IntegerTwins: Integer {
     fn wrapping_neg(self) -> Self { intrinsic!(Intrinsic::Unary(Unary::Neg)) }
     fn wrapping_div(self, other: Self) -> Self { self / safe_divisor(self, other) }
     fn wrapping_rem(self, other: Self) -> Self { self % safe_divisor(self, other) }
-    fn wrapping_abs(self) -> Self { select(self < Self::ZERO, self.wrapping_neg(), self) }
     fn wrapping_pow(self, n: u32) -> Self { self.overflowing_pow(n).0 }
-    fn wrapping_add_signed(self, other: Self::Signed) -> Self { self.wrapping_add(other.cast()) }
 
     fn overflowing_add(self, other: Self) -> (Self, bool) { (self.wrapping_add(other), add_overflows(self, other)) }
     fn overflowing_sub(self, other: Self) -> (Self, bool) { (self.wrapping_sub(other), sub_overflows(self, other)) }
@@ -59,7 +57,6 @@ pub trait IntegerTwins: Integer {
     fn overflowing_shl(self, n: u32) -> (Self, bool) { (self.wrapping_shl(n), n >= Self::BITS) }
     fn overflowing_shr(self, n: u32) -> (Self, bool) { (self.wrapping_shr(n), n >= Self::BITS) }
     fn overflowing_neg(self) -> (Self, bool) { Self::ZERO.overflowing_sub(self) }
-    fn overflowing_abs(self) -> (Self, bool) { (self.wrapping_abs(), self == Self::MIN) }
 
     fn overflowing_pow(self, n: u32) -> (Self, bool) {
         let (mut base, mut n, mut power, mut overflowed) = (self, n, Self::ONE, false);
@@ -85,13 +82,7 @@ pub trait IntegerTwins: Integer {
     fn checked_shl(self, n: u32) -> Option<Self> { unless(self.overflowing_shl(n)) }
     fn checked_shr(self, n: u32) -> Option<Self> { unless(self.overflowing_shr(n)) }
     fn checked_neg(self) -> Option<Self> { unless(self.overflowing_neg()) }
-    fn checked_abs(self) -> Option<Self> { unless(self.overflowing_abs()) }
     fn checked_pow(self, n: u32) -> Option<Self> { unless(self.overflowing_pow(n)) }
-
-    fn checked_add_signed(self, other: Self::Signed) -> Option<Self> {
-        let (sum, carried) = self.overflowing_add(other.cast());
-        unless((sum, carried != other.is_negative()))
-    }
 
     fn saturating_add(self, other: Self) -> Self {
         select(add_overflows(self, other), bound(other < Self::ZERO), self.wrapping_add(other))
@@ -114,12 +105,6 @@ pub trait IntegerTwins: Integer {
     }
 
     fn saturating_pow(self, n: u32) -> Self { self.checked_pow(n).unwrap_or(bound((self < Self::ZERO) & (n & 1 == 1))) }
-    fn saturating_neg(self) -> Self { Self::ZERO.saturating_sub(self) }
-    fn saturating_abs(self) -> Self { select(self < Self::ZERO, self.saturating_neg(), self) }
-
-    fn saturating_add_signed(self, other: Self::Signed) -> Self {
-        self.checked_add_signed(other).unwrap_or(bound(other.is_negative()))
-    }
 
     fn count_ones(self) -> u32 { intrinsic!(Intrinsic::Unary(Unary::CountOnes)) }
     fn leading_zeros(self) -> u32 { intrinsic!(Intrinsic::Unary(Unary::LeadingZeros)) }
@@ -131,7 +116,7 @@ pub trait IntegerTwins: Integer {
     fn rotate_right(self, n: u32) -> Self { self.rotate_left(n.wrapping_neg()) }
 
     fn rotate_left(self, n: u32) -> Self {
-        let bits = self.cast_unsigned();
+        let bits = self.cast::<Self::Unsigned>();
         (bits.wrapping_shl(n) | bits.wrapping_shr(n.wrapping_neg())).cast()
     }
 
@@ -144,13 +129,6 @@ pub trait IntegerTwins: Integer {
         swapped
     }
 
-    fn cast_unsigned(self) -> Self::Unsigned { self.cast() }
-    fn cast_signed(self) -> Self::Signed { self.cast() }
-    fn is_negative(self) -> bool { self < Self::ZERO }
-    fn is_positive(self) -> bool { self > Self::ZERO }
-    fn signum(self) -> Self { select(self < Self::ZERO, !Self::ZERO, smaller(self, Self::ONE)) }
-    fn unsigned_abs(self) -> Self::Unsigned { self.wrapping_abs().cast() }
-    fn abs(self) -> Self { select(self < Self::ZERO, Self::ZERO - self, self) }
     fn abs_diff(self, other: Self) -> Self::Unsigned { larger(self, other).wrapping_sub(smaller(self, other)).cast() }
 
     fn pow(self, n: u32) -> Self {
@@ -167,14 +145,6 @@ pub trait IntegerTwins: Integer {
         }
     }
 
-    fn div_ceil(self, other: Self) -> Self { (self / other).wrapping_add(u8::from(self % other != Self::ZERO).cast()) }
-    fn is_multiple_of(self, other: Self) -> bool { if other == Self::ZERO { self == other } else { self % other == Self::ZERO } }
-
-    fn next_multiple_of(self, other: Self) -> Self {
-        let rest = self % other;
-        self + select(rest == Self::ZERO, rest, other.wrapping_sub(rest))
-    }
-
     fn wrapping_div_euclid(self, other: Self) -> Self { self.div_euclid(safe_divisor(self, other)) }
     fn wrapping_rem_euclid(self, other: Self) -> Self { self.rem_euclid(safe_divisor(self, other)) }
     fn overflowing_div_euclid(self, other: Self) -> (Self, bool) { (self.wrapping_div_euclid(other), is_lowest_by_minus_one(self, other)) }
@@ -182,9 +152,6 @@ pub trait IntegerTwins: Integer {
     fn checked_div_euclid(self, other: Self) -> Option<Self> { if other == Self::ZERO { None } else { unless(self.overflowing_div_euclid(other)) } }
     fn checked_rem_euclid(self, other: Self) -> Option<Self> { if other == Self::ZERO { None } else { unless(self.overflowing_rem_euclid(other)) } }
 
-    fn is_power_of_two(self) -> bool { self.count_ones() == 1 }
-    fn next_power_of_two(self) -> Self { one_below_next_power_of_two(self) + Self::ONE }
-    fn checked_next_power_of_two(self) -> Option<Self> { one_below_next_power_of_two(self).checked_add(Self::ONE) }
     fn checked_ilog2(self) -> Option<u32> { if self > Self::ZERO { Some(self.ilog2()) } else { None } }
     fn ilog10(self) -> u32 { self.ilog(10u8.cast()) }
 
@@ -216,6 +183,48 @@ pub trait IntegerTwins: Integer {
 }
 
 impl<T: Integer> IntegerTwins for T {}
+
+#[rustfmt::skip]
+#[library(twins)]
+pub trait SignedTwins: Integer {
+    fn abs(self) -> Self { select(self < Self::ZERO, Self::ZERO - self, self) }
+    fn wrapping_abs(self) -> Self { select(self < Self::ZERO, self.wrapping_neg(), self) }
+    fn overflowing_abs(self) -> (Self, bool) { (self.wrapping_abs(), self == Self::MIN) }
+    fn checked_abs(self) -> Option<Self> { unless(self.overflowing_abs()) }
+    fn saturating_abs(self) -> Self { select(self < Self::ZERO, self.saturating_neg(), self) }
+    fn unsigned_abs(self) -> Self::Unsigned { self.wrapping_abs().cast() }
+    fn saturating_neg(self) -> Self { Self::ZERO.saturating_sub(self) }
+    fn signum(self) -> Self { select(self < Self::ZERO, !Self::ZERO, smaller(self, Self::ONE)) }
+    fn is_negative(self) -> bool { self < Self::ZERO }
+    fn is_positive(self) -> bool { self > Self::ZERO }
+    fn cast_unsigned(self) -> Self::Unsigned { self.cast() }
+}
+
+#[rustfmt::skip]
+#[library(twins)]
+pub trait UnsignedTwins: Integer {
+    fn cast_signed(self) -> Self::Signed { self.cast() }
+    fn wrapping_add_signed(self, other: Self::Signed) -> Self { self.wrapping_add(other.cast()) }
+    fn div_ceil(self, other: Self) -> Self { (self / other).wrapping_add(u8::from(self % other != Self::ZERO).cast()) }
+    fn is_multiple_of(self, other: Self) -> bool { if other == Self::ZERO { self == other } else { self % other == Self::ZERO } }
+    fn is_power_of_two(self) -> bool { self.count_ones() == 1 }
+    fn next_power_of_two(self) -> Self { one_below_next_power_of_two(self) + Self::ONE }
+    fn checked_next_power_of_two(self) -> Option<Self> { one_below_next_power_of_two(self).checked_add(Self::ONE) }
+
+    fn next_multiple_of(self, other: Self) -> Self {
+        let rest = self % other;
+        self + select(rest == Self::ZERO, rest, other.wrapping_sub(rest))
+    }
+
+    fn checked_add_signed(self, other: Self::Signed) -> Option<Self> {
+        let (sum, carried) = self.overflowing_add(other.cast());
+        unless((sum, carried != (other < <Self::Signed>::ZERO)))
+    }
+
+    fn saturating_add_signed(self, other: Self::Signed) -> Self {
+        self.checked_add_signed(other).unwrap_or(bound(other < <Self::Signed>::ZERO))
+    }
+}
 
 /// For the integers of `N` bytes.
 #[library(twins)]
@@ -255,7 +264,12 @@ pub trait ByteTwins<const N: usize>: Integer {
     }
 }
 
-macro_rules! bytes {
-    ($($ty:ty)*) => { $(impl ByteTwins<{ size_of::<$ty>() }> for $ty {})* };
+macro_rules! integers {
+    ($signs:ident: $($ty:ty)*) => {$(
+        impl $signs for $ty {}
+        impl ByteTwins<{ size_of::<$ty>() }> for $ty {}
+    )*};
 }
-bytes!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize);
+
+integers!(UnsignedTwins: u8 u16 u32 u64 usize);
+integers!(SignedTwins: i8 i16 i32 i64 isize);

@@ -9,7 +9,7 @@ use std::{array, slice};
 use warpsmith_macros::library;
 
 use super::compare::DeviceOrd;
-use super::primitives::plain;
+use super::primitives::{can_jump, can_jump_to_end, copies, jump, plain, remaining, require_plain_clone};
 use crate::front::description::Intrinsic;
 use crate::front::ty::{Adapter, Ty};
 use crate::front::{Encoder, Types};
@@ -26,7 +26,7 @@ use crate::{DeviceType, Integer, Number};
 )]
 pub trait DeviceIterator: Iterator<Item: DeviceType> + DeviceType + Sized {
     fn next(&mut self) -> Option<Self::Item> { intrinsic!(Intrinsic::Next) }
-    fn len(&self) -> usize { intrinsic!(Intrinsic::Remaining) }
+    fn len(&self) -> usize where Self: ExactSizeIterator { remaining(self) }
     fn by_ref(&mut self) -> &mut Self { self }
 
     fn step_by(self, step: usize) -> StepBy<Self> { intrinsic!(Intrinsic::Adapt(Adapter::StepBy)) }
@@ -43,7 +43,8 @@ pub trait DeviceIterator: Iterator<Item: DeviceType> + DeviceType + Sized {
     }
 
     fn cloned<'a, T: Copy + 'a>(self) -> Cloned<Self> where Self: Iterator<Item = &'a T> {
-        intrinsic!(Intrinsic::Adapt(Adapter::Copied))
+        require_plain_clone::<T>();
+        copies(self)
     }
 
     fn fold<B, F: FnMut(B, Self::Item) -> B>(self, start: B, mut f: F) -> B {
@@ -72,10 +73,30 @@ pub trait DeviceIterator: Iterator<Item: DeviceType> + DeviceType + Sized {
         P::rounded(self.fold(<P::Running>::ONE, |product, item| product * P::widened(plain::<P, _>(item))))
     }
 
-    fn count(self) -> usize { self.fold(0usize, |count, _| count.wrapping_add(1)) }
     fn min(self) -> Option<Self::Item> where Self::Item: DeviceOrd { self.reduce(|a, b| a.min(b)) }
     fn max(self) -> Option<Self::Item> where Self::Item: DeviceOrd { self.reduce(|a, b| a.max(b)) }
-    fn last(self) -> Option<Self::Item> { self.fold(None, |_, item| Some(item)) }
+
+    fn count(self) -> usize {
+        if can_jump_to_end(&self) {
+            let (count, mut items) = (remaining(&self), self);
+            jump(&mut items, count);
+            assert!(items.next().is_none(), "count overflowed usize");
+            count
+        } else {
+            self.fold(0usize, |count, _| count.wrapping_add(1))
+        }
+    }
+
+    fn last(self) -> Option<Self::Item> {
+        if can_jump_to_end(&self) {
+            let (count, mut items) = (remaining(&self), self);
+            let last = items.nth(count.saturating_sub(1));
+            // `0..=u64::MAX` has one more item than a `usize` can count.
+            items.next().or(last)
+        } else {
+            self.fold(None, |_, item| Some(item))
+        }
+    }
 
     fn min_by<F: FnMut(&Self::Item, &Self::Item) -> Ordering>(self, mut order: F) -> Option<Self::Item> {
         self.reduce(|a, b| if order(&a, &b).is_gt() { b } else { a })
@@ -94,14 +115,13 @@ pub trait DeviceIterator: Iterator<Item: DeviceType> + DeviceType + Sized {
     }
 
     fn nth(&mut self, n: usize) -> Option<Self::Item> {
-        let mut rest = n;
-        for item in self {
-            if rest == 0 {
-                return Some(item);
-            }
-            rest = rest.wrapping_sub(1);
+        if can_jump(self) {
+            jump(self, n);
+            self.next()
+        } else {
+            let mut rest = n;
+            self.find(|_| std::mem::replace(&mut rest, rest.wrapping_sub(1)) == 0)
         }
-        None
     }
 
     fn find_map<B, F: FnMut(Self::Item) -> Option<B>>(&mut self, mut f: F) -> Option<B> {
@@ -189,7 +209,12 @@ impl<T: Integer> DeviceIterator for RangeFrom<T> where Self: Iterator<Item = T> 
 
 macro_rules! ranges {
     ($($range:ident)*) => {$(
-        impl<T: Integer> DeviceIterator for $range<T> where Self: Iterator<Item = T> {}
+        #[library(twins)]
+        impl<T: Integer> DeviceIterator for $range<T> where Self: Iterator<Item = T> {
+            fn min(self) -> Option<Self::Item> where Self::Item: DeviceOrd { { self }.next() }
+            fn max(self) -> Option<Self::Item> where Self::Item: DeviceOrd { self.last() }
+        }
+
         impl<T: Integer> DeviceDoubleEndedIterator for $range<T> where Self: DoubleEndedIterator<Item = T> {}
         impl<T> Inert for $range<T> {}
     )*};

@@ -1,8 +1,8 @@
 //! The twins of std's functions, methods and operators.
 //!
 //! A probe calls `x.sqrt_on_device()` where the user wrote `x.sqrt()`, so rustc itself decides whether that is std's
-//! method or the user's. Each twin has the signature of its original, and a body with the same meaning. The plain
-//! function has already been checked against std, so a twin may exist for more types than its original does.
+//! method or the user's. Each twin has the signature of its original, and a body with the same meaning. A twin
+//! must exist for no type that lacks its original, or it would stand in for a method that the user's own trait adds.
 
 pub mod compare;
 pub mod convert;

@@ -3,7 +3,7 @@
 use warpsmith_macros::library;
 
 use super::primitives::select;
-use crate::{Float, Integer};
+use crate::{Float, Integer, Number};
 
 #[library(twins)]
 pub trait NumberTwins: Sized {
@@ -15,13 +15,13 @@ pub trait NumberTwins: Sized {
 #[library(twins)]
 fn integer_div_euclid<T: Integer>(a: T, b: T) -> T {
     let quotient = a / b;
-    select(a % b < T::ZERO, quotient.wrapping_sub(b.signum()), quotient)
+    select(a % b < T::ZERO, select(b < T::ZERO, quotient.wrapping_add(T::ONE), quotient.wrapping_sub(T::ONE)), quotient)
 }
 
 #[library(twins)]
 fn integer_rem_euclid<T: Integer>(a: T, b: T) -> T {
     let rest = a % b;
-    select(rest < T::ZERO, rest.wrapping_add(b.wrapping_abs()), rest)
+    select(rest < T::ZERO, rest.wrapping_add(select(b < T::ZERO, b.wrapping_neg(), b)), rest)
 }
 
 /// Rounds towards zero.

@@ -3,7 +3,8 @@
 use warpsmith_macros::library;
 
 use crate::DeviceType;
-use crate::front::description::{Fact, Intrinsic};
+use crate::front::description::{Callee, Fact, Intrinsic};
+use crate::front::identity::Choice;
 use crate::front::probe::{Operands, Slot, callee_of, never};
 use crate::front::syntax::Operator;
 use crate::ir::Unary;
@@ -38,6 +39,24 @@ pub trait SeesGeneric {
 
 impl<L: Concrete, R: Concrete> SeesPrimitives for Slot<Operands<L, R>> {}
 impl<T> SeesGeneric for &Slot<T> {}
+
+/// With `LeavesOpen`, answers `(&slot).settle_amount()` for a shift by a literal. rustc makes such a literal an `i32`
+/// only at the end of the function, and until then looks at it again after each expression.
+pub trait SettlesAmount {
+    fn settle_amount(&self) {}
+}
+
+pub trait LeavesOpen {
+    fn settle_amount(&self) {}
+}
+
+impl<L: Concrete> SettlesAmount for Slot<Operands<L, i32>> {}
+impl<T> LeavesOpen for &Slot<T> {}
+
+/// An operator always calls its own trait, and `#[device]` confirms that an impl is of that trait.
+fn trusted(callee: Callee) -> Fact {
+    Fact::Callee(callee, Choice::Trusted)
+}
 
 macro_rules! operators {
     (
@@ -112,7 +131,7 @@ macro_rules! operators {
 
         pub mod anonymous {
             pub use super::traits::{$($mirror as _,)* $($a_mirror as _,)* $($u_mirror as _,)*};
-            pub use super::{SeesGeneric as _, SeesPrimitives as _};
+            pub use super::{LeavesOpen as _, SeesGeneric as _, SeesPrimitives as _, SettlesAmount as _};
         }
 
         /// For each operator, the function that turns a slot with its operands' types into its callee.
@@ -122,19 +141,19 @@ macro_rules! operators {
             use super::*;
 
             $(pub fn $method<L: $mirror<R>, R>(_: Slot<Operands<L, R>>) -> Fact {
-                callee_of(|| L::$twin(never(), never()))
+                trusted(callee_of(|| L::$twin(never(), never())))
             })*
 
             $(pub fn $a_method<L: $a_mirror<R>, R>(_: Slot<Operands<L, R>>) -> Fact {
-                callee_of(|| L::$a_twin(never(), never()))
+                trusted(callee_of(|| L::$a_twin(never(), never())))
             })*
 
             $(pub fn $u_method<T: $u_mirror>(_: Slot<T>) -> Fact {
-                callee_of(|| T::$u_twin(never()))
+                trusted(callee_of(|| T::$u_twin(never())))
             })*
 
             $(pub fn $c_method<L: $c_mirror<R> + ?Sized, R: DeviceType + ?Sized>(_: Slot<Operands<L, R>>) -> Fact {
-                callee_of(|| L::$c_twin(never(), never()))
+                trusted(callee_of(|| L::$c_twin(never(), never())))
             })*
         }
     };

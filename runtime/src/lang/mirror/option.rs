@@ -44,7 +44,7 @@ impl<T: DeviceType> OptionTwins<T> for Option<T> {
 #[library(extension)]
 impl<T: DeviceType + Copy> OptionRefTwins<T> for Option<&T> {
     fn copied(self) -> Option<T> { Some(*self?) }
-    fn cloned(self) -> Option<T> { self.copied() }
+    fn cloned(self) -> Option<T> { Some(T::clone(self?)) }
 }
 
 #[rustfmt::skip]

@@ -3,6 +3,7 @@
 use warpsmith_macros::library;
 
 use crate::front::description::Intrinsic;
+use crate::front::ty::Adapter;
 use crate::ir::{Binary, Unary};
 
 macro_rules! primitives {
@@ -29,5 +30,15 @@ primitives! {
     fn select<T>(condition: bool, a: T, b: T) -> T = Intrinsic::Select;
     /// A `T` from a `T` or a `&T`.
     fn plain<T, X>(value: X) -> T = Intrinsic::Identity;
+    /// The fields of a std type that keeps them private, as those of a struct `T` that has their names.
+    fn fields<T, X>(value: X) -> T = Intrinsic::Fields;
     fn zeroed<T>() -> T = Intrinsic::Zeroed;
+    /// Refuses the kernel unless cloning a `T` only copies it. The result means nothing.
+    fn require_plain_clone<T>() -> T = Intrinsic::ClonedByCopy;
+    fn remaining<I>(items: &I) -> usize = Intrinsic::Remaining;
+    fn can_jump<I>(items: &I) -> bool = Intrinsic::CanJump(false);
+    fn can_jump_to_end<I>(items: &I) -> bool = Intrinsic::CanJump(true);
+    fn jump<I>(items: &mut I, count: usize) -> () = Intrinsic::Jump;
+    /// `items.copied()`, as the type `O`.
+    fn copies<I, O>(items: I) -> O = Intrinsic::Adapt(Adapter::Copied);
 }

@@ -4,7 +4,7 @@ use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToIncl
 
 use warpsmith_macros::library;
 
-use super::primitives::plain;
+use super::primitives::fields;
 use crate::{DeviceType, Number};
 
 #[library(extension)]
@@ -29,14 +29,14 @@ struct Inclusive<T> {
 #[library(extension)]
 impl<T: Number> RangeInclusiveTwins<T> for RangeInclusive<T> {
     fn contains(&self, item: &T) -> bool {
-        let Inclusive::<T> { start, end, taken } = plain(self);
+        let Inclusive::<T> { start, end, taken } = fields(self);
         // Only a range of integers can have had items taken.
         let is_left = taken == 0 || item.cast::<u64>().wrapping_sub(start.cast()) >= taken as u64;
         (start <= *item) & (*item <= end) & is_left
     }
 
     fn is_empty(&self) -> bool {
-        let Inclusive::<T> { end, .. } = plain(self);
+        let Inclusive::<T> { end, .. } = fields(self);
         !self.contains(&end)
     }
 }
@@ -52,7 +52,7 @@ macro_rules! indices {
         #[library(twins)]
         impl DeviceIndex for $ty {
             fn is_within(&self, $len: usize) -> bool {
-                let $index = plain::<$fields, _>(self);
+                let $index = fields::<$fields, _>(self);
                 $within
             }
         }

@@ -5,7 +5,7 @@ use std::slice::{self, SliceIndex};
 use warpsmith_macros::library;
 
 use super::compare::DevicePartialEq;
-use super::primitives::{plain, zeroed};
+use super::primitives::{fields, require_plain_clone, zeroed};
 use super::range::DeviceIndex;
 use crate::DeviceType;
 use crate::front::description::Intrinsic;
@@ -73,6 +73,7 @@ impl<T: DeviceType> SliceTwins<T> for [T] {
     fn swap(&mut self, a: usize, b: usize) { std::mem::swap(&mut self[a], &mut self[b]); }
 
     fn fill(&mut self, value: T) where T: Copy {
+        require_plain_clone::<T>();
         for item in self.iter_mut() {
             *item = value;
         }
@@ -136,7 +137,7 @@ struct Chunked<'a, T> {
 #[library(extension)]
 impl<'a, T: DeviceType + 'a> ChunksExactTwins<'a, T> for slice::ChunksExact<'a, T> {
     fn remainder(&self) -> &'a [T] {
-        let Chunked::<T> { source, argument: size, .. } = plain(self);
+        let Chunked::<T> { source, argument: size, .. } = fields(self);
         source.get_unchecked(source.len().wrapping_sub(source.len() % size)..)
     }
 }

@@ -1,0 +1,105 @@
+//! A probe's slots, and the facts that are read from them.
+//!
+//! After each expression, rustc goes through all the types that it has yet to infer. Declaring every slot at the top
+//! would therefore take quadratic time. So a long block declares them a *group* of statements at a time, and ends each
+//! group with a closure that reads its slots. Only the type of that closure needs a slot at the top.
+
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+
+use crate::twin::hidden;
+
+/// A group ends with the first statement that brings it to this many slots.
+const GROUP: usize = 64;
+
+/// A slot's name in the probe, and its number in the tree.
+pub struct Slot {
+    pub name: Ident,
+    pub number: Literal,
+}
+
+#[derive(Default)]
+pub struct Slots {
+    /// The slots that belong to no group yet, and likewise their facts, each with its number.
+    names: Vec<Ident>,
+    facts: Vec<TokenStream>,
+    /// Statements that tell rustc early what it would infer at the end.
+    hints: Vec<TokenStream>,
+    /// The slots of the groups' closures.
+    groups: Vec<Ident>,
+    /// Other slots that are declared at the top.
+    lasting: Vec<Ident>,
+    name_count: usize,
+    fact_count: usize,
+}
+
+/// Where a group starts.
+#[derive(Clone, Copy)]
+pub struct Mark {
+    names: usize,
+    facts: usize,
+    hints: usize,
+}
+
+impl Slots {
+    fn name(&mut self, span: Span) -> Ident {
+        self.name_count += 1;
+        format_ident!("slot{}", self.name_count, span = hidden(span))
+    }
+
+    /// A slot for the current statement and its facts.
+    pub fn declare(&mut self, span: Span) -> Ident {
+        let name = self.name(span);
+        self.names.push(name.clone());
+        name
+    }
+
+    /// A slot that can still be read after the body.
+    pub fn declare_lasting(&mut self, span: Span) -> Ident {
+        let name = self.name(span);
+        self.lasting.push(name.clone());
+        name
+    }
+
+    /// Gives the number by which the tree refers to the fact that `read` evaluates to.
+    pub fn fact(&mut self, read: TokenStream) -> Literal {
+        let number = Literal::usize_unsuffixed(self.fact_count);
+        self.fact_count += 1;
+        let typed = Literal::u32_suffixed(self.fact_count as u32 - 1);
+        self.facts.push(quote!((#typed, #read)));
+        number
+    }
+
+    pub fn hint(&mut self, statement: TokenStream) {
+        self.hints.push(statement);
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark { names: self.names.len(), facts: self.facts.len(), hints: self.hints.len() }
+    }
+
+    /// If enough slots have been declared since `start`, the statements to put before and after those that use them.
+    pub fn end_group(&mut self, start: Mark) -> Option<(TokenStream, TokenStream)> {
+        if self.names.len() - start.names < GROUP {
+            return None;
+        }
+        let group = self.name(Span::call_site());
+        self.groups.push(group.clone());
+        let (facts, hints) = (self.facts.split_off(start.facts), self.hints.split_off(start.hints));
+        let after = quote!(#(#hints)* __p::group(#group, move || __p::facts(&[#(#facts),*])););
+        Some((declaration(&self.names.split_off(start.names)), after))
+    }
+
+    /// The statement to put before the body, and an expression for all the facts to put after it.
+    pub fn finish(self) -> (TokenStream, TokenStream) {
+        let Self { names, facts, groups, lasting, .. } = self;
+        let facts = quote!(&[__p::facts(&[#(#facts),*]) #(, __p::facts_of(#groups))*]);
+        (declaration(&[names, groups, lasting].concat()), facts)
+    }
+}
+
+/// One `let` for all: rustc nests a scope for each, and would overflow its stack.
+fn declaration(names: &[Ident]) -> TokenStream {
+    let fresh = names.iter().map(|name| quote_spanned!(name.span()=> __p::slot()));
+    quote!(let (#(#names,)*) = (#(#fresh,)*);)
+}

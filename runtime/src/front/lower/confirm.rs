@@ -1,0 +1,96 @@
+//! Confirms that what lowering found by name or derived by itself is what rustc chose: each callee, variant and field,
+//! and the type of each value that is taken apart.
+
+use std::rc::Rc;
+
+use super::value::Place;
+use super::{Lowered, Lowerer};
+use crate::front::description::{Callee, Fact};
+use crate::front::identity::Choice;
+use crate::front::syntax::{Path, Slot};
+use crate::front::ty::{Kind, Struct, Ty};
+use crate::front::variant;
+
+impl Lowerer<'_> {
+    /// The twin in this slot. A refusal points at the current position.
+    pub(super) fn callee_at(&mut self, slot: Slot) -> Lowered<Callee> {
+        let Fact::Callee(callee, choice) = self.fact(slot)? else { return self.wrong_fact() };
+        let description = &self.instance(callee)?.description;
+        let has_scalar_receiver = match (choice, description.params.first()) {
+            (Choice::Method { .. }, Some(&receiver)) => matches!(self.describe(receiver)?.referent(), Ty::Scalar(_)),
+            _ => false,
+        };
+        choice.confirm(description.name, description.identity, has_scalar_receiver).or_else(|why| self.refuse(why))?;
+        Ok(callee)
+    }
+
+    /// `place`, coerced to the type in this slot.
+    ///
+    /// Lowering does not see every coercion that rustc makes: not those into a closure's inferred parameter, say, nor to
+    /// the type of a branch that a constant condition leaves out.
+    pub(super) fn typed(&mut self, place: Place, slot: Slot) -> Lowered<Place> {
+        let ty = self.type_at(slot)?;
+        // rustc can describe every type that has the derive.
+        if *ty.referent() == Ty::Opaque && place.ty.referent().declaration().is_some() {
+            return self.mismatch("use this value");
+        }
+        if place.ty.conforms_to(&ty) {
+            return Ok(place);
+        }
+        let value = self.read(&place)?;
+        self.coerce(value, &ty).map(Place::from)
+    }
+
+    /// The field that `place.name` reaches. Rust passes over a field that is private, and goes on through `Deref`.
+    pub(super) fn visible_field(&mut self, place: &Place, name: &str) -> Lowered<Place> {
+        let module = self.frame.context.tree.module;
+        let is_hidden = |fields: &Struct| {
+            fields.declaration.zip(fields.position(name)).is_some_and(|(declared, at)| !declared.is_visible(at, module))
+        };
+        if place.ty.as_struct().is_some_and(|fields| is_hidden(fields)) {
+            return self.mismatch(&format!("reach the field `{name}`"));
+        }
+        self.named_field(place, name)
+    }
+
+    /// The fields of a struct, or the number and the fields of an enum's variant.
+    pub(super) fn variant(&mut self, ty: &Ty, path: Path) -> Lowered<(Option<usize>, Rc<Struct>)> {
+        let Some(whole) = ty.as_struct() else { return self.mismatch("match this") };
+        let Kind::Enum(discriminants) = &whole.kind else { return Ok((None, whole.clone())) };
+        let number = match path {
+            Path::Named(name) => whole.record.fields[1..].iter().position(|variant| variant.name == name),
+            Path::Resolved(slot) => {
+                let Fact::Variant(describe, matches) = self.fact(slot)? else { return self.wrong_fact() };
+                if !ty.conforms_to(&self.describe(describe)?) {
+                    return self.mismatch("match this");
+                }
+                let key = (self.frame.context.instance.id, slot);
+                *self.variants.get_or_insert_with(key, || variant::find(discriminants.len(), matches))
+            }
+        };
+        match number.and_then(|number| Some((number, whole.fields[number + 1].as_struct()?))) {
+            Some((number, fields)) => Ok((Some(number), fields.clone())),
+            None => self.refuse(format!(
+                "device code cannot tell which variant of `{}` this is: a constant hides its name, or several variants \
+                 refer to huge arrays; rename the constant, or hold slices instead",
+                whole.record.name
+            )),
+        }
+    }
+
+    /// Refuses `ty` unless its `clone` only copies.
+    pub(super) fn require_plain_clone(&self, ty: &Ty) -> Lowered<()> {
+        match ty {
+            Ty::Array(element, _) => self.require_plain_clone(element),
+            Ty::Struct(fields) if fields.declaration.is_some_and(|declared| !declared.derives_clone) => {
+                self.refuse(format!(
+                    "the `Clone` impl of `{}` is host code; put `#[derive(Clone)]` beside its `DeviceType`, or copy the \
+                     value with `*` or `copied()`",
+                    fields.record.name
+                ))
+            }
+            Ty::Struct(fields) => fields.fields.iter().try_for_each(|field| self.require_plain_clone(field)),
+            _ => Ok(()),
+        }
+    }
+}

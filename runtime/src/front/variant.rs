@@ -1,0 +1,51 @@
+//! Which variant a path names.
+//!
+//! An import can give a variant any name, even that of another variant. So the probe keeps the user's path in a pattern,
+//! and the host tries that pattern on a specimen of each variant.
+
+use std::cmp::Ordering;
+use std::marker::PhantomData;
+use std::ops::{Range, RangeFrom, RangeFull, RangeTo, RangeToInclusive};
+
+use super::DeviceType;
+use super::description::{Fact, conjure};
+use super::probe::Slot;
+
+/// No specimen is made of a type with more numbers than this, since it would be built on the stack.
+const MAX_SPECIMEN_WORDS: usize = 1 << 17;
+
+/// A value of `T`, which is of this variant if `T` is an enum.
+pub fn specimen<T: DeviceType + ?Sized>(variant: usize) -> Option<Box<T>> {
+    if const { T::WORDS > MAX_SPECIMEN_WORDS } { None } else { T::specimen(variant) }
+}
+
+/// A type that a pattern can name by a path. Method lookup finds it behind any references.
+pub trait Matched: Sized {
+    fn __matched_by<F: Fn(&Self) -> bool>(&self, _: Slot<(Self, F)>, _test: F) {}
+}
+
+impl<T> Matched for Option<T> {}
+impl Matched for Ordering {}
+impl<T: ?Sized> Matched for PhantomData<T> {}
+impl<T> Matched for Range<T> {}
+impl<T> Matched for RangeFrom<T> {}
+impl<T> Matched for RangeTo<T> {}
+impl<T> Matched for RangeToInclusive<T> {}
+impl Matched for RangeFull {}
+
+pub fn variant<T: DeviceType, F: Fn(&T) -> bool>(_: Slot<(T, F)>) -> Fact {
+    Fact::Variant(T::describe, |variant| specimen::<T>(variant).map(|value| conjure::<F>()(&value)))
+}
+
+/// The one variant of `count` that `matches`, which gives `None` for a variant that has no specimen.
+pub(super) fn find(count: usize, matches: fn(usize) -> Option<bool>) -> Option<usize> {
+    let mut untried = Vec::new();
+    for variant in 0..count {
+        match matches(variant) {
+            Some(true) => return Some(variant),
+            Some(false) => {}
+            None => untried.push(variant),
+        }
+    }
+    if let [only] = untried[..] { Some(only) } else { None }
+}
