@@ -77,6 +77,7 @@ loops! {
         }
         low
     }
+    a_partition_point: [false, false], |a, n, x| { a.partition_point(|item| *item <= x) }
     a_merge: [false, false], |a, n, x| {
         let mut y = 0;
         while x < a.len() && y < a.len() { if a[x] / 2 < a[y] { x += 1 } else { y += 1 } }

@@ -82,7 +82,8 @@ impl<T: DeviceType> SliceTwins<T> for [T] {
     fn partition_point<P: FnMut(&T) -> bool>(&self, mut is_before: P) -> usize {
         let (mut low, mut high) = (0usize, self.len());
         while low < high {
-            let middle = low.midpoint(high);
+            // A launch can prove that this lies between the two, and so that the loop ends.
+            let middle = low.wrapping_add(high.wrapping_sub(low) / 2);
             if is_before(self.get_unchecked(middle)) { low = middle.wrapping_add(1) } else { high = middle }
         }
         low
