@@ -52,8 +52,11 @@ impl Translator<'_> {
                 probes.push(probe);
                 trees.push(tree);
             }
-            let has_items = this.is_users && statements.iter().any(|statement| matches!(statement, Stmt::Item(_)));
-            let outer_locals = if has_items { this.scopes.used_since(outside) } else { Vec::new() };
+            let has_items = statements.iter().any(|statement| matches!(statement, Stmt::Item(_)));
+            if let Some(responder) = has_items.then(|| this.slots.responder(group.1)).flatten() {
+                probes.insert(probes.len() - 1, responder);
+            }
+            let outer_locals = if has_items && this.is_users { this.scopes.used_since(outside) } else { Vec::new() };
             let probe = unhidden(&outer_locals, quote!(#(#probes)*), hidden(block.brace_token.span.join()));
             Pair { probe, tree: quote!(Expr::Block(&[#(#trees),*])) }
         })

@@ -6,7 +6,8 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Expr, ExprCast, ExprPath, ExprRange, ExprStruct, Lit, RangeLimits, UnOp};
 
-use super::{Pair, Slot, Translator, habits, is_capitalised, member_name, optional, unzip};
+use super::pattern::named;
+use super::{Pair, Slot, Translator, habits, is_capitalised, member_name, optional, slots, unzip};
 use crate::signature;
 use crate::twin::hidden;
 
@@ -141,10 +142,11 @@ impl Translator<'_> {
     }
 
     pub(super) fn constant_slot(&mut self, value: impl ToTokens, span: Span) -> (TokenStream, Literal) {
-        let Slot { name, number } = self.slot(quote!(constant), span);
+        let slot = self.slot(quote!(ty), span);
         // A `static mut` would be read once and never written. The `&` has the user's span, so that the lint sees it.
-        let borrow = quote_spanned!(span=> &#value);
-        (quote_spanned!(hidden(span)=> (*__p::evaluate(#name, |reader| __p::read(reader, #borrow)))), number)
+        let (borrow, name, query) = (quote_spanned!(span=> &#value), &slot.name, slots::query(span));
+        self.slots.reply(&slot, quote_spanned!(hidden(span)=> #query.value(#name, #borrow)));
+        (quote_spanned!(hidden(span)=> (*__p::operand(#name, #borrow))), slot.number)
     }
 
     fn path(&mut self, path: &ExprPath) -> Pair {
@@ -203,20 +205,15 @@ impl Translator<'_> {
         fields: Vec<(String, TokenStream)>,
         base: Option<TokenStream>,
     ) -> Pair {
-        let Slot { name, number: ty } = self.slot(quote!(ty), span);
-        let value = proc_macro2::Ident::new("value", hidden(span));
+        let slot = self.slot(quote!(ty), span);
         // Only a constructor is valid in a pattern, so a function with a capital letter is an error.
-        let (variant, check) = match constructor {
-            Some((path, pattern)) => self.variant(path, &value, pattern),
-            None => (quote!(Path::Named("")), None),
+        let variant = match constructor {
+            Some((path, pattern)) if self.asks_about(path) => self.resolved(&slot, pattern),
+            Some((path, _)) => named(path),
+            None => quote!(Path::Named("")),
         };
+        let Slot { name, number: ty } = slot;
         let probe = quote_spanned!(hidden(span)=> __p::tag(#name, #probe));
-        let probe = match check {
-            Some(check) => {
-                quote_spanned!(hidden(span)=> ({ let #value = __p::value_of(#name); __p::first(#probe, { #check }) }))
-            }
-            None => probe,
-        };
         let fields = fields.into_iter().map(|(name, tree)| quote!((#name, #tree)));
         let base = optional(base);
         Pair { probe, tree: quote!(Expr::Construct(#ty, #variant, &[#(#fields),*], #base)) }

@@ -1,4 +1,4 @@
-//! Format strings. A thread only records the arguments; the probe holds the closure that formats them on the host, so
+//! Format strings. A thread only records the arguments; a responder in the probe formats them on the host, so
 //! the text is exactly Rust's.
 
 use proc_macro2::{Ident, Span, TokenStream};
@@ -7,7 +7,7 @@ use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::{Expr, LitStr, Token, parse_quote};
 
-use super::{Pair, Slot, Translator};
+use super::{Pair, Slot, Translator, slots};
 use crate::twin::hidden;
 
 pub(super) enum Format {
@@ -155,9 +155,12 @@ impl Translator<'_> {
                 quote!(#text #(, #named)*)
             }
         };
-        let (Slot { name, number }, at) = (self.slot(quote!(message), span), self.at(span));
+        let (slot, at, query) = (self.slot(quote!(no_fact), span), self.at(span), slots::query(span));
+        let Slot { name, number } = &slot;
+        let text = quote_spanned!(hidden(span)=> { let #pattern = #query.values(#name); __p::Reply::Text(::std::format!(#arguments)) });
+        self.slots.reply(&slot, text);
         Pair {
-            probe: quote_spanned!(hidden(span)=> __p::format(#name, #values, |#pattern| ::std::format!(#arguments))),
+            probe: quote_spanned!(hidden(span)=> __p::shown(#name, #values)),
             tree: quote!(&Message { text: #number, args: &[#(#trees),*], counts: &[#(#count_positions),*], at: #at }),
         }
     }

@@ -8,7 +8,7 @@ use syn::{Expr, Macro, Pat, Token, Type, parse_quote_spanned};
 
 use super::expr::last_name;
 use super::format::Format;
-use super::{Pair, Slot, Translator, optional};
+use super::{Pair, Slot, Translator, is_in_core, optional};
 use crate::twin::hidden;
 use crate::{names, signature};
 
@@ -18,9 +18,7 @@ pub(super) const UNKNOWN: &str = "device code cannot see through this macro; wri
 impl Translator<'_> {
     pub(super) fn macro_call(&mut self, call: &Macro) -> Pair {
         let (name, span) = (last_name(&call.path), call.path.span());
-        // Our own desugarings name their macros in full.
-        let is_ours = call.path.leading_colon.is_some() && call.path.segments[0].ident == "core";
-        let check = names::known_macro(&call.path).filter(|_| self.is_users && !is_ours);
+        let check = names::known_macro(&call.path).filter(|_| self.is_users && !is_in_core(&call.path));
         let translated = match name.as_str() {
             "shared" => call.parse_body_with(|input: ParseStream| self.shared(input, span)),
             "matches" => call.parse_body_with(|input: ParseStream| self.matches(input, span)),
@@ -41,10 +39,8 @@ impl Translator<'_> {
             }
             "compile_error" => {
                 let error = Macro { path: parse_quote_spanned!(span=> ::core::compile_error), ..call.clone() };
-                Ok(Pair {
-                    probe: if is_ours { quote!((#call)) } else { quote!((#error)) },
-                    tree: quote!(Expr::Tuple(&[])),
-                })
+                let probe = if is_in_core(&call.path) { quote!((#call)) } else { quote!((#error)) };
+                Ok(Pair { probe, tree: quote!(Expr::Tuple(&[])) })
             }
             "print" => self.print(call, ""),
             "println" => self.print(call, "\n"),

@@ -40,7 +40,7 @@ pub struct Translation {
     pub probe: TokenStream,
     /// The statement that declares the slots.
     pub slots: TokenStream,
-    /// The expression that reads them.
+    /// The arguments that read them.
     pub facts: TokenStream,
     pub tree: TokenStream,
     /// For each call that was asked about, the slot with the author of its twin.
@@ -108,15 +108,17 @@ pub fn translate(
         too_deep: false,
         file: start.file(),
     };
+    let outset = translator.slots.mark();
     let (patterns, params) = unzip(patterns.iter().map(|pattern| translator.parameter(pattern)));
     let sequels = std::mem::take(&mut translator.sequels);
     let Pair { probe, tree: body } = translator.block(body);
-    let decoys = translator.decoys.items();
+    let (decoys, responder) = (translator.decoys.items(), translator.slots.responder(outset));
     let fallbacks = (origin == Origin::User).then(|| translator.called.fallbacks());
     let probe = quote!({
         #fallbacks
         #decoys
         #(#sequels)*
+        #responder
         #[deny(static_mut_refs, reason = "device code cannot use a `static mut`; use a `static` of type `Global<T>`")]
         #probe
     });
@@ -239,6 +241,11 @@ pub fn member_name(member: &Member) -> String {
 /// bindings. Wherever this decides a translation, the probe fails to compile if the guess is wrong.
 pub fn is_capitalised(name: &Ident) -> bool {
     name.unraw().to_string().trim_start_matches('_').starts_with(char::is_uppercase)
+}
+
+/// Whether `path` starts with `::core`, as those in our own desugarings do. No import can change what it means.
+fn is_in_core(path: &syn::Path) -> bool {
+    path.leading_colon.is_some() && path.segments.first().is_some_and(|first| first.ident == "core")
 }
 
 pub fn is_primitive(name: &Ident) -> bool {

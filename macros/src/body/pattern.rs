@@ -12,7 +12,7 @@ use syn::{Expr, ExprPath, Lit, Pat, PatIdent, RangeLimits, Token, UnOp};
 
 use super::expr::{last_name, number};
 use super::operator::bare;
-use super::{Pair, Slot, Translator, is_capitalised, member_name, optional, unzip};
+use super::{Pair, Slot, Translator, is_capitalised, is_in_core, member_name, optional, slots, unzip};
 use crate::signature;
 use crate::twin::hidden;
 
@@ -83,35 +83,33 @@ impl Translator<'_> {
         Pair { probe: whole, tree }
     }
 
-    /// The tree's `Path` for the constructor of `value`, and the statement that asks rustc for it, if it is asked.
-    /// `pattern` matches all that the constructor can make.
-    pub(super) fn variant(
-        &mut self,
-        path: &syn::Path,
-        value: &Ident,
-        pattern: TokenStream,
-    ) -> (TokenStream, Option<TokenStream>) {
-        if !self.is_users || (path.leading_colon.is_some() && path.segments[0].ident == "core") {
-            let name = last_name(path);
-            return (quote!(Path::Named(#name)), None);
-        }
-        let Slot { name, number } = self.slot(quote!(variant), path.span());
-        let question = quote_spanned! {hidden(path.span())=>
-            #value.__matched_by(#name, |value| match *value { #pattern => true, _ => false });
-        };
-        (quote!(Path::Resolved(#number)), Some(question))
+    /// Whether rustc must say which variant `path` names.
+    pub(super) fn asks_about(&self, path: &syn::Path) -> bool {
+        self.is_users && !is_in_core(path)
     }
 
-    /// As `variant`, for a path in a pattern.
+    /// The tree's `Path` for the variant that `pattern` matches, of the type in `slot`.
+    pub(super) fn resolved(&mut self, slot: &Slot, pattern: TokenStream) -> TokenStream {
+        let (Slot { name, number }, query) = (slot, slots::query(slot.name.span()));
+        let reply = quote_spanned! {name.span()=>
+            match #query.specimen(#name) {
+                ::core::option::Option::Some(value) => __p::Reply::Matches(match *value { #pattern => true, _ => false }),
+                ::core::option::Option::None => __p::Reply::NoSpecimen,
+            }
+        };
+        self.slots.reply(slot, reply);
+        quote!(Path::Resolved(#number))
+    }
+
+    /// The tree's `Path` for a path in a pattern. `pattern` matches all of its variant.
     fn matched_variant(&mut self, path: &syn::Path, pattern: TokenStream, bindings: &mut Bindings) -> TokenStream {
-        if bindings.position == Position::Declaration {
-            let name = last_name(path);
-            return quote!(Path::Named(#name));
+        if bindings.position == Position::Declaration || !self.asks_about(path) {
+            return named(path);
         }
-        let part = Ident::new("part", hidden(path.span()));
-        let (tree, question) = self.variant(path, &part, pattern);
-        bindings.questions.extend(question.map(|question| (quote!(#part), question)));
-        tree
+        let (slot, part) = (self.slot(quote!(ty), path.span()), Ident::new("part", hidden(path.span())));
+        let name = &slot.name;
+        bindings.questions.push((quote!(#part), quote_spanned!(part.span()=> #part.__matched(#name);)));
+        self.resolved(&slot, pattern)
     }
 
     fn part(&mut self, pattern: &Pat, bindings: &mut Bindings) -> Pair {
@@ -284,4 +282,10 @@ impl Translator<'_> {
         self.sequels.push(quote!(#probe;));
         quote!(Pat::Constant(#number))
     }
+}
+
+/// The tree's `Path` for a variant that is found by its name.
+pub(super) fn named(path: &syn::Path) -> TokenStream {
+    let name = last_name(path);
+    quote!(Path::Named(#name))
 }

@@ -3,12 +3,13 @@
 use std::any::TypeId;
 use std::marker::PhantomData;
 use std::mem::needs_drop;
+use std::sync::Arc;
 
-use super::Decoder;
 use super::device_type::DescribeType;
 use super::encode::Encoded;
 use super::identity::{Choice, Identity};
 use super::lookup::Yours;
+use super::query::Responder;
 use super::syntax::{Function, Operator};
 use super::ty::Adapter;
 use crate::ir::{Binary, Effect, Geometry, Operand, Piece, Scalar, Shuffle, Unary};
@@ -80,7 +81,7 @@ impl Description {
 
 pub enum Source {
     /// With the fact for each slot.
-    Tree(&'static Function, Vec<Fact>),
+    Tree(&'static Function, Vec<Fact>, Arc<[Responder]>),
     Intrinsic(Intrinsic),
     /// A comparison of two values of a fieldless enum: the answer for each pair of variants, row by row.
     Table(Vec<bool>),
@@ -96,10 +97,6 @@ pub type Evaluate = fn() -> Option<Encoded>;
 pub enum Fact {
     Type(DescribeType),
     Callee(Callee, Choice),
-    Constant(DescribeType, Evaluate),
-    /// The type that a path in a pattern or a constructor belongs to, and whether the path matches a given variant.
-    Variant(DescribeType, fn(usize) -> Option<bool>),
-    Message(fn(&mut Decoder<'_>) -> String),
     Flag(bool),
 }
 

@@ -15,6 +15,7 @@ mod lower;
 pub mod options;
 mod printable;
 pub mod probe;
+pub mod query;
 mod std_types;
 pub mod syntax;
 pub mod ty;

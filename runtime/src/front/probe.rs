@@ -11,13 +11,14 @@ pub use super::declaration::{Declaration, HostDefault, Visibility};
 pub use super::description::{Callee, Intrinsic, Source};
 use super::description::{Describe, Description, Fact, Twin, conjure};
 use super::device_type::DescribeType;
-use super::encode::Encoded;
 use super::identity::Choice;
 pub use super::identity::{Identity, Item, Original, Rival};
 use super::lookup::Ours;
+use super::query::Responder;
+pub use super::query::{Query, Reply, respond, responder};
 use super::syntax::Function;
 pub use super::ty::Ty;
-pub use super::variant::{Matched, specimen, variant};
+pub use super::variant::{Matched, specimen};
 pub use super::{Decoder, Encoder, Printable, Types};
 use super::{DeviceType, Element};
 
@@ -56,15 +57,6 @@ pub fn body<R>(_: Slot<R>, _: impl FnOnce() -> R) {}
 
 pub fn tag<T>(_: Slot<T>, value: T) -> T {
     value
-}
-
-/// Gives `value`, with its type as the context expects, after rustc has checked an expression that needs that type.
-pub fn first<T>(value: T, (): ()) -> T {
-    value
-}
-
-pub fn evaluate<'a, T, F: Fn(Slot<T>) -> Option<Encoded>>(_: Slot<(T, F)>, _: F) -> &'a mut T {
-    never()
 }
 
 pub fn call<'a, R, D, P: ?Sized, A>(_: Slot<Twin<R, D, P, A>>, _: Twin<R, D, P, A>) -> &'a mut R {
@@ -132,7 +124,7 @@ pub fn shared_value<'a, T: Element>(_: Slot<T>) -> &'a mut T {
     never()
 }
 
-pub fn format<A: Printable, F: Fn(A::Owned) -> String>(_: Slot<(A, F)>, _: A, _: F) {}
+pub fn shown<A>(_: Slot<A>, _: A) {}
 
 /// What a twin returns.
 pub trait TwinResult {
@@ -180,12 +172,12 @@ pub fn describe(name: &'static str, params: &[DescribeType], result: DescribeTyp
 }
 
 /// Each group has some of the facts, with their slots' numbers.
-pub fn source(tree: &'static Function, groups: &[Vec<(u32, Fact)>]) -> Source {
+pub fn source(tree: &'static Function, groups: &[Vec<(u32, Fact)>], responders: &[Responder]) -> Source {
     let mut facts = vec![Fact::Flag(false); groups.iter().map(Vec::len).sum()];
     for &(number, fact) in groups.iter().flatten() {
         facts[number as usize] = fact;
     }
-    Source::Tree(tree, facts)
+    Source::Tree(tree, facts, responders.into())
 }
 
 pub fn facts(facts: &[(u32, Fact)]) -> Vec<(u32, Fact)> {
@@ -254,16 +246,9 @@ pub fn callee_of<R, D: Describe, P: ?Sized, A>(_call: impl FnOnce() -> Twin<R, D
     Callee::of::<D>()
 }
 
-pub fn read<T: DeviceType>(_: Slot<T>, value: &T) -> Option<Encoded> {
-    Encoded::of(value)
-}
-
-pub fn constant<T: DeviceType, F: Fn(Slot<T>) -> Option<Encoded>>(_: Slot<(T, F)>) -> Fact {
-    Fact::Constant(T::describe, || conjure::<F>()(slot()))
-}
-
-pub fn message<A: Printable, F: Fn(A::Owned) -> String>(_: Slot<(A, F)>) -> Fact {
-    Fact::Message(|words| conjure::<F>()(A::decode(words)))
+/// For a slot that only a responder reads.
+pub fn no_fact<T>(_: Slot<T>) -> Fact {
+    Fact::Flag(false)
 }
 
 /// A fieldless enum.

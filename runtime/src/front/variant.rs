@@ -8,8 +8,9 @@ use std::marker::PhantomData;
 use std::ops::{Range, RangeFrom, RangeFull, RangeTo, RangeToInclusive};
 
 use super::DeviceType;
-use super::description::{Fact, conjure};
 use super::probe::Slot;
+use super::query::{Query, Reply, Responder};
+use super::syntax;
 
 /// No specimen is made of a type with more numbers than this, since it would be built on the stack.
 const MAX_SPECIMEN_WORDS: usize = 1 << 17;
@@ -21,7 +22,7 @@ pub fn specimen<T: DeviceType + ?Sized>(variant: usize) -> Option<Box<T>> {
 
 /// A type that a pattern can name by a path. Method lookup finds it behind any references.
 pub trait Matched: Sized {
-    fn __matched_by<F: Fn(&Self) -> bool>(&self, _: Slot<(Self, F)>, _test: F) {}
+    fn __matched(&self, _: Slot<Self>) {}
 }
 
 impl<T> Matched for Option<T> {}
@@ -33,18 +34,14 @@ impl<T> Matched for RangeTo<T> {}
 impl<T> Matched for RangeToInclusive<T> {}
 impl Matched for RangeFull {}
 
-pub fn variant<T: DeviceType, F: Fn(&T) -> bool>(_: Slot<(T, F)>) -> Fact {
-    Fact::Variant(T::describe, |variant| specimen::<T>(variant).map(|value| conjure::<F>()(&value)))
-}
-
-/// The one variant of `count` that `matches`, which gives `None` for a variant that has no specimen.
-pub(super) fn find(count: usize, matches: fn(usize) -> Option<bool>) -> Option<usize> {
+/// The one variant of `count` that the path in `slot` matches. It may be the only one that has no specimen.
+pub(super) fn find(count: usize, slot: syntax::Slot, responders: &[Responder]) -> Option<usize> {
     let mut untried = Vec::new();
     for variant in 0..count {
-        match matches(variant) {
-            Some(true) => return Some(variant),
-            Some(false) => {}
-            None => untried.push(variant),
+        match (Query { variant, ..Query::about(slot) }).ask(responders) {
+            Reply::Matches(true) => return Some(variant),
+            Reply::Matches(false) => {}
+            _ => untried.push(variant),
         }
     }
     if let [only] = untried[..] { Some(only) } else { None }

@@ -57,7 +57,7 @@ impl Lowerer<'_> {
         let args = args.into_iter().zip(&description.params).map(coerce).try_gather()?;
         let result = self.describe(description.result)?;
         let tree = match &description.source {
-            Source::Tree(tree, _) => *tree,
+            Source::Tree(tree, ..) => *tree,
             Source::Intrinsic(intrinsic) => return self.intrinsic(*intrinsic, args, result),
             Source::Table(answers) => return self.tabulated(answers, args),
             Source::Refused(why) => return self.refuse(why),

@@ -60,12 +60,11 @@ impl Lowerer<'_> {
         let number = match path {
             Path::Named(name) => whole.record.fields[1..].iter().position(|variant| variant.name == name),
             Path::Resolved(slot) => {
-                let Fact::Variant(describe, matches) = self.fact(slot)? else { return self.wrong_fact() };
-                if !ty.conforms_to(&self.describe(describe)?) {
+                if !ty.conforms_to(&self.type_at(slot)?) {
                     return self.mismatch("match this");
                 }
-                let key = (self.frame.context.instance.id, slot);
-                *self.variants.get_or_insert_with(key, || variant::find(discriminants.len(), matches))
+                let (key, responders) = ((self.frame.context.instance.id, slot), self.responders());
+                *self.variants.get_or_insert_with(key, || variant::find(discriminants.len(), slot, &responders))
             }
         };
         match number.and_then(|number| Some((number, whole.fields[number + 1].as_struct()?))) {

@@ -1,11 +1,13 @@
 //! Constants that the host has evaluated: as values, and as patterns.
 
+use std::panic::UnwindSafe;
 use std::sync::Arc;
 
 use super::value::{Data, Place, Val};
 use super::{Lowered, Lowerer};
-use crate::front::description::{Evaluate, Fact};
+use crate::front::description::Evaluate;
 use crate::front::encode::{Encoded, GlobalRef, MAX_CONSTANT_WORDS, Pointee};
+use crate::front::query::{Query, Reply};
 use crate::front::syntax::Slot;
 use crate::front::ty::{Kind, Ty};
 use crate::ir::{Binary, Const, Label, Op, Operand, RegionKind, Scalar};
@@ -60,7 +62,7 @@ impl<'a> Part<'a> {
 }
 
 impl Lowerer<'_> {
-    fn evaluate(&self, what: &str, evaluate: Evaluate) -> Lowered<Encoded> {
+    fn evaluate(&self, what: &str, evaluate: impl FnOnce() -> Option<Encoded> + UnwindSafe) -> Lowered<Encoded> {
         self.on_host(what, evaluate)?.map_or_else(|| self.too_many_constants(), Ok)
     }
 
@@ -72,8 +74,9 @@ impl Lowerer<'_> {
     }
 
     fn constant_at(&mut self, slot: Slot) -> Lowered<(Ty, Encoded)> {
-        let Fact::Constant(describe, evaluate) = self.fact(slot)? else { return self.wrong_fact() };
-        Ok((self.describe(describe)?, self.evaluate("this constant", evaluate)?))
+        let responders = self.responders();
+        let evaluate = move || if let Reply::Value(value) = Query::about(slot).ask(&responders) { value } else { None };
+        Ok((self.type_at(slot)?, self.evaluate("this constant", evaluate)?))
     }
 
     pub(super) fn constant(&mut self, slot: Slot, name: &str) -> Lowered<Val> {
@@ -82,7 +85,8 @@ impl Lowerer<'_> {
 
     /// The value of a function that runs once, on the host. That is only what Rust means if each run gives the same.
     pub(super) fn host_value(&mut self, ty: Ty, evaluate: Evaluate) -> Lowered<Val> {
-        let [value, again] = [self.evaluate("`default()`", evaluate)?, self.evaluate("`default()`", evaluate)?];
+        let what = "a `Default` impl that is unmarked, derived, or generic and not called as `Type::default()`";
+        let [value, again] = [self.evaluate(what, evaluate)?, self.evaluate(what, evaluate)?];
         if value != again {
             return self.refuse(
                 "this `default()` is host code and gives a different value at each call; pass the values to the kernel",

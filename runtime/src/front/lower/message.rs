@@ -7,7 +7,7 @@ use super::merge::Merge;
 use super::value::{Data, Place, Val};
 use super::{Lowered, Lowerer, panic_text};
 use crate::front::Decoder;
-use crate::front::description::Fact;
+use crate::front::query::{Query, Reply};
 use crate::front::syntax::{Message, Node};
 use crate::front::ty::{Kind, Ty};
 use crate::ir::{Binary, Effect, MAX_FAULT_WORDS, MAX_PRINT_WORDS, Operand, Render, Scalar, SiteKind, StmtKind};
@@ -32,7 +32,7 @@ impl Lowerer<'_> {
         let ok = self.operand(cond)?;
         self.move_to(message.at);
         if message.args.is_empty() {
-            let render = self.render(message)?;
+            let render = self.render(message);
             self.check(SiteKind::Panic, ok, Vec::new(), move |words| render(words));
         } else {
             // The arguments are evaluated only on failure.
@@ -43,26 +43,28 @@ impl Lowerer<'_> {
 
     pub(super) fn panic(&mut self, message: &'static Message) -> Lowered<Val> {
         let args = self.record(message, MAX_FAULT_WORDS)?;
-        let site = self.render(message).map(|render| self.ir.site(SiteKind::Panic, render))?;
+        let site = self.ir.site(SiteKind::Panic, self.render(message));
         self.jump(StmtKind::Fail { site, args })
     }
 
     pub(super) fn print(&mut self, message: &'static Message) -> Lowered<Val> {
         let args = self.record(message, MAX_PRINT_WORDS)?;
-        let site = self.render(message).map(|render| self.ir.site(SiteKind::Print, render))?;
+        let site = self.ir.site(SiteKind::Print, self.render(message));
         self.ir.push(StmtKind::Effect(None, Effect::Print { site, args }));
         Ok(Val::unit())
     }
 
-    fn render(&self, message: &Message) -> Lowered<Render> {
-        let Fact::Message(format) = self.fact(message.text)? else { return self.wrong_fact() };
-        let texts = self.final_texts.clone();
-        Ok(Arc::new(move |words| {
-            let texts = texts.get().map_or(&[][..], Vec::as_slice);
+    fn render(&self, message: &Message) -> Render {
+        let (slot, responders, texts) = (message.text, self.responders(), self.final_texts.clone());
+        Arc::new(move |words| {
+            let words = Decoder { words, texts: texts.get().map_or(&[], Vec::as_slice) };
             // This runs the user's `Display` and `Debug` impls.
-            panic::catch_unwind(|| format(&mut Decoder { words, texts }))
-                .unwrap_or_else(|payload| format!("(formatting this message panicked: {})", panic_text(&*payload)))
-        }))
+            match panic::catch_unwind(|| Query { words, ..Query::about(slot) }.ask(&responders)) {
+                Ok(Reply::Text(text)) => text,
+                Ok(_) => String::new(),
+                Err(payload) => format!("(formatting this message panicked: {})", panic_text(&*payload)),
+            }
+        })
     }
 
     /// Evaluates a message's arguments, and gives their words.

@@ -25,7 +25,7 @@ mod ptx;
 mod value;
 
 use std::any::{Any, TypeId};
-use std::panic;
+use std::panic::{self, UnwindSafe};
 use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
 
@@ -35,6 +35,7 @@ use value::Place;
 
 use super::Types;
 use super::description::{Callee, Description, Fact, Source};
+use super::query::Responder;
 use super::syntax::{At, Function, LocalId, Slot};
 use super::ty::Ty;
 use crate::ir::{self, Builder, Kernel, Layout, Loc, LocId, Operand, Options, Refusal, RegionId};
@@ -59,7 +60,7 @@ pub fn kernel(callee: Callee, options: Options) -> Result<Kernel, Box<Refusal>> 
 
 fn lower(callee: Callee, options: Options) -> Result<Kernel, Box<Refusal>> {
     let instance = Rc::new(Instance { id: callee.id, description: (callee.describe)() });
-    let Description { name, source: Source::Tree(tree, _), .. } = instance.description else {
+    let Description { name, source: Source::Tree(tree, ..), .. } = instance.description else {
         let loc = Loc { file: "?", line: 0, column: 0, function: "?", caller: None };
         return Err(Box::new(Refusal { message: "this is not a kernel".to_owned(), loc }));
     };
@@ -236,12 +237,11 @@ impl Lowerer<'_> {
     }
 
     /// Runs the user's host code, which `what` names.
-    fn on_host<T>(&self, what: &str, run: fn() -> T) -> Lowered<T> {
+    fn on_host<T>(&self, what: &str, run: impl FnOnce() -> T + UnwindSafe) -> Lowered<T> {
         panic::catch_unwind(run).or_else(|payload| {
+            let cause = panic_text(&*payload);
             self.refuse(format!(
-                "{what} runs on the host, where it panicked: {}. To run it on the device, add `#[device]` to its \
-                 `impl`, and call it as `Type::default()` if that is generic",
-                panic_text(&*payload)
+                "{what} runs on the host, where it panicked ({cause}); run it on the device with `#[device]`"
             ))
         })
     }
@@ -252,8 +252,15 @@ impl Lowerer<'_> {
 
     fn fact(&self, slot: Slot) -> Lowered<Fact> {
         match &self.frame.context.instance.description.source {
-            Source::Tree(_, facts) if (slot as usize) < facts.len() => Ok(facts[slot as usize]),
+            Source::Tree(_, facts, _) if (slot as usize) < facts.len() => Ok(facts[slot as usize]),
             _ => self.wrong_fact(),
+        }
+    }
+
+    fn responders(&self) -> Arc<[Responder]> {
+        match &self.frame.context.instance.description.source {
+            Source::Tree(.., responders) => responders.clone(),
+            _ => Arc::default(),
         }
     }
 
