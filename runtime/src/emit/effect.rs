@@ -97,7 +97,8 @@ impl Emitter<'_> {
         };
         let pointer = self.writable(ptr, ty);
         let args = [pointer.value(), self.number_as(value, ty)];
-        let atomic = if (ty.is_float() && compares) || (ty, op) == (Scalar::F64, Atomic::Exchange) {
+        let is_ours = matches!((ty, op), (Scalar::F32, Atomic::Add) | (Scalar::F64, Atomic::Exchange));
+        let atomic = if is_ours || (ty.is_float() && compares) {
             self.call(Helper::FloatAtomics, &format!("atomic_{name}"), args.clone())
         } else {
             Expr::call(built_in, args.clone())

@@ -82,7 +82,7 @@ macro_rules! updates {
     )*};
 }
 
-/// Adds `value` to `target`. Integers wrap. On an `f32` outside shared memory, subnormal numbers count as zero.
+/// Adds `value` to `target`. Integers wrap.
 #[library]
 pub fn add<T: AtomicAdd>(target: &mut T, value: T) -> T {
     intrinsic!(Intrinsic::Effect(|args, _| Effect::Atomic { op: T::ATOMIC_ADDITION, ptr: args[0], value: args[1] }))

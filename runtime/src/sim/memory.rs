@@ -197,8 +197,7 @@ impl<'a> Memory<'a> {
         assert!(self.block_bytes(threads) <= block.bytes.len(), "the lanes belong to the block");
 
         // The lanes nearly always point into one region, so it is looked up only when the tag changes.
-        let (mut tag, mut base, mut lane_stride, mut limit, mut in_buffer) = (0, std::ptr::null_mut(), 0, 0, 0);
-        let mut global = 0;
+        let (mut tag, mut base, mut lane_stride, mut limit) = (0, std::ptr::null_mut(), 0, 0);
         for_lanes!(lane in lanes => {
             let (pointer, offset) = (pointers[lane], pointers[lane] & MAX_OFFSET);
             if pointer >> OFFSET_BITS != tag {
@@ -206,17 +205,15 @@ impl<'a> Memory<'a> {
                 let extent = *self.extents.get(tag as usize).unwrap_or(&NOWHERE);
                 (base, lane_stride) = self.locate(extent.place, block, warp);
                 limit = if extent.writable || !access.writes() { extent.bytes } else { 0 };
-                in_buffer = matches!(extent.place, Place::Buffer(_)) as u32;
             }
             if offset + bytes > limit || offset & misalignment != 0 {
                 return Err(Violation { lane, access, bytes, offset, region: self.describe(tag as usize) });
             }
             self.addresses[lane] = base.wrapping_add(lane * lane_stride + offset as usize);
-            global |= in_buffer << lane;
         });
         // SAFETY: each lane's bytes lie in its region, which is writable unless this is a load. The region is a view
         // that `bind_buffer` was promised, or part of `self.constants` or `block`, which both stay borrowed.
-        Ok(unsafe { Transfer::new(request, &self.addresses, Lanes(global)) })
+        Ok(unsafe { Transfer::new(request, &self.addresses) })
     }
 
     /// The first of `lanes` whose address on a GPU would not be a multiple of `bytes`, a power of two.

@@ -11,8 +11,6 @@ use crate::ir::{Atomic, Binary, Scalar, eval};
 pub struct Transfer<'a> {
     addresses: &'a [*mut u8; WARP_SIZE],
     lanes: Lanes,
-    /// Those of `lanes` whose address is in a buffer.
-    global: Lanes,
     ty: Scalar,
     count: usize,
     writable: bool,
@@ -45,9 +43,9 @@ impl<'a> Transfer<'a> {
     ///
     /// For `'a`, the address of each of the request's lanes must be valid for reading all of its scalars, and for
     /// writing them unless the request is a load.
-    pub unsafe fn new(request: &Request<'_>, addresses: &'a [*mut u8; WARP_SIZE], global: Lanes) -> Self {
+    pub unsafe fn new(request: &Request<'_>, addresses: &'a [*mut u8; WARP_SIZE]) -> Self {
         let &Request { access, ty, count, lanes, .. } = request;
-        Self { addresses, lanes, global, ty, count, writable: access.writes() }
+        Self { addresses, lanes, ty, count, writable: access.writes() }
     }
 
     /// Reads scalar number `index` of each lane.
@@ -80,7 +78,7 @@ impl<'a> Transfer<'a> {
 
     /// Applies `op` for one lane after another, and gives whether that changed memory.
     pub fn update(&self, op: Atomic, operands: &Row, olds: &mut Row) -> bool {
-        self.modify(olds, |lane, old| combine(op, self.ty, self.global.contains(lane), old, operands[lane]))
+        self.modify(olds, |lane, old| combine(op, self.ty, old, operands[lane]))
     }
 
     /// Compares and swaps for one lane after another, and gives whether that changed memory.
@@ -104,11 +102,9 @@ impl<'a> Transfer<'a> {
 }
 
 /// What an atomic leaves in memory.
-fn combine(op: Atomic, ty: Scalar, global: bool, old: u64, operand: u64) -> u64 {
+fn combine(op: Atomic, ty: Scalar, old: u64, operand: u64) -> u64 {
     let binary = |op, a, b| eval::binary(op, ty, a, b).expect("only division fails");
     match op {
-        // The GPU does this one in its memory system, which knows no subnormals.
-        Atomic::Add if global && ty == Scalar::F32 => flush(binary(Binary::Add, flush(old), flush(operand))),
         Atomic::Add => binary(Binary::Add, old, operand),
         Atomic::AddHalf(format) => format.narrow(format.widen(old as u16) + format.widen(operand as u16)).into(),
         Atomic::Exchange => operand,
@@ -122,11 +118,4 @@ fn combine(op: Atomic, ty: Scalar, global: bool, old: u64, operand: u64) -> u64 
         Atomic::Dec if old == 0 || old > operand => operand,
         Atomic::Dec => old - 1,
     }
-}
-
-/// Replaces a subnormal `f32` with the zero of its sign.
-fn flush(word: u64) -> u64 {
-    const SIGN: u64 = 1 << 31;
-    const EXPONENT: u64 = 0xFF << 23;
-    if word & EXPONENT == 0 { word & SIGN } else { word }
 }

@@ -96,6 +96,21 @@ macro_rules! floats {
 }
 floats!(updates_of_f32: f32, updates_of_f64: f64,);
 
+/// Subnormal numbers, those whose differences are subnormal, and those around 2^-100, where a GPU's own addition takes
+/// over.
+fn tiny_numbers() -> Vec<f32> {
+    let (least, limit) = (f32::MIN_POSITIVE, 2.0f32.powi(-100));
+    let subnormal = [0.0, f32::from_bits(1), least.next_down()];
+    let normal =
+        [least, 1.25 * least, limit / 8.0, limit / 4.0, limit / 2.0, limit.next_down(), limit, limit.next_up()];
+    subnormal.into_iter().chain(normal).flat_map(|x| [x, -x]).collect()
+}
+
+against_model!(f32_additions_keep_subnormal_numbers: f32 = tiny_numbers(), |place, old, v| {
+    0: atomic::add(place, v) => old + v,
+    1: atomic::sub(place, v) => old - v,
+});
+
 #[kernel]
 fn loads_and_stores<T: Number>(items: &mut [T]) {
     let (t, staged, mut local) = (thread_idx().x, shared![T; 4], [T::ZERO; 2]);
@@ -123,20 +138,18 @@ fn loads_and_stores_carry_numbers_of_every_width() -> Result<()> {
 }
 
 #[kernel]
-fn add_tiny(tiny: f32, out: &mut [f32]) {
-    let staged = shared![f32];
-    *staged = 0.0;
-    atomic::add(&mut out[0], tiny);
-    atomic::add(staged, tiny);
-    out[1] = *staged;
+fn add_each(values: &[f32], total: &mut f32) {
+    atomic::add(total, values[global_idx().x]);
 }
 
 #[test]
-fn only_a_global_f32_add_flushes_subnormals() -> Result<()> {
-    let (stream, tiny) = (stream(), f32::MIN_POSITIVE / 4.0);
-    let mut out = stream.zeros(2)?;
-    stream.launch(1, 1, add_tiny(tiny, &mut out))?;
-    assert_eq!(stream.download(&out)?, [0.0, tiny]);
+fn no_subnormal_addend_is_lost_among_many_threads() -> Result<()> {
+    let stream = stream();
+    // The bits of a subnormal number count its steps from zero, so these sums are exact in any order.
+    let values: Vec<_> = (0..1024).map(|i| if i % 4 == 3 { -0.0 } else { f32::from_bits(i % 4) }).collect();
+    let mut total = stream.upload(&[f32::from_bits(5)])?;
+    stream.launch(8, 128, add_each(&stream.upload(&values)?, &mut total))?;
+    assert_eq!(stream.download(&total)?[0].to_bits(), 5 + 256 * 3);
     Ok(())
 }
 

@@ -9,6 +9,13 @@ template <class T, class Change> __device__ T atomic_update(T* p, Change change)
         old = seen;
     }
 }
+// Outside shared memory, the hardware's addition flushes subnormal numbers to zero. That cannot matter to an `x` of 2^-100
+// or more: a subnormal `*p` is rounded away, and the sum is zero or normal. A smaller `x` seldom changes `*p`, and then
+// costs only a load.
+__device__ __forceinline__ float atomic_add(float* p, float x) {
+    if (__isShared(p) || !(fabsf(x) < 0x1p-100f)) return atomicAdd(p, x);
+    return atomic_update(p, [x](float y) { return y + x; });
+}
 __device__ inline float atomic_min(float* p, float x) { return atomic_update(p, [x](float y) { return fminf(y, x); }); }
 __device__ inline float atomic_max(float* p, float x) { return atomic_update(p, [x](float y) { return fmaxf(y, x); }); }
 __device__ inline double atomic_min(double* p, double x) { return atomic_update(p, [x](double y) { return fmin(y, x); }); }

@@ -61,6 +61,7 @@ template <class T> T __shfl_sync(unsigned, T x, unsigned) { return x; }
 #define __shfl_up_sync __shfl_sync
 #define __shfl_down_sync __shfl_sync
 #define __shfl_xor_sync __shfl_sync
+inline bool __isShared(const void*) { return false; }
 inline bool __isLocal(const void*) { return false; }
 template <class T> T atomicAdd(T* p, T x) { T old = *p; *p = old + x; return old; }
 inline int atomicAdd(int* p, int x) { return atomicAdd((unsigned*)p, (unsigned)x); }

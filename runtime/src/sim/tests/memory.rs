@@ -128,26 +128,3 @@ fn shared_memory_is_neither_zeroed_nor_inherited() {
     assert_eq!(fault.kind(), crate::FaultKind::UninitializedRead);
     assert!(fault.to_string().contains("block (1, 0, 0)"), "{fault}");
 }
-
-#[test]
-fn only_global_f32_atomics_flush_subnormals() {
-    let add = |old: f32, value: f32| {
-        let mut k = Draft::new();
-        let (out, tile) = (k.buffer(F32, true), k.shared(F32, 1));
-        let (old_bits, value) = (k.get(out, n(0)), Operand::Const(Const { ty: F32, word: value.to_bits().into() }));
-        k.put(tile, n(0), old_bits);
-        k.fetch_add(tile, n(0), value);
-        let (returned, in_shared) = (k.fetch_add(out, n(0), value), k.get(tile, n(0)));
-        k.put(out, n(1), in_shared);
-        k.put(out, n(2), returned);
-        let mut out = [old; 3];
-        k.run(1, 1, &[view(&mut out)]).unwrap();
-        out.map(f32::to_bits)
-    };
-    let (least, tiny) = (f32::MIN_POSITIVE, f32::MIN_POSITIVE / 4.0);
-    for (old, value, global) in
-        [(tiny, least, least), (least, tiny, least), (least, -1.25 * least, -0.0), (1.0, 2.0, 3.0)]
-    {
-        assert_eq!(add(old, value), [global, old + value, old].map(f32::to_bits));
-    }
-}
