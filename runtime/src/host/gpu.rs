@@ -10,6 +10,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use super::backend::{Backend, Job, Memory, Move, Recorded, Region, Slots, Step, Word};
+use super::gpu_streams::Streams;
 use super::kernels::Lowered;
 use super::memo::Memo;
 use super::multiprocessor::Footprint;
@@ -67,6 +68,7 @@ pub struct Graph {
 }
 
 pub struct Queue {
+    /// Other queues may use it too.
     pub stream: Arc<cuda::Stream>,
     /// The address of the log that was opened last.
     log: AtomicU64,
@@ -99,13 +101,14 @@ pub struct Gpu {
     context: &'static cuda::Context,
     /// Reads fault records and logs without waiting for the work queued behind them.
     reader: cuda::Stream,
+    streams: Streams,
 }
 
 impl Gpu {
     pub fn open(index: usize) -> Result<Self> {
         static CONTEXTS: LazyLock<Memo<usize, cuda::Context>> = LazyLock::new(Memo::default);
         let context = CONTEXTS.get(index, || cuda::Context::open(index))?;
-        Ok(Self { index, context, reader: cuda::Stream::new(context)? })
+        Ok(Self { index, context, reader: cuda::Stream::new(context)?, streams: Streams::default() })
     }
 
     pub fn info(&self) -> DeviceInfo {
@@ -161,7 +164,7 @@ impl Backend for Gpu {
     const STAGING_RUNS: bool = false;
 
     fn new_queue(&self) -> Result<Queue> {
-        Ok(Queue { stream: Arc::new(cuda::Stream::new(self.context)?), log: AtomicU64::new(0) })
+        Ok(Queue { stream: self.streams.next(self.context)?, log: AtomicU64::new(0) })
     }
 
     fn synchronize(&self, queue: &Queue) -> Result<()> {

@@ -17,6 +17,7 @@ mod export;
 mod globals;
 mod gpu;
 mod gpu_log;
+mod gpu_streams;
 mod graph;
 mod guard;
 mod host_buffer;

@@ -11,6 +11,7 @@ use warpsmith::prelude::*;
 
 use super::advice::a_fork_is_blamed;
 use super::contexts::assert_the_context_is_kept;
+use super::streams::chain;
 use super::waiting::each_wait;
 use super::{GIB, MIB, Outcome};
 
@@ -77,6 +78,37 @@ fn a_long_wait_leaves_the_core_free() -> Outcome {
             assert!(run < waited / 2.0, "{kind}");
         },
     )
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn ten_times_the_streams_take_at_most_fifteen_times_the_memory() -> Outcome {
+    unsafe extern "C" {
+        safe fn malloc_trim(pad: usize) -> i32;
+    }
+    fn resident_kib() -> usize {
+        let status = fs::read_to_string("/proc/self/status").unwrap();
+        status.split_whitespace().skip_while(|&word| word != "VmRSS:").nth(1).unwrap().parse().unwrap()
+    }
+    let _turn = turn();
+    // Each device lives to the end, so that the next cannot reuse what the driver took for it.
+    let (mut live, mut taken) = (Vec::new(), Vec::new());
+    for count in [1, 500, 5000] {
+        let device = Device::cuda(0)?;
+        let mut x = device.default_stream().zeros(1)?;
+        // Otherwise what the compiler freed would be reused unseen.
+        malloc_trim(0);
+        let (before, began) = (resident_kib(), Instant::now());
+        live.push(chain(&device, &mut x, count)?);
+        let queued = resident_kib();
+        device.synchronize()?;
+        let (time, kib) = (began.elapsed(), queued.max(resident_kib()).saturating_sub(before));
+        println!("{count} streams: {time:.1?}, {kib} KiB");
+        assert_eq!(device.default_stream().download(&x)?, [count as u32]);
+        taken.push(kib);
+    }
+    assert!(taken[2] <= 15 * taken[1], "{taken:?} KiB");
+    Ok(())
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod gpu;
 mod loading;
 mod memory;
 mod mock;
+mod streams;
 mod waiting;
 
 use warpsmith::prelude::*;

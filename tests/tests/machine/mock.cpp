@@ -110,7 +110,7 @@ int cuCtxPopCurrent_v2(Handle* context) { *context = current(); depth -= depth >
 int cuCtxSetCurrent(Handle context) { depth -= depth > 0; return context ? cuCtxPushCurrent_v2(context) : 0; }
 int cuCtxSynchronize() { return synchronize(0); }
 
-int cuStreamCreate(Handle* stream, unsigned) { return create(stream); }
+int cuStreamCreate(Handle* stream, unsigned) { knobs["streams"]++; return create(stream); }
 int cuStreamGetCtx(Handle stream, Handle* context) { *context = stream ? stream % SERIAL : current(); return 0; }
 int cuStreamIsCapturing(Handle, int* status) { *status = 0; return 0; }
 int cuStreamQuery(Handle stream) { return query(stream); }
