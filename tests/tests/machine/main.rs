@@ -15,7 +15,7 @@ mod waiting;
 
 use warpsmith::prelude::*;
 
-type Outcome = Result<(), Box<dyn std::error::Error>>;
+type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
 const MIB: usize = 1 << 20;
 const GIB: usize = 1 << 30;

@@ -40,8 +40,14 @@ pub fn on_mock(test: impl Fn() -> Outcome) -> Outcome {
 
 /// Runs `test` for each case, in a new process with the case's folders as its library path.
 pub fn on_each<T: Copy>(cases: &[(&[&str], T)], test: impl Fn(T) -> Outcome) -> Outcome {
+    reports(cases, test).map(drop)
+}
+
+/// As [`on_each`], and gives what each process printed. Inside one of them, that is nothing.
+pub fn reports<T: Copy>(cases: &[(&[&str], T)], test: impl Fn(T) -> Outcome) -> Outcome<Vec<String>> {
+    let mut reports = Vec::new();
     if let Ok(case) = env::var(CASE) {
-        return test(cases[case.parse::<usize>()?].1);
+        return test(cases[case.parse::<usize>()?].1).map(|()| reports);
     }
     for (case, (folders, _)) in cases.iter().enumerate() {
         let output = Command::new(env::current_exe()?)
@@ -54,8 +60,9 @@ pub fn on_each<T: Copy>(cases: &[(&[&str], T)], test: impl Fn(T) -> Outcome) -> 
             .output()?;
         let report = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
         assert!(output.status.success() && report.contains(" 1 passed"), "case {case}, on {folders:?}:\n{report}");
+        reports.push(report.into_owned());
     }
-    Ok(())
+    Ok(reports)
 }
 
 fn knob(name: &CStr) -> *mut usize {

@@ -1,8 +1,10 @@
-//! A long wait sleeps.
+//! A long wait sleeps, and an exit gives up on one.
+
+use std::mem;
 
 use warpsmith::prelude::*;
 
-use super::mock::{get, on_mock, set};
+use super::mock::{get, on_mock, reports, set};
 use super::{MIB, Outcome, touch};
 
 /// Makes each kind of wait behind a call of `launch`, and then calls `check` with the kind's name.
@@ -40,4 +42,25 @@ fn neither_we_nor_the_driver_spin_for_long() -> Outcome {
             },
         )
     })
+}
+
+#[test]
+#[ignore = "needs g++"]
+fn an_exit_waits_for_a_kernel_that_may_fault_but_not_for_ever() -> Outcome {
+    #[kernel]
+    fn chase(x: &mut [u32]) {
+        x[x[0] as usize] = 1;
+    }
+    let reports = reports(&[(&["driver"], 100), (&["driver"], 60_000)], |milliseconds| {
+        set(c"kernel milliseconds", milliseconds);
+        let stream = Device::auto()?.default_stream();
+        let mut x = stream.zeros(1)?;
+        stream.launch(1, 1, chase(&mut x))?;
+        mem::forget((x, stream));
+        Ok(())
+    })?;
+    for (report, gives_up) in reports.iter().zip([false, true]) {
+        assert_eq!(report.contains("exiting before a device's launches were checked"), gives_up, "{report}");
+    }
+    Ok(())
 }

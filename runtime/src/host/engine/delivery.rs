@@ -1,9 +1,8 @@
-//! Reading fault records, and handing their faults to waits and reads, or at the very end to stderr.
+//! Reading fault records, and handing their faults to waits and reads.
 //!
 //! Reading a record waits for the device and runs users' formatting code, so it happens outside the engine's lock. Two
 //! threads may then read the same record, and the first to come back enters it.
 
-use std::io::{self, Write};
 use std::sync::Arc;
 
 use super::Ordered;
@@ -74,16 +73,5 @@ impl<B: Backend> Ordered<B> {
         sample.unchecked().try_for_each(|mark| self.check(mark))?;
         let _state = lock(&self.state);
         fail_with(sample.take_fault())
-    }
-
-    /// Waits for all that may fault, and prints the faults that no thread has had.
-    pub(super) fn print_unseen_faults(&self) {
-        // A failure means that the device is lost, and with it the records that had not been read.
-        let _ = self.check_all(Ticket::MAX);
-        let faults = lock(&self.state).ledger.take_unseen();
-        for fault in faults {
-            // `eprintln!` would panic on a closed pipe, and a test that passes would hide it.
-            let _ = io::stderr().write_all(format!("warpsmith: nothing waited for this fault: {fault}\n").as_bytes());
-        }
     }
 }

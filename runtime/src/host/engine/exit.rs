@@ -1,14 +1,24 @@
 //! Showing the output and the faults of devices that are still alive when the process exits.
 
 use std::ffi::c_int;
-use std::mem;
-use std::sync::{Mutex, Weak};
+use std::io::{self, Write};
+use std::sync::{Arc, Mutex, Weak};
+use std::time::{Duration, Instant};
+use std::{mem, thread};
 
+use crate::Fault;
 use crate::host::lock;
+use crate::lean::Gather;
+
+/// How long an exit waits for launches that may fault. A program may be exiting because one of them hangs.
+const PATIENCE: Duration = Duration::from_secs(5);
 
 pub trait Flush: Send + Sync {
-    /// Waits for all that prints or may fault, and shows what no wait has.
-    fn flush(&self);
+    /// Waits for all that prints, and shows the output that no wait has.
+    fn show_output(&self);
+
+    /// Waits for all that may fault, and takes the faults that no thread has had.
+    fn take_unseen_faults(&self) -> Vec<Fault>;
 }
 
 static WATCHED: Mutex<Vec<Weak<dyn Flush>>> = Mutex::new(Vec::new());
@@ -28,6 +38,30 @@ pub fn watch(engine: Weak<dyn Flush>) {
 }
 
 extern "C" fn flush_all() {
-    let watched = mem::take(&mut *lock(&WATCHED));
-    watched.iter().filter_map(Weak::upgrade).for_each(|engine| engine.flush());
+    let engines = mem::take(&mut *lock(&WATCHED)).iter().filter_map(Weak::upgrade).gather();
+    engines.iter().for_each(|engine| engine.show_output());
+    // Each wait gets a thread that can be left behind, since even the engine's lock may be held up by a kernel.
+    let search = |engine: &Arc<dyn Flush>| {
+        let engine = Arc::clone(engine);
+        thread::Builder::new().spawn(move || engine.take_unseen_faults()).ok()
+    };
+    let (searches, began) = (engines.iter().map(search).gather(), Instant::now());
+    for search in searches {
+        while search.as_ref().is_some_and(|search| !search.is_finished()) && began.elapsed() < PATIENCE {
+            thread::sleep(Duration::from_micros(200));
+        }
+        match search.filter(|search| search.is_finished()).and_then(|search| search.join().ok()) {
+            Some(faults) => print_unseen(&faults),
+            None => warn("exiting before a device's launches were checked for faults; synchronize it first"),
+        }
+    }
+}
+
+pub fn print_unseen(faults: &[Fault]) {
+    faults.iter().for_each(|fault| warn(&format!("nothing waited for this fault: {fault}")));
+}
+
+fn warn(text: &str) {
+    // `eprintln!` would panic on a closed pipe, and a test that passes would hide it.
+    let _ = io::stderr().write_all(format!("warpsmith: {text}\n").as_bytes());
 }

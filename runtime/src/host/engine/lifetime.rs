@@ -7,7 +7,7 @@ use std::mem;
 use std::sync::Arc;
 
 use super::Ordered;
-use super::exit::Flush;
+use super::exit::{Flush, print_unseen};
 use crate::host::backend::{Backend, Memory, Region};
 use crate::host::lock;
 use crate::host::order::{AllocationId, Lane};
@@ -106,7 +106,8 @@ impl<B: Backend> Ordered<B> {
 
 impl<B: Backend> Drop for Ordered<B> {
     fn drop(&mut self) {
-        self.flush();
+        self.show_output();
+        print_unseen(&self.take_unseen_faults());
         // A failure means that the device is lost, and leaks the memory.
         let _ = self.sweep();
     }

@@ -1,6 +1,7 @@
 //! The one implementation of [`Engine`].
 
 use std::any::Any;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, Once, Weak};
 use std::time::Duration;
 
@@ -9,11 +10,11 @@ use super::delivery::fail_with;
 use super::exit::{self, Flush};
 use super::state::{State, Work};
 use super::{Engine, Fetched, Instance, Point};
-use crate::Result;
 use crate::host::backend::{Backend, Job, Memory, Move, Region, Step};
 use crate::host::lock;
-use crate::host::order::{Access, AllocationId, Lane, Mark};
+use crate::host::order::{Access, AllocationId, Lane, Mark, Ticket};
 use crate::lean::{Each, Gather};
+use crate::{Fault, Result};
 
 /// How many closed lanes are looked at before a new one is made.
 const REUSE_ATTEMPTS: usize = 4;
@@ -23,6 +24,8 @@ pub struct Ordered<B: Backend> {
     /// Wakes the replays that wait for a call to let go of its memory.
     pub(super) call_ended: Condvar,
     pub(super) backend: B,
+    /// Whether anything that prints was ever issued. An exit reads this without the lock.
+    pub(super) prints: AtomicBool,
     watched: Once,
     this: Weak<Self>,
 }
@@ -30,7 +33,14 @@ pub struct Ordered<B: Backend> {
 impl<B: Backend> Ordered<B> {
     pub fn new(backend: B) -> Result<Arc<Self>> {
         let (state, call_ended, watched) = (Mutex::new(State::new(&backend)?), Condvar::new(), Once::new());
-        Ok(Arc::new_cyclic(|this| Self { state, call_ended, backend, watched, this: this.clone() }))
+        Ok(Arc::new_cyclic(|this| Self {
+            state,
+            call_ended,
+            backend,
+            prints: false.into(),
+            watched,
+            this: this.clone(),
+        }))
     }
 
     /// Hands this to the exit handler, the first time that something prints or may fault.
@@ -101,9 +111,16 @@ impl<B: Backend> Ordered<B> {
 }
 
 impl<B: Backend> Flush for Ordered<B> {
-    fn flush(&self) {
-        self.show_everything();
-        self.print_unseen_faults();
+    fn show_output(&self) {
+        if self.prints.load(Ordering::Relaxed) {
+            self.show_everything();
+        }
+    }
+
+    fn take_unseen_faults(&self) -> Vec<Fault> {
+        // A failure means that the device is lost, and with it the records that had not been read.
+        let _ = self.check_all(Ticket::MAX);
+        lock(&self.state).ledger.take_unseen()
     }
 }
 

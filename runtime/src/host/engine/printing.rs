@@ -6,6 +6,7 @@
 use std::fmt;
 use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::Ordering;
 
 use super::Ordered;
 use super::logs::Output;
@@ -21,6 +22,7 @@ impl<B: Backend> Ordered<B> {
     /// Comes just before an operation that prints is issued on `lane`.
     #[cold]
     pub(super) fn expect_output(&self, state: &mut State<B>, lane: Lane) -> Result<()> {
+        self.prints.store(true, Ordering::Relaxed);
         self.watch_exit();
         let (queue, ticket) = (state.queue(lane).clone(), state.order.lanes.newest() + 1);
         state.logs.expect(&self.backend, lane, &queue, ticket)
