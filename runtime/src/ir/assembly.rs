@@ -9,7 +9,7 @@ pub struct Assembly {
     pub outputs: Vec<Scalar>,
     /// That of the function.
     pub loc: Loc,
-    /// That of the function's body, which is all that is known of what the text does.
+    /// That of the function's body, which stands for the text.
     pub synchronisation: Synchronisation,
 }
 
@@ -32,7 +32,7 @@ impl Synchronisation {
                 Barrier | BarrierCount(_) | WarpSync => (true, true),
                 Ballot(_) | Shuffle { .. } | MatchAny(_) | WarpReduce(..) => (true, false),
                 Fence(_) => (false, true),
-                Ptx { assembly, .. } => (assembly.synchronisation.waits, assembly.synchronisation.orders_memory),
+                Ptx { assembly, .. } => (assembly.waits(), assembly.synchronisation.orders_memory),
                 _ => return,
             };
             all = Self { waits: all.waits || waits, orders_memory: all.orders_memory || orders_memory };
@@ -50,6 +50,15 @@ pub enum Piece {
 }
 
 impl Assembly {
+    /// Whether it may wait for other threads. A body can leave that out, so the text is searched too. Every
+    /// instruction that waits is a `bar` or a `barrier`, or has the qualifier `.sync`.
+    fn waits(&self) -> bool {
+        let is_wait = |word: &str| word.starts_with("bar.") || word.starts_with("barrier.") || word.contains(".sync");
+        let has_wait = |text: &str| text.split(|c: char| !c.is_ascii_alphanumeric() && c != '.').any(is_wait);
+        self.synchronisation.waits
+            || self.pieces.iter().any(|piece| matches!(piece, Piece::Text(text) if has_wait(text)))
+    }
+
     /// Whether each operand that the text names is among those of a call with this many inputs.
     pub fn suits(&self, inputs: usize) -> bool {
         self.pieces.iter().all(|piece| match *piece {

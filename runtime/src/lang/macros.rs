@@ -62,8 +62,8 @@ pub use warpsmith_macros::kernel;
 /// also be a reference to a number or to an array of numbers, which is a generic address.
 ///
 /// The text must run to its end, change no parameter's register, and reach only the memory that it is lent. It may order
-/// memory only if the function takes a reference or returns nothing. Text that does not compile gives
-/// [`Error::InvalidPtx`](crate::Error::InvalidPtx).
+/// memory only if the body does too, or the function takes a reference or returns nothing. Text that does not compile
+/// gives [`Error::InvalidPtx`](crate::Error::InvalidPtx).
 ///
 /// ```
 /// use warpsmith::prelude::*;

@@ -340,6 +340,33 @@ same_control_flow! {
     }
 }
 
+#[test]
+fn text_that_waits_is_guarded_even_if_its_body_does_not() -> Result<()> {
+    macro_rules! exits {
+        ($text:literal) => {{
+            #[device(ptx = $text)]
+            unsafe fn by_ptx(x: u32) -> u32 {
+                x
+            }
+
+            #[kernel]
+            fn uneven(out: &mut [u32]) {
+                let t = thread_idx().x;
+                if out[t] != 7 {
+                    // SAFETY: it is never launched.
+                    out[t] = unsafe { by_ptx(out[t]) };
+                }
+            }
+            uneven(&mut stream().zeros(64)?).plan(1, 64)?.cuda_source().contains("ws::exit_thread()")
+        }};
+    }
+    assert!(exits!("mov.b32 {return}, {x};bar.red.popc.u32 {return}, 0, 1;"));
+    assert!(exits!("barrier.red.popc.u32 {return}, 0, 1;"));
+    assert!(exits!("shfl.sync.idx.b32 {return}, {x}, 0, 31, -1;"));
+    assert!(!exits!("membar.gl; mov.b32 {return}, {x};"));
+    Ok(())
+}
+
 mod gpu {
     use super::*;
 
