@@ -28,11 +28,12 @@ impl Drop for Lease {
 /// A queue of work on a device, which runs in order. Clones are the same stream.
 ///
 /// Work on different streams may overlap, except that two operations on overlapping memory, one of them writing, always
-/// run in the order they were issued. Dropping a stream or a buffer neither waits for nor disturbs queued work.
+/// run in the order they were issued. Dropping a stream or a buffer never disturbs queued work, and waits for it only
+/// if that drops the device too.
 ///
 /// A fault in a kernel comes back from a wait on its stream, and to each thread from a read of memory that it has
-/// reached, even through copies and other kernels. One that no thread gets is printed to stderr when the
-/// device is dropped or the process exits.
+/// reached, even through copies and other kernels. One that no thread gets is printed to stderr when the device is
+/// dropped or the process exits.
 ///
 /// ```
 /// # use warpsmith::prelude::*;

@@ -27,7 +27,7 @@ const PER_THREAD: usize = 2;
 /// before all that it is given afterwards. The same goes for the stream that each slice was made on, so this holds with
 /// cudarc's event tracking on or off, and a slice may be dropped at once. The host does not wait.
 ///
-/// A fault in a kernel comes back from a later wait on `stream`, never from cudarc.
+/// A fault in a kernel comes back from a later wait on the stream that ran it, never from cudarc.
 ///
 /// ```no_run
 /// use warpsmith::interop::{self, cudarc::driver::CudaContext};
