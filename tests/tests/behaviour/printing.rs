@@ -2,7 +2,7 @@
 
 use std::io::{self, Read, Write};
 use std::process::{self, Command, Stdio};
-use std::{env, mem, thread};
+use std::{env, fmt, mem, thread};
 
 use warpsmith::Result;
 use warpsmith::prelude::*;
@@ -223,15 +223,27 @@ fn a_full_log_counts_its_lost_lines_and_is_emptied_by_a_wait() {
 
 #[test]
 fn a_line_that_cannot_be_formatted_loses_no_other() {
+    #[derive(Clone, Copy, DeviceType)]
+    struct Odd(usize);
+
+    impl fmt::Display for Odd {
+        fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            assert!(self.0 % 2 == 1, "even");
+            self.0.fmt(f)
+        }
+    }
+
     #[kernel]
     fn padded(width: usize) {
-        println!("{:width$}", 1);
+        print!("{:width$}", Odd(width));
     }
     let output = output_of(|| {
         let stream = stream();
-        [2, 1 << 20, 3].into_iter().try_for_each(|width| stream.launch(1, 1, padded(width)))
+        [1, 2, 65_537, 3].into_iter().try_for_each(|width| stream.launch(1, 1, padded(width)))?;
+        assert!(stream.synchronize().unwrap_err().to_string().contains("but this is 65537"));
+        Ok(())
     });
-    assert!(output.starts_with(" 1\nwarpsmith: formatting the line at ") && output.ends_with(" panicked\n  1\n"));
+    assert_eq!(output, "1(formatting this message panicked: even)  3");
 }
 
 #[test]

@@ -5,7 +5,6 @@
 
 use std::fmt;
 use std::io::{self, Write};
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::Ordering;
 
 use super::Ordered;
@@ -62,12 +61,7 @@ fn text(outputs: &[Output]) -> String {
             Output::Line { kernel, site, ref values } => {
                 latest = latest.filter(|latest| latest.number == kernel).or_else(|| Lowered::numbered(kernel));
                 let kernel = latest.expect("a tag names a kernel that was lowered").ir();
-                let site = &kernel[site];
-                // A `Display` that panics, or too great a width, must not take the other lines with it.
-                match panic::catch_unwind(AssertUnwindSafe(|| (site.render)(values))) {
-                    Ok(line) => text += &line,
-                    Err(_) => note(&mut text, &format!("formatting the line at {} panicked", kernel[site.loc])),
-                }
+                text += &(kernel[site].render)(values);
             }
             Output::Lost(count) => {
                 let lines = if count == 1 { "line was" } else { "lines were" };
