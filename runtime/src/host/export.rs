@@ -230,7 +230,7 @@ impl Export {
         if (0..3).any(|axis| fault.thread.thread[axis] >= self.block[axis]) {
             return Err(refuse(format!("it has no {}", fault.thread)));
         }
-        // A message runs the user's `Display`, on values that no kernel may ever have held.
+        // These may be values that no kernel could have held, which the messages of our own checks do not expect.
         let describe = AssertUnwindSafe(|| Fault::at_site(self.kernel, fault.site, fault.thread, fault.words));
         panic::catch_unwind(describe).map(Some).map_err(|_| refuse("formatting their values panicked".to_owned()))
     }

@@ -160,7 +160,8 @@ fn garbage_is_an_error_or_a_fault_and_never_a_panic() -> Result<()> {
     refused(&vec![0; export.fault_record_bytes() + 1], "a record has");
     refused(&record(&export, [1, 9999, 0, 0, 0, 0, 0, 0], 0), "no site 9999");
     refused(&record(&export, [1, assertion, 0, 0, 0, 32, 0, 0], 0), "thread (32, 0, 0)");
-    refused(&record(&export, [1, assertion, 0, 0, 0, 0, 0, 0], 0xff), "panicked");
+    let fault = export.fault(&record(&export, [1, assertion, 0, 0, 0, 0, 0, 0], 0xff))?.unwrap();
+    assert!(fault.to_string().ends_with("(formatting this message panicked: a digit)"), "{fault}");
 
     let mut rng = fastrand::Rng::with_seed(9);
     for site in export.fault_sites().iter().filter(|site| site.number != assertion).cycle().take(200) {
