@@ -7,7 +7,7 @@ use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Fields, Member, Type, Visibility, parse_quote};
 
 use crate::rivals::{Method, Subject};
-use crate::{siblings, twin};
+use crate::{names, siblings, twin};
 
 /// A struct, or one variant of an enum.
 struct Shape<'a> {
@@ -175,8 +175,10 @@ fn declaration(input: &DeriveInput) -> TokenStream {
             if count(&["crate", "$crate"]) > 0 { quote!(Depth(#len)) } else { quote!(Up(#levels)) }
         }
     });
-    let derives_clone = siblings::derives("Clone");
+    let is_stds = siblings::derived("Clone").map(|path| names::same_item(&path, &quote!(::core::clone::Clone)));
+    let derives_clone = is_stds.is_some();
     quote! {{
+        #is_stds
         use __p::HostDefault as _;
         let visibilities = &[#(__p::Visibility::#visibilities),*];
         let declaration = __p::Declaration::of::<Self>(::core::module_path!(), visibilities, #derives_clone, Self::__DEVICE_DEFAULT);

@@ -9,7 +9,7 @@ use syn::{Attribute, Block, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, Path, S
 use crate::errors::Errors;
 use crate::rivals::{self, Method, Subject};
 use crate::twin::{self, Membership, Origin, Owner};
-use crate::{body, bounds, names, operators, plain};
+use crate::{body, bounds, names, operators, plain, signature};
 
 pub fn expand(item: Item, origin: Origin, errors: &mut Errors) -> TokenStream {
     match item {
@@ -50,9 +50,9 @@ fn split(
         }
         plain::strip(body);
     }
-    let conditions = attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
+    let conditions = signature::conditions(attrs);
     let quiet = twin::quiet();
-    (quote!(#(#conditions)* #[doc(hidden)] #quiet), twin)
+    (quote!(#conditions #[doc(hidden)] #quiet), twin)
 }
 
 /// A statement that uses each parameter, so that an intrinsic's documented signature needs no underscores.

@@ -12,6 +12,7 @@ use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Generics, ImplItem, ItemImpl, ItemTrait, Lifetime, Path, Signature, TraitItem, Type, parse_quote};
 
+use crate::signature::conditions;
 use crate::{bounds, twin};
 
 /// A method that takes `self`. Any other is called by a path, which rustc resolves for us.
@@ -45,10 +46,6 @@ impl Method {
         let generics = is_generic.then(|| quote!(<T>));
         quote!(#conditions fn #name #generics (self) {})
     }
-}
-
-fn conditions(attrs: &[syn::Attribute]) -> TokenStream {
-    attrs.iter().filter(|attr| attr.path().is_ident("cfg")).map(ToTokens::to_token_stream).collect()
 }
 
 /// Whether the method can be named only with arguments or under bounds of its own.

@@ -11,14 +11,15 @@ use proc_macro2::Span;
 /// How far from `DeviceType` its item's other attributes are looked for.
 const MAX_LINES: usize = 300;
 
-/// Whether the item that `DeviceType` is being derived for also derives `name`.
-pub fn derives(name: &str) -> bool {
+/// The path by which the item that `DeviceType` is being derived for also derives `name`, if it does.
+pub fn derived(name: &str) -> Option<syn::Path> {
     let own = Span::call_site();
-    let Some(text) = own.local_file().and_then(|file| fs::read_to_string(file).ok()) else { return false };
-    derived_around(&text, own.start().line, own.start().column).iter().any(|derived| derived == name)
+    let text = fs::read_to_string(own.local_file()?).ok()?;
+    let paths = derived_around(&text, own.start().line, own.start().column);
+    syn::parse_str(paths.iter().find(|path| path.rsplit("::").next() == Some(name))?).ok()
 }
 
-/// The last names of the paths in the derive list at this position, and in the unconditional ones next to it.
+/// The paths in the derive list at this position, and in the unconditional ones next to it.
 fn derived_around(text: &str, line: usize, column: usize) -> Vec<String> {
     let (mut before, mut after) = (String::new(), String::new());
     for (number, code) in (1..).zip(text.lines()).skip(line.saturating_sub(MAX_LINES)).take(2 * MAX_LINES) {
@@ -49,8 +50,7 @@ fn derived_around(text: &str, line: usize, column: usize) -> Vec<String> {
 
     let lists = attributes.iter().filter_map(|attribute| attribute.strip_prefix("derive(")?.strip_suffix(')'));
     let lists = lists.filter(|list| list.chars().all(|c| c.is_alphanumeric() || "_:,".contains(c)));
-    let paths = lists.flat_map(|list| list.split(','));
-    paths.filter_map(|path| path.rsplit("::").next()).map(str::to_owned).collect()
+    lists.flat_map(|list| list.split(',')).map(str::to_owned).collect()
 }
 
 /// Whether `inside` can be all that is between one pair of square brackets.
@@ -68,7 +68,7 @@ mod tests {
     fn derives_clone(text: &str) -> bool {
         let (before, _) = text.split_once("DeviceType").unwrap();
         let (line, column) = (before.split('\n').count(), before.rsplit('\n').next().unwrap().chars().count());
-        super::derived_around(text, line, column).contains(&"Clone".to_owned())
+        super::derived_around(text, line, column).iter().any(|path| path.ends_with("Clone"))
     }
 
     #[test]

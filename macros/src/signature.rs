@@ -70,3 +70,13 @@ pub fn generic_arguments(generics: &Generics) -> TokenStream {
     });
     quote!(::<#(#arguments),*>)
 }
+
+/// The attributes that decide whether an item exists, for what is generated beside it.
+pub fn conditions(attrs: &[syn::Attribute]) -> TokenStream {
+    let is_condition = |attr: &&syn::Attribute| {
+        let has_cfg = || crate::bounds::mentions(&attr.meta, &["cfg".to_owned()]);
+        attr.path().is_ident("cfg") || (attr.path().is_ident("cfg_attr") && has_cfg())
+    };
+    let conditions = attrs.iter().filter(is_condition);
+    quote!(#(#conditions)*)
+}

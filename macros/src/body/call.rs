@@ -8,6 +8,7 @@ use syn::{Expr, ExprCall, ExprClosure, ExprMethodCall, ExprPath, Pat, PathArgume
 use super::decoys::Decoys;
 use super::host_method::Called;
 use super::operator::bare;
+use super::pattern::Fields;
 use super::{Pair, Slot, Translator, habits, is_capitalised, is_primitive, optional};
 use crate::barriers::CallId;
 use crate::twin::hidden;
@@ -41,7 +42,7 @@ impl Translator<'_> {
         }
         if path.path.segments.last().is_some_and(|last| is_capitalised(&last.ident)) {
             let fields = trees.into_iter().enumerate().map(|(index, tree)| (index.to_string(), tree)).collect();
-            return self.construct(quote!(#path #args), span, Some((&path.path, quote!(#path(..)))), fields, None);
+            return self.construct(quote!(#path #args), span, Some((&path.path, Fields::Unnamed)), fields, None);
         }
         let twin = twin_path(path, Some(call.args.len()), span, &mut self.called);
         let (Slot { name, number }, twin) = match self.is_users {
@@ -104,7 +105,7 @@ impl Translator<'_> {
     ) -> (Slot, TokenStream) {
         let (name, span) = (self.slots.declare(method.span()), hidden(method.span()));
         let receiver_type = Ident::new("receiver", span);
-        let mut checks = self.decoys.confirm(method, arity, &receiver_type, &name);
+        let mut checks = self.decoys.confirm(method, arity, &receiver_type, &Ident::new("twin", span));
         let mut sees_operator = quote!(false);
         if operators::operator_arity(&method.to_string()) == Some(arity) {
             let (reached, trial) = (self.slots.declare(span), Decoys::try_operator(method, arity));

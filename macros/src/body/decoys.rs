@@ -15,7 +15,7 @@ use crate::twin::hidden;
 pub(super) struct Decoys(BTreeMap<usize, BTreeMap<String, Ident>>);
 
 impl Decoys {
-    /// Statements for a call of `method`, whose receiver and twin have their types in these slots.
+    /// Statements for a call of `method`, whose receiver has its type in the slot `receiver`, and whose twin gave `twin`.
     pub(super) fn confirm(&mut self, method: &Ident, arity: usize, receiver: &Ident, twin: &Ident) -> TokenStream {
         self.0
             .entry(arity)
@@ -23,7 +23,7 @@ impl Decoys {
             .insert(syn::ext::IdentExt::unraw(method).to_string(), relocated(method, Span::mixed_site()));
         let (module, call) = (module(arity), call(method, arity));
         quote_spanned! {hidden(method.span())=>
-            let route = __l::walk(#module::Absent, #receiver, #twin).follow_at_most_three_references();
+            let route = __l::walk(#module::Absent, #receiver, &#twin).follow_at_most_three_references();
             {
                 use #module::AddTheDeviceAttributeToTheOtherCandidate as _;
                 __l::unhidden(route.0.#call);

@@ -6,7 +6,7 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Expr, ExprCast, ExprPath, ExprRange, ExprStruct, Lit, RangeLimits, UnOp};
 
-use super::pattern::named;
+use super::pattern::{Fields, named};
 use super::{Pair, Slot, Translator, habits, is_capitalised, member_name, optional, slots, unzip};
 use crate::signature;
 use crate::twin::hidden;
@@ -179,7 +179,7 @@ impl Translator<'_> {
         let base_probe = base_probe.into_iter();
         let probe = quote!(#path { #(#members: #probes,)* #(..#base_probe)* });
         let fields = members.into_iter().map(member_name).zip(trees).collect();
-        self.construct(probe, path.span(), Some((&path.path, quote!(#path { .. }))), fields, base_tree)
+        self.construct(probe, path.span(), Some((&path.path, Fields::Named)), fields, base_tree)
     }
 
     fn range(&mut self, range: &ExprRange) -> Pair {
@@ -196,19 +196,19 @@ impl Translator<'_> {
         self.construct(quote!(#start #limits #end), span, None, fields, None)
     }
 
-    /// `constructor` is the path that was written, if any, and a pattern for all that it can make.
+    /// `constructor` is the path that was written, if any.
     pub(super) fn construct(
         &mut self,
         probe: TokenStream,
         span: Span,
-        constructor: Option<(&syn::Path, TokenStream)>,
+        constructor: Option<(&syn::Path, Fields)>,
         fields: Vec<(String, TokenStream)>,
         base: Option<TokenStream>,
     ) -> Pair {
         let slot = self.slot(quote!(ty), span);
         // Only a constructor is valid in a pattern, so a function with a capital letter is an error.
         let variant = match constructor {
-            Some((path, pattern)) if self.asks_about(path) => self.resolved(&slot, pattern),
+            Some((path, form)) if self.asks_about(path) => self.resolved(&slot, path, form),
             Some((path, _)) => named(path),
             None => quote!(Path::Named("")),
         };

@@ -25,6 +25,14 @@ pub enum Position {
     Declaration,
 }
 
+/// How the fields of a struct or variant are written.
+#[derive(Clone, Copy)]
+pub enum Fields {
+    Named,
+    Unnamed,
+    Unit,
+}
+
 /// The value that one or more patterns are matched with. It gets a slot for its type once a pattern needs that.
 #[derive(Default)]
 pub struct Subject(Option<Slot>);
@@ -88,28 +96,37 @@ impl Translator<'_> {
         self.is_users && !is_in_core(path)
     }
 
-    /// The tree's `Path` for the variant that `pattern` matches, of the type in `slot`.
-    pub(super) fn resolved(&mut self, slot: &Slot, pattern: TokenStream) -> TokenStream {
-        let (Slot { name, number }, query) = (slot, slots::query(slot.name.span()));
-        let reply = quote_spanned! {name.span()=>
+    /// The tree's `Path` for the variant that `path` names, of the type in `slot`.
+    pub(super) fn resolved(&mut self, slot: &Slot, path: &syn::Path, fields: Fields) -> TokenStream {
+        let (Slot { name, number }, span) = (slot, slot.name.span());
+        let (pattern, without_specimen) = match fields {
+            Fields::Named => (quote!(#path { .. }), quote!(NoSpecimen)),
+            Fields::Unnamed => (quote!(#path(..)), quote!(NoSpecimen)),
+            // A constant may hide the variant as a value, though not as a type.
+            Fields::Unit => {
+                (quote_spanned!(span=> #path if ::core::matches!(*value, #path {})), quote!(Matches(false)))
+            }
+        };
+        let query = slots::query(span);
+        let reply = quote_spanned! {span=>
             match #query.specimen(#name) {
                 ::core::option::Option::Some(value) => __p::Reply::Matches(match *value { #pattern => true, _ => false }),
-                ::core::option::Option::None => __p::Reply::NoSpecimen,
+                ::core::option::Option::None => __p::Reply::#without_specimen,
             }
         };
         self.slots.reply(slot, reply);
         quote!(Path::Resolved(#number))
     }
 
-    /// The tree's `Path` for a path in a pattern. `pattern` matches all of its variant.
-    fn matched_variant(&mut self, path: &syn::Path, pattern: TokenStream, bindings: &mut Bindings) -> TokenStream {
+    /// The tree's `Path` for a path in a pattern.
+    fn matched_variant(&mut self, path: &syn::Path, fields: Fields, bindings: &mut Bindings) -> TokenStream {
         if bindings.position == Position::Declaration || !self.asks_about(path) {
             return named(path);
         }
         let (slot, part) = (self.slot(quote!(ty), path.span()), Ident::new("part", hidden(path.span())));
         let name = &slot.name;
         bindings.questions.push((quote!(#part), quote_spanned!(part.span()=> #part.__matched(#name);)));
-        self.resolved(&slot, pattern)
+        self.resolved(&slot, path, fields)
     }
 
     fn part(&mut self, pattern: &Pat, bindings: &mut Bindings) -> Pair {
@@ -138,8 +155,10 @@ impl Translator<'_> {
                 let (syn::PatReference { and_token, mutability, .. }, first) = (reference, bindings.questions.len());
                 let Pair { probe, tree } = self.part(&reference.pat, bindings);
                 bindings.follows_reference = true;
-                bindings.nest(first, |inner| quote!(#and_token #mutability #inner));
-                Pair { probe: quote!(#and_token #mutability #probe), tree: quote!(Pat::Deref(&#tree)) }
+                // A pattern that ends in the user's token keeps the rules of the user's edition.
+                let behind = |inner: &TokenStream| quote_spanned!(and_token.span=> &#mutability (#inner));
+                bindings.nest(first, behind);
+                Pair { probe: behind(&probe), tree: quote!(Pat::Deref(&#tree)) }
             }
             Pat::Tuple(tuple) => {
                 let (probes, trees) = self.parts(&tuple.elems, bindings, |parts| quote!((#parts)));
@@ -147,7 +166,7 @@ impl Translator<'_> {
             }
             Pat::TupleStruct(tuple) => {
                 let path = &tuple.path;
-                let variant = self.matched_variant(path, quote!(#path(..)), bindings);
+                let variant = self.matched_variant(path, Fields::Unnamed, bindings);
                 let (probes, trees) = self.parts(&tuple.elems, bindings, |parts| quote!(#path(#parts)));
                 Pair { probe: quote!(#path(#(#probes),*)), tree: quote!(Pat::Tuple(Some(#variant), &[#(#trees),*])) }
             }
@@ -158,7 +177,7 @@ impl Translator<'_> {
             Pat::Struct(record) => {
                 record.fields.iter().for_each(|field| signature::check_attributes(&field.attrs, self.errors));
                 let (path, rest) = (&record.path, &record.rest);
-                let variant = self.matched_variant(path, quote!(#path { .. }), bindings);
+                let variant = self.matched_variant(path, Fields::Named, bindings);
                 let (probes, trees) = unzip(record.fields.iter().map(|syn::FieldPat { member, pat, .. }| {
                     let first = bindings.questions.len();
                     let pair = self.part(pat, bindings);
@@ -236,10 +255,15 @@ impl Translator<'_> {
         let inner = subpat.as_ref().map(|(_, inner)| self.part(inner, bindings));
         let (inner, inner_tree) = inner.map(|pair| (pair.probe, pair.tree)).unzip();
         // `name @ _` is always a binding, so a constant in lower case is an error instead of a wrong guess.
-        let inner = inner.or_else(|| (bindings.position == Position::Refutable).then(|| quote!(_))).into_iter();
+        let inner = inner.or_else(|| (bindings.position == Position::Refutable).then(|| quote!(_)));
+        // A pattern that ends in the user's token keeps the rules of the user's edition.
+        let inner = inner.map(|inner| match subpat {
+            Some((_, rest)) if matches!(**rest, Pat::Rest(_)) => quote!(@ #inner),
+            _ => quote_spanned!(ident.span()=> @ (#inner)),
+        });
         let inner_tree = optional(inner_tree);
         Pair {
-            probe: quote!(#by_ref #mutability #ident #(@ #inner)*),
+            probe: quote!(#by_ref #mutability #ident #inner),
             tree: quote!(Pat::Bind(#id, Mode::#mode, #inner_tree)),
         }
     }
@@ -250,8 +274,7 @@ impl Translator<'_> {
             is_capitalised(&last.ident) && last.ident.unraw().to_string().contains(char::is_lowercase)
         });
         if is_variant {
-            // The probe's `{}` confirms that there is such a variant, and the question that no constant hides it.
-            let variant = self.matched_variant(&path.path, quote!(#path), bindings);
+            let variant = self.matched_variant(&path.path, Fields::Unit, bindings);
             return Pair { probe: quote!(#path {}), tree: quote!(Pat::Struct(#variant, &[])) };
         }
         Pair { probe: path.to_token_stream(), tree: self.bound(&Expr::Path(path.clone())) }

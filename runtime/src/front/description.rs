@@ -1,7 +1,6 @@
 //! What a twin tells lowering about its function.
 
 use std::any::TypeId;
-use std::marker::PhantomData;
 use std::mem::needs_drop;
 use std::sync::Arc;
 
@@ -9,6 +8,7 @@ use super::device_type::DescribeType;
 use super::encode::Encoded;
 use super::identity::{Choice, Identity};
 use super::lookup::Yours;
+use super::probe::{Slot, slot};
 use super::query::Responder;
 use super::syntax::{Function, Operator};
 use super::ty::Adapter;
@@ -16,13 +16,10 @@ use crate::ir::{Binary, Effect, Geometry, Operand, Piece, Scalar, Shuffle, Unary
 
 /// What a twin returns: `R` is what its function returns, and `D` describes that function. A method has the type of its
 /// `self` as `Receiver`. `Author` tells warpsmith's functions from the user's.
-pub struct Twin<R: ?Sized, D, Receiver: ?Sized = (), Author = Yours>(
-    PhantomData<fn(&Receiver) -> (D, Author)>,
-    PhantomData<R>,
-);
+pub struct Twin<R: ?Sized, D, Receiver: ?Sized = (), Author = Yours>(Slot<(D, Author)>, Slot<Receiver>, Slot<R>);
 
 impl<R, D, Receiver: ?Sized, Author> Twin<R, D, Receiver, Author> {
-    pub(crate) const NEW: Self = Self(PhantomData, PhantomData);
+    pub(crate) const NEW: Self = Self(slot(), slot(), slot());
 }
 
 impl<R, Receiver: ?Sized, Author> Twin<R, Refused, Receiver, Author> {
@@ -151,6 +148,8 @@ pub enum Intrinsic {
     ClonedByCopy,
     /// The return type, all zeros, for a function that goes on to fill it.
     Zeroed,
+    /// Whether a reference is directly to a number or a `bool`.
+    IsScalar,
     /// A slice's length.
     Len,
     /// Indexing that only the simulator checks.

@@ -43,7 +43,7 @@ pub struct Walk<R: ?Sized, P: ?Sized, S, A = S, B = S, C = S>(PhantomData<(S, A,
 /// Three types that were passed, and two that were tried by value.
 pub struct Route<A, B, C, D, E>(pub A, pub B, pub C, pub D, pub E);
 
-pub fn walk<S, R: ?Sized, P: ?Sized, T, D, Author>(_: S, _: Slot<R>, _: Slot<Twin<T, D, P, Author>>) -> Walk<R, P, S> {
+pub fn walk<S, R: ?Sized, P: ?Sized, T, D, Author>(_: S, _: Slot<R>, _: &Twin<T, D, P, Author>) -> Walk<R, P, S> {
     never()
 }
 

@@ -33,7 +33,7 @@ impl<T: ?Sized> Clone for Slot<T> {
 
 impl<T: ?Sized> Copy for Slot<T> {}
 
-pub fn slot<T: ?Sized>() -> Slot<T> {
+pub const fn slot<T: ?Sized>() -> Slot<T> {
     Slot(PhantomData)
 }
 

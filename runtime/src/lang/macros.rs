@@ -97,3 +97,22 @@ pub use warpsmith_macros::device;
 /// # Ok::<(), warpsmith::Error>(())
 /// ```
 pub use warpsmith_macros::DeviceType;
+
+/// Patterns that only older editions allow keep working in device code.
+///
+/// ```edition2021
+/// #[warpsmith::device]
+/// fn total(pair: &Option<(&u32, u32, &Option<u32>)>) -> u32 {
+///     match pair {
+///         Some((&first, mut second, &Some(ref third))) => {
+///             second += third;
+///             first + second
+///         }
+///         _ => 0,
+///     }
+/// }
+///
+/// assert_eq!(total(&Some((&1, 2, &Some(3)))), 6);
+/// ```
+#[cfg(doctest)]
+pub struct OlderEditions;

@@ -1,15 +1,18 @@
 //! Writes a workspace of random functions or kernels into `target/`, and has Cargo build and run it.
 //!
-//! Functions with odd seeds are built with debug assertions, and so with overflow checks. The rest are built without.
+//! Functions with odd seeds are built with overflow checks, and the rest without. Debug assertions are set the other way,
+//! since they must make no difference.
 
-use std::path::Path;
-use std::process::{Command, ExitCode};
-use std::{env, fs, io};
+use std::ops::Range;
+use std::process::ExitCode;
+use std::{env, io};
 
-use warpsmith_differential::generate;
+use warpsmith_differential::workspace::{self, Library};
+use warpsmith_differential::{generate, names};
 
 const USAGE: &str = "usage: differential run|build FIRST_SEED COUNT [--gpu] [SEED]...
-       differential proofs FIRST_SEED COUNT [--rounds N] [SEED]...";
+       differential proofs FIRST_SEED COUNT [--rounds N] [SEED]...
+       differential names FIRST_SEED COUNT";
 /// Several crates build in parallel, and each needs less memory than one would.
 const SEEDS_PER_PAIR_OF_CRATES: usize = 250;
 
@@ -31,61 +34,30 @@ const KERNELS: Suite =
 fn main() -> io::Result<ExitCode> {
     let arguments: Vec<_> = env::args().skip(1).collect();
     let number = |index: usize| arguments.get(index)?.parse::<u32>().ok().map(u64::from);
-    let (Some(verb @ ("run" | "build" | "proofs")), Some(first), Some(count @ 1..)) =
+    let (Some(verb @ ("run" | "build" | "proofs" | "names")), Some(first), Some(count @ 1..)) =
         (arguments.first().map(String::as_str), number(1), number(2))
     else {
         eprintln!("{USAGE}");
         return Ok(ExitCode::FAILURE);
     };
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("the checkout");
-    let (suite, verb) = if verb == "proofs" { (KERNELS, "run") } else { (FUNCTIONS, verb) };
-    let folder = root.join("target").join(suite.folder);
-    write_workspace(&suite, root, &folder, &(first..first + count).collect::<Vec<_>>())?;
-
-    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    cargo.current_dir(&folder).args([verb, "--quiet", "--offline", "--target-dir"]).arg(root.join("target"));
-    let status = cargo.arg("--").args(&arguments[3..]).status()?;
-    Ok(if status.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    let succeeded = match verb {
+        "names" => names::check(first, count as usize)?,
+        "proofs" => run(&KERNELS, "run", first..first + count, &arguments[3..])?,
+        _ => run(&FUNCTIONS, verb, first..first + count, &arguments[3..])?,
+    };
+    Ok(if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn write_workspace(suite: &Suite, root: &Path, folder: &Path, seeds: &[u64]) -> io::Result<()> {
-    let package = |name: &str, up: &str| {
-        format!(
-            "[package]\nname = \"{name}\"\nedition = \"2024\"\n\n[dependencies]\n\
-             warpsmith.path = \"{up}/runtime\"\nwarpsmith-differential.path = \"{up}/tests/differential\"\n"
-        )
-    };
-    // The checkout's own setting, so that the dependencies it has built serve here too.
-    let mut profiles = "\n[workspace]\n\n[profile.dev]\ndebug = \"line-tables-only\"\n".to_owned();
-    let (mut manifest, mut libraries) = (package(suite.program, "../.."), String::new());
-    for (index, seeds) in seeds.chunks(SEEDS_PER_PAIR_OF_CRATES).enumerate() {
-        for (prefix, checks) in [("wrapping", false), ("checked", true)] {
-            let name = format!("{}_{prefix}{index}", suite.folder);
-            let seeds: Vec<_> = seeds.iter().copied().filter(|seed| (seed % 2 == 1) == checks).collect();
-            write(&folder.join(&name).join("Cargo.toml"), &package(&name, "../../.."))?;
-            write(&folder.join(&name).join("src/lib.rs"), &(suite.library)(&seeds))?;
-            manifest += &format!("{name}.path = \"{name}\"\n");
-            profiles += &format!(
-                "\n[profile.dev.package.{name}]\ndebug = false\nincremental = false\ncodegen-units = 1\n\
-                 debug-assertions = {checks}\noverflow-checks = {checks}\n"
-            );
-            libraries += &format!("{name}::CASES, ");
+fn run(suite: &Suite, verb: &str, seeds: Range<u64>, arguments: &[String]) -> io::Result<bool> {
+    let mut libraries = Vec::new();
+    for (index, seeds) in Vec::from_iter(seeds).chunks(SEEDS_PER_PAIR_OF_CRATES).enumerate() {
+        for (prefix, checks_overflow) in [("wrapping", false), ("checked", true)] {
+            let seeds: Vec<_> = seeds.iter().copied().filter(|seed| (seed % 2 == 1) == checks_overflow).collect();
+            let (name, source) = (format!("{}_{prefix}{index}", suite.folder), (suite.library)(&seeds));
+            libraries.push(Library { name, source, checks_overflow, has_debug_assertions: !checks_overflow });
         }
     }
-    let main = format!(
-        "fn main() -> std::process::ExitCode {{\n    warpsmith_differential::{}::main(&[{libraries}])\n}}\n",
-        suite.runner
-    );
-    write(&folder.join("src/main.rs"), &main)?;
-    write(&folder.join("Cargo.toml"), &(manifest + &profiles))?;
-    fs::copy(root.join("Cargo.lock"), folder.join("Cargo.lock")).map(drop)
-}
-
-/// Leaves an unchanged file alone, so that Cargo does not rebuild it.
-fn write(path: &Path, text: &str) -> io::Result<()> {
-    if fs::read_to_string(path).is_ok_and(|old| old == text) {
-        return Ok(());
-    }
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    fs::write(path, text)
+    let folder = workspace::folder(suite.folder);
+    workspace::create(&folder, suite.program, suite.runner, &libraries)?;
+    Ok(workspace::cargo(&folder, verb).arg("--").args(arguments).status()?.success())
 }

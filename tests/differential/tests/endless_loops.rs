@@ -1,6 +1,7 @@
 //! Kernels in which only a loop that may never end keeps a thread from an access, mostly one outside its buffer.
 //!
-//! These tests read the machine code. Never launch one of these kernels on a GPU.
+//! These tests read the machine code. Never launch one of these kernels on a GPU. The package is built without
+//! overflow checks, which would end some of the loops.
 #![allow(clippy::empty_loop, clippy::while_immutable_condition, reason = "such loops are the subject")]
 
 use std::process::Command;
@@ -71,6 +72,15 @@ guarded! {
         }
         out[0] = 7;
     }
+    a_range_with_no_end_that_wraps_round: "STG", |at, few, out, t| {
+        let wanted = at[t];
+        for i in (0u32..).step_by(2) {
+            if i == wanted {
+                break;
+            }
+        }
+        out[0] = 7;
+    }
     a_float_that_may_not_shrink: "STG", |at, few, out, t| {
         let mut x = f32::from_bits(at[t]);
         while x > 1.0 || t >= out.len() {
@@ -105,6 +115,26 @@ guarded! {
         while t >= few.len() {}
         out[0] = (few[t] / 3) as u32;
     }
+}
+
+#[test]
+fn a_range_with_no_end_wraps_round_as_in_rust() -> Result<()> {
+    #[device]
+    fn steps(start: u8) -> [usize; 2] {
+        let thirds = (start..).step_by(3).skip(2).zip(1u8..).enumerate().find(|(_, (item, _))| *item == 4);
+        [(start..).position(|item| item == 3).unwrap(), thirds.unwrap().0]
+    }
+
+    #[kernel]
+    fn subject(start: u8, out: &mut [usize; 2]) {
+        *out = steps(start);
+    }
+
+    let stream = Device::simulator().default_stream();
+    let mut out = stream.zeros(1)?;
+    stream.launch(1, 1, subject(250, &mut out))?;
+    assert_eq!(stream.download(&out)?, [[9, 172]]);
+    Ok(())
 }
 
 /// Each instruction whose name starts with `access` must lie behind the kernel's loop, in a launch and in an export.

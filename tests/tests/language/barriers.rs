@@ -171,3 +171,43 @@ mod own {
         |t| if t < 40 { t + 2 } else { 1 }
     );
 }
+
+#[test]
+fn the_users_own_functions_are_not_taken_for_those_of_the_same_names() -> warpsmith::Result<()> {
+    #[derive(Clone, Copy, DeviceType)]
+    struct Team(usize);
+
+    #[device]
+    impl Team {
+        fn max(self, value: usize) -> usize {
+            block::max(value)
+        }
+
+        fn unwrap(self) -> usize {
+            block::min(self.0)
+        }
+    }
+
+    mod warp {
+        #[warpsmith::device]
+        pub fn lane() -> usize {
+            1
+        }
+    }
+
+    #[kernel]
+    fn subject(out: &mut [usize]) {
+        let t = thread_idx().x;
+        for _ in 0..Team(0).max(t).min(9) + Team(t).unwrap() + warp::lane() {
+            out[t] += 1;
+            sync_threads();
+        }
+        out[t] += 10;
+    }
+
+    let stream = warpsmith_tests::stream();
+    let mut out = stream.zeros(4)?;
+    stream.launch(1, 4, subject(&mut out))?;
+    assert_eq!(stream.download(&out)?, [14; 4]);
+    Ok(())
+}

@@ -2,8 +2,8 @@
 #![allow(clippy::all, reason = "each form is there to be tested")]
 
 use warpsmith::prelude::*;
-use warpsmith_tests::grid;
 use warpsmith_tests::grid::{Flat, mix};
+use warpsmith_tests::{agree, grid};
 
 const DATA: [usize; 7] = [3, 1, 4, 1, 5, 9, 5];
 const SMALL: [usize; 6] = [0, 1, 2, 3, 6, 7];
@@ -253,4 +253,45 @@ fn ranges_at_the_ends_of_their_types() {
             it.skip(usize::MAX - 2).fold(1, mix)
         },
     ]);
+}
+
+/// Any of these would take hours if it visited each item.
+#[test]
+fn long_ranges_are_passed_over_in_one_step() {
+    agree!((end: u64 = u64::MAX, far: usize = 1 << 40) -> [u64; 8] {
+        let mut rest = (1..end).take(usize::MAX);
+        [
+            (0..end).nth(far).unwrap(),
+            (5..end).count() as u64,
+            (0..=end).last().unwrap(),
+            (0..end).rev().skip(1).nth(far).unwrap(),
+            (7..end).min().unwrap(),
+            (0..=end).max().unwrap(),
+            rest.nth(far).unwrap() + rest.next().unwrap(),
+            (3u64..).nth(far).unwrap(),
+        ]
+    } => [1 << 40, u64::MAX - 5, u64::MAX, u64::MAX - 2 - (1 << 40), 7, u64::MAX, (2 << 40) + 3, (1 << 40) + 3]);
+}
+
+#[test]
+fn jumps_end_where_steps_would() {
+    agree!((end: u64 = u64::MAX, n: usize = 3) -> [u64; 7] {
+        let (mut all, mut few, mut bytes, items) = (0..=end, 1..=n, 250..=255u8, [4u64, 5, 6, 7]);
+        let mut rest = items.iter();
+        [
+            all.nth(usize::MAX).unwrap(),
+            all.next().unwrap_or(1),
+            (few.nth(n).is_none() && few.next().is_none() && few.is_empty()) as u64,
+            bytes.nth(n + 2).unwrap() as u64 + bytes.count() as u64,
+            *rest.nth(1).unwrap() + rest.by_ref().count() as u64 + rest.len() as u64,
+            items.chunks(n).last().unwrap()[0],
+            (n..n).last().is_none() as u64,
+        ]
+    } => [u64::MAX, 1, 1, 255, 7, 7, 1]);
+    agree!((end: u64 = u64::MAX) -> usize { (0..=end).count() } => fault Panic);
+    agree!((n: usize = 300) -> u8 { (0u8..).nth(n).unwrap() } => fault Overflow);
+    agree!((n: usize = 2) -> u32 {
+        let mut calls = 0;
+        (0..9u32).map(|i| { calls += 1; i }).nth(n).unwrap() + calls
+    } => 5);
 }

@@ -14,6 +14,7 @@ mod liveness;
 mod macro_rules;
 mod messages;
 mod modules;
+mod names;
 mod operators;
 mod options;
 mod patterns;

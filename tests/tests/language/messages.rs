@@ -3,7 +3,7 @@
 use std::panic::catch_unwind;
 
 use warpsmith::prelude::*;
-use warpsmith_tests::stream;
+use warpsmith_tests::{agree, stream};
 
 /// Runs `$subject(3)` natively and in a kernel, which must fault on `$line` with the same text.
 macro_rules! same_message {
@@ -75,4 +75,33 @@ cases! {
     debug_assert_is_checked: |x| { debug_assert!([x][0] > 5); }
     #[cfg(debug_assertions)]
     debug_assert_eq_is_checked: |x| { debug_assert_ne!(x, 4); debug_assert_eq!(x, 4, "{x:02}"); }
+}
+
+#[test]
+fn a_width_or_precision_that_is_too_large_is_a_fault() {
+    let fault = agree!((width: usize = 70_000) -> u32 { assert!(width < 80, "{:width$}", 1u32); 0 } => fault Panic);
+    assert!(fault.to_string().contains("at most 65535, but this is 70000"), "{fault}");
+    agree!((digits: usize = usize::MAX) -> u32 { print!("{:.*}", digits, 1.5f32); 0 } => fault Panic);
+}
+
+#[test]
+fn a_display_impl_that_panics_does_not_unwind_out_of_a_wait() {
+    #[derive(Clone, Copy, warpsmith::DeviceType)]
+    struct Secret(u32);
+
+    impl std::fmt::Display for Secret {
+        fn fmt(&self, _: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            panic!("not telling {}", self.0)
+        }
+    }
+
+    #[kernel]
+    fn subject(x: u32) {
+        assert!(x > 9, "{}", Secret(x));
+    }
+
+    let stream = stream();
+    let error = stream.launch(1, 1, subject(4)).and_then(|()| stream.synchronize()).unwrap_err();
+    assert_eq!(error.fault().map(Fault::kind), Some(FaultKind::Panic));
+    assert!(error.to_string().contains("formatting this message panicked: not telling 4"), "{error}");
 }

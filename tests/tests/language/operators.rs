@@ -183,3 +183,48 @@ fn generic_types() {
     agree!((a: Lanes<u8, 2> = Lanes([1, 2])) -> Lanes<u8, 2> { &(a * 3) + &a } => Lanes([4, 8]));
     agree!((a: Lanes<V, 1> = Lanes([V(1.0, 2.0)])) -> V { a.0[0] + a.0[0] } => V(2.0, 4.0));
 }
+
+/// A float's wrapper often has a total `cmp` beside a partial `partial_cmp`, and equal keys need not be equal values.
+#[test]
+fn ordering_calls_the_methods_that_std_calls() {
+    use std::cmp::Ordering;
+
+    #[derive(Clone, Copy, DeviceType)]
+    struct Keyed(f32, u32);
+
+    #[device]
+    impl PartialEq for Keyed {
+        fn eq(&self, other: &Self) -> bool {
+            self.0 == other.0
+        }
+    }
+
+    impl Eq for Keyed {}
+
+    #[device]
+    #[expect(clippy::non_canonical_partial_ord_impl)]
+    impl PartialOrd for Keyed {
+        fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+            self.0.partial_cmp(&other.0)
+        }
+    }
+
+    #[device]
+    impl Ord for Keyed {
+        fn cmp(&self, other: &Self) -> Ordering {
+            self.0.total_cmp(&other.0)
+        }
+    }
+
+    agree!((nan: f32 = f32::NAN) -> [u32; 6] {
+        let (a, b) = (Keyed(nan, 1), Keyed(2.0, 2));
+        [
+            [a, b].into_iter().max().unwrap().1,
+            [a, b].iter().min().unwrap().1,
+            Some(a).cmp(&Some(b)) as u32,
+            (0, a).cmp(&(0, b)) as u32,
+            Keyed(2.0, 3).clamp(b, Keyed(5.0, 4)).1,
+            Keyed(5.0, 3).clamp(b, Keyed(5.0, 4)).1,
+        ]
+    } => [1, 2, 1, 1, 3, 3]);
+}

@@ -4,13 +4,13 @@ use warpsmith::prelude::*;
 use warpsmith::{Call, Result};
 use warpsmith_tests::{agree, stream};
 
-/// Checks that a plan and a launch both fail, with `expected` and this file in the text.
+/// Checks that a plan and a launch both fail, with `expected` and a test's file in the text.
 #[track_caller]
-fn assert_refused(call: Call<'_>, expected: &str) {
+pub fn assert_refused(call: Call<'_>, expected: &str) {
     let planned = call.plan(1, 1).expect_err("the plan is refused").to_string();
     let launched = stream().launch(1, 1, call).unwrap_err().to_string();
     assert_eq!(planned, launched);
-    assert!(launched.contains(expected) && launched.contains(file!()), "{launched}");
+    assert!(launched.contains(expected) && launched.contains("tests/language/"), "{launched}");
 }
 
 /// Checks the refusal of a kernel with this body.
@@ -24,6 +24,7 @@ macro_rules! refused {
         assert_refused(subject(&mut stream().zeros(1).unwrap(), 3), $expected);
     }};
 }
+pub(crate) use refused;
 
 #[test]
 fn direct_recursion_is_named() {
@@ -126,6 +127,19 @@ fn a_huge_local_array_is_refused() {
     }
 
     refused!(|x| scratch(x), "bytes of local memory per thread");
+}
+
+#[test]
+fn huge_constants_are_refused() {
+    static TABLE: [u8; (4 << 20) + 1] = [1; (4 << 20) + 1];
+    static PARTS: [&[u8]; 2] = [&[1], &TABLE];
+    static LOW: &[u8] = TABLE.split_at(3 << 20).0;
+    static HIGH: &[u8] = TABLE.split_at(2 << 20).0;
+
+    let limit = "more than 4194304 numbers, which is the limit";
+    refused!(|x| TABLE[x as usize].into(), limit);
+    refused!(|x| PARTS[x as usize][0].into(), limit);
+    refused!(|x| (LOW[x as usize] + HIGH[x as usize]).into(), limit);
 }
 
 #[test]

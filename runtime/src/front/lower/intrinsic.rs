@@ -52,6 +52,10 @@ impl Lowerer<'_> {
                 return self.require_plain_clone(&result).map(|()| Val { data: Data::zero(&result), ty: result });
             }
             Intrinsic::Zeroed => return Ok(Val { data: Data::zero(&result), ty: result }),
+            Intrinsic::IsScalar => {
+                let [value] = self.take(args)?;
+                Operand::bool(matches!(self.deref(value)?.ty, Ty::Scalar(_)))
+            }
             Intrinsic::Len => {
                 let [slice] = self.take(args)?;
                 self.deref(slice).and_then(|place| self.len(&place))?

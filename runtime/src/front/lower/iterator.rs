@@ -48,6 +48,17 @@ fn is_endless(ty: &Ty) -> bool {
     ty.as_struct().is_some_and(|fields| matches!(fields.kind, Kind::Range { .. }) && fields.position("end").is_none())
 }
 
+/// Whether this iterator never runs out, because nothing limits its range with no end.
+pub fn never_ends(ty: &Ty) -> bool {
+    let part = |index: usize| ty.as_struct().is_some_and(|fields| never_ends(&fields.fields[index]));
+    match adapter(ty) {
+        None => is_endless(ty),
+        Some(Adapter::Take) => false,
+        Some(Adapter::Zip) => part(SOURCE) && part(ARGUMENT),
+        Some(_) => part(SOURCE),
+    }
+}
+
 fn make(adapter: Adapter, source: Val, argument: Val) -> Val {
     let types = [("source", source.ty), ("argument", argument.ty), ("taken", Ty::USIZE)];
     let ty = Ty::structure("Iterator", Kind::Iterator(adapter), types.map(|(name, ty)| (name.to_owned(), ty)).into());

@@ -1,7 +1,7 @@
 //! `for` loops and `next`. A loop is counted wherever its iterator allows; otherwise it pulls item by item.
 
 use super::expr::enum_value;
-use super::iterator::{ARGUMENT, Cursor, SOURCE, TAKEN, adapter, is_indexed};
+use super::iterator::{ARGUMENT, Cursor, SOURCE, TAKEN, adapter, is_indexed, never_ends};
 use super::memory::Progression;
 use super::merge::Merge;
 use super::value::{Data, Place, Val};
@@ -61,7 +61,8 @@ impl<'b> Lowerer<'b> {
                 each(this, item)
             });
         }
-        if !is_indexed {
+        // A counted loop is taken to end. Without overflow checks, a range with no end wraps round for ever.
+        if !is_indexed || (never_ends(&cursor.place.ty) && !self.frame.context.checks_overflow) {
             return self.forever(label, |this| {
                 let item = this.pull(cursor.place.clone(), label)?;
                 each(this, item)
@@ -121,8 +122,10 @@ impl<'b> Lowerer<'b> {
         let place = self.peel(place, 0)?;
         if is_indexed(&place.ty) {
             let cursor = self.cursor(place)?;
-            let count = self.count(&cursor)?;
-            self.expect(count, Binary::Ne, Operand::usize(0), Some(exhausted))?;
+            if !never_ends(&cursor.place.ty) {
+                let count = self.count(&cursor)?;
+                self.expect(count, Binary::Ne, Operand::usize(0), Some(exhausted))?;
+            }
             self.advance(&cursor, Operand::usize(1))?;
             return self.nth(&cursor, Operand::usize(0));
         }

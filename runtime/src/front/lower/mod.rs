@@ -200,8 +200,8 @@ impl Lowerer<'_> {
     /// For a value whose type does not fit its use, although rustc accepted it.
     fn mismatch<T>(&self, what: &str) -> Lowered<T> {
         self.refuse(format!(
-            "device code cannot {what} here, because Rust goes through a `Deref` impl, which is host code; name the \
-             field that it leads to, or write a `#[device]` method that returns the reference"
+            "device code cannot {what} here, because Rust goes through a `Deref` impl, or an `Index` or `Sum` impl, which \
+             is host code; name the field that it leads to, or write a `#[device]` method"
         ))
     }
 

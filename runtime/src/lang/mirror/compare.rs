@@ -82,7 +82,13 @@ pub trait DeviceOrd: DevicePartialOrd + Ord + Sized {
 
     fn clamp(self, min: Self, max: Self) -> Self {
         assert!(min <= max, "`clamp` needs min <= max");
-        self.max(min).min(max)
+        if self < min {
+            min
+        } else if self > max {
+            max
+        } else {
+            self
+        }
     }
 }
 
@@ -192,7 +198,12 @@ references! { (&) (&); (&mut) (&mut); (&) (&mut); (&mut) (&); }
 
 macro_rules! ordered_references {
     ($($ty:ty),*) => {$(
+        #[library(twins)]
         impl<T: DeviceOrd> DeviceOrd for $ty {
+            fn cmp(&self, other: &Self) -> Ordering {
+                T::cmp(&**self, &**other)
+            }
+
             // A method that takes `&self` comes at the same step of lookup as one that takes a reference by value.
             fn __rival(method: &str) -> Rival {
                 <T as DeviceOrd>::__rival(method)
@@ -246,7 +257,15 @@ impl<T: DevicePartialOrd> DevicePartialOrd for Option<T> {
     }
 }
 
-impl<T: DeviceOrd> DeviceOrd for Option<T> {}
+#[library(twins)]
+impl<T: DeviceOrd> DeviceOrd for Option<T> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        match (self, other) {
+            (Some(a), Some(b)) => T::cmp(a, b),
+            _ => bool::cmp(&self.is_some(), &other.is_some()),
+        }
+    }
+}
 
 #[library(twins)]
 impl DevicePartialEq for Ordering {
@@ -279,7 +298,12 @@ macro_rules! tuples {
             }
         }
 
-        impl<$($part: DeviceOrd),*> DeviceOrd for ($($part,)*) {}
+        #[library(twins)]
+        impl<$($part: DeviceOrd),*> DeviceOrd for ($($part,)*) {
+            fn cmp(&self, other: &Self) -> Ordering {
+                Ordering::Equal $(.then_with(|| $part::cmp(&self.$index, &other.$index)))*
+            }
+        }
     )*};
 }
 

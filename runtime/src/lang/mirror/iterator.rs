@@ -9,7 +9,7 @@ use std::{array, slice};
 use warpsmith_macros::library;
 
 use super::compare::DeviceOrd;
-use super::primitives::{can_jump, can_jump_to_end, copies, jump, plain, remaining, require_plain_clone};
+use super::primitives::{can_jump, can_jump_to_end, copies, is_scalar, jump, plain, remaining, require_plain_clone};
 use crate::front::description::Intrinsic;
 use crate::front::ty::{Adapter, Ty};
 use crate::front::{Encoder, Types};
@@ -73,8 +73,14 @@ pub trait DeviceIterator: Iterator<Item: DeviceType> + DeviceType + Sized {
         P::rounded(self.fold(<P::Running>::ONE, |product, item| product * P::widened(plain::<P, _>(item))))
     }
 
-    fn min(self) -> Option<Self::Item> where Self::Item: DeviceOrd { self.reduce(|a, b| a.min(b)) }
-    fn max(self) -> Option<Self::Item> where Self::Item: DeviceOrd { self.reduce(|a, b| a.max(b)) }
+    // std calls only `cmp`. On numbers, `min` and `max` come to the same in one instruction.
+    fn min(self) -> Option<Self::Item> where Self::Item: DeviceOrd {
+        self.reduce(|a, b| if is_scalar(&a) { a.min(b) } else if Ord::cmp(&a, &b).is_gt() { b } else { a })
+    }
+
+    fn max(self) -> Option<Self::Item> where Self::Item: DeviceOrd {
+        self.reduce(|a, b| if is_scalar(&a) { a.max(b) } else if Ord::cmp(&a, &b).is_gt() { a } else { b })
+    }
 
     fn count(self) -> usize {
         if can_jump_to_end(&self) {

@@ -35,6 +35,7 @@ primitives! {
     fn zeroed<T>() -> T = Intrinsic::Zeroed;
     /// Refuses the kernel unless cloning a `T` only copies it. The result means nothing.
     fn require_plain_clone<T>() -> T = Intrinsic::ClonedByCopy;
+    fn is_scalar<T>(value: &T) -> bool = Intrinsic::IsScalar;
     fn remaining<I>(items: &I) -> usize = Intrinsic::Remaining;
     fn can_jump<I>(items: &I) -> bool = Intrinsic::CanJump(false);
     fn can_jump_to_end<I>(items: &I) -> bool = Intrinsic::CanJump(true);
