@@ -43,7 +43,8 @@ impl<'a> Walk<'a> {
             _ => &names[..],
         };
         // No function of the user's that had one of these names would mean anything else.
-        let is_certain = matches!(name, [only] if *only == "thread_idx" || only.starts_with("sync_threads"));
+        let is_certain =
+            matches!(name, [only] if ["thread_idx", "global_idx"].contains(only) || only.starts_with("sync_threads"));
         let assumed = (!is_certain).then(|| CallId::of(call));
         let result = self.known_call(name, &args, Barrier { call, assumed });
         assumed.map_or(result, |call| self.graph.assuming(result, call))

@@ -3,19 +3,16 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Expr, ExprCall, ExprClosure, ExprMethodCall, ExprPath, Pat, PathArguments, ReturnType, Type};
+use syn::{Expr, ExprCall, ExprClosure, ExprMethodCall, ExprPath, Pat, ReturnType, Type};
 
 use super::decoys::Decoys;
-use super::host_method::Called;
+use super::function::Found;
 use super::operator::bare;
 use super::pattern::Fields;
-use super::{Pair, Slot, Translator, habits, is_capitalised, is_primitive, optional};
+use super::{Pair, Slot, Translator, habits, is_capitalised, optional};
 use crate::barriers::CallId;
 use crate::twin::hidden;
 use crate::{bounds, operators, signature};
-
-/// The free functions of std that have twins, and how many arguments each takes.
-const STD_FUNCTIONS: [(&str, usize); 4] = [("min", 2), ("max", 2), ("swap", 2), ("replace", 2)];
 
 impl Translator<'_> {
     pub(super) fn call(&mut self, call: &ExprCall) -> Pair {
@@ -44,10 +41,10 @@ impl Translator<'_> {
             let fields = trees.into_iter().enumerate().map(|(index, tree)| (index.to_string(), tree)).collect();
             return self.construct(quote!(#path #args), span, Some((&path.path, Fields::Unnamed)), fields, None);
         }
-        let twin = twin_path(path, Some(call.args.len()), span, &mut self.called);
+        let found = Found::at(path, Some(call.args.len()), span, &mut self.called);
         let (Slot { name, number }, twin) = match self.is_users {
-            true => self.paired(path, twin, call.args.len(), span),
-            false => (self.slot(quote!(callee), span), twin),
+            true => self.paired(found.both(), call.args.len(), span),
+            false => (self.slot(quote!(callee), span), found.twin()),
         };
         Pair {
             probe: self.result(CallId::of(call), &name, quote_spanned!(hidden(span)=> #twin #args), span),
@@ -55,15 +52,15 @@ impl Translator<'_> {
         }
     }
 
-    /// Gives the slot for a call of `twin`, whose fact also has the function that rustc finds at `path`, and an
-    /// expression for `twin` that ties the generic arguments of the two together.
-    fn paired(&mut self, path: &ExprPath, twin: TokenStream, arity: usize, span: Span) -> (Slot, TokenStream) {
+    /// Given an expression for a function and its twin, gives the slot for a call, whose fact has both, and an
+    /// expression for the twin that ties the generic arguments of the two together.
+    fn paired(&mut self, both: TokenStream, arity: usize, span: Span) -> (Slot, TokenStream) {
         let (name, chosen, span) = (self.slots.declare(span), self.slots.declare(span), hidden(span));
         let number = self.slots.fact(quote_spanned!(span=> __p::path_callee(#name, #chosen)));
         let args: Vec<_> = (0..arity).map(|index| format_ident!("argument{index}", span = span)).collect();
         let twin = quote_spanned! {span=> ({
-            let (function, twin, (#(#args,)*)) = (__p::tag(#chosen, #path), #twin, __p::never());
-            __p::alike(function(#(#args),*), twin(#(#args),*));
+            let ((function, twin), (#(#args,)*)) = (#both, __p::never());
+            __p::alike(unsafe { __p::tag(#chosen, function)(#(#args),*) }, twin(#(#args),*));
             twin
         })};
         (Slot { name, number }, twin)
@@ -115,7 +112,7 @@ impl Translator<'_> {
         let fact = quote_spanned!(span=> __p::method_callee(#name, (&#name).sees_inherent(), #sees_operator));
         let twin = quote_spanned! {span=> ({
             let #receiver_type = __p::slot();
-            let twin = __p::tag(#name, (*__p::operand(#receiver_type, &#receiver)).#invocation);
+            let twin = (*__p::operand(#receiver_type, &#receiver)).#invocation;
             #checks
             twin
         })};
@@ -126,7 +123,7 @@ impl Translator<'_> {
     pub(super) fn function_value(&mut self, path: &ExprPath) -> Pair {
         let (span, at) = (path.span(), self.at(path.span()));
         let (Slot { name, number }, twin) =
-            (self.slot(quote!(function_callee), span), twin_path(path, None, span, &mut self.called));
+            (self.slot(quote!(function_callee), span), Found::at(path, None, span, &mut self.called).twin());
         Pair {
             // The `let` keeps the expected type away from a misspelt variable, which also ends up here.
             probe: quote_spanned!(hidden(span)=> ({ let function = __p::function(#name, #path, #twin); function })),
@@ -190,36 +187,4 @@ impl Translator<'_> {
         statements.push(quote!(__p::tag::<#ty>(#name, __p::never());));
         quote!(Some(#number))
     }
-}
-
-/// An expression for the twin of the function at `path`. `arity` is known in a call.
-fn twin_path(path: &ExprPath, arity: Option<usize>, span: Span, called: &mut Called) -> TokenStream {
-    let mut twin = operators::through_mirror(path).unwrap_or_else(|| path.clone());
-    let is_associated =
-        path.qself.is_some() || path.path.segments.iter().nth_back(1).is_some_and(|owner| is_type_name(&owner.ident));
-    let Some(last) = twin.path.segments.last_mut() else { return quote!(#path) };
-    if is_associated {
-        last.ident = called.twin(&last.ident);
-        return quote!(#twin);
-    }
-    let name = last.ident.clone();
-    let generics = std::mem::replace(&mut last.arguments, PathArguments::None);
-    // The inner `use` names a type only if the function is `#[device]`. If not, the outer one stays in force.
-    let lookup = |fallback: TokenStream, item: TokenStream| quote_spanned!(hidden(span)=> ({ use #fallback as Callee; { use #twin as Callee; <Callee>::#item } }));
-    let on_device = quote_spanned!(hidden(span)=> on_device #generics);
-    if STD_FUNCTIONS.iter().any(|(known, count)| name == known && arity.is_none_or(|arity| arity == *count)) {
-        let name = format_ident!("{name}");
-        return lookup(quote!(::warpsmith::__private::functions::#name), on_device);
-    }
-    let arity = format_ident!("Takes{}", arity.unwrap_or(1).min(MAX_HINTED_ARITY));
-    lookup(quote!(::warpsmith::__private::host_function::#arity), on_device)
-}
-
-/// With more arguments than this, a call of a host function also gets an error about their number.
-const MAX_HINTED_ARITY: usize = 8;
-
-fn is_type_name(name: &Ident) -> bool {
-    // Without the feature, these two may well be modules.
-    let is_half = cfg!(feature = "half") && (name == "f16" || name == "bf16");
-    is_capitalised(name) || is_primitive(name) || is_half
 }

@@ -23,7 +23,7 @@ impl Decoys {
             .insert(syn::ext::IdentExt::unraw(method).to_string(), relocated(method, Span::mixed_site()));
         let (module, call) = (module(arity), call(method, arity));
         quote_spanned! {hidden(method.span())=>
-            let route = __l::walk(#module::Absent, #receiver, &#twin).follow_at_most_three_references();
+            let route = #twin.walk(#module::Absent, #receiver).follow_at_most_three_references();
             {
                 use #module::AddTheDeviceAttributeToTheOtherCandidate as _;
                 __l::unhidden(route.0.#call);

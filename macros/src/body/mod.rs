@@ -9,6 +9,7 @@ mod control;
 mod decoys;
 mod expr;
 mod format;
+mod function;
 mod habits;
 mod host_method;
 mod macros;

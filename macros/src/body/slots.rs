@@ -93,6 +93,7 @@ impl Slots {
         self.responders.push(responder.clone());
         // The user's tokens have also been checked where they stand, inside or outside an `unsafe` block.
         Some(quote! {
+            #[allow(static_mut_refs)]
             __p::respond(#responder, move |#query| unsafe { match #query.slot { #(#replies)* _ => __p::Reply::Unknown } });
         })
     }

@@ -43,8 +43,11 @@ pub struct Walk<R: ?Sized, P: ?Sized, S, A = S, B = S, C = S>(PhantomData<(S, A,
 /// Three types that were passed, and two that were tried by value.
 pub struct Route<A, B, C, D, E>(pub A, pub B, pub C, pub D, pub E);
 
-pub fn walk<S, R: ?Sized, P: ?Sized, T, D, Author>(_: S, _: Slot<R>, _: &Twin<T, D, P, Author>) -> Walk<R, P, S> {
-    never()
+impl<T, D, P: ?Sized, Author> Twin<T, D, P, Author> {
+    /// A method, so that a call which has no twin draws no second error here.
+    pub fn walk<S, R: ?Sized>(&self, _: S, _: Slot<R>) -> Walk<R, P, S> {
+        never()
+    }
 }
 
 macro_rules! steps {

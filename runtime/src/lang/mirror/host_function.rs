@@ -40,26 +40,24 @@ pub trait DeviceSort {}
 pub trait DeviceAdapter {}
 
 macro_rules! slice_methods {
-    ($($bound:ident: $($name:ident($($arg:ident)?))*;)*) => {
-        /// The twins of slice methods that people try. A slice is always behind a reference, and for those rustc shows
-        /// our message only if the method exists.
-        pub trait SliceRefusals {
-            $($(
-                fn $name<$($arg,)? R>(&self $(, _: $arg)?) -> Twin<R, Refused, &Self>
-                where
-                    Self: $bound,
-                {
-                    Twin::refused()
-                }
-            )*)*
+    ($bound:ident, $receiver:ty: $($name:ident($($arg:ident)?))*) => {$(
+        fn $name<$($arg,)? R>(self: $receiver $(, _: $arg)?) -> Twin<R, Refused, $receiver>
+        where
+            Self: $bound,
+        {
+            Twin::refused()
         }
-    };
+    )*};
 }
 
-slice_methods! {
-    WithoutHeap: to_vec_on_device();
-    DeviceSort: sort_on_device() sort_by_on_device(F) sort_by_key_on_device(F) sort_unstable_on_device()
-        sort_unstable_by_on_device(F) sort_unstable_by_key_on_device(F);
+/// The twins of slice methods that people try. A slice is always behind a reference, and for those rustc shows our
+/// message only if the method exists.
+pub trait SliceRefusals {
+    slice_methods!(WithoutHeap, &Self: to_vec_on_device());
+    slice_methods! {
+        DeviceSort, &mut Self: sort_on_device() sort_by_on_device(F) sort_by_key_on_device(F) sort_unstable_on_device()
+        sort_unstable_by_on_device(F) sort_unstable_by_key_on_device(F)
+    }
 }
 
 impl<T> SliceRefusals for [T] {}
