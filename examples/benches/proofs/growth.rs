@@ -18,7 +18,7 @@ pub const SAMPLE: &str = "--first-use";
 
 const PROCESSES: usize = 7;
 
-/// Each kernel with 200 copies of its statement, and with 2,000.
+/// Each kernel with 200 copies of its statement, and with 2,000. The table has a thousand times as many bytes.
 pub const CASES: &[(&str, [Kernel; 2])] = &[
     ("arithmetic", [|items, out| arithmetic::<false>(items, out), |items, out| arithmetic::<true>(items, out)]),
     ("indexing", [|items, out| indexing::<false>(items, out), |items, out| indexing::<true>(items, out)]),
@@ -26,6 +26,7 @@ pub const CASES: &[(&str, [Kernel; 2])] = &[
     ("for_loops", [|items, out| for_loops::<false>(items, out), |items, out| for_loops::<true>(items, out)]),
     ("while_loops", [|items, out| while_loops::<false>(items, out), |items, out| while_loops::<true>(items, out)]),
     ("one_loop", [|items, out| one_loop::<false>(items, out), |items, out| one_loop::<true>(items, out)]),
+    ("table", [|items, out| table::<200_000>(items, out), |items, out| table::<2_000_000>(items, out)]),
 ];
 
 /// Counts the bytes in use, and their peak.
@@ -162,4 +163,10 @@ fn one_loop<const LARGE: bool>(items: &[u32], out: &mut [u32]) {
         });
     }
     out[t] = at as u32;
+}
+
+#[kernel]
+fn table<const N: usize>(items: &[u32], out: &mut [u32]) {
+    let t = thread_idx().x;
+    out[t] = (const { &[7u8; N] })[items[t] as usize].into();
 }

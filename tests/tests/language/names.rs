@@ -28,7 +28,7 @@ fn scale(x: u32) -> u32 {
 fn a_host_function_that_hides_a_device_one_is_refused() {
     assert_eq!((scale(1), library::scale(1)), (100, 2));
     refused!(|x| scale(x), "::scale` here, not `language::names::library::scale`; add `#[device]`");
-    refused!(|x| Some(x).map(scale).unwrap(), "this name means the host function");
+    refused!(|x| [x].map(scale)[0], "this name means the host function");
 }
 
 #[test]
@@ -67,7 +67,7 @@ fn renamed_variants_mean_what_they_do_in_rust() {
             (Unknown, _) => 40,
         };
         let wrapped = match None(x) {
-            Nothing => 0,
+            Nothing => 99,
             None(value) => value,
         };
         [rank(&Low { value: &x }), rank(&High { value: &x }), rank(&Sample::Missing), rank(&Sample::Unknown), wrapped]
@@ -109,7 +109,6 @@ impl std::ops::Add for Pair {
     }
 }
 
-#[expect(clippy::should_implement_trait, reason = "these hide the traits' methods")]
 impl Pair {
     pub fn max(self, other: Self) -> Self {
         Self(self.0.max(other.0), self.1.max(other.1))
