@@ -133,14 +133,14 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
         #quiet
         const _: () = {
             use ::core::marker::{Copy, Send, Sized, Sync};
-            use ::warpsmith::__private::{lookup as __l, probe as __p};
+            use ::warpsmith::__private::{Describe as __Describe, Twin as __Twin, lookup as __l, probe as __p};
             #device_type { #description #specimen #rivals }
             #(#markers {})*
             #by_value
             #element
             #comparisons
             #reflexive {
-                fn from_on_device(_: Self) -> ::warpsmith::__private::Twin<Self, impl ::warpsmith::__private::Describe, (), __l::Ours> {
+                fn from_on_device(_: Self) -> __Twin<Self, impl __Describe, (), __l::Ours> {
                     __p::identity()
                 }
             }
@@ -181,8 +181,8 @@ fn declaration(input: &DeriveInput) -> TokenStream {
         #is_stds
         use __p::HostDefault as _;
         let visibilities = &[#(__p::Visibility::#visibilities),*];
-        let declaration = __p::Declaration::of::<Self>(::core::module_path!(), visibilities, #derives_clone, Self::__DEVICE_DEFAULT);
-        ::core::option::Option::Some(declaration)
+        let (module, default) = (::core::module_path!(), Self::__DEVICE_DEFAULT);
+        ::core::option::Option::Some(__p::Declaration::of::<Self>(module, visibilities, #derives_clone, default))
     }}
 }
 
@@ -216,7 +216,10 @@ fn rivals(input: &DeriveInput, is_fieldless: bool) -> TokenStream {
         Subject::Concrete(_) => rival(answer(&["clone", "into"])),
         _ => {
             let (into, clone) = (rival(answer(&["into"])), answer(&["clone"]));
-            quote!(#into fn rival_of_clone() -> __p::Rival where Self: ::core::clone::Clone { let method = "clone"; #clone })
+            quote! {
+                #into
+                fn rival_of_clone() -> __p::Rival where Self: ::core::clone::Clone { let method = "clone"; #clone }
+            }
         }
     }
 }
@@ -283,7 +286,7 @@ fn comparisons(shapes: &[Shape<'_>], header: &dyn Fn(TokenStream) -> TokenStream
     let method = |name: &str, op: TokenStream| {
         let twin = format_ident!("{name}_on_device");
         quote! {
-            fn #twin(&self, _: &Self) -> ::warpsmith::__private::Twin<bool, impl ::warpsmith::__private::Describe, &Self, __l::Ours> {
+            fn #twin(&self, _: &Self) -> __Twin<bool, impl __Describe, &Self, __l::Ours> {
                 __p::tabulated::<Self>(|| #name, |a, b| a #op b)
             }
         }

@@ -7,8 +7,9 @@ use syn::spanned::Spanned;
 use syn::{Attribute, Block, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, Path, Signature, TraitItem, parse_quote};
 
 use crate::errors::Errors;
+use crate::identity::{Membership, Owner};
 use crate::rivals::{self, Method, Subject};
-use crate::twin::{self, Membership, Origin, Owner};
+use crate::twin::{self, Origin};
 use crate::{body, bounds, names, operators, plain, signature};
 
 pub fn expand(item: Item, origin: Origin, errors: &mut Errors) -> TokenStream {

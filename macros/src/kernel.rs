@@ -9,8 +9,9 @@ use syn::{FnArg, GenericParam, Generics, Item, Lifetime, Pat, ReturnType, Type, 
 
 use crate::barriers::Axes;
 use crate::errors::Errors;
+use crate::identity::Owner;
 use crate::options::Options;
-use crate::twin::{self, Origin, Owner};
+use crate::twin::{self, Origin};
 use crate::{bounds, plain, signature};
 
 pub fn expand(args: TokenStream, item: Item, errors: &mut Errors) -> TokenStream {

@@ -11,6 +11,7 @@ mod bounds;
 mod derive;
 mod device;
 mod errors;
+mod identity;
 mod kernel;
 mod limits;
 mod names;

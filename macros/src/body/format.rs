@@ -157,7 +157,10 @@ impl Translator<'_> {
         };
         let (slot, at, query) = (self.slot(quote!(no_fact), span), self.at(span), slots::query(span));
         let Slot { name, number } = &slot;
-        let text = quote_spanned!(hidden(span)=> { let #pattern = #query.values(#name); __p::Reply::Text(::std::format!(#arguments)) });
+        let text = quote_spanned! {hidden(span)=> {
+            let #pattern = #query.values(#name);
+            __p::Reply::Text(::std::format!(#arguments))
+        }};
         self.slots.reply(&slot, text);
         Pair {
             probe: quote_spanned!(hidden(span)=> __p::shown(#name, #values)),

@@ -14,7 +14,10 @@ use crate::ir::Scalar;
 use crate::lean::Gather;
 
 macro_rules! device_type {
-    ([$($generics:tt)*] $ty:ty, $words:expr, |$types:pat_param| $describe:expr, |$value:pat_param, $out:pat_param| $encode:expr $(, $($item:item)*)?) => {
+    (
+        [$($generics:tt)*] $ty:ty, $words:expr, |$types:pat_param| $describe:expr,
+        |$value:pat_param, $out:pat_param| $encode:expr $(, $($item:item)*)?
+    ) => {
         impl<$($generics)*> DeviceType for $ty {
             const WORDS: usize = $words;
 

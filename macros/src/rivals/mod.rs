@@ -3,14 +3,18 @@
 //! Such a *rival* wins over the trait's method in the user's function, but has no twin to win in the probe. No call can
 //! tell, since it cannot name the type of its receiver, so each impl asks rustc what `Type::method` means. A rival of a
 //! device trait's method is a compile error. For std's traits, the answer goes to lowering, which refuses only a call.
+//!
+//! Two rivals are out of any impl's sight: a private one in a module that does not enclose the impl, and, for a blanket
+//! impl such as that of `into`, the method of an unmarked trait that bounds the receiver's generic type.
 
+mod guard;
+
+pub use guard::{companion, guard, with_guard};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::parse::{Parse, ParseStream};
-use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Generics, ImplItem, ItemImpl, ItemTrait, Lifetime, Path, Signature, TraitItem, Type, parse_quote};
+use syn::{Generics, ImplItem, ItemImpl, Lifetime, Path, Signature, Type, parse_quote};
 
 use crate::signature::conditions;
 use crate::{bounds, twin};
@@ -204,102 +208,16 @@ fn isolated(ty: &Type, methods: &[Method], question: TokenStream) -> TokenStream
 /// The function `__rival` of a trait that has twins.
 pub fn function(body: TokenStream) -> TokenStream {
     let quiet = twin::quiet();
-    quote!(#[doc(hidden)] #quiet fn __rival(method: &::core::primitive::str) -> ::warpsmith::__private::probe::Rival { #body })
-}
-
-/// A macro with the name of a device trait, so that whatever imports one imports the other. An impl calls it to learn
-/// the methods that the trait provides.
-pub fn companion(declaration: &ItemTrait) -> TokenStream {
-    use std::sync::atomic::{AtomicUsize, Ordering};
-    // Exported macros share the root of their crate.
-    static COUNT: AtomicUsize = AtomicUsize::new(0);
-
-    let provided = declaration.items.iter().filter_map(|item| match item {
-        TraitItem::Fn(method) if method.default.is_some() && method.sig.receiver().is_some() => Some(method),
-        _ => None,
-    });
-    let provided = provided.map(|method| {
-        // A condition cannot be tested in the crate of the impl.
-        let is_generic = is_generic(&method.sig) || !conditions(&method.attrs).is_empty();
-        Method { name: method.sig.ident.clone(), conditions: TokenStream::new(), is_generic }.outline()
-    });
-    let (name, vis, conditions) = (&declaration.ident, &declaration.vis, conditions(&declaration.attrs));
-    let unique = format_ident!("__warpsmith_{}_{}", name.unraw(), COUNT.fetch_add(1, Ordering::Relaxed));
-    let (export, quiet) = (matches!(vis, syn::Visibility::Public(_)).then(|| quote!(#[macro_export])), twin::quiet());
     quote! {
-        #conditions #[doc(hidden)] #quiet #export
-        macro_rules! #unique {
-            ($($block:tt)*) => { ::warpsmith::__private::rivals! { impl Provided { #(#provided)* } $($block)* } };
-        }
-        #conditions #[doc(hidden)] #quiet
-        #vis use #unique as #name;
+        #[doc(hidden)] #quiet
+        fn __rival(method: &::core::primitive::str) -> ::warpsmith::__private::probe::Rival { #body }
     }
-}
-
-/// `block`, an impl of the device trait at `trait_path`, with a call of the trait's [`companion`] that gives its `__rival`.
-pub fn with_guard(mut block: ItemImpl, trait_path: &Path) -> TokenStream {
-    let (ty, listed, companion) = (&block.self_ty, Method::listed_in(&block), without_arguments(trait_path));
-    let ((params, _, _), listed) = (block.generics.split_for_impl(), listed.iter().map(Method::outline));
-    let call = quote!(#companion! { impl #params #trait_path for #ty { #(#listed)* } });
-    if let Subject::Generic(_) = Subject::of(ty, &block.generics) {
-        block.items.push(ImplItem::Verbatim(call));
-        return block.into_token_stream();
-    }
-    // Within an impl, its trait is in scope even in a nested module.
-    block.items.push(ImplItem::Verbatim(function(quote!(__rival(method)))));
-    quote!(const _: () = { #call #block };)
 }
 
 pub fn without_arguments(path: &Path) -> Path {
     let mut path = path.clone();
     path.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
     path
-}
-
-/// What a [`companion`] passes on: the methods that its trait provides, and an impl.
-pub struct Request {
-    provided: ItemImpl,
-    block: ItemImpl,
-}
-
-impl Parse for Request {
-    fn parse(input: ParseStream) -> syn::Result<Self> {
-        Ok(Self { provided: input.parse()?, block: input.parse()? })
-    }
-}
-
-/// The `__rival` of an impl of a device trait, which fails to compile unless each `Type::method` and its twin are both
-/// the trait's, or both the type's own.
-pub fn guard(Request { provided, block }: &Request) -> TokenStream {
-    let trait_path = block.trait_.as_ref().map(|(_, path, _)| path).to_token_stream();
-    let (mut methods, mut inherited) = (Method::listed_in(block), Method::listed_in(provided));
-    inherited.retain(|method| methods.iter().all(|listed| listed.name != method.name));
-    inherited.iter_mut().for_each(|method| method.name.set_span(trait_path.span()));
-    let unnamed: Vec<_> =
-        inherited.iter().filter(|method| method.is_generic).map(|m| m.name.unraw().to_string()).collect();
-    methods.extend(inherited);
-
-    let checks = |methods: &[Method], owner: &dyn Fn(&Ident) -> TokenStream| {
-        let check = |Method { name, conditions, .. }: &Method| {
-            let (plain, twin) = (owner(name), owner(&twin::method_name(name)));
-            quote_spanned!(twin::hidden(name.span())=> #conditions __l::unshadowed(#plain, #twin);)
-        };
-        methods.iter().map(check).collect::<TokenStream>()
-    };
-    let rival = quote!(::warpsmith::__private::probe::Rival);
-    function(match Subject::of(&block.self_ty, &block.generics) {
-        Subject::Concrete(ty) => {
-            let checks = checks(&methods, &|name| isolated_owner(&carried(), name));
-            let guard = isolated(&ty, &methods, quote!(#checks false));
-            quote!(#guard; #rival::None)
-        }
-        Subject::Generic(ty) => {
-            methods.retain(|method| !method.is_generic);
-            let (imports, checks) = (imports(), checks(&methods, &|name| owner(&ty, &trait_path, name)));
-            quote!(#imports #checks match method { #(#unnamed => #rival::Unknown,)* _ => #rival::None })
-        }
-        other => other.answer(&methods, &|_| trait_path.clone()),
-    })
 }
 
 struct StaticLifetimes;

@@ -1,0 +1,105 @@
+//! Refuses an impl of a device trait whose type has a rival. The trait knows its provided methods and the impl its type,
+//! so the two meet in a macro that the trait declares.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::parse::{Parse, ParseStream};
+use syn::spanned::Spanned;
+use syn::{ImplItem, ItemImpl, ItemTrait, Path, TraitItem};
+
+use super::{
+    Method, Subject, carried, function, imports, is_generic, isolated, isolated_owner, owner, without_arguments,
+};
+use crate::signature::conditions;
+use crate::twin;
+
+/// A macro with the name of a device trait, so that whatever imports one imports the other. An impl calls it to learn
+/// the methods that the trait provides.
+pub fn companion(declaration: &ItemTrait) -> TokenStream {
+    // Exported macros share the root of their crate.
+    static COUNT: AtomicUsize = AtomicUsize::new(0);
+
+    let provided = declaration.items.iter().filter_map(|item| match item {
+        TraitItem::Fn(method) if method.default.is_some() && method.sig.receiver().is_some() => Some(method),
+        _ => None,
+    });
+    let provided = provided.map(|method| {
+        // A condition cannot be tested in the crate of the impl.
+        let is_generic = is_generic(&method.sig) || !conditions(&method.attrs).is_empty();
+        Method { name: method.sig.ident.clone(), conditions: TokenStream::new(), is_generic }.outline()
+    });
+    let (name, vis, conditions) = (&declaration.ident, &declaration.vis, conditions(&declaration.attrs));
+    let unique = format_ident!("__warpsmith_{}_{}", name.unraw(), COUNT.fetch_add(1, Ordering::Relaxed));
+    let (export, quiet) = (matches!(vis, syn::Visibility::Public(_)).then(|| quote!(#[macro_export])), twin::quiet());
+    quote! {
+        #conditions #[doc(hidden)] #quiet #export
+        macro_rules! #unique {
+            ($($block:tt)*) => { ::warpsmith::__private::rivals! { impl Provided { #(#provided)* } $($block)* } };
+        }
+        #conditions #[doc(hidden)] #quiet
+        #vis use #unique as #name;
+    }
+}
+
+/// `block`, an impl of the device trait at `trait_path`, with a call of the trait's [`companion`] that gives its `__rival`.
+pub fn with_guard(mut block: ItemImpl, trait_path: &Path) -> TokenStream {
+    let (ty, listed, companion) = (&block.self_ty, Method::listed_in(&block), without_arguments(trait_path));
+    let ((params, _, _), listed) = (block.generics.split_for_impl(), listed.iter().map(Method::outline));
+    let call = quote!(#companion! { impl #params #trait_path for #ty { #(#listed)* } });
+    if let Subject::Generic(_) = Subject::of(ty, &block.generics) {
+        block.items.push(ImplItem::Verbatim(call));
+        return block.into_token_stream();
+    }
+    // Within an impl, its trait is in scope even in a nested module.
+    block.items.push(ImplItem::Verbatim(function(quote!(__rival(method)))));
+    quote!(const _: () = { #call #block };)
+}
+
+/// What a [`companion`] passes on: the methods that its trait provides, and an impl.
+pub struct Request {
+    provided: ItemImpl,
+    block: ItemImpl,
+}
+
+impl Parse for Request {
+    fn parse(input: ParseStream) -> syn::Result<Self> {
+        Ok(Self { provided: input.parse()?, block: input.parse()? })
+    }
+}
+
+/// The `__rival` of an impl of a device trait, which fails to compile unless each `Type::method` and its twin are both
+/// the trait's, or both the type's own.
+pub fn guard(Request { provided, block }: &Request) -> TokenStream {
+    let trait_path = block.trait_.as_ref().map(|(_, path, _)| path).to_token_stream();
+    let (mut methods, mut inherited) = (Method::listed_in(block), Method::listed_in(provided));
+    inherited.retain(|method| methods.iter().all(|listed| listed.name != method.name));
+    inherited.iter_mut().for_each(|method| method.name.set_span(trait_path.span()));
+    let unnamed: Vec<_> =
+        inherited.iter().filter(|method| method.is_generic).map(|m| m.name.unraw().to_string()).collect();
+    methods.extend(inherited);
+
+    let checks = |methods: &[Method], owner: &dyn Fn(&Ident) -> TokenStream| {
+        let check = |Method { name, conditions, .. }: &Method| {
+            let (plain, twin) = (owner(name), owner(&twin::method_name(name)));
+            quote_spanned!(twin::hidden(name.span())=> #conditions __l::unshadowed(#plain, #twin);)
+        };
+        methods.iter().map(check).collect::<TokenStream>()
+    };
+    let rival = quote!(::warpsmith::__private::probe::Rival);
+    function(match Subject::of(&block.self_ty, &block.generics) {
+        Subject::Concrete(ty) => {
+            let checks = checks(&methods, &|name| isolated_owner(&carried(), name));
+            let guard = isolated(&ty, &methods, quote!(#checks false));
+            quote!(#guard; #rival::None)
+        }
+        Subject::Generic(ty) => {
+            methods.retain(|method| !method.is_generic);
+            let (imports, checks) = (imports(), checks(&methods, &|name| owner(&ty, &trait_path, name)));
+            quote!(#imports #checks match method { #(#unnamed => #rival::Unknown,)* _ => #rival::None })
+        }
+        other => other.answer(&methods, &|_| trait_path.clone()),
+    })
+}
