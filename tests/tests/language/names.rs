@@ -68,10 +68,10 @@ fn renamed_variants_mean_what_they_do_in_rust() {
         };
         let wrapped = match None(x) {
             Nothing => 99,
-            None(value) => value,
+            None(value) => value + 1,
         };
         [rank(&Low { value: &x }), rank(&High { value: &x }), rank(&Sample::Missing), rank(&Sample::Unknown), wrapped]
-    } => [15, 25, 40, 30, 5]);
+    } => [15, 25, 40, 30, 6]);
 }
 
 #[derive(Clone, Copy, DeviceType)]
