@@ -8,12 +8,11 @@ use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::{Expr, ExprLit, FnArg, GenericParam, Ident, Item, Lit, LitStr, Pat, ReturnType, Signature, Token, Type};
 
+use crate::body::NUMBERS;
 use crate::errors::Errors;
 
 /// The most numbers in one tuple or array that is passed in registers.
 const MOST_PARTS: usize = 64;
-
-const NUMBERS: [&str; 12] = ["u8", "u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "isize", "f32", "f64"];
 
 /// The expression for the pieces of the PTX, if the attribute's `args` give any and it suits `item`.
 pub fn expand(args: TokenStream, item: &Item, errors: &mut Errors) -> Option<TokenStream> {

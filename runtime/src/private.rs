@@ -36,9 +36,7 @@ pub mod mirrors {
 
 /// Every trait with twins of std's methods, for a probe to have in scope without hiding any of the user's names.
 pub mod methods {
-    pub use crate::front::lookup::{
-        OwnedByTrait as _, OwnedByType as _, SeesInherent as _, SeesOnlyBounds as _, ThroughDeref as _, Unsized as _,
-    };
+    pub use crate::front::lookup::{SeesInherent as _, SeesOnlyBounds as _, ThroughDeref as _, Unsized as _};
     pub use crate::front::probe::{KnownType as _, Matched as _, UnknownType as _};
     #[cfg(feature = "half")]
     pub use crate::lang::halves::HalfTwins as _;

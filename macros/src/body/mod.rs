@@ -249,11 +249,9 @@ fn is_in_core(path: &syn::Path) -> bool {
     path.leading_colon.is_some() && path.segments.first().is_some_and(|first| first.ident == "core")
 }
 
+/// The primitive numbers that device code has.
+pub const NUMBERS: [&str; 12] = ["u8", "u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "isize", "f32", "f64"];
+
 pub fn is_primitive(name: &Ident) -> bool {
-    #[rustfmt::skip]
-    const NAMES: [&str; 17] = [
-        "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize",
-        "f32", "f64", "bool", "char", "str",
-    ];
-    NAMES.iter().any(|primitive| name == primitive)
+    NUMBERS.iter().chain(&["u128", "i128", "bool", "char", "str"]).any(|primitive| name == primitive)
 }

@@ -16,6 +16,7 @@ use syn::ext::IdentExt;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Generics, ImplItem, ItemImpl, Lifetime, Path, Signature, Type, parse_quote};
 
+use crate::body::NUMBERS;
 use crate::signature::conditions;
 use crate::{bounds, twin};
 
@@ -147,10 +148,10 @@ impl Subject {
 }
 
 fn scalars() -> Vec<TokenStream> {
-    let names = ["u8", "u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "isize", "f32", "f64", "bool"];
-    let names = names.map(|name| format_ident!("{name}")).map(|name| quote!(::core::primitive::#name));
+    let names = NUMBERS.iter().chain(&["bool"]).map(|name| format_ident!("{name}"));
+    let names = names.map(|name| quote!(::core::primitive::#name));
     let halves = [quote!(::warpsmith::half::f16), quote!(::warpsmith::half::bf16)];
-    names.into_iter().chain(halves.into_iter().filter(|_| cfg!(feature = "half"))).collect()
+    names.chain(halves.into_iter().filter(|_| cfg!(feature = "half"))).collect()
 }
 
 fn imports() -> TokenStream {

@@ -115,13 +115,14 @@ impl Choice {
             (Self::Method { sees_inherent: true, sees_operator }, _) => (sees_operator, twin.rival),
             _ => return Ok(()),
         };
+        let is_unknown = rival == Rival::Unknown || (rival == Rival::NoneForScalars && !has_scalar_receiver);
         let by_path = format!("name the trait, as in `Trait::{name}(value)`");
         match rival {
             Rival::Inherent => Err(format!(
                 "this type has an inherent method `{name}`, which hides the trait's and is host code; add `#[device]` \
                  to the `impl` that has it, or {by_path}"
             )),
-            Rival::Unknown | Rival::NoneForScalars if rival == Rival::Unknown || !has_scalar_receiver => Err(format!(
+            _ if is_unknown => Err(format!(
                 "`{name}` comes from a generic impl, so device code cannot tell whether an inherent method of this \
                  type hides it; {by_path}"
             )),

@@ -62,7 +62,11 @@ impl<'a> Part<'a> {
 }
 
 impl Lowerer<'_> {
-    fn evaluate(&self, what: &str, evaluate: impl FnOnce() -> Option<Encoded> + UnwindSafe) -> Lowered<Encoded> {
+    pub(super) fn evaluate(
+        &self,
+        what: &str,
+        evaluate: impl FnOnce() -> Option<Encoded> + UnwindSafe,
+    ) -> Lowered<Encoded> {
         self.on_host(what, evaluate)?.map_or_else(|| self.too_many_constants(), Ok)
     }
 
@@ -83,8 +87,8 @@ impl Lowerer<'_> {
         self.constant_at(slot).and_then(|(ty, value)| self.evaluated(ty, value, name))
     }
 
-    /// The value of a function that runs once, on the host. That is only what Rust means if each run gives the same.
-    pub(super) fn host_value(&mut self, ty: Ty, evaluate: Evaluate) -> Lowered<Val> {
+    /// A `default()` that the host runs for the whole kernel. That is only what Rust means if each run gives the same.
+    pub(super) fn host_default(&mut self, ty: Ty, evaluate: Evaluate) -> Lowered<Val> {
         let what = "a `Default` impl that is unmarked, derived, or generic and not called as `Type::default()`";
         let [value, again] = [self.evaluate(what, evaluate)?, self.evaluate(what, evaluate)?];
         if value != again {
@@ -95,7 +99,7 @@ impl Lowerer<'_> {
         self.evaluated(ty, value, "default")
     }
 
-    fn evaluated(&mut self, ty: Ty, Encoded { words, pointees }: Encoded, name: &str) -> Lowered<Val> {
+    pub(super) fn evaluated(&mut self, ty: Ty, Encoded { words, pointees }: Encoded, name: &str) -> Lowered<Val> {
         if ty.is_vague() {
             return self.refuse("device code cannot take an iterator from the host; make it in the function");
         }

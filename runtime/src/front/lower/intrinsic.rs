@@ -41,11 +41,13 @@ impl Lowerer<'_> {
                 let [value] = self.take(args)?;
                 return self.peel(value.into(), 0).and_then(|place| self.read(&place));
             }
-            Intrinsic::Constant(evaluate) => return self.host_value(result, evaluate),
+            Intrinsic::Constant(evaluate) => {
+                return self.evaluate("this constant", evaluate).and_then(|value| self.evaluated(result, value, ""));
+            }
             Intrinsic::Default(evaluate) => {
                 return match result.declaration().and_then(|declared| declared.default) {
                     Some(twin) => self.call(twin(), args),
-                    None => self.host_value(result, evaluate),
+                    None => self.host_default(result, evaluate),
                 };
             }
             Intrinsic::ClonedByCopy => {
