@@ -104,7 +104,6 @@ mod host;
 #[allow(missing_docs, reason = "users reach it only through `__private`")]
 mod ir;
 mod lang;
-mod lean;
 mod log;
 mod plan;
 mod sim;

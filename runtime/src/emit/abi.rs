@@ -6,7 +6,6 @@ use smallvec::SmallVec;
 
 use crate::fault::ThreadId;
 use crate::ir::{Kernel, Layout, MAX_FAULT_WORDS, SiteId};
-use crate::lean::Gather;
 use crate::plan::{Parameters, Request, SharedLayout, Source};
 
 /// How to pass a launch's arguments to one [`Program`](super::Program).
@@ -72,7 +71,7 @@ impl Abi {
             Source::Array { region, .. } => Some(kernel[region].layout.clone()),
             _ => None,
         });
-        Self { arrays: arrays.gather(), parameters }
+        Self { arrays: arrays.collect(), parameters }
     }
 
     /// Lends `launch` a pointer to each parameter of the CUDA function, as `cuLaunchKernel` takes them. `request` was

@@ -5,7 +5,6 @@
 //! gets the largest alignment of any of the kernel's structs.
 
 use crate::ir::{Effect, Kernel, Op, Operand, Region, RegionId, Scalar, StmtKind, walk};
-use crate::lean::Gather;
 use crate::plan::MAX_ALIGN;
 
 #[derive(Clone, Copy)]
@@ -45,7 +44,7 @@ pub fn of_regions(kernel: &Kernel) -> Vec<Alignment> {
         let needed = if lent { own.max(kernel.largest_align) } else { own };
         Alignment { beyond_type: (needed > own.min(MAX_ALIGN)).then_some(needed), lent }
     };
-    kernel.regions.iter().zip(lent).map(alignment).gather()
+    kernel.regions.iter().zip(lent).map(alignment).collect()
 }
 
 impl Alignment {

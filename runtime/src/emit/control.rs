@@ -7,6 +7,10 @@
 //! In a kernel with barriers or warp operations, a thread exits as soon as it has nothing left to do, so that none of
 //! them waits for it.
 
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
 use super::effect::waits_for_others;
 use super::emitter::Emitter;
 use super::expr::Expr;
@@ -15,7 +19,6 @@ use super::holding::unrolling;
 use super::polling::polls;
 use super::text::Node;
 use crate::ir::{Kernel, Label, LocId, Operand, Stmt, StmtKind};
-use crate::lean::{AddAll, Map, Table};
 
 /// Past this depth an early exit stays a `goto`, so that a long run of them does not nest without end.
 const DEEPEST_ELSE: usize = 24;
@@ -31,11 +34,11 @@ pub enum Target {
 #[derive(Default)]
 pub struct Jumps {
     /// Where a `Break` of each label lands.
-    breaks: Table<Label, Target>,
+    breaks: FxHashMap<Label, Target>,
     /// The enclosing loops, the innermost last.
     loops: Vec<Label>,
     /// The C labels that a `goto` has named and that are not yet placed.
-    pending: Map<Target, String>,
+    pending: BTreeMap<Target, String>,
     depth: usize,
     /// Whether threads of this kernel ever wait for each other.
     waits: bool,
@@ -77,7 +80,7 @@ impl Emitter<'_> {
             let rest_is_else = self.exits_early(stmt, end);
             match &stmt.kind {
                 StmtKind::If { cond, then, .. } if rest_is_else => {
-                    nodes.add_all(self.branch(*cond, [then, rest], end, stmt.loc));
+                    nodes.extend(self.branch(*cond, [then, rest], end, stmt.loc));
                 }
                 StmtKind::Set(cell, operand) => {
                     let declare = std::mem::take(&mut cells).contains(cell);
@@ -88,7 +91,7 @@ impl Emitter<'_> {
             // Only now is the type of a pointer cell known.
             if !cells.is_empty() {
                 let mut statement = nodes.split_off(start);
-                nodes.add_all(cells.iter().map(|&cell| Node::Line(self.declare_cell(cell) + ";", None)));
+                nodes.extend(cells.iter().map(|&cell| Node::Line(self.declare_cell(cell) + ";", None)));
                 nodes.append(&mut statement);
             }
             if rest_is_else {
@@ -111,22 +114,22 @@ impl Emitter<'_> {
     fn statement(&mut self, stmt: &Stmt, after: Option<Target>, nodes: &mut Vec<Node>) {
         let line = |text| Node::Line(text, Some(stmt.loc));
         match &stmt.kind {
-            StmtKind::Let(value, op) => nodes.add_all(self.compute(*value, op).map(line)),
+            StmtKind::Let(value, op) => nodes.extend(self.compute(*value, op).map(line)),
             StmtKind::Set(cell, operand) => nodes.push(line(self.set(*cell, *operand, false))),
-            StmtKind::Load { values, ptr } => nodes.add_all(self.load(values, *ptr).into_iter().map(line)),
-            StmtKind::Store { ptr, values } => nodes.add_all(self.store(*ptr, values).into_iter().map(line)),
-            StmtKind::Effect(result, effect) => nodes.add_all(self.effect(*result, effect).map(line)),
+            StmtKind::Load { values, ptr } => nodes.extend(self.load(values, *ptr).into_iter().map(line)),
+            StmtKind::Store { ptr, values } => nodes.extend(self.store(*ptr, values).into_iter().map(line)),
+            StmtKind::Effect(result, effect) => nodes.extend(self.effect(*result, effect).map(line)),
             StmtKind::Check { ok, site, args } => nodes.push(line(self.check(*ok, *site, args))),
             StmtKind::Fail { site, args } => nodes.push(line(self.fail(*site, args))),
             StmtKind::Reserve { .. } => {}
             StmtKind::If { cond, then, otherwise } => {
-                nodes.add_all(self.branch(*cond, [then, otherwise], after, stmt.loc))
+                nodes.extend(self.branch(*cond, [then, otherwise], after, stmt.loc))
             }
             StmtKind::Block { label, body } => {
                 let end = after.unwrap_or(Target::After(*label));
                 self.jumps.breaks.insert(*label, end);
                 let body = self.body(body, Some(end));
-                nodes.add_all(self.scope_with_label(body, Target::After(*label)));
+                nodes.extend(self.scope_with_label(body, Target::After(*label)));
             }
             StmtKind::Loop { label, body } => {
                 let watches = self.can_fault && polls(body, false);
@@ -212,7 +215,7 @@ impl Emitter<'_> {
 
     fn finish_loop(&mut self, label: Label, header: String, body: Vec<Node>, loc: LocId, nodes: &mut Vec<Node>) {
         nodes.push(Node::Loop { header, body: self.scope_with_label(body, Target::NextPass(label)), loc });
-        nodes.add_all(self.jumps.pending.remove(&Target::After(label)).map(Node::Label));
+        nodes.extend(self.jumps.pending.remove(&Target::After(label)).map(Node::Label));
     }
 
     /// `body`, followed by the label of `target` if a `goto` names that.
@@ -231,7 +234,7 @@ impl Emitter<'_> {
             (None, Target::End) => unreachable!("`return` reaches the end from anywhere"),
         };
         let wanted = format!("{}_{ending}", self.kernel[label].name.unwrap_or_default());
-        let name = self.jumps.pending.get_or_insert_with(target, || self.names.fresh(&wanted));
+        let name = self.jumps.pending.entry(target).or_insert_with(|| self.names.fresh(&wanted));
         Node::Line(format!("goto {name};"), None)
     }
 }

@@ -1,8 +1,9 @@
 //! The state of printing one kernel: the C that stands for each value, cell, region and record so far.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::alignment::{self, Alignment};
 use super::control::Jumps;
@@ -17,7 +18,6 @@ use super::ranges::Ranges;
 use super::text::Node;
 use super::types::Struct;
 use crate::ir::{Cell, Kernel, Op, Operand, Record, RegionId, RegionKind, StmtKind, Value, walk};
-use crate::lean::{Set, Table};
 use crate::plan::Variant;
 
 /// The C for a value.
@@ -40,19 +40,19 @@ pub struct Emitter<'k> {
     pub can_fault: bool,
     /// The variable that counts the passes of loops that watch for a fault.
     pub passes: Option<String>,
-    pub terms: Table<Value, Term>,
-    pub cells: Table<Cell, String>,
+    pub terms: FxHashMap<Value, Term>,
+    pub cells: FxHashMap<Cell, String>,
     /// A pointer cell takes the type of the first pointer stored in it.
-    pub cell_types: Table<Cell, PointerType>,
-    pub regions: Table<RegionId, Pointer>,
+    pub cell_types: FxHashMap<Cell, PointerType>,
+    pub regions: FxHashMap<RegionId, Pointer>,
     /// By region.
     pub alignments: Vec<Alignment>,
     /// What is known of a pointer that comes from a cell or from memory.
     pub stored_pointers: Local,
     /// The axes along which the code reads `threadIdx`.
     pub thread_axes: [bool; 3],
-    pub structs: Table<Arc<Record>, Struct>,
-    pub helpers: Set<Helper>,
+    pub structs: FxHashMap<Arc<Record>, Struct>,
+    pub helpers: BTreeSet<Helper>,
     /// The text of `structs`.
     pub definitions: String,
     /// The declarations of the regions in use, which open the kernel.
@@ -81,15 +81,15 @@ impl<'k> Emitter<'k> {
             jumps: Jumps::new(kernel),
             can_fault,
             passes: None,
-            terms: Table::default(),
-            cells: Table::default(),
-            cell_types: Table::default(),
-            regions: Table::default(),
+            terms: FxHashMap::default(),
+            cells: FxHashMap::default(),
+            cell_types: FxHashMap::default(),
+            regions: FxHashMap::default(),
             alignments: alignment::of_regions(kernel),
             stored_pointers,
             thread_axes: [false; 3],
-            structs: Table::default(),
-            helpers: Set::default(),
+            structs: FxHashMap::default(),
+            helpers: BTreeSet::new(),
             definitions: String::new(),
             prologue: Vec::new(),
             ptx_outputs: Vec::new(),
@@ -133,7 +133,7 @@ impl<'k> Emitter<'k> {
 
     /// Calls a function of `helper`, which the program then includes.
     pub fn call(&mut self, helper: Helper, function: &str, args: impl IntoIterator<Item = Expr>) -> Expr {
-        self.helpers.add_all(helper.needs().into_iter().chain([helper]));
+        self.helpers.extend(helper.needs().into_iter().chain([helper]));
         Expr::call(&format!("ws::{function}"), args)
     }
 }

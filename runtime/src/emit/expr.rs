@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use crate::ir::{Const, Scalar};
-use crate::lean::{Each, Gather};
 
 /// From the loosest to the tightest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -65,11 +64,8 @@ impl Expr {
     }
 
     pub fn call(function: &str, args: impl IntoIterator<Item = Self>) -> Self {
-        Self::call_with(function, args.into_iter().gather())
-    }
-
-    fn call_with(function: &str, args: Vec<Self>) -> Self {
-        Self::atom(format!("{function}({})", args.iter().map(|arg| &arg.text).joined(", ")))
+        let args: Vec<_> = args.into_iter().map(|arg| arg.text).collect();
+        Self::atom(format!("{function}({})", args.join(", ")))
     }
 
     pub fn constant(Const { ty, word }: Const) -> Self {
@@ -173,7 +169,7 @@ impl Expr {
     }
 
     pub fn select(&self, a: &Self, b: &Self) -> Self {
-        let [cond, a] = [self, a].each(|part| part.at(Precedence::LogicalOr));
+        let [cond, a] = [self, a].map(|part| part.at(Precedence::LogicalOr));
         Self::new(format!("{cond} ? {a} : {}", b.text), Precedence::Select)
     }
 

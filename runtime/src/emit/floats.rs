@@ -8,7 +8,6 @@ use super::emitter::Emitter;
 use super::expr::Expr;
 use super::helpers::Helper;
 use crate::ir::{Binary, Kernel, Math, Op, Operand, Scalar, StmtKind, Unary, Value, walk};
-use crate::lean::Gather;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Form {
@@ -185,7 +184,7 @@ impl Emitter<'_> {
         let form = self.float_forms[value.index()]?;
         let mut operands = Vec::new();
         op.for_each_operand(&mut |operand| operands.push(operand));
-        let args = operands.iter().map(|&operand| self.number(operand)).gather();
+        let args: Vec<_> = operands.iter().map(|&operand| self.number(operand)).collect();
         Some(match form {
             Form::Helper(helper, function) => self.call(helper, function, args),
             Form::BuiltIn(function) => Expr::call(function, args),

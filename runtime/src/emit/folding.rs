@@ -3,8 +3,9 @@
 //! Folding delays a computation until its use, so a cell read folds only if no `Set` of that cell can run in between,
 //! and a load only if nothing can write memory in between. Statements are numbered in the order of the text.
 
+use rustc_hash::FxHashMap;
+
 use crate::ir::{Cell, Direction, Kernel, Op, Operand, Stmt, StmtKind, Value};
-use crate::lean::Table;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
@@ -17,7 +18,7 @@ pub enum Fate {
 pub struct Folding {
     fates: Vec<Fate>,
     /// The cells to declare at each statement.
-    declarations: Table<*const Stmt, Vec<Cell>>,
+    declarations: FxHashMap<*const Stmt, Vec<Cell>>,
 }
 
 struct Numbered<'k> {
@@ -162,19 +163,19 @@ fn fates(kernel: &Kernel, stmts: &[Numbered<'_>]) -> Vec<Fate> {
 }
 
 /// Every path to a read sets the cell first, so a cell that only a loop's body mentions carries nothing between passes.
-fn declarations(kernel: &Kernel, stmts: &[Numbered<'_>]) -> Table<*const Stmt, Vec<Cell>> {
+fn declarations(kernel: &Kernel, stmts: &[Numbered<'_>]) -> FxHashMap<*const Stmt, Vec<Cell>> {
     let mut spans: Vec<Option<(usize, usize)>> = vec![None; kernel.cells.len()];
     for (at, numbered) in stmts.iter().enumerate() {
         if let StmtKind::Set(cell, _) | StmtKind::Let(_, Op::Read(cell)) = numbered.stmt.kind {
             spans[cell.index()].get_or_insert((at, at)).1 = at;
         }
     }
-    let mut declarations: Table<_, Vec<_>> = Table::default();
+    let mut declarations: FxHashMap<_, Vec<_>> = FxHashMap::default();
     for (cell, span) in spans.into_iter().enumerate() {
         let Some((first, last)) = span else { continue };
         let holds_last = |&at: &usize| outwards(stmts, last).any(|other| stmts[other].parent == stmts[at].parent);
         if let Some(at) = outwards(stmts, first).find(holds_last) {
-            declarations.get_or_insert_with(std::ptr::from_ref(stmts[at].stmt), Vec::new).push(Cell(cell as u32));
+            declarations.entry(std::ptr::from_ref(stmts[at].stmt)).or_default().push(Cell(cell as u32));
         }
     }
     declarations

@@ -39,7 +39,6 @@ use self::ptx::UserPtx;
 use self::storage::Declared;
 use self::text::{Node, Text};
 use crate::ir::Kernel;
-use crate::lean::{AddAll, Gather};
 use crate::plan::{Parameters, Variant, fault_sites};
 
 /// Up to this many checks each get their own copy of the code that records a fault, about 20 instructions that never
@@ -87,10 +86,10 @@ pub fn program_of(kernel: &Kernel, variant: &Variant, signature: Signature) -> P
 
     // The launch bounds give the compiler only the product of the axes.
     let assume = |axis: usize| format!("__builtin_assume(threadIdx.{} < {});", ["x", "y", "z"][axis], block[axis]);
-    let mut nodes =
-        (0..3).filter(|&axis| emitter.thread_axes[axis]).map(|axis| Node::Line(assume(axis), None)).gather();
-    nodes.add_all(emitter.prologue);
-    nodes.add_all(body);
+    let mut nodes: Vec<_> =
+        (0..3).filter(|&axis| emitter.thread_axes[axis]).map(|axis| Node::Line(assume(axis), None)).collect();
+    nodes.extend(emitter.prologue);
+    nodes.extend(body);
 
     let [x, y, z] = block;
     let mut source = format!("// Written by warpsmith, for blocks of ({x}, {y}, {z}) threads.\n\n");
@@ -99,7 +98,7 @@ pub fn program_of(kernel: &Kernel, variant: &Variant, signature: Signature) -> P
         source += &format!("#define WS_RECORD_INLINING {}\n\n", if few { "__forceinline__" } else { "__noinline__" });
     }
     emitter.helpers.insert(Helper::Types);
-    for helper in emitter.helpers.keys() {
+    for helper in &emitter.helpers {
         source += helper.source();
         source += "\n";
     }

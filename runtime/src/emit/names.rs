@@ -1,8 +1,8 @@
 //! Gives each thing a unique ASCII name that means nothing else to a CUDA compiler, as close to the user's as it can.
 
-use std::sync::LazyLock;
+use rustc_hash::FxHashMap;
 
-use crate::lean::{Gather, Table};
+use std::sync::LazyLock;
 
 /// C++'s keywords, lower-case macros, and every name that an emitted kernel uses for itself.
 const RESERVED: &str = "\
@@ -25,16 +25,16 @@ const MATH: &str = "\
 /// The names given out in one scope.
 #[derive(Default)]
 pub struct Names {
-    taken: Table<String, ()>,
+    taken: FxHashMap<String, ()>,
     /// The last suffix tried for each stem.
-    suffixes: Table<String, u32>,
+    suffixes: FxHashMap<String, u32>,
 }
 
 impl Names {
     /// A new name like `wanted`.
     pub fn fresh(&mut self, wanted: &str) -> String {
         let stem = ascii(wanted);
-        let suffix = self.suffixes.get_or_insert_with(stem.clone(), || 0);
+        let suffix = self.suffixes.entry(stem.clone()).or_insert_with(|| 0);
         loop {
             *suffix += 1;
             let mut name = if *suffix == 1 { stem.clone() } else { format!("{stem}_{suffix}") };
@@ -49,7 +49,7 @@ impl Names {
 
     /// A new name for something that the user did not name.
     pub fn temporary(&mut self) -> String {
-        let count = self.suffixes.get_or_insert_with(String::new(), || 0);
+        let count = self.suffixes.entry(String::new()).or_insert_with(|| 0);
         loop {
             *count += 1;
             let name = format!("v{count}");
@@ -76,7 +76,7 @@ pub fn ascii(name: &str) -> String {
             _ => spelled += &format!("u{:04x}", u32::from(c)),
         }
     }
-    let joined = spelled.split('_').filter(|part| !part.is_empty()).joined("_");
+    let joined = spelled.split('_').filter(|part| !part.is_empty()).collect::<Vec<_>>().join("_");
     match joined.chars().next() {
         None => "unnamed".into(),
         Some('0'..='9') => format!("_{joined}"),
@@ -85,8 +85,8 @@ pub fn ascii(name: &str) -> String {
 }
 
 fn is_reserved(name: &String) -> bool {
-    static WORDS: LazyLock<Table<String, ()>> = LazyLock::new(|| {
-        let mut words = Table::default();
+    static WORDS: LazyLock<FxHashMap<String, ()>> = LazyLock::new(|| {
+        let mut words = FxHashMap::default();
         for word in RESERVED.split(' ') {
             words.insert(word.to_owned(), ());
         }

@@ -4,7 +4,6 @@ use super::emitter::Emitter;
 use super::expr::Expr;
 use super::helpers::Helper;
 use crate::ir::{Operand, SiteId};
-use crate::lean::Gather;
 
 impl Emitter<'_> {
     pub fn print(&mut self, site: SiteId, args: &[Operand]) -> Expr {
@@ -18,6 +17,6 @@ impl Emitter<'_> {
             ty if ty.is_signed() => self.number(arg).with_type(ty),
             _ => self.number(arg),
         });
-        [Expr::atom("fault"), Expr::atom(site.0.to_string())].into_iter().chain(values).gather()
+        [Expr::atom("fault"), Expr::atom(site.0.to_string())].into_iter().chain(values).collect()
     }
 }

@@ -3,7 +3,6 @@
 //! This only picks between C forms of equal meaning, such as `i += step` and a step that cannot wrap.
 
 use crate::ir::{Binary, Geometry, Kernel, Op, Operand, Param, StmtKind, walk};
-use crate::lean::Gather;
 use crate::plan::Range;
 
 /// After this many passes over a kernel, every cell gets the range of its type.
@@ -13,7 +12,7 @@ pub struct Ranges(Vec<Range>);
 
 impl Ranges {
     pub fn new(kernel: &Kernel, block: [u32; 3]) -> Self {
-        let mut ranges = Self(kernel.values.iter().map(|value| Range::whole(value.ty)).gather());
+        let mut ranges = Self(kernel.values.iter().map(|value| Range::whole(value.ty)).collect());
         for param in &kernel.params {
             // No allocation has more than `isize::MAX` bytes.
             if let Param::Slice { region, len } = *param {
@@ -26,7 +25,7 @@ impl Ranges {
         let mut cells = vec![None; kernel.cells.len()];
         for pass in 0.. {
             if pass == PATIENCE {
-                cells = kernel.cells.iter().map(|cell| Some(Range::whole(cell.ty))).gather();
+                cells = kernel.cells.iter().map(|cell| Some(Range::whole(cell.ty))).collect();
             }
             if !ranges.pass(kernel, block, &mut cells, pass > 0) {
                 break;

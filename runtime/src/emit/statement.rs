@@ -7,7 +7,6 @@ use super::folding::Fate;
 use super::helpers::Helper;
 use super::pointer::{Form, Pointer, PointerType};
 use crate::ir::{Axis, Cell, Effect, Geometry, Layout, Op, Operand, Scalar, SiteId, SiteKind, Unary, Value};
-use crate::lean::{Each, Gather};
 
 /// A longer expression gets a variable. This keeps lines readable, and bounds the C compiler's recursion.
 const LONGEST_FOLDED: usize = 88;
@@ -37,7 +36,7 @@ impl Emitter<'_> {
             Op::Unary(Unary::Neg, a) if is_exact => self.number(a).with_type(ty).prefix("-"),
             Op::Unary(op, a) => self.unary(op, a),
             Op::Binary(op, a, b) => self.binary(op, a, b, is_exact),
-            Op::MulAdd(a, b, c) => float_call("fma", ty, [a, b, c].each(|operand| self.number(operand))),
+            Op::MulAdd(a, b, c) => float_call("fma", ty, [a, b, c].map(|operand| self.number(operand))),
             Op::Select(cond, a, b) => {
                 let (a, b) = balanced(ty, self.number(a), self.number(b));
                 in_range(ty, self.number(cond).select(&a, &b))
@@ -54,7 +53,7 @@ impl Emitter<'_> {
             Op::Element { base, index, element } => self.element(self.pointer(*base), self.number(*index), element),
             Op::Field { base, record, field } => self.field(self.pointer(*base), record, *field),
             Op::Read(cell) => {
-                let ty = self.cell_types.get_or_insert_with(*cell, PointerType::default).clone();
+                let ty = self.cell_types.entry(*cell).or_default().clone();
                 Pointer { form: Form::Value(Expr::atom(self.cell_name(*cell))), ty, local: self.stored_pointers }
             }
             Op::Select(cond, a, b) => {
@@ -65,7 +64,7 @@ impl Emitter<'_> {
                 if a.is_null() && b.is_null() {
                     return a;
                 }
-                let [a, b] = [a, b].each(|side| self.convert(side, &ty).value());
+                let [a, b] = [a, b].map(|side| self.convert(side, &ty).value());
                 Pointer { form: Form::Value(self.number(*cond).select(&a, &b)), ty, local }
             }
             _ => unreachable!("{op:?} gives no pointer"),
@@ -106,7 +105,7 @@ impl Emitter<'_> {
     }
 
     fn cell_name(&mut self, cell: Cell) -> String {
-        if self.cells.get(&cell).is_none() {
+        if !self.cells.contains_key(&cell) {
             let name = self.name(&self.kernel[cell].name);
             self.cells.insert(cell, name);
         }
@@ -118,7 +117,7 @@ impl Emitter<'_> {
         let name = self.cell_name(cell);
         match self.kernel[cell].ty {
             Scalar::Ptr => {
-                let ty = self.cell_types.get_or_insert_with(cell, PointerType::default).clone();
+                let ty = self.cell_types.entry(cell).or_default().clone();
                 self.declare_pointer(&ty, &name)
             }
             ty => format!("{} {name}", type_name(ty)),
@@ -129,7 +128,7 @@ impl Emitter<'_> {
         let value = match self.kernel[cell].ty {
             Scalar::Ptr if !self.pointer(operand).is_null() => {
                 let pointer = self.pointer(operand);
-                let ty = self.cell_types.get_or_insert_with(cell, || pointer.ty.for_merging()).clone();
+                let ty = self.cell_types.entry(cell).or_insert_with(|| pointer.ty.for_merging()).clone();
                 self.convert(pointer, &ty).value()
             }
             _ => self.number(operand),
@@ -189,7 +188,7 @@ impl Emitter<'_> {
             };
             self.define_value(value, term)
         };
-        let lines = values.iter().enumerate().filter_map(define).gather();
+        let lines: Vec<_> = values.iter().enumerate().filter_map(define).collect();
         wide.map_or(lines, |(line, _)| vec![line])
     }
 
@@ -197,7 +196,7 @@ impl Emitter<'_> {
         let Some(ty) = values.first().map(|&first| self.kernel.type_of(first)) else { return Vec::new() };
         let pointer = self.writable(ptr, ty);
         if let Some(wide) = self.wide(ptr, ty, values.len()) {
-            let parts = values.iter().map(|&value| self.number(value).with_type(ty).text).gather();
+            let parts: Vec<_> = values.iter().map(|&value| self.number(value).with_type(ty).text).collect();
             return vec![format!(
                 "*({wide}*){} = {{{{{}}}}};",
                 pointer.value().at(Precedence::Prefix),
@@ -211,7 +210,7 @@ impl Emitter<'_> {
             };
             Self::lane(&pointer, index, values.len()).assign(&value)
         };
-        values.iter().enumerate().map(store).gather()
+        values.iter().enumerate().map(store).collect()
     }
 
     pub fn effect(&mut self, result: Option<Value>, effect: &Effect) -> Option<String> {

@@ -8,7 +8,6 @@ use super::pointer::{Form, Local, Pointer, PointerType};
 use super::text::Node;
 use super::types::initializer;
 use crate::ir::{Layout, Param, RegionId, RegionKind, Scalar};
-use crate::lean::Gather;
 use crate::plan::{MAX_ALIGN, Parameters, SharedOffset, Source, shared_align, shared_offsets};
 
 /// The driver aligns a module's data as it does any allocation, whatever the module asks for.
@@ -131,7 +130,7 @@ impl Emitter<'_> {
         // NaN and infinity have no literals, so the table is spelled in bytes.
         let mut bytes = vec![0; layout.size() as usize];
         layout.pack(words, &mut bytes);
-        let words = bytes.into_iter().map(u64::from).gather();
+        let words: Vec<_> = bytes.into_iter().map(u64::from).collect();
         let as_bytes = Layout::Array(Layout::Scalar(Scalar::U8).into(), layout.size());
         let align = align.max(MAX_ALIGN);
         let declaration = format!("alignas({align}) static const u8 {name}[] = {}", initializer(&as_bytes, &words));

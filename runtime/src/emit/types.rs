@@ -10,7 +10,6 @@ use super::expr::{Expr, type_name};
 use super::helpers::Helper;
 use super::names::{Names, ascii};
 use crate::ir::{Const, Layout, Record};
-use crate::lean::{AddAll, Arrange, Gather};
 use crate::plan::MAX_ALIGN;
 
 /// The C struct of a record.
@@ -27,15 +26,15 @@ enum Member {
 
 /// The members of the record's struct, in the order of memory.
 fn members(record: &Record) -> Vec<Member> {
-    let mut order = record.fields.iter().enumerate().filter(|(_, field)| field.layout.size() > 0).gather();
-    order.arrange_by_key(|(_, field)| field.offset);
+    let mut order: Vec<_> = record.fields.iter().enumerate().filter(|(_, field)| field.layout.size() > 0).collect();
+    order.sort_by_key(|(_, field)| field.offset);
     let (mut members, mut end) = (Vec::new(), 0);
     for (index, field) in order {
-        members.add_all((field.offset > end).then(|| Member::Padding(field.offset - end)));
+        members.extend((field.offset > end).then(|| Member::Padding(field.offset - end)));
         members.push(Member::Field(index));
         end = field.offset + field.layout.size();
     }
-    members.add_all((record.size > end).then(|| Member::Padding(record.size - end)));
+    members.extend((record.size > end).then(|| Member::Padding(record.size - end)));
     members
 }
 
@@ -55,7 +54,7 @@ impl Emitter<'_> {
     }
 
     pub fn structure(&mut self, record: &Arc<Record>) -> &Struct {
-        if self.structs.get(record).is_none() {
+        if !self.structs.contains_key(record) {
             let defined = self.define(record);
             self.structs.insert(Arc::clone(record), defined);
         }
@@ -69,7 +68,8 @@ impl Emitter<'_> {
         name[..1].make_ascii_uppercase();
         let name = self.names.fresh(&name);
         let mut names = Names::default();
-        let fields = record.fields.iter().map(|field| names.fresh(&ascii(&field.name).to_lowercase())).gather();
+        let fields: Vec<_> =
+            record.fields.iter().map(|field| names.fresh(&ascii(&field.name).to_lowercase())).collect();
 
         self.helpers.insert(Helper::Offsets);
         let mut text = format!("struct alignas({}) {name} {{\n", record.align.min(MAX_ALIGN));
@@ -96,7 +96,7 @@ pub fn initializer(layout: &Layout, words: &[u64]) -> String {
         Layout::Scalar(ty) => return Expr::constant(Const { ty: *ty, word: words[0] }).text,
         Layout::Array(element, _) => {
             let count = element.scalar_count().max(1) as usize;
-            words.chunks(count).map(|words| initializer(element, words)).gather()
+            words.chunks(count).map(|words| initializer(element, words)).collect()
         }
         Layout::Record(record) => {
             let part = |member| match member {
@@ -107,9 +107,9 @@ pub fn initializer(layout: &Layout, words: &[u64]) -> String {
                     initializer(&record.fields[index].layout, &words[start..][..count(index)])
                 }
             };
-            members(record).into_iter().map(part).gather()
+            members(record).into_iter().map(part).collect()
         }
     };
-    let rows = parts.chunks(16).map(|row| row.join(", ")).gather();
+    let rows: Vec<_> = parts.chunks(16).map(|row| row.join(", ")).collect();
     format!("{{{}}}", rows.join(",\n        "))
 }

@@ -2,12 +2,13 @@
 
 use std::any::TypeId;
 
+use rustc_hash::FxHashMap;
+
 use super::declaration::Declaration;
 use super::identity::Rival;
 use super::ty::{Kind, Struct, Ty};
 use super::{Encoder, Printable};
 use crate::ir::Scalar;
-use crate::lean::{Gather, Table};
 
 /// A type that device code can use.
 ///
@@ -90,7 +91,7 @@ type Fields<'a> = &'a [(&'static str, DescribeType)];
 #[derive(Default)]
 pub struct Types {
     /// `None` while a type is being described.
-    known: Table<TypeId, Option<Ty>>,
+    known: FxHashMap<TypeId, Option<Ty>>,
     /// The name of a type that refers to itself.
     pub(super) recursive: Option<&'static str>,
     pub(super) largest_align: u64,
@@ -114,7 +115,7 @@ impl Types {
     }
 
     fn fields(&mut self, fields: Fields<'_>) -> Vec<(String, Ty)> {
-        fields.iter().map(|(name, describe)| ((*name).to_owned(), describe(self))).gather()
+        fields.iter().map(|(name, describe)| ((*name).to_owned(), describe(self))).collect()
     }
 
     /// A struct that may be in a buffer has rustc's layout. Any other is only passed word by word, and has ours.
@@ -128,7 +129,7 @@ impl Types {
         self.remember::<T>(name, |types| {
             let fields = types.fields(fields);
             let shape = if fields.iter().all(|(_, ty)| ty.is_native()) {
-                let offsets = offsets.iter().map(|&offset| offset as u64).gather();
+                let offsets: Vec<_> = offsets.iter().map(|&offset| offset as u64).collect();
                 Struct::laid_out(
                     name,
                     Kind::Plain,
@@ -157,7 +158,7 @@ impl Types {
             for (name, _, payload) in variants {
                 fields.push(((*name).to_owned(), Ty::structure(name, Kind::Plain, types.fields(payload))));
             }
-            let kind = Kind::Enum(variants.iter().map(|variant| variant.1).gather());
+            let kind = Kind::Enum(variants.iter().map(|variant| variant.1).collect());
             Struct { declaration, ..Struct::in_order(name, kind, fields, align_of::<T>() as u64) }.into()
         })
     }

@@ -11,7 +11,6 @@ use super::ty::{Kind, Ty};
 use super::variant::specimen;
 use super::{Argument, DeviceType, Element, Encoder, Types};
 use crate::ir::Scalar;
-use crate::lean::Gather;
 
 macro_rules! device_type {
     (
@@ -195,7 +194,7 @@ unsafe impl Argument for Ordering {}
 
 fn range(name: &'static str, inclusive: bool, fields: &[(&str, &Ty)]) -> Ty {
     let fields = fields.iter().map(|&(name, ty)| (name.to_owned(), ty.clone()));
-    Ty::structure(name, Kind::Range { inclusive }, fields.gather())
+    Ty::structure(name, Kind::Range { inclusive }, fields.collect())
 }
 
 macro_rules! ranges {

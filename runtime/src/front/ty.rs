@@ -7,7 +7,6 @@ use super::declaration::Declaration;
 use super::description::Callee;
 use super::lower::ClosureType;
 use crate::ir::{Field, Layout, Record, Scalar};
-use crate::lean::Gather;
 
 #[derive(Clone)]
 pub enum Ty {
@@ -80,7 +79,7 @@ impl Ty {
 
     pub fn tuple(fields: Vec<Self>) -> Self {
         let named = fields.into_iter().enumerate().map(|(index, ty)| (index.to_string(), ty));
-        Self::structure("Tuple", Kind::Tuple, named.gather())
+        Self::structure("Tuple", Kind::Tuple, named.collect())
     }
 
     pub fn structure(name: &'static str, kind: Kind, fields: Vec<(String, Self)>) -> Self {

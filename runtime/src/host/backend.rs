@@ -8,7 +8,6 @@ use std::time::Duration;
 
 use super::kernels::Lowered;
 use super::order::Ticket;
-use crate::lean::Each;
 use crate::log::Log;
 use crate::plan::{Launch, Request, ViewShape};
 use crate::{Fault, Profile, Result};
@@ -90,7 +89,7 @@ impl SavedJob {
     }
 
     pub fn with<R>(&self, run: impl FnOnce(Job<'_>) -> R) -> R {
-        let [grid, block] = [self.launch.grid, self.launch.block].each(|axes| axes.each(|n| n as usize));
+        let [grid, block] = [self.launch.grid, self.launch.block].map(|axes| axes.map(|n| n as usize));
         let request = Request { grid, block, words: &self.words, views: &self.views };
         run(Job { kernel: self.kernel, request: &request, launch: &self.launch, profile: None })
     }

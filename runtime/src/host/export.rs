@@ -3,6 +3,7 @@
 //! Such a caller plans nothing, so it gets the variant that assumes only the block's shape, with every parameter. The
 //! rules of that signature and the start of the fault record are a promise, which `book/src/export.md` states.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 
@@ -10,7 +11,6 @@ use super::Call;
 use crate::cuda::Nvrtc;
 use crate::emit::abi::FaultRecord;
 use crate::ir::{Const, Formula, Kernel, Param, RegionKind, Scalar};
-use crate::lean::{AddAll, Each, Set};
 use crate::plan::{Limits, SharedLayout, SharedOffset, fault_sites, shared_offsets};
 use crate::{Dim3, Error, Fault, FaultKind, Result, emit};
 
@@ -97,13 +97,12 @@ impl Call<'_> {
         let shared_bytes = fix_shared(&mut code, &launch.shared);
         let program = emit::program_of(&code, variant, emit::Signature::Whole);
 
-        let (mut parameters, mut sites, mut ids) = (Vec::new(), Vec::new(), Set::default());
+        let (mut parameters, mut sites) = (Vec::new(), Vec::new());
         for declared in &program.parameters {
             let (name, c_type) = (declared.name.clone(), declared.ty.clone());
             parameters.push(ExportedParameter { name, c_type, bytes: declared.bytes as usize });
         }
-        ids.add_all(fault_sites(&code));
-        for &id in ids.keys() {
+        for id in BTreeSet::from_iter(fault_sites(&code)) {
             let (kind, loc) = (FaultKind::of(kernel[id].kind), kernel[kernel[id].loc]);
             sites.push(FaultSite { number: id.0, kind, file: loc.file, line: loc.line });
         }
@@ -134,15 +133,15 @@ fn obstacle(kernel: &Kernel) -> Option<String> {
 
 fn depends_on_launch(lens: &[Formula]) -> bool {
     // Formulas share their parts, so a plain recursion could take exponential time.
-    let (mut pending, mut seen) = (Vec::from_iter(lens), Set::default());
+    let (mut pending, mut seen) = (Vec::from_iter(lens), BTreeSet::new());
     while let Some(formula) = pending.pop() {
         match formula {
             _ if !seen.insert(std::ptr::from_ref(formula).addr()) => {}
             Formula::Param(_) | Formula::GridDim(_) => return true,
             Formula::Const(_) | Formula::BlockDim(_) => {}
             Formula::Unary(_, a) | Formula::Cast(_, a) => pending.push(a),
-            Formula::Binary(_, a, b) => pending.add_all([&**a, b]),
-            Formula::Select(a, b, c) => pending.add_all([&**a, b, c]),
+            Formula::Binary(_, a, b) => pending.extend([&**a, b]),
+            Formula::Select(a, b, c) => pending.extend([&**a, b, c]),
         }
     }
     false
@@ -186,7 +185,7 @@ impl Export {
 
     /// The only block that a launch may have.
     pub fn block(&self) -> Dim3 {
-        let [x, y, z] = self.block.each(|threads| threads as usize);
+        let [x, y, z] = self.block.map(|threads| threads as usize);
         Dim3 { x, y, z }
     }
 

@@ -4,6 +4,7 @@
 //! it is held for one call, and several are taken in one order. A replay needs none, as it needs no borrow.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::mem::MaybeUninit;
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -13,7 +14,6 @@ use super::kernels::Lowered;
 use super::order::Access;
 use super::{Device, Stream, lock};
 use crate::ir::Static;
-use crate::lean::{Arrange, Map};
 use crate::plan::{Request, ViewShape};
 use crate::{Element, Global, Result};
 
@@ -25,17 +25,17 @@ type Slot = Mutex<Option<Access>>;
 
 /// One device's copies, by [`Static::id`]. Each is an owner of its allocation.
 #[derive(Default)]
-pub(super) struct Globals(Mutex<Map<usize, Arc<Slot>>>);
+pub(super) struct Globals(Mutex<BTreeMap<usize, Arc<Slot>>>);
 
 impl Globals {
     fn slot(&self, global: &'static Static) -> Arc<Slot> {
-        Arc::clone(lock(&self.0).get_or_insert_with(global.id(), Arc::default))
+        Arc::clone(lock(&self.0).entry(global.id()).or_default())
     }
 
     /// # Safety
     /// `engine` must be that of the device that these copies were made on.
     pub unsafe fn release(&mut self, engine: &dyn Engine) {
-        for access in lock(&self.0).entries().iter().filter_map(|(_, slot)| lock(slot).take()) {
+        for access in lock(&self.0).values().filter_map(|slot| lock(slot).take()) {
             // A failure means that the device is lost, and leaks the memory.
             // SAFETY: the slot was an owner, and is now empty.
             let _ = unsafe { engine.release(access.allocation) };
@@ -137,7 +137,7 @@ impl Stream {
         let (device, globals) = (self.device(), kernel.ir().globals.iter().enumerate());
         let mut slots: Vec<_> =
             globals.map(|(index, &global)| (index, global, device.globals().slot(global))).collect();
-        slots.arrange_by_key(|(_, global, _)| global.id());
+        slots.sort_by_key(|(_, global, _)| global.id());
         let (mut views, mut accesses) = (with_stand_ins(kernel, request.views).into_owned(), accesses.to_vec());
         let mut borrows = Vec::with_capacity(slots.len());
         for (index, global, slot) in &slots {

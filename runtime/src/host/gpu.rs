@@ -18,7 +18,6 @@ use super::order::Ticket;
 use super::tag::{KERNEL_MASK, kernel_of, tag};
 use super::{DeviceInfo, budget, gpu_log};
 use crate::emit::abi::{Abi, FaultTarget, REPORT_BYTES, Report, Reports, Route};
-use crate::lean::{Each, Gather};
 use crate::log::Log;
 use crate::plan::Limits;
 use crate::{Fault, Result, cuda, emit};
@@ -121,8 +120,8 @@ impl Gpu {
             memory: gpu.memory,
             limits: Limits {
                 threads_per_block: gpu.max_threads_per_block as usize,
-                block: gpu.max_block.each(|n| n as usize),
-                grid: gpu.max_grid.each(|n| n as usize),
+                block: gpu.max_block.map(|n| n as usize),
+                grid: gpu.max_grid.map(|n| n as usize),
                 parameter_bytes: gpu.max_parameter_bytes as usize,
                 shared_bytes: gpu.max_shared_bytes as usize,
                 ..Limits::HOPPER
@@ -372,6 +371,6 @@ impl Backend for Gpu {
             let ir = Lowered::numbered(kernel).expect("a tag names a kernel that was lowered").ir();
             Some(Recorded { index, kernel, fault: Fault::at_site(ir, recorded.site, recorded.thread, recorded.words) })
         });
-        Ok(faults.gather())
+        Ok(faults.collect())
     }
 }

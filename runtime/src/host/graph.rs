@@ -6,12 +6,13 @@
 use std::fmt;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::backend::Step;
 use super::engine::Instance;
 use super::order::{Access, AllocationId};
 use super::{AsView, Buffer, Device, Stream};
 use crate::emit::abi::REPORT_BYTES;
-use crate::lean::{AddAll, Arrange, Gather, Table};
 use crate::{Error, Result};
 
 /// Steps, and the memory that they use.
@@ -19,7 +20,7 @@ pub(super) struct Script {
     device: Device,
     steps: Vec<Step>,
     accesses: Vec<Access>,
-    owned: Table<AllocationId, ()>,
+    owned: FxHashSet<AllocationId>,
     /// Whether a step uses another library's memory, so that the script must never run.
     borrows: bool,
 }
@@ -30,7 +31,7 @@ impl Script {
             device: device.clone(),
             steps: Vec::new(),
             accesses: Vec::new(),
-            owned: Table::default(),
+            owned: FxHashSet::default(),
             borrows: false,
         }
     }
@@ -39,24 +40,24 @@ impl Script {
     /// The steps must be fit to run, given only that `accesses` are, which must be of this device's live allocations.
     pub unsafe fn add(&mut self, steps: impl IntoIterator<Item = Step>, accesses: &[Access]) {
         for access in accesses {
-            if self.owned.get(&access.allocation).is_some() {
+            if self.owned.contains(&access.allocation) {
                 continue;
             }
             if self.device.engine().retain(access.allocation) {
-                self.owned.insert(access.allocation, ());
+                self.owned.insert(access.allocation);
             } else {
                 self.borrows = true;
             }
         }
         self.accesses.extend_from_slice(accesses);
-        self.steps.add_all(steps);
+        self.steps.extend(steps);
     }
 }
 
 /// Sorts `accesses` and joins those of one kind that touch, so that a replay costs the same however many steps share a
 /// buffer.
 pub(super) fn join(accesses: &mut Vec<Access>) {
-    accesses.arrange_by_key(|access| (access.allocation.index(), access.writes, access.bytes.start));
+    accesses.sort_by_key(|access| (access.allocation.index(), access.writes, access.bytes.start));
     accesses.dedup_by(|next, kept| {
         let joins =
             (next.allocation, next.writes) == (kept.allocation, kept.writes) && next.bytes.start <= kept.bytes.end;
@@ -69,7 +70,7 @@ pub(super) fn join(accesses: &mut Vec<Access>) {
 
 impl Drop for Script {
     fn drop(&mut self) {
-        for &(allocation, ()) in self.owned.entries() {
+        for &allocation in &self.owned {
             // A failure leaks the memory. It means that the device is lost, which the next call on it reports.
             // SAFETY: each was retained once, and a replay borrows this script until it is queued.
             let _ = unsafe { self.device.engine().release(allocation) };
@@ -104,7 +105,7 @@ impl Graph {
         let launches = script.steps.iter().filter(|step| step.is_launch()).count();
         let records = script.device.new_stream()?.zeros::<u8>(launches.max(1) * REPORT_BYTES)?;
         let view = records.as_view();
-        let accesses = script.accesses.iter().cloned().chain(view.access(true)?).gather();
+        let accesses: Vec<_> = script.accesses.iter().cloned().chain(view.access(true)?).collect();
         // SAFETY: the script vouches for its steps, and the records are clear and live as long as the instance.
         let instance = unsafe { script.device.engine().instantiate(&script.steps, view.shape()?.address) }?;
         Ok(Self(Arc::new(Shared { instance, script, accesses, _records: records })))

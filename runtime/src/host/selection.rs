@@ -3,7 +3,6 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
-use crate::lean::Gather;
 use crate::{Error, Result};
 
 pub const VARIABLE: &str = "WARPSMITH_DEVICE";
@@ -21,8 +20,8 @@ impl Selection {
     pub fn parse(value: Option<&OsStr>) -> Result<Self> {
         let value = value.unwrap_or_default().to_string_lossy();
         // Spaces only around the parts: "cuda:1 2" is a mistake, not GPU 12.
-        let parts = value.split(':').map(|part| part.trim().to_ascii_lowercase()).gather();
-        let selection = match parts.iter().map(String::as_str).gather()[..] {
+        let parts: Vec<_> = value.split(':').map(|part| part.trim().to_ascii_lowercase()).collect();
+        let selection = match parts.iter().map(String::as_str).collect::<Vec<_>>()[..] {
             [""] => Some(Self::Automatic),
             ["sim"] => Some(Self::Simulator),
             ["cuda"] => Some(Self::Gpu(0)),

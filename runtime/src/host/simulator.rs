@@ -14,7 +14,6 @@ use super::backend::{ALIGNMENT, Backend, Job, Memory, Move, Recorded, Region, Sl
 use super::order::Ticket;
 use super::tag::tag;
 use super::{DeviceInfo, budget, lock};
-use crate::lean::Gather;
 use crate::log::Log;
 use crate::plan::Limits;
 use crate::{Error, Fault, Result, sim};
@@ -146,7 +145,7 @@ impl Backend for Simulator {
     unsafe fn stage(&self, Job { kernel, request, launch, profile }: Job<'_>) -> Result<(Self::Staged, bool)> {
         let program = kernel.interpreted.get_or_init(|| sim::Program::new(Arc::clone(kernel.ir())));
         let views = request.views.iter().map(|view| sim::RawView { ptr: pointer(view.address), len: view.len });
-        let (views, mut printed) = (views.gather(), Log::default());
+        let (views, mut printed) = (views.collect::<Vec<_>>(), Log::default());
         let mut profiler = profile.map(|_| sim::Profiler::new(program, launch, &views));
         // SAFETY: the views are borrowed, and all earlier work on them has finished.
         let fault = unsafe { program.run(launch, request.words, &views, &mut printed, profiler.as_mut()) }.err();
@@ -222,6 +221,6 @@ impl Backend for Simulator {
     }
 
     unsafe fn read_records(&self, records: &Self::Records, range: Range<usize>) -> Result<Vec<Recorded>> {
-        Ok(lock(records).iter().filter(|recorded| range.contains(&recorded.index)).cloned().gather())
+        Ok(lock(records).iter().filter(|recorded| range.contains(&recorded.index)).cloned().collect())
     }
 }

@@ -1,7 +1,8 @@
 //! Builds a kernel one statement at a time, folding operations on constants.
 
+use rustc_hash::FxHashMap;
+
 use super::*;
-use crate::lean::Table;
 
 pub struct Builder {
     /// Its `body` is the innermost open one.
@@ -9,7 +10,7 @@ pub struct Builder {
     /// Where the next statement comes from.
     pub loc: LocId,
     outer: Vec<Body>,
-    known_locs: Table<Loc, LocId>,
+    known_locs: FxHashMap<Loc, LocId>,
 }
 
 fn push<T>(table: &mut Vec<T>, entry: T) -> u32 {
@@ -34,16 +35,16 @@ impl Builder {
             sites: Vec::new(),
             locs: vec![loc],
         };
-        Self { kernel, loc: LocId(0), outer: Vec::new(), known_locs: Table::default() }
+        Self { kernel, loc: LocId(0), outer: Vec::new(), known_locs: FxHashMap::default() }
     }
 
     /// Goes on with a finished kernel, whose body is the open one.
     pub fn resume(kernel: Kernel) -> Self {
-        Self { loc: kernel.loc, kernel, outer: Vec::new(), known_locs: Table::default() }
+        Self { loc: kernel.loc, kernel, outer: Vec::new(), known_locs: FxHashMap::default() }
     }
 
     pub fn intern(&mut self, loc: Loc) -> LocId {
-        *self.known_locs.get_or_insert_with(loc, || LocId(push(&mut self.kernel.locs, loc)))
+        *self.known_locs.entry(loc).or_insert_with(|| LocId(push(&mut self.kernel.locs, loc)))
     }
 
     pub fn value(&mut self, ty: Scalar, name: Option<String>) -> Value {

@@ -5,7 +5,6 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::*;
-use crate::lean::Gather;
 
 impl Display for Kernel {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -74,7 +73,7 @@ impl Display for Head<'_> {
 }
 
 fn list(items: impl Iterator<Item = String>) -> String {
-    items.joined(", ")
+    items.collect::<Vec<_>>().join(", ")
 }
 
 fn named(prefix: char, id: u32, name: Option<&String>) -> String {

@@ -3,7 +3,6 @@
 use super::print::Head;
 use super::simplify::unset_cells;
 use super::*;
-use crate::lean::Gather;
 
 type Verdict<T = ()> = Result<T, String>;
 
@@ -183,11 +182,11 @@ impl Verifier<'_> {
             StmtKind::Let(value, op) => self.accepts(op)? && self.define(*value)? == kernel.result_of(op),
             StmtKind::Set(cell, operand) => entry(&kernel.cells, cell.index())?.ty == ty(operand),
             StmtKind::Load { values, ptr } => {
-                access(&values.iter().map(|value| self.define(*value)).try_gather()?)?;
+                access(&values.iter().map(|value| self.define(*value)).collect::<Result<Vec<_>, _>>()?)?;
                 ty(ptr) == Scalar::Ptr
             }
             StmtKind::Store { ptr, values } => {
-                access(&values.iter().map(ty).gather())?;
+                access(&values.iter().map(ty).collect::<Vec<_>>())?;
                 ty(ptr) == Scalar::Ptr
             }
             StmtKind::Effect(result, effect) => {

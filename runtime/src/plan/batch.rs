@@ -5,11 +5,12 @@
 //! branch: a check only switches off the loads behind it. If any fails, the batch is thrown away, and the plain loop,
 //! which also takes the last few passes, goes on from the batch's start and reports the fault.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use crate::ir::{
     Binary, Body, Builder, Cell, Const, Direction, For, Kernel, Label, Op, Operand, Scalar, SiteKind, Stmt, StmtKind,
     Unary, Unroll, Variable, walk,
 };
-use crate::lean::{Map, Set};
 
 /// Eight was no faster on a sparse matrix product, and slower on short rows.
 const PASSES: u64 = 4;
@@ -20,7 +21,7 @@ const LONGEST_BODY: usize = 48;
 /// `original` is `kernel` with all its checks.
 pub fn batch(kernel: Kernel, original: &Kernel) -> Kernel {
     // What the author of a `get_unchecked` relies on is not known.
-    let mut unchecked = Set::default();
+    let mut unchecked = BTreeSet::new();
     walk(&original.body, &mut |stmt| {
         let is_unchecked = |stmt: &Stmt| match stmt.kind {
             StmtKind::Check { site, .. } => original[site].kind == SiteKind::UncheckedBounds,
@@ -38,7 +39,7 @@ pub fn batch(kernel: Kernel, original: &Kernel) -> Kernel {
     builder.kernel
 }
 
-fn rewrite(builder: &mut Builder, body: Body, unchecked: &Set<Label>) {
+fn rewrite(builder: &mut Builder, body: Body, unchecked: &BTreeSet<Label>) {
     for Stmt { mut kind, loc } in body {
         for inner in kind.bodies_mut() {
             builder.open();
@@ -81,7 +82,7 @@ fn gains(kernel: &Kernel, counted: &For) -> bool {
 /// Whether what one pass leaves in a cell bears on a later pass's checks or addresses. The proofs about that pass may
 /// then rest on the earlier one having passed its checks.
 fn carries_addresses(body: &[Stmt]) -> bool {
-    let mut carried = Set::default();
+    let mut carried = BTreeSet::<Operand>::new();
     let is_set = |cell: Cell| body.iter().any(|stmt| matches!(stmt.kind, StmtKind::Set(own, _) if own == cell));
     body.iter().any(|Stmt { kind, .. }| {
         let mut operands = Vec::new();
@@ -116,15 +117,17 @@ fn leave_unless(builder: &mut Builder, cond: Operand, label: Label) {
 }
 
 /// Where batches must stop for the checks of the counter against a fixed length to hold, and those checks' conditions.
-fn safe_end(builder: &mut Builder, counted: &For) -> (Operand, Set<Operand>) {
-    let (mut end, mut settled) = (counted.end, Set::default());
+fn safe_end(builder: &mut Builder, counted: &For) -> (Operand, BTreeSet<Operand>) {
+    let (mut end, mut settled) = (counted.end, BTreeSet::new());
     // What each value of the loop is ahead of it, if it is the same on every pass.
-    let mut ahead = Map::<Operand, Option<Operand>>::default();
+    let mut ahead = BTreeMap::<Operand, Option<Operand>>::default();
     ahead.insert(counted.counter.into(), None);
     for Stmt { kind, .. } in &counted.body {
         let fixed = |operand| ahead.get(&operand).copied().unwrap_or(Some(operand));
         match *kind {
-            StmtKind::Let(value, Op::Cast(to, a)) => ahead.insert(value.into(), fixed(a).map(|a| builder.cast(to, a))),
+            StmtKind::Let(value, Op::Cast(to, a)) => {
+                _ = ahead.insert(value.into(), fixed(a).map(|a| builder.cast(to, a)))
+            }
             StmtKind::Let(value, ref op) => {
                 let is_checked = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Check { ok, .. } if ok == value.into());
                 if let Op::Binary(Binary::Lt, index, len) = *op
@@ -137,7 +140,7 @@ fn safe_end(builder: &mut Builder, counted: &For) -> (Operand, Set<Operand>) {
                 }
                 ahead.insert(value.into(), None);
             }
-            StmtKind::Load { ref values, .. } => ahead.insert(values[0].into(), None),
+            StmtKind::Load { ref values, .. } => _ = ahead.insert(values[0].into(), None),
             _ => {}
         }
     }
@@ -158,7 +161,7 @@ fn batches(builder: &mut Builder, counted: &For, step: Operand, is_chained: bool
     let (any, enough) = (builder.binary(Binary::Lt, counter, end), builder.binary(Binary::Ge, room, wide_step));
     let is_whole = both(builder, any, enough);
     leave_unless(builder, is_whole, label);
-    let (step, mut cells, mut all_ok) = (builder.cast(ty, step), Map::default(), Operand::bool(true));
+    let (step, mut cells, mut all_ok) = (builder.cast(ty, step), BTreeMap::new(), Operand::bool(true));
     for _ in 0..PASSES {
         let ok = pass(
             builder,
@@ -174,7 +177,7 @@ fn batches(builder: &mut Builder, counted: &For, step: Operand, is_chained: bool
     }
     leave_unless(builder, all_ok, label);
     cells.insert(next, counter);
-    cells.entries().iter().for_each(|&(cell, operand)| builder.push(StmtKind::Set(cell, operand)));
+    cells.into_iter().for_each(|(cell, operand)| builder.push(StmtKind::Set(cell, operand)));
     let body = builder.close();
     builder.push(StmtKind::Loop { label, body });
     builder.op(Op::Read(next))
@@ -186,27 +189,27 @@ fn batches(builder: &mut Builder, counted: &For, step: Operand, is_chained: bool
 fn pass(
     builder: &mut Builder,
     counted: &For,
-    settled: &Set<Operand>,
+    settled: &BTreeSet<Operand>,
     counter: Operand,
-    cells: &mut Map<Cell, Operand>,
+    cells: &mut BTreeMap<Cell, Operand>,
     mut ok: Operand,
 ) -> Operand {
-    let mut copies = Map::default();
+    let mut copies = BTreeMap::new();
     copies.insert(Operand::from(counted.counter), counter);
     for stmt in &counted.body {
         let mut kind = stmt.kind.clone();
         kind.for_each_operand_mut(&mut |operand| *operand = *copies.get(operand).unwrap_or(operand));
         builder.loc = stmt.loc;
         match kind {
-            StmtKind::Let(value, Op::Read(cell)) if cells.get(&cell).is_some() => {
-                copies.insert(value.into(), cells[&cell])
+            StmtKind::Let(value, Op::Read(cell)) if cells.contains_key(&cell) => {
+                _ = copies.insert(value.into(), cells[&cell])
             }
             StmtKind::Let(value, op) => {
                 let copy = builder.value(builder.kernel[value].ty, None);
                 builder.push(StmtKind::Let(copy, op));
                 copies.insert(value.into(), copy.into());
             }
-            StmtKind::Set(cell, operand) => cells.insert(cell, operand),
+            StmtKind::Set(cell, operand) => _ = cells.insert(cell, operand),
             StmtKind::Check { .. } if matches!(stmt.kind, StmtKind::Check { ok, .. } if settled.contains(&ok)) => {}
             StmtKind::Check { ok: holds, .. } => ok = both(builder, ok, holds),
             StmtKind::Load { values, ptr } => {

@@ -4,7 +4,6 @@ use std::fmt;
 
 use super::{Request, Variant};
 use crate::ir::{Kernel, Loc, SiteId, SiteKind, StmtKind, walk};
-use crate::lean::Gather;
 
 /// A run-time check in the code that a launch runs. It prints as its `file:line` and why it is there.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,5 +58,5 @@ pub fn kept_checks(code: &Kernel, variant: &Variant, request: Option<&Request<'_
     sites
         .iter()
         .map(|&site| KeptCheck { loc: code[code[site].loc], kind: code[site].kind, reason: reasons.next() })
-        .gather()
+        .collect()
 }

@@ -3,16 +3,17 @@
 //! The arithmetic is the kernel's own, wrapping included, so a shared array has exactly the length that the kernel
 //! checks its indices against. A length that wrapped is marked, since it is not the one that its author meant.
 
+use std::collections::BTreeMap;
+
 use super::Request;
 use crate::ir::{Binary, Formula, Kernel, Param, Scalar, Unary, Value, eval};
-use crate::lean::{Each, Map};
 
 /// Formulas flattened into steps, so that a part which several share is worked out once.
 #[derive(Default)]
 pub(super) struct Formulas {
     steps: Vec<(Scalar, Step)>,
     /// The step of each formula added so far, by its address.
-    seen: Map<usize, usize>,
+    seen: BTreeMap<usize, usize>,
 }
 
 /// Operands are the indices of earlier steps.
@@ -54,11 +55,11 @@ impl Formulas {
                 (op.result(self.steps[a].0), Step::Unary(*op, a))
             }
             Formula::Binary(op, a, b) => {
-                let [a, b] = [a, b].each(|part| self.add(kernel, part));
+                let [a, b] = [a, b].map(|part| self.add(kernel, part));
                 (op.result(self.steps[a].0), Step::Binary(*op, a, b))
             }
             Formula::Select(cond, a, b) => {
-                let [cond, a, b] = [cond, a, b].each(|part| self.add(kernel, part));
+                let [cond, a, b] = [cond, a, b].map(|part| self.add(kernel, part));
                 (self.steps[a].0, Step::Select(cond, a, b))
             }
             Formula::Cast(to, a) => (*to, Step::Cast(self.add(kernel, a))),

@@ -3,9 +3,12 @@
 //! The answer is `true` where the group's threads can only arrive all together: no condition that differs between them
 //! decides whether, or how often, they get there. Faults are ignored, since they leave the results unspecified.
 
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashMap;
+
 use super::spread::{Fact, Spread, tabulate};
 use crate::ir::{Direction, Effect, Group, Kernel, Label, Op, Operand, Shuffle, Stmt, StmtKind, Value, walk};
-use crate::lean::{Map, Set, Table};
 
 const WARP: usize = 32;
 
@@ -13,10 +16,10 @@ const WARP: usize = 32;
 const PATIENCE: usize = 32;
 
 /// The results of the `AllLive`s that give `true`.
-pub fn all_live(kernel: &Kernel, block: [u32; 3]) -> Set<Value> {
+pub fn all_live(kernel: &Kernel, block: [u32; 3]) -> BTreeSet<Value> {
     let threads = block.iter().product::<u32>() as usize;
     if !threads.is_multiple_of(WARP) {
-        return Set::default();
+        return BTreeSet::new();
     }
     let tables = tabulate(kernel, block);
     let mut acquires = false;
@@ -26,21 +29,21 @@ pub fn all_live(kernel: &Kernel, block: [u32; 3]) -> Set<Value> {
             StmtKind::Effect(_, Effect::Fence(_) | Effect::Ptx { .. } | Effect::AtomicLoad { ordered: true, .. })
         );
     });
-    let mut live = Set::default();
+    let mut live = BTreeSet::new();
     for (group, size) in [(Group::Warp, WARP), (Group::Block, threads)] {
         let mut analysis = Analysis {
             kernel,
             group,
             is_one_warp: size == WARP,
             acquires,
-            tabulated: Table::default(),
+            tabulated: FxHashMap::default(),
             values: vec![Fact::SAME; kernel.values.len()],
             cells: vec![Fact::ZERO; kernel.cells.len()],
             targets: Vec::new(),
             apart: TOGETHER,
-            answers: Map::default(),
+            answers: BTreeMap::new(),
         };
-        for (value, words) in tables.entries() {
+        for (value, words) in &tables {
             analysis.tabulated.insert(*value, Fact::of_words(words, size));
         }
         // What is known of the cells is a guess until a whole pass bears it out.
@@ -55,7 +58,7 @@ pub fn all_live(kernel: &Kernel, block: [u32; 3]) -> Set<Value> {
                 break;
             }
         }
-        live.add_all(analysis.answers.entries().iter().filter_map(|&(value, all)| all.then_some(value)));
+        live.extend(analysis.answers.into_iter().filter_map(|(value, all)| all.then_some(value)));
     }
     live
 }
@@ -68,7 +71,7 @@ struct Analysis<'k> {
     is_one_warp: bool,
     /// Whether a write can be ordered between two threads' runs of one load. If not, they read the same or race.
     acquires: bool,
-    tabulated: Table<Value, Fact>,
+    tabulated: FxHashMap<Value, Fact>,
     /// Parameters keep their first entry.
     values: Vec<Fact>,
     cells: Vec<Fact>,
@@ -77,7 +80,7 @@ struct Analysis<'k> {
     /// How many of `targets` are still open when the threads that have jumped meet the others again, plus one.
     /// It is zero if they never do.
     apart: usize,
-    answers: Map<Value, bool>,
+    answers: BTreeMap<Value, bool>,
 }
 
 impl Analysis<'_> {
@@ -119,7 +122,7 @@ impl Analysis<'_> {
                 }
                 StmtKind::Effect(Some(value), effect) => {
                     if *effect == Effect::AllLive(self.group) {
-                        *self.answers.get_or_insert_with(*value, || true) &= together;
+                        *self.answers.entry(*value).or_insert_with(|| true) &= together;
                     }
                     self.values[value.index()] = Fact::same_if(together && self.gives_the_same(effect));
                 }

@@ -7,11 +7,12 @@
 
 use super::Range;
 use crate::ir::{Binary, Body, Direction, Kernel, LocId, Op, Operand, Scalar, Stmt, StmtKind, Unary, Value, walk};
-use crate::lean::{Each, Gather};
 
 pub fn narrow(kernel: &mut Kernel, is_small: &dyn Fn(Value) -> bool) {
-    let (values, cells) =
-        (kernel.values.iter().map(|value| value.ty).gather(), kernel.cells.iter().map(|cell| cell.ty).gather());
+    let (values, cells) = (
+        kernel.values.iter().map(|value| value.ty).collect::<Vec<_>>(),
+        kernel.cells.iter().map(|cell| cell.ty).collect::<Vec<_>>(),
+    );
     for (index, value) in kernel.values.iter_mut().enumerate() {
         if is_small(Value(index as u32)) {
             value.ty = Scalar::I32;
@@ -158,7 +159,7 @@ impl Narrower<'_> {
             Op::Binary(op @ (Binary::Shl | Binary::Shr), a, b) => Op::Binary(op, self.as_small(a)?, b),
             // Division is cheaper unsigned.
             Op::Binary(op @ (Binary::Div | Binary::Rem), a, b) if self.original(a).is_unsigned() => {
-                let [a, b] = [self.as_small(a)?, self.as_small(b)?].each(|operand| self.convert(operand, Scalar::U32));
+                let [a, b] = [self.as_small(a)?, self.as_small(b)?].map(|operand| self.convert(operand, Scalar::U32));
                 Op::Cast(ty, self.compute(Op::Binary(op, a, b)))
             }
             Op::Binary(op, a, b) => Op::Binary(op, self.as_small(a)?, self.as_small(b)?),

@@ -1,5 +1,6 @@
 //! The one launch validator.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::error::Cause;
@@ -7,7 +8,6 @@ use super::shared::SharedPlanner;
 use super::verdicts::Verdicts;
 use super::{LaunchError, Limits, Parameters, SharedLayout, Variant, shared_offsets};
 use crate::ir::{Kernel, LocId, Op, Param, RegionId, RegionKind, StmtKind, walk};
-use crate::lean::{Each, Gather, Set};
 
 /// What planning needs to know of a buffer argument.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -64,17 +64,17 @@ impl Planner {
             Param::Single(region) => Some((view, region)),
             _ => None,
         };
-        let mut locals = Set::default();
+        let mut locals = BTreeSet::new();
         walk(&kernel.body, &mut |stmt| match stmt.kind {
             StmtKind::Let(_, Op::Address(region)) if kernel[region].kind == RegionKind::Local => {
                 locals.insert(region);
             }
             _ => {}
         });
-        let locals = locals.keys().iter().map(|&region| &kernel[region]);
+        let locals = locals.iter().map(|&region| &kernel[region]);
         Self {
             parameters: Parameters::new(&kernel),
-            singles: views.enumerate().filter_map(single).gather(),
+            singles: views.enumerate().filter_map(single).collect(),
             local_bytes: locals.clone().fold(0, |bytes, local| bytes.saturating_add(local.layout.size())),
             largest_local: locals.max_by_key(|local| local.layout.size()).map_or(kernel.loc, |local| local.loc),
             shared: (!shared_offsets(&kernel).is_empty()).then(|| SharedPlanner::new(&kernel)),
@@ -100,7 +100,7 @@ impl Planner {
     /// A grid and a block that give at least one thread to each point of `extent`.
     pub fn cover(&self, extent: [usize; 3]) -> ([usize; 3], [usize; 3]) {
         let block = self.kernel.options.block.unwrap_or_else(|| block_over(extent));
-        ([0, 1, 2].each(|axis| extent[axis].div_ceil(block[axis])), block)
+        ([0, 1, 2].map(|axis| extent[axis].div_ceil(block[axis])), block)
     }
 
     #[inline]
@@ -163,7 +163,7 @@ fn block_over(extent: [usize; 3]) -> [usize; 3] {
             [fit(0, 32), THREADS / fit(0, 32) / z, z]
         }
     };
-    let least = [0, 1, 2].each(|axis| extent[axis].div_ceil(Limits::HOPPER.grid[axis]).max(1));
+    let least = [0, 1, 2].map(|axis| extent[axis].div_ceil(Limits::HOPPER.grid[axis]).max(1));
     if (0..3).all(|axis| usual[axis] >= least[axis]) { usual } else { block_of_at_least(least).unwrap_or(usual) }
 }
 
@@ -172,7 +172,7 @@ fn block_over(extent: [usize; 3]) -> [usize; 3] {
 fn block_of_at_least(least: [usize; 3]) -> Option<[usize; 3]> {
     let is_valid = |block: &[usize; 3]| check_block(*block, &Limits::HOPPER).is_ok();
     let [x, y, z] = Some(least).filter(is_valid)?;
-    let [wide, tall, deep] = least.each(usize::next_power_of_two);
+    let [wide, tall, deep] = least.map(usize::next_power_of_two);
     let powers_of_two = [wide.max(THREADS / tall / deep), tall, deep];
     let whole_warps = (0..32).flat_map(|more| [[x + more, y, z], [x, y + more, z], [x, y, z + more]]);
     let whole_warps = whole_warps.filter(|[x, y, z]| (x * y * z).is_multiple_of(32));
@@ -198,6 +198,6 @@ fn within(shape: [usize; 3], limits: [usize; 3]) -> Result<[u32; 3], (usize, usi
     let limits = limits.map(|limit| limit.min(u32::MAX as usize));
     match (0..3).find(|&axis| shape[axis] > limits[axis]) {
         Some(axis) => Err((axis, limits[axis])),
-        None => Ok(shape.each(|n| n as u32)),
+        None => Ok(shape.map(|n| n as u32)),
     }
 }

@@ -1,11 +1,13 @@
 //! A kernel as it runs in blocks of one shape, and the variants of it that have been compiled.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use rustc_hash::FxHashMap;
 
 use super::liveness::all_live;
 use super::proof::{Prover, Verdict};
 use crate::ir::{Body, Effect, Geometry, Kernel, Op, Operand, StmtKind, Value, simplify, walk};
-use crate::lean::{Set, Table};
 
 /// Each variant stalls a launch for a compilation, so past this many an existing one serves wherever it can.
 const MOST_VARIANTS: usize = 8;
@@ -13,7 +15,7 @@ const MOST_VARIANTS: usize = 8;
 pub struct Shape {
     pub block: [u32; 3],
     /// The `AllLive`s that give `true`, by the value that each defines.
-    pub live: Set<Value>,
+    pub live: BTreeSet<Value>,
     /// Its kernel has no `AllLive` or `OnGpu`, nor the paths that a GPU's answers rule out. Values and sites keep their
     /// numbers.
     pub prover: Arc<Prover>,
@@ -25,7 +27,7 @@ pub struct Shape {
 impl Shape {
     pub fn new(general: &Arc<Prover>, block: [u32; 3]) -> Self {
         let (prover, always, compiled) = (Arc::clone(general), OnceLock::new(), Mutex::default());
-        let mut shape = Self { block, live: Set::default(), prover, always, compiled };
+        let mut shape = Self { block, live: BTreeSet::new(), prover, always, compiled };
         let mut asks = false;
         walk(&general.kernel.body, &mut |stmt| {
             asks |= matches!(stmt.kind, StmtKind::Effect(_, Effect::AllLive(_) | Effect::OnGpu))
@@ -33,14 +35,14 @@ impl Shape {
         if asks {
             shape.live = all_live(&general.kernel, block);
             let mut kernel = Kernel::clone(&general.kernel);
-            shape.substitute(&mut kernel.body, &mut Table::default());
+            shape.substitute(&mut kernel.body, &mut FxHashMap::default());
             simplify(&mut kernel).expect("only a `Reserve` is refused, and a lowered kernel has none");
             shape.prover = Arc::new(Prover::new(Arc::new(kernel)));
         }
         shape
     }
 
-    fn substitute(&self, body: &mut Body, known: &mut Table<Operand, Operand>) {
+    fn substitute(&self, body: &mut Body, known: &mut FxHashMap<Operand, Operand>) {
         body.retain_mut(|stmt| {
             let (value, constant) = match stmt.kind {
                 StmtKind::Effect(None, Effect::AllLive(_) | Effect::OnGpu | Effect::Uniform(_)) => return false,

@@ -8,7 +8,6 @@ use super::error::Cause;
 use super::formula::Formulas;
 use super::{MAX_ALIGN, Request};
 use crate::ir::{Formula, Kernel, Layout, RegionId, RegionKind};
-use crate::lean::{Arrange, Gather};
 
 /// The most that a region can be aligned to. From sm_80 a block's memory follows 1 KiB that CUDA keeps for itself.
 const MAX_SHARED_ALIGN: u64 = 1024;
@@ -56,16 +55,16 @@ pub enum SharedOffset {
 
 /// The kernel's shared regions, in the order of [`SharedLayout::regions`].
 pub fn shared_offsets(kernel: &Kernel) -> Vec<(RegionId, SharedOffset)> {
-    let mut regions =
-        (0..kernel.regions.len() as u32).map(RegionId).filter_map(|id| Some((id, formulas(kernel, id)?))).gather();
-    regions.arrange_by_key(|(_, lens)| constant_len(lens).is_none());
+    let mut regions: Vec<_> =
+        (0..kernel.regions.len() as u32).map(RegionId).filter_map(|id| Some((id, formulas(kernel, id)?))).collect();
+    regions.sort_by_key(|(_, lens)| constant_len(lens).is_none());
     let mut end = Some(0u128);
     let place = |(id, lens): (RegionId, &[Formula])| {
         let start = end.map(|end| end.next_multiple_of(shared_align(&kernel[id].layout).into()));
         end = start.zip(constant_len(lens)).map(|(start, len)| start + bytes(kernel[id].layout.size(), len));
         (id, start.map_or(SharedOffset::Passed, |start| SharedOffset::Fixed(start as u64)))
     };
-    regions.into_iter().map(place).gather()
+    regions.into_iter().map(place).collect()
 }
 
 /// What a region of these elements starts at a multiple of: at least the size of the widest access.
@@ -122,9 +121,9 @@ impl SharedPlanner {
             region,
             element_size: kernel[region].layout.size(),
             align: shared_align(&kernel[region].layout),
-            lens: formulas(kernel, region).into_iter().flatten().map(|len| all.add(kernel, len)).gather(),
+            lens: formulas(kernel, region).into_iter().flatten().map(|len| all.add(kernel, len)).collect(),
         };
-        let regions = shared_offsets(kernel).into_iter().map(demand).gather();
+        let regions: Vec<_> = shared_offsets(kernel).into_iter().map(demand).collect();
         Self { formulas: all, regions }
     }
 

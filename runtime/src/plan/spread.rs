@@ -1,7 +1,8 @@
 //! How far a number can differ between the threads of a warp or block that compute it together.
 
+use rustc_hash::FxHashMap;
+
 use crate::ir::{Binary, Const, Geometry, Kernel, Op, Operand, RegionKind, StmtKind, Value, fold, walk};
-use crate::lean::{Gather, Table};
 
 /// How many bits number the lanes of a warp.
 const LANE_BITS: u32 = 5;
@@ -89,8 +90,8 @@ impl Fact {
 }
 
 /// Each thread's word, for the values that follow from the thread's index and constants alone.
-pub fn tabulate(kernel: &Kernel, block: [u32; 3]) -> Table<Value, Vec<u64>> {
-    let mut tables: Table<Value, Vec<u64>> = Table::default();
+pub fn tabulate(kernel: &Kernel, block: [u32; 3]) -> FxHashMap<Value, Vec<u64>> {
+    let mut tables: FxHashMap<Value, Vec<u64>> = FxHashMap::default();
     walk(&kernel.body, &mut |stmt| {
         let StmtKind::Let(value, op) = &stmt.kind else { return };
         let word = |thread: u32| {
@@ -114,7 +115,7 @@ pub fn tabulate(kernel: &Kernel, block: [u32; 3]) -> Table<Value, Vec<u64>> {
                 _ => fold(&op),
             }
         };
-        if let Some(words) = (0..block.iter().product()).map(word).gather_some() {
+        if let Some(words) = (0..block.iter().product()).map(word).collect() {
             tables.insert(*value, words);
         }
     });

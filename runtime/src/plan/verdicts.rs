@@ -1,6 +1,7 @@
 //! Finds each launch's variant, and remembers those of recent launches so that a repeat needs no proofs.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::hash::Hasher;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -12,7 +13,6 @@ use super::proof::{Budget, Prover, Verdict};
 use super::shape::Shape;
 use super::{Request, Variant};
 use crate::ir::Kernel;
-use crate::lean::{Each, Map};
 
 /// A launch is remembered in the row that its hash picks, in place of the oldest there.
 const ROWS: usize = 256;
@@ -28,14 +28,14 @@ thread_local! {
 /// A block shape, with one variant for each verdict that a launch of it has had.
 struct Family {
     shape: Arc<Shape>,
-    variants: Map<Verdict, &'static Variant>,
+    variants: BTreeMap<Verdict, &'static Variant>,
 }
 
 pub struct Verdicts {
     /// Tells this kernel's launches from others'.
     id: u64,
     general: Arc<Prover>,
-    families: Mutex<Map<[u32; 3], Family>>,
+    families: Mutex<BTreeMap<[u32; 3], Family>>,
 }
 
 impl Verdicts {
@@ -63,7 +63,7 @@ impl Verdicts {
 
     #[inline(never)]
     fn prove(&self, request: &Request<'_>, row: usize, key: &[u64]) -> &'static Variant {
-        let block = request.block.each(|threads| threads as u32);
+        let block = request.block.map(|threads| threads as u32);
         let prover = self.with_family(block, |family| Arc::clone(&family.shape.prover));
         let verdict = prover.prove(request, Budget::new());
         let variant = self.with_family(block, |family| family.variant(verdict));
@@ -85,8 +85,8 @@ impl Verdicts {
     }
 
     fn with_family<R>(&self, block: [u32; 3], work: impl FnOnce(&mut Family) -> R) -> R {
-        let new = || Family { shape: Arc::new(Shape::new(&self.general, block)), variants: Map::default() };
-        work(self.families.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(block, new))
+        let new = || Family { shape: Arc::new(Shape::new(&self.general, block)), variants: BTreeMap::new() };
+        work(self.families.lock().unwrap_or_else(PoisonError::into_inner).entry(block).or_insert_with(new))
     }
 }
 
@@ -95,6 +95,7 @@ impl Family {
     fn variant(&mut self, verdict: Verdict) -> &'static Variant {
         let shape = &self.shape;
         self.variants
-            .get_or_insert_with(verdict.clone(), || Box::leak(Box::new(Variant::new(Arc::clone(shape), verdict))))
+            .entry(verdict.clone())
+            .or_insert_with(|| Box::leak(Box::new(Variant::new(Arc::clone(shape), verdict))))
     }
 }

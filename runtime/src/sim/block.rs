@@ -15,7 +15,6 @@ use super::trail;
 use super::warp::{Pause, Warp};
 use crate::fault::Fault;
 use crate::ir::Group;
-use crate::lean::{Each, Gather};
 
 /// Room for a block, which one block after another may use.
 pub struct Block {
@@ -102,13 +101,13 @@ impl Block {
             claims: Claims::default(),
             circle: Circle::default(),
         };
-        Ok(Self { warps: warps.gather(), state })
+        Ok(Self { warps: warps.collect(), state })
     }
 
     /// Makes this the block with the given number. It must be new or finished.
     pub fn start(&mut self, context: &Context<'_>, number: u64) {
         self.state.index = position(number, context.launch.grid);
-        self.state.block_idx = self.state.index.each(|index| [index.into(); WARP_SIZE]);
+        self.state.block_idx = self.state.index.map(|index| [index.into(); WARP_SIZE]);
         self.state.bypasses.clear();
         self.state.claims.clear();
         self.state.circle = Circle::default();
@@ -136,7 +135,7 @@ impl Block {
             };
             self.check_barrier(context, first)?;
             self.check_all_live(context)?;
-            let live = self.warps.iter().map(|warp| warp.groups.live()).gather();
+            let live: Vec<_> = self.warps.iter().map(|warp| warp.groups.live()).collect();
             context.shadow.barrier(&mut self.state.shadow, &live)?;
             self.state.tally = std::mem::take(&mut self.state.votes);
             self.state.bypasses.clear();

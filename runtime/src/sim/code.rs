@@ -3,12 +3,13 @@
 //! Instructions keep the order of the structured IR, and only `Repeat` goes backwards. So the place where diverged
 //! lanes meet again is always later than all that they have to do first, which is what `groups` relies on.
 
+use std::collections::BTreeSet;
+
 use super::collective::Collective;
 use super::memory::Access;
 use super::proofs::Rule;
 use super::pure::Pure;
 use crate::ir::{Atomic, Axis, Group, LocId, Operand, RegionId, Scalar, Scope, SiteId, Value};
-use crate::lean::Set;
 
 /// An index into [`Code::instructions`].
 pub type Pc = usize;
@@ -25,7 +26,7 @@ pub struct Code {
     pub may_miss_meeting: Box<[bool]>,
     pub uniforms: Vec<Uniform>,
     /// The regions that the code points into. The kernel's table may hold others, which need no room.
-    pub regions: Set<RegionId>,
+    pub regions: BTreeSet<RegionId>,
     /// How many rows each warp needs.
     pub registers: usize,
 }

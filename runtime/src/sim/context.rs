@@ -1,5 +1,7 @@
 //! What all the blocks of one launch share: the code, the arguments and the memory.
 
+use std::collections::BTreeMap;
+
 use super::code::{Code, Uniform};
 use super::lanes::{Row, WARP_SIZE};
 use super::memory::Memory;
@@ -7,7 +9,6 @@ use super::shadow::Shadow;
 use super::{RawView, report};
 use crate::fault::Fault;
 use crate::ir::{Kernel, Param, Value};
-use crate::lean::{Gather, Map};
 use crate::log::Log;
 use crate::plan::Launch;
 
@@ -50,7 +51,7 @@ impl<'a> Context<'a> {
         words: &[u64],
         views: &[RawView],
     ) -> Result<Self, Fault> {
-        let mut memory = Memory::new(kernel, code.regions.keys(), &launch.shared);
+        let mut memory = Memory::new(kernel, &code.regions, &launch.shared);
         // SAFETY: the caller makes the same promise.
         let params = unsafe { bind(kernel, &mut memory, words, views) }
             .ok_or_else(|| report::internal(kernel, kernel.loc, None, "the arguments do not match the parameters"))?;
@@ -61,7 +62,7 @@ impl<'a> Context<'a> {
             Uniform::AllLive(value) => launch.variant.is_all_live(value).into(),
             Uniform::GridDim(axis) => launch.grid[axis as usize].into(),
         };
-        let uniforms = code.uniforms.iter().map(|uniform| [word(uniform); WARP_SIZE]).gather();
+        let uniforms: Vec<_> = code.uniforms.iter().map(|uniform| [word(uniform); WARP_SIZE]).collect();
 
         let threads: usize = launch.block.iter().map(|&side| side as usize).product();
         let mut thread_idx = vec![[[0; WARP_SIZE]; 3]; threads.div_ceil(WARP_SIZE)];
@@ -104,8 +105,8 @@ unsafe fn bind(
     memory: &mut Memory<'_>,
     mut words: &[u64],
     mut views: &[RawView],
-) -> Option<Map<Value, u64>> {
-    let mut params = Map::default();
+) -> Option<BTreeMap<Value, u64>> {
+    let mut params = BTreeMap::new();
     for param in &kernel.params {
         match *param {
             Param::Scalar(value) => {

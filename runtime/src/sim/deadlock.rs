@@ -4,6 +4,8 @@
 //! between, goes round in that circle until another block changes memory. Nothing is guessed from how long it has
 //! run. Only the registers that [`steering`](super::steering) names have to come back to the same words.
 
+use std::collections::BTreeMap;
+
 use super::block::Block;
 use super::code::{Code, Instruction, Pc};
 use super::context::{Context, position};
@@ -14,13 +16,12 @@ use super::memory::Access;
 use super::steering::Steering;
 use super::warp::Warp;
 use crate::fault::{Fault, FaultKind, ThreadId};
-use crate::lean::{Gather, Map};
 
 /// The most places that a report shows.
 const MAX_PLACES: usize = 6;
 
 /// The steering of the loops that have been looked at, by their `Repeat`.
-pub type Loops = Map<Pc, Steering>;
+pub type Loops = BTreeMap<Pc, Steering>;
 
 /// Looks for a circle in the turns of one block.
 #[derive(Default)]
@@ -81,7 +82,7 @@ pub fn observe(context: &Context<'_>, loops: &mut Loops, block: &mut Block) {
             warp.repeated.clear();
             (warp.groups.clone(), warp.registers.clone())
         });
-        circle.snapshot = Some(Snapshot { warps: warps.gather(), votes });
+        circle.snapshot = Some(Snapshot { warps: warps.collect(), votes });
     }
 }
 
@@ -91,7 +92,7 @@ fn steers_alike(context: &Context<'_>, loops: &mut Loops, warp: &Warp, earlier: 
     groups.runnable().chain(groups.waiting()).chain(groups.gathering()).all(|group| {
         // Outside every loop that was repeated, a lane cannot have moved.
         let Some((head, end)) = circling(context.code, warp, group.pc) else { return true };
-        let steering = loops.get_or_insert_with(end, || Steering::of(context.kernel, context.code, head, end));
+        let steering = loops.entry(end).or_insert_with(|| Steering::of(context.kernel, context.code, head, end));
         steering.at(group.pc).iter().all(|&register| {
             let (now, then) = (&warp.registers[register], &earlier[register]);
             now == then || group.lanes.span().all(|lane| now[lane] == then[lane] || !group.lanes.contains(lane))
@@ -129,7 +130,7 @@ fn spin(code: &Code, warp: &Warp, pc: Pc) -> (Wait, Pc) {
 /// The fault of a launch whose `resident` blocks are all stuck, and leave no room for the `unstarted` ones.
 #[cold]
 pub fn report(context: &Context<'_>, resident: &[Block], unstarted: u64) -> Fault {
-    let mut places = Map::default();
+    let mut places = BTreeMap::new();
     for block in resident {
         for warp in &block.warps {
             let spinning = warp.groups.runnable().map(|group| (spin(context.code, warp, group.pc), group));
@@ -137,14 +138,13 @@ pub fn report(context: &Context<'_>, resident: &[Block], unstarted: u64) -> Faul
             let gathering = warp.groups.gathering().iter().map(|group| ((Wait::WarpOperation, group.pc), group));
             for (place, group) in spinning.chain(waiting).chain(gathering) {
                 let thread = position(warp.thread(group.lanes.lowest()) as u64, context.launch.block);
-                places.get_or_insert_with(place, || (ThreadId { block: block.state.index, thread }, 0)).1 +=
+                places.entry(place).or_insert_with(|| (ThreadId { block: block.state.index, thread }, 0)).1 +=
                     group.lanes.count();
             }
         }
     }
-    let places = places.entries();
     let mut report = Diagnostic::new(FaultKind::Deadlock, "deadlock: every thread waits for what cannot happen");
-    for &((wait, pc), (first, count)) in places.iter().take(MAX_PLACES) {
+    for (&(wait, pc), &(first, count)) in places.iter().take(MAX_PLACES) {
         let (verb, rest) = match wait {
             Wait::Spin => ("spin", "here, on memory that nothing will change"),
             Wait::Loop => ("loop", "here for ever"),
@@ -160,7 +160,7 @@ pub fn report(context: &Context<'_>, resident: &[Block], unstarted: u64) -> Faul
     if places.len() > MAX_PLACES {
         report = report.note(format!("threads wait at {} more places", places.len() - MAX_PLACES));
     }
-    let any = |wait| places.iter().any(|(place, _)| place.0 == wait);
+    let any = |wait| places.keys().any(|place| place.0 == wait);
     if unstarted > 0 {
         let (running, all) = (resident.len(), resident.len() as u64 + unstarted);
         report = report.note(format!("only {running} of the {all} unfinished blocks can be resident at once"));

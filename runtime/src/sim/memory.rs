@@ -3,6 +3,7 @@
 //! [`Memory::resolve`] is the only way from a kernel's pointer to a host address. It sees a whole warp request at a
 //! time, and gives out an address only if all the bytes asked for lie in the pointer's own region.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use super::RawView;
@@ -117,7 +118,7 @@ pub struct BlockMemory {
 
 impl<'a> Memory<'a> {
     /// Places the shared regions, and those of `used` that are local or constant.
-    pub fn new(kernel: &'a Kernel, used: &[RegionId], shared: &SharedLayout) -> Self {
+    pub fn new(kernel: &'a Kernel, used: &BTreeSet<RegionId>, shared: &SharedLayout) -> Self {
         let mut memory = Self {
             kernel,
             extents: vec![NOWHERE; kernel.regions.len() + 1],

@@ -7,7 +7,6 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::code::{Code, EXIT, Pc, Role};
-use crate::lean::{AddAll, Arrange, Gather};
 
 /// Renumbers the registers of `code`, giving one number to those whose lives do not overlap.
 pub fn pack(code: &mut Code) {
@@ -20,8 +19,8 @@ pub fn pack(code: &mut Code) {
     }
     let mut flow = Flow::new(code);
     let life = |(register, mentions)| flow.life(register, mentions).map(|(first, last)| (first, last, register));
-    let mut lives = mentions.into_iter().enumerate().filter_map(life).gather();
-    lives.arrange();
+    let mut lives: Vec<_> = mentions.into_iter().enumerate().filter_map(life).collect();
+    lives.sort_unstable();
 
     let mut packed = vec![0; code.registers];
     let mut busy_until: BinaryHeap<Reverse<(Pc, usize)>> = BinaryHeap::new();
@@ -83,14 +82,14 @@ impl Flow {
         let mut first = *reads.first().unwrap_or(&Pc::MAX).min(writes.first().unwrap_or(&Pc::MAX));
         let mut last = *reads.last().max(writes.last())?;
         // Each is an instruction, and the bound below which a write in its run supplies the word needed there.
-        let mut needed: Vec<(Pc, Pc)> = reads.into_iter().map(|pc| (pc, pc)).gather();
+        let mut needed: Vec<(Pc, Pc)> = reads.into_iter().map(|pc| (pc, pc)).collect();
         while let Some((pc, bound)) = needed.pop() {
             let start = self.run_start[pc];
             last = last.max(pc);
             let supplied = writes[..writes.partition_point(|&write| write < bound)].last() >= Some(&start);
             if !supplied && self.live[start].replace(register) != Some(register) {
                 first = first.min(start);
-                needed.add_all(self.entries[start].iter().map(|&entry| (entry, entry + 1)));
+                needed.extend(self.entries[start].iter().map(|&entry| (entry, entry + 1)));
             }
         }
         Some((first, last))

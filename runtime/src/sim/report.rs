@@ -3,7 +3,6 @@
 use super::diagnostic::Diagnostic;
 use crate::fault::{Fault, FaultKind, ThreadId};
 use crate::ir::{Group, Kernel, LocId, Scalar};
-use crate::lean::Gather;
 
 /// How a live thread came to miss a barrier or a warp operation.
 #[derive(Clone, Copy)]
@@ -69,7 +68,7 @@ pub fn divergence(
 /// If two places are one line of source reached by different calls, the outermost calls that differ.
 fn parting_calls(kernel: &Kernel, a: LocId, b: LocId) -> Option<[LocId; 2]> {
     let source = |id: LocId| (kernel[id].file, kernel[id].line, kernel[id].column);
-    let calls = |id: LocId| std::iter::successors(kernel[id].caller, |&id| kernel[id].caller).gather();
+    let calls = |id: LocId| std::iter::successors(kernel[id].caller, |&id| kernel[id].caller).collect::<Vec<_>>();
     let mut pairs = calls(a).into_iter().rev().zip(calls(b).into_iter().rev());
     pairs.find(|&(a, b)| source(a) != source(b)).filter(|_| source(a) == source(b)).map(<[LocId; 2]>::from)
 }
@@ -78,7 +77,7 @@ fn parting_calls(kernel: &Kernel, a: LocId, b: LocId) -> Option<[LocId; 2]> {
 pub fn not_uniform(kernel: &Kernel, loc: LocId, types: &[Scalar], claims: [(ThreadId, &[u64]); 2]) -> Fault {
     let mut report = Diagnostic::new(FaultKind::BarrierDivergence, "a `uniform` value differs within a block");
     for (thread, words) in claims {
-        let parts = types.iter().zip(words).map(|(&ty, &word)| number(ty, word)).gather();
+        let parts: Vec<_> = types.iter().zip(words).map(|(&ty, &word)| number(ty, word)).collect();
         let value = if parts.len() == 1 { parts.concat() } else { format!("({})", parts.join(", ")) };
         report = report.at(loc, format!("{thread} has {value}"));
     }

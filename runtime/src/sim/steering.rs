@@ -3,9 +3,10 @@
 //! A loop whose steering registers come back to the same words goes on for ever, whatever the others hold, such as a
 //! count of its own passes. That count would overflow in the end, so checks for overflow do not steer.
 
+use std::collections::BTreeSet;
+
 use super::code::{Code, Instruction, Pc, Role};
 use crate::ir::{Kernel, SiteKind};
-use crate::lean::{Gather, Set};
 
 /// Only loops up to this many instructions are examined by [`mark_idle_loops`], which every kernel pays for.
 const MAX_IDLE_LOOP: usize = 64;
@@ -14,7 +15,7 @@ const MAX_IDLE_LOOP: usize = 64;
 pub struct Steering {
     head: Pc,
     /// Just before each of the loop's instructions.
-    registers: Vec<Set<usize>>,
+    registers: Vec<BTreeSet<usize>>,
     /// Whether a pass hands a steering register that it has written to the next.
     carries: bool,
 }
@@ -23,19 +24,19 @@ impl Steering {
     /// For the loop from `head` to the `Repeat` at `end`.
     pub fn of(kernel: &Kernel, code: &Code, head: Pc, end: Pc) -> Self {
         let body = &code.instructions[head..=end];
-        let operands = body.iter().map(reads_and_writes).gather();
-        let mut registers = vec![Set::default(); body.len()];
+        let operands: Vec<_> = body.iter().map(reads_and_writes).collect();
+        let mut registers = vec![BTreeSet::new(); body.len()];
         let mut grew = true;
         while std::mem::take(&mut grew) {
             for (index, instruction) in body.iter().enumerate().rev() {
                 let target = instruction.target().and_then(|target| target.checked_sub(head));
                 let successors = target.into_iter().chain(instruction.falls_through().then_some(index + 1));
-                let mut live = Set::default();
-                live.add_all(successors.filter_map(|next| registers.get(next)).flat_map(Set::keys).copied());
+                let mut live: BTreeSet<usize> =
+                    successors.filter_map(|next| registers.get(next)).flatten().copied().collect();
                 let (reads, writes) = &operands[index];
                 let needed = writes.iter().filter(|&register| live.remove(register)).count() > 0;
                 if needed || steers(kernel, instruction) {
-                    live.add_all(reads.iter().copied());
+                    live.extend(reads.iter().copied());
                 }
                 grew |= live != registers[index];
                 registers[index] = live;
@@ -45,8 +46,8 @@ impl Steering {
         Self { head, registers, carries }
     }
 
-    pub fn at(&self, pc: Pc) -> &[usize] {
-        self.registers[pc - self.head].keys()
+    pub fn at(&self, pc: Pc) -> &BTreeSet<usize> {
+        &self.registers[pc - self.head]
     }
 }
 

@@ -12,7 +12,6 @@ use super::report::{self, Stray};
 use super::trail::{self, Trail};
 use crate::fault::{Fault, ThreadId};
 use crate::ir::{self, Scalar, SiteId};
-use crate::lean::Gather;
 
 pub struct Warp {
     /// Its place in the block.
@@ -281,7 +280,7 @@ impl Warp {
                     }
                 }
                 Instruction::Claim { ref passes, ref values, ref types } => {
-                    let (mut rest, rows) = (lanes, values.iter().map(|&value| row!(value)).gather());
+                    let (mut rest, rows) = (lanes, values.iter().map(|&value| row!(value)).collect::<Vec<_>>());
                     while !rest.is_empty() {
                         let (alike, counts) = trail::take_alike(&mut rest, passes.iter().map(|pass| row!(pass.count)));
                         let checked = block.claims.check((group.pc, passes, &counts), self.index, alike, &rows);

@@ -10,7 +10,6 @@ use std::path::Path;
 
 use super::entry::{SIGNATURE, is_our_name};
 use crate::cuda::listing::list;
-use crate::lean::{Arrange, Gather};
 
 /// Its length is the number of blocks written since the last sweep, which appending can raise without a lock.
 pub const TALLY: &str = "warpsmith-cache.tally";
@@ -49,14 +48,14 @@ fn add(tally: &Path, blocks: u64) -> io::Result<u64> {
 
 /// Keeps the newest files that fit in `room`. Drafts count, so those of killed processes go in their turn.
 fn sweep(folder: &Path, room: u64) {
-    let mut files = list(folder, &is_our_name)
+    let mut files: Vec<_> = list(folder, &is_our_name)
         .iter()
         .filter_map(|file| {
             let found = file.metadata().ok().filter(fs::Metadata::is_file)?;
             Some((found.modified().ok()?, found.len().max(1).next_multiple_of(BLOCK), file.path()))
         })
-        .gather();
-    files.arrange();
+        .collect();
+    files.sort_unstable();
     let mut total = 0_u64;
     for (_, bytes, path) in files.into_iter().rev() {
         total = total.saturating_add(bytes);

@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 
 pub use self::python::how_to_install;
 use super::listing::list;
-use crate::lean::{Arrange, Gather};
 
 /// Reads an environment variable.
 pub type Environment<'a> = &'a dyn Fn(&str) -> Option<OsString>;
@@ -55,7 +54,7 @@ pub fn search<T>(env: Environment, mut open: impl FnMut(&Path) -> Result<T, Stri
         // A choice made on purpose is never quietly replaced by another copy.
         visit(named_by("WARPSMITH_NVRTC", &env))
     } else {
-        let loader = LOADER_NAMES.iter().map(PathBuf::from).gather();
+        let loader: Vec<_> = LOADER_NAMES.iter().map(PathBuf::from).collect();
         ["WARPSMITH_NVRTC", "CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"]
             .into_iter()
             .find_map(|variable| visit(named_by(variable, &env)))
@@ -87,7 +86,7 @@ fn toolkits() -> Place {
     let roots = [entries(Path::new("/usr/local"), "cuda"), vec![PathBuf::from("/opt/cuda")]].concat();
     Place {
         description: "/usr/local/cuda*, /opt/cuda: no NVRTC there".to_owned(),
-        libraries: roots.iter().flat_map(|root| libraries_under(root)).gather(),
+        libraries: roots.iter().flat_map(|root| libraries_under(root)).collect(),
     }
 }
 
@@ -99,21 +98,21 @@ fn wheels(env: Environment) -> Place {
         libraries: (python::sites(env).iter())
             .flat_map(|site| entries(&absolute(site).join("nvidia"), "cu"))
             .flat_map(|package| libraries_under(&package))
-            .gather(),
+            .collect(),
     }
 }
 
 fn libraries_under(root: &Path) -> Vec<PathBuf> {
     let prefix = if cfg!(windows) { "nvrtc64_" } else { "libnvrtc.so" };
-    let mut libraries = LIBRARY_FOLDERS.iter().flat_map(|folder| entries(&root.join(folder), prefix)).gather();
+    let mut libraries: Vec<_> = LIBRARY_FOLDERS.iter().flat_map(|folder| entries(&root.join(folder), prefix)).collect();
     libraries.retain(|library| !library.to_string_lossy().ends_with(".alt.dll"));
     libraries
 }
 
 /// What `folder` holds whose name starts with `prefix`, last name first, which puts newer versions first.
 fn entries(folder: &Path, prefix: &str) -> Vec<PathBuf> {
-    let mut paths = list(folder, &|name| name.starts_with(prefix)).iter().map(DirEntry::path).gather();
-    paths.arrange_by(|a, b| b.cmp(a));
+    let mut paths: Vec<_> = list(folder, &|name| name.starts_with(prefix)).iter().map(DirEntry::path).collect();
+    paths.sort_by(|a, b| b.cmp(a));
     paths
 }
 

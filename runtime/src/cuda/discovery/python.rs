@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use super::{Environment, entries};
-use crate::lean::{AddAll, Gather};
 
 /// Below the home folder, where we advise installing when the system's Python refuses pip.
 const OWN_SITE: &str = ".local/share/warpsmith";
@@ -13,14 +12,14 @@ pub fn sites(env: Environment) -> Vec<PathBuf> {
     let mut sites = paths(env, "PYTHONPATH");
     for prefix in prefixes(env) {
         for library in standard_libraries(&prefix) {
-            sites.add_all([library.join("site-packages"), library.join("dist-packages")]);
+            sites.extend([library.join("site-packages"), library.join("dist-packages")]);
         }
         sites.push(prefix.join("Lib/site-packages"));
     }
     for base in windows_user_bases(env) {
-        sites.add_all(entries(&base, "Python3").iter().map(|python| python.join("site-packages")));
+        sites.extend(entries(&base, "Python3").iter().map(|python| python.join("site-packages")));
     }
-    sites.add_all(below(env, "HOME", OWN_SITE));
+    sites.extend(below(env, "HOME", OWN_SITE));
     sites
 }
 
@@ -42,24 +41,24 @@ pub fn how_to_install(env: Environment, package: &str) -> String {
 /// The roots of Python installations and environments.
 fn prefixes(env: Environment) -> Vec<PathBuf> {
     let mut prefixes: Vec<PathBuf> =
-        ["VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONUSERBASE"].into_iter().filter_map(env).map(PathBuf::from).gather();
-    prefixes.add_all(below(env, "HOME", ".local"));
+        ["VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONUSERBASE"].into_iter().filter_map(env).map(PathBuf::from).collect();
+    prefixes.extend(below(env, "HOME", ".local"));
     for folder in paths(env, "PATH").into_iter().filter(|folder| folder.is_absolute()) {
         if folder.join("python.exe").exists() {
             prefixes.push(folder);
         } else if folder.join("python3").exists() {
-            prefixes.add_all(folder.parent().map(Path::to_owned));
+            prefixes.extend(folder.parent().map(Path::to_owned));
             // Debian's Python lives in /usr, and its pip installs under /usr/local.
-            prefixes.add_all(folder.parent().map(|prefix| prefix.join("local")));
+            prefixes.extend(folder.parent().map(|prefix| prefix.join("local")));
             // pyenv puts only stand-ins on PATH, and keeps its Pythons beside them.
             if folder.ends_with("shims") {
-                prefixes.add_all(entries(&folder.with_file_name("versions"), ""));
+                prefixes.extend(entries(&folder.with_file_name("versions"), ""));
             }
         }
     }
     // On Windows, neither the Python install manager nor the older installer puts its Pythons on PATH.
     for folder in ["Python", "Programs/Python"].iter().filter_map(|folder| below(env, "LOCALAPPDATA", folder)) {
-        prefixes.add_all(entries(&folder, ""));
+        prefixes.extend(entries(&folder, ""));
     }
     prefixes
 }
@@ -68,14 +67,14 @@ fn prefixes(env: Environment) -> Vec<PathBuf> {
 fn windows_user_bases(env: Environment) -> Vec<PathBuf> {
     let apps = below(env, "LOCALAPPDATA", "Packages");
     let from_store = apps.map_or_else(Vec::new, |apps| entries(&apps, "PythonSoftwareFoundation.Python."));
-    let mut bases =
-        env("PYTHONUSERBASE").map(PathBuf::from).into_iter().chain(below(env, "APPDATA", "Python")).gather();
-    bases.add_all(from_store.iter().map(|app| app.join("LocalCache/local-packages")));
+    let mut bases: Vec<_> =
+        env("PYTHONUSERBASE").map(PathBuf::from).into_iter().chain(below(env, "APPDATA", "Python")).collect();
+    bases.extend(from_store.iter().map(|app| app.join("LocalCache/local-packages")));
     bases
 }
 
 fn standard_libraries(prefix: &Path) -> Vec<PathBuf> {
-    ["lib", "lib64"].iter().flat_map(|lib| entries(&prefix.join(lib), "python3")).gather()
+    ["lib", "lib64"].iter().flat_map(|lib| entries(&prefix.join(lib), "python3")).collect()
 }
 
 fn below(env: Environment, variable: &str, folder: &str) -> Option<PathBuf> {
@@ -83,5 +82,5 @@ fn below(env: Environment, variable: &str, folder: &str) -> Option<PathBuf> {
 }
 
 fn paths(env: Environment, variable: &str) -> Vec<PathBuf> {
-    std::env::split_paths(&env(variable).unwrap_or_default()).filter(|path| path != Path::new("")).gather()
+    std::env::split_paths(&env(variable).unwrap_or_default()).filter(|path| path != Path::new("")).collect()
 }

@@ -19,7 +19,6 @@ use super::discovery;
 use super::library::{self, Library};
 use super::usage::Usage;
 use crate::emit::Program;
-use crate::lean::Gather;
 use crate::stack::with_stack;
 use crate::{Error, LOG_TARGET, Result};
 
@@ -175,7 +174,7 @@ impl Nvrtc {
             let letters = [("", true), ("a", number >= 90), ("f", number >= 100 && self.version >= (12, 9))];
             letters.into_iter().filter(|letter| letter.1).map(move |(letter, _)| format!("sm_{number}{letter}"))
         };
-        let supported = self.architectures.iter().flat_map(names).gather();
+        let supported: Vec<_> = self.architectures.iter().flat_map(names).collect();
         if !supported.iter().any(|name| name == target) {
             return Err(Error::InvalidTarget { target: target.to_owned(), supported });
         }
@@ -235,12 +234,12 @@ impl Nvrtc {
     fn run(&self, source: &str, name: &str, options: &[&str], output: &Output) -> Result<Vec<u8>, String> {
         let text = |text: &str| CString::new(text).map_err(|error| error.to_string());
         let (source, name) = (text(source)?, text(name)?);
-        let options = options.iter().copied().map(text).try_gather()?;
+        let options = options.iter().copied().map(text).collect::<Result<Vec<_>, _>>()?;
         with_stack("warpsmith NVRTC", COMPILER_STACK, || self.run_here(&source, &name, &options, output))
     }
 
     fn run_here(&self, source: &CStr, name: &CStr, options: &[CString], output: &Output) -> Result<Vec<u8>, String> {
-        let options = options.iter().map(|option| option.as_ptr()).gather();
+        let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
         let mut handle = ptr::null_mut();
         // SAFETY: the strings outlive the calls, and the handle is used only between its creation and destruction.
         unsafe {

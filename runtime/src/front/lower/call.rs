@@ -9,7 +9,6 @@ use super::{Context, Frame, Instance, Lowered, Lowerer};
 use crate::front::description::{Callee, Source};
 use crate::front::syntax::{At, Expr, Mode, Node, Pat, Slot};
 use crate::front::ty::Ty;
-use crate::lean::Gather;
 
 impl Lowerer<'_> {
     pub(super) fn instance(&mut self, callee: Callee) -> Lowered<Rc<Instance>> {
@@ -54,7 +53,7 @@ impl Lowerer<'_> {
         let instance = self.instance(callee)?;
         let description = &instance.description;
         let coerce = |(arg, &describe)| self.describe(describe).and_then(|ty| self.coerce(arg, &ty));
-        let args = args.into_iter().zip(&description.params).map(coerce).try_gather()?;
+        let args = args.into_iter().zip(&description.params).map(coerce).collect::<Result<Vec<_>, _>>()?;
         let result = self.describe(description.result)?;
         let tree = match &description.source {
             Source::Tree(tree, ..) => *tree,
@@ -64,7 +63,7 @@ impl Lowerer<'_> {
         };
         if let Some(first) = self.active.iter().position(|active| active.id == callee.id) {
             let names = self.active[first..].iter().chain([&instance]).map(|f| format!("`{}`", f.description.name));
-            let cycle = names.joined(" calls ");
+            let cycle = names.collect::<Vec<_>>().join(" calls ");
             return self.refuse(format!("device code cannot be recursive, but {cycle}; write a loop instead"));
         }
         let checks_overflow = if tree.is_library { self.frame.context.checks_overflow } else { tree.checks_overflow };

@@ -9,7 +9,6 @@ use super::value::{Data, Place, Spot, Val};
 use super::{Binding, Context, Frame, Lowered, Lowerer};
 use crate::front::syntax::{Closure, LocalId};
 use crate::front::ty::{Kind, Ty};
-use crate::lean::{Arrange, Gather};
 
 #[derive(Clone)]
 pub struct ClosureType {
@@ -27,8 +26,8 @@ impl PartialEq for ClosureType {
 
 impl Lowerer<'_> {
     pub(super) fn closure(&mut self, tree: &'static Closure) -> Lowered<Val> {
-        let mut outer = tree.uses.iter().copied().filter(|&local| local < tree.first_local).gather();
-        outer.arrange();
+        let mut outer: Vec<_> = tree.uses.iter().copied().filter(|&local| local < tree.first_local).collect();
+        outer.sort_unstable();
         outer.dedup();
         let (mut captures, mut fields, mut parts) = (Vec::new(), Vec::new(), Vec::new());
         for local in outer {

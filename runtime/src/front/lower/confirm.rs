@@ -64,7 +64,7 @@ impl Lowerer<'_> {
                     return self.mismatch("match this");
                 }
                 let (key, responders) = ((self.frame.context.instance.id, slot), self.responders());
-                *self.variants.get_or_insert_with(key, || variant::find(discriminants.len(), slot, &responders))
+                *self.variants.entry(key).or_insert_with(|| variant::find(discriminants.len(), slot, &responders))
             }
         };
         match number.and_then(|number| Some((number, whole.fields[number + 1].as_struct()?))) {

@@ -11,7 +11,6 @@ use crate::front::query::{Query, Reply};
 use crate::front::syntax::Slot;
 use crate::front::ty::{Kind, Ty};
 use crate::ir::{Binary, Const, Label, Op, Operand, RegionKind, Scalar};
-use crate::lean::Gather;
 
 /// Part of a constant.
 #[derive(Clone)]
@@ -39,7 +38,7 @@ impl<'a> Part<'a> {
         };
         let mut rest = self.words;
         let part = |ty| Self { words: rest.split_off(..word_count(&ty)).unwrap_or_default(), ty, ..*self };
-        types.into_iter().map(part).gather()
+        types.into_iter().map(part).collect()
     }
 
     /// Whether this is the field at `index` of an enum's inactive variant, whose references point nowhere.
@@ -120,7 +119,7 @@ impl Lowerer<'_> {
             }
             (Ty::Array(..), _) if !has_pointers => {
                 let (layout, words): (_, Arc<[u64]>) = (part.ty.layout(), part.words.into());
-                let region = *self.tables.get_or_insert_with((layout.clone(), words.clone()), || {
+                let region = *self.tables.entry((layout.clone(), words.clone())).or_insert_with(|| {
                     self.table_words += words.len();
                     self.ir.region(Some(name.to_owned()), layout, RegionKind::Constant(words))
                 });
@@ -134,7 +133,7 @@ impl Lowerer<'_> {
                     true => Ok(Data::zero(&inner.ty)),
                     false => self.within_limits(|this| this.materialise(inner, name)).map(|value| value.data),
                 };
-                Data::Parts(part.parts().iter().enumerate().map(inner).try_gather()?)
+                Data::Parts(part.parts().iter().enumerate().map(inner).collect::<Result<Vec<_>, _>>()?)
             }
         };
         Ok(Val { ty: part.ty.clone(), data })
@@ -142,8 +141,8 @@ impl Lowerer<'_> {
 
     /// Equal texts have equal numbers.
     fn text(&mut self, text: &str) -> Operand {
-        let next = self.texts.entries().len();
-        let number = *self.texts.get_or_insert_with(text.to_owned(), || next);
+        let next = self.texts.len();
+        let number = *self.texts.entry(text.to_owned()).or_insert(next);
         Operand::integer(Scalar::U32, number as i128)
     }
 

@@ -8,7 +8,6 @@ use super::{Lowered, Lowerer};
 use crate::front::syntax::{At, Expr, Node, Number, Path, Slot};
 use crate::front::ty::{Kind, Ty};
 use crate::ir::{Binary, Const, Op, Operand, RegionKind, Scalar, StmtKind};
-use crate::lean::Gather;
 
 impl Lowerer<'_> {
     pub(super) fn value(&mut self, expr: Node) -> Lowered<Val> {
@@ -16,7 +15,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn values(&mut self, exprs: &'static [Expr]) -> Lowered<Vec<Val>> {
-        exprs.iter().map(|expr| self.value(expr)).try_gather()
+        exprs.iter().map(|expr| self.value(expr)).collect()
     }
 
     pub(super) fn operand(&mut self, expr: Node) -> Lowered<Operand> {
@@ -147,7 +146,7 @@ impl Lowerer<'_> {
     fn array(&mut self, items: &'static [Expr]) -> Lowered<Val> {
         let items = self.values(items)?;
         let element = items.iter().map(|item| item.ty.clone()).reduce(|a, b| join(&a, &b)).unwrap_or(Ty::Opaque);
-        let items = items.into_iter().map(|item| self.fit(item, &element)).try_gather()?;
+        let items = items.into_iter().map(|item| self.fit(item, &element)).collect::<Result<Vec<_>, _>>()?;
         Ok(Val { ty: Ty::Array(Rc::new(element), items.len() as u64), data: Data::Parts(items) })
     }
 
@@ -185,7 +184,7 @@ impl Lowerer<'_> {
             (None, Some(base)) => self.field(base, index).and_then(|field| self.read(&field)).map(|value| value.data),
             (None, None) => Ok(Data::zero(&fields.fields[index])),
         };
-        let data = Data::Parts(parts.into_iter().enumerate().map(&mut complete).try_gather()?);
+        let data = Data::Parts(parts.into_iter().enumerate().map(&mut complete).collect::<Result<Vec<_>, _>>()?);
         Ok(match number {
             Some(number) => enum_value(ty, number, data),
             None => Val { ty, data },
@@ -215,9 +214,10 @@ impl Lowerer<'_> {
     fn shared(&mut self, slot: Slot, len: Option<Node>, at: At) -> Lowered<Val> {
         let (element, len) = (self.type_at(slot)?, len.map(|len| self.operand(len)).transpose()?);
         self.move_to(at);
-        let region = *self.shared.get_or_insert_with((self.frame.context.instance.id, slot), || {
-            self.ir.region(None, element.layout(), RegionKind::Shared { lens: Vec::new() })
-        });
+        let region = *self
+            .shared
+            .entry((self.frame.context.instance.id, slot))
+            .or_insert_with(|| self.ir.region(None, element.layout(), RegionKind::Shared { lens: Vec::new() }));
         self.ir.push(StmtKind::Reserve { region, len: len.unwrap_or(Operand::usize(1)) });
         let ptr = self.ir.op(Op::Address(region));
         self.shared_addresses.insert(ptr, region);

@@ -6,7 +6,6 @@ use super::{Lowered, Lowerer};
 use crate::front::description::Intrinsic;
 use crate::front::ty::Ty;
 use crate::ir::{Axis, Binary, Effect, Op, Operand, Scalar, StmtKind};
-use crate::lean::{Each, Gather};
 
 impl Lowerer<'_> {
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, args: Vec<Val>, result: Ty) -> Lowered<Val> {
@@ -85,7 +84,7 @@ impl Lowerer<'_> {
             }
             Intrinsic::Effect(make) => {
                 let operand = |arg: Val| if let Ty::Ref(..) = arg.ty { self.pointer(arg) } else { self.scalar(arg) };
-                let operands = args.into_iter().map(operand).try_gather()?;
+                let operands = args.into_iter().map(operand).collect::<Result<Vec<_>, _>>()?;
                 let result = if let Ty::Scalar(ty) = result { Some(ty) } else { None };
                 return Ok(self
                     .effect(make(&operands, result), result)
@@ -117,7 +116,7 @@ impl Lowerer<'_> {
     }
 
     fn scalars<const N: usize>(&mut self, args: Vec<Val>) -> Lowered<[Operand; N]> {
-        let operands = args.into_iter().map(|arg| self.scalar(arg)).try_gather()?;
+        let operands = args.into_iter().map(|arg| self.scalar(arg)).collect::<Result<Vec<_>, _>>()?;
         operands.try_into().or_else(|_| self.wrong_fact())
     }
 
@@ -154,7 +153,7 @@ impl Lowerer<'_> {
                 this.map_scalars(part, change).map(|part| part.data)
             })
         };
-        Ok(Val { data: Data::Parts((0..count).map(part).try_gather()?), ty: place.ty })
+        Ok(Val { data: Data::Parts((0..count).map(part).collect::<Result<Vec<_>, _>>()?), ty: place.ty })
     }
 
     /// Compares two values of a fieldless enum by the host's `answers`.
@@ -175,7 +174,7 @@ impl Lowerer<'_> {
         let plain = [Binary::Eq, Binary::Ne, Binary::Lt, Binary::Le, Binary::Gt, Binary::Ge].into_iter().find(is_plain);
         let mut result = plain.map_or(Operand::bool(false), |op| self.ir.binary(op, a, b));
         for (first, second, _) in pairs().filter(|&(.., answer)| answer && plain.is_none()) {
-            let [is_first, is_second] = [(a, first), (b, second)].each(|(actual, number)| {
+            let [is_first, is_second] = [(a, first), (b, second)].map(|(actual, number)| {
                 self.ir.binary(Binary::Eq, actual, Operand::integer(Scalar::U32, number as i128))
             });
             let is_pair = self.ir.binary(Binary::And, is_first, is_second);

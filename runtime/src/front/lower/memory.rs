@@ -4,7 +4,6 @@ use super::value::Data;
 use super::{Lowered, Lowerer};
 use crate::front::ty::Ty;
 use crate::ir::{Direction, For, Label, Op, Operand, RegionKind, Scalar, StmtKind, Unroll};
-use crate::lean::{AddAll, Gather};
 
 /// An array with more scalars than this is moved by a loop.
 const MAX_UNROLLED: u64 = 16;
@@ -50,7 +49,7 @@ impl Lowerer<'_> {
                     let ptr = self.ir.op(Op::Field { base: ptr, record: fields.record.clone(), field });
                     self.load(ty, ptr, frozen)
                 };
-                Data::Parts(fields.fields.iter().enumerate().map(field).gather())
+                Data::Parts(fields.fields.iter().enumerate().map(field).collect())
             }
             Ty::Array(..) if frozen => Data::Stored(ptr),
             Ty::Array(..) if ty.layout().scalar_count() > MAX_UNROLLED => {
@@ -63,8 +62,8 @@ impl Lowerer<'_> {
                 for (first, count) in runs(&element, len) {
                     let ptr = self.element(ptr, &element, Operand::usize(first));
                     if let Ty::Scalar(scalar) = *element {
-                        let values = (0..count).map(|_| self.ir.value(scalar, None)).gather();
-                        items.add_all(values.iter().map(|&value| Data::Scalar(value.into())));
+                        let values: Vec<_> = (0..count).map(|_| self.ir.value(scalar, None)).collect();
+                        items.extend(values.iter().map(|&value| Data::Scalar(value.into())));
                         self.ir.push(StmtKind::Load { values, ptr });
                     } else {
                         items.push(self.load(&element, ptr, false));
@@ -92,7 +91,7 @@ impl Lowerer<'_> {
                     let ptr = self.element(ptr, &element, Operand::usize(first));
                     let run = &items[first as usize..(first + count) as usize];
                     let scalars = run.iter().map(|item| if let Data::Scalar(item) = item { Some(*item) } else { None });
-                    match scalars.gather_some() {
+                    match scalars.collect() {
                         Some(values) => self.ir.push(StmtKind::Store { ptr, values }),
                         None => self.store(&element, ptr, &run[0]),
                     }

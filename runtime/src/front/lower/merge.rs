@@ -4,7 +4,6 @@ use super::value::{Place, Val};
 use super::{Lowered, Lowerer, NodeKey, Stop};
 use crate::front::ty::{Kind, Ty};
 use crate::ir::{Body, Label, Op, Operand, RegionId, RegionKind, StmtKind};
-use crate::lean::Gather;
 
 /// Collects the value of whichever branch runs.
 pub struct Merge {
@@ -44,7 +43,7 @@ pub fn join(a: &Ty, b: &Ty) -> Ty {
         },
         (Ty::Array(a, len), Ty::Array(b, _)) => Ty::Array(join(a, b).into(), *len),
         (Ty::Struct(a), Ty::Struct(b)) if a.kind == Kind::Tuple => {
-            Ty::tuple(a.fields.iter().zip(&b.fields).map(|(a, b)| join(a, b)).gather())
+            Ty::tuple(a.fields.iter().zip(&b.fields).map(|(a, b)| join(a, b)).collect())
         }
         _ => a.clone(),
     }

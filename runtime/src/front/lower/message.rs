@@ -11,7 +11,6 @@ use crate::front::query::{Query, Reply};
 use crate::front::syntax::{Message, Node};
 use crate::front::ty::{Kind, Ty};
 use crate::ir::{Binary, Effect, MAX_FAULT_WORDS, MAX_PRINT_WORDS, Operand, Render, Scalar, SiteKind, StmtKind};
-use crate::lean::{AddAll, Gather};
 
 impl Lowerer<'_> {
     /// `text` gets one word for each of `args`.
@@ -69,7 +68,7 @@ impl Lowerer<'_> {
 
     /// Evaluates a message's arguments, and gives their words.
     fn record(&mut self, message: &'static Message, limit: usize) -> Lowered<Vec<Operand>> {
-        let places = message.args.iter().map(|arg| self.place(arg)).try_gather()?;
+        let places = message.args.iter().map(|arg| self.place(arg)).collect::<Result<Vec<_>, _>>()?;
         self.move_to(message.at);
         if places.iter().map(|place| shown_types(&place.ty, limit).len()).sum::<usize>() > limit {
             return self
@@ -124,10 +123,10 @@ impl Lowerer<'_> {
             match is_active {
                 true => this.words(fields.clone(), &mut shown)?,
                 false => {
-                    shown.add_all(shown_types(&fields.ty, usize::MAX).into_iter().map(|ty| Operand::integer(ty, 0)))
+                    shown.extend(shown_types(&fields.ty, usize::MAX).into_iter().map(|ty| Operand::integer(ty, 0)))
                 }
             }
-            this.deliver(&mut merge, Val::tuple(shown.into_iter().map(|word| this.wrap(word)).gather()))
+            this.deliver(&mut merge, Val::tuple(shown.into_iter().map(|word| this.wrap(word)).collect()))
         })?;
         self.collect(merge)?.parts().into_iter().try_for_each(|part| self.words(part.into(), words))
     }
@@ -145,9 +144,9 @@ fn shown_types(ty: &Ty, limit: usize) -> Vec<Scalar> {
                 .copied()
                 .cycle()
                 .take(item.len().saturating_mul(*len as usize).min(limit.saturating_add(1)))
-                .gather()
+                .collect()
         }
-        Ty::Struct(fields) => fields.fields.iter().flat_map(|field| shown_types(field, limit)).gather(),
+        Ty::Struct(fields) => fields.fields.iter().flat_map(|field| shown_types(field, limit)).collect(),
         Ty::Slice(_) | Ty::Opaque => Vec::new(),
     }
 }

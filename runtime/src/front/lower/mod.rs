@@ -25,6 +25,7 @@ mod ptx;
 mod value;
 
 use std::any::{Any, TypeId};
+use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{self, UnwindSafe};
 use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
@@ -33,13 +34,14 @@ pub use closure::ClosureType;
 use merge::Target;
 use value::Place;
 
+use rustc_hash::FxHashMap;
+
 use super::Types;
 use super::description::{Callee, Description, Fact, Source};
 use super::query::Responder;
 use super::syntax::{At, Function, LocalId, Slot};
 use super::ty::Ty;
 use crate::ir::{self, Builder, Kernel, Layout, Loc, LocId, Operand, Options, Refusal, RegionId};
-use crate::lean::{Map, Set, Table};
 use crate::stack::with_stack;
 
 /// The most values that a kernel may compute, with every call inlined and before simplifying.
@@ -78,14 +80,14 @@ fn lower(callee: Callee, options: Options) -> Result<Kernel, Box<Refusal>> {
             }),
             hints: &mut hints,
             types: Types::default(),
-            instances: Table::default(),
+            instances: FxHashMap::default(),
             active: vec![instance.clone()],
-            shared: Table::default(),
-            shared_addresses: Table::default(),
-            tables: Table::default(),
+            shared: FxHashMap::default(),
+            shared_addresses: FxHashMap::default(),
+            tables: FxHashMap::default(),
             table_words: 0,
-            variants: Table::default(),
-            texts: Table::default(),
+            variants: FxHashMap::default(),
+            texts: FxHashMap::default(),
             final_texts: Arc::default(),
             depth: 0,
             steps: 0,
@@ -97,7 +99,9 @@ fn lower(callee: Callee, options: Options) -> Result<Kernel, Box<Refusal>> {
             Err(Stop::Refused(refusal)) => return Err(refusal),
             Ok(()) | Err(Stop::Diverged) => {}
         }
-        final_texts.get_or_init(|| texts.entries().iter().map(|(text, _)| text.clone()).collect());
+        let mut texts = Vec::from_iter(texts);
+        texts.sort_by_key(|&(_, number)| number);
+        final_texts.get_or_init(|| texts.into_iter().map(|(text, _)| text).collect());
         ir::simplify(&mut kernel)?;
         let broken =
             |fault| Refusal { message: format!("warpsmith made invalid IR, which is its own bug: {fault}"), loc };
@@ -127,9 +131,9 @@ type NodeKey = (TypeId, usize);
 #[derive(Default)]
 struct Hints {
     /// The locals that each closure changes, and so must capture by reference.
-    changed_captures: Set<(NodeKey, LocalId)>,
+    changed_captures: BTreeSet<(NodeKey, LocalId)>,
     /// The type of each merge whose first branch has to be coerced, as `&[1, 2]` is to match a slice.
-    merged_types: Table<NodeKey, Ty>,
+    merged_types: FxHashMap<NodeKey, Ty>,
     changed: bool,
 }
 
@@ -151,7 +155,7 @@ struct Context {
 struct Frame {
     context: Context,
     /// A local that is declared but not yet assigned is absent.
-    locals: Map<LocalId, Binding>,
+    locals: BTreeMap<LocalId, Binding>,
     /// What `break`, `continue` and `return` can reach, outermost first.
     targets: Vec<Target>,
 }
@@ -164,7 +168,7 @@ enum Binding {
 
 impl Frame {
     fn new(context: Context) -> Self {
-        Self { context, locals: Map::default(), targets: Vec::new() }
+        Self { context, locals: BTreeMap::new(), targets: Vec::new() }
     }
 }
 
@@ -173,19 +177,19 @@ struct Lowerer<'a> {
     frame: Frame,
     hints: &'a mut Hints,
     types: Types,
-    instances: Table<TypeId, Rc<Instance>>,
+    instances: FxHashMap<TypeId, Rc<Instance>>,
     /// The functions being inlined, outermost first.
     active: Vec<Rc<Instance>>,
     /// The region of each `shared!`, by its function and slot.
-    shared: Table<(TypeId, Slot), RegionId>,
-    shared_addresses: Table<Operand, RegionId>,
-    tables: Table<(Layout, Arc<[u64]>), RegionId>,
+    shared: FxHashMap<(TypeId, Slot), RegionId>,
+    shared_addresses: FxHashMap<Operand, RegionId>,
+    tables: FxHashMap<(Layout, Arc<[u64]>), RegionId>,
     /// How many numbers `tables` holds.
     table_words: usize,
     /// The variant that each path names, by its function and slot.
-    variants: Table<(TypeId, Slot), Option<usize>>,
+    variants: FxHashMap<(TypeId, Slot), Option<usize>>,
     /// With the number of each.
-    texts: Table<String, usize>,
+    texts: FxHashMap<String, usize>,
     /// `texts`, once complete, for the messages that show them.
     final_texts: Arc<OnceLock<Vec<String>>>,
     depth: usize,

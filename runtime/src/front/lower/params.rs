@@ -5,7 +5,6 @@ use super::{Lowered, Lowerer};
 use crate::front::syntax::Pat;
 use crate::front::ty::Ty;
 use crate::ir::{Op, Param, RegionKind, Scalar, Static};
-use crate::lean::Gather;
 
 impl Lowerer<'_> {
     pub(super) fn kernel_body(&mut self) -> Lowered<()> {
@@ -65,7 +64,7 @@ impl Lowerer<'_> {
             Ty::Struct(fields) => {
                 let names = fields.record.fields.iter().map(|field| format!("{name}.{}", field.name));
                 let parts = fields.fields.iter().zip(names).map(|(ty, name)| self.by_value(ty, name));
-                Data::Parts(parts.try_gather()?)
+                Data::Parts(parts.collect::<Result<Vec<_>, _>>()?)
             }
             _ => return self.refuse(format!("a launch cannot pass `{name}` by value; pass numbers and slices")),
         })

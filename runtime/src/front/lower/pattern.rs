@@ -6,7 +6,6 @@ use super::{Lowered, Lowerer};
 use crate::front::syntax::{LocalId, Mode, Node, Pat, Path};
 use crate::front::ty::{Kind, Ty};
 use crate::ir::{Binary, Label, Operand, Scalar, StmtKind};
-use crate::lean::{AddAll, Arrange, Gather};
 
 /// The most combinations of alternatives that are tried one by one.
 const MAX_COMBINATIONS: usize = 256;
@@ -14,8 +13,8 @@ const MAX_COMBINATIONS: usize = 256;
 fn children(pattern: &'static Pat) -> Vec<&'static Pat> {
     match pattern {
         Pat::Bind(_, _, Some(inner)) | Pat::Deref(inner) | Pat::Typed(inner, _) => vec![inner],
-        Pat::Tuple(_, parts) | Pat::Slice(parts) | Pat::Or(parts) => parts.iter().gather(),
-        Pat::Struct(_, fields) => fields.iter().map(|(_, part)| part).gather(),
+        Pat::Tuple(_, parts) | Pat::Slice(parts) | Pat::Or(parts) => parts.iter().collect(),
+        Pat::Struct(_, fields) => fields.iter().map(|(_, part)| part).collect(),
         _ => Vec::new(),
     }
 }
@@ -31,8 +30,8 @@ pub(super) fn binds(pattern: &'static Pat, modes: &[Mode]) -> bool {
 /// The locals that `pattern` binds, in order.
 pub(super) fn locals(pattern: &'static Pat) -> Vec<LocalId> {
     let own = if let Pat::Bind(local, ..) = pattern { Some(*local) } else { None };
-    let mut all = children(pattern).into_iter().flat_map(locals).chain(own).gather();
-    all.arrange();
+    let mut all: Vec<_> = children(pattern).into_iter().flat_map(locals).chain(own).collect();
+    all.sort_unstable();
     all.dedup();
     all
 }
@@ -51,14 +50,14 @@ fn combinations(pattern: &'static Pat, has_guard: bool) -> Option<Vec<Vec<usize>
         Pat::Or(_) if !is_expanded(pattern, has_guard) => all.push(Vec::new()),
         Pat::Or(cases) => {
             for (index, case) in cases.iter().enumerate() {
-                all.add_all(combinations(case, has_guard)?.into_iter().map(|rest| [vec![index], rest].concat()));
+                all.extend(combinations(case, has_guard)?.into_iter().map(|rest| [vec![index], rest].concat()));
             }
         }
         _ => {
             all.push(Vec::new());
             for part in children(pattern) {
                 let next = combinations(part, has_guard)?;
-                all = all.iter().flat_map(|first| next.iter().map(move |rest| [&first[..], rest].concat())).gather();
+                all = all.iter().flat_map(|first| next.iter().map(move |rest| [&first[..], rest].concat())).collect();
                 all.truncate(MAX_COMBINATIONS + 1);
             }
         }
@@ -127,8 +126,8 @@ impl Lowerer<'_> {
 
     /// With `collect_bindings`, carries a pattern's locals out of the block that matched it.
     pub(super) fn deliver_bindings(&mut self, pattern: &'static Pat, merge: &mut Merge) -> Lowered<()> {
-        let places = locals(pattern).into_iter().filter_map(|local| self.local_place(local)).gather();
-        let values = places.iter().map(|place| self.read(place)).try_gather()?;
+        let places: Vec<_> = locals(pattern).into_iter().filter_map(|local| self.local_place(local)).collect();
+        let values = places.iter().map(|place| self.read(place)).collect::<Result<Vec<_>, _>>()?;
         self.deliver(merge, Val::tuple(values))
     }
 

@@ -8,7 +8,6 @@ use super::value::{Data, Place, Val};
 use super::{Lowered, Lowerer, Stop};
 use crate::front::ty::Ty;
 use crate::ir::{Assembly, Effect, Operand, Piece, Scalar, StmtKind, Synchronisation};
-use crate::lean::Gather;
 
 impl Lowerer<'_> {
     pub(super) fn ptx_or_body(
@@ -56,7 +55,7 @@ impl Lowerer<'_> {
         }
         let (shape, mut zeros) = (Val { data: Data::zero(&result), ty: result }, Vec::new());
         self.push_scalars(shape.clone(), &mut zeros)?;
-        let outputs = zeros.iter().map(|&zero| self.ir.kernel.type_of(zero)).gather();
+        let outputs: Vec<_> = zeros.iter().map(|&zero| self.ir.kernel.type_of(zero)).collect();
         let assembly = Arc::new(Assembly { pieces, outputs, loc: self.ir.kernel[self.ir.loc], synchronisation });
         self.effect(Effect::Ptx { assembly, inputs }, None);
         let mut count = 0;

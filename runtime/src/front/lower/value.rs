@@ -6,7 +6,6 @@ use super::{Lowered, Lowerer, NodeKey};
 use crate::front::syntax::LocalId;
 use crate::front::ty::{Kind, Ty};
 use crate::ir::{Const, Op, Operand, Scalar};
-use crate::lean::Gather;
 
 /// An immutable value.
 #[derive(Clone)]
@@ -65,7 +64,7 @@ impl Val {
     /// A struct's fields.
     pub fn parts(self) -> Vec<Self> {
         let (Ty::Struct(fields), Data::Parts(parts)) = (self.ty, self.data) else { return Vec::new() };
-        fields.fields.iter().zip(parts).map(|(ty, data)| Self { ty: ty.clone(), data }).gather()
+        fields.fields.iter().zip(parts).map(|(ty, data)| Self { ty: ty.clone(), data }).collect()
     }
 }
 
@@ -75,7 +74,7 @@ impl Data {
         match ty.held_as() {
             Ty::Scalar(scalar) => Self::Scalar(Operand::Const(Const::zero(scalar))),
             Ty::Array(element, _) => Self::Repeat(Box::new(Self::zero(&element))),
-            Ty::Struct(fields) => Self::Parts(fields.fields.iter().map(Self::zero).gather()),
+            Ty::Struct(fields) => Self::Parts(fields.fields.iter().map(Self::zero).collect()),
             _ => Self::Parts(Vec::new()),
         }
     }
@@ -252,12 +251,12 @@ impl Lowerer<'_> {
                     && from.fields.len() == target.fields.len() =>
             {
                 let parts = value.parts().into_iter().zip(&target.fields).map(|(part, ty)| self.coerce(part, ty));
-                Ok(Val::tuple(parts.try_gather()?))
+                Ok(Val::tuple(parts.collect::<Result<Vec<_>, _>>()?))
             }
             (Ty::Array(from, n), Ty::Array(target, m), Data::Parts(items)) if n == m && !target.is_vague() => {
                 let item =
                     |data: &Data| Ok(self.coerce(Val { ty: (**from).clone(), data: data.clone() }, target)?.data);
-                Ok(Val { ty: to.clone(), data: Data::Parts(items.iter().map(item).try_gather()?) })
+                Ok(Val { ty: to.clone(), data: Data::Parts(items.iter().map(item).collect::<Result<Vec<_>, _>>()?) })
             }
             _ => Ok(value),
         }

@@ -11,7 +11,6 @@ use super::state::Channel;
 use crate::host::backend::Backend;
 use crate::host::lock;
 use crate::host::order::{Mark, Ticket};
-use crate::lean::Gather;
 use crate::{Fault, Result};
 
 pub(super) fn fail_with(fault: Option<Fault>) -> Result<()> {
@@ -54,10 +53,10 @@ impl<B: Backend> Ordered<B> {
 
     /// Finds the faults of every lane up to `ticket`.
     pub(super) fn check_all(&self, ticket: Ticket) -> Result<()> {
-        let marks = {
+        let marks: Vec<_> = {
             let state = lock(&self.state);
             let heads = state.unchecked.iter().map(|&lane| state.order.lanes.head(lane));
-            heads.map(|head| Mark { ticket: head.ticket.min(ticket), ..head }).gather()
+            heads.map(|head| Mark { ticket: head.ticket.min(ticket), ..head }).collect()
         };
         marks.into_iter().try_for_each(|mark| self.check(mark))
     }

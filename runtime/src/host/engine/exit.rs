@@ -8,7 +8,6 @@ use std::{mem, thread};
 
 use crate::Fault;
 use crate::host::lock;
-use crate::lean::Gather;
 
 /// How long an exit waits for launches that may fault. A program may be exiting because one of them hangs.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -38,14 +37,14 @@ pub fn watch(engine: Weak<dyn Flush>) {
 }
 
 extern "C" fn flush_all() {
-    let engines = mem::take(&mut *lock(&WATCHED)).iter().filter_map(Weak::upgrade).gather();
+    let engines: Vec<_> = mem::take(&mut *lock(&WATCHED)).iter().filter_map(Weak::upgrade).collect();
     engines.iter().for_each(|engine| engine.show_output());
     // Each wait gets a thread that can be left behind, since even the engine's lock may be held up by a kernel.
     let search = |engine: &Arc<dyn Flush>| {
         let engine = Arc::clone(engine);
         thread::Builder::new().spawn(move || engine.take_unseen_faults()).ok()
     };
-    let (searches, began) = (engines.iter().map(search).gather(), Instant::now());
+    let (searches, began) = (engines.iter().map(search).collect::<Vec<_>>(), Instant::now());
     for search in searches {
         while search.as_ref().is_some_and(|search| !search.is_finished()) && began.elapsed() < PATIENCE {
             thread::sleep(Duration::from_micros(200));

@@ -11,7 +11,6 @@ use crate::host::backend::Backend;
 use crate::host::order::{Lane, Mark, Ticket};
 use crate::host::tag::untag;
 use crate::ir::SiteId;
-use crate::lean::{Arrange, Gather};
 
 pub enum Output {
     Line { kernel: u32, site: SiteId, values: Vec<u64> },
@@ -118,7 +117,7 @@ impl<B: Backend> Logs<B> {
                 self.pending.remove(&lane);
             }
         }
-        outputs.arrange_by_key(|&(ticket, _)| ticket);
-        (outputs.into_iter().map(|(_, output)| output).gather(), result)
+        outputs.sort_by_key(|&(ticket, _)| ticket);
+        (outputs.into_iter().map(|(_, output)| output).collect(), result)
     }
 }

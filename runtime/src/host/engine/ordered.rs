@@ -13,7 +13,6 @@ use super::{Engine, Fetched, Instance, Point};
 use crate::host::backend::{Backend, Job, Memory, Move, Region, Step};
 use crate::host::lock;
 use crate::host::order::{Access, AllocationId, Lane, Mark, Ticket};
-use crate::lean::{Each, Gather};
 use crate::{Fault, Result};
 
 /// How many closed lanes are looked at before a new one is made.
@@ -84,7 +83,7 @@ impl<B: Backend> Ordered<B> {
         moves: &[Move],
         accesses: &[Access],
     ) -> Result<()> {
-        let sides = [0, accesses.len() - 1].each(|side| state.blocks.memory(&accesses[side]));
+        let sides = [0, accesses.len() - 1].map(|side| state.blocks.memory(&accesses[side]));
         let mark = state.admit(&self.backend, lane, accesses)?;
         // SAFETY: the queue follows all earlier conflicts, and later ones, freeing included, will follow it.
         moves.iter().try_for_each(|&change| unsafe { self.backend.apply(state.queue(lane), change, sides) })?;
@@ -165,7 +164,7 @@ impl<B: Backend> Engine for Ordered<B> {
             lanes.extend(state.logs.lanes());
             (lanes, state.order.lanes.newest())
         };
-        self.conclude(&lanes.into_iter().map(|lane| self.drain(lane)).try_gather()?)?;
+        self.conclude(&lanes.into_iter().map(|lane| self.drain(lane)).collect::<Result<Vec<_>, _>>()?)?;
         self.sweep_if_idle()?;
         self.check_all(ticket)?;
         fail_with(lock(&self.state).ledger.take_any(ticket))

@@ -15,7 +15,6 @@ use crate::host::backend::Backend;
 use crate::host::kernels::Lowered;
 use crate::host::lock;
 use crate::host::order::{Lane, Mark};
-use crate::lean::Gather;
 
 impl<B: Backend> Ordered<B> {
     /// Comes just before an operation that prints is issued on `lane`.
@@ -48,9 +47,9 @@ impl<B: Backend> Ordered<B> {
 
     /// Waits for all that prints, and shows its output.
     pub(super) fn show_everything(&self) {
-        let lanes = lock(&self.state).logs.lanes().gather();
+        let lanes: Vec<_> = lock(&self.state).logs.lanes().collect();
         // A failure means that the device is lost, and its output with it.
-        let _ = self.conclude(&lanes.iter().filter_map(|&lane| self.drain(lane).ok()).gather());
+        let _ = self.conclude(&lanes.iter().filter_map(|&lane| self.drain(lane).ok()).collect::<Vec<_>>());
     }
 }
 

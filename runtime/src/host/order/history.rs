@@ -6,7 +6,6 @@ use std::ops::Range;
 
 use super::{Access, Mark};
 use crate::Result;
-use crate::lean::{Arrange, Gather};
 
 /// With this many entries the older ones are merged, so that unwaited work takes bounded memory and time.
 pub const CAPACITY: usize = 128;
@@ -69,11 +68,11 @@ impl History {
     ///
     /// The older entries are merged lane by lane. If too many remain, `join` must give one mark that follows them all.
     pub fn merge(&mut self, join: impl FnOnce(&[Mark]) -> Result<Mark>) -> Result<()> {
-        self.0.arrange_by_key(|entry| entry.mark.ticket);
+        self.0.sort_by_key(|entry| entry.mark.ticket);
         let older = self.0.len().saturating_sub(CAPACITY / 2);
         let mut kept = merged(&self.0[..older]);
         if kept.len() > CAPACITY / 4 {
-            let mark = join(&kept.iter().map(|entry| entry.mark).gather())?;
+            let mark = join(&kept.iter().map(|entry| entry.mark).collect::<Vec<_>>())?;
             kept.iter_mut().for_each(|entry| entry.mark = mark);
             kept = merged(&kept);
         }

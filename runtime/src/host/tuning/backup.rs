@@ -6,7 +6,6 @@ use crate::host::buffer::Allocation;
 use crate::host::graph::join;
 use crate::host::order::Access;
 use crate::host::{Graph, Stream};
-use crate::lean::Gather;
 use crate::{Error, Result};
 
 struct Part {
@@ -34,7 +33,7 @@ pub struct Backup<'a> {
 impl<'a> Backup<'a> {
     /// Queues saving all that `graphs`, which are of `stream`'s device, may write.
     pub fn new(stream: &'a Stream, graphs: &'a [Graph]) -> Result<Self> {
-        let mut written = graphs.iter().flat_map(writes).cloned().gather();
+        let mut written: Vec<_> = graphs.iter().flat_map(writes).cloned().collect();
         join(&mut written);
         let save = |original: Access| {
             let allocate = |memory| Allocation::new::<u8>(stream.device(), stream.lane(), memory, original.size());
@@ -48,7 +47,7 @@ impl<'a> Backup<'a> {
             // SAFETY: a graph keeps the original alive, and the copy is new and as large.
             unsafe { stream.device().engine().copy_unborrowed(stream.lane(), from, to) }.map(|()| part)
         };
-        Ok(Self { stream, graphs, parts: written.into_iter().map(save).try_gather()? })
+        Ok(Self { stream, graphs, parts: written.into_iter().map(save).collect::<Result<Vec<_>, _>>()? })
     }
 
     /// Queues putting back all that graph `index` may write.

@@ -11,7 +11,6 @@ use std::time::Duration;
 
 use self::backup::Backup;
 use super::{Event, Graph, Stream};
-use crate::lean::{Arrange, Gather};
 use crate::{Error, Result};
 
 /// How many times of each candidate its median is taken from.
@@ -144,7 +143,12 @@ struct Batch {
 
 impl Track<'_> {
     fn times(&self) -> Result<Vec<Duration>> {
-        let first = self.graphs.iter().enumerate().map(|(index, graph)| self.lap(index, graph)?.time()).try_gather()?;
+        let first = self
+            .graphs
+            .iter()
+            .enumerate()
+            .map(|(index, graph)| self.lap(index, graph)?.time())
+            .collect::<Result<Vec<_>, _>>()?;
         if self.stream.device().is_simulator() { Ok(first) } else { self.medians() }
     }
 
@@ -170,9 +174,9 @@ impl Track<'_> {
 
     /// The median time of each graph, all of which have run before.
     fn medians(&self) -> Result<Vec<Duration>> {
-        let batches = (0..self.graphs.len()).map(|index| self.batch(index)).try_gather()?;
+        let batches = (0..self.graphs.len()).map(|index| self.batch(index)).collect::<Result<Vec<_>, _>>()?;
         // Taking turns spreads a change of clock speed over all. Nothing waits, so the host stays ahead of the device.
-        let mut laps = batches.iter().map(|_| Vec::new()).gather();
+        let mut laps: Vec<_> = batches.iter().map(|_| Vec::new()).collect();
         for _ in 0..=ROUNDS {
             for (index, Batch { runs, rewinds, .. }) in batches.iter().enumerate() {
                 let rewinds = rewinds.as_ref().map(|rewinds| self.lap(index, rewinds)).transpose()?;
@@ -187,7 +191,7 @@ impl Track<'_> {
                 let rewinding = rewinds.as_ref().map_or(Ok(Duration::ZERO), Lap::time)?;
                 times.push(runs.time()?.saturating_sub(rewinding) / batch.repeats);
             }
-            times.arrange();
+            times.sort_unstable();
             medians.push(times[ROUNDS / 2]);
         }
         Ok(medians)

@@ -4,7 +4,6 @@
 
 use super::sources::{Content, Sources};
 use crate::ir::*;
-use crate::lean::{AddAll, Each, Gather};
 
 enum Need {
     Stmt(u32),
@@ -40,17 +39,17 @@ fn mark(sources: &Sources) -> Needed {
     let mut contents = vec![false; sources.contents.len()];
     let mut values = vec![false; sources.definition.len()];
     let roots = (0..).zip(&sources.stmts).filter(|(_, (kind, _))| is_always_needed(kind));
-    let mut pending: Vec<Need> = roots.map(|(index, _)| Need::Stmt(index)).gather();
+    let mut pending: Vec<Need> = roots.map(|(index, _)| Need::Stmt(index)).collect();
     while let Some(need) = pending.pop() {
         match need {
             Need::Stmt(index) if !std::mem::replace(&mut stmts[index as usize], true) => {
                 let (kind, parent) = sources.stmts[index as usize];
-                pending.add_all(parent.map(Need::Stmt));
+                pending.extend(parent.map(Need::Stmt));
                 kind.for_each_operand(&mut |operand| {
                     if let Operand::Value(value) = operand {
                         values[value.index()] = true;
-                        pending.add_all(sources.definition[value.index()].map(Need::Stmt));
-                        pending.add_all(sources.read[value.index()].map(Need::Content));
+                        pending.extend(sources.definition[value.index()].map(Need::Stmt));
+                        pending.extend(sources.read[value.index()].map(Need::Content));
                     }
                 });
             }
@@ -58,7 +57,7 @@ fn mark(sources: &Sources) -> Needed {
                 match sources.contents[index as usize] {
                     Content::Unset(_) => {}
                     Content::Set(stmt) => pending.push(Need::Stmt(stmt)),
-                    Content::Either(a, b, _) => pending.add_all([a, b].each(Need::Content)),
+                    Content::Either(a, b, _) => pending.extend([a, b].map(Need::Content)),
                 }
             }
             _ => {}

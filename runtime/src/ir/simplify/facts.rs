@@ -1,7 +1,8 @@
 //! What is known at one point of a walk: the values in scope, what they compute, and which conditions hold.
 
+use rustc_hash::FxHashMap;
+
 use crate::ir::*;
-use crate::lean::{Gather, Table};
 
 /// A set of the ways in which two integers can compare.
 type Orders = u8;
@@ -24,9 +25,9 @@ pub struct Facts {
     in_scope: Vec<bool>,
     ops: Vec<Option<Op>>,
     /// `None` once the value has left scope.
-    computed: Table<Op, Option<Value>>,
+    computed: FxHashMap<Op, Option<Value>>,
     truths: Vec<Option<bool>>,
-    orders: Table<(Operand, Operand), Orders>,
+    orders: FxHashMap<(Operand, Operand), Orders>,
     undo: Vec<Undo>,
 }
 
@@ -51,12 +52,12 @@ impl Facts {
     pub fn new(kernel: &Kernel) -> Self {
         let count = kernel.values.len();
         let mut facts = Self {
-            types: kernel.values.iter().map(|value| value.ty).gather(),
+            types: kernel.values.iter().map(|value| value.ty).collect(),
             in_scope: vec![false; count],
             ops: vec![None; count],
-            computed: Table::default(),
+            computed: FxHashMap::default(),
             truths: vec![None; count],
-            orders: Table::default(),
+            orders: FxHashMap::default(),
             undo: Vec::new(),
         };
         for param in &kernel.params {
@@ -148,7 +149,7 @@ impl Facts {
         let Some(orders) = orders_of(op).filter(|_| !self.type_of(a).is_float()) else { return };
         let orders = if holds { orders } else { ANY & !orders };
         for (pair, orders) in [((a, b), orders), ((b, a), mirrored(orders))] {
-            let known = self.orders.get_or_insert_with(pair, || ANY);
+            let known = self.orders.entry(pair).or_insert_with(|| ANY);
             self.undo.push(Undo::Orders(pair, *known));
             *known &= orders;
         }

@@ -3,8 +3,9 @@
 //! The state is never copied. A log of changes lets a branch be undone, and lets each path into a join merge only
 //! the cells that changed since the last one, so a walk costs the statements times their depth.
 
+use rustc_hash::FxHashMap;
+
 use crate::ir::{Cell, Label};
-use crate::lean::Table;
 
 /// A point where paths meet.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,7 +24,7 @@ struct Join<T> {
     cursor: usize,
     entered: bool,
     reached: bool,
-    merged: Table<Cell, T>,
+    merged: FxHashMap<Cell, T>,
 }
 
 pub struct Flow<T> {
@@ -57,7 +58,7 @@ impl<T: Copy + PartialEq> Flow<T> {
     /// Enters a statement that ends at `target`.
     pub fn open(&mut self, target: Target) {
         let (start, entered) = (self.log.len(), self.reachable);
-        self.joins.push(Join { target, start, cursor: start, entered, reached: false, merged: Table::default() });
+        self.joins.push(Join { target, start, cursor: start, entered, reached: false, merged: FxHashMap::default() });
     }
 
     /// Ends the current path at `target`. `meet` gets the fact from earlier paths and a different one from this path.
@@ -70,7 +71,7 @@ impl<T: Copy + PartialEq> Flow<T> {
         for &(cell, old) in &self.log[join.cursor..] {
             if std::mem::replace(&mut self.seen[cell.index()], self.scan) != self.scan {
                 let now = self.state[cell.index()];
-                let merged = join.merged.get_or_insert_with(cell, || if join.reached { old } else { now });
+                let merged = join.merged.entry(cell).or_insert_with(|| if join.reached { old } else { now });
                 if *merged != now {
                     *merged = meet(*merged, now);
                 }
@@ -104,7 +105,7 @@ impl<T: Copy + PartialEq> Flow<T> {
         self.rewind();
         let Some(join) = self.joins.pop() else { return };
         // `rewind` left each of these cells in the log.
-        join.merged.entries().iter().for_each(|&(cell, fact)| self.state[cell.index()] = fact);
+        join.merged.into_iter().for_each(|(cell, fact)| self.state[cell.index()] = fact);
         self.reachable = join.reached;
     }
 }

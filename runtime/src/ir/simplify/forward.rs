@@ -6,7 +6,6 @@ use super::flow::{Flow, Target};
 use super::identities::{Reduced, reduce};
 use super::shape::cells_set;
 use crate::ir::*;
-use crate::lean::Each;
 
 struct Forwarder<'a> {
     kernel: &'a mut Kernel,
@@ -156,7 +155,7 @@ impl Forwarder<'_> {
             (*cond, self.changed) = (opposite, true);
         }
         self.flow.open(Target::EndIf);
-        let [then_continues, otherwise_continues] = [(then, true), (otherwise, false)].each(|(arm, holds)| {
+        let [then_continues, otherwise_continues] = [(then, true), (otherwise, false)].map(|(arm, holds)| {
             self.flow.rewind();
             self.scope(arm, |facts| facts.assume(*cond, holds));
             let continues = self.flow.reachable;

@@ -22,7 +22,6 @@ mod thread;
 pub(super) use sources::unset_cells;
 
 use super::*;
-use crate::lean::Gather;
 
 /// Bounds the time spent on a kernel in which each round only uncovers work for the next.
 const MAX_ROUNDS: usize = 100;
@@ -36,7 +35,7 @@ pub fn simplify(kernel: &mut Kernel) -> Result<(), Box<Refusal>> {
     let mut zeros: Body = unset_cells(kernel)
         .into_iter()
         .map(|cell| Stmt { kind: StmtKind::Set(cell, Operand::Const(Const::zero(kernel[cell].ty))), loc: kernel.loc })
-        .gather();
+        .collect();
     zeros.append(&mut kernel.body);
     kernel.body = zeros;
     Ok(())

@@ -8,8 +8,9 @@
 
 use std::fmt::Write;
 
+use rustc_hash::FxHashMap;
+
 use crate::ir::*;
-use crate::lean::{AddAll, Gather, Table};
 
 /// Where a pointer points. The offset is in bytes, if it is constant.
 #[derive(Clone, Copy)]
@@ -34,14 +35,14 @@ struct Promoter<'a> {
     kernel: &'a mut Kernel,
     places: Vec<Option<Place>>,
     usage: Vec<Usage>,
-    cells: Table<(RegionId, u64), Cell>,
+    cells: FxHashMap<(RegionId, u64), Cell>,
     changed: bool,
 }
 
 pub fn run(kernel: &mut Kernel) -> bool {
     let mut body = std::mem::take(&mut kernel.body);
     let (places, usage) = (vec![None; kernel.values.len()], vec![Usage::default(); kernel.regions.len()]);
-    let mut promoter = Promoter { kernel, places, usage, cells: Table::default(), changed: false };
+    let mut promoter = Promoter { kernel, places, usage, cells: FxHashMap::default(), changed: false };
     walk(&body, &mut |stmt| promoter.survey(&stmt.kind));
     promoter.rewrite(&mut body);
     promoter.kernel.body = body;
@@ -176,7 +177,7 @@ impl Promoter<'_> {
             match self.replacement(&stmt.kind) {
                 Some(kinds) => {
                     self.changed = true;
-                    out.add_all(kinds.into_iter().map(|kind| Stmt { kind, loc: stmt.loc }));
+                    out.extend(kinds.into_iter().map(|kind| Stmt { kind, loc: stmt.loc }));
                 }
                 None => out.push(stmt),
             }
@@ -197,7 +198,7 @@ impl Promoter<'_> {
                     let constant = Operand::Const(Const { ty, word });
                     Some(StmtKind::Let(value, Op::Select(Operand::bool(true), constant, constant)))
                 };
-                values.iter().enumerate().map(fold).gather_some()
+                values.iter().enumerate().map(fold).collect()
             }
             (_, RegionKind::Constant(_)) => None,
             _ if usage.escapes => None,
@@ -206,10 +207,10 @@ impl Promoter<'_> {
             _ if usage.irregular && (place.confined || place.array_around(self.kernel).is_some()) => None,
             (StmtKind::Load { values, .. }, _) => (values.iter().enumerate())
                 .map(|(nth, &value)| Some(StmtKind::Let(value, Op::Read(self.cell(place, nth, value.into())?))))
-                .gather_some(),
+                .collect(),
             (StmtKind::Store { values, .. }, _) => (values.iter().enumerate())
                 .map(|(nth, &value)| Some(StmtKind::Set(self.cell(place, nth, value)?, value)))
-                .gather_some(),
+                .collect(),
             _ => None,
         }
     }
@@ -218,7 +219,7 @@ impl Promoter<'_> {
     fn cell(&mut self, place: Place, nth: usize, value: Operand) -> Option<Cell> {
         let ty = self.kernel.type_of(value);
         let offset = place.lane(nth, ty).offset?;
-        Some(*self.cells.get_or_insert_with((place.region, offset), || {
+        Some(*self.cells.entry((place.region, offset)).or_insert_with(|| {
             let region = &self.kernel[place.region];
             let mut name = region.name.clone();
             locate(&region.layout, offset, ty, name.as_mut());

@@ -5,7 +5,6 @@
 use std::mem::take;
 
 use crate::ir::*;
-use crate::lean::{AddAll, Arrange};
 
 /// The most statements in an arm that is flattened.
 const MAX_ARM: usize = 8;
@@ -59,7 +58,7 @@ fn outcome(kernel: &Kernel, arm: &[Stmt]) -> Option<Vec<(Cell, Operand)>> {
             _ => return None,
         }
     }
-    sets.arrange_by_key(|set| set.0);
+    sets.sort_by_key(|set| set.0);
     Some(sets)
 }
 
@@ -76,7 +75,7 @@ fn choose(
     if !yes.iter().map(|set| set.0).eq(no.iter().map(|set| set.0)) {
         return false;
     }
-    out.add_all(then.drain(..).chain(otherwise.drain(..)).filter(|stmt| matches!(stmt.kind, StmtKind::Let(..))));
+    out.extend(then.drain(..).chain(otherwise.drain(..)).filter(|stmt| matches!(stmt.kind, StmtKind::Let(..))));
     for ((cell, a), (_, b)) in yes.into_iter().zip(no) {
         let chosen = kernel.compute(Op::Select(cond, a, b), loc, out);
         out.push(Stmt { kind: StmtKind::Set(cell, chosen), loc });

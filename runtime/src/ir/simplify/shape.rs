@@ -1,7 +1,6 @@
 //! Questions about the shape of a body, which several passes ask.
 
 use crate::ir::*;
-use crate::lean::Arrange;
 
 /// Whether no path reaches the end of `body`.
 pub fn diverges(body: &[Stmt]) -> bool {
@@ -37,7 +36,7 @@ pub fn cells_set(body: &[Stmt]) -> Vec<Cell> {
             cells.push(cell);
         }
     });
-    cells.arrange();
+    cells.sort_unstable();
     cells.dedup();
     cells
 }

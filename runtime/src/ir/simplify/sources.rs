@@ -3,7 +3,6 @@
 use super::flow::{Flow, Target};
 use super::shape::cells_set;
 use crate::ir::*;
-use crate::lean::{AddAll, Arrange, Gather};
 
 /// What a cell holds at some point. The `u32`s index [`Sources::contents`], except in `Set`.
 #[derive(Clone, Copy)]
@@ -31,10 +30,10 @@ impl<'a> Sources<'a> {
         let cells = 0..kernel.cells.len() as u32;
         let mut sources = Self {
             stmts: Vec::new(),
-            contents: cells.clone().map(|cell| Content::Unset(Cell(cell))).gather(),
+            contents: cells.clone().map(|cell| Content::Unset(Cell(cell))).collect(),
             definition: vec![None; kernel.values.len()],
             read: vec![None; kernel.values.len()],
-            flow: Flow::new(cells.gather()),
+            flow: Flow::new(cells.collect()),
         };
         sources.body(&kernel.body, None);
         sources
@@ -123,7 +122,7 @@ impl<'a> Sources<'a> {
 /// The cells that some path reads before setting them. The kernel's ids and labels must be valid.
 pub fn unset_cells(kernel: &Kernel) -> Vec<Cell> {
     let sources = Sources::of(kernel);
-    let mut pending: Vec<u32> = sources.read.iter().flatten().copied().gather();
+    let mut pending: Vec<u32> = sources.read.iter().flatten().copied().collect();
     let mut seen = vec![false; sources.contents.len()];
     let mut cells = Vec::new();
     while let Some(content) = pending.pop() {
@@ -131,10 +130,10 @@ pub fn unset_cells(kernel: &Kernel) -> Vec<Cell> {
             match sources.contents[content as usize] {
                 Content::Unset(cell) => cells.push(cell),
                 Content::Set(_) => {}
-                Content::Either(a, b, _) => pending.add_all([a, b]),
+                Content::Either(a, b, _) => pending.extend([a, b]),
             }
         }
     }
-    cells.arrange();
+    cells.sort_unstable();
     cells
 }

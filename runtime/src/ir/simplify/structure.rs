@@ -7,7 +7,6 @@ use std::mem::take;
 use super::shape::{count, diverges, height, walk_mut};
 use super::thread;
 use crate::ir::*;
-use crate::lean::AddAll;
 
 /// A block with more exits than this reads better as it is than as a staircase of `else`s.
 const MAX_ELSE_CHAIN: usize = 32;
@@ -78,7 +77,7 @@ fn remove_exits(body: &mut Body, exit: &StmtKind) {
         if let StmtKind::If { then, otherwise, .. } = &mut body[at].kind {
             remove_exits(then, exit);
             remove_exits(otherwise, exit);
-            otherwise.add_all(rest);
+            otherwise.extend(rest);
         } else {
             body.pop();
         }
@@ -144,7 +143,7 @@ impl Tidier<'_> {
         if !then.is_empty() {
             out.push(Stmt { kind: StmtKind::If { cond, then, otherwise }, loc });
         }
-        out.add_all(rest);
+        out.extend(rest);
     }
 
     fn block(&mut self, label: Label, mut body: Body, loc: LocId, depth: usize, out: &mut Body) {
@@ -160,7 +159,7 @@ impl Tidier<'_> {
         // What comes before the first exit need not be in the block.
         let first = body.iter().position(|stmt| count(std::slice::from_ref(stmt), &exit) > 0);
         self.changed |= first != Some(0);
-        out.add_all(body.drain(..first.unwrap_or(body.len())));
+        out.extend(body.drain(..first.unwrap_or(body.len())));
         if !body.is_empty() {
             out.push(Stmt { kind: StmtKind::Block { label, body }, loc });
         }

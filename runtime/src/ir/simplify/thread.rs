@@ -4,7 +4,6 @@
 
 use super::shape::{diverges, height, walk_mut};
 use crate::ir::*;
-use crate::lean::{AddAll, Each};
 
 /// The most statements between the two `If`s, and the furthest that a path is searched for a set.
 const WINDOW: usize = 64;
@@ -59,7 +58,7 @@ pub fn into_previous(
             carried.push((*value, std::mem::replace(op, Op::Read(cell)), cell, stmt.loc));
         }
     }
-    let mut arms = arms.each(std::mem::take);
+    let mut arms = arms.map(std::mem::take);
     let mut take_arm = |holds: bool| {
         let arm = &mut arms[usize::from(!holds)];
         if is_copyable(arm) { arm.clone() } else { std::mem::take(arm) }
@@ -71,20 +70,20 @@ pub fn into_previous(
             let copy = kernel.new_value(kernel[*value].ty, kernel[*value].name.clone());
             renamed.push((Operand::from(*value), Operand::from(copy)));
             let kinds = [StmtKind::Let(copy, op.clone()), StmtKind::Set(*cell, copy.into())];
-            tail.add_all(kinds.each(|kind| Stmt { kind, loc: *loc }));
+            tail.extend(kinds.map(|kind| Stmt { kind, loc: *loc }));
         }
         match path.outcome {
-            Some(holds) => tail.add_all(take_arm(holds)),
+            Some(holds) => tail.extend(take_arm(holds)),
             None => {
                 tail.push(Stmt { kind: StmtKind::If { cond, then: take_arm(true), otherwise: take_arm(false) }, loc })
             }
         }
         walk_mut(&mut tail, &mut |kind| kind.for_each_operand_mut(&mut |operand| substitute(operand, &renamed)));
         if let Some(end) = follow(out, &path.route) {
-            end.add_all(tail);
+            end.extend(tail);
         }
     }
-    out.add_all(lets);
+    out.extend(lets);
     true
 }
 

@@ -1,5 +1,7 @@
 //! The state of one pass over a kernel: what is known of each value, and of each cell on each path.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::budget::{Budget, Work};
 use super::claims::Claim;
 use super::ending::Choice;
@@ -10,7 +12,6 @@ use super::range::Range;
 use super::truth::Truth;
 use super::{Prover, Verdict};
 use crate::ir::{Cell, Const, Label, Operand, Scalar, SiteId, Value};
-use crate::lean::{Map, Set};
 use crate::plan::Request;
 
 /// What is known of a value. This never changes, so it stays true of a value from an earlier pass of a loop.
@@ -71,8 +72,8 @@ pub struct Jump {
 #[derive(Default)]
 pub struct Notes {
     /// The range of each number that the check's message shows.
-    pub operands: Map<SiteId, Vec<Range>>,
-    pub wrapping: Set<Value>,
+    pub operands: BTreeMap<SiteId, Vec<Range>>,
+    pub wrapping: BTreeSet<Value>,
 }
 
 /// The launches that an analysis speaks for.

@@ -6,7 +6,6 @@ use super::facts::Path;
 use super::form::{Form, floor};
 use super::range::Range;
 use crate::ir::{Binary, Operand, Scalar, Unary};
-use crate::lean::Each;
 
 /// The result of an operation before it wraps into its type.
 pub struct Exact {
@@ -202,7 +201,7 @@ impl Analysis<'_> {
     }
 
     fn bitwise(&mut self, path: &mut Path, op: Binary, a: Number, b: Number, ty: Scalar) -> Exact {
-        let [a, b] = [a, b].each(|number| Number { range: self.bounds(*path, &number), ..number });
+        let [a, b] = [a, b].map(|number| Number { range: self.bounds(*path, &number), ..number });
         let (a, b) = if a.range.single().is_some() { (b, a) } else { (a, b) };
         if let Some(mask) = b.range.single() {
             if let Some(value) = a.range.single() {
@@ -225,7 +224,7 @@ impl Analysis<'_> {
                 }
             }
         }
-        let unsigned = [a, b].each(|number| (number.range.low >= 0).then_some(number));
+        let unsigned = [a, b].map(|number| (number.range.low >= 0).then_some(number));
         if op == Binary::And {
             let Some(high) = unsigned.iter().flatten().map(|number| number.range.high).min() else {
                 return Range::whole(ty).into();

@@ -9,9 +9,10 @@
 //!
 //! Claims are numbered in the order of the text, so those that an analysis has got past are a prefix.
 
+use rustc_hash::FxHashMap;
+
 use super::dependence::Definitions;
 use crate::ir::{Binary, Cell, Kernel, Label, Op, Operand, Param, SiteId, SiteKind, StmtKind, Value};
-use crate::lean::{Each, Gather, Table};
 
 /// Claim 0 stands for what is never claimed, and no verdict upholds it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,7 +23,7 @@ pub struct Claims {
     values: Vec<Claim>,
     loops: Vec<Claim>,
     /// By pointer and bytes. A claim about several statements has the place of the last.
-    accesses: Table<(Operand, u64), Claim>,
+    accesses: FxHashMap<(Operand, u64), Claim>,
     count: u32,
 }
 
@@ -34,8 +35,8 @@ impl Claims {
             Claim(count)
         };
         let [mut sites, mut values, mut loops] =
-            [kernel.sites.len(), kernel.values.len(), kernel.labels.len()].each(|len| vec![Claim(0); len]);
-        let (is_candidate, mut accesses) = (candidates(definitions), Table::default());
+            [kernel.sites.len(), kernel.values.len(), kernel.labels.len()].map(|len| vec![Claim(0); len]);
+        let (is_candidate, mut accesses) = (candidates(definitions), FxHashMap::default());
         for param in &kernel.params {
             if let Param::Scalar(value) | Param::Slice { len: value, .. } = *param
                 && is_candidate[value.index()]
@@ -150,7 +151,7 @@ fn candidates(definitions: &Definitions<'_>) -> Vec<bool> {
     // What is compared with a position or converted from one goes with it.
     let is = |is_position: &[bool], operand| matches!(operand, Operand::Value(v) if is_position[v.index()] || marked[v.index()]);
     let holds_one = |cell| definitions.stored(Cell(cell)).iter().any(|&operand| is(&is_position, operand));
-    let mut cells: Vec<bool> = (0..kernel.cells.len() as u32).map(holds_one).gather();
+    let mut cells: Vec<bool> = (0..kernel.cells.len() as u32).map(holds_one).collect();
     for stmt in &definitions.statements {
         if let StmtKind::Set(cell, operand) = stmt.kind {
             cells[cell.index()] |= is(&is_position, operand);

@@ -1,7 +1,6 @@
 //! What each value of a kernel is made from.
 
 use crate::ir::{Cell, Kernel, Op, Operand, Stmt, StmtKind, Value, walk};
-use crate::lean::Gather;
 
 pub struct Definitions<'k> {
     pub kernel: &'k Kernel,
@@ -100,7 +99,7 @@ impl<'k> Definitions<'k> {
             });
         }
         let mut nearest = vec![None; first.len()];
-        let mut queue: Vec<usize> = (0..cells).filter(|&index| is_wanted(Value(index as u32))).gather();
+        let mut queue: Vec<usize> = (0..cells).filter(|&index| is_wanted(Value(index as u32))).collect();
         queue.iter().for_each(|&index| nearest[index] = Some(Value(index as u32)));
         let mut next = 0;
         while let Some(&node) = queue.get(next) {

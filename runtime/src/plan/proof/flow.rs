@@ -13,7 +13,6 @@ use super::tables::Table;
 use crate::ir::{
     Binary, Const, Effect, Geometry, Label, Op, Operand, RegionKind, Scalar, SiteId, SiteKind, Stmt, StmtKind, Value,
 };
-use crate::lean::Each;
 use crate::plan::{MAX_ALIGN, Source};
 
 /// `gridDim` is a `u32` along each axis.
@@ -23,7 +22,7 @@ impl Analysis<'_> {
     pub fn run(&mut self) {
         let prover = self.prover;
         // The first nine numbers are the index of the block, that of the thread, and the grid's size.
-        let exactly = |sizes: [usize; 3]| sizes.each(|size| Range::only(size as i128));
+        let exactly = |sizes: [usize; 3]| sizes.map(|size| Range::only(size as i128));
         let grid = if let Launches::One(request) = self.launches { exactly(request.grid) } else { [ANY_GRID; 3] };
         let sizes = grid.into_iter().chain(exactly(self.launches.block()));
         for range in sizes.map(|size| Range { low: 0, high: size.high - 1 }).chain(grid) {
@@ -90,7 +89,7 @@ impl Analysis<'_> {
                 }
                 StmtKind::If { cond, then, otherwise } => {
                     let cond = self.known(*cond);
-                    let [yes, no] = [(then, true), (otherwise, false)].each(|(arm, wanted)| {
+                    let [yes, no] = [(then, true), (otherwise, false)].map(|(arm, wanted)| {
                         let path = self.assume(state.path, cond, wanted, fails(arm) || fails(body))?;
                         self.body(arm, State { path, ..state })
                     });
@@ -186,7 +185,7 @@ impl Analysis<'_> {
                 return self.learn(value, known);
             }
             Op::Select(cond, a, b) => {
-                let ways = [true, false].each(|wanted| self.assume(path, self.known(cond), wanted, false));
+                let ways = [true, false].map(|wanted| self.assume(path, self.known(cond), wanted, false));
                 let (a, b) = (self.known(a), self.known(b));
                 let known = match (ways, cond) {
                     ([Some(yes), Some(no)], Operand::Value(cond)) => {
@@ -215,7 +214,7 @@ impl Analysis<'_> {
             }
             Op::Cast(_, a) | Op::Bitcast(_, a) if kernel.type_of(a).is_integer() => self.number(path, a).into(),
             Op::Cast(_, a) if kernel.type_of(a) == Scalar::Bool => {
-                let [yes, no] = [true, false].each(|wanted| self.assume(path, self.known(a), wanted, false).is_some());
+                let [yes, no] = [true, false].map(|wanted| self.assume(path, self.known(a), wanted, false).is_some());
                 Range { low: i128::from(yes && !no), high: yes.into() }.into()
             }
             _ => Range::whole(ty).into(),

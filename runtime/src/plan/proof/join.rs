@@ -8,7 +8,6 @@ use super::ending::{Choice, Fork};
 use super::facts::{Effort, Path};
 use super::truth::Truth;
 use crate::ir::{Cell, Scalar};
-use crate::lean::Each;
 
 impl Analysis<'_> {
     /// The state after either of two ways, of which any may be impossible.
@@ -29,7 +28,7 @@ impl Analysis<'_> {
         let fork = Fork::Join(self.choices.len());
         for cell in changed {
             self.budget.afford(Work::Statement)?;
-            let ways = [one, other].each(|state| (state.path, self.read(state, cell)));
+            let ways = [one, other].map(|state| (state.path, self.read(state, cell)));
             let known = self.merge(&mut joined.path, fork, ways, parted, self.prover.kernel[cell].ty);
             self.assign(&mut joined, cell, known);
         }

@@ -6,6 +6,8 @@
 
 use smallvec::SmallVec;
 
+use rustc_hash::FxHashMap;
+
 use super::analysis::{Analysis, Known, Number, State, excess};
 use super::budget::Work;
 use super::ending::{Change, Progress};
@@ -14,7 +16,6 @@ use super::form::{Form, floor};
 use super::range::Range;
 use super::trend::Trend;
 use crate::ir::{Binary, Cell, Direction, For, Geometry, Label, Op, Operand, Scalar, Stmt};
-use crate::lean::{Each, Table};
 
 /// After this many passes over a loop with wrong guesses, the next makes none.
 const MOST_ATTEMPTS: usize = 8;
@@ -25,7 +26,7 @@ const RUNGS: [i128; 3] = [(1 << 30) - 1, (1 << 62) - 1, 1 << 64];
 #[derive(Default)]
 pub struct Guesses {
     /// By index among the outline's changing cells. The others are as they were at first.
-    weakened: Table<usize, Guess>,
+    weakened: FxHashMap<usize, Guess>,
     /// Which attempt this is, inside a loop that rests on guesses.
     attempt: Option<usize>,
     /// Set once a guess has proved wrong, which makes the attempt worthless.
@@ -42,7 +43,7 @@ impl Guesses {
 
     fn weaken(&mut self, invariant: &Invariant) -> &mut Guess {
         self.are_wrong = true;
-        self.weakened.get_or_insert_with(invariant.index, || Guess::first(invariant.trend))
+        self.weakened.entry(invariant.index).or_insert_with(|| Guess::first(invariant.trend))
     }
 }
 
@@ -132,7 +133,7 @@ impl Analysis<'_> {
             Direction::Down => Number::constant(1),
         };
         let (gap, claim) = (i128::from(!counted.inclusive), self.prover.claims.of_value(counted.counter));
-        let ends = [&start, &end].each(|bound| self.bounds(path, bound));
+        let ends = [&start, &end].map(|bound| self.bounds(path, bound));
         let range = Range { low: ends[0].low, high: ends[1].high - gap };
         let past = Range { low: range.low - 1, high: range.high + step.range.high };
         if !past.hull(ends[0]).hull(ends[1]).hull(step.range).is_within(Range::SMALL) {
@@ -228,10 +229,10 @@ impl Analysis<'_> {
             let low = start.low.min(guess.reach[0].saturating_neg()).max(ty.min());
             let range = Range { low, high: start.high.max(guess.reach[1]).min(ty.max()) };
             let paces = self.paces(trend);
-            let paces = [0, 1].each(|side| paces[side].filter(|_| guess.keeps_pace[side]));
+            let paces = [0, 1].map(|side| paces[side].filter(|_| guess.keeps_pace[side]));
             let now = paces.map(|pace| first.form.combine(1, &pass.form, pace?));
-            let next = [0, 1].each(|side| now[side]?.offset(paces[side]?.into()));
-            let now = [0, 1].each(|side| now[side].filter(|_| next[side].is_some()));
+            let next = [0, 1].map(|side| now[side]?.offset(paces[side]?.into()));
+            let now = [0, 1].map(|side| now[side].filter(|_| next[side].is_some()));
             let number = match now {
                 [Some(form), Some(same)] if form == same => {
                     state.path = self.order(state.path, &Form::constant(range.low), &form, 0);

@@ -41,7 +41,6 @@ use self::outline::Outline;
 pub use self::range::Range;
 use super::{MAX_ALIGN, Request};
 use crate::ir::{Kernel, Operand, Param, Stmt, StmtKind};
-use crate::lean::Each;
 
 /// How many passes of loops that halve or double one analysis may follow one by one.
 const MOST_UNROLLED: u32 = 256;
@@ -77,7 +76,7 @@ impl Prover {
                 longest.push(i32::MAX as u64 / kernel[region].layout.scalar_count().max(1));
             }
         }
-        let (hopes, worth_unrolling) = ([false, true].each(|narrows| claims.all(narrows)), claims.none());
+        let (hopes, worth_unrolling) = ([false, true].map(|narrows| claims.all(narrows)), claims.none());
         let mut prover = Self { kernel: Arc::clone(&kernel), claims, outline, hopes, longest, worth_unrolling };
         if prover.outline.changing.iter().any(|change| change.2.is_geometric()) {
             let data = definitions.nearest(&|value| definitions.is_opaque(value));
@@ -142,7 +141,7 @@ impl Prover {
 
     /// The loops that end in every launch with this block, and no other claim.
     pub fn prove_always(&self, block: [u32; 3]) -> Verdict {
-        self.analyse(Launches::All(block.each(|threads| threads as usize)), &Budget::new(), 0, None).verdict
+        self.analyse(Launches::All(block.map(|threads| threads as usize)), &Budget::new(), 0, None).verdict
     }
 
     fn analyse(&self, launches: Launches<'_>, budget: &Budget, unrolling: u32, notes: Option<Notes>) -> Outcome {

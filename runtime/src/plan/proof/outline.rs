@@ -1,11 +1,12 @@
 //! The part of a kernel that its claims depend on, cut out once so that each launch has less to look at.
 
+use rustc_hash::FxHashMap;
+
 use super::claims::{Claims, wide_access};
 use super::dependence::Definitions;
 use super::tables::{Table, Tables};
 use super::trend::{Trend, trends};
 use crate::ir::{Body, Cell, Label, Op, Operand, Stmt, StmtKind, Value, walk};
-use crate::lean::{self, AddAll, Arrange, Gather};
 use crate::plan::{Parameters, Source};
 
 #[derive(Default)]
@@ -20,24 +21,24 @@ pub struct Outline {
     pub words: Vec<usize>,
     /// The views that wide accesses may lead into.
     pub wide_views: Vec<usize>,
-    pub tables: lean::Table<Value, Table>,
+    pub tables: FxHashMap<Value, Table>,
     /// Each loop with each cell that it changes, by loop.
     pub changing: Vec<(Label, Cell, Trend)>,
     /// How the steps of those cells are computed.
-    pub steps: lean::Table<Value, Op>,
+    pub steps: FxHashMap<Value, Op>,
 }
 
 impl Outline {
     pub fn new(definitions: &Definitions<'_>, claims: &Claims) -> Self {
         let kernel = definitions.kernel;
         let values = (0..kernel.values.len() as u32).map(Value);
-        let mut roots: Vec<Operand> = values.filter(|&value| claims.is_made(value)).map(Operand::Value).gather();
+        let mut roots: Vec<Operand> = values.filter(|&value| claims.is_made(value)).map(Operand::Value).collect();
         let mut wide = Vec::new();
         for Stmt { kind, .. } in &definitions.statements {
             match kind {
                 StmtKind::Check { ok: cond, .. } | StmtKind::If { cond, .. } => roots.push(*cond),
                 StmtKind::For(counted) => roots.push(counted.counter.into()),
-                _ => wide.add_all(wide_access(kernel, kind).map(|access| access.0)),
+                _ => wide.extend(wide_access(kernel, kind).map(|access| access.0)),
             }
         }
         roots.extend_from_slice(&wide);
@@ -64,11 +65,7 @@ impl Outline {
             match slot.source {
                 Source::Scalar { value, .. } | Source::Len { value, .. } if values[value.index()] => {
                     outline.arguments.push(slot.source);
-                    outline.words.add_all(if let Source::Scalar { word, .. } = slot.source {
-                        Some(word)
-                    } else {
-                        None
-                    });
+                    outline.words.extend(if let Source::Scalar { word, .. } = slot.source { Some(word) } else { None });
                 }
                 Source::Address { region, view }
                     if wide.iter().any(|&value| definitions.op(value.into()) == Some(&Op::Address(region))) =>
@@ -78,7 +75,7 @@ impl Outline {
                 _ => {}
             }
         }
-        outline.words.arrange();
+        outline.words.sort_unstable();
         outline.words.dedup();
         outline.body = kernel.body.clone();
         cut(&mut outline.body, &|kind| match kind {
@@ -102,12 +99,12 @@ impl Outline {
                 StmtKind::For(counted) => (counted.label, &counted.body),
                 _ => return,
             };
-            for &(cell, trend) in trends(definitions, label, body).entries() {
+            for (cell, trend) in trends(definitions, label, body) {
                 self.changing.push((label, cell, trend));
-                steps.add_all(if let Trend::Step { by, .. } = trend { Some(by) } else { None });
+                steps.extend(if let Trend::Step { by, .. } = trend { Some(by) } else { None });
             }
         });
-        self.changing.arrange_by_key(|change| (change.0, change.1));
+        self.changing.sort_by_key(|change| (change.0, change.1));
         for value in definitions.origins(steps) {
             if let Some(op) = definitions.op(value.into()) {
                 self.steps.insert(value, op.clone());

@@ -5,7 +5,6 @@ use super::budget::Budget;
 use super::dependence::Definitions;
 use super::{Prover, Range};
 use crate::ir::{Effect, Op, Operand, SiteId, SiteKind, StmtKind, Value};
-use crate::lean::Gather;
 use crate::plan::Request;
 
 const OUT_OF_BUDGET: &str = "the launch used up its budget for proofs before it settled this. Split the kernel, or \
@@ -65,7 +64,7 @@ impl Prover {
             }
             format!("{text}{cause}. {fix}")
         };
-        sites.iter().map(reason).gather()
+        sites.iter().map(reason).collect()
     }
 }
 

@@ -1,10 +1,11 @@
 //! Finds the loads whose values are known all the same: those from constants, from array arguments, and from local
 //! arrays that only ever hold constants, such as the one in `for dx in [-1, 0, 1]`.
 
+use rustc_hash::FxHashMap;
+
 use super::dependence::Definitions;
 use super::range::Range;
 use crate::ir::{Const, Op, Operand, RegionId, RegionKind, Scalar, StmtKind, Value};
-use crate::lean::{self, AddAll, Gather};
 use crate::plan::{Parameters, Source};
 
 /// A load from a longer array argument counts as unknown, since every launch would have to compare all of it.
@@ -26,7 +27,7 @@ pub struct Tables<'a> {
     /// By value, where a pointer leads.
     places: Vec<Option<Place>>,
     /// What each load of a type from a place gives, so that a large table is not searched for every one.
-    found: lean::Table<(Place, Scalar), Option<Table>>,
+    found: FxHashMap<(Place, Scalar), Option<Table>>,
 }
 
 /// A region, and the offset there if it is a constant.
@@ -45,7 +46,7 @@ impl<'a> Tables<'a> {
                 StmtKind::Load { .. } | StmtKind::Let(_, Op::Element { .. } | Op::Field { .. }) => {}
                 StmtKind::Store { ptr, values } if values.iter().all(|value| value.word().is_some()) => {
                     if let Some(known) = locate(&places, *ptr).and_then(|(region, _)| stored[region.index()].as_mut()) {
-                        known.add_all(
+                        known.extend(
                             values
                                 .iter()
                                 .filter_map(|value| if let Operand::Const(c) = value { Some(*c) } else { None }),
@@ -58,7 +59,7 @@ impl<'a> Tables<'a> {
                 stored[region.index()] = None;
             }
         }
-        Self { definitions, parameters, stored, places, found: lean::Table::default() }
+        Self { definitions, parameters, stored, places, found: FxHashMap::default() }
     }
 
     /// What the load that defines `value` may give.
@@ -70,7 +71,7 @@ impl<'a> Tables<'a> {
             .filter(|_| kernel[region].kind != RegionKind::Local)
             .and_then(|offset| offset.checked_add(values.iter().position(|&v| v == value)? as u64 * ty.size()));
         let key = ((region, offset), ty);
-        if self.found.get(&key).is_none() {
+        if !self.found.contains_key(&key) {
             self.found.insert(key, self.search(key.0, ty));
         }
         self.found[&key].clone()
@@ -90,7 +91,7 @@ impl<'a> Tables<'a> {
         }
         let (mut places, mut index) = (Vec::new(), 0);
         kernel[region].layout.for_each_scalar(0, &mut |at, scalar| {
-            places.add_all((scalar == ty && offset.is_none_or(|offset| offset == at)).then_some(index));
+            places.extend((scalar == ty && offset.is_none_or(|offset| offset == at)).then_some(index));
             index += 1;
         });
         if let RegionKind::Constant(words) = &kernel[region].kind {
@@ -104,7 +105,7 @@ impl<'a> Tables<'a> {
             Source::Array { region: own, word } if own == region => Some(word),
             _ => None,
         })?;
-        (places.len() <= LONGEST_TABLE).then(|| Table::Words(places.iter().map(|at| first + at).gather()))
+        (places.len() <= LONGEST_TABLE).then(|| Table::Words(places.iter().map(|at| first + at).collect()))
     }
 }
 

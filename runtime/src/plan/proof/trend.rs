@@ -1,8 +1,9 @@
 //! How a loop appears to change each of its cells, judged by the look of its assignments. This only guides guesses.
 
+use rustc_hash::FxHashMap;
+
 use super::dependence::Definitions;
 use crate::ir::{Binary, Cell, Label, Op, Operand, Stmt, StmtKind};
-use crate::lean::Table;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Trend {
@@ -34,8 +35,8 @@ impl Trend {
 }
 
 /// Every cell that the body of loop `label` sets, at any depth.
-pub fn trends(definitions: &Definitions<'_>, label: Label, body: &[Stmt]) -> Table<Cell, Trend> {
-    let mut survey = Survey { definitions, label, trends: Table::default(), may_skip: false };
+pub fn trends(definitions: &Definitions<'_>, label: Label, body: &[Stmt]) -> FxHashMap<Cell, Trend> {
+    let mut survey = Survey { definitions, label, trends: FxHashMap::default(), may_skip: false };
     survey.body(body, true);
     survey.trends
 }
@@ -43,7 +44,7 @@ pub fn trends(definitions: &Definitions<'_>, label: Label, body: &[Stmt]) -> Tab
 struct Survey<'a> {
     definitions: &'a Definitions<'a>,
     label: Label,
-    trends: Table<Cell, Trend>,
+    trends: FxHashMap<Cell, Trend>,
     /// Whether a `Continue` of the loop has been seen.
     may_skip: bool,
 }

@@ -8,7 +8,6 @@ use super::facts::{Effort, Path};
 use super::form::Form;
 use super::range::Range;
 use crate::ir::{Binary, Const, Op, Scalar, Unary};
-use crate::lean::Each;
 
 /// How many conditions one question may look into. Those that share parts could otherwise take exponential time.
 const PATIENCE: u32 = 64;
@@ -148,7 +147,7 @@ impl Analysis<'_> {
             }
             Truth::Fits(index) => {
                 let Number { form, range: Range { low, high } } = self.numbers[index as usize].number;
-                let [low, high] = [low, high].each(Form::constant);
+                let [low, high] = [low, high].map(Form::constant);
                 if wanted {
                     let path = self.order(path, &low, &form, 0);
                     return Some(self.order(path, &form, &high, 0));

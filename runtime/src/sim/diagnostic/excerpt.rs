@@ -8,7 +8,6 @@ use std::{env, fs};
 use unicode_width::UnicodeWidthStr;
 
 use crate::ir::Loc;
-use crate::lean::Gather;
 
 const MAX_FILE_BYTES: u64 = 8 << 20;
 
@@ -40,7 +39,7 @@ impl Excerpt {
 
     /// `start` counts characters from 0.
     fn of_line(line: &str, start: usize) -> Option<Self> {
-        let chars: Vec<char> = line.trim_end().chars().gather();
+        let chars: Vec<char> = line.trim_end().chars().collect();
         // No token starts at a space, so that means that the file has changed.
         chars.get(start).filter(|first| !first.is_whitespace())?;
         let (from, to) = (start.saturating_sub(REACH), chars.len().min(start + REACH));

@@ -9,7 +9,6 @@ pub use excerpt::Excerpt;
 
 use crate::fault::{Fault, FaultKind};
 use crate::ir::{Kernel, Loc, LocId};
-use crate::lean::AddAll;
 
 /// A report under construction.
 #[must_use]
@@ -58,7 +57,7 @@ impl Diagnostic {
             if previous.replace(loc) != Some(loc) || loc.caller.is_some() {
                 lines.push(format!("{margin}--> {}", position(loc)));
                 lines.push(format!("{margin} |"));
-                lines.add_all(excerpt.iter().map(|excerpt| format!("{:>digits$} | {}", loc.line, excerpt.text)));
+                lines.extend(excerpt.iter().map(|excerpt| format!("{:>digits$} | {}", loc.line, excerpt.text)));
             }
             let carets = excerpt.map_or(String::new(), |excerpt| excerpt.carets + " ");
             lines.push(format!("{margin} | {carets}{label}"));
@@ -73,7 +72,7 @@ impl Diagnostic {
         }
         for (title, texts) in [("note", &self.notes), ("help", &self.helps)] {
             let indent = format!("\n{margin}         ");
-            lines.add_all(texts.iter().map(|text| format!("{margin} = {title}: {}", text.replace('\n', &indent))));
+            lines.extend(texts.iter().map(|text| format!("{margin} = {title}: {}", text.replace('\n', &indent))));
         }
         Fault::new(self.kind, &kernel[self.places[0].0], lines.join("\n"))
     }

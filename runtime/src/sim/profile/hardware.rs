@@ -4,7 +4,6 @@
 //! the same or do not overlap, and none straddles a sector.
 
 use super::counts::{GlobalCounts, SharedCounts};
-use crate::lean::Gather;
 use crate::sim::lanes::WARP_SIZE;
 
 const SECTOR_BYTES: u64 = 32;
@@ -23,7 +22,7 @@ pub enum Direction {
 }
 
 pub fn global(addresses: &Addresses, width: u64) -> GlobalCounts {
-    let mut touched: Vec<u64> = addresses.iter().flatten().copied().gather();
+    let mut touched: Vec<u64> = addresses.iter().flatten().copied().collect();
     touched.sort_unstable();
     touched.dedup();
     let fewest_sectors = (touched.len() as u64 * width).div_ceil(SECTOR_BYTES);
@@ -54,7 +53,7 @@ fn is_paired(addresses: &Addresses, distance: usize) -> bool {
 /// The most words that `lanes` need of any one bank.
 fn passes(lanes: &[Option<u64>], width: u64, direction: Direction) -> u64 {
     let words_of = |address: &u64| address / BANK_BYTES..(address + width).div_ceil(BANK_BYTES);
-    let mut words: Vec<u64> = lanes.iter().flatten().flat_map(words_of).gather();
+    let mut words: Vec<u64> = lanes.iter().flatten().flat_map(words_of).collect();
     // Updates of one word must take turns.
     if direction != Direction::Update {
         words.sort_unstable();

@@ -8,6 +8,8 @@ mod hardware;
 mod report;
 mod table;
 
+use std::collections::BTreeMap;
+
 pub use self::counts::{BranchCounts, GlobalCounts, ProfileCounts, SharedCounts};
 pub use self::report::{Profile, ProfileLine};
 
@@ -18,7 +20,6 @@ use super::memory::{Access, Request};
 use super::pointer::{self, MAX_OFFSET, OFFSET_BITS};
 use super::{Program, RawView};
 use crate::ir::{Kernel, Loc, Param};
-use crate::lean::{Gather, Map};
 use crate::plan::Launch;
 
 /// Where a region starts, if accesses to it are counted.
@@ -106,15 +107,15 @@ impl Profiler {
     }
 
     fn by_line(&self, kernel: &Kernel, code: &Code) -> Vec<ProfileLine> {
-        let mut lines = Map::default();
+        let mut lines = BTreeMap::new();
         for (counts, &loc) in self.counts.iter().zip(&code.locs) {
             if *counts != ProfileCounts::default() {
                 let loc @ Loc { file, line, .. } = kernel[loc];
                 let blank = ProfileLine { file, line, counts: ProfileCounts::default(), loc };
-                lines.get_or_insert_with((file != kernel[kernel.loc].file, file, line), || blank).counts.add(counts);
+                lines.entry((file != kernel[kernel.loc].file, file, line)).or_insert_with(|| blank).counts.add(counts);
             }
         }
-        lines.entries().iter().map(|&(_, line)| line).gather()
+        lines.into_values().collect()
     }
 }
 

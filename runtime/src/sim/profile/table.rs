@@ -5,7 +5,6 @@
 use std::fmt;
 
 use super::{GlobalCounts, Profile, ProfileCounts, SharedCounts};
-use crate::lean::Gather;
 use crate::sim::diagnostic::Excerpt;
 
 impl fmt::Display for Profile {
@@ -55,7 +54,7 @@ fn rows(counts: &ProfileCounts) -> Vec<Row> {
             detail: format!("executed  {:>4} divergent", branches.divergent),
         },
     ];
-    all.into_iter().filter(|row| row.count > 0).gather()
+    all.into_iter().filter(|row| row.count > 0).collect()
 }
 
 fn global(name: &'static str, counts: GlobalCounts) -> Row {

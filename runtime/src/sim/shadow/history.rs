@@ -14,7 +14,6 @@ use std::collections::TryReserveError;
 
 use super::epoch::{Distance, Epoch, Kind, Time};
 use super::order::Order;
-use crate::lean::AddAll;
 
 /// The cells in a page.
 const PAGE: usize = 256;
@@ -177,7 +176,7 @@ fn remember(pair: &mut Pair, lists: &mut Vec<Vec<Epoch>>, access: Epoch, order: 
             if order.has_clocks() || (order.may_miss_meeting(spare) && first.distance(kept) != Distance::Grid) {
                 let mut list = Vec::new();
                 list.try_reserve(4)?;
-                list.add_all([first, second, access]);
+                list.extend([first, second, access]);
                 lists.try_reserve(1)?;
                 *pair = [Epoch::link(lists.len()), Epoch::NONE];
                 lists.push(list);

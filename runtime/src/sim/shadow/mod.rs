@@ -26,7 +26,6 @@ use super::memory::{Access, Request};
 use super::pointer::{MAX_OFFSET, OFFSET_BITS};
 use crate::fault::{Fault, FaultKind};
 use crate::ir::{Kernel, RegionKind, Scope};
-use crate::lean::Gather;
 use crate::plan::Launch;
 
 /// For how many warps' turns a read of unwritten memory is held back. What it gave may be the bound of a loop.
@@ -209,5 +208,5 @@ fn shadows(kernel: &Kernel, shared: bool) -> Vec<Option<RegionShadow>> {
         }
         _ => None,
     });
-    std::iter::once(None).chain(regions).gather()
+    std::iter::once(None).chain(regions).collect()
 }

@@ -12,11 +12,12 @@
 //! An update whose result is unused is a `red`, which reads nothing as far as order goes. A write that follows a fence
 //! also carries the atomic writes to that scalar up to itself, so the last block may reset its counter.
 
+use std::collections::BTreeMap;
+
 use super::clock::{Agent, Clock};
 use super::epoch::{Epoch, Time};
 use super::meetings::Meetings;
 use crate::ir::Scope;
-use crate::lean::Map;
 use crate::sim::lanes::{Lanes, WARP_SIZE, for_lanes};
 
 /// One clock for threads of the same block, and one for any thread.
@@ -66,14 +67,14 @@ pub struct Channel {
     writes: Agent,
     device: Signal,
     /// For a fence of block scope, by block.
-    blocks: Map<u64, Signal>,
+    blocks: BTreeMap<u64, Signal>,
 }
 
 impl Channel {
     /// Names the channel by a tick of `now`.
     pub fn new(now: &mut Time) -> Self {
         *now += 1;
-        Self { writes: Agent::scalar(*now), device: Signal::default(), blocks: Map::default() }
+        Self { writes: Agent::scalar(*now), device: Signal::default(), blocks: BTreeMap::new() }
     }
 
     /// For a write that is not a read-modify-write, which ends the chain.
@@ -222,11 +223,7 @@ impl Order {
         };
         add(&mut channel.device, &own.fenced.device, &pooled.fenced.device);
         if self.block_fences {
-            add(
-                channel.blocks.get_or_insert_with(self.block, Signal::default),
-                &own.fenced.block,
-                &pooled.fenced.block,
-            );
+            add(channel.blocks.entry(self.block).or_default(), &own.fenced.block, &pooled.fenced.block);
         }
     }
 }

@@ -2,7 +2,6 @@
 
 use super::Translator;
 use crate::ir::{Effect, Operand, Value};
-use crate::lean::{Each, Gather};
 use crate::sim::code::{Instruction, Register, Uniform};
 use crate::sim::collective::Collective;
 use crate::sim::memory::Access;
@@ -20,7 +19,7 @@ impl Translator<'_> {
             Effect::CompareSwap { ptr, expected, new } => {
                 self.polls += 1;
                 let ty = kernel.type_of(new);
-                let [ptr, expected, new] = [ptr, expected, new].each(|operand| self.source(operand));
+                let [ptr, expected, new] = [ptr, expected, new].map(|operand| self.source(operand));
                 self.emit(Instruction::CompareSwap { result, ty, ptr, expected, new });
             }
             Effect::AtomicLoad { ty, ptr, ordered } => {
@@ -65,7 +64,7 @@ impl Translator<'_> {
             }
             Effect::Ptx { .. } | Effect::PtxOutput { .. } => {}
             Effect::Uniform(ref values) => {
-                let types = values.iter().map(|&value| kernel.type_of(value)).gather().into();
+                let types = values.iter().map(|&value| kernel.type_of(value)).collect();
                 let (passes, values) = (self.passes[..].into(), self.sources(values));
                 self.emit(Instruction::Claim { passes, values, types });
             }

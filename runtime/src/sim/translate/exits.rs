@@ -2,7 +2,6 @@
 //!
 //! Such a meeting does not order what that thread did, so the race detector must remember its accesses one by one.
 
-use crate::lean::Gather;
 use crate::sim::code::{EXIT, Instruction, Pc};
 
 /// The answer for each instruction.
@@ -10,7 +9,7 @@ pub fn may_miss_meeting(instructions: &[Instruction]) -> Vec<bool> {
     let (mut successors, mut predecessors) = (Vec::new(), vec![Vec::new(); instructions.len()]);
     for (pc, instruction) in instructions.iter().enumerate() {
         let next = instruction.target().into_iter().chain(instruction.falls_through().then_some(pc + 1));
-        let next = next.filter(|&next| next != EXIT).gather();
+        let next: Vec<_> = next.filter(|&next| next != EXIT).collect();
         next.iter().for_each(|&next| predecessors[next].push(pc));
         successors.push(next);
     }
@@ -23,10 +22,10 @@ pub fn may_miss_meeting(instructions: &[Instruction]) -> Vec<bool> {
             Instruction::WarpSync => in_warp,
             _ => false,
         };
-        let to_meeting = reach(&predecessors, all().filter(|&pc| meets(pc)).gather(), &meets);
-        let exits = all().filter(|&pc| instructions[pc].target() == Some(EXIT)).gather();
+        let to_meeting = reach(&predecessors, all().filter(|&pc| meets(pc)).collect::<Vec<_>>(), &meets);
+        let exits: Vec<_> = all().filter(|&pc| instructions[pc].target() == Some(EXIT)).collect();
         let to_exit = reach(&predecessors, exits, &meets);
-        let starts = all().filter(|&pc| (pc == 0 || meets(pc - 1)) && to_meeting[pc] && !meets(pc)).gather();
+        let starts: Vec<_> = all().filter(|&pc| (pc == 0 || meets(pc - 1)) && to_meeting[pc] && !meets(pc)).collect();
         let before_meeting = reach(&successors, starts, &meets);
         all().for_each(|pc| found[pc] |= before_meeting[pc] && to_exit[pc]);
     }

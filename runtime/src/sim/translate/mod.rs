@@ -9,6 +9,10 @@ mod exits;
 mod passes;
 mod proofs;
 
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+
 use super::code::{Code, EXIT, Instruction, Pass, Pc, Register, Source, Uniform};
 use super::memory::Access;
 use super::pointer::{self, Stride};
@@ -16,7 +20,6 @@ use super::proofs::Rule;
 use super::pure::Pure;
 use super::{registers, steering};
 use crate::ir::{Binary, For, Geometry, Kernel, Label, LocId, Op, Operand, Param, Scalar, Stmt, StmtKind, Value};
-use crate::lean::{AddAll, Gather, Set, Table};
 use crate::plan::narrowable;
 
 pub fn translate(kernel: &Kernel) -> Code {
@@ -27,12 +30,12 @@ pub fn translate(kernel: &Kernel) -> Code {
             locs: Vec::new(),
             may_miss_meeting: Default::default(),
             uniforms: Vec::new(),
-            regions: Set::default(),
+            regions: BTreeSet::new(),
             registers: kernel.values.len() + kernel.cells.len(),
         },
         loc: kernel.loc,
-        sources: (0..kernel.values.len()).map(|value| Source::Register(Register(value))).gather(),
-        uniforms: Table::default(),
+        sources: (0..kernel.values.len()).map(|value| Source::Register(Register(value))).collect(),
+        uniforms: FxHashMap::default(),
         scopes: Vec::new(),
         meetings: Vec::new(),
         polls: 0,
@@ -60,7 +63,7 @@ struct Translator<'a> {
     loc: LocId,
     /// Where each value is. One that needs no computing shares the row of another.
     sources: Vec<Source>,
-    uniforms: Table<Uniform, usize>,
+    uniforms: FxHashMap<Uniform, usize>,
     scopes: Vec<Scope>,
     /// The barriers and warp operations so far, less those on paths that end the thread.
     meetings: Vec<Pc>,
@@ -140,8 +143,7 @@ impl Translator<'_> {
             StmtKind::Load { values, ptr } => {
                 let Some(&first) = values.first() else { return };
                 self.check_aligned(*ptr, self.kernel[first].ty, values.len());
-                let (results, ptr) =
-                    (values.iter().map(|value| Register(value.index())).gather().into(), self.source(*ptr));
+                let (results, ptr) = (values.iter().map(|value| Register(value.index())).collect(), self.source(*ptr));
                 self.emit(Instruction::Load { results, ty: self.kernel[first].ty, ptr, access: Access::Load });
             }
             StmtKind::Store { ptr, values } => {
@@ -256,7 +258,7 @@ impl Translator<'_> {
         let mut scope = self.scoped(label, true, last, body);
         // `continue` goes forwards too, so that the lanes start each pass together.
         self.land(&scope.continues, false);
-        scope.breaks.add_all(counted.map(|counted| self.step(counted)));
+        scope.breaks.extend(counted.map(|counted| self.step(counted)));
         self.leave_loop(count);
         self.emit(Instruction::Repeat { head, polls: self.polls > polls });
         self.land(&scope.breaks, last);
@@ -308,11 +310,11 @@ impl Translator<'_> {
     }
 
     fn sources(&mut self, operands: &[Operand]) -> Box<[Source]> {
-        operands.iter().map(|&operand| self.source(operand)).gather().into()
+        operands.iter().map(|&operand| self.source(operand)).collect()
     }
 
     fn uniform(&mut self, uniform: Uniform) -> Source {
-        Source::Uniform(*self.uniforms.get_or_insert_with(uniform, || {
+        Source::Uniform(*self.uniforms.entry(uniform).or_insert_with(|| {
             self.code.uniforms.push(uniform);
             self.code.uniforms.len() - 1
         }))

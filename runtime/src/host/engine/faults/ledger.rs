@@ -8,7 +8,6 @@ use super::streak::{Cause, Place, Serial, Streak};
 use super::this_thread;
 use crate::Fault;
 use crate::host::order::{Lane, Mark, Ticket};
-use crate::lean::{Arrange, Gather};
 
 /// A lane keeps apart this many faults at one place, if their launches differ in their outputs or threads.
 const SEPARATE: usize = 8;
@@ -61,7 +60,7 @@ impl Ledger {
         entries.retain(|entry| !entry.is_spent());
         let is_open =
             |streak: &Streak| streak.place == place && streak.is_partial == is_partial && !streak.was_returned();
-        let open = (0..entries.len()).filter(|&index| is_open(&entries[index].cause.streak)).gather();
+        let open: Vec<_> = (0..entries.len()).filter(|&index| is_open(&entries[index].cause.streak)).collect();
         let last = |suits: &dyn Fn(Origin) -> bool| open.iter().copied().rfind(|&index| suits(entries[index].origin));
         let joined = last(&|other| other == origin)
             .or_else(|| last(&|other| open.len() >= SEPARATE && other.thread == origin.thread))
@@ -138,8 +137,9 @@ impl Ledger {
     /// Takes every fault that no thread has had, oldest first.
     pub fn take_unseen(&mut self) -> Vec<Fault> {
         let entries = std::mem::take(&mut self.0).into_values().flatten();
-        let mut causes = entries.map(|entry| entry.cause).filter(|cause| !cause.streak.was_returned()).gather();
-        causes.arrange_by_key(|cause| *cause.span.start());
-        causes.iter().map(Cause::describe).gather()
+        let mut causes: Vec<_> =
+            entries.map(|entry| entry.cause).filter(|cause| !cause.streak.was_returned()).collect();
+        causes.sort_by_key(|cause| *cause.span.start());
+        causes.iter().map(Cause::describe).collect()
     }
 }

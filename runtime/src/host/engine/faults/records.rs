@@ -16,7 +16,6 @@ use super::this_thread;
 use crate::Result;
 use crate::host::backend::{Backend, Recorded, Slots};
 use crate::host::order::{Access, Lane, Mark, Ticket};
-use crate::lean::Gather;
 
 /// A lane's pages start with this many records, and grow to [`BATCH`] if it goes on needing them.
 const FIRST_PAGE: usize = 16;
@@ -142,7 +141,7 @@ impl<B: Backend> Records<B> {
             let records = operations.first()?.records.start..operations.last()?.records.end;
             Some(Unread { memory: Arc::clone(&page.memory), records, batch: Arc::clone(&page.batch), count })
         };
-        self.pages.iter().filter_map(unread).gather()
+        self.pages.iter().filter_map(unread).collect()
     }
 
     /// Enters what was `found` in `unread`, unless another thread has done so meanwhile. Pages are entered in order.

@@ -12,7 +12,6 @@ use super::causes::{Causes, Suspect};
 use super::this_thread;
 use crate::Fault;
 use crate::host::order::{Access, AllocationId, Mark};
-use crate::lean::Gather;
 
 /// Bytes that are suspect in more batches than this have the older half of them checked.
 const MOST_BATCHES: usize = 128;
@@ -114,7 +113,7 @@ impl Layer {
     }
 
     fn wipe(&mut self, bytes: &Range<u64>) {
-        for start in self.within(bytes).map(|(&start, _)| start).gather() {
+        for start in self.within(bytes).map(|(&start, _)| start).collect::<Vec<_>>() {
             let Some(stain) = self.stains.remove(&start) else { continue };
             if start < bytes.start {
                 self.stains.insert(start, Stain { end: bytes.start, causes: stain.causes.clone() });
@@ -156,7 +155,7 @@ impl Sample {
         let (thread, bytes) = (this_thread(), &self.bytes);
         self.stains.iter_mut().for_each(|(_, causes)| causes.resolve());
         let all = self.stains.iter().flat_map(|(_, causes)| causes.known());
-        let unknown = all.filter(|cause| !cause.is_known_to(thread, bytes)).gather();
+        let unknown: Vec<_> = all.filter(|cause| !cause.is_known_to(thread, bytes)).collect();
         let first = unknown.iter().min_by_key(|cause| cause.span.start())?;
         for cause in unknown.iter().filter(|cause| cause.shares_streak(first)) {
             cause.return_to(thread, Some(bytes));
@@ -206,7 +205,7 @@ impl Stains {
         }
         suspect.into_iter().for_each(|suspect| all.suspect(suspect));
         let excess = if all.unchecked().len() > MOST_BATCHES { all.unchecked().len() - MOST_BATCHES / 2 } else { 0 };
-        let overdue = all.unchecked().take(excess).gather();
+        let overdue: Vec<_> = all.unchecked().take(excess).collect();
         for access in accesses[first + 1..].iter().filter(|access| access.writes) {
             self.layer(access).assign(&access.bytes, all.clone());
         }
