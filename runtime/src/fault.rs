@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::ir::{Kernel, Loc, SiteId, SiteKind};
+use warpsmith_compiler::ir::{Kernel, Loc, SiteId, SiteKind};
+use warpsmith_compiler::request::ThreadId;
 
 /// The kind of a [`Fault`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -64,20 +65,6 @@ pub struct Fault {
     kind: FaultKind,
     line: u32,
     text: String,
-}
-
-/// Which thread of a launch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct ThreadId {
-    pub block: [u32; 3],
-    pub thread: [u32; 3],
-}
-
-impl fmt::Display for ThreadId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let ([bx, by, bz], [tx, ty, tz]) = (self.block, self.thread);
-        write!(f, "block ({bx}, {by}, {bz}), thread ({tx}, {ty}, {tz})")
-    }
 }
 
 impl Fault {

@@ -95,19 +95,17 @@ extern crate self as warpsmith;
 #[path = "private.rs"]
 pub mod __private;
 mod cuda;
-mod emit;
 mod error;
 mod fault;
 #[allow(missing_docs, reason = "users reach it only through `__private`")]
 mod front;
 mod host;
-#[allow(missing_docs, reason = "users reach it only through `__private`")]
-mod ir;
 mod lang;
 mod log;
-mod plan;
 mod sim;
 mod stack;
+#[cfg(test)]
+mod tests;
 
 pub use error::{Error, Result};
 /// The crate of `f16` and `bf16`, which kernels can use. It needs the feature `half`.
@@ -118,8 +116,7 @@ pub use host::{Diagnosis, Export, ExportedParameter, FaultSite, diagnose};
 #[doc(inline)]
 pub use prelude::*;
 
-/// The target of all that goes to the `log` crate.
-const LOG_TARGET: &str = "warpsmith";
+use warpsmith_compiler::LOG_TARGET;
 
 /// Everything that a program with kernels names, except [`Result`] and [`Error`].
 pub mod prelude {
@@ -135,7 +132,8 @@ pub mod prelude {
     pub use crate::lang::{atomic, block, fence, math, warp};
     // Named one by one, these functions would bring their hidden twins into the docs.
     pub use crate::lang::{geometry::*, sync::*};
-    pub use crate::plan::{KeptCheck, Limits};
     pub use crate::shared;
     pub use crate::sim::{BranchCounts, GlobalCounts, Profile, ProfileCounts, ProfileLine, SharedCounts};
+    pub use warpsmith_compiler::launch::KeptCheck;
+    pub use warpsmith_compiler::target::Limits;
 }

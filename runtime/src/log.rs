@@ -4,7 +4,7 @@
 //! A line is the text of one `print!`: its launch's tag, a word with its site and its length, and then its values. Once
 //! one line does not fit, no later one is kept, so what is left of a thread's output has no gaps.
 
-use crate::ir::SiteId;
+use warpsmith_compiler::ir::SiteId;
 
 /// The most words of lines that one log holds.
 pub const CAPACITY: usize = 1 << 20;
@@ -68,7 +68,9 @@ mod tests {
 
     #[test]
     fn emitted_code_has_the_same_capacity() {
-        assert!(include_str!("emit/helpers/print.cuh").contains(&format!("LOG_CAPACITY = {CAPACITY};")));
+        assert!(
+            include_str!("../compiler/src/emit/helpers/print.cuh").contains(&format!("LOG_CAPACITY = {CAPACITY};"))
+        );
     }
 
     #[test]

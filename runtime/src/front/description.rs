@@ -4,6 +4,8 @@ use std::any::TypeId;
 use std::mem::needs_drop;
 use std::sync::Arc;
 
+use warpsmith_compiler::ir::{Binary, Effect, Geometry, Operand, Piece, Scalar, Shuffle, Unary};
+
 use super::device_type::DescribeType;
 use super::encode::Encoded;
 use super::identity::{Choice, Identity};
@@ -12,7 +14,6 @@ use super::probe::{Slot, slot};
 use super::query::Responder;
 use super::syntax::{Function, Operator};
 use super::ty::Adapter;
-use crate::ir::{Binary, Effect, Geometry, Operand, Piece, Scalar, Shuffle, Unary};
 
 /// What a twin returns: `R` is what its function returns, and `D` describes that function. A method has the type of its
 /// `self` as `Receiver`. `Author` tells warpsmith's functions from the user's.

@@ -3,12 +3,12 @@
 use std::any::TypeId;
 
 use rustc_hash::FxHashMap;
+use warpsmith_compiler::ir::Scalar;
 
 use super::declaration::Declaration;
 use super::identity::Rival;
 use super::ty::{Kind, Struct, Ty};
 use super::{Encoder, Printable};
-use crate::ir::Scalar;
 
 /// A type that device code can use.
 ///

@@ -1,7 +1,8 @@
 //! Host values as words: arguments for a launch, and constants for lowering.
 
+use warpsmith_compiler::ir::Static;
+
 use super::{Argument, DeviceType};
-use crate::ir::Static;
 
 pub struct Encoder<'a> {
     words: &'a mut Vec<u64>,

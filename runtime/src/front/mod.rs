@@ -23,12 +23,13 @@ pub mod variant;
 
 use std::any::TypeId;
 
-use description::{Callee, Describe, Twin, conjure};
+use warpsmith_compiler::ir;
+
+use self::description::{Callee, Describe, Twin, conjure};
+
 pub use device_type::{Argument, DeviceType, Element, Types};
 pub use encode::{Encoded, Encoder, encode_argument};
 pub use printable::{Decoder, Printable};
-
-use crate::ir;
 
 /// One instance of a kernel, before lowering.
 #[derive(Clone, Copy)]

@@ -2,8 +2,9 @@
 
 use std::mem::offset_of;
 
+use warpsmith_compiler::ir::Options;
+
 use crate::Dim3;
-use crate::ir::Options;
 
 /// What `block = ..` takes. Constants cannot call a trait's functions, so this says where the sides are instead.
 ///

@@ -5,12 +5,13 @@ use std::marker::PhantomData;
 use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 use std::rc::Rc;
 
+use warpsmith_compiler::ir::Scalar;
+
 use super::encode::Pointee;
 use super::identity::Rival;
 use super::ty::{Kind, Ty};
 use super::variant::specimen;
 use super::{Argument, DeviceType, Element, Encoder, Types};
-use crate::ir::Scalar;
 
 macro_rules! device_type {
     (

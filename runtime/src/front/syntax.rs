@@ -6,7 +6,7 @@
 // Expansions glob-import this module, and the user may have shadowed these.
 pub use Option::{None, Some};
 
-pub use crate::ir::{Piece, Unroll};
+pub use warpsmith_compiler::ir::{Piece, Unroll};
 
 /// An index into the facts of the function's description.
 pub type Slot = u32;

@@ -3,10 +3,11 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use warpsmith_compiler::ir::{Field, Layout, Record, Scalar};
+
 use super::declaration::Declaration;
 use super::description::Callee;
 use super::lower::ClosureType;
-use crate::ir::{Field, Layout, Record, Scalar};
 
 #[derive(Clone)]
 pub enum Ty {

@@ -7,10 +7,9 @@ use std::cmp::Ordering;
 use std::marker::PhantomData;
 use std::ops::{Range, RangeFrom, RangeFull, RangeTo, RangeToInclusive};
 
-use super::DeviceType;
 use super::probe::Slot;
 use super::query::{Query, Reply, Responder};
-use super::syntax;
+use super::{DeviceType, syntax};
 
 /// No specimen is made of a type with more numbers than this, since it would be built on the stack.
 const MAX_SPECIMEN_WORDS: usize = 1 << 17;

@@ -3,17 +3,19 @@
 use std::fmt;
 
 use smallvec::SmallVec;
+use warpsmith_compiler::emit;
+use warpsmith_compiler::ir::SiteKind;
+use warpsmith_compiler::launch::{KeptCheck, fault_sites, kept_checks};
+use warpsmith_compiler::request::{Request, ViewShape};
+use warpsmith_compiler::target::Limits;
 
-use super::kernels::Lowered;
-use super::multiprocessor::Footprint;
+use super::backend::kernels::Lowered;
+use super::backend::occupancy::Footprint;
 use super::order::Access;
 use super::{AsView, AsViewMut, Device, View};
-use crate::Dim3;
 use crate::cuda::Nvrtc;
 use crate::front::{KernelRef, encode_argument};
-use crate::ir::SiteKind;
-use crate::plan::{KeptCheck, Limits, Request, ViewShape, fault_sites, kept_checks};
-use crate::{Argument, Element, Error, Result, emit};
+use crate::{Argument, Dim3, Element, Error, Result};
 
 /// How many views a [`Call`] holds without allocating.
 const FEW: usize = 6;
@@ -55,7 +57,7 @@ impl Call<'_> {
     pub fn plan(&self, grid: impl Into<Dim3>, block: impl Into<Dim3>) -> Result<Plan> {
         let kernel = self.lower()?;
         let request = self.request(grid.into().axes(), block.into().axes());
-        let views = &super::globals::with_stand_ins(kernel, request.views);
+        let views = &super::memory::globals::with_stand_ins(kernel, request.views);
         let request = Request { views, ..request };
         let launch = kernel.plan(&request, &Limits::HOPPER)?;
         let code = launch.variant.code();

@@ -4,14 +4,15 @@ use std::io::{self, Write};
 use std::sync::{Arc, Once};
 use std::{env, fmt};
 
+use warpsmith_compiler::target::Limits;
+
 use super::Stream;
 use super::backend::Backend;
+use super::backend::gpu::Gpu;
+use super::backend::simulator::Simulator;
 use super::engine::{Engine, Ordered};
-use super::globals::Globals;
-use super::gpu::Gpu;
+use super::memory::globals::Globals;
 use super::selection::{self, Selection};
-use super::simulator::Simulator;
-use crate::plan::Limits;
 use crate::{Error, Result};
 
 /// A device's name, size and limits.

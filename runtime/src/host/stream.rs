@@ -3,24 +3,24 @@
 use std::fmt;
 use std::sync::Arc;
 
+use warpsmith_compiler::request::Request;
+
+use super::backend::kernels::Lowered;
 use super::backend::{Job, SavedJob, Step};
-use super::capture::Recording;
-use super::kernels::Lowered;
-use super::order::{Access, Lane};
+use super::graph::capture::Recording;
+use super::order::{Access, StreamId};
 use super::{Call, Device, Event};
-use crate::Dim3;
-use crate::Result;
-use crate::plan::Request;
+use crate::{Dim3, Result};
 
 struct Lease {
     device: Device,
-    lane: Lane,
+    id: StreamId,
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        if self.lane != Lane::DEFAULT {
-            self.device.engine().close_lane(self.lane);
+        if self.id != StreamId::DEFAULT {
+            self.device.engine().close_stream(self.id);
         }
     }
 }
@@ -54,15 +54,15 @@ pub struct Stream {
 
 impl Stream {
     pub(super) fn default_of(device: Device) -> Self {
-        Self { lease: Arc::new(Lease { device, lane: Lane::DEFAULT }), recording: None }
+        Self { lease: Arc::new(Lease { device, id: StreamId::DEFAULT }), recording: None }
     }
 
     pub(super) fn open(device: Device) -> Result<Self> {
-        Ok(Self { lease: Arc::new(Lease { lane: device.engine().open_lane()?, device }), recording: None })
+        Ok(Self { lease: Arc::new(Lease { id: device.engine().open_stream()?, device }), recording: None })
     }
 
-    pub(super) fn lane(&self) -> Lane {
-        self.lease.lane
+    pub(super) fn id(&self) -> StreamId {
+        self.lease.id
     }
 
     /// The device that this stream runs on.
@@ -151,7 +151,7 @@ impl Stream {
             if self.recorded(|script| script.add([Step::Launch(Box::new(SavedJob::new(job)))], accesses)) {
                 return Ok(());
             }
-            device.engine().launch(self.lane(), job, accesses)
+            device.engine().launch(self.id(), job, accesses)
         }
     }
 
@@ -162,13 +162,13 @@ impl Stream {
     /// Faults come back one for each call, oldest first.
     pub fn synchronize(&self) -> Result<()> {
         self.refuse_capture("synchronize")?;
-        self.device().engine().synchronize(self.lane())
+        self.device().engine().synchronize(self.id())
     }
 
     /// An event that happens once all work queued on this stream so far has finished.
     pub fn record(&self) -> Result<Event> {
         self.refuse_capture("record")?;
-        Ok(Event { point: Arc::new(self.device().engine().record(self.lane())?), device: self.device().clone() })
+        Ok(Event { point: Arc::new(self.device().engine().record(self.id())?), device: self.device().clone() })
     }
 
     /// Makes later work on this stream wait for `event`. The host does not wait.
@@ -178,14 +178,14 @@ impl Stream {
     pub fn wait(&self, event: &Event) -> Result<()> {
         self.refuse_capture("wait")?;
         self.device().check_owner(&event.device)?;
-        self.device().engine().wait(self.lane(), &event.point)
+        self.device().engine().wait(self.id(), &event.point)
     }
 }
 
 /// Streams are equal if they are the same queue.
 impl PartialEq for Stream {
     fn eq(&self, other: &Self) -> bool {
-        self.device() == other.device() && self.lane() == other.lane()
+        self.device() == other.device() && self.id() == other.id()
     }
 }
 
@@ -193,6 +193,6 @@ impl Eq for Stream {}
 
 impl fmt::Debug for Stream {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Stream").field("device", self.device()).field("lane", &self.lane().0).finish()
+        f.debug_struct("Stream").field("device", self.device()).field("id", &self.id().0).finish()
     }
 }

@@ -22,11 +22,11 @@
 //! # Ok::<(), warpsmith::Error>(())
 //! ```
 
+use warpsmith_compiler::ir::{Atomic, Effect, Operand, Scalar};
 use warpsmith_macros::library;
 
 use super::mirror::primitives::negated;
 use crate::front::description::Intrinsic;
-use crate::ir::{Atomic, Effect, Operand, Scalar};
 use crate::{Argument, Element, Integer, Number};
 
 mod sealed {

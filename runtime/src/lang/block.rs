@@ -19,13 +19,14 @@
 //! # Ok::<(), warpsmith::Error>(())
 //! ```
 
+use warpsmith_compiler::ir::{Effect, Group};
 use warpsmith_macros::library;
 
 use super::geometry::block_dim;
 use super::mirror::primitives::{larger, plus, smaller};
-use super::{atomic, sync::sync_threads, warp};
+use super::sync::sync_threads;
+use super::{atomic, warp};
 use crate::front::description::Intrinsic;
-use crate::ir::{Effect, Group};
 use crate::{Element, Number};
 
 /// The most warps that a block can have.

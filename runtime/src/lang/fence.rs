@@ -3,10 +3,10 @@
 //! If one thread runs a fence and then an atomic write, and another reads that write atomically and then runs a fence,
 //! all that the first did before its fence is ordered before all that the second does after its own.
 
+use warpsmith_compiler::ir::{Effect, Scope};
 use warpsmith_macros::library;
 
 use crate::front::description::Intrinsic;
-use crate::ir::{Effect, Scope};
 
 /// A fence between threads of the same block: CUDA's `__threadfence_block()`.
 #[library]

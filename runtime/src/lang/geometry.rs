@@ -3,11 +3,11 @@
 use std::iter::StepBy;
 use std::ops::Range;
 
+use warpsmith_compiler::ir::Geometry;
 use warpsmith_macros::{DeviceType, library};
 
 use super::mirror::compare::DevicePartialEq;
 use crate::front::description::Intrinsic;
-use crate::ir::Geometry;
 
 /// A size or a position in up to three dimensions.
 ///

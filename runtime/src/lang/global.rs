@@ -6,13 +6,13 @@
 use std::sync::atomic::{AtomicPtr, Ordering};
 use std::{fmt, ptr};
 
+use warpsmith_compiler::ir::Static;
 use warpsmith_macros::library;
 
 use crate::front::description::Intrinsic;
 use crate::front::ty::Ty;
 use crate::front::variant::specimen;
 use crate::front::{Encoder, Types};
-use crate::ir::Static;
 use crate::{DeviceType, Element};
 
 /// A variable in device memory that all kernels share: CUDA's `__device__` variable.

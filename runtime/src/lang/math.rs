@@ -15,10 +15,10 @@
 //! assert!((gelu(1.0) - 0.841_344_7).abs() < 1e-6);
 //! ```
 
+use warpsmith_compiler::ir::{Binary, Math, Unary, special};
 use warpsmith_macros::library;
 
 use crate::front::description::Intrinsic;
-use crate::ir::{Binary, Math, Unary, special};
 use crate::{Float, Integer};
 
 /// `1 / x.sqrt()`, within 2 ulp for `f32` and 1 for `f64`: CUDA's `rsqrt`.

@@ -1,10 +1,10 @@
 //! Barriers.
 
+use warpsmith_compiler::ir::Effect;
 use warpsmith_macros::library;
 
 use crate::Argument;
 use crate::front::description::Intrinsic;
-use crate::ir::Effect;
 
 /// Waits until every live thread of the block has reached this call: CUDA's `__syncthreads()`.
 ///

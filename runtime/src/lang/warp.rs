@@ -27,12 +27,12 @@
 // With lanes missing, sums combine the rest in the same pairs as they would with all there, so a result does not depend
 // on whether the launch could tell that all are live.
 
+use warpsmith_compiler::ir::{Binary, Effect, Group, Shuffle};
 use warpsmith_macros::library;
 
 use super::geometry::{block_dim, thread_idx};
 use super::mirror::primitives::{larger, plus, select, smaller};
 use crate::front::description::Intrinsic;
-use crate::ir::{Binary, Effect, Group, Shuffle};
 use crate::{Element, Number};
 
 /// The number of lanes in a warp.

@@ -5,11 +5,12 @@
 
 use std::collections::BTreeSet;
 
+use warpsmith_compiler::ir::{Atomic, Axis, Group, LocId, Operand, RegionId, Scalar, Scope, SiteId, Value};
+
+use super::check::facts::Rule;
 use super::collective::Collective;
 use super::memory::Access;
-use super::proofs::Rule;
 use super::pure::Pure;
-use crate::ir::{Atomic, Axis, Group, LocId, Operand, RegionId, Scalar, Scope, SiteId, Value};
 
 /// An index into [`Code::instructions`].
 pub type Pc = usize;

@@ -1,7 +1,8 @@
 //! What warp operations compute, once all of a warp's live lanes have met at one.
 
+use warpsmith_compiler::ir::{Binary, Scalar, Shuffle, eval};
+
 use super::lanes::{Lanes, Row, WARP_SIZE, for_lanes};
-use crate::ir::{Binary, Scalar, Shuffle, eval};
 
 /// What a shuffle reads from a lane that is not live: far from zero in every type, so that relying on it shows.
 const POISON: u64 = 0x5EAD_5EAD_5EAD_5EAD;

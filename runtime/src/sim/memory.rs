@@ -6,12 +6,13 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use warpsmith_compiler::ir::{Kernel, RegionId, RegionKind, Scalar};
+use warpsmith_compiler::launch::SharedLayout;
+
 use super::RawView;
 use super::lanes::{Lanes, Row, WARP_SIZE, for_lanes};
 use super::pointer::{self, MAX_OFFSET, OFFSET_BITS};
 use super::transfer::Transfer;
-use crate::ir::{Kernel, RegionId, RegionKind, Scalar};
-use crate::plan::SharedLayout;
 
 /// What memory holds before it is written: far from zero in every type, so that relying on it shows.
 const UNWRITTEN: u8 = 0xCD;

@@ -9,39 +9,29 @@
 //!
 //! Nothing that the launch's variant claims is relied on. Each claim is checked, and a false one is an internal error.
 
-mod block;
-mod claims;
+mod check;
 mod code;
 mod collective;
-mod context;
-mod deadlock;
-mod diagnostic;
-mod grid;
-mod groups;
+mod execute;
 mod lanes;
 mod memory;
 mod pointer;
 mod profile;
-mod proofs;
 mod pure;
-mod registers;
 mod report;
-mod shadow;
-mod steering;
 #[cfg(test)]
 mod tests;
-mod trail;
 mod transfer;
 mod translate;
-mod warp;
 
 use std::sync::Arc;
 
 pub use self::profile::{BranchCounts, GlobalCounts, Profile, ProfileCounts, ProfileLine, Profiler, SharedCounts};
+use warpsmith_compiler::ir::Kernel;
+use warpsmith_compiler::launch::Launch;
+
 use crate::fault::Fault;
-use crate::ir::Kernel;
 use crate::log::Log;
-use crate::plan::Launch;
 
 /// The memory behind one slice or reference parameter.
 #[derive(Clone, Copy, Debug)]
@@ -86,9 +76,9 @@ impl Program {
         profiler: Option<&mut Profiler>,
     ) -> Result<(), Fault> {
         // SAFETY: the caller vouches for the views until this returns, and the context is dropped by then.
-        let mut context = unsafe { context::Context::new(&self.kernel, &self.code, launch, words, views) }?;
+        let mut context = unsafe { execute::context::Context::new(&self.kernel, &self.code, launch, words, views) }?;
         context.profiler = profiler;
-        let result = grid::run(&mut context).map_err(|fault| context.shadow.first_cause(fault));
+        let result = execute::grid::run(&mut context).map_err(|fault| context.shadow.first_cause(fault));
         *log = context.log;
         result
     }

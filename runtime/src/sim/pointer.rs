@@ -3,7 +3,7 @@
 //! Arithmetic never changes the region, and no host address is ever part of a word. So a pointer may be kept wherever
 //! a number may, and whatever bits it has, it can be checked.
 
-use crate::ir::RegionId;
+use warpsmith_compiler::ir::RegionId;
 
 pub const OFFSET_BITS: u32 = 44;
 

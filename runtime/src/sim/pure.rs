@@ -5,9 +5,10 @@
 
 use std::ops::Range;
 
+use warpsmith_compiler::ir::{Binary, Scalar, Unary, eval};
+
 use super::lanes::{Lanes, Row, for_lanes, for_span};
 use super::pointer::Stride;
-use crate::ir::{Binary, Scalar, Unary, eval};
 
 type RowFn = fn(&mut Row, [&Row; 3], Range<usize>);
 

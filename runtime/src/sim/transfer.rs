@@ -3,9 +3,10 @@
 //! Only the bytes of the scalars are touched, since the padding beside them may be uninitialised. Lanes take their
 //! turns from the lowest.
 
+use warpsmith_compiler::ir::{Atomic, Binary, Scalar, eval};
+
 use super::lanes::{Lanes, Row, WARP_SIZE, for_lanes};
 use super::memory::Request;
-use crate::ir::{Atomic, Binary, Scalar, eval};
 
 /// The right to carry out one request.
 pub struct Transfer<'a> {

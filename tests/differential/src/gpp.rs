@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::{self, Command, Stdio};
 use std::{env, fs};
 
-const SHIM: &str = include_str!("../../../runtime/src/emit/tests/shim.h");
+const SHIM: &str = include_str!("../../../runtime/src/tests/emit/shim.h");
 const FLAGS: &str = "-x c++ -std=c++17 -w -fmax-errors=3 -pipe -ffp-contract=off -fsanitize=undefined,float-cast-overflow \
                      -fno-sanitize-recover=all";
 

@@ -3,7 +3,9 @@
 //! Its functions are bound here rather than through cudarc, which can only use the first copy on the loader's path. We
 //! must honour the user's choice, and pass over a copy that is too new for the driver.
 
+mod blame;
 mod survey;
+mod usage;
 
 use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
@@ -13,12 +15,13 @@ use std::sync::OnceLock;
 use std::time::{Instant, UNIX_EPOCH};
 
 pub use self::survey::Survey;
-use super::blame::{blame, unmet};
+use warpsmith_compiler::emit::Program;
+
+use self::blame::{blame, unmet};
+use self::usage::Usage;
 use super::cache::{Cache, Key};
 use super::discovery;
 use super::library::{self, Library};
-use super::usage::Usage;
-use crate::emit::Program;
 use crate::stack::with_stack;
 use crate::{Error, LOG_TARGET, Result};
 

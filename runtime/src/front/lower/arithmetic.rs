@@ -1,11 +1,12 @@
 //! Operators: the built-in ones with Rust's checks, and calls of overloaded ones.
 
+use warpsmith_compiler::ir::{Binary, Operand, SiteKind, Unary};
+
 use super::value::{Place, Val};
 use super::{Lowered, Lowerer};
 use crate::front::description::{Fact, Intrinsic, Source};
 use crate::front::syntax::{At, Node, Operation, Operator, Slot};
 use crate::front::ty::Ty;
-use crate::ir::{Binary, Operand, SiteKind, Unary};
 
 impl Lowerer<'_> {
     pub(super) fn unary(&mut self, is_negation: bool, operand: Node, callee: Option<Slot>, at: At) -> Lowered<Val> {

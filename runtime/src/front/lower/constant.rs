@@ -3,6 +3,8 @@
 use std::panic::UnwindSafe;
 use std::sync::Arc;
 
+use warpsmith_compiler::ir::{Binary, Const, Label, Op, Operand, RegionKind, Scalar};
+
 use super::value::{Data, Place, Val};
 use super::{Lowered, Lowerer};
 use crate::front::description::Evaluate;
@@ -10,7 +12,6 @@ use crate::front::encode::{Encoded, GlobalRef, MAX_CONSTANT_WORDS, Pointee};
 use crate::front::query::{Query, Reply};
 use crate::front::syntax::Slot;
 use crate::front::ty::{Kind, Ty};
-use crate::ir::{Binary, Const, Label, Op, Operand, RegionKind, Scalar};
 
 /// Part of a constant.
 #[derive(Clone)]

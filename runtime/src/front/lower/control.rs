@@ -1,12 +1,13 @@
 //! Statements, locals, branches and plain loops.
 
+use warpsmith_compiler::ir::{Label, Op, Operand, RegionKind, StmtKind};
+
 use super::merge::{Merge, Target};
 use super::pattern::{binds, locals};
 use super::value::{Data, Place, Spot, Val};
 use super::{Binding, Lowered, Lowerer};
 use crate::front::syntax::{self, Arm, At, Expr, Let, LocalId, Mode, Node, Pat, Stmt};
 use crate::front::ty::Ty;
-use crate::ir::{Label, Op, Operand, RegionKind, StmtKind};
 
 impl Lowerer<'_> {
     pub(super) fn statements(&mut self, statements: &'static [Stmt]) -> Lowered<Val> {

@@ -1,10 +1,11 @@
 //! How many items an indexed iterator has left.
 
+use warpsmith_compiler::ir::{Binary, Operand, Scalar};
+
 use super::iterator::{ARGUMENT, Cursor, SOURCE, adapter, is_indexed};
 use super::value::{Place, Val};
 use super::{Lowered, Lowerer};
 use crate::front::ty::{Adapter, Kind, Ty};
-use crate::ir::{Binary, Operand, Scalar};
 
 /// A number of items up to 2^64, which is how many `0..=u64::MAX` has.
 #[derive(Clone, Copy)]

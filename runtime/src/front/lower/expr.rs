@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
+use warpsmith_compiler::ir::{Binary, Const, Op, Operand, RegionKind, Scalar, StmtKind};
+
 use super::merge::{RETURN, join};
 use super::value::{Data, Place, Val};
 use super::{Lowered, Lowerer};
 use crate::front::syntax::{At, Expr, Node, Number, Path, Slot};
 use crate::front::ty::{Kind, Ty};
-use crate::ir::{Binary, Const, Op, Operand, RegionKind, Scalar, StmtKind};
 
 impl Lowerer<'_> {
     pub(super) fn value(&mut self, expr: Node) -> Lowered<Val> {

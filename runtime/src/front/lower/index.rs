@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
+use warpsmith_compiler::ir::{Binary, Operand, SiteKind};
+
 use super::value::{Data, Place, Spot, Val};
 use super::{Lowered, Lowerer};
 use crate::front::ty::{Kind, Ty};
-use crate::ir::{Binary, Operand, SiteKind};
 
 impl Lowerer<'_> {
     pub(super) fn len(&self, place: &Place) -> Lowered<Operand> {

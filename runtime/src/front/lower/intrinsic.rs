@@ -1,11 +1,12 @@
 //! The functions that lowering implements itself.
 
+use warpsmith_compiler::ir::{Axis, Binary, Effect, Op, Operand, Scalar, StmtKind};
+
 use super::iterator::can_jump;
 use super::value::{Data, Place, Val};
 use super::{Lowered, Lowerer};
 use crate::front::description::Intrinsic;
 use crate::front::ty::Ty;
-use crate::ir::{Axis, Binary, Effect, Op, Operand, Scalar, StmtKind};
 
 impl Lowerer<'_> {
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, args: Vec<Val>, result: Ty) -> Lowered<Val> {
@@ -168,7 +169,7 @@ impl Lowerer<'_> {
         // A derived comparison is the same comparison of the variants' numbers.
         let is_plain = |op: &Binary| {
             pairs().all(|(a, b, answer)| {
-                crate::ir::eval::binary(*op, Scalar::U64, a as u64, b as u64) == Some(answer.into())
+                warpsmith_compiler::ir::eval::binary(*op, Scalar::U64, a as u64, b as u64) == Some(answer.into())
             })
         };
         let plain = [Binary::Eq, Binary::Ne, Binary::Lt, Binary::Le, Binary::Gt, Binary::Ge].into_iter().find(is_plain);

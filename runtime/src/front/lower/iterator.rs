@@ -3,10 +3,11 @@
 //! An indexed iterator makes a counted loop. Its state is the number of items taken, kept by its outermost adapter,
 //! or for `a..b` in its `start`. `map` and `copied` have no state of their own.
 
+use warpsmith_compiler::ir::{Binary, Op, Operand, Scalar, SiteKind};
+
 use super::value::{Data, Place, Val};
 use super::{Lowered, Lowerer};
 use crate::front::ty::{Adapter, Kind, Ty};
-use crate::ir::{Binary, Op, Operand, Scalar, SiteKind};
 
 pub const SOURCE: usize = 0;
 pub const ARGUMENT: usize = 1;

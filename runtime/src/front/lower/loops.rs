@@ -1,5 +1,7 @@
 //! `for` loops and `next`. A loop is counted wherever its iterator allows; otherwise it pulls item by item.
 
+use warpsmith_compiler::ir::{Binary, Direction, Label, Operand, StmtKind, Unroll};
+
 use super::expr::enum_value;
 use super::iterator::{ARGUMENT, Cursor, SOURCE, TAKEN, adapter, is_indexed, never_ends};
 use super::memory::Progression;
@@ -8,7 +10,6 @@ use super::value::{Data, Place, Val};
 use super::{Lowered, Lowerer};
 use crate::front::syntax::{For, Path};
 use crate::front::ty::{Adapter, Kind, Ty};
-use crate::ir::{Binary, Direction, Label, Operand, StmtKind, Unroll};
 
 #[derive(Clone, Copy)]
 struct Drive {

@@ -1,9 +1,10 @@
 //! Moves whole values between operands and memory.
 
+use warpsmith_compiler::ir::{Direction, For, Label, Op, Operand, RegionKind, Scalar, StmtKind, Unroll};
+
 use super::value::Data;
 use super::{Lowered, Lowerer};
 use crate::front::ty::Ty;
-use crate::ir::{Direction, For, Label, Op, Operand, RegionKind, Scalar, StmtKind, Unroll};
 
 /// An array with more scalars than this is moved by a loop.
 const MAX_UNROLLED: u64 = 16;

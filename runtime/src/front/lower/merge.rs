@@ -1,9 +1,10 @@
 //! Nested bodies, jumps out of them, and the values that come out of several branches.
 
+use warpsmith_compiler::ir::{Body, Label, Op, Operand, RegionId, RegionKind, StmtKind};
+
 use super::value::{Place, Val};
 use super::{Lowered, Lowerer, NodeKey, Stop};
 use crate::front::ty::{Kind, Ty};
-use crate::ir::{Body, Label, Op, Operand, RegionId, RegionKind, StmtKind};
 
 /// Collects the value of whichever branch runs.
 pub struct Merge {

@@ -3,6 +3,10 @@
 use std::panic;
 use std::sync::Arc;
 
+use warpsmith_compiler::ir::{
+    Binary, Effect, MAX_FAULT_WORDS, MAX_PRINT_WORDS, Operand, Render, Scalar, SiteKind, StmtKind,
+};
+
 use super::merge::Merge;
 use super::value::{Data, Place, Val};
 use super::{Lowered, Lowerer, panic_text};
@@ -10,7 +14,6 @@ use crate::front::Decoder;
 use crate::front::query::{Query, Reply};
 use crate::front::syntax::{Message, Node};
 use crate::front::ty::{Kind, Ty};
-use crate::ir::{Binary, Effect, MAX_FAULT_WORDS, MAX_PRINT_WORDS, Operand, Render, Scalar, SiteKind, StmtKind};
 
 impl Lowerer<'_> {
     /// `text` gets one word for each of `args`.

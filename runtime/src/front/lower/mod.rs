@@ -31,17 +31,16 @@ use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
 
 pub use closure::ClosureType;
-use merge::Target;
-use value::Place;
-
 use rustc_hash::FxHashMap;
+use warpsmith_compiler::ir::{self, Builder, Kernel, Layout, Loc, LocId, Operand, Options, Refusal, RegionId};
 
+use self::merge::Target;
+use self::value::Place;
 use super::Types;
 use super::description::{Callee, Description, Fact, Source};
 use super::query::Responder;
 use super::syntax::{At, Function, LocalId, Slot};
 use super::ty::Ty;
-use crate::ir::{self, Builder, Kernel, Layout, Loc, LocId, Operand, Options, Refusal, RegionId};
 use crate::stack::with_stack;
 
 /// The most values that a kernel may compute, with every call inlined and before simplifying.
@@ -102,10 +101,10 @@ fn lower(callee: Callee, options: Options) -> Result<Kernel, Box<Refusal>> {
         let mut texts = Vec::from_iter(texts);
         texts.sort_by_key(|&(_, number)| number);
         final_texts.get_or_init(|| texts.into_iter().map(|(text, _)| text).collect());
-        ir::simplify(&mut kernel)?;
+        warpsmith_compiler::passes::simplify::simplify(&mut kernel)?;
         let broken =
             |fault| Refusal { message: format!("warpsmith made invalid IR, which is its own bug: {fault}"), loc };
-        ir::verify(&kernel).map_err(broken)?;
+        warpsmith_compiler::verify::verify(&kernel).map_err(broken)?;
         return Ok(kernel);
     }
 }

@@ -1,10 +1,11 @@
 //! A kernel's parameters, in the order that a launch supplies words and views.
 
+use warpsmith_compiler::ir::{Op, Param, RegionKind, Scalar, Static};
+
 use super::value::{Data, Val};
 use super::{Lowered, Lowerer};
 use crate::front::syntax::Pat;
 use crate::front::ty::Ty;
-use crate::ir::{Op, Param, RegionKind, Scalar, Static};
 
 impl Lowerer<'_> {
     pub(super) fn kernel_body(&mut self) -> Lowered<()> {

@@ -1,11 +1,12 @@
 //! Patterns: each test jumps away if it fails, so that later parts may rely on it.
 
+use warpsmith_compiler::ir::{Binary, Label, Operand, Scalar, StmtKind};
+
 use super::merge::Merge;
 use super::value::{Place, Val};
 use super::{Lowered, Lowerer};
 use crate::front::syntax::{LocalId, Mode, Node, Pat, Path};
 use crate::front::ty::{Kind, Ty};
-use crate::ir::{Binary, Label, Operand, Scalar, StmtKind};
 
 /// The most combinations of alternatives that are tried one by one.
 const MAX_COMBINATIONS: usize = 256;

@@ -4,10 +4,11 @@
 
 use std::sync::Arc;
 
+use warpsmith_compiler::ir::{Assembly, Effect, Operand, Piece, Scalar, StmtKind, Synchronisation};
+
 use super::value::{Data, Place, Val};
 use super::{Lowered, Lowerer, Stop};
 use crate::front::ty::Ty;
-use crate::ir::{Assembly, Effect, Operand, Piece, Scalar, StmtKind, Synchronisation};
 
 impl Lowerer<'_> {
     pub(super) fn ptx_or_body(

@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
+use warpsmith_compiler::ir::{Const, Op, Operand, Scalar};
+
 use super::{Lowered, Lowerer, NodeKey};
 use crate::front::syntax::LocalId;
 use crate::front::ty::{Kind, Ty};
-use crate::ir::{Const, Op, Operand, Scalar};
 
 /// An immutable value.
 #[derive(Clone)]

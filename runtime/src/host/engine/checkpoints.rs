@@ -1,4 +1,4 @@
-//! Markers behind a lane's latest operations on memory that the host sees.
+//! Markers behind a stream's latest operations on memory that the host sees.
 //!
 //! A marker recorded only when a guard is asked for would also wait for all that was queued since.
 

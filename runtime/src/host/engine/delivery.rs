@@ -18,22 +18,22 @@ pub(super) fn fail_with(fault: Option<Fault>) -> Result<()> {
 }
 
 impl<B: Backend> Ordered<B> {
-    /// Waits until `mark` has finished: for the `marker` that follows it, or if there is none for its whole lane.
+    /// Waits until `mark` has finished: for the `marker` that follows it, or if there is none for its whole stream.
     pub(super) fn reach(&self, mark: Mark, marker: impl Fn(&Channel<B>) -> Option<Arc<B::Marker>>) -> Result<()> {
         let state = lock(&self.state);
-        if state.order.lanes.has_finished(mark) {
+        if state.order.streams.has_finished(mark) {
             return Ok(());
         }
-        let (marker, queue) = (marker(&state.channels[mark.lane.0]), Arc::clone(state.queue(mark.lane)));
+        let (marker, queue) = (marker(&state.channels[mark.stream.0]), Arc::clone(state.queue(mark.stream)));
         drop(state);
         marker.map_or_else(|| self.backend.synchronize(&queue), |marker| self.backend.synchronize_marker(&marker))?;
-        lock(&self.state).order.lanes.finish(mark);
+        lock(&self.state).order.streams.finish(mark);
         Ok(())
     }
 
-    /// Finds the faults of a lane up to `mark`, first waiting for that if it has not finished.
+    /// Finds the faults of a stream up to `mark`, first waiting for that if it has not finished.
     pub(super) fn check(&self, mark: Mark) -> Result<()> {
-        let unread = lock(&self.state).channels[mark.lane.0].records.unread(mark.ticket);
+        let unread = lock(&self.state).channels[mark.stream.0].records.unread(mark.ticket);
         if unread.is_empty() {
             return Ok(());
         }
@@ -42,20 +42,20 @@ impl<B: Backend> Ordered<B> {
             // SAFETY: the records are those of operations up to the mark.
             let found = unsafe { self.backend.read_records(&unread.memory, unread.records.clone()) }?;
             let state = &mut *lock(&self.state);
-            let records = &mut state.channels[mark.lane.0].records;
-            records.enter(mark.lane, unread, found, &mut state.ledger);
+            let records = &mut state.channels[mark.stream.0].records;
+            records.enter(mark.stream, unread, found, &mut state.ledger);
             if !records.has_unchecked() {
-                state.unchecked.remove(&mark.lane);
+                state.unchecked.remove(&mark.stream);
             }
         }
         Ok(())
     }
 
-    /// Finds the faults of every lane up to `ticket`.
+    /// Finds the faults of every stream up to `ticket`.
     pub(super) fn check_all(&self, ticket: Ticket) -> Result<()> {
         let marks: Vec<_> = {
             let state = lock(&self.state);
-            let heads = state.unchecked.iter().map(|&lane| state.order.lanes.head(lane));
+            let heads = state.unchecked.iter().map(|&stream| state.order.streams.head(stream));
             heads.map(|head| Mark { ticket: head.ticket.min(ticket), ..head }).collect()
         };
         marks.into_iter().try_for_each(|mark| self.check(mark))

@@ -10,17 +10,17 @@ use super::Ordered;
 use super::exit::{Flush, print_unseen};
 use crate::host::backend::{Backend, Memory, Region};
 use crate::host::lock;
-use crate::host::order::{AllocationId, Lane};
+use crate::host::order::{AllocationId, StreamId};
 use crate::{Error, Result};
 
 /// With more bytes than this retired, asking for more such memory first waits for the device.
 const RETIRED_LIMIT: usize = 256 << 20;
 
 impl<B: Backend> Ordered<B> {
-    pub(super) fn obtain(&self, lane: Lane, memory: Memory, bytes: usize) -> Result<(AllocationId, u64)> {
+    pub(super) fn obtain(&self, stream: StreamId, memory: Memory, bytes: usize) -> Result<(AllocationId, u64)> {
         let (queue, retired) = {
             let state = lock(&self.state);
-            (Arc::clone(state.queue(lane)), state.retired.iter().map(|region| region.bytes).sum::<usize>())
+            (Arc::clone(state.queue(stream)), state.retired.iter().map(|region| region.bytes).sum::<usize>())
         };
         if memory.host_sees() && retired > 0 {
             if retired > RETIRED_LIMIT { self.sweep() } else { self.sweep_if_idle() }?;
@@ -36,7 +36,7 @@ impl<B: Backend> Ordered<B> {
         let allocation = if memory.host_sees() {
             state.order.track()
         } else {
-            state.order.allocate(lane, address..address + bytes as u64)
+            state.order.allocate(stream, address..address + bytes as u64)
         };
         state.blocks.insert(allocation, Region { memory, address, bytes });
         Ok((allocation, address))
@@ -58,8 +58,8 @@ impl<B: Backend> Ordered<B> {
             drop(state);
             return self.sweep_if_idle();
         }
-        let lane = state.release(&self.backend, allocation)?;
-        let queue = Arc::clone(state.queue(lane));
+        let stream = state.release(&self.backend, allocation)?;
+        let queue = Arc::clone(state.queue(stream));
         drop(state);
         // SAFETY: the queue now follows every use there has been, and no owner is left to make more.
         unsafe { self.backend.free(&queue, region) }
@@ -70,11 +70,11 @@ impl<B: Backend> Ordered<B> {
         if state.retired.is_empty() {
             return Ok(());
         }
-        while let Some(head) = state.order.lanes.any_busy() {
-            if !self.backend.is_idle(state.queue(head.lane))? {
+        while let Some(head) = state.order.streams.any_busy() {
+            if !self.backend.is_idle(state.queue(head.stream))? {
                 return Ok(());
             }
-            state.order.lanes.finish(head);
+            state.order.streams.finish(head);
         }
         let retired = mem::take(&mut state.retired);
         drop(state);
@@ -83,14 +83,14 @@ impl<B: Backend> Ordered<B> {
     }
 
     fn sweep(&self) -> Result<()> {
-        let (retired, lanes) = {
+        let (retired, streams) = {
             let mut state = lock(&self.state);
-            (mem::take(&mut state.retired), state.order.lanes.all_busy())
+            (mem::take(&mut state.retired), state.order.streams.all_busy())
         };
         if retired.is_empty() {
             return Ok(());
         }
-        lanes.into_iter().try_for_each(|lane| self.drain(lane).map(drop))?;
+        streams.into_iter().try_for_each(|stream| self.drain(stream).map(drop))?;
         // SAFETY: every queue was waited for after these were retired.
         unsafe { self.free_all(retired) }
     }
@@ -98,7 +98,7 @@ impl<B: Backend> Ordered<B> {
     /// # Safety
     /// The regions must have been retired, and all work on them have finished.
     unsafe fn free_all(&self, regions: Vec<Region>) -> Result<()> {
-        let queue = Arc::clone(lock(&self.state).queue(Lane::CLEANUP));
+        let queue = Arc::clone(lock(&self.state).queue(StreamId::CLEANUP));
         // SAFETY: the caller's promise.
         regions.into_iter().try_for_each(|region| unsafe { self.backend.free(&queue, region) })
     }

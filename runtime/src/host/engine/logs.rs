@@ -1,16 +1,17 @@
 //! The logs that hold output which no wait has covered yet.
 //!
-//! A lane's printing operations share one log until a wait covers any of them. Later ones then get a new log, so none
+//! A stream's printing operations share one log until a wait covers any of them. Later ones then get a new log, so none
 //! is ever cleared while it is in use, and which lines are lost follows from the program alone.
 
 use std::collections::BTreeMap;
 use std::mem;
 
+use warpsmith_compiler::ir::SiteId;
+
 use crate::Result;
 use crate::host::backend::Backend;
-use crate::host::order::{Lane, Mark, Ticket};
-use crate::host::tag::untag;
-use crate::ir::SiteId;
+use crate::host::backend::tag::untag;
+use crate::host::order::{Mark, StreamId, Ticket};
 
 pub enum Output {
     Line { kernel: u32, site: SiteId, values: Vec<u64> },
@@ -54,10 +55,10 @@ impl<B: Backend> Pending<B> {
 }
 
 pub struct Logs<B: Backend> {
-    /// Each lane's logs, oldest first. No list is empty.
-    pending: BTreeMap<Lane, Vec<Pending<B>>>,
-    /// How far waits have covered those lanes since their output was last taken.
-    due: BTreeMap<Lane, Ticket>,
+    /// Each stream's logs, oldest first. No list is empty.
+    pending: BTreeMap<StreamId, Vec<Pending<B>>>,
+    /// How far waits have covered those streams since their output was last taken.
+    due: BTreeMap<StreamId, Ticket>,
 }
 
 impl<B: Backend> Logs<B> {
@@ -65,13 +66,13 @@ impl<B: Backend> Logs<B> {
         Self { pending: BTreeMap::new(), due: BTreeMap::new() }
     }
 
-    /// The lanes that have a log.
-    pub fn lanes(&self) -> impl Iterator<Item = Lane> {
+    /// The streams that have a log.
+    pub fn streams(&self) -> impl Iterator<Item = StreamId> {
         self.pending.keys().copied()
     }
 
-    pub fn has(&self, lane: Lane) -> bool {
-        self.pending.contains_key(&lane)
+    pub fn has(&self, stream: StreamId) -> bool {
+        self.pending.contains_key(&stream)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -83,12 +84,12 @@ impl<B: Backend> Logs<B> {
     }
 
     /// Readies `queue` for an operation that prints, which is about to take `ticket`.
-    pub fn expect(&mut self, backend: &B, lane: Lane, queue: &B::Queue, ticket: Ticket) -> Result<()> {
-        match self.pending.get_mut(&lane).and_then(|logs| logs.last_mut()).filter(|open| open.taken.is_none()) {
+    pub fn expect(&mut self, backend: &B, stream: StreamId, queue: &B::Queue, ticket: Ticket) -> Result<()> {
+        match self.pending.get_mut(&stream).and_then(|logs| logs.last_mut()).filter(|open| open.taken.is_none()) {
             Some(open) => open.last = ticket,
             None => {
                 let log = backend.open_log(queue)?;
-                self.pending.entry(lane).or_default().push(Pending { log, first: ticket, last: ticket, taken: None });
+                self.pending.entry(stream).or_default().push(Pending { log, first: ticket, last: ticket, taken: None });
             }
         }
         Ok(())
@@ -96,25 +97,25 @@ impl<B: Backend> Logs<B> {
 
     /// Makes what was printed up to `mark`, which has finished, due.
     pub fn cover(&mut self, mark: Mark) {
-        if self.has(mark.lane) {
-            let due = self.due.entry(mark.lane).or_default();
+        if self.has(mark.stream) {
+            let due = self.due.entry(mark.stream).or_default();
             *due = mark.ticket.max(*due);
         }
     }
 
     /// Takes the output that is due, in the order in which the host issued it. That order agrees with every dependency
-    /// between lanes. A failure still gives what was read before it.
+    /// between streams. A failure still gives what was read before it.
     pub fn take(&mut self, backend: &B) -> (Vec<Output>, Result<()>) {
         let (mut outputs, mut result) = (Vec::new(), Ok(()));
-        for (lane, ticket) in mem::take(&mut self.due) {
-            let Some(logs) = self.pending.get_mut(&lane) else { continue };
+        for (stream, ticket) in mem::take(&mut self.due) {
+            let Some(logs) = self.pending.get_mut(&stream) else { continue };
             result = result.and_then(|()| logs.iter_mut().try_for_each(|log| log.take(backend, ticket, &mut outputs)));
             for spent in logs.extract_if(.., |pending| pending.taken.is_some_and(|(end, _)| pending.last <= end)) {
-                // SAFETY: every operation that prints to it has finished, and the lane's next one opens another.
+                // SAFETY: every operation that prints to it has finished, and the stream's next one opens another.
                 result = result.and(unsafe { backend.close_log(spent.log) });
             }
             if logs.is_empty() {
-                self.pending.remove(&lane);
+                self.pending.remove(&stream);
             }
         }
         outputs.sort_by_key(|&(ticket, _)| ticket);

@@ -26,15 +26,15 @@ use std::time::Duration;
 use self::faults::Sample;
 pub use self::ordered::Ordered;
 use super::backend::{Job, Memory, Move, Step};
-use super::order::{Access, AllocationId, Lane, Mark};
+use super::order::{Access, AllocationId, Mark, StreamId};
 use crate::Result;
 
-/// A recorded point in a lane.
+/// A recorded point in a stream.
 pub struct Point {
     mark: Mark,
     /// The back end's own marker.
     marker: Box<dyn Any + Send + Sync>,
-    /// Keeps the lane's faults from being moved elsewhere.
+    /// Keeps the stream's faults from being moved elsewhere.
     _token: Arc<()>,
 }
 
@@ -53,39 +53,39 @@ pub struct Instance {
     graph: Box<dyn Any + Send + Sync>,
 }
 
-/// [`Ordered`], whatever its back end. Every lane and point given to an engine is its own.
+/// [`Ordered`], whatever its back end. Every stream and point given to an engine is its own.
 ///
 /// An access is "borrowed" if it lies in a live allocation of this engine, and its caller holds a Rust borrow of those
 /// bytes, a mutable one if it writes. Its bytes are device addresses.
 ///
 /// A wait that can deliver a fault first shows the output of all that it covers. `faults` says which it delivers.
 pub trait Engine: Send + Sync {
-    fn open_lane(&self) -> Result<Lane>;
-    /// Lets `lane` serve another stream once its work is done and its output shown.
-    fn close_lane(&self, lane: Lane);
+    fn open_stream(&self) -> Result<StreamId>;
+    /// Lets `stream` serve another stream once its work is done and its output shown.
+    fn close_stream(&self, stream: StreamId);
 
     /// The back end's own queue.
-    fn queue(&self, lane: Lane) -> Arc<dyn Any + Send + Sync>;
+    fn queue(&self, stream: StreamId) -> Arc<dyn Any + Send + Sync>;
     /// Queues nothing, but orders it as a launch that makes the borrowed `accesses`.
-    fn claim(&self, lane: Lane, accesses: &[Access]) -> Result<()>;
+    fn claim(&self, stream: StreamId, accesses: &[Access]) -> Result<()>;
 
-    /// Waits for `lane`, and delivers one of its faults.
-    fn synchronize(&self, lane: Lane) -> Result<()>;
-    /// Waits for every lane, and delivers one fault.
+    /// Waits for `stream`, and delivers one of its faults.
+    fn synchronize(&self, stream: StreamId) -> Result<()>;
+    /// Waits for every stream, and delivers one fault.
     fn synchronize_all(&self) -> Result<()>;
 
-    fn record(&self, lane: Lane) -> Result<Point>;
-    fn wait(&self, lane: Lane, point: &Point) -> Result<()>;
-    /// Waits for `point`, and delivers a fault that its lane had before it.
+    fn record(&self, stream: StreamId) -> Result<Point>;
+    fn wait(&self, stream: StreamId, point: &Point) -> Result<()>;
+    /// Waits for `point`, and delivers a fault that its stream had before it.
     fn synchronize_point(&self, point: &Point) -> Result<()>;
     /// Both points have been waited for.
     fn elapsed(&self, start: &Point, end: &Point) -> Result<Duration>;
 
     /// Gives the address of `bytes` (not zero) of uninitialised memory, with the caller as its one owner.
-    fn allocate(&self, lane: Lane, memory: Memory, bytes: usize) -> Result<(AllocationId, u64)>;
-    /// As `allocate`, for another library's memory that later work on `lane` may use. Releasing it neither waits nor
+    fn allocate(&self, stream: StreamId, memory: Memory, bytes: usize) -> Result<(AllocationId, u64)>;
+    /// As `allocate`, for another library's memory that later work on `stream` may use. Releasing it neither waits nor
     /// frees.
-    fn adopt(&self, lane: Lane, address: u64, bytes: usize) -> AllocationId;
+    fn adopt(&self, stream: StreamId, address: u64, bytes: usize) -> AllocationId;
     /// Adds an owner to a live allocation, and says whether it could: adopted memory cannot be kept.
     fn retain(&self, allocation: AllocationId) -> bool;
 
@@ -111,15 +111,15 @@ pub trait Engine: Send + Sync {
 
     /// # Safety
     /// `to` must be borrowed, and `from` readable for as many bytes.
-    unsafe fn upload(&self, lane: Lane, from: *const u8, to: Access) -> Result<()>;
+    unsafe fn upload(&self, stream: StreamId, from: *const u8, to: Access) -> Result<()>;
 
-    /// Waits for `lane`, copying `from` if it is not empty. The caller must `settle` the result.
+    /// Waits for `stream`, copying `from` if it is not empty. The caller must `settle` the result.
     ///
     /// # Safety
     /// `from` must be borrowed, and `to` writable for as many bytes.
-    unsafe fn fetch(&self, lane: Lane, from: Option<Access>, to: *mut u8) -> Result<Fetched>;
+    unsafe fn fetch(&self, stream: StreamId, from: Option<Access>, to: *mut u8) -> Result<Fetched>;
 
-    /// Shows the output, and delivers a fault that has reached the bytes or else one of the lane's. This locks stdout
+    /// Shows the output, and delivers a fault that has reached the bytes or else one of the stream's. This locks stdout
     /// and runs users' formatting code, so the caller must hold no lock.
     fn settle(&self, fetched: &mut Fetched) -> Result<()>;
 
@@ -130,22 +130,22 @@ pub trait Engine: Send + Sync {
     ///
     /// # Safety
     /// As for `fetch`.
-    unsafe fn download(&self, lane: Lane, from: Option<Access>, to: *mut u8) -> Result<()> {
+    unsafe fn download(&self, stream: StreamId, from: Option<Access>, to: *mut u8) -> Result<()> {
         // SAFETY: the caller's promise.
-        self.settle(&mut unsafe { self.fetch(lane, from, to) }?)
+        self.settle(&mut unsafe { self.fetch(stream, from, to) }?)
     }
 
     /// Queues `moves` as one operation.
     ///
     /// # Safety
     /// `accesses` must be borrowed, and cover them: a source and a destination, or one range that is both.
-    unsafe fn apply(&self, lane: Lane, moves: &[Move], accesses: &[Access]) -> Result<()>;
+    unsafe fn apply(&self, stream: StreamId, moves: &[Move], accesses: &[Access]) -> Result<()>;
 
     /// Queues a copy that borrows nothing, and so is kept apart from the host's use of the memory as a replay is.
     ///
     /// # Safety
     /// The two must have the same size, lie in live allocations, and not overlap.
-    unsafe fn copy_unborrowed(&self, lane: Lane, from: Access, to: Access) -> Result<()>;
+    unsafe fn copy_unborrowed(&self, stream: StreamId, from: Access, to: Access) -> Result<()>;
 
     /// # Safety
     /// Each job's arguments must suit its kernel. `records` must be `REPORT_BYTES` of zeros for each launch, which only
@@ -154,12 +154,12 @@ pub trait Engine: Send + Sync {
 
     /// # Safety
     /// `accesses` must lie in live allocations, and cover the instance's steps. The last must be a write of its records.
-    unsafe fn replay(&self, lane: Lane, instance: &Instance, accesses: &[Access]) -> Result<()>;
+    unsafe fn replay(&self, stream: StreamId, instance: &Instance, accesses: &[Access]) -> Result<()>;
 
     /// Compiles what `job` needs, and runs nothing.
     fn prepare(&self, job: Job<'_>) -> Result<crate::Occupancy>;
 
     /// # Safety
     /// The job's arguments must suit its kernel, and `accesses` must be borrowed and cover its views.
-    unsafe fn launch(&self, lane: Lane, job: Job<'_>, accesses: &[Access]) -> Result<()>;
+    unsafe fn launch(&self, stream: StreamId, job: Job<'_>, accesses: &[Access]) -> Result<()>;
 }

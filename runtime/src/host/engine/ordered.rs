@@ -12,10 +12,10 @@ use super::state::{State, Work};
 use super::{Engine, Fetched, Instance, Point};
 use crate::host::backend::{Backend, Job, Memory, Move, Region, Step};
 use crate::host::lock;
-use crate::host::order::{Access, AllocationId, Lane, Mark, Ticket};
+use crate::host::order::{Access, AllocationId, Mark, StreamId, Ticket};
 use crate::{Fault, Result};
 
-/// How many closed lanes are looked at before a new one is made.
+/// How many closed streams are looked at before a new one is made.
 const REUSE_ATTEMPTS: usize = 4;
 
 pub struct Ordered<B: Backend> {
@@ -49,29 +49,29 @@ impl<B: Backend> Ordered<B> {
     }
 
     /// Admits an operation that the caller then runs to its end, outside the lock.
-    fn begin(&self, state: &mut State<B>, lane: Lane, accesses: &[Access]) -> Result<(Arc<B::Queue>, Mark)> {
-        Ok((Arc::clone(state.queue(lane)), state.admit(&self.backend, lane, accesses)?))
+    fn begin(&self, state: &mut State<B>, stream: StreamId, accesses: &[Access]) -> Result<(Arc<B::Queue>, Mark)> {
+        Ok((Arc::clone(state.queue(stream)), state.admit(&self.backend, stream, accesses)?))
     }
 
-    /// Waits for all that is queued on `lane`, and gives its end.
-    pub(super) fn drain(&self, lane: Lane) -> Result<Mark> {
-        let (queue, mark) = self.begin(&mut lock(&self.state), lane, &[])?;
+    /// Waits for all that is queued on `stream`, and gives its end.
+    pub(super) fn drain(&self, stream: StreamId) -> Result<Mark> {
+        let (queue, mark) = self.begin(&mut lock(&self.state), stream, &[])?;
         self.backend.synchronize(&queue)?;
-        lock(&self.state).order.lanes.finish(mark);
+        lock(&self.state).order.streams.finish(mark);
         Ok(mark)
     }
 
-    /// Readies a closed lane for a new stream, and says whether it could without waiting.
-    fn reopen(&self, lane: Lane) -> Result<bool> {
+    /// Readies a closed stream for a new stream, and says whether it could without waiting.
+    fn reopen(&self, stream: StreamId) -> Result<bool> {
         let mut state = lock(&self.state);
-        if !self.backend.is_idle(state.queue(lane))? {
+        if !self.backend.is_idle(state.queue(stream))? {
             return Ok(false);
         }
-        let head = state.order.lanes.head(lane);
-        state.order.lanes.finish(head);
+        let head = state.order.streams.head(stream);
+        state.order.streams.finish(head);
         drop(state);
         self.check(head)?;
-        Ok(lock(&self.state).reopen(lane))
+        Ok(lock(&self.state).reopen(stream))
     }
 
     /// # Safety
@@ -79,14 +79,14 @@ impl<B: Backend> Ordered<B> {
     unsafe fn queue_moves(
         &self,
         mut state: MutexGuard<'_, State<B>>,
-        lane: Lane,
+        stream: StreamId,
         moves: &[Move],
         accesses: &[Access],
     ) -> Result<()> {
         let sides = [0, accesses.len() - 1].map(|side| state.blocks.memory(&accesses[side]));
-        let mark = state.admit(&self.backend, lane, accesses)?;
+        let mark = state.admit(&self.backend, stream, accesses)?;
         // SAFETY: the queue follows all earlier conflicts, and later ones, freeing included, will follow it.
-        moves.iter().try_for_each(|&change| unsafe { self.backend.apply(state.queue(lane), change, sides) })?;
+        moves.iter().try_for_each(|&change| unsafe { self.backend.apply(state.queue(stream), change, sides) })?;
         match accesses {
             [from, to] => {
                 let sample = state.stains.sample(from);
@@ -124,63 +124,67 @@ impl<B: Backend> Flush for Ordered<B> {
 }
 
 impl<B: Backend> Engine for Ordered<B> {
-    fn open_lane(&self) -> Result<Lane> {
+    fn open_stream(&self) -> Result<StreamId> {
         let attempts = lock(&self.state).closed.len().min(REUSE_ATTEMPTS);
         for _ in 0..attempts {
-            let Some(lane) = lock(&self.state).closed.pop_front() else { break };
-            if self.reopen(lane).inspect_err(|_| self.close_lane(lane))? {
-                return Ok(lane);
+            let Some(stream) = lock(&self.state).closed.pop_front() else { break };
+            if self.reopen(stream).inspect_err(|_| self.close_stream(stream))? {
+                return Ok(stream);
             }
-            self.close_lane(lane);
+            self.close_stream(stream);
         }
-        lock(&self.state).add_lane(&self.backend)
+        lock(&self.state).add_stream(&self.backend)
     }
 
-    fn close_lane(&self, lane: Lane) {
-        lock(&self.state).closed.push_back(lane);
+    fn close_stream(&self, stream: StreamId) {
+        lock(&self.state).closed.push_back(stream);
     }
 
-    fn queue(&self, lane: Lane) -> Arc<dyn Any + Send + Sync> {
-        Arc::<B::Queue>::clone(lock(&self.state).queue(lane))
+    fn queue(&self, stream: StreamId) -> Arc<dyn Any + Send + Sync> {
+        Arc::<B::Queue>::clone(lock(&self.state).queue(stream))
     }
 
-    fn claim(&self, lane: Lane, accesses: &[Access]) -> Result<()> {
+    fn claim(&self, stream: StreamId, accesses: &[Access]) -> Result<()> {
         let (mut state, work) = (lock(&self.state), Work { accesses, data: accesses, reporting: 0 });
-        let overdue = state.run(&self.backend, lane, work, |_, _, _| Ok(()))?;
+        let overdue = state.run(&self.backend, stream, work, |_, _, _| Ok(()))?;
         self.catch_up(state, overdue)
     }
 
-    fn synchronize(&self, lane: Lane) -> Result<()> {
-        let mark = self.drain(lane)?;
+    fn synchronize(&self, stream: StreamId) -> Result<()> {
+        let mark = self.drain(stream)?;
         self.conclude(&[mark])?;
         self.sweep_if_idle()?;
         self.deliver(mark)
     }
 
     fn synchronize_all(&self) -> Result<()> {
-        let (lanes, ticket) = {
+        let (streams, ticket) = {
             let state = &mut *lock(&self.state);
-            let mut lanes = state.order.lanes.all_busy();
-            lanes.extend(state.logs.lanes());
-            (lanes, state.order.lanes.newest())
+            let mut streams = state.order.streams.all_busy();
+            streams.extend(state.logs.streams());
+            (streams, state.order.streams.newest())
         };
-        self.conclude(&lanes.into_iter().map(|lane| self.drain(lane)).collect::<Result<Vec<_>, _>>()?)?;
+        self.conclude(&streams.into_iter().map(|stream| self.drain(stream)).collect::<Result<Vec<_>, _>>()?)?;
         self.sweep_if_idle()?;
         self.check_all(ticket)?;
         fail_with(lock(&self.state).ledger.take_any(ticket))
     }
 
-    fn record(&self, lane: Lane) -> Result<Point> {
+    fn record(&self, stream: StreamId) -> Result<Point> {
         let marker = Box::new(self.backend.new_marker(true)?);
         let state = lock(&self.state);
-        self.backend.record(state.queue(lane), &marker)?;
-        Ok(Point { mark: state.order.lanes.head(lane), marker, _token: Arc::clone(&state.channels[lane.0].token) })
+        self.backend.record(state.queue(stream), &marker)?;
+        Ok(Point {
+            mark: state.order.streams.head(stream),
+            marker,
+            _token: Arc::clone(&state.channels[stream.0].token),
+        })
     }
 
-    fn wait(&self, lane: Lane, point: &Point) -> Result<()> {
+    fn wait(&self, stream: StreamId, point: &Point) -> Result<()> {
         let mut state = lock(&self.state);
-        self.backend.wait(state.queue(lane), Self::marker(point))?;
-        state.order.lanes.follow(lane, point.mark);
+        self.backend.wait(state.queue(stream), Self::marker(point))?;
+        state.order.streams.follow(stream, point.mark);
         Ok(())
     }
 
@@ -194,13 +198,13 @@ impl<B: Backend> Engine for Ordered<B> {
         self.backend.elapsed(Self::marker(start), Self::marker(end))
     }
 
-    fn allocate(&self, lane: Lane, memory: Memory, bytes: usize) -> Result<(AllocationId, u64)> {
-        self.obtain(lane, memory, bytes)
+    fn allocate(&self, stream: StreamId, memory: Memory, bytes: usize) -> Result<(AllocationId, u64)> {
+        self.obtain(stream, memory, bytes)
     }
 
-    fn adopt(&self, lane: Lane, address: u64, bytes: usize) -> AllocationId {
+    fn adopt(&self, stream: StreamId, address: u64, bytes: usize) -> AllocationId {
         let mut state = lock(&self.state);
-        let allocation = state.order.allocate(lane, address..address + bytes as u64);
+        let allocation = state.order.allocate(stream, address..address + bytes as u64);
         state.blocks.insert(allocation, Region { memory: Memory::Foreign, address, bytes });
         allocation
     }
@@ -232,22 +236,22 @@ impl<B: Backend> Engine for Ordered<B> {
         lock(&self.state).blocks.let_go(access, Holder::Guard);
     }
 
-    unsafe fn upload(&self, lane: Lane, from: *const u8, to: Access) -> Result<()> {
+    unsafe fn upload(&self, stream: StreamId, from: *const u8, to: Access) -> Result<()> {
         let accesses = std::slice::from_ref(&to);
         let _held = self.hold(accesses);
-        let (queue, mark) = self.begin(&mut lock(&self.state), lane, accesses)?;
+        let (queue, mark) = self.begin(&mut lock(&self.state), stream, accesses)?;
         // SAFETY: the queue follows all earlier conflicts, and the borrow and hold keep later ones from being issued.
         unsafe { self.backend.upload(&queue, from, to.bytes.start, to.size()) }?;
         let mut state = lock(&self.state);
-        state.order.lanes.finish(mark);
+        state.order.streams.finish(mark);
         state.stains.wipe(&to);
         Ok(())
     }
 
-    unsafe fn fetch(&self, lane: Lane, from: Option<Access>, to: *mut u8) -> Result<Fetched> {
+    unsafe fn fetch(&self, stream: StreamId, from: Option<Access>, to: *mut u8) -> Result<Fetched> {
         let _held = self.hold(from.as_slice());
         let mut state = lock(&self.state);
-        let (queue, mark) = self.begin(&mut state, lane, from.as_slice())?;
+        let (queue, mark) = self.begin(&mut state, stream, from.as_slice())?;
         let sample = from.as_ref().map(|from| state.stains.sample(from)).unwrap_or_default();
         drop(state);
         match &from {
@@ -260,7 +264,7 @@ impl<B: Backend> Engine for Ordered<B> {
 
     fn settle(&self, Fetched { mark, sample }: &mut Fetched) -> Result<()> {
         self.conclude(&[*mark])?;
-        // The lane goes first, so that an error counts all the repeats that this call has waited for.
+        // The stream goes first, so that an error counts all the repeats that this call has waited for.
         self.check(*mark)?;
         self.deliver_from(sample)?;
         self.deliver(*mark)
@@ -270,16 +274,16 @@ impl<B: Backend> Engine for Ordered<B> {
         lock(&self.state).stains.paste(fetched.sample, to);
     }
 
-    unsafe fn apply(&self, lane: Lane, moves: &[Move], accesses: &[Access]) -> Result<()> {
+    unsafe fn apply(&self, stream: StreamId, moves: &[Move], accesses: &[Access]) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.queue_moves(lock(&self.state), lane, moves, accesses) }
+        unsafe { self.queue_moves(lock(&self.state), stream, moves, accesses) }
     }
 
-    unsafe fn copy_unborrowed(&self, lane: Lane, from: Access, to: Access) -> Result<()> {
+    unsafe fn copy_unborrowed(&self, stream: StreamId, from: Access, to: Access) -> Result<()> {
         let copy = Move::Copy { from: from.bytes.start, to: to.bytes.start, bytes: to.size() };
         let accesses = [Access { writes: false, ..from }, Access { writes: true, ..to }];
         // SAFETY: the caller's promise, and the host is not using the memory.
-        unsafe { self.queue_moves(self.lock_unheld(&accesses)?, lane, &[copy], &accesses) }
+        unsafe { self.queue_moves(self.lock_unheld(&accesses)?, stream, &[copy], &accesses) }
     }
 
     unsafe fn instantiate(&self, steps: &[Step], records: u64) -> Result<Instance> {
@@ -291,14 +295,14 @@ impl<B: Backend> Engine for Ordered<B> {
         Ok(Instance { fallible, prints: steps.iter().any(Step::prints), graph: Box::new(graph) })
     }
 
-    unsafe fn replay(&self, lane: Lane, instance: &Instance, accesses: &[Access]) -> Result<()> {
+    unsafe fn replay(&self, stream: StreamId, instance: &Instance, accesses: &[Access]) -> Result<()> {
         let graph = instance.graph.downcast_ref().expect("an engine is given only its own instances");
         let mut state = self.lock_unheld(accesses)?;
         if instance.prints {
-            self.expect_output(&mut state, lane)?;
+            self.expect_output(&mut state, stream)?;
         }
         let work = Work { accesses, data: &accesses[..accesses.len() - 1], reporting: instance.fallible };
-        let overdue = state.run(&self.backend, lane, work, |queue, slots, ticket| {
+        let overdue = state.run(&self.backend, stream, work, |queue, slots, ticket| {
             // SAFETY: as in `queue_moves`. The host is not using the memory, and the lock keeps other replays out.
             unsafe { self.backend.replay(queue, graph, slots, ticket) }
         })?;
@@ -309,7 +313,7 @@ impl<B: Backend> Engine for Ordered<B> {
         self.backend.prepare(job)
     }
 
-    unsafe fn launch(&self, lane: Lane, job: Job<'_>, accesses: &[Access]) -> Result<()> {
+    unsafe fn launch(&self, stream: StreamId, job: Job<'_>, accesses: &[Access]) -> Result<()> {
         let _held = B::STAGING_RUNS.then(|| self.hold(accesses));
         // SAFETY: the caller's promise.
         let (staged, reports) = unsafe { self.backend.stage(job) }?;
@@ -318,10 +322,10 @@ impl<B: Backend> Engine for Ordered<B> {
         }
         let mut state = lock(&self.state);
         if job.kernel.prints {
-            self.expect_output(&mut state, lane)?;
+            self.expect_output(&mut state, stream)?;
         }
         let work = Work { accesses, data: accesses, reporting: usize::from(reports) };
-        let overdue = state.run(&self.backend, lane, work, |queue, slots, ticket| {
+        let overdue = state.run(&self.backend, stream, work, |queue, slots, ticket| {
             // SAFETY: as in `queue_moves`.
             unsafe { self.backend.launch(queue, job, staged, slots, ticket) }
         })?;

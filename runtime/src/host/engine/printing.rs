@@ -12,18 +12,18 @@ use super::logs::Output;
 use super::state::State;
 use crate::Result;
 use crate::host::backend::Backend;
-use crate::host::kernels::Lowered;
+use crate::host::backend::kernels::Lowered;
 use crate::host::lock;
-use crate::host::order::{Lane, Mark};
+use crate::host::order::{Mark, StreamId};
 
 impl<B: Backend> Ordered<B> {
-    /// Comes just before an operation that prints is issued on `lane`.
+    /// Comes just before an operation that prints is issued on `stream`.
     #[cold]
-    pub(super) fn expect_output(&self, state: &mut State<B>, lane: Lane) -> Result<()> {
+    pub(super) fn expect_output(&self, state: &mut State<B>, stream: StreamId) -> Result<()> {
         self.prints.store(true, Ordering::Relaxed);
         self.watch_exit();
-        let (queue, ticket) = (state.queue(lane).clone(), state.order.lanes.newest() + 1);
-        state.logs.expect(&self.backend, lane, &queue, ticket)
+        let (queue, ticket) = (state.queue(stream).clone(), state.order.streams.newest() + 1);
+        state.logs.expect(&self.backend, stream, &queue, ticket)
     }
 
     /// Shows what was printed up to the `finished` marks, and by all that they depend on.
@@ -47,9 +47,9 @@ impl<B: Backend> Ordered<B> {
 
     /// Waits for all that prints, and shows its output.
     pub(super) fn show_everything(&self) {
-        let lanes: Vec<_> = lock(&self.state).logs.lanes().collect();
+        let streams: Vec<_> = lock(&self.state).logs.streams().collect();
         // A failure means that the device is lost, and its output with it.
-        let _ = self.conclude(&lanes.iter().filter_map(|&lane| self.drain(lane).ok()).collect::<Vec<_>>());
+        let _ = self.conclude(&streams.iter().filter_map(|&stream| self.drain(stream).ok()).collect::<Vec<_>>());
     }
 }
 

@@ -1,4 +1,4 @@
-//! What an engine keeps under its lock: the order, a queue for each of its lanes, and what is known of faults.
+//! What an engine keeps under its lock: the order, a queue for each of its streams, and what is known of faults.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
@@ -9,15 +9,15 @@ use super::faults::{Ledger, Records, Stains};
 use super::logs::Logs;
 use crate::Result;
 use crate::host::backend::{Backend, Region, Slots};
-use crate::host::order::{Access, AllocationId, Lane, Mark, Order, Ticket, Wait};
+use crate::host::order::{Access, AllocationId, Mark, Order, StreamId, Ticket, Wait};
 
 pub struct Channel<B: Backend> {
     queue: Arc<B::Queue>,
-    /// What other lanes wait for.
+    /// What other streams wait for.
     signal: B::Marker,
     pub checkpoints: Checkpoints<B>,
     pub records: Records<B>,
-    /// Each of the lane's points holds a clone.
+    /// Each of the stream's points holds a clone.
     pub token: Arc<()>,
 }
 
@@ -33,16 +33,16 @@ pub struct Work<'a> {
 
 pub struct State<B: Backend> {
     pub order: Order,
-    /// By lane.
+    /// By stream.
     pub channels: Vec<Channel<B>>,
-    /// Lanes whose streams were dropped, oldest first. They stay, since allocations and events may still name them.
-    pub closed: VecDeque<Lane>,
+    /// Streams whose streams were dropped, oldest first. They stay, since allocations and events may still name them.
+    pub closed: VecDeque<StreamId>,
     pub blocks: Blocks,
     pub logs: Logs<B>,
     pub stains: Stains,
     pub ledger: Ledger,
-    /// The lanes that have records which have not been read.
-    pub unchecked: BTreeSet<Lane>,
+    /// The streams that have records which have not been read.
+    pub unchecked: BTreeSet<StreamId>,
     /// Memory that the host sees and nothing owns, which queued work may still be using.
     pub retired: Vec<Region>,
     /// How many threads wait to replay until a call ends.
@@ -63,17 +63,17 @@ impl<B: Backend> State<B> {
             retired: Vec::new(),
             waiting_replays: 0,
         };
-        for _ in [Lane::CLEANUP, Lane::DEFAULT] {
-            state.add_lane(backend)?;
+        for _ in [StreamId::CLEANUP, StreamId::DEFAULT] {
+            state.add_stream(backend)?;
         }
         Ok(state)
     }
 
-    pub fn queue(&self, lane: Lane) -> &Arc<B::Queue> {
-        &self.channels[lane.0].queue
+    pub fn queue(&self, stream: StreamId) -> &Arc<B::Queue> {
+        &self.channels[stream.0].queue
     }
 
-    pub fn add_lane(&mut self, backend: &B) -> Result<Lane> {
+    pub fn add_stream(&mut self, backend: &B) -> Result<StreamId> {
         self.channels.push(Channel {
             queue: Arc::new(backend.new_queue()?),
             signal: backend.new_marker(false)?,
@@ -81,49 +81,49 @@ impl<B: Backend> State<B> {
             records: Records::new(),
             token: Arc::default(),
         });
-        Ok(self.order.lanes.add())
+        Ok(self.order.streams.add())
     }
 
-    /// Readies a closed lane, whose work has finished and been checked, for a new stream. Says whether it could: that
+    /// Readies a closed stream, whose work has finished and been checked, for a new stream. Says whether it could: that
     /// stream must inherit no output, and an event of the old one must still find its faults.
-    pub fn reopen(&mut self, lane: Lane) -> bool {
-        let may_show = self.logs.has(lane) || (self.order.lanes.has_dependencies(lane) && !self.logs.is_empty());
-        if may_show || (Arc::strong_count(&self.channels[lane.0].token) > 1 && self.ledger.has_entries(lane)) {
+    pub fn reopen(&mut self, stream: StreamId) -> bool {
+        let may_show = self.logs.has(stream) || (self.order.streams.has_dependencies(stream) && !self.logs.is_empty());
+        if may_show || (Arc::strong_count(&self.channels[stream.0].token) > 1 && self.ledger.has_entries(stream)) {
             return false;
         }
-        self.ledger.disown(lane);
-        self.cover(self.order.lanes.head(lane));
+        self.ledger.disown(stream);
+        self.cover(self.order.streams.head(stream));
         true
     }
 
     /// Notes that a wait has seen `mark` finish, which makes the output of all that it depends on due.
     pub fn cover(&mut self, mark: Mark) {
-        self.order.lanes.cover(mark, |reached| self.logs.cover(reached));
+        self.order.streams.cover(mark, |reached| self.logs.cover(reached));
     }
 
     /// Queues the waits that an operation needs, and gives it its ticket.
     #[inline]
-    pub fn admit(&mut self, backend: &B, lane: Lane, accesses: &[Access]) -> Result<Mark> {
-        self.order.admit(lane, accesses, |wait| queue_wait(backend, &self.channels, wait))
+    pub fn admit(&mut self, backend: &B, stream: StreamId, accesses: &[Access]) -> Result<Mark> {
+        self.order.admit(stream, accesses, |wait| queue_wait(backend, &self.channels, wait))
     }
 
-    /// Admits `work`, and has `queue` put it on the lane. Gives how far lanes must now be checked, outside the lock.
+    /// Admits `work`, and has `queue` put it on the stream. Gives how far streams must now be checked, outside the lock.
     #[inline]
     pub fn run(
         &mut self,
         backend: &B,
-        lane: Lane,
+        stream: StreamId,
         Work { accesses, data, reporting }: Work<'_>,
         queue: impl FnOnce(&B::Queue, Option<Slots<'_, B>>, Ticket) -> Result<()>,
     ) -> Result<Vec<Mark>> {
-        let mark = self.admit(backend, lane, accesses)?;
-        let channel = &mut self.channels[lane.0];
+        let mark = self.admit(backend, stream, accesses)?;
+        let channel = &mut self.channels[stream.0];
         let overdue = if reporting == 0 {
             queue(&channel.queue, None, mark.ticket)?;
             self.stains.spread(data, None)
         } else {
             if !channel.records.has_unchecked() {
-                self.unchecked.insert(lane);
+                self.unchecked.insert(stream);
             }
             let run = |slots: Slots<'_, B>| queue(&channel.queue, Some(slots), mark.ticket);
             let (suspect, full) = channel.records.serve((backend, &channel.queue), mark, (reporting, data), run)?;
@@ -138,20 +138,20 @@ impl<B: Backend> State<B> {
     #[inline]
     pub fn add_checkpoint(&mut self, backend: &B, mark: Mark, accesses: &[Access]) -> Result<()> {
         if self.blocks.host_sees(accesses) {
-            let channel = &mut self.channels[mark.lane.0];
-            channel.checkpoints.add(backend, &channel.queue, mark.ticket, self.order.lanes.finished(mark.lane))?;
+            let channel = &mut self.channels[mark.stream.0];
+            channel.checkpoints.add(backend, &channel.queue, mark.ticket, self.order.streams.finished(mark.stream))?;
         }
         Ok(())
     }
 
-    /// Gives a lane on which the allocation may be freed.
-    pub fn release(&mut self, backend: &B, allocation: AllocationId) -> Result<Lane> {
+    /// Gives a stream on which the allocation may be freed.
+    pub fn release(&mut self, backend: &B, allocation: AllocationId) -> Result<StreamId> {
         self.order.release(allocation, |wait| queue_wait(backend, &self.channels, wait))
     }
 }
 
 fn queue_wait<B: Backend>(backend: &B, channels: &[Channel<B>], wait: Wait) -> Result<()> {
-    let source = &channels[wait.lane.0];
+    let source = &channels[wait.stream.0];
     if wait.signal {
         backend.record(&source.queue, &source.signal)?;
     }

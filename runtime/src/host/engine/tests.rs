@@ -3,9 +3,10 @@
 use std::any::TypeId;
 use std::sync::Arc;
 
+use warpsmith_compiler::ir::{self, Binary, Layout, Operand, Param, RegionKind, Scalar, SiteKind, StmtKind};
+
 use crate::front::KernelRef;
 use crate::host::CallBuilder;
-use crate::ir::{self, Binary, Layout, Operand, Param, RegionKind, Scalar, SiteKind, StmtKind};
 use crate::{AsViewMut, Buffer, Call, Device, Error, Result, Stream};
 
 fn loc(line: u32) -> ir::Loc {
@@ -114,8 +115,8 @@ fn one_of_many_waiting_threads_gets_the_fault() -> Result<()> {
 #[test]
 fn dropped_streams_are_reused() -> Result<()> {
     let device = Device::auto()?;
-    let first = device.new_stream()?.lane();
-    assert_eq!(device.new_stream()?.lane(), first);
+    let first = device.new_stream()?.id();
+    assert_eq!(device.new_stream()?.id(), first);
     Ok(())
 }
 

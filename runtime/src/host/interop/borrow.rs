@@ -14,7 +14,7 @@ use cudarc::driver::{CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut,
 use super::Bridge;
 use crate::cuda::{self, ForeignStream};
 use crate::host::backend::ALIGNMENT;
-use crate::host::buffer::Allocation;
+use crate::host::memory::buffer::Allocation;
 use crate::host::order::Access;
 use crate::{Element, Error, Result, Stream, View, ViewMut};
 
@@ -204,7 +204,7 @@ impl<'env> Borrower<'env> {
         let mut allocation =
             Allocation { device: stream.device().clone(), id: None, address: align.max(ALIGNMENT) as u64 };
         if bytes > 0 {
-            let id = self.bridge.engine().adopt(stream.lane(), address, bytes);
+            let id = self.bridge.engine().adopt(stream.id(), address, bytes);
             (allocation.id, allocation.address) = (Some(id), address);
             let bytes = address..address + bytes as u64;
             self.accesses.borrow_mut().push(Access { allocation: id, bytes, writes: true });

@@ -21,14 +21,15 @@ use std::sync::Arc;
 pub use cudarc;
 use cudarc::driver::{CudaStream, sys};
 
-pub use self::borrow::{Borrower, borrow, borrow_raw};
-pub use self::lend::{Lender, Lent, LentMut, lend};
 use super::Stream;
+use super::backend::gpu::Queue;
 use super::engine::Engine;
-use super::gpu::Queue;
 use super::order::Access;
 use crate::cuda::{self, ForeignStream};
 use crate::{Error, Result};
+
+pub use self::borrow::{Borrower, borrow, borrow_raw};
+pub use self::lend::{Lender, Lent, LentMut, lend};
 
 /// One of our streams as the driver sees it, and an event with which to order others against it.
 struct Bridge {
@@ -42,7 +43,7 @@ struct Bridge {
 impl Bridge {
     fn new(stream: &Stream, call: &'static str) -> Result<Self> {
         stream.refuse_capture(call)?;
-        let queue: Arc<dyn Any + Send + Sync> = stream.device().engine().queue(stream.lane());
+        let queue: Arc<dyn Any + Send + Sync> = stream.device().engine().queue(stream.id());
         let Ok(queue) = queue.downcast::<Queue>() else {
             return Err(Error::interop(format!(
                 "`{call}` needs a GPU, and this stream is on the simulator; make it on `Device::cuda(n)`"
@@ -88,6 +89,6 @@ impl Bridge {
 
     /// Puts our stream behind all that conflicts with `accesses`, and later conflicts behind it.
     fn claim(&self, accesses: &[Access]) -> Result<()> {
-        self.engine().claim(self.stream.lane(), accesses)
+        self.engine().claim(self.stream.id(), accesses)
     }
 }

@@ -38,7 +38,7 @@ impl History {
         // its entry is still the last.
         let renewable = if access.writes { self.0.len().saturating_sub(1) } else { 0 };
         let repeats = |entry: &&mut Entry| {
-            entry.mark.lane == mark.lane && entry.bytes == access.bytes && entry.writes == access.writes
+            entry.mark.stream == mark.stream && entry.bytes == access.bytes && entry.writes == access.writes
         };
         match self.0[renewable..].iter_mut().rfind(repeats) {
             Some(entry) => entry.mark = mark,
@@ -50,7 +50,7 @@ impl History {
         // Whatever would conflict with a dropped entry conflicts with the new one, which comes after it.
         self.0.retain(|entry| {
             let covered = access.bytes.start <= entry.bytes.start && entry.bytes.end <= access.bytes.end;
-            !(covered && (access.writes || (!entry.writes && entry.mark.lane == mark.lane)))
+            !(covered && (access.writes || (!entry.writes && entry.mark.stream == mark.stream)))
         });
         self.0.push(Entry { bytes: access.bytes.clone(), writes: access.writes, mark });
     }
@@ -66,7 +66,7 @@ impl History {
 
     /// Leaves a quarter of the capacity free. Merging widens ranges, which can add waits but never loses one.
     ///
-    /// The older entries are merged lane by lane. If too many remain, `join` must give one mark that follows them all.
+    /// The older entries are merged stream by stream. If too many remain, `join` must give one mark that follows them all.
     pub fn merge(&mut self, join: impl FnOnce(&[Mark]) -> Result<Mark>) -> Result<()> {
         self.0.sort_by_key(|entry| entry.mark.ticket);
         let older = self.0.len().saturating_sub(CAPACITY / 2);
@@ -81,11 +81,11 @@ impl History {
     }
 }
 
-/// One entry for each lane's reads, and one for its writes. `entries` have rising tickets.
+/// One entry for each stream's reads, and one for its writes. `entries` have rising tickets.
 fn merged(entries: &[Entry]) -> Vec<Entry> {
     let mut merged: Vec<Entry> = Vec::new();
     for entry in entries {
-        match merged.iter_mut().find(|kept| kept.mark.lane == entry.mark.lane && kept.writes == entry.writes) {
+        match merged.iter_mut().find(|kept| kept.mark.stream == entry.mark.stream && kept.writes == entry.writes) {
             Some(kept) => {
                 kept.bytes = kept.bytes.start.min(entry.bytes.start)..kept.bytes.end.max(entry.bytes.end);
                 kept.mark = entry.mark;

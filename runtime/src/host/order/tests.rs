@@ -3,10 +3,10 @@
 use super::history::CAPACITY;
 use super::*;
 
-const LANES: usize = 200;
+const STREAMS: usize = 200;
 
-/// For each lane, the last ticket that is sure to have finished.
-type Clock = [Ticket; LANES];
+/// For each stream, the last ticket that is sure to have finished.
+type Clock = [Ticket; STREAMS];
 
 fn join(into: &mut Clock, from: Clock) {
     into.iter_mut().zip(from).for_each(|(into, from)| *into = from.max(*into));
@@ -22,9 +22,9 @@ struct Streams {
 impl Streams {
     fn wait(&mut self, wait: Wait) -> Result<()> {
         if wait.signal {
-            self.signals[wait.lane.0] = self.ends[wait.lane.0];
+            self.signals[wait.stream.0] = self.ends[wait.stream.0];
         }
-        join(&mut self.ends[wait.waiter.0], self.signals[wait.lane.0]);
+        join(&mut self.ends[wait.waiter.0], self.signals[wait.stream.0]);
         self.waits.push(wait);
         Ok(())
     }
@@ -33,61 +33,64 @@ impl Streams {
 struct Model {
     order: Order,
     streams: Streams,
-    log: Vec<(Access, Lane, Ticket)>,
+    log: Vec<(Access, StreamId, Ticket)>,
 }
 
 impl Model {
     fn new() -> Self {
         let mut order = Order::default();
-        (0..LANES).for_each(|_| _ = order.lanes.add());
-        let clocks = vec![[0; LANES]; LANES];
+        (0..STREAMS).for_each(|_| _ = order.streams.add());
+        let clocks = vec![[0; STREAMS]; STREAMS];
         Self { order, streams: Streams { ends: clocks.clone(), signals: clocks, waits: Vec::new() }, log: Vec::new() }
     }
 
-    fn note(&mut self, lane: Lane, access: Access) {
-        let ticket = self.order.lanes.head(lane).ticket;
-        self.streams.ends[lane.0][lane.0] = ticket;
-        self.log.push((access, lane, ticket));
+    fn note(&mut self, stream: StreamId, access: Access) {
+        let ticket = self.order.streams.head(stream).ticket;
+        self.streams.ends[stream.0][stream.0] = ticket;
+        self.log.push((access, stream, ticket));
     }
 
-    fn allocate(&mut self, lane: Lane, size: u64) -> AllocationId {
-        let allocation = self.order.allocate(lane, 0..size);
-        self.note(lane, Access { allocation, bytes: 0..size, writes: true });
+    fn allocate(&mut self, stream: StreamId, size: u64) -> AllocationId {
+        let allocation = self.order.allocate(stream, 0..size);
+        self.note(stream, Access { allocation, bytes: 0..size, writes: true });
         allocation
     }
 
-    fn access(&mut self, lane: Lane, allocation: AllocationId, bytes: Range<u64>, writes: bool) {
+    fn access(&mut self, stream: StreamId, allocation: AllocationId, bytes: Range<u64>, writes: bool) {
         let access = Access { allocation, bytes, writes };
-        self.order.admit(lane, std::slice::from_ref(&access), |wait| self.streams.wait(wait)).unwrap();
+        self.order.admit(stream, std::slice::from_ref(&access), |wait| self.streams.wait(wait)).unwrap();
         for (earlier, other, ticket) in &self.log {
             let overlap = earlier.bytes.start < access.bytes.end && access.bytes.start < earlier.bytes.end;
             if earlier.allocation == allocation && overlap && (earlier.writes || writes) {
-                assert!(self.streams.ends[lane.0][other.0] >= *ticket, "{access:?} may overtake {earlier:?}");
+                assert!(self.streams.ends[stream.0][other.0] >= *ticket, "{access:?} may overtake {earlier:?}");
             }
         }
-        self.note(lane, access);
+        self.note(stream, access);
     }
 
-    fn release(&mut self, allocation: AllocationId) -> Lane {
-        let lane = self.order.release(allocation, |wait| self.streams.wait(wait)).unwrap();
-        self.streams.ends[lane.0][lane.0] = self.order.lanes.head(lane).ticket;
+    fn release(&mut self, allocation: AllocationId) -> StreamId {
+        let stream = self.order.release(allocation, |wait| self.streams.wait(wait)).unwrap();
+        self.streams.ends[stream.0][stream.0] = self.order.streams.head(stream).ticket;
         for (access, other, ticket) in self.log.extract_if(.., |entry| entry.0.allocation == allocation) {
-            assert!(self.streams.ends[lane.0][other.0] >= ticket, "freed during {access:?}");
+            assert!(self.streams.ends[stream.0][other.0] >= ticket, "freed during {access:?}");
         }
-        lane
+        stream
     }
 
-    /// All that a wait for `mark` covers for the first time, as each lane's number and last ticket.
+    /// All that a wait for `mark` covers for the first time, as each stream's number and last ticket.
     fn cover(&mut self, mark: Mark) -> Vec<(usize, Ticket)> {
         let mut reached = std::collections::BTreeMap::new();
-        self.order.lanes.cover(mark, |mark| _ = reached.insert(mark.lane.0, mark.ticket));
+        self.order.streams.cover(mark, |mark| _ = reached.insert(mark.stream.0, mark.ticket));
         reached.into_iter().collect()
     }
 
-    fn synchronize(&mut self, lane: Lane) {
-        let end = self.streams.ends[lane.0];
-        self.order.lanes.cover(self.order.lanes.head(lane), |mark| {
-            assert!(mark.lane == Lane::CLEANUP || mark.ticket <= end[mark.lane.0], "{mark:?} may still be running");
+    fn synchronize(&mut self, stream: StreamId) {
+        let end = self.streams.ends[stream.0];
+        self.order.streams.cover(self.order.streams.head(stream), |mark| {
+            assert!(
+                mark.stream == StreamId::CLEANUP || mark.ticket <= end[mark.stream.0],
+                "{mark:?} may still be running"
+            );
         });
         self.streams.ends.iter_mut().for_each(|other| join(other, end));
     }
@@ -103,28 +106,28 @@ fn random_work_is_ordered_wherever_it_conflicts() {
         };
         // Narrow accesses fill the histories, so that merging is tested too.
         let width = if seed % 2 == 0 { 4 } else { 600 };
-        // So many lanes make the cleanup lane stand in for some.
-        let lanes = if seed > 6 { LANES as u64 - 1 } else { 4 };
+        // So many streams make the cleanup stream stand in for some.
+        let streams = if seed > 6 { STREAMS as u64 - 1 } else { 4 };
         let mut model = Model::new();
-        let mut allocations = [(); 2].map(|()| model.allocate(Lane::DEFAULT, 2000));
+        let mut allocations = [(); 2].map(|()| model.allocate(StreamId::DEFAULT, 2000));
         for _ in 0..2500 {
-            let (lane, which) = (Lane(1 + below(lanes) as usize), below(2) as usize);
+            let (stream, which) = (StreamId(1 + below(streams) as usize), below(2) as usize);
             match below(500) {
                 0 => {
                     model.release(allocations[which]);
-                    allocations[which] = model.allocate(lane, 2000);
+                    allocations[which] = model.allocate(stream, 2000);
                 }
-                1..=8 => model.synchronize(lane),
+                1..=8 => model.synchronize(stream),
                 9..=16 => {
-                    let other = 1 + below(lanes) as usize;
-                    let (mark, end) = (model.order.lanes.head(Lane(other)), model.streams.ends[other]);
-                    model.order.lanes.follow(lane, mark);
-                    model.streams.ends[lane.0][lane.0] = model.order.lanes.head(lane).ticket;
-                    join(&mut model.streams.ends[lane.0], end);
+                    let other = 1 + below(streams) as usize;
+                    let (mark, end) = (model.order.streams.head(StreamId(other)), model.streams.ends[other]);
+                    model.order.streams.follow(stream, mark);
+                    model.streams.ends[stream.0][stream.0] = model.order.streams.head(stream).ticket;
+                    join(&mut model.streams.ends[stream.0], end);
                 }
                 _ => {
                     let start = below(1400);
-                    model.access(lane, allocations[which], start..start + 1 + below(width), below(2) == 0);
+                    model.access(stream, allocations[which], start..start + 1 + below(width), below(2) == 0);
                 }
             }
         }
@@ -134,88 +137,88 @@ fn random_work_is_ordered_wherever_it_conflicts() {
 #[test]
 fn one_stream_needs_no_waits() {
     let mut model = Model::new();
-    let buffer = model.allocate(Lane::DEFAULT, 1000);
-    (0..500).for_each(|i| model.access(Lane::DEFAULT, buffer, i..i + 9, i % 3 == 0));
-    assert_eq!(model.release(buffer), Lane::DEFAULT);
+    let buffer = model.allocate(StreamId::DEFAULT, 1000);
+    (0..500).for_each(|i| model.access(StreamId::DEFAULT, buffer, i..i + 9, i % 3 == 0));
+    assert_eq!(model.release(buffer), StreamId::DEFAULT);
     assert_eq!(model.streams.waits, []);
 }
 
 #[test]
 fn readers_and_separate_chunks_overlap() {
     let mut model = Model::new();
-    let [input, output] = [(); 2].map(|()| model.allocate(Lane::DEFAULT, 1000));
-    model.synchronize(Lane::DEFAULT);
+    let [input, output] = [(); 2].map(|()| model.allocate(StreamId::DEFAULT, 1000));
+    model.synchronize(StreamId::DEFAULT);
     for chunk in 0..1000 {
-        let lane = Lane(1 + chunk as usize % 3);
-        model.access(lane, input, 0..1000, false);
-        model.access(lane, output, chunk..chunk + 1, true);
+        let stream = StreamId(1 + chunk as usize % 3);
+        model.access(stream, input, 0..1000, false);
+        model.access(stream, output, chunk..chunk + 1, true);
     }
     assert_eq!(model.streams.waits, []);
-    assert_eq!(model.release(input), Lane::CLEANUP, "no reader should wait for the others");
+    assert_eq!(model.release(input), StreamId::CLEANUP, "no reader should wait for the others");
 }
 
 #[test]
 fn a_signal_is_shared_and_waited_for_once() {
     let mut model = Model::new();
-    let buffer = model.allocate(Lane(1), 8);
-    [2, 3, 2, 3].into_iter().for_each(|lane| model.access(Lane(lane), buffer, 0..8, false));
-    let wait = |waiter, signal| Wait { waiter: Lane(waiter), lane: Lane(1), signal };
+    let buffer = model.allocate(StreamId(1), 8);
+    [2, 3, 2, 3].into_iter().for_each(|stream| model.access(StreamId(stream), buffer, 0..8, false));
+    let wait = |waiter, signal| Wait { waiter: StreamId(waiter), stream: StreamId(1), signal };
     assert_eq!(model.streams.waits, [wait(2, true), wait(3, false)]);
 }
 
 #[test]
 fn a_late_signal_adds_no_dependency() {
     let mut model = Model::new();
-    let [first, _later] = [(); 2].map(|()| model.allocate(Lane(1), 8));
-    model.access(Lane(2), first, 0..8, false);
-    assert_eq!(model.cover(model.order.lanes.head(Lane(2))), [(1, 1), (2, 3)]);
+    let [first, _later] = [(); 2].map(|()| model.allocate(StreamId(1), 8));
+    model.access(StreamId(2), first, 0..8, false);
+    assert_eq!(model.cover(model.order.streams.head(StreamId(2))), [(1, 1), (2, 3)]);
 }
 
 #[test]
 fn a_wait_covers_what_its_operation_depends_on_and_nothing_later() {
     let mut model = Model::new();
-    let [input, other] = [1, 2].map(|lane| model.allocate(Lane(lane), 8));
-    [3, 3, 4, 3, 3].into_iter().for_each(|lane| model.access(Lane(lane), input, 0..8, false));
-    model.access(Lane(3), other, 0..8, false);
+    let [input, other] = [1, 2].map(|stream| model.allocate(StreamId(stream), 8));
+    [3, 3, 4, 3, 3].into_iter().for_each(|stream| model.access(StreamId(stream), input, 0..8, false));
+    model.access(StreamId(3), other, 0..8, false);
     assert_eq!(model.order.allocations[input.0].marks().count(), 3);
     let marks = model.order.last_conflicts(&Access { allocation: input, bytes: 0..8, writes: true });
-    assert_eq!(model.cover(*marks.iter().find(|mark| mark.lane == Lane(3)).unwrap()), [(1, 1), (3, 7)]);
-    assert_eq!(model.cover(model.order.lanes.head(Lane(3))), [(2, 2), (3, 8)]);
+    assert_eq!(model.cover(*marks.iter().find(|mark| mark.stream == StreamId(3)).unwrap()), [(1, 1), (3, 7)]);
+    assert_eq!(model.cover(model.order.streams.head(StreamId(3))), [(2, 2), (3, 8)]);
 }
 
 #[test]
 fn unwaited_work_takes_bounded_memory() {
     let Model { mut order, .. } = Model::new();
-    let [sliced, shared] = [(); 2].map(|()| order.allocate(Lane::DEFAULT, 0..20_000));
+    let [sliced, shared] = [(); 2].map(|()| order.allocate(StreamId::DEFAULT, 0..20_000));
     for i in 0..20_000 {
         let slice = Access { allocation: sliced, bytes: i..i + 1, writes: i % 3 == 0 };
         let whole = Access { allocation: shared, bytes: 0..8, writes: true };
-        order.admit(Lane(1 + i as usize % 4), &[slice, whole], |_| Ok(())).unwrap();
-        assert!(order.allocations[0].marks().count() <= CAPACITY && order.lanes.dependency_count() < 1000);
+        order.admit(StreamId(1 + i as usize % 4), &[slice, whole], |_| Ok(())).unwrap();
+        assert!(order.allocations[0].marks().count() <= CAPACITY && order.streams.dependency_count() < 1000);
     }
 }
 
 /// Admitting scans the histories, waiting visits the dependencies, and the rest of the work is in the waits.
 #[test]
-fn each_of_many_lanes_on_one_buffer_costs_the_same() {
+fn each_of_many_streams_on_one_buffer_costs_the_same() {
     const COUNT: u64 = 5000;
     type Use = fn(u64) -> (Range<u64>, bool);
     let uses: [Use; 3] = [|_| (0..8, true), |_| (0..8, false), |i| (i..i + 1, true)];
     for use_of in uses {
         let (Model { mut order, .. }, mut waits, mut visits) = (Model::new(), 0, 0);
-        let allocation = order.allocate(Lane::DEFAULT, 0..COUNT);
+        let allocation = order.allocate(StreamId::DEFAULT, 0..COUNT);
         let mut marks = Vec::new();
         for (bytes, writes) in (0..COUNT).map(use_of).chain([(0..COUNT, true)]) {
-            let lane = order.lanes.add();
+            let stream = order.streams.add();
             let count = |_| {
                 waits += 1;
                 Ok(())
             };
-            marks.push(order.admit(lane, &[Access { allocation, bytes, writes }], count).unwrap());
+            marks.push(order.admit(stream, &[Access { allocation, bytes, writes }], count).unwrap());
             assert!(order.allocations[0].marks().count() <= CAPACITY);
         }
-        assert!(waits < 3 * COUNT && order.lanes.dependency_count() < 3 * COUNT as usize, "{waits} waits");
-        marks.iter().rev().for_each(|&mark| order.lanes.cover(mark, |_| visits += 1));
-        assert!(visits < 2 * COUNT && order.lanes.all_busy().is_empty(), "{visits} visits");
+        assert!(waits < 3 * COUNT && order.streams.dependency_count() < 3 * COUNT as usize, "{waits} waits");
+        marks.iter().rev().for_each(|&mark| order.streams.cover(mark, |_| visits += 1));
+        assert!(visits < 2 * COUNT && order.streams.all_busy().is_empty(), "{visits} visits");
     }
 }

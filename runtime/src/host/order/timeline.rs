@@ -1,24 +1,24 @@
-//! How far each lane has got, and which other lanes it has waited for and depends on.
+//! How far each stream has got, and which other streams it has waited for and depends on.
 
 use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use super::{Lane, Mark, Ticket, Wait};
+use super::{Mark, StreamId, Ticket, Wait};
 use crate::Result;
 
-/// A lane remembers this many of its latest dependencies exactly. Of the older, it keeps the last on each other lane,
+/// A stream remembers this many of its latest dependencies exactly. Of the older, it keeps the last on each other stream,
 /// so a wait for an old operation may cover less than it could.
 const RECENT: usize = 64;
 
-/// What one lane knows of another: the last ticket that it has waited for, and the last that it depends on.
+/// What one stream knows of another: the last ticket that it has waited for, and the last that it depends on.
 #[derive(Default)]
 struct Peer {
     waited: Ticket,
     depended: Ticket,
 }
 
-/// A lane's operations from the ticket `from` on depend on a mark of another lane.
+/// A stream's operations from the ticket `from` on depend on a mark of another stream.
 struct Dependency {
     from: Ticket,
     on: Mark,
@@ -32,27 +32,27 @@ struct Timeline {
     finished: Ticket,
     /// A wait has covered everything up to here, and all that it depends on.
     covered: Ticket,
-    /// Where the lane's signal is.
+    /// Where the stream's signal is.
     signalled: Ticket,
-    /// Whether the lane is in the list of busy ones.
+    /// Whether the stream is in the list of busy ones.
     is_listed: bool,
-    peers: FxHashMap<Lane, Peer>,
+    peers: FxHashMap<StreamId, Peer>,
     /// Those of operations that no wait has covered, oldest first.
     dependencies: VecDeque<Dependency>,
 }
 
 #[derive(Default)]
 pub struct Timelines {
-    lanes: Vec<Timeline>,
-    /// Holds every lane whose head is not known to have finished.
-    busy: Vec<Lane>,
+    streams: Vec<Timeline>,
+    /// Holds every stream whose head is not known to have finished.
+    busy: Vec<StreamId>,
     newest: Ticket,
 }
 
 impl Timelines {
-    pub fn add(&mut self) -> Lane {
-        self.lanes.push(Timeline::default());
-        Lane(self.lanes.len() - 1)
+    pub fn add(&mut self) -> StreamId {
+        self.streams.push(Timeline::default());
+        StreamId(self.streams.len() - 1)
     }
 
     /// The last ticket that was given out.
@@ -60,106 +60,107 @@ impl Timelines {
         self.newest
     }
 
-    /// The newest operation on `lane`.
-    pub fn head(&self, lane: Lane) -> Mark {
-        Mark { lane, ticket: self.lanes[lane.0].head }
+    /// The newest operation on `stream`.
+    pub fn head(&self, stream: StreamId) -> Mark {
+        Mark { stream, ticket: self.streams[stream.0].head }
     }
 
-    /// The last ticket on `lane` that the host knows to have finished.
-    pub fn finished(&self, lane: Lane) -> Ticket {
-        self.lanes[lane.0].finished
+    /// The last ticket on `stream` that the host knows to have finished.
+    pub fn finished(&self, stream: StreamId) -> Ticket {
+        self.streams[stream.0].finished
     }
 
     #[inline]
     pub fn has_finished(&self, mark: Mark) -> bool {
-        mark.ticket <= self.lanes[mark.lane.0].finished
+        mark.ticket <= self.streams[mark.stream.0].finished
     }
 
-    /// Whether `lane` depends on work that no wait has covered.
-    pub fn has_dependencies(&self, lane: Lane) -> bool {
-        !self.lanes[lane.0].dependencies.is_empty()
+    /// Whether `stream` depends on work that no wait has covered.
+    pub fn has_dependencies(&self, stream: StreamId) -> bool {
+        !self.streams[stream.0].dependencies.is_empty()
     }
 
-    /// The head of a lane that is not known to have finished, if there is one.
+    /// The head of a stream that is not known to have finished, if there is one.
     pub fn any_busy(&mut self) -> Option<Mark> {
-        while let Some(&lane) = self.busy.last() {
-            if !self.has_finished(self.head(lane)) {
-                return Some(self.head(lane));
+        while let Some(&stream) = self.busy.last() {
+            if !self.has_finished(self.head(stream)) {
+                return Some(self.head(stream));
             }
-            self.lanes[lane.0].is_listed = false;
+            self.streams[stream.0].is_listed = false;
             self.busy.pop();
         }
         None
     }
 
-    /// Every lane that is not known to have finished.
-    pub fn all_busy(&mut self) -> Vec<Lane> {
-        self.busy.retain(|lane| {
-            let timeline = &mut self.lanes[lane.0];
+    /// Every stream that is not known to have finished.
+    pub fn all_busy(&mut self) -> Vec<StreamId> {
+        self.busy.retain(|stream| {
+            let timeline = &mut self.streams[stream.0];
             timeline.is_listed = timeline.finished < timeline.head;
             timeline.is_listed
         });
         self.busy.clone()
     }
 
-    /// Gives the next ticket to `lane`.
+    /// Gives the next ticket to `stream`.
     #[inline]
-    pub fn advance(&mut self, lane: Lane) -> Mark {
-        let timeline = &mut self.lanes[lane.0];
+    pub fn advance(&mut self, stream: StreamId) -> Mark {
+        let timeline = &mut self.streams[stream.0];
         if !timeline.is_listed {
             timeline.is_listed = true;
-            self.busy.push(lane);
+            self.busy.push(stream);
         }
         self.newest += 1;
         timeline.head = self.newest;
-        Mark { lane, ticket: self.newest }
+        Mark { stream, ticket: self.newest }
     }
 
     /// Has `waiter` wait for `mark`, unless it is already sure to come later.
     #[inline]
-    pub fn wait_for(&mut self, waiter: Lane, mark: Mark, wait: impl FnOnce(Wait) -> Result<()>) -> Result<()> {
-        if mark.lane == waiter || self.has_finished(mark) || mark.ticket <= self.peer(waiter, mark.lane).waited {
+    pub fn wait_for(&mut self, waiter: StreamId, mark: Mark, wait: impl FnOnce(Wait) -> Result<()>) -> Result<()> {
+        if mark.stream == waiter || self.has_finished(mark) || mark.ticket <= self.peer(waiter, mark.stream).waited {
             return Ok(());
         }
-        let source = &mut self.lanes[mark.lane.0];
+        let source = &mut self.streams[mark.stream.0];
         let signal = source.signalled < mark.ticket;
-        wait(Wait { waiter, lane: mark.lane, signal })?;
+        wait(Wait { waiter, stream: mark.stream, signal })?;
         if signal {
             source.signalled = source.head;
         }
-        self.peer(waiter, mark.lane).waited = self.lanes[mark.lane.0].signalled;
+        self.peer(waiter, mark.stream).waited = self.streams[mark.stream.0].signalled;
         Ok(())
     }
 
-    /// Makes the next operation on `lane` depend on `mark`, which is another lane's.
+    /// Makes the next operation on `stream` depend on `mark`, which is another stream's.
     #[inline]
-    pub fn depend(&mut self, lane: Lane, mark: Mark) {
-        if mark.ticket <= self.lanes[mark.lane.0].covered || mark.ticket <= self.peer(lane, mark.lane).depended {
+    pub fn depend(&mut self, stream: StreamId, mark: Mark) {
+        if mark.ticket <= self.streams[mark.stream.0].covered || mark.ticket <= self.peer(stream, mark.stream).depended
+        {
             return;
         }
-        self.peer(lane, mark.lane).depended = mark.ticket;
-        let Timeline { peers, dependencies, .. } = &mut self.lanes[lane.0];
+        self.peer(stream, mark.stream).depended = mark.ticket;
+        let Timeline { peers, dependencies, .. } = &mut self.streams[stream.0];
         dependencies.push_back(Dependency { from: self.newest + 1, on: mark });
         if dependencies.len() > 2 * (peers.len() + RECENT) {
             let recent = dependencies.split_off(dependencies.len() - RECENT);
-            dependencies.retain(|old| peers[&old.on.lane].depended == old.on.ticket);
+            dependencies.retain(|old| peers[&old.on.stream].depended == old.on.ticket);
             dependencies.extend(recent);
         }
     }
 
-    /// Notes that the caller has made `lane` wait for exactly `mark`.
-    pub fn follow(&mut self, lane: Lane, mark: Mark) {
-        if mark.lane != lane {
-            self.depend(lane, mark);
-            let waited = &mut self.peer(lane, mark.lane).waited;
+    /// Notes that the caller has made `stream` wait for exactly `mark`.
+    pub fn follow(&mut self, stream: StreamId, mark: Mark) {
+        if mark.stream != stream {
+            self.depend(stream, mark);
+            let waited = &mut self.peer(stream, mark.stream).waited;
             *waited = mark.ticket.max(*waited);
         }
-        self.advance(lane);
+        self.advance(stream);
     }
 
     /// Notes that the host has seen `mark` finish, in a wait that is not the program's own or that shows no output.
     pub fn finish(&mut self, mark: Mark) {
-        let finished = &mut self.lanes[mark.lane.0].finished;
+        let finished = &mut self.streams[mark.stream.0].finished;
         *finished = mark.ticket.max(*finished);
     }
 
@@ -168,7 +169,7 @@ impl Timelines {
         let (mut next, mut rest) = (Some(mark), Vec::new());
         while let Some(mark) = next {
             self.finish(mark);
-            let Timeline { covered, dependencies, .. } = &mut self.lanes[mark.lane.0];
+            let Timeline { covered, dependencies, .. } = &mut self.streams[mark.stream.0];
             if *covered < mark.ticket {
                 *covered = mark.ticket;
                 visit(mark);
@@ -179,12 +180,12 @@ impl Timelines {
         }
     }
 
-    fn peer(&mut self, lane: Lane, other: Lane) -> &mut Peer {
-        self.lanes[lane.0].peers.entry(other).or_default()
+    fn peer(&mut self, stream: StreamId, other: StreamId) -> &mut Peer {
+        self.streams[stream.0].peers.entry(other).or_default()
     }
 
     #[cfg(test)]
     pub fn dependency_count(&self) -> usize {
-        self.lanes.iter().map(|timeline| timeline.dependencies.len()).sum()
+        self.streams.iter().map(|timeline| timeline.dependencies.len()).sum()
     }
 }

@@ -3,12 +3,12 @@
 use std::cmp::Ordering;
 
 use half::{bf16, f16};
+use warpsmith_compiler::ir::{Half, Unary};
 use warpsmith_macros::library;
 
 use crate::Element;
 use crate::front::Encoded;
 use crate::front::description::Intrinsic;
-use crate::ir::{Half, Unary};
 use crate::lang::mirror::primitives::select;
 
 const SIGN: u16 = 0x8000;

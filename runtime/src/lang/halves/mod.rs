@@ -4,15 +4,16 @@ mod methods;
 mod operators;
 
 use half::{bf16, f16};
-pub use methods::HalfTwins;
+use warpsmith_compiler::ir::{Atomic, Half, Scalar};
 use warpsmith_macros::library;
 
 use super::atomic::{Addend, AtomicAdd};
 use super::total::Total;
 use crate::front::ty::Ty;
 use crate::front::{Decoder, Encoder, Printable, Types};
-use crate::ir::{Atomic, Half, Scalar};
 use crate::{Argument, DeviceType, Element};
+
+pub use methods::HalfTwins;
 
 macro_rules! halves {
     ($($ty:ident: $format:ident),*) => {$(

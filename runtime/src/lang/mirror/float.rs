@@ -2,11 +2,11 @@
 
 use std::cmp::Ordering;
 
+use warpsmith_compiler::ir::{Binary, Math, Unary};
 use warpsmith_macros::library;
 
 use super::primitives::select;
 use crate::front::description::Intrinsic;
-use crate::ir::{Binary, Math, Unary};
 use crate::lang::number::IntegerMethods;
 use crate::{Float, Integer, Number};
 

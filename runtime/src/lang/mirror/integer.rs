@@ -1,10 +1,10 @@
 //! The methods of integers. A plain operator here overflows as the calling crate's profile says, as std's do.
 
+use warpsmith_compiler::ir::{Binary, Unary};
 use warpsmith_macros::library;
 
 use super::primitives::{add_overflows, larger, mul_overflows, select, smaller, sub_overflows};
 use crate::front::description::Intrinsic;
-use crate::ir::{Binary, Unary};
 use crate::{Integer, Number};
 
 #[library(twins)]

@@ -1,5 +1,6 @@
 //! The arithmetic and bit operators. `#[device] impl Add for V` also implements `DeviceAdd` for `V`.
 
+use warpsmith_compiler::ir::Unary;
 use warpsmith_macros::library;
 
 use crate::DeviceType;
@@ -7,7 +8,6 @@ use crate::front::description::{Callee, Fact, Intrinsic};
 use crate::front::identity::Choice;
 use crate::front::probe::{Operands, Slot, callee_of, never};
 use crate::front::syntax::Operator;
-use crate::ir::Unary;
 
 /// A number, a `bool`, or a reference to one: a type whose operators are built in.
 pub trait Primitive: DeviceType {}

@@ -1,10 +1,10 @@
 //! Intrinsics that the other twins are written with, and that std has no method for.
 
+use warpsmith_compiler::ir::{Binary, Unary};
 use warpsmith_macros::library;
 
 use crate::front::description::Intrinsic;
 use crate::front::ty::Adapter;
-use crate::ir::{Binary, Unary};
 
 macro_rules! primitives {
     ($($(#[$doc:meta])* fn $name:ident<$($generic:ident),*> $params:tt -> $result:ty = $intrinsic:expr;)*) => {$(

@@ -13,14 +13,15 @@ use std::collections::BTreeMap;
 pub use self::counts::{BranchCounts, GlobalCounts, ProfileCounts, SharedCounts};
 pub use self::report::{Profile, ProfileLine};
 
+use warpsmith_compiler::ir::{Kernel, Loc, Param};
+use warpsmith_compiler::launch::Launch;
+
 use self::hardware::{Addresses, Direction};
 use super::code::{Code, Instruction, Pc};
 use super::lanes::{Lanes, WARP_SIZE};
 use super::memory::{Access, Request};
 use super::pointer::{self, MAX_OFFSET, OFFSET_BITS};
 use super::{Program, RawView};
-use crate::ir::{Kernel, Loc, Param};
-use crate::plan::Launch;
 
 /// Where a region starts, if accesses to it are counted.
 #[derive(Clone, Copy)]

@@ -1,7 +1,8 @@
 //! A finished profile, as its user sees it. `table` prints it.
 
+use warpsmith_compiler::ir::Loc;
+
 use super::ProfileCounts;
-use crate::ir::Loc;
 
 /// What each source line of a launch would cost a GPU, from [`Stream::profile`](crate::Stream::profile).
 ///

@@ -5,7 +5,7 @@
 use std::fmt;
 
 use super::{GlobalCounts, Profile, ProfileCounts, SharedCounts};
-use crate::sim::diagnostic::Excerpt;
+use crate::sim::report::diagnostic::Excerpt;
 
 impl fmt::Display for Profile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

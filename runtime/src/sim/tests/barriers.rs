@@ -1,9 +1,10 @@
 //! Barriers wait for the live threads, and only for them.
 
+use warpsmith_compiler::ir::Binary::*;
+use warpsmith_compiler::ir::*;
+
 use super::draft::{Draft, Slice, n, tree_sum, view};
 use crate::fault::{Fault, FaultKind};
-use crate::ir::Binary::*;
-use crate::ir::*;
 
 /// Runs one block of 80 threads, with a zeroed word for each.
 fn run(build: impl FnOnce(&mut Draft, Slice, Operand)) -> Result<[u64; 80], Fault> {

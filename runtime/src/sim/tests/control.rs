@@ -1,9 +1,10 @@
 //! Diverged lanes each do what they would do alone, and meet again afterwards.
 
+use warpsmith_compiler::ir::Binary::*;
+use warpsmith_compiler::ir::*;
+
 use super::draft::{Draft, n, view};
 use super::{Random, reference};
-use crate::ir::Binary::*;
-use crate::ir::*;
 
 /// Writes random nests of branches, loops and jumps, all of which depend on the thread.
 struct Generator {

@@ -3,10 +3,13 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
+use warpsmith_compiler::ir::*;
+use warpsmith_compiler::launch::Planner;
+use warpsmith_compiler::request::{Request, ViewShape};
+use warpsmith_compiler::target::Limits;
+
 use crate::fault::Fault;
-use crate::ir::*;
 use crate::log::Log;
-use crate::plan::{Limits, Planner, Request, ViewShape};
 use crate::sim::{Program, RawView};
 
 pub struct Draft(Builder);

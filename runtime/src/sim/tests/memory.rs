@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use warpsmith_compiler::ir::Binary::*;
+use warpsmith_compiler::ir::Scalar::*;
+use warpsmith_compiler::ir::*;
+
 use super::draft::{Draft, Slice, n, vector_add, view};
 use crate::fault::FaultKind;
-use crate::ir::Binary::*;
-use crate::ir::Scalar::*;
-use crate::ir::*;
 
 #[test]
 fn the_first_failed_check_is_reported_and_has_no_effect() {

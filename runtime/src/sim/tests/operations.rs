@@ -1,9 +1,10 @@
 //! Operations on rows give what `eval` gives, whatever the inactive lanes hold.
 
+use warpsmith_compiler::ir::Binary::*;
+use warpsmith_compiler::ir::Scalar::{self, *};
+use warpsmith_compiler::ir::{Unary, eval};
+
 use super::Random;
-use crate::ir::Binary::*;
-use crate::ir::Scalar::*;
-use crate::ir::{Scalar, Unary, eval};
 use crate::sim::lanes::{Lanes, Row, WARP_SIZE};
 use crate::sim::pure::{Pure, ZeroDivisor};
 

@@ -1,9 +1,10 @@
 //! A thread that waits for another never keeps it from running.
 
+use warpsmith_compiler::ir::Binary::*;
+use warpsmith_compiler::ir::*;
+
 use super::draft::{Draft, Slice, n, view};
 use crate::fault::FaultKind;
-use crate::ir::Binary::*;
-use crate::ir::*;
 
 /// Spins until `words[index] == wanted`, doing `meanwhile` on each pass.
 fn wait(k: &mut Draft, words: Slice, index: Operand, wanted: Operand, meanwhile: impl FnOnce(&mut Draft)) {

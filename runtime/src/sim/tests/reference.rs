@@ -1,6 +1,6 @@
 //! What one thread does, worked out straight from the tree, with no lanes, jumps or registers to get wrong.
 
-use crate::ir::*;
+use warpsmith_compiler::ir::*;
 
 /// Runs a kernel whose only memory is one `u64` for each thread, and gives what this thread leaves in it.
 pub fn last_store(kernel: &Kernel, thread: u64) -> u64 {

@@ -1,7 +1,8 @@
 //! Translates `For` loops.
 
+use warpsmith_compiler::ir::{Binary, Direction, For, Scalar};
+
 use super::Translator;
-use crate::ir::{Binary, Direction, For, Scalar};
 use crate::sim::code::{Pc, Register, Source, Uniform};
 use crate::sim::pure::Pure;
 

@@ -1,7 +1,8 @@
 //! Translates the primitives that involve other threads or the host.
 
+use warpsmith_compiler::ir::{Effect, Operand, Value};
+
 use super::Translator;
-use crate::ir::{Effect, Operand, Value};
 use crate::sim::code::{Instruction, Register, Uniform};
 use crate::sim::collective::Collective;
 use crate::sim::memory::Access;

@@ -6,21 +6,24 @@
 mod counted;
 mod effects;
 mod exits;
-mod passes;
-mod proofs;
+mod facts;
+mod iterations;
+mod registers;
+pub mod steering;
 
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
+use warpsmith_compiler::ir::{
+    Binary, For, Geometry, Kernel, Label, LocId, Op, Operand, Param, Scalar, Stmt, StmtKind, Value,
+};
+use warpsmith_compiler::prove::narrowable;
 
+use super::check::facts::Rule;
 use super::code::{Code, EXIT, Instruction, Pass, Pc, Register, Source, Uniform};
 use super::memory::Access;
 use super::pointer::{self, Stride};
-use super::proofs::Rule;
 use super::pure::Pure;
-use super::{registers, steering};
-use crate::ir::{Binary, For, Geometry, Kernel, Label, LocId, Op, Operand, Param, Scalar, Stmt, StmtKind, Value};
-use crate::plan::narrowable;
 
 pub fn translate(kernel: &Kernel) -> Code {
     let mut translator = Translator {
@@ -97,7 +100,7 @@ impl Translator<'_> {
         for (index, stmt) in body[..work.unwrap_or(body.len())].iter().enumerate() {
             let (last, inner) = (work == Some(index + 1), self.meetings.len());
             self.loc = stmt.loc;
-            if passes::is_work(&stmt.kind) && marked.replace(inner) != Some(inner) {
+            if iterations::is_work(&stmt.kind) && marked.replace(inner) != Some(inner) {
                 self.mark_work();
             }
             self.statement(&stmt.kind, last);

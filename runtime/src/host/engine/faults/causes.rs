@@ -7,7 +7,7 @@ use std::thread::ThreadId;
 
 use super::streak::{Cause, Streak};
 use crate::host::lock;
-use crate::host::order::{Lane, Mark, Ticket};
+use crate::host::order::{Mark, StreamId, Ticket};
 
 /// The most operations in a [`Batch`].
 pub const BATCH: usize = 512;
@@ -15,7 +15,7 @@ pub const BATCH: usize = 512;
 /// Past this many causes of the same bytes, those at one place are merged.
 const MOST_CAUSES: usize = 32;
 
-/// Consecutive operations of one lane that may fault, and what became of them. It changes only under the engine's lock.
+/// Consecutive operations of one stream that may fault, and what became of them. It changes only under the engine's lock.
 pub struct Batch {
     /// The first operation. Its ticket tells this batch from every other.
     start: Mark,
@@ -26,8 +26,8 @@ pub struct Batch {
 }
 
 impl Batch {
-    pub fn new(lane: Lane, ticket: Ticket) -> Arc<Self> {
-        Arc::new(Self { start: Mark { lane, ticket }, checked: AtomicUsize::new(0), faults: Mutex::default() })
+    pub fn new(stream: StreamId, ticket: Ticket) -> Arc<Self> {
+        Arc::new(Self { start: Mark { stream, ticket }, checked: AtomicUsize::new(0), faults: Mutex::default() })
     }
 
     #[inline]
@@ -82,9 +82,9 @@ impl Causes {
         &self.known
     }
 
-    /// For each batch, oldest first, how far its lane must be checked to clear up all suspicion.
+    /// For each batch, oldest first, how far its stream must be checked to clear up all suspicion.
     pub fn unchecked(&self) -> impl ExactSizeIterator<Item = Mark> {
-        self.suspects.iter().map(|suspects| Mark { lane: suspects.batch.start.lane, ticket: suspects.newest })
+        self.suspects.iter().map(|suspects| Mark { stream: suspects.batch.start.stream, ticket: suspects.newest })
     }
 
     /// Replaces the suspects that have been checked with their faults.

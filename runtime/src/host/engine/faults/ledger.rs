@@ -7,12 +7,12 @@ use std::thread::ThreadId;
 use super::streak::{Cause, Place, Serial, Streak};
 use super::this_thread;
 use crate::Fault;
-use crate::host::order::{Lane, Mark, Ticket};
+use crate::host::order::{Mark, StreamId, Ticket};
 
-/// A lane keeps apart this many faults at one place, if their launches differ in their outputs or threads.
+/// A stream keeps apart this many faults at one place, if their launches differ in their outputs or threads.
 const SEPARATE: usize = 8;
 
-/// A lane keeps this many faults that another thread has had, for the threads that launched them.
+/// A stream keeps this many faults that another thread has had, for the threads that launched them.
 const MOST_OWED: usize = 64;
 
 /// Who queued an operation, and a hash of the ranges that it writes.
@@ -49,14 +49,14 @@ impl Entry {
     }
 }
 
-/// Each lane's entries, oldest first.
+/// Each stream's entries, oldest first.
 #[derive(Default)]
-pub struct Ledger(BTreeMap<Lane, Vec<Entry>>);
+pub struct Ledger(BTreeMap<StreamId, Vec<Entry>>);
 
 impl Ledger {
-    pub fn add(&mut self, lane: Lane, Finding { serial, origin, kernel, fault, is_partial }: Finding) -> Cause {
+    pub fn add(&mut self, stream: StreamId, Finding { serial, origin, kernel, fault, is_partial }: Finding) -> Cause {
         let place = Place { kernel, line: fault.line(), kind: fault.kind() };
-        let entries = self.0.entry(lane).or_default();
+        let entries = self.0.entry(stream).or_default();
         entries.retain(|entry| !entry.is_spent());
         let is_open =
             |streak: &Streak| streak.place == place && streak.is_partial == is_partial && !streak.was_returned();
@@ -90,38 +90,38 @@ impl Ledger {
 
     /// The fault that this thread's wait for `mark` returns.
     pub fn take(&mut self, mark: Mark) -> Option<Fault> {
-        let (entries, thread) = (self.0.get_mut(&mark.lane)?, this_thread());
+        let (entries, thread) = (self.0.get_mut(&mark.stream)?, this_thread());
         entries.retain(|entry| !entry.is_spent());
         let fault = entries.iter().find(|entry| entry.is_due(thread, mark.ticket)).map(|entry| {
             entry.cause.return_to(thread, None);
             entry.cause.describe()
         });
         if entries.is_empty() {
-            self.0.remove(&mark.lane);
+            self.0.remove(&mark.stream);
         }
         fault
     }
 
-    /// The fault that this thread's wait for every lane, up to `ticket`, returns.
+    /// The fault that this thread's wait for every stream, up to `ticket`, returns.
     pub fn take_any(&mut self, ticket: Ticket) -> Option<Fault> {
-        let mut next = Lane(0);
-        while let Some((&lane, _)) = self.0.range(next..).next() {
-            if let Some(fault) = self.take(Mark { lane, ticket }) {
+        let mut next = StreamId(0);
+        while let Some((&stream, _)) = self.0.range(next..).next() {
+            if let Some(fault) = self.take(Mark { stream, ticket }) {
                 return Some(fault);
             }
-            next = Lane(lane.0 + 1);
+            next = StreamId(stream.0 + 1);
         }
         None
     }
 
-    pub fn has_entries(&self, lane: Lane) -> bool {
-        self.0.get(&lane).is_some_and(|entries| !entries.iter().all(Entry::is_spent))
+    pub fn has_entries(&self, stream: StreamId) -> bool {
+        self.0.get(&stream).is_some_and(|entries| !entries.iter().all(Entry::is_spent))
     }
 
-    /// Moves the faults of a dropped stream to the cleanup lane, where only a wait for the whole device finds them.
-    pub fn disown(&mut self, lane: Lane) {
-        let Some(entries) = self.0.remove(&lane) else { return };
-        let orphans = self.0.entry(Lane::CLEANUP).or_default();
+    /// Moves the faults of a dropped stream to the cleanup stream, where only a wait for the whole device finds them.
+    pub fn disown(&mut self, stream: StreamId) {
+        let Some(entries) = self.0.remove(&stream) else { return };
+        let orphans = self.0.entry(StreamId::CLEANUP).or_default();
         for entry in entries.into_iter().filter(|entry| !entry.is_spent()) {
             orphans.retain(|orphan| !orphan.is_spent());
             let (streak, is_full) = (&entry.cause.streak, orphans.len() >= MOST_OWED);

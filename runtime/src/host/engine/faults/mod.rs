@@ -6,7 +6,7 @@
 //!   through memory.
 //!
 //! The host learns of a fault long after it has queued the work that uses the output. So each launch that may fault
-//! gets a record of its own, from its lane's [`Records`], and stains its outputs as a *suspect*. Once the record has
+//! gets a record of its own, from its stream's [`Records`], and stains its outputs as a *suspect*. Once the record has
 //! been read, the suspect turns into a [`Cause`](streak::Cause) or into nothing, wherever it has spread to. A launch
 //! that cannot fault, on memory with no stain, costs nothing here.
 

@@ -1,4 +1,4 @@
-//! A lane's fault records: one for each launch that may fault, and a few for each such replay.
+//! A stream's fault records: one for each launch that may fault, and a few for each such replay.
 //!
 //! They come in pages, each serving one [`Batch`]. A record is used once and read after its operation has finished, so
 //! nothing races with the reader. A page in which nothing faulted is still clear, and serves again as it is.
@@ -15,9 +15,9 @@ use super::ledger::{Finding, Ledger, Origin};
 use super::this_thread;
 use crate::Result;
 use crate::host::backend::{Backend, Recorded, Slots};
-use crate::host::order::{Access, Lane, Mark, Ticket};
+use crate::host::order::{Access, Mark, StreamId, Ticket};
 
-/// A lane's pages start with this many records, and grow to [`BATCH`] if it goes on needing them.
+/// A stream's pages start with this many records, and grow to [`BATCH`] if it goes on needing them.
 const FIRST_PAGE: usize = 16;
 
 /// The records of a replay. If the graph could fill more, the last also stands for any later fault.
@@ -81,7 +81,7 @@ impl<B: Backend> Records<B> {
     }
 
     /// Has `run` queue the operation `mark`, with records for its `launches` that may fault. Gives it as a suspect,
-    /// and how far the lane must now be checked to keep its pages few.
+    /// and how far the stream must now be checked to keep its pages few.
     #[inline]
     pub fn serve(
         &mut self,
@@ -102,7 +102,7 @@ impl<B: Backend> Records<B> {
     }
 
     #[cold]
-    fn turn_page(&mut self, backend: &B, queue: &B::Queue, Mark { lane, ticket }: Mark) -> Result<Option<Mark>> {
+    fn turn_page(&mut self, backend: &B, queue: &B::Queue, Mark { stream, ticket }: Mark) -> Result<Option<Mark>> {
         let capacity = self.pages.back().map_or(FIRST_PAGE, |page| BATCH.min(4 * page.capacity));
         if let Some(full) = self.pages.back_mut().filter(|page| !page.unchecked().is_empty()) {
             let end = backend.new_marker(false)?;
@@ -110,12 +110,12 @@ impl<B: Backend> Records<B> {
             full.end = Some(Arc::new(end));
         }
         let memory = self.spare.pop().map_or_else(|| backend.new_records(queue, capacity).map(Arc::new), Ok)?;
-        let batch = Batch::new(lane, ticket);
+        let batch = Batch::new(stream, ticket);
         self.pages.push_back(Page { memory, capacity, batch, operations: Vec::new(), end: None });
         self.retire();
         let unchecked: usize = self.pages.iter().map(|page| page.unchecked().len()).sum();
         let oldest = self.pages[0].operations.last().filter(|_| unchecked > MOST_UNCHECKED);
-        Ok(oldest.map(|last| Mark { lane, ticket: last.ticket }))
+        Ok(oldest.map(|last| Mark { stream, ticket: last.ticket }))
     }
 
     fn retire(&mut self) {
@@ -145,7 +145,7 @@ impl<B: Backend> Records<B> {
     }
 
     /// Enters what was `found` in `unread`, unless another thread has done so meanwhile. Pages are entered in order.
-    pub fn enter(&mut self, lane: Lane, unread: Unread<B>, found: Vec<Recorded>, ledger: &mut Ledger) {
+    pub fn enter(&mut self, stream: StreamId, unread: Unread<B>, found: Vec<Recorded>, ledger: &mut Ledger) {
         let Unread { memory, batch, count, .. } = unread;
         drop(memory);
         let Some(page) = self.pages.iter().find(|page| Arc::ptr_eq(&page.batch, &batch)) else { return };
@@ -158,7 +158,7 @@ impl<B: Backend> Records<B> {
                 // The faults of one replay are of different steps, which may have different outputs.
                 let origin = Origin { outputs: origin.outputs.wrapping_add(nth as u64), ..origin };
                 let finding = Finding { serial: (ticket, nth), origin, kernel, fault, is_partial };
-                faults.push((position, ledger.add(lane, finding)));
+                faults.push((position, ledger.add(stream, finding)));
             }
         }
         batch.settle(count, faults);

@@ -145,7 +145,7 @@ pub struct Sample {
 }
 
 impl Sample {
-    /// How far lanes must be checked before all the faults here are known.
+    /// How far streams must be checked before all the faults here are known.
     pub fn unchecked(&self) -> impl Iterator<Item = Mark> {
         self.stains.iter().flat_map(|(_, causes)| causes.unchecked())
     }
@@ -169,7 +169,7 @@ impl Sample {
 pub struct Stains(Vec<Option<Box<Layer>>>);
 
 impl Stains {
-    /// Follows a launch or replay by this thread, which is `suspect` if it may fault. Gives how far lanes must now be
+    /// Follows a launch or replay by this thread, which is `suspect` if it may fault. Gives how far streams must now be
     /// checked, to keep the causes few.
     #[inline]
     pub fn spread(&mut self, accesses: &[Access], suspect: Option<Suspect<'_>>) -> Vec<Mark> {

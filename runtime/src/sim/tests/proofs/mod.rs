@@ -5,15 +5,18 @@ mod random;
 
 use std::sync::Arc;
 
+use warpsmith_compiler::ir::Binary::*;
+use warpsmith_compiler::ir::Scalar::*;
+use warpsmith_compiler::ir::*;
+use warpsmith_compiler::launch::Planner;
+use warpsmith_compiler::request::{Request, ViewShape};
+use warpsmith_compiler::target::Limits;
+
 use super::Random;
 use super::draft::{Draft, n, view};
-use crate::ir::Binary::*;
-use crate::ir::Scalar::*;
-use crate::ir::*;
 use crate::log::Log;
-use crate::plan::{Limits, Planner, Request, ViewShape};
+use crate::sim::check::facts::Rule;
 use crate::sim::lanes::{Lanes, WARP_SIZE};
-use crate::sim::proofs::Rule;
 
 #[repr(align(16))]
 struct Items([u32; 48]);

@@ -4,11 +4,16 @@
 
 use std::sync::Arc;
 
+use warpsmith_compiler::ir::{Const, Kernel, StmtKind, walk};
+use warpsmith_compiler::launch::{Launch, Planner, Variant};
+use warpsmith_compiler::passes::simplify::simplify;
+use warpsmith_compiler::request::{Request, ViewShape};
+use warpsmith_compiler::target::Limits;
+use warpsmith_compiler::verify::verify;
+
 use super::Items;
 use super::generate::{Subject, near_limit, subject};
-use crate::ir::{Const, Kernel, StmtKind, simplify, verify, walk};
 use crate::log::Log;
-use crate::plan::{Launch, Limits, Planner, Request, Variant, ViewShape};
 use crate::sim::tests::Random;
 use crate::sim::{Program, RawView};
 

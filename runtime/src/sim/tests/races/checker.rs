@@ -3,9 +3,10 @@
 
 use std::collections::BTreeSet;
 
+use warpsmith_compiler::ir::Scope;
+
 use super::program::{Actor, Event, Op, Place, Program, Space, Step, THREADS};
 use crate::fault::FaultKind;
-use crate::ir::Scope;
 
 /// One element's part in an event.
 #[derive(Clone, Copy)]

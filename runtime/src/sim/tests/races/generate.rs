@@ -1,7 +1,8 @@
 //! Random programs in which data passes from thread to thread, by hand-overs that are often slightly wrong.
 
+use warpsmith_compiler::ir::Scope;
+
 use super::program::{Actor, LEN, Op, Place, Program, Space, Step, THREADS};
-use crate::ir::Scope;
 use crate::sim::tests::Random;
 
 struct Writer<'a> {

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use warpsmith_compiler::ir::Binary::*;
+use warpsmith_compiler::ir::*;
+
 use crate::fault::Fault;
-use crate::ir::Binary::*;
-use crate::ir::*;
 use crate::log::Log;
 use crate::sim::tests::draft::{Draft, Slice, n, view};
 

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use warpsmith_compiler::ir::Binary::*;
+use warpsmith_compiler::ir::Scalar::*;
+use warpsmith_compiler::ir::*;
+
 use super::{Generator, MOST_PASSES};
-use crate::ir::Binary::*;
-use crate::ir::Scalar::*;
-use crate::ir::*;
 use crate::sim::tests::draft::{Draft, n};
 
 fn float(value: f32) -> Operand {

@@ -1,8 +1,9 @@
 //! Generates integers and conditions from what is in scope.
 
+use warpsmith_compiler::ir::Binary::*;
+use warpsmith_compiler::ir::*;
+
 use super::{Generator, TYPES, near_limit};
-use crate::ir::Binary::*;
-use crate::ir::*;
 use crate::sim::tests::draft::Draft;
 
 const COMPARISONS: [Binary; 9] = [Lt, Lt, Lt, Le, Le, Gt, Ge, Eq, Ne];

@@ -9,9 +9,10 @@ mod expressions;
 
 use std::sync::Arc;
 
-use crate::ir::Binary::*;
-use crate::ir::Scalar::*;
-use crate::ir::*;
+use warpsmith_compiler::ir::Binary::*;
+use warpsmith_compiler::ir::Scalar::*;
+use warpsmith_compiler::ir::*;
+
 use crate::sim::tests::Random;
 use crate::sim::tests::draft::{Draft, Slice, n};
 

@@ -1,0 +1,105 @@
+//! The range of each integer value in every launch with a block shape, whatever the prover found.
+//!
+//! This only picks between C forms of equal meaning, such as `i += step` and a step that cannot wrap.
+
+use super::interval::Range;
+use crate::ir::{Binary, Geometry, Kernel, Op, Operand, Param, StmtKind, walk};
+
+/// After this many passes over a kernel, every cell gets the range of its type.
+const PATIENCE: usize = 4;
+
+pub struct Ranges(Vec<Range>);
+
+impl Ranges {
+    pub fn new(kernel: &Kernel, block: [u32; 3]) -> Self {
+        let mut ranges = Self(kernel.values.iter().map(|value| Range::whole(value.ty)).collect());
+        for param in &kernel.params {
+            // No allocation has more than `isize::MAX` bytes.
+            if let Param::Slice { region, len } = *param {
+                let most = (i64::MAX as u64).checked_div(kernel[region].layout.size());
+                let high = kernel[len].ty.max().min(most.unwrap_or(u64::MAX).into());
+                ranges.0[len.index()] = Range { low: 0, high };
+            }
+        }
+        // A cell's range is a guess until a whole pass finds no `Set` outside it.
+        let mut cells = vec![None; kernel.cells.len()];
+        for pass in 0.. {
+            if pass == PATIENCE {
+                cells = kernel.cells.iter().map(|cell| Some(Range::whole(cell.ty))).collect();
+            }
+            if !ranges.pass(kernel, block, &mut cells, pass > 0) {
+                break;
+            }
+        }
+        ranges
+    }
+
+    /// Gives whether a cell's range grew. With `widen`, such a range grows to the whole type.
+    fn pass(&mut self, kernel: &Kernel, block: [u32; 3], cells: &mut [Option<Range>], widen: bool) -> bool {
+        let mut grew = false;
+        walk(&kernel.body, &mut |stmt| match &stmt.kind {
+            StmtKind::Let(value, op) if kernel[*value].ty.is_integer() => {
+                let ty = kernel[*value].ty;
+                let range = if let Op::Read(cell) = op { cells[cell.index()] } else { self.of_op(kernel, op, block) };
+                self.0[value.index()] = range.filter(|range| range.fits(ty)).unwrap_or(Range::whole(ty));
+            }
+            StmtKind::Set(cell, value) if kernel[*cell].ty.is_integer() => {
+                let (old, new) = (cells[cell.index()], self.of(*value));
+                let both = old.map_or(new, |old| old.hull(new));
+                if old != Some(both) {
+                    cells[cell.index()] = Some(if widen { Range::whole(kernel[*cell].ty) } else { both });
+                    grew = true;
+                }
+            }
+            StmtKind::For(counted) => {
+                let low = self.of(counted.start).low;
+                let high = self.of(counted.end).high - i128::from(!counted.inclusive);
+                self.0[counted.counter.index()] = Range { low, high: high.max(low) };
+            }
+            _ => {}
+        });
+        grew
+    }
+
+    pub fn of(&self, operand: Operand) -> Range {
+        match operand {
+            Operand::Value(value) => self.0[value.index()],
+            Operand::Const(c) => Range::only(c.ty.integer(c.word)),
+        }
+    }
+
+    /// The range of the result on integers, before it wraps.
+    pub fn of_binary(&self, op: Binary, a: Operand, b: Operand) -> Option<Range> {
+        let (a, b) = (self.of(a), self.of(b));
+        let (low, high) = match op {
+            Binary::Add => return Some(a.plus(b)),
+            Binary::Sub => return Some(a.minus(b)),
+            Binary::Mul => return Some(a.times(b)),
+            Binary::Min => (a.low.min(b.low), a.high.min(b.high)),
+            Binary::Max => (a.low.max(b.low), a.high.max(b.high)),
+            _ if a.low < 0 || b.low < 0 => return None,
+            Binary::And => (0, a.high.min(b.high)),
+            Binary::Div | Binary::Shr => (0, a.high),
+            Binary::Rem => (0, a.high.min(b.high.max(1) - 1)),
+            _ => return None,
+        };
+        Some(Range { low, high })
+    }
+
+    fn of_op(&self, kernel: &Kernel, op: &Op, block: [u32; 3]) -> Option<Range> {
+        match *op {
+            Op::Geometry(geometry, axis) => {
+                let threads = i128::from(block[axis as usize]);
+                let (low, high) = match geometry {
+                    Geometry::ThreadIdx => (0, threads - 1),
+                    Geometry::BlockDim => (threads, threads),
+                    Geometry::BlockIdx | Geometry::GridDim => (0, u32::MAX.into()),
+                };
+                Some(Range { low, high })
+            }
+            Op::Cast(_, a) if !kernel.type_of(a).is_float() => Some(self.of(a)),
+            Op::Binary(op, a, b) => self.of_binary(op, a, b),
+            _ => None,
+        }
+    }
+}

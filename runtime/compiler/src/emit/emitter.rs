@@ -1,0 +1,139 @@
+//! The state of printing one kernel: the C that stands for each value, cell, region and record so far.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::alignment::{self, Alignment};
+use super::control::Jumps;
+use super::expr::Expr;
+use super::floats;
+use super::folding::Folding;
+use super::helpers::Helper;
+use super::names::Names;
+use super::pointer::{Local, Pointer, PointerType};
+use super::ptx::UserPtx;
+use super::text::Node;
+use super::types::Struct;
+use crate::analysis::ranges::Ranges;
+use crate::ir::{Cell, Kernel, Op, Operand, Record, RegionId, RegionKind, StmtKind, Value, walk};
+use crate::launch::Variant;
+
+/// The C for a value.
+#[derive(Clone, Debug)]
+pub enum Term {
+    Number(Expr),
+    Pointer(Pointer),
+}
+
+pub struct Emitter<'k> {
+    pub kernel: &'k Kernel,
+    pub variant: &'k Variant,
+    pub ranges: Ranges,
+    pub related_comparisons: FxHashSet<(Operand, Operand)>,
+    /// By value.
+    pub float_forms: Vec<Option<floats::Form>>,
+    pub folding: Folding,
+    pub names: Names,
+    pub jumps: Jumps,
+    pub can_fault: bool,
+    /// The variable that counts the passes of loops that watch for a fault.
+    pub passes: Option<String>,
+    pub terms: FxHashMap<Value, Term>,
+    pub cells: FxHashMap<Cell, String>,
+    /// A pointer cell takes the type of the first pointer stored in it.
+    pub cell_types: FxHashMap<Cell, PointerType>,
+    pub regions: FxHashMap<RegionId, Pointer>,
+    /// By region.
+    pub alignments: Vec<Alignment>,
+    /// What is known of a pointer that comes from a cell or from memory.
+    pub stored_pointers: Local,
+    /// The axes along which the code reads `threadIdx`.
+    pub thread_axes: [bool; 3],
+    pub structs: FxHashMap<Arc<Record>, Struct>,
+    pub helpers: BTreeSet<Helper>,
+    /// The text of `structs`.
+    pub definitions: String,
+    /// The declarations of the regions in use, which open the kernel.
+    pub prologue: Vec<Node>,
+    /// The variables that the latest `Ptx` wrote.
+    pub ptx_outputs: Vec<String>,
+    pub user_ptx: Vec<UserPtx>,
+}
+
+impl<'k> Emitter<'k> {
+    pub fn new(kernel: &'k Kernel, variant: &'k Variant, can_fault: bool) -> Self {
+        let mut stored_pointers = Local::No;
+        walk(&kernel.body, &mut |stmt| {
+            if matches!(stmt.kind, StmtKind::Let(_, Op::Address(region)) if kernel[region].kind == RegionKind::Local) {
+                stored_pointers = Local::Maybe;
+            }
+        });
+        Self {
+            kernel,
+            variant,
+            ranges: Ranges::new(kernel, variant.block()),
+            related_comparisons: super::workarounds::loop_comparisons::related_comparisons(kernel),
+            float_forms: floats::forms(kernel),
+            folding: Folding::new(kernel),
+            names: Names::default(),
+            jumps: Jumps::new(kernel),
+            can_fault,
+            passes: None,
+            terms: FxHashMap::default(),
+            cells: FxHashMap::default(),
+            cell_types: FxHashMap::default(),
+            regions: FxHashMap::default(),
+            alignments: alignment::of_regions(kernel),
+            stored_pointers,
+            thread_axes: [false; 3],
+            structs: FxHashMap::default(),
+            helpers: BTreeSet::new(),
+            definitions: String::new(),
+            prologue: Vec::new(),
+            ptx_outputs: Vec::new(),
+            user_ptx: Vec::new(),
+        }
+    }
+
+    pub fn name(&mut self, wanted: &Option<String>) -> String {
+        match wanted {
+            Some(name) => self.names.fresh(name),
+            None => self.names.temporary(),
+        }
+    }
+
+    /// Names a number that the caller declares.
+    pub fn bind(&mut self, value: Value, wanted: &Option<String>) -> String {
+        let name = self.name(wanted);
+        self.terms.insert(value, Term::Number(Expr::atom(&name)));
+        name
+    }
+
+    pub fn number(&self, operand: Operand) -> Expr {
+        match operand {
+            Operand::Const(constant) => Expr::constant(constant),
+            Operand::Value(value) => match &self.terms[&value] {
+                Term::Number(number) => number.clone(),
+                Term::Pointer(pointer) => pointer.value(),
+            },
+        }
+    }
+
+    pub fn pointer(&self, operand: Operand) -> Pointer {
+        match operand {
+            Operand::Const(_) => Pointer::null(),
+            Operand::Value(value) => match &self.terms[&value] {
+                Term::Pointer(pointer) => pointer.clone(),
+                Term::Number(_) => unreachable!("{value:?} is used as a pointer, which the verifier refuses"),
+            },
+        }
+    }
+
+    /// Calls a function of `helper`, which the program then includes.
+    pub fn call(&mut self, helper: Helper, function: &str, args: impl IntoIterator<Item = Expr>) -> Expr {
+        self.helpers.extend(helper.needs().into_iter().chain([helper]));
+        Expr::call(&format!("ws::{function}"), args)
+    }
+}

@@ -1,0 +1,71 @@
+//! The C++ that emitted code may call. Each file goes into a program only if that program uses it.
+
+/// In the order of the output, so that each follows those it needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Helper {
+    Types,
+    Fault,
+    Print,
+    ByValue,
+    Offsets,
+    Wide,
+    Wrapping,
+    Opaque,
+    Sign,
+    Fast,
+    Overflow,
+    Saturate,
+    Counting,
+    LocalAtomics,
+    Bits,
+    FloatAtomics,
+    Half,
+    HalfAtomics,
+    Ordered,
+    WarpReduce,
+    Exit,
+    Watch,
+    Never,
+}
+
+impl Helper {
+    pub fn source(self) -> &'static str {
+        match self {
+            Self::Types => include_str!("types.cuh"),
+            Self::Fault => include_str!("fault.cuh"),
+            Self::Print => include_str!("print.cuh"),
+            Self::ByValue => include_str!("by_value.cuh"),
+            Self::Offsets => include_str!("offsets.cuh"),
+            Self::Wide => include_str!("wide.cuh"),
+            Self::Wrapping => include_str!("numbers/wrapping.cuh"),
+            Self::Opaque => include_str!("../workarounds/opaque.cuh"),
+            Self::Sign => include_str!("../workarounds/sign.cuh"),
+            Self::Fast => include_str!("numbers/fast.cuh"),
+            Self::Overflow => include_str!("numbers/overflow.cuh"),
+            Self::Saturate => include_str!("numbers/saturate.cuh"),
+            Self::Counting => include_str!("numbers/counting.cuh"),
+            Self::LocalAtomics => include_str!("local_atomics.cuh"),
+            Self::Bits => include_str!("numbers/bits.cuh"),
+            Self::FloatAtomics => include_str!("float_atomics.cuh"),
+            Self::Half => include_str!("numbers/half.cuh"),
+            Self::HalfAtomics => include_str!("half_atomics.cuh"),
+            Self::Ordered => include_str!("ordered.cuh"),
+            Self::WarpReduce => include_str!("warp_reduce.cuh"),
+            Self::Exit => include_str!("../workarounds/exit.cuh"),
+            Self::Watch => include_str!("watch.cuh"),
+            Self::Never => include_str!("../workarounds/never.cuh"),
+        }
+    }
+
+    /// The helper that this one calls.
+    pub fn needs(self) -> Option<Self> {
+        match self {
+            Self::Sign => Some(Self::Opaque),
+            Self::Overflow => Some(Self::Wrapping),
+            Self::FloatAtomics | Self::Ordered => Some(Self::Bits),
+            Self::HalfAtomics => Some(Self::Half),
+            Self::Print | Self::Watch => Some(Self::Fault),
+            _ => None,
+        }
+    }
+}

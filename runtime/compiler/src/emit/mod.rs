@@ -1,0 +1,124 @@
+//! Prints a kernel as CUDA C that means what the IR means, and that its author would recognise.
+//!
+//! The output is C++17 and CUDA's built-ins, with no headers, no undefined behaviour and no `trap`. The kernel must
+//! have passed the verifier.
+
+mod alignment;
+mod arithmetic;
+mod control;
+mod counted;
+mod effect;
+mod emitter;
+mod expr;
+mod floats;
+mod folding;
+mod helpers;
+mod names;
+mod needs;
+mod pointer;
+mod print;
+mod ptx;
+mod statement;
+mod storage;
+mod text;
+mod types;
+mod workarounds;
+
+use self::control::Target;
+use self::emitter::Emitter;
+use self::helpers::Helper;
+use self::needs::Need;
+use self::ptx::UserPtx;
+use self::storage::Declared;
+use self::text::{Node, Text};
+use crate::ir::Kernel;
+use crate::launch::{Parameters, Variant, abi, fault_sites};
+
+/// Up to this many checks each get their own copy of the code that records a fault, about 20 instructions that never
+/// run. More share one function, which is smaller, but a call can add two instructions to each global access near it.
+const MOST_INLINE_FAULTS: usize = 16;
+
+/// All that NVRTC and the driver need for one variant of a kernel.
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub source: String,
+    /// The name of the `extern "C"` function.
+    pub entry: String,
+    /// NVRTC's flags, but for the architecture.
+    pub options: Vec<&'static str>,
+    pub abi: abi::Abi,
+    pub parameters: Vec<Declared>,
+    pub can_fault: bool,
+    pub needs: Vec<Need>,
+    pub user_ptx: Vec<UserPtx>,
+}
+
+/// Which parameters the CUDA function has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Signature {
+    /// All, so that it follows from the kernel's own.
+    Whole,
+    Used,
+}
+
+pub fn program(variant: &Variant, signature: Signature) -> Program {
+    program_of(&variant.code(), variant, signature)
+}
+
+/// `kernel` is the variant's code, in which shared regions may have been given their lengths.
+pub fn program_of(kernel: &Kernel, variant: &Variant, signature: Signature) -> Program {
+    let (mut parameters, checks) = (Parameters::new(kernel), fault_sites(kernel).len());
+    if signature != Signature::Whole {
+        parameters.drop_unused(kernel, checks > 0 || kernel.prints());
+    }
+    let (entry, block) = (names::entry(kernel.name), variant.block());
+    let mut emitter = Emitter::new(kernel, variant, checks > 0);
+    let declared = emitter.parameters(&parameters);
+    let header = header(&entry, block, kernel.options.min_blocks, &declared);
+    let body = emitter.body(&kernel.body, Some(Target::End));
+
+    // The launch bounds give the compiler only the product of the axes.
+    let assume = |axis: usize| format!("__builtin_assume(threadIdx.{} < {});", ["x", "y", "z"][axis], block[axis]);
+    let mut nodes: Vec<_> =
+        (0..3).filter(|&axis| emitter.thread_axes[axis]).map(|axis| Node::Line(assume(axis), None)).collect();
+    nodes.extend(emitter.prologue);
+    nodes.extend(body);
+
+    let [x, y, z] = block;
+    let mut source = format!("// Written by warpsmith, for blocks of ({x}, {y}, {z}) threads.\n\n");
+    if emitter.helpers.contains(&Helper::Fault) {
+        let few = checks <= MOST_INLINE_FAULTS;
+        source += &format!("#define WS_RECORD_INLINING {}\n\n", if few { "__forceinline__" } else { "__noinline__" });
+    }
+    emitter.helpers.insert(Helper::Types);
+    for helper in &emitter.helpers {
+        source += helper.source();
+        source += "\n";
+    }
+    source += &emitter.definitions;
+    let floats = if kernel.options.fast_math { "--fmad=true" } else { "--fmad=false" };
+    Program {
+        source: Text::new(kernel, source).function(&header, &nodes),
+        entry,
+        options: vec!["--std=c++17", "--generate-line-info", floats],
+        needs: needs::of(kernel, &parameters),
+        abi: abi::Abi::new(kernel, parameters),
+        parameters: declared,
+        can_fault: checks > 0,
+        user_ptx: emitter.user_ptx,
+    }
+}
+
+fn header(entry: &str, block: [u32; 3], min_blocks: Option<usize>, parameters: &[Declared]) -> String {
+    const WIDTH: usize = 100;
+    let threads: u32 = block.iter().product();
+    let bounds = min_blocks.map_or(threads.to_string(), |blocks| format!("{threads}, {blocks}"));
+    let mut rows: Vec<String> = Vec::new();
+    for Declared { text: parameter, .. } in parameters {
+        match rows.last_mut() {
+            Some(row) if row.len() + parameter.len() < WIDTH => *row += &format!(", {parameter}"),
+            _ => rows.push(parameter.clone()),
+        }
+    }
+    format!("extern \"C\" __global__ void __launch_bounds__({bounds}) {entry}(\n    {})", rows.join(",\n    "))
+}

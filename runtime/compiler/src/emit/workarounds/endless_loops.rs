@@ -1,0 +1,44 @@
+//! Holds the loops that are not known to end, so that nothing behind one runs before a thread has left it.
+//!
+//! In Rust, `if i >= len { loop {} }` guards what follows. NVRTC and ptxas assume that such a loop ends. They may drop
+//! it, drop a later check that its exit implies, or move a store ahead of it. So the loop gets one more exit, which is
+//! never taken, though no compiler can know that. A run that stays in the loop then cannot be told from one that returns
+//! from it, and in that one the code behind the loop must not run.
+//!
+//! The exit has to be a `return` in the loop itself. For `sm_120`, NVRTC 13.0 drops `while (i != 0) i += 2;` even with
+//! an `asm volatile` on every pass and a volatile store or an `exit` instruction on some.
+
+use crate::emit::emitter::Emitter;
+use crate::emit::expr::Expr;
+use crate::emit::helpers::Helper;
+use crate::emit::text::Node;
+use crate::ir::{Stmt, StmtKind, Unroll, walk};
+
+/// A hold takes about five instructions, and an unrolled loop has only one for all its copies.
+const MOST_COPIES: u32 = 8;
+
+/// The most statements in all those copies together.
+const LONGEST_UNROLLED: u32 = 256;
+
+impl Emitter<'_> {
+    /// Adds the exit to the `body` of a loop that runs while `cond` holds, or for ever. Gives the loop's header.
+    pub fn hold(&mut self, cond: Option<Expr>, body: &mut Vec<Node>) -> String {
+        let (pass, never) = (self.names.fresh("pass"), self.call(Helper::Never, "never", []).text);
+        body.insert(0, Node::Line(format!("if ({pass} == 0 && {never}) return {};", self.exit_call()), None));
+        format!("for (u32 {pass} = 1;{}; ++{pass})", cond.map_or(String::new(), |cond| format!(" {}", cond.text)))
+    }
+}
+
+/// How to unroll a held loop with this body. With a power of two, the compiler sees that only one copy can wrap
+/// the count of passes.
+pub fn unrolling(body: &[Stmt]) -> Unroll {
+    let (mut statements, mut is_slow) = (0, false);
+    walk(body, &mut |stmt| {
+        statements += 1;
+        is_slow |= matches!(stmt.kind, StmtKind::Loop { .. } | StmtKind::For(_) | StmtKind::Effect(..));
+    });
+    match LONGEST_UNROLLED.checked_div(statements) {
+        Some(copies @ 2..) if !is_slow => Unroll::By(MOST_COPIES.min(1 << copies.ilog2())),
+        _ => Unroll::Auto,
+    }
+}

@@ -1,0 +1,4 @@
+//! Workarounds.
+
+pub mod endless_loops;
+pub mod loop_comparisons;

@@ -1,0 +1,34 @@
+//! The typed intermediate representation: what the emitter prints and the simulator runs.
+//!
+//! A [`Kernel`] is one function. Device functions and closures are inlined, and structs, tuples and enums are split
+//! into scalars, so every computation is on a [`Scalar`]. State lives in three places:
+//!
+//! - a [`Value`] is assigned once, and is visible from its statement to the end of the enclosing body;
+//! - a [`Cell`] is a mutable scalar, set on every path that leads to a read of it;
+//! - a [`Region`] is memory, reached through pointers.
+//!
+//! Control flow is structured, and every run-time check is an explicit statement.
+
+mod assembly;
+mod builder;
+mod effect;
+pub mod eval;
+mod half;
+mod kernel;
+mod layout;
+mod op;
+mod print;
+mod scalar;
+pub mod special;
+mod stmt;
+
+pub use assembly::{Assembly, Piece, Synchronisation};
+pub use builder::{Builder, fold};
+pub use effect::*;
+pub use half::Half;
+pub use kernel::*;
+pub use layout::{Field, Layout, MAX_ALIGN, Record};
+pub use op::*;
+pub use print::Head;
+pub use scalar::{Const, Scalar};
+pub use stmt::*;

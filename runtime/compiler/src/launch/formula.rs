@@ -1,0 +1,130 @@
+//! Works out [`Formula`]s at launch.
+//!
+//! The arithmetic is the kernel's own, wrapping included, so a shared array has exactly the length that the kernel
+//! checks its indices against. A length that wrapped is marked, since it is not the one that its author meant.
+
+use std::collections::BTreeMap;
+
+use crate::ir::{Binary, Formula, Kernel, Param, Scalar, Unary, Value, eval};
+use crate::request::Request;
+
+/// Formulas flattened into steps, so that a part which several share is worked out once.
+#[derive(Default)]
+pub(super) struct Formulas {
+    steps: Vec<(Scalar, Step)>,
+    /// The step of each formula added so far, by its address.
+    seen: BTreeMap<usize, usize>,
+}
+
+/// Operands are the indices of earlier steps.
+#[derive(Clone, Copy)]
+enum Step {
+    Const(u64),
+    Word(usize),
+    Len(usize),
+    BlockDim(usize),
+    GridDim(usize),
+    Unary(Unary, usize),
+    Binary(Binary, usize, usize),
+    Select(usize, usize, usize),
+    Cast(usize),
+}
+
+/// What a step comes to in one launch.
+#[derive(Clone, Copy)]
+pub(super) struct Outcome {
+    pub word: u64,
+    /// Whether this is a sum, difference, product or shift that overflowed, or a number computed from one.
+    pub wrapped: bool,
+}
+
+impl Formulas {
+    /// Adds one of `kernel`'s formulas, and gives the index of its result.
+    pub fn add(&mut self, kernel: &Kernel, formula: &Formula) -> usize {
+        let address = std::ptr::from_ref(formula) as usize;
+        if let Some(&index) = self.seen.get(&address) {
+            return index;
+        }
+        let step = match formula {
+            Formula::Const(constant) => (constant.ty, Step::Const(constant.word)),
+            Formula::Param(value) => (kernel[*value].ty, parameter(kernel, *value)),
+            Formula::BlockDim(axis) => (Scalar::U64, Step::BlockDim(*axis as usize)),
+            Formula::GridDim(axis) => (Scalar::U64, Step::GridDim(*axis as usize)),
+            Formula::Unary(op, a) => {
+                let a = self.add(kernel, a);
+                (op.result(self.steps[a].0), Step::Unary(*op, a))
+            }
+            Formula::Binary(op, a, b) => {
+                let [a, b] = [a, b].map(|part| self.add(kernel, part));
+                (op.result(self.steps[a].0), Step::Binary(*op, a, b))
+            }
+            Formula::Select(cond, a, b) => {
+                let [cond, a, b] = [cond, a, b].map(|part| self.add(kernel, part));
+                (self.steps[a].0, Step::Select(cond, a, b))
+            }
+            Formula::Cast(to, a) => (*to, Step::Cast(self.add(kernel, a))),
+        };
+        self.steps.push(step);
+        self.seen.insert(address, self.steps.len() - 1);
+        self.steps.len() - 1
+    }
+
+    /// Calls `then` with every step's result. One that divides by zero is `None`: no thread gets as far as using it.
+    pub fn evaluate<R>(&self, request: &Request<'_>, then: impl FnOnce(&[Option<Outcome>]) -> R) -> R {
+        let (mut few, mut many) = ([None; 24], Vec::new());
+        let results = few.get_mut(..self.steps.len()).unwrap_or_else(|| {
+            many.resize(self.steps.len(), None);
+            &mut many
+        });
+        for index in 0..self.steps.len() {
+            results[index] = self.step(index, request, results);
+        }
+        then(results)
+    }
+
+    fn step(&self, index: usize, request: &Request<'_>, results: &[Option<Outcome>]) -> Option<Outcome> {
+        let ty = |index: usize| self.steps[index].0;
+        let (word, wrapped) = match self.steps[index].1 {
+            Step::Const(word) => (word, false),
+            Step::Word(word) => (request.words[word], false),
+            Step::Len(view) => (request.views[view].len, false),
+            Step::BlockDim(axis) => (request.block[axis] as u64, false),
+            Step::GridDim(axis) => (request.grid[axis] as u64, false),
+            Step::Unary(op, a) => (eval::unary(op, ty(a), results[a]?.word), results[a]?.wrapped),
+            Step::Binary(op, a, b) => {
+                let (left, right) = (results[a]?, results[b]?);
+                let apply = |op| eval::binary(op, ty(a), left.word, right.word);
+                let overflows = match op {
+                    Binary::Add => apply(Binary::AddOverflows),
+                    Binary::Sub => apply(Binary::SubOverflows),
+                    Binary::Mul => apply(Binary::MulOverflows),
+                    // Shifting all ones makes a mask, and loses nothing that was meant.
+                    Binary::Shl if left.word != ty(a).mask() => {
+                        let back = eval::binary(Binary::Shr, ty(a), apply(op)?, right.word);
+                        Some((right.word >= ty(a).bits().into() || back != Some(left.word)).into())
+                    }
+                    _ => None,
+                };
+                (apply(op)?, left.wrapped || right.wrapped || overflows == Some(1))
+            }
+            // Saturating and checked arithmetic wrap in the branch that they do not take.
+            Step::Select(cond, a, b) => return results[if results[cond]?.word != 0 { a } else { b }],
+            Step::Cast(a) => (eval::cast(ty(a), ty(index), results[a]?.word), results[a]?.wrapped),
+        };
+        Some(Outcome { word, wrapped })
+    }
+}
+
+fn parameter(kernel: &Kernel, value: Value) -> Step {
+    let (mut word, mut view) = (0usize, 0);
+    for param in &kernel.params {
+        match *param {
+            Param::Scalar(scalar) if scalar == value => return Step::Word(word),
+            Param::Slice { len, .. } if len == value => return Step::Len(view),
+            Param::Scalar(_) => word = word.saturating_add(1),
+            Param::Array(region) => word = word.saturating_add(kernel[region].layout.scalar_count() as usize),
+            Param::Slice { .. } | Param::Single(_) => view += 1,
+        }
+    }
+    unreachable!("a formula names {value:?}, which is not a parameter")
+}

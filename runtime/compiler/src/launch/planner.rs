@@ -1,0 +1,187 @@
+//! The one launch validator.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::error::Cause;
+use super::shared::SharedPlanner;
+use super::verdicts::Verdicts;
+use super::{LaunchError, Parameters, SharedLayout, Variant, shared_offsets};
+use crate::ir::{Kernel, LocId, Op, Param, RegionId, RegionKind, StmtKind, walk};
+use crate::request::Request;
+use crate::target::Limits;
+
+/// A launch that is within every limit.
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub shared: SharedLayout,
+    /// All that can be proven of this launch.
+    pub variant: &'static Variant,
+}
+
+impl Launch {
+    /// Whether the grid has no blocks, so that there is nothing to run.
+    pub fn is_empty(&self) -> bool {
+        self.grid.contains(&0)
+    }
+}
+
+/// Plans the launches of one kernel. It works out ahead all that does not depend on a launch.
+pub struct Planner {
+    kernel: Arc<Kernel>,
+    parameters: Parameters,
+    /// The views that must have length 1.
+    singles: Vec<(usize, RegionId)>,
+    local_bytes: u64,
+    largest_local: LocId,
+    verdicts: Verdicts,
+    /// Absent if the kernel has no shared memory.
+    shared: Option<SharedPlanner>,
+}
+
+impl Planner {
+    pub fn new(kernel: Arc<Kernel>) -> Self {
+        let views = kernel.params.iter().filter(|param| matches!(param, Param::Slice { .. } | Param::Single(_)));
+        let single = |(view, param): (usize, &Param)| match *param {
+            Param::Single(region) => Some((view, region)),
+            _ => None,
+        };
+        let mut locals = BTreeSet::new();
+        walk(&kernel.body, &mut |stmt| match stmt.kind {
+            StmtKind::Let(_, Op::Address(region)) if kernel[region].kind == RegionKind::Local => {
+                locals.insert(region);
+            }
+            _ => {}
+        });
+        let locals = locals.iter().map(|&region| &kernel[region]);
+        Self {
+            parameters: Parameters::new(&kernel),
+            singles: views.enumerate().filter_map(single).collect(),
+            local_bytes: locals.clone().fold(0, |bytes, local| bytes.saturating_add(local.layout.size())),
+            largest_local: locals.max_by_key(|local| local.layout.size()).map_or(kernel.loc, |local| local.loc),
+            shared: (!shared_offsets(&kernel).is_empty()).then(|| SharedPlanner::new(&kernel)),
+            verdicts: Verdicts::new(Arc::clone(&kernel)),
+            kernel,
+        }
+    }
+
+    pub fn kernel(&self) -> &Arc<Kernel> {
+        &self.kernel
+    }
+
+    #[inline]
+    pub fn plan(&self, request: &Request<'_>, limits: &Limits) -> Result<Launch, LaunchError> {
+        self.try_plan(request, limits).map_err(|cause| LaunchError { kernel: self.kernel.name, cause: Box::new(cause) })
+    }
+
+    /// The variant that suits every launch with this block.
+    pub fn general(&self, block: [u32; 3]) -> &'static Variant {
+        self.verdicts.general(block)
+    }
+
+    /// A grid and a block that give at least one thread to each point of `extent`.
+    pub fn cover(&self, extent: [usize; 3]) -> ([usize; 3], [usize; 3]) {
+        let block = self.kernel.options.block.unwrap_or_else(|| block_over(extent));
+        ([0, 1, 2].map(|axis| extent[axis].div_ceil(block[axis])), block)
+    }
+
+    #[inline]
+    fn try_plan(&self, request: &Request<'_>, limits: &Limits) -> Result<Launch, Cause> {
+        if let Some(declared) = self.kernel.options.block.filter(|&declared| declared != request.block) {
+            return Err(Cause::OtherBlock { block: request.block, declared });
+        }
+        let block = check_block(request.block, limits)?;
+        self.check_kernel(limits)?;
+        self.check_arguments(request)?;
+        // Sizes worked out from an empty input are often nonsense, and nothing will use them.
+        let is_empty = request.grid.contains(&0);
+        let grid = if is_empty { [0; 3] } else { check_grid(request.grid, limits)? };
+        let shared = match &self.shared {
+            Some(shared) if !is_empty => shared.layout(&self.kernel, request, limits.shared_bytes)?,
+            _ => SharedLayout::empty(),
+        };
+        let variant = if is_empty { self.verdicts.general(block) } else { self.verdicts.ideal(request) };
+        Ok(Launch { grid, block, shared, variant })
+    }
+
+    fn check_kernel(&self, limits: &Limits) -> Result<(), Cause> {
+        if self.parameters.bytes > limits.parameter_bytes as u64 {
+            return Err(Cause::ParameterBytes { bytes: self.parameters.bytes, limit: limits.parameter_bytes });
+        }
+        if self.local_bytes > limits.local_bytes as u64 {
+            let largest = self.kernel[self.largest_local];
+            return Err(Cause::LocalBytes { bytes: self.local_bytes, limit: limits.local_bytes, largest });
+        }
+        Ok(())
+    }
+
+    fn check_arguments(&self, request: &Request<'_>) -> Result<(), Cause> {
+        let given = [request.words.len(), request.views.len()];
+        let expected = [self.parameters.words, self.parameters.views];
+        if given != expected {
+            return Err(Cause::Arguments { given, expected });
+        }
+        match self.singles.iter().find(|&&(view, _)| request.views[view].len != 1) {
+            Some(&(view, region)) => Err(Cause::NotSingle {
+                parameter: self.kernel[region].name.clone().unwrap_or_else(|| "_".into()),
+                len: request.views[view].len,
+            }),
+            None => Ok(()),
+        }
+    }
+}
+
+/// How many threads a block has when the choice is ours.
+const THREADS: usize = 256;
+
+/// The block for a kernel that declares none. Every GPU has the same limits on grids and blocks.
+fn block_over(extent: [usize; 3]) -> [usize; 3] {
+    let fit = |axis: usize, most: usize| extent[axis].min(most).next_power_of_two();
+    let usual = match extent {
+        [_, 0..=1, 0..=1] => [THREADS, 1, 1],
+        [_, _, 0..=1] => [fit(0, 32), THREADS / fit(0, 32), 1],
+        _ => {
+            let z = (THREADS / fit(0, 32) / fit(1, 4)).min(64);
+            [fit(0, 32), THREADS / fit(0, 32) / z, z]
+        }
+    };
+    let least = [0, 1, 2].map(|axis| extent[axis].div_ceil(Limits::HOPPER.grid[axis]).max(1));
+    if (0..3).all(|axis| usual[axis] >= least[axis]) { usual } else { block_of_at_least(least).unwrap_or(usual) }
+}
+
+/// A valid block that is no shorter than `least` along any axis, if there is one. It has whole warps where it can.
+#[cold]
+fn block_of_at_least(least: [usize; 3]) -> Option<[usize; 3]> {
+    let is_valid = |block: &[usize; 3]| check_block(*block, &Limits::HOPPER).is_ok();
+    let [x, y, z] = Some(least).filter(is_valid)?;
+    let [wide, tall, deep] = least.map(usize::next_power_of_two);
+    let powers_of_two = [wide.max(THREADS / tall / deep), tall, deep];
+    let whole_warps = (0..32).flat_map(|more| [[x + more, y, z], [x, y + more, z], [x, y, z + more]]);
+    let whole_warps = whole_warps.filter(|[x, y, z]| (x * y * z).is_multiple_of(32));
+    [powers_of_two].into_iter().chain(whole_warps).chain([least]).find(is_valid)
+}
+
+fn check_block(block: [usize; 3], limits: &Limits) -> Result<[u32; 3], Cause> {
+    if block.contains(&0) {
+        return Err(Cause::EmptyBlock { block });
+    }
+    if block[0].saturating_mul(block[1]).saturating_mul(block[2]) > limits.threads_per_block {
+        return Err(Cause::BlockThreads { block, limit: limits.threads_per_block });
+    }
+    within(block, limits.block).map_err(|(axis, limit)| Cause::BlockAxis { axis, threads: block[axis], limit })
+}
+
+fn check_grid(grid: [usize; 3], limits: &Limits) -> Result<[u32; 3], Cause> {
+    within(grid, limits.grid).map_err(|(axis, limit)| Cause::GridAxis { axis, blocks: grid[axis], limit })
+}
+
+/// Fails with the first axis that is too long, and its limit.
+fn within(shape: [usize; 3], limits: [usize; 3]) -> Result<[u32; 3], (usize, usize)> {
+    let limits = limits.map(|limit| limit.min(u32::MAX as usize));
+    match (0..3).find(|&axis| shape[axis] > limits[axis]) {
+        Some(axis) => Err((axis, limits[axis])),
+        None => Ok(shape.map(|n| n as u32)),
+    }
+}

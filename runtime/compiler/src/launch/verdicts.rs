@@ -1,0 +1,102 @@
+//! Finds each launch's variant, and remembers those of recent launches so that a repeat needs no proofs.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::hash::Hasher;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rustc_hash::FxHasher;
+use smallvec::SmallVec;
+
+use super::Variant;
+use super::shape::Shape;
+use crate::ir::Kernel;
+use crate::prove::{Budget, Prover, Verdict};
+use crate::request::Request;
+
+/// A launch is remembered in the row that its hash picks, in place of the oldest there.
+const ROWS: usize = 256;
+const WAYS: usize = 4;
+
+type Row = [Option<(Box<[u64]>, &'static Variant)>; WAYS];
+
+thread_local! {
+    /// Each thread has its own, since a lock or an atomic count is a measurable part of a launch.
+    static RECENT: RefCell<Vec<Row>> = RefCell::new(vec![Row::default(); ROWS]);
+}
+
+/// A block shape, with one variant for each verdict that a launch of it has had.
+struct Family {
+    shape: Arc<Shape>,
+    variants: BTreeMap<Verdict, &'static Variant>,
+}
+
+pub struct Verdicts {
+    /// Tells this kernel's launches from others'.
+    id: u64,
+    general: Arc<Prover>,
+    families: Mutex<BTreeMap<[u32; 3], Family>>,
+}
+
+impl Verdicts {
+    pub fn new(kernel: Arc<Kernel>) -> Self {
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        let id = COUNT.fetch_add(1, Ordering::Relaxed);
+        Self { id, general: Arc::new(Prover::new(kernel)), families: Mutex::default() }
+    }
+
+    /// All that can be proven of a request that is within a device's limits, and not empty.
+    #[inline]
+    pub fn ideal(&self, request: &Request<'_>) -> &'static Variant {
+        let (mut key, mut hasher) = (SmallVec::<[u64; 24]>::new(), FxHasher::default());
+        let mut add = |word| {
+            key.push(word);
+            hasher.write_u64(word);
+        };
+        add(self.id);
+        self.general.key(request, add);
+        let row = hasher.finish() as usize % ROWS;
+        let find =
+            |recent: &RefCell<Vec<Row>>| Some(recent.borrow()[row].iter().flatten().find(|entry| *entry.0 == *key)?.1);
+        RECENT.try_with(find).ok().flatten().unwrap_or_else(|| self.prove(request, row, &key))
+    }
+
+    #[inline(never)]
+    fn prove(&self, request: &Request<'_>, row: usize, key: &[u64]) -> &'static Variant {
+        let block = request.block.map(|threads| threads as u32);
+        let prover = self.with_family(block, |family| Arc::clone(&family.shape.prover));
+        let verdict = prover.prove(request, Budget::new());
+        let variant = self.with_family(block, |family| family.variant(verdict));
+        // Simplifying for a block's shape can bring an argument into the proofs that the key leaves out.
+        if prover.is_keyed_by(&self.general) {
+            // A thread that is ending has nowhere to remember it.
+            let _ = RECENT.try_with(|recent| {
+                let row = &mut recent.borrow_mut()[row];
+                row.rotate_right(1);
+                row[0] = Some((key.into(), variant));
+            });
+        }
+        variant
+    }
+
+    /// The variant that suits every launch with this block.
+    pub fn general(&self, block: [u32; 3]) -> &'static Variant {
+        self.with_family(block, |family| family.variant(family.shape.always()))
+    }
+
+    fn with_family<R>(&self, block: [u32; 3], work: impl FnOnce(&mut Family) -> R) -> R {
+        let new = || Family { shape: Arc::new(Shape::new(&self.general, block)), variants: BTreeMap::new() };
+        work(self.families.lock().unwrap_or_else(PoisonError::into_inner).entry(block).or_insert_with(new))
+    }
+}
+
+impl Family {
+    /// Like a kernel's code, its variants last as long as the process.
+    fn variant(&mut self, verdict: Verdict) -> &'static Variant {
+        let shape = &self.shape;
+        self.variants
+            .entry(verdict.clone())
+            .or_insert_with(|| Box::leak(Box::new(Variant::new(Arc::clone(shape), verdict))))
+    }
+}

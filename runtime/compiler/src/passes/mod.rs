@@ -1,0 +1,6 @@
+//! Passes.
+
+pub mod batch;
+pub mod dead_code;
+pub mod narrow;
+pub mod simplify;

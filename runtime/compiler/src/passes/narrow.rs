@@ -1,0 +1,169 @@
+//! Rewrites a kernel so that the values proven small are `I32`s.
+//!
+//! Signed, because the CUDA compiler may then assume that they do not overflow: it folds `a[i + 1]` into the load's
+//! offset, and turns indices in loops into pointers. No statement moves, so each claim still holds where it is used.
+//!
+//! The result is for the emitter only. An index or a loop's step in it may be an `I32`, which the verifier would refuse.
+
+use crate::analysis::interval::Range;
+use crate::ir::{Binary, Body, Direction, Kernel, LocId, Op, Operand, Scalar, Stmt, StmtKind, Unary, Value, walk};
+
+pub fn narrow(kernel: &mut Kernel, is_small: &dyn Fn(Value) -> bool) {
+    let (values, cells) = (
+        kernel.values.iter().map(|value| value.ty).collect::<Vec<_>>(),
+        kernel.cells.iter().map(|cell| cell.ty).collect::<Vec<_>>(),
+    );
+    for (index, value) in kernel.values.iter_mut().enumerate() {
+        if is_small(Value(index as u32)) {
+            value.ty = Scalar::I32;
+        }
+    }
+    let mut body = std::mem::take(&mut kernel.body);
+    let mut narrower = Narrower { loc: kernel.loc, kernel, values, cells, out: Vec::new() };
+    let mut fits = vec![true; narrower.cells.len()];
+    walk(&body, &mut |stmt| {
+        if let StmtKind::Set(cell, operand) = stmt.kind {
+            fits[cell.index()] &= narrower.as_small(operand).is_some();
+        }
+    });
+    // A cell of constants alone gains nothing unless it is read as a small value.
+    walk(&body, &mut |stmt| match stmt.kind {
+        StmtKind::Let(value, Op::Read(cell)) if fits[cell.index()] && is_small(value) => {
+            narrower.kernel[cell].ty = Scalar::I32
+        }
+        _ => {}
+    });
+    narrower.body(&mut body);
+    kernel.body = body;
+}
+
+struct Narrower<'k> {
+    kernel: &'k mut Kernel,
+    /// The types before narrowing.
+    values: Vec<Scalar>,
+    cells: Vec<Scalar>,
+    loc: LocId,
+    /// The body being rewritten, so far.
+    out: Body,
+}
+
+impl Narrower<'_> {
+    fn original(&self, operand: Operand) -> Scalar {
+        if let Operand::Value(value) = operand { self.values[value.index()] } else { self.kernel.type_of(operand) }
+    }
+
+    /// The same number as an `I32`, if that takes no conversion.
+    fn as_small(&self, operand: Operand) -> Option<Operand> {
+        match operand {
+            Operand::Const(constant) if constant.ty.is_integer() => {
+                let value = constant.ty.integer(constant.word);
+                Range::only(value).is_within(Range::SMALL).then(|| Operand::integer(Scalar::I32, value))
+            }
+            _ => (self.kernel.type_of(operand) == Scalar::I32).then_some(operand),
+        }
+    }
+
+    fn compute(&mut self, op: Op) -> Operand {
+        self.kernel.compute(op, self.loc, &mut self.out)
+    }
+
+    /// `operand as to`.
+    fn convert(&mut self, operand: Operand, to: Scalar) -> Operand {
+        match operand {
+            _ if self.kernel.type_of(operand) == to => operand,
+            Operand::Const(constant) => Operand::integer(to, constant.ty.integer(constant.word)),
+            Operand::Value(_) => self.compute(Op::Cast(to, operand)),
+        }
+    }
+
+    /// A number that had the type `ty`, back in it. An unsigned one is extended with zeros, which costs nothing.
+    fn restore(&mut self, operand: Operand, ty: Scalar) -> Operand {
+        let is_narrowed = ty == Scalar::U64 && self.kernel.type_of(operand) == Scalar::I32;
+        let operand = if is_narrowed { self.convert(operand, Scalar::U32) } else { operand };
+        self.convert(operand, ty)
+    }
+
+    fn widen(&mut self, operand: &mut Operand) {
+        *operand = self.restore(*operand, self.original(*operand));
+    }
+
+    fn body(&mut self, body: &mut Body) {
+        let outer = std::mem::take(&mut self.out);
+        for Stmt { mut kind, loc } in std::mem::take(body) {
+            kind.bodies_mut().for_each(|inner| self.body(inner));
+            self.loc = loc;
+            match &mut kind {
+                StmtKind::Let(value, op) => *op = self.op(self.kernel[*value].ty, op.clone()),
+                StmtKind::Set(cell, operand) if self.kernel[*cell].ty == Scalar::I32 => {
+                    *operand = self.convert(*operand, Scalar::I32);
+                }
+                StmtKind::For(counted) if self.kernel[counted.counter].ty == Scalar::I32 => {
+                    counted.start = self.convert(counted.start, Scalar::I32);
+                    counted.end = self.convert(counted.end, Scalar::I32);
+                    if let Direction::Up { step } = &mut counted.direction {
+                        *step = self.as_small(*step).unwrap_or(*step);
+                    }
+                }
+                other => other.for_each_operand_mut(&mut |operand| self.widen(operand)),
+            }
+            self.out.push(Stmt { kind, loc });
+        }
+        *body = std::mem::replace(&mut self.out, outer);
+    }
+
+    /// `op` on the narrowed values, giving a `ty`.
+    fn op(&mut self, ty: Scalar, mut op: Op) -> Op {
+        if let Some(op) = self.natively(ty, &op) {
+            return op;
+        }
+        op.for_each_operand_mut(&mut |operand| self.widen(operand));
+        if self.kernel.result_of(&op) == ty { op } else { Op::Cast(ty, self.compute(op)) }
+    }
+
+    /// `a`, if `larger` was just computed as the greater of the unsigned numbers `a` and `b`.
+    fn saturated(&self, larger: Operand, b: Operand) -> Option<Operand> {
+        let StmtKind::Let(value, Op::Binary(Binary::Max, a, other)) = self.out.last()?.kind else { return None };
+        (larger == value.into() && self.original(larger).is_unsigned() && self.as_small(b) == Some(other)).then_some(a)
+    }
+
+    /// `op` without widening its operands, where that means the same.
+    fn natively(&mut self, ty: Scalar, op: &Op) -> Option<Op> {
+        let is_small = ty == Scalar::I32;
+        Some(match *op {
+            Op::Geometry(..) => op.clone(),
+            Op::Read(cell) if self.kernel[cell].ty == Scalar::I32 && !is_small => {
+                let read = self.compute(Op::Read(cell));
+                Op::Cast(ty, self.restore(read, self.cells[cell.index()]))
+            }
+            Op::Element { base, index, ref element } => {
+                Op::Element { base, index: self.as_small(index)?, element: element.clone() }
+            }
+            Op::Cast(_, a) if self.original(a).is_unsigned() && ty.is_integer() && ty.size() == 8 => return None,
+            // `as` looks only at the number, and a cast that gives a small one has not changed it.
+            Op::Cast(_, a) if self.original(a).is_integer() => Op::Cast(ty, a),
+            Op::Unary(Unary::Neg, a) if is_small => Op::Unary(Unary::Neg, self.as_small(a)?),
+            Op::Select(cond, a, b) if is_small => Op::Select(cond, self.convert(a, ty), self.convert(b, ty)),
+            Op::Binary(op, a, b) if op.is_comparison() => Op::Binary(op, self.as_small(a)?, self.as_small(b)?),
+            // An `I32` operation is as it was, and may wrap.
+            Op::Binary(_, a, _) if !is_small || self.original(a) == Scalar::I32 => return None,
+            // Where the high half starts depends on the type.
+            Op::Binary(Binary::MulHigh, ..) => return None,
+            // With a sign to spare, `saturating_sub` is `max(a - b, 0)`, whose constant merges with one in `a`.
+            Op::Binary(Binary::Sub, larger, b) if self.saturated(larger, b).is_some() => {
+                let difference = Op::Binary(Binary::Sub, self.saturated(larger, b)?, self.as_small(b)?);
+                Op::Binary(Binary::Max, self.compute(difference), Operand::integer(ty, 0))
+            }
+            Op::Binary(Binary::Shl, a, Operand::Const(amount)) if amount.word < 31 => {
+                Op::Binary(Binary::Mul, self.as_small(a)?, Operand::integer(ty, 1 << amount.word))
+            }
+            Op::Binary(op @ (Binary::Shl | Binary::Shr), a, b) => Op::Binary(op, self.as_small(a)?, b),
+            // Division is cheaper unsigned.
+            Op::Binary(op @ (Binary::Div | Binary::Rem), a, b) if self.original(a).is_unsigned() => {
+                let [a, b] = [self.as_small(a)?, self.as_small(b)?].map(|operand| self.convert(operand, Scalar::U32));
+                Op::Cast(ty, self.compute(Op::Binary(op, a, b)))
+            }
+            Op::Binary(op, a, b) => Op::Binary(op, self.as_small(a)?, self.as_small(b)?),
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,195 @@
+//! One walk in program order that replaces each value by what it is known to be: a cell's content, a constant, or an
+//! earlier value. Branches and checks that this settles are resolved on the way, and unreachable code is dropped.
+
+use super::identities::{Reduced, reduce};
+use super::known::Facts;
+use crate::analysis::control::cells_set;
+use crate::analysis::dataflow::{Flow, Target};
+use crate::ir::*;
+
+struct Forwarder<'a> {
+    kernel: &'a mut Kernel,
+    facts: Facts,
+    /// What each cell holds. A value here may have left scope since.
+    flow: Flow<Option<Operand>>,
+    replacements: Vec<Option<Operand>>,
+    changed: bool,
+}
+
+pub fn run(kernel: &mut Kernel) -> bool {
+    let mut body = std::mem::take(&mut kernel.body);
+    let mut forwarder = Forwarder {
+        facts: Facts::new(kernel),
+        flow: Flow::new(vec![None; kernel.cells.len()]),
+        replacements: vec![None; kernel.values.len()],
+        changed: false,
+        kernel,
+    };
+    forwarder.scope(&mut body, |_| {});
+    forwarder.kernel.body = body;
+    forwarder.changed
+}
+
+impl Forwarder<'_> {
+    /// Rewrites `body`, knowing inside it what `enter` adds.
+    fn scope(&mut self, body: &mut Body, enter: impl FnOnce(&mut Facts)) {
+        let mark = self.facts.mark();
+        enter(&mut self.facts);
+        let stmts = std::mem::replace(body, Vec::with_capacity(body.len()));
+        self.append(stmts, body);
+        self.facts.forget(mark);
+    }
+
+    fn append(&mut self, stmts: Body, out: &mut Body) {
+        for mut stmt in stmts {
+            if self.flow.reachable && self.statement(&mut stmt.kind, out) {
+                out.push(stmt);
+            } else {
+                self.changed = true;
+            }
+        }
+    }
+
+    /// Gives whether the statement stays.
+    fn statement(&mut self, kind: &mut StmtKind, out: &mut Body) -> bool {
+        kind.for_each_operand_mut(&mut |operand| self.resolve(operand));
+        match kind {
+            StmtKind::Let(value, Op::Read(cell)) => return self.read(*value, *cell),
+            StmtKind::Let(value, op) => return self.compute(*value, op),
+            StmtKind::Set(cell, operand) if self.flow.get(*cell) == Some(*operand) => return false,
+            StmtKind::Set(cell, operand) => self.flow.set(*cell, Some(*operand)),
+            StmtKind::Load { values, .. } => values.iter().for_each(|value| self.facts.define(*value)),
+            StmtKind::Effect(value, _) => value.iter().for_each(|value| self.facts.define(*value)),
+            StmtKind::Check { ok, site, args } => match ok.word() {
+                None => self.facts.assume(*ok, true),
+                Some(0) => {
+                    *kind = StmtKind::Fail { site: *site, args: std::mem::take(args) };
+                    (self.changed, self.flow.reachable) = (true, false);
+                }
+                Some(_) => return false,
+            },
+            StmtKind::If { cond, then, otherwise } => match cond.word() {
+                None => self.branch(cond, then, otherwise),
+                Some(word) => {
+                    self.append(std::mem::take(if word != 0 { then } else { otherwise }), out);
+                    return false;
+                }
+            },
+            StmtKind::Block { label, body } => {
+                self.flow.open(Target::Break(*label));
+                self.scope(body, |_| {});
+                self.arrive(Target::Break(*label));
+                self.flow.close();
+            }
+            StmtKind::Loop { label, body } => {
+                self.open_loop(*label, body);
+                self.scope(body, |_| {});
+                self.flow.close();
+            }
+            StmtKind::For(counted) => return self.counted(counted),
+            StmtKind::Break(label) => self.arrive(Target::Break(*label)),
+            StmtKind::Continue(_) | StmtKind::Return | StmtKind::Fail { .. } => self.flow.reachable = false,
+            StmtKind::Store { .. } | StmtKind::Reserve { .. } => {}
+        }
+        true
+    }
+
+    fn resolve(&mut self, operand: &mut Operand) {
+        let Operand::Value(value) = *operand else { return };
+        *operand = self.replacements[value.index()].unwrap_or(*operand);
+        if let Some(holds) = self.facts.truth(*operand) {
+            *operand = Operand::bool(holds);
+            self.changed = true;
+        }
+    }
+
+    fn replace(&mut self, value: Value, by: Operand) {
+        self.replacements[value.index()] = Some(by);
+        if let Operand::Value(by) = by
+            && self.kernel[by].name.is_none()
+        {
+            self.kernel[by].name = self.kernel[value].name.take();
+        }
+    }
+
+    fn read(&mut self, value: Value, cell: Cell) -> bool {
+        let Some(known) = self.flow.get(cell).filter(|known| self.facts.is_visible(*known)) else {
+            self.facts.define(value);
+            self.flow.set(cell, Some(value.into()));
+            return true;
+        };
+        self.replace(value, known);
+        if let Operand::Value(known) = known
+            && self.kernel[known].name.is_none()
+            && self.facts.op_of(known.into()).is_some()
+        {
+            self.kernel[known].name = self.kernel[cell].name.clone();
+        }
+        false
+    }
+
+    fn compute(&mut self, value: Value, op: &mut Op) -> bool {
+        let known = loop {
+            match reduce(op, self.kernel[value].ty, &self.facts) {
+                Some(Reduced::To(operand)) => break Some(operand),
+                Some(Reduced::Op(simpler)) => (*op, self.changed) = (simpler, true),
+                None => break self.facts.result_of(op).map(Operand::from),
+            }
+        };
+        match known {
+            Some(operand) => self.replace(value, operand),
+            None => self.facts.define_as(value, op),
+        }
+        known.is_none()
+    }
+
+    fn arrive(&mut self, target: Target) {
+        self.flow.arrive(target, |_, _| None);
+    }
+
+    fn branch(&mut self, cond: &mut Operand, then: &mut Body, otherwise: &mut Body) {
+        if let Some(&Op::Unary(Unary::Not, opposite)) = self.facts.op_of(*cond)
+            && !otherwise.is_empty()
+        {
+            std::mem::swap(then, otherwise);
+            (*cond, self.changed) = (opposite, true);
+        }
+        self.flow.open(Target::EndIf);
+        let [then_continues, otherwise_continues] = [(then, true), (otherwise, false)].map(|(arm, holds)| {
+            self.flow.rewind();
+            self.scope(arm, |facts| facts.assume(*cond, holds));
+            let continues = self.flow.reachable;
+            self.arrive(Target::EndIf);
+            continues
+        });
+        self.flow.close();
+        if then_continues != otherwise_continues {
+            self.facts.assume(*cond, then_continues);
+        }
+    }
+
+    fn open_loop(&mut self, label: Label, body: &Body) {
+        cells_set(body).into_iter().for_each(|cell| self.flow.set(cell, None));
+        self.flow.open(Target::Break(label));
+    }
+
+    fn counted(&mut self, counted: &mut For) -> bool {
+        let For { label, counter, start, end, .. } = *counted;
+        let within = if counted.inclusive { Binary::Le } else { Binary::Lt };
+        let constant = fold(&Op::Binary(within, start, end)).map(|word| word != 0);
+        if constant.or_else(|| self.facts.compare(within, start, end)) == Some(false) {
+            return false;
+        }
+        self.open_loop(label, &counted.body);
+        // The counter runs out at the head.
+        self.arrive(Target::Break(label));
+        self.flow.rewind();
+        self.scope(&mut counted.body, |facts| {
+            facts.define(counter);
+            facts.assume_comparison(Binary::Le, start, counter.into(), true);
+            facts.assume_comparison(within, counter.into(), end, true);
+        });
+        self.flow.close();
+        true
+    }
+}

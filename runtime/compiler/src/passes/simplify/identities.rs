@@ -1,0 +1,134 @@
+//! Rewrites one operation by identities that hold bit for bit. None is about float arithmetic.
+
+use super::known::Facts;
+use crate::ir::*;
+
+pub enum Reduced {
+    /// The result is already at hand.
+    To(Operand),
+    /// A simpler operation gives the same result.
+    Op(Op),
+}
+
+/// `ty` is the type of the result.
+pub fn reduce(op: &Op, ty: Scalar, facts: &Facts) -> Option<Reduced> {
+    if let Some(word) = fold(op) {
+        return Some(Reduced::To(Operand::Const(Const { ty, word })));
+    }
+    match *op {
+        Op::Unary(op, a) if !ty.is_float() => unary(op, a, facts),
+        Op::Binary(op, a, b) if op.is_comparison() => comparison(op, a, b, facts),
+        Op::Binary(op, a, b) if !ty.is_float() => binary(op, a, b, facts.type_of(a)).map(Reduced::To),
+        Op::Select(cond, a, b) => select(cond, a, b, ty, facts),
+        Op::Cast(_, a) | Op::Bitcast(_, a) if facts.type_of(a) == ty => Some(Reduced::To(a)),
+        Op::Cast(to, a) => cast(to, a, facts),
+        Op::Element { base, index, ref element } => match *facts.op_of(base)? {
+            // A lone `a[0]` stays: its layout tells the emitter how to spell the access.
+            Op::Element { element: ref inner, .. } if inner != element => None,
+            Op::Element { .. } if index.word() == Some(0) => Some(Reduced::To(base)),
+            Op::Element { base, index: first, .. } if first.word() == Some(0) => {
+                Some(Reduced::Op(Op::Element { base, index, element: element.clone() }))
+            }
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+fn not(a: Operand) -> Reduced {
+    Reduced::Op(Op::Unary(Unary::Not, a))
+}
+
+fn unary(op: Unary, a: Operand, facts: &Facts) -> Option<Reduced> {
+    match (op, facts.op_of(a)?) {
+        (Unary::Not | Unary::Neg | Unary::ReverseBits, &Op::Unary(inner, x)) if inner == op => Some(Reduced::To(x)),
+        (Unary::Not, &Op::Binary(inner, x, y)) if !facts.type_of(x).is_float() => {
+            let opposite = match inner {
+                Binary::Eq => Binary::Ne,
+                Binary::Ne => Binary::Eq,
+                Binary::Lt => Binary::Ge,
+                Binary::Ge => Binary::Lt,
+                Binary::Gt => Binary::Le,
+                Binary::Le => Binary::Gt,
+                _ => return None,
+            };
+            Some(Reduced::Op(Op::Binary(opposite, x, y)))
+        }
+        _ => None,
+    }
+}
+
+fn comparison(op: Binary, a: Operand, b: Operand, facts: &Facts) -> Option<Reduced> {
+    if let Some(holds) = facts.compare(op, a, b) {
+        return Some(Reduced::To(Operand::bool(holds)));
+    }
+    // Against a constant, a choice between two constants comes down to its condition.
+    let (ty, limit) = (facts.type_of(a), b.word()?);
+    let (cond, yes, no) = match facts.op_of(a) {
+        _ if ty == Scalar::Bool => (a, 1, 0),
+        Some(&Op::Select(cond, yes, no)) => (cond, yes.word()?, no.word()?),
+        Some(&Op::Cast(_, cond)) if ty.is_integer() && facts.type_of(cond) == Scalar::Bool => (cond, 1, 0),
+        _ => return None,
+    };
+    Some(match (eval::binary(op, ty, yes, limit)?, eval::binary(op, ty, no, limit)?) {
+        (1, 0) => Reduced::To(cond),
+        (0, 1) => not(cond),
+        (both, _) => Reduced::To(Operand::bool(both == 1)),
+    })
+}
+
+/// `ty` is the type of `a`.
+fn binary(op: Binary, a: Operand, b: Operand, ty: Scalar) -> Option<Operand> {
+    use Binary::*;
+    let (zero, no) = (Operand::integer(ty, 0), Operand::bool(false));
+    let commutes = matches!(op, Add | Mul | Min | Max | And | Or | Xor | AddOverflows | MulOverflows);
+    let (a, b) = if commutes && a.word().is_some() { (b, a) } else { (a, b) };
+    match op {
+        Min | Max | And | Or if a == b => return Some(a),
+        Sub | Xor if a == b => return Some(zero),
+        SubOverflows if a == b => return Some(no),
+        Shl | Shr => return (a == zero || b.word()? % u64::from(ty.bits()) == 0).then_some(a),
+        _ => {}
+    }
+    let word = b.word()?;
+    let (lowest, highest) = (ty.integer(word) == ty.min(), ty.integer(word) == ty.max());
+    match (op, word) {
+        (Add | Sub | Or | Xor, 0) | (Mul | Div, 1) => Some(a),
+        (Mul | And, 0) | (Rem, 1) => Some(zero),
+        (AddOverflows | SubOverflows, 0) | (MulOverflows, 0 | 1) => Some(no),
+        (And, _) if word == ty.mask() => Some(a),
+        (Or, _) if word == ty.mask() => Some(b),
+        (Max, _) if lowest => Some(a),
+        (Min, _) if highest => Some(a),
+        (Min, _) if lowest => Some(b),
+        (Max, _) if highest => Some(b),
+        _ => None,
+    }
+}
+
+fn select(cond: Operand, a: Operand, b: Operand, ty: Scalar, facts: &Facts) -> Option<Reduced> {
+    if let Some(word) = cond.word() {
+        return Some(Reduced::To(if word != 0 { a } else { b }));
+    }
+    if let Some(&Op::Unary(Unary::Not, opposite)) = facts.op_of(cond) {
+        return Some(Reduced::Op(Op::Select(opposite, b, a)));
+    }
+    match (a.word(), b.word()) {
+        _ if a == b => Some(Reduced::To(a)),
+        _ if ty != Scalar::Bool => None,
+        (Some(0), Some(1)) => Some(not(cond)),
+        (_, Some(0)) => Some(Reduced::Op(Op::Binary(Binary::And, cond, a))),
+        (Some(1), _) => Some(Reduced::Op(Op::Binary(Binary::Or, cond, b))),
+        _ => None,
+    }
+}
+
+fn cast(to: Scalar, a: Operand, facts: &Facts) -> Option<Reduced> {
+    let &Op::Cast(middle, source) = facts.op_of(a)? else { return None };
+    let from = facts.type_of(source);
+    if from.is_float() || middle.is_float() || to.is_float() {
+        return None;
+    }
+    let lossless = middle.min() <= from.min() && from.max() <= middle.max();
+    (lossless || to.size() <= middle.size()).then_some(Reduced::Op(Op::Cast(to, source)))
+}

@@ -1,0 +1,219 @@
+//! The claims that a launch may prove of a kernel, and which of them one has.
+//!
+//! | Of | The claim | What it allows |
+//! |---|---|---|
+//! | a site | its `Check` never fails, or its `Fail` is never reached | no check |
+//! | a value | it lies in [`Range::SMALL`](crate::analysis::interval::Range::SMALL), its operation does not wrap or shift by 32, and if it counts a loop, so do the bounds, the step and the count after the last | `i32` arithmetic |
+//! | an access | the pointer is aligned for all of its scalars together | one wide access |
+//! | a `Loop` | it ends | nothing is added to hold the loop |
+//!
+//! Claims are numbered in the order of the text, so those that an analysis has got past are a prefix.
+
+use rustc_hash::FxHashMap;
+
+use crate::analysis::definitions::Definitions;
+use crate::ir::{Binary, Cell, Kernel, Label, Op, Operand, Param, SiteId, SiteKind, StmtKind, Value};
+
+/// Claim 0 stands for what is never claimed, and no verdict upholds it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Claim(u32);
+
+pub struct Claims {
+    sites: Vec<Claim>,
+    values: Vec<Claim>,
+    loops: Vec<Claim>,
+    /// By pointer and bytes. A claim about several statements has the place of the last.
+    accesses: FxHashMap<(Operand, u64), Claim>,
+    count: u32,
+}
+
+impl Claims {
+    pub fn new(definitions: &Definitions<'_>) -> Self {
+        let (kernel, mut count) = (definitions.kernel, 0);
+        let mut next = || {
+            count += 1;
+            Claim(count)
+        };
+        let [mut sites, mut values, mut loops] =
+            [kernel.sites.len(), kernel.values.len(), kernel.labels.len()].map(|len| vec![Claim(0); len]);
+        let (is_candidate, mut accesses) = (candidates(definitions), FxHashMap::default());
+        for param in &kernel.params {
+            if let Param::Scalar(value) | Param::Slice { len: value, .. } = *param
+                && is_candidate[value.index()]
+            {
+                values[value.index()] = next();
+            }
+        }
+        for stmt in &definitions.statements {
+            match stmt.kind {
+                StmtKind::Check { site, .. } | StmtKind::Fail { site, .. }
+                    if kernel[site].kind != SiteKind::UncheckedBounds =>
+                {
+                    sites[site.index()] = next();
+                }
+                StmtKind::Let(value, _) if is_candidate[value.index()] => values[value.index()] = next(),
+                StmtKind::For(ref counted) if is_candidate[counted.counter.index()] => {
+                    values[counted.counter.index()] = next();
+                }
+                StmtKind::Loop { label, .. } => loops[label.index()] = next(),
+                _ => drop(wide_access(kernel, &stmt.kind).map(|access| accesses.insert(access, next()))),
+            }
+        }
+        Self { sites, values, loops, accesses, count: count + 1 }
+    }
+
+    /// The claim about this statement and no other, if there is one.
+    pub fn of_statement(&self, kind: &StmtKind) -> Claim {
+        match *kind {
+            StmtKind::Check { site, .. } | StmtKind::Fail { site, .. } => self.of_site(site),
+            StmtKind::Let(value, _) => self.of_value(value),
+            StmtKind::For(ref counted) => self.of_value(counted.counter),
+            StmtKind::Loop { label, .. } => self.of_loop(label),
+            _ => Claim(0),
+        }
+    }
+
+    pub fn of_loop(&self, label: Label) -> Claim {
+        self.loops[label.index()]
+    }
+
+    pub fn of_site(&self, site: SiteId) -> Claim {
+        self.sites[site.index()]
+    }
+
+    pub fn of_value(&self, value: Value) -> Claim {
+        self.values.get(value.index()).copied().unwrap_or_default()
+    }
+
+    pub fn of_access(&self, ptr: Operand, bytes: u64) -> Claim {
+        self.accesses.get(&(ptr, bytes)).copied().unwrap_or_default()
+    }
+
+    pub fn is_made(&self, value: Value) -> bool {
+        self.of_value(value) != Claim(0)
+    }
+
+    pub fn none(&self) -> Verdict {
+        Verdict(vec![0; self.count.div_ceil(64) as usize])
+    }
+
+    /// Every claim, or all but those of values.
+    pub fn all(&self, narrows: bool) -> Verdict {
+        let mut verdict = self.none();
+        (1..self.count).for_each(|claim| verdict.uphold(Claim(claim)));
+        if !narrows {
+            self.values.iter().for_each(|&claim| verdict.refute(claim));
+        }
+        verdict
+    }
+
+    /// That every loop ends, and nothing else.
+    pub fn of_loops(&self) -> Verdict {
+        let mut verdict = self.none();
+        self.loops.iter().filter(|claim| claim.0 != 0).for_each(|&claim| verdict.uphold(claim));
+        verdict
+    }
+}
+
+/// The pointer and bytes of a `Load` or `Store` of several scalars.
+pub fn wide_access(kernel: &Kernel, kind: &StmtKind) -> Option<(Operand, u64)> {
+    let (ptr, ty, count) = match kind {
+        StmtKind::Load { values, ptr } => (ptr, kernel[*values.first()?].ty, values.len()),
+        StmtKind::Store { ptr, values } => (ptr, kernel.type_of(*values.first()?), values.len()),
+        _ => return None,
+    };
+    (count > 1 && (ty.is_integer() || ty.is_float())).then_some((*ptr, count as u64 * ty.size()))
+}
+
+/// By value, whether any launch may claim that it is small.
+pub fn narrowable(kernel: &Kernel) -> Vec<bool> {
+    candidates(&Definitions::new(kernel))
+}
+
+/// Only arithmetic on positions is narrowed. Whether a seed or a sum happens to be small should not pick the variant.
+fn candidates(definitions: &Definitions<'_>) -> Vec<bool> {
+    let kernel = definitions.kernel;
+    let (mut is_position, mut roots) = (vec![false; kernel.values.len()], Vec::new());
+    for param in &kernel.params {
+        if let Param::Slice { len, .. } = param {
+            is_position[len.index()] = true;
+        }
+    }
+    for stmt in &definitions.statements {
+        match &stmt.kind {
+            StmtKind::Let(_, Op::Element { index, .. }) => roots.push(*index),
+            StmtKind::For(counted) => roots.push(counted.counter.into()),
+            _ => {}
+        }
+    }
+    let mut marked = vec![false; kernel.values.len()];
+    definitions.mark(std::mem::take(&mut roots), &mut marked);
+    // What is compared with a position or converted from one goes with it.
+    let is = |is_position: &[bool], operand| matches!(operand, Operand::Value(v) if is_position[v.index()] || marked[v.index()]);
+    let holds_one = |cell| definitions.stored(Cell(cell)).iter().any(|&operand| is(&is_position, operand));
+    let mut cells: Vec<bool> = (0..kernel.cells.len() as u32).map(holds_one).collect();
+    for stmt in &definitions.statements {
+        if let StmtKind::Set(cell, operand) = stmt.kind {
+            cells[cell.index()] |= is(&is_position, operand);
+        }
+        let StmtKind::Let(value, op) = &stmt.kind else { continue };
+        let mut follows = if let Op::Read(cell) = op { cells[cell.index()] } else { matches!(op, Op::Geometry(..)) };
+        op.for_each_operand(&mut |operand| follows |= is(&is_position, operand));
+        is_position[value.index()] = follows && kernel[*value].ty.is_integer();
+        match op {
+            Op::Binary(op, ..) if follows && (op.is_comparison() || matches!(op, Binary::Div | Binary::Rem)) => {
+                roots.push((*value).into());
+            }
+            Op::Cast(_, a) if follows => roots.push(*a),
+            _ => {}
+        }
+    }
+    definitions.mark(roots, &mut marked);
+    for (index, is) in marked.iter_mut().enumerate() {
+        let ty = kernel.values[index].ty;
+        *is &= ty.is_integer() && ty.size() >= 4 && !definitions.is_opaque(Value(index as u32));
+    }
+    marked
+}
+
+/// The claims that hold in a launch, a bit each.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Verdict(Vec<u64>);
+
+impl Verdict {
+    pub fn upholds(&self, Claim(claim): Claim) -> bool {
+        self.0[claim as usize / 64] >> (claim % 64) & 1 == 1
+    }
+
+    pub fn refute(&mut self, Claim(claim): Claim) {
+        self.0[claim as usize / 64] &= !(1 << (claim % 64));
+    }
+
+    pub fn uphold(&mut self, Claim(claim): Claim) {
+        self.0[claim as usize / 64] |= 1 << (claim % 64);
+    }
+
+    /// Refutes this claim and every later one.
+    pub fn refute_from(&mut self, Claim(claim): Claim) {
+        let word = claim as usize / 64;
+        self.0[word] &= (1 << (claim % 64)) - 1;
+        self.0[word + 1..].fill(0);
+    }
+
+    /// Whether this upholds all that `other` does.
+    pub fn implies(&self, other: &Self) -> bool {
+        self.0.iter().zip(&other.0).all(|(own, other)| other & !own == 0)
+    }
+
+    pub fn strength(&self) -> u32 {
+        self.0.iter().map(|word| word.count_ones()).sum()
+    }
+
+    pub fn keep_common(&mut self, other: &Self) {
+        self.0.iter_mut().zip(&other.0).for_each(|(own, other)| *own &= other);
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.0.iter_mut().zip(&other.0).for_each(|(own, other)| *own |= other);
+    }
+}

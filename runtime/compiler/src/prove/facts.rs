@@ -1,0 +1,200 @@
+//! What is known of the symbols on each path through a kernel, and the bounds on forms that follow from it.
+//!
+//! A fact says that a form is at most zero. To bound a form, a search takes its newest symbol and either gives it its
+//! extreme value or cancels it with a multiple of a fact. Every way of doing so yields a true bound, so the search may
+//! stop whenever it likes.
+
+use super::budget::{Budget, Work};
+use super::form::{Form, Symbol, floor, gcd};
+use crate::analysis::interval::Range;
+
+/// A list of facts, by its newest. Paths share the facts from before they parted, and older facts have lower numbers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Path(u32);
+
+/// How many facts one search may cancel with.
+const STEPS: u32 = 96;
+
+/// How far back along a path a search looks, so that a long kernel does not take quadratic time.
+const MEMORY: usize = 512;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effort {
+    /// Cancels a symbol only with facts in which it is the newest, so that each step leaves older ones.
+    Quick,
+    /// Goes on to use any fact that mentions the symbol.
+    Thorough,
+}
+
+struct Unknown {
+    /// Holds wherever the symbol can be mentioned, and lies within a type.
+    range: Range,
+    /// The oldest fact that mentions it, on any path.
+    since: Path,
+}
+
+/// Kept apart from its form, so that walking a path touches little memory.
+struct Link {
+    before: Path,
+    newest: Symbol,
+}
+
+pub struct Facts<'a> {
+    budget: &'a Budget,
+    unknowns: Vec<Unknown>,
+    links: Vec<Link>,
+    forms: Vec<Form>,
+}
+
+struct Search {
+    path: Path,
+    effort: Effort,
+    best: i128,
+    enough: i128,
+    steps: u32,
+}
+
+impl<'a> Facts<'a> {
+    pub fn new(budget: &'a Budget) -> Self {
+        Self { budget, unknowns: Vec::with_capacity(64), links: Vec::with_capacity(64), forms: Vec::with_capacity(64) }
+    }
+
+    pub fn symbol(&mut self, range: Range) -> Symbol {
+        self.unknowns.push(Unknown { range, since: Path(u32::MAX) });
+        self.unknowns.len() as Symbol - 1
+    }
+
+    fn before(&self, path: Path) -> Path {
+        self.links[path.0 as usize - 1].before
+    }
+
+    /// The facts that both paths have.
+    pub fn common(&self, mut a: Path, mut b: Path) -> Path {
+        while a != b {
+            self.budget.spend(Work::Glance, 1);
+            (a, b) = (a.min(b), self.before(a.max(b)));
+        }
+        a
+    }
+
+    /// Adds to `onto` the facts that `from` has and `without` has not.
+    pub fn copy(&mut self, mut from: Path, without: Path, mut onto: Path) -> Path {
+        while from > without && !self.budget.is_spent() {
+            onto = self.link(onto, self.forms[from.0 as usize - 1]);
+            from = self.before(from);
+        }
+        onto
+    }
+
+    fn link(&mut self, before: Path, form: Form) -> Path {
+        let Some((newest, _)) = form.newest() else { return before };
+        self.budget.spend(Work::Form, 2);
+        let path = Path(self.links.len() as u32 + 1);
+        for (symbol, _) in form.terms() {
+            let since = &mut self.unknowns[symbol as usize].since;
+            *since = path.min(*since);
+        }
+        self.links.push(Link { before, newest });
+        self.forms.push(form);
+        path
+    }
+
+    /// Adds that `form <= 0`, and any bound that this alone sets on one of its symbols.
+    pub fn add(&mut self, mut path: Path, form: Option<Form>) -> Path {
+        let Some(form) = form.filter(|form| self.extreme(form, true).is_none_or(|high| high > 0)) else { return path };
+        let form = form.reduced();
+        if let Some(slack) = self.extreme(&form, false).and_then(i128::checked_neg).filter(|&slack| slack >= 0) {
+            for (symbol, factor) in form.terms().filter(|_| form.term_count() > 1) {
+                let Range { low, high } = self.unknowns[symbol as usize].range;
+                if i128::from(factor.abs()).saturating_mul(high - low) > slack {
+                    let room = floor(slack, factor.abs());
+                    let bound = if factor > 0 { -low - room } else { high - room };
+                    path = self.link(path, Form::term(factor.signum(), symbol, bound));
+                }
+            }
+        }
+        self.link(path, form)
+    }
+
+    /// The highest or lowest value of `form`, by its symbols' own ranges.
+    fn extreme(&self, form: &Form, highest: bool) -> Option<i128> {
+        let mut sum = form.constant;
+        for (symbol, factor) in form.terms() {
+            let range = self.unknowns[symbol as usize].range;
+            sum = sum.checked_add(i128::from(factor) * if (factor > 0) == highest { range.high } else { range.low })?;
+        }
+        Some(sum)
+    }
+
+    /// An upper bound on `form`, or `i128::MAX`. The search ends at one that is at most `enough`.
+    pub fn highest(&self, path: Path, form: &Form, enough: i128, effort: Effort) -> i128 {
+        self.budget.spend(Work::Form, 1);
+        let best = self.extreme(form, true).unwrap_or(i128::MAX);
+        if best <= enough {
+            return best;
+        }
+        let mut search = Search { path, effort: Effort::Quick, best, enough, steps: STEPS };
+        self.descend(*form, 1, 0, &mut search);
+        if effort == Effort::Thorough {
+            (search.effort, search.steps) = (effort, 4 * STEPS);
+            self.descend(*form, 1, 0, &mut search);
+        }
+        search.best
+    }
+
+    /// A lower bound on `form`, or `-i128::MAX`. The search ends at one that is at least `enough`.
+    pub fn lowest(&self, path: Path, form: &Form, enough: i128, effort: Effort) -> i128 {
+        if let Some(low) = self.extreme(form, false).filter(|&low| low >= enough) {
+            return low;
+        }
+        let high = form.times(-1).map(|negated| self.highest(path, &negated, enough.saturating_neg(), effort));
+        high.unwrap_or(i128::MAX).saturating_neg()
+    }
+
+    /// Whether `form <= 0` follows.
+    pub fn holds(&self, path: Path, form: Option<Form>, effort: Effort) -> bool {
+        form.is_some_and(|form| self.highest(path, &form, 0, effort) <= 0)
+    }
+
+    /// `form` is at least `scale` times the one being bounded. It took `detours` facts that brought in newer symbols.
+    fn descend(&self, mut form: Form, scale: i64, detours: u32, search: &mut Search) -> Option<()> {
+        while let Some((symbol, factor)) = form.newest() {
+            self.budget.afford(Work::Form)?;
+            let Unknown { mut range, since } = self.unknowns[symbol as usize];
+            let mut path = search.path;
+            for _ in 0..MEMORY {
+                if search.best <= search.enough {
+                    return None;
+                }
+                if path < since {
+                    break;
+                }
+                self.budget.afford(Work::Glance)?;
+                let (link, fact) = (&self.links[path.0 as usize - 1], &self.forms[path.0 as usize - 1]);
+                path = link.before;
+                let is_detour = link.newest > symbol && search.effort == Effort::Thorough && detours < 2;
+                let own = if link.newest == symbol || is_detour { fact.factor_of(symbol) } else { 0 };
+                if own.signum() != factor.signum() {
+                    continue;
+                }
+                if fact.term_count() == 1 {
+                    // The fact is reduced, so its factor is 1 or -1.
+                    let bound = if own > 0 { fact.constant.saturating_neg() } else { fact.constant };
+                    let bound = bound.clamp(range.low, range.high);
+                    if own > 0 { range.high = bound } else { range.low = bound }
+                } else if search.steps > 0 {
+                    search.steps -= 1;
+                    self.budget.spend(Work::Form, 2);
+                    let divisor = gcd(own.abs(), factor.abs());
+                    let (up, times) = (own.abs() / divisor, factor.abs() / divisor);
+                    if let Some((rest, scale)) = form.combine(up, fact, -times).zip(scale.checked_mul(up)) {
+                        self.descend(rest, scale, detours + u32::from(is_detour), search);
+                    }
+                }
+            }
+            form.settle_newest(if factor > 0 { range.high } else { range.low })?;
+        }
+        search.best = search.best.min(floor(form.constant, scale));
+        Some(())
+    }
+}

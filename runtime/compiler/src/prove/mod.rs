@@ -1,0 +1,181 @@
+//! Proves, from a launch's grid, block, lengths and integer arguments, which checks cannot fail, which values fit in
+//! 32 bits, which accesses are aligned and which loops end.
+//!
+//! Every integer is an affine [`form`] over unknowns such as the thread's index and a loop's pass. Guards become
+//! [`facts`] about those forms, from which bounds follow. What is loaded, comes from another thread or may have wrapped
+//! can be any value of its type.
+//!
+//! What holds on leaving a loop is a fact behind it, as it is in Rust. The emitter sees to it that the GPU agrees, by
+//! holding each loop that is not proven to end.
+//!
+//! A wrong proof is a memory error on the GPU, so the simulator checks every claim as it runs.
+
+mod analysis;
+mod arithmetic;
+mod budget;
+mod claims;
+mod ending;
+mod facts;
+mod flow;
+mod form;
+mod join;
+mod loops;
+mod outline;
+mod reason;
+mod tables;
+mod trend;
+mod truth;
+
+use std::sync::Arc;
+
+use self::analysis::{Analysis, Known, Launches, Notes};
+pub use self::budget::Budget;
+use self::claims::{Claim, Claims};
+pub use self::claims::{Verdict, narrowable};
+use self::facts::Facts;
+use self::loops::Guesses;
+use self::outline::Outline;
+use crate::analysis::definitions::Definitions;
+pub use crate::analysis::interval::Range;
+use crate::ir::{Kernel, MAX_ALIGN, Operand, Param, Stmt, StmtKind};
+use crate::request::Request;
+
+/// How many passes of loops that halve or double one analysis may follow one by one.
+const MOST_UNROLLED: u32 = 256;
+
+pub struct Prover {
+    pub kernel: Arc<Kernel>,
+    pub claims: Claims,
+    outline: Outline,
+    /// The verdict to start from, without and with the claims of values.
+    hopes: [Verdict; 2],
+    /// The most elements of each view that 32-bit indices can address, scalar by scalar.
+    longest: Vec<u64>,
+    /// The claims of the checks in loops that halve or double, if they do not depend on data.
+    worth_unrolling: Verdict,
+}
+
+/// What one analysis found.
+struct Outcome {
+    verdict: Verdict,
+    /// If the budget ran out, the first claim that this left open.
+    unsettled: Option<Claim>,
+    notes: Option<Notes>,
+}
+
+impl Prover {
+    pub fn new(kernel: Arc<Kernel>) -> Self {
+        let definitions = Definitions::new(&kernel);
+        let claims = Claims::new(&definitions);
+        let outline = Outline::new(&definitions, &claims);
+        let mut longest = Vec::new();
+        for param in &kernel.params {
+            if let Param::Slice { region, .. } | Param::Single(region) = *param {
+                longest.push(i32::MAX as u64 / kernel[region].layout.scalar_count().max(1));
+            }
+        }
+        let (hopes, worth_unrolling) = ([false, true].map(|narrows| claims.all(narrows)), claims.none());
+        let mut prover = Self { kernel: Arc::clone(&kernel), claims, outline, hopes, longest, worth_unrolling };
+        if prover.outline.changing.iter().any(|change| change.2.is_geometric()) {
+            let data = definitions.nearest(&|value| definitions.is_opaque(value));
+            prover.find_worth_unrolling(&kernel.body, false, &|ok| data.of(ok).is_some());
+        }
+        prover
+    }
+
+    fn find_worth_unrolling(&mut self, body: &[Stmt], is_inside: bool, is_data: &dyn Fn(Operand) -> bool) {
+        for Stmt { kind, .. } in body {
+            let claim = self.claims.of_statement(kind);
+            let is_geometric = match *kind {
+                StmtKind::Check { ok, .. } if is_inside && self.hopes[0].upholds(claim) && !is_data(ok) => {
+                    self.worth_unrolling.uphold(claim);
+                    continue;
+                }
+                StmtKind::Loop { label, .. } => self.outline.changes(label).any(|(.., trend)| trend.is_geometric()),
+                _ => false,
+            };
+            kind.bodies().for_each(|inner| self.find_worth_unrolling(inner, is_inside || is_geometric, is_data));
+        }
+    }
+
+    /// Gives `add` all of a request that its verdict depends on.
+    #[inline]
+    pub fn key(&self, request: &Request<'_>, mut add: impl FnMut(u64)) {
+        // Each axis is within a limit that fits in 32 bits.
+        (0..3).for_each(|axis| add((request.grid[axis] as u64) << 32 | request.block[axis] as u64));
+        request.views.iter().for_each(|view| add(view.len));
+        self.outline.words.iter().for_each(|&word| add(request.words[word]));
+        add(self.is_aligned(request).into());
+    }
+
+    /// Whether requests for which `other` gives one key have one verdict here.
+    pub fn is_keyed_by(&self, other: &Self) -> bool {
+        let (own, other) = (&self.outline, &other.outline);
+        own.words.iter().all(|word| other.words.binary_search(word).is_ok())
+            && (own.wide_views.is_empty() || own.wide_views == other.wide_views)
+    }
+
+    /// Alignment is all or nothing, so that it makes two variants and not one for each choice of buffers.
+    #[inline]
+    fn is_aligned(&self, request: &Request<'_>) -> bool {
+        self.outline.wide_views.iter().all(|&view| request.views[view].address.is_multiple_of(MAX_ALIGN))
+    }
+
+    /// Narrowing is too, as far as sizes go.
+    fn is_narrow(&self, request: &Request<'_>) -> bool {
+        request.views.iter().zip(&self.longest).all(|(view, &longest)| view.len <= longest)
+            && (0..3).all(|axis| request.grid[axis] * request.block[axis] <= 1 << 31)
+    }
+
+    /// The request is within a device's limits, and not empty.
+    pub fn prove(&self, request: &Request<'_>, budget: Budget) -> Verdict {
+        let launches = Launches::One(request);
+        let mut verdict = self.analyse(launches, &budget, 0, None).verdict;
+        if !verdict.implies(&self.worth_unrolling) && !budget.is_spent() {
+            verdict.add(&self.analyse(launches, &budget, MOST_UNROLLED, None).verdict);
+        }
+        verdict
+    }
+
+    /// The loops that end in every launch with this block, and no other claim.
+    pub fn prove_always(&self, block: [u32; 3]) -> Verdict {
+        self.analyse(Launches::All(block.map(|threads| threads as usize)), &Budget::new(), 0, None).verdict
+    }
+
+    fn analyse(&self, launches: Launches<'_>, budget: &Budget, unrolling: u32, notes: Option<Notes>) -> Outcome {
+        let (verdict, is_aligned) = match launches {
+            Launches::One(request) => {
+                (self.hopes[usize::from(self.is_narrow(request))].clone(), self.is_aligned(request))
+            }
+            Launches::All(_) => (self.claims.of_loops(), false),
+        };
+        let mut analysis = Analysis {
+            prover: self,
+            launches,
+            is_aligned,
+            budget,
+            guesses: Guesses::default(),
+            unrolling,
+            verdict,
+            refuted: Vec::new(),
+            settled: Claim::default(),
+            open_loops: 0,
+            notes,
+            facts: Facts::new(budget),
+            places: vec![0; self.outline.slot_count],
+            values: Vec::with_capacity(128),
+            numbers: Vec::with_capacity(128),
+            truths: Vec::with_capacity(32),
+            assignments: Vec::new(),
+            jumps: Vec::new(),
+            divisions: Vec::new(),
+            choices: Vec::new(),
+        };
+        analysis.values.push(Known::Nothing);
+        analysis.run();
+        let Analysis { mut verdict, settled, notes, .. } = analysis;
+        let unsettled = budget.is_spent().then_some(settled);
+        unsettled.into_iter().for_each(|first| verdict.refute_from(first));
+        Outcome { verdict, unsettled, notes }
+    }
+}

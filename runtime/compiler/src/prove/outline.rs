@@ -1,0 +1,132 @@
+//! The part of a kernel that its claims depend on, cut out once so that each launch has less to look at.
+
+use rustc_hash::FxHashMap;
+
+use super::claims::{Claims, wide_access};
+use super::tables::{Table, Tables};
+use super::trend::{Trend, trends};
+use crate::analysis::definitions::Definitions;
+use crate::ir::{Body, Cell, Label, Op, Operand, Stmt, StmtKind, Value, walk};
+use crate::launch::{Parameters, Source};
+
+#[derive(Default)]
+pub struct Outline {
+    pub body: Body,
+    /// Numbers the values that `body` defines closely, since a kernel's table is mostly of dead ones. Others get 0.
+    slots: Vec<u32>,
+    pub slot_count: usize,
+    /// The numbers and lengths that `body` uses.
+    pub arguments: Vec<Source>,
+    /// All the words of a launch that the verdict depends on.
+    pub words: Vec<usize>,
+    /// The views that wide accesses may lead into.
+    pub wide_views: Vec<usize>,
+    pub tables: FxHashMap<Value, Table>,
+    /// Each loop with each cell that it changes, by loop.
+    pub changing: Vec<(Label, Cell, Trend)>,
+    /// How the steps of those cells are computed.
+    pub steps: FxHashMap<Value, Op>,
+}
+
+impl Outline {
+    pub fn new(definitions: &Definitions<'_>, claims: &Claims) -> Self {
+        let kernel = definitions.kernel;
+        let values = (0..kernel.values.len() as u32).map(Value);
+        let mut roots: Vec<Operand> = values.filter(|&value| claims.is_made(value)).map(Operand::Value).collect();
+        let mut wide = Vec::new();
+        for Stmt { kind, .. } in &definitions.statements {
+            match kind {
+                StmtKind::Check { ok: cond, .. } | StmtKind::If { cond, .. } => roots.push(*cond),
+                StmtKind::For(counted) => roots.push(counted.counter.into()),
+                _ => wide.extend(wide_access(kernel, kind).map(|access| access.0)),
+            }
+        }
+        roots.extend_from_slice(&wide);
+        let (mut outline, mut values, mut cells) =
+            (Self::default(), vec![false; kernel.values.len()], vec![false; kernel.cells.len()]);
+        let parameters = Parameters::new(kernel);
+        let mut tables = Tables::new(definitions, &parameters);
+        let used = definitions.mark(roots, &mut values);
+        (outline.slots, outline.slot_count) = (vec![0; values.len()], used.len() + 1);
+        for (slot, value) in (1..).zip(used) {
+            outline.slots[value.index()] = slot;
+            if let Some(Op::Read(cell)) = definitions.op(value.into()) {
+                cells[cell.index()] = true;
+            }
+            if let Some(table) = tables.of(value) {
+                if let Table::Words(words) = &table {
+                    outline.words.extend_from_slice(words);
+                }
+                outline.tables.insert(value, table);
+            }
+        }
+        let wide = definitions.origins(wide);
+        for slot in &parameters.slots {
+            match slot.source {
+                Source::Scalar { value, .. } | Source::Len { value, .. } if values[value.index()] => {
+                    outline.arguments.push(slot.source);
+                    outline.words.extend(if let Source::Scalar { word, .. } = slot.source { Some(word) } else { None });
+                }
+                Source::Address { region, view }
+                    if wide.iter().any(|&value| definitions.op(value.into()) == Some(&Op::Address(region))) =>
+                {
+                    outline.wide_views.push(view);
+                }
+                _ => {}
+            }
+        }
+        outline.words.sort_unstable();
+        outline.words.dedup();
+        outline.body = kernel.body.clone();
+        cut(&mut outline.body, &|kind| match kind {
+            StmtKind::Let(value, _) | StmtKind::Effect(Some(value), _) => values[value.index()],
+            StmtKind::Set(cell, _) => cells[cell.index()],
+            StmtKind::Load { values: loaded, .. } if loaded.iter().any(|value| values[value.index()]) => true,
+            StmtKind::Load { .. } | StmtKind::Store { .. } => wide_access(kernel, kind).is_some(),
+            StmtKind::If { then, otherwise, .. } => !then.is_empty() || !otherwise.is_empty(),
+            StmtKind::Effect(None, _) => false,
+            _ => true,
+        });
+        outline.find_trends(definitions);
+        outline
+    }
+
+    fn find_trends(&mut self, definitions: &Definitions<'_>) {
+        let mut steps = Vec::new();
+        walk(&self.body, &mut |stmt| {
+            let (label, body) = match &stmt.kind {
+                StmtKind::Loop { label, body } => (*label, body),
+                StmtKind::For(counted) => (counted.label, &counted.body),
+                _ => return,
+            };
+            for (cell, trend) in trends(definitions, label, body) {
+                self.changing.push((label, cell, trend));
+                steps.extend(if let Trend::Step { by, .. } = trend { Some(by) } else { None });
+            }
+        });
+        self.changing.sort_by_key(|change| (change.0, change.1));
+        for value in definitions.origins(steps) {
+            if let Some(op) = definitions.op(value.into()) {
+                self.steps.insert(value, op.clone());
+            }
+        }
+    }
+
+    pub fn slot(&self, value: Value) -> usize {
+        self.slots[value.index()] as usize
+    }
+
+    /// The cells that a loop changes, each with its index in `changing`.
+    pub fn changes(&self, label: Label) -> impl Iterator<Item = (usize, Cell, Trend)> {
+        let [first, end] =
+            [label.0, label.0 + 1].map(|bound| self.changing.partition_point(|change| change.0.0 < bound));
+        (first..end).map(|index| (index, self.changing[index].1, self.changing[index].2))
+    }
+}
+
+fn cut(body: &mut Body, matters: &dyn Fn(&StmtKind) -> bool) {
+    body.retain_mut(|stmt| {
+        stmt.kind.bodies_mut().for_each(|inner| cut(inner, matters));
+        matters(&stmt.kind)
+    });
+}

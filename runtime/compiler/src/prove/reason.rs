@@ -1,0 +1,89 @@
+//! Says why a check could not be proven, and what would let it be.
+
+use super::Prover;
+use super::analysis::{Launches, Notes};
+use super::budget::Budget;
+use crate::analysis::definitions::Definitions;
+use crate::analysis::interval::Range;
+use crate::ir::{Effect, Op, Operand, SiteId, SiteKind, StmtKind, Value};
+use crate::request::Request;
+
+const OUT_OF_BUDGET: &str = "the launch used up its budget for proofs before it settled this. Split the kernel, or \
+    simplify the loops and iterator adapters around and ahead of this line";
+
+impl Prover {
+    /// The reason for each of `sites`, which `request` does not prove.
+    pub fn reasons(&self, request: &Request<'_>, sites: &[SiteId]) -> Vec<String> {
+        let outcome = self.analyse(Launches::One(request), &Budget::new(), 0, Some(Notes::default()));
+        let (notes, definitions) = (outcome.notes.unwrap_or_default(), Definitions::new(&self.kernel));
+        let mut is_changing = vec![false; self.kernel.cells.len()];
+        self.outline.changing.iter().for_each(|change| is_changing[change.1.index()] = true);
+        let data =
+            definitions.nearest(&|value| definitions.is_opaque(value) && self.outline.tables.get(&value).is_none());
+        let wrapping = definitions.nearest(&|value| notes.wrapping.contains(&value));
+        let changing = definitions.nearest(
+            &|value| matches!(definitions.op(value.into()), Some(Op::Read(cell)) if is_changing[cell.index()]),
+        );
+        let conditions = conditions(&definitions);
+        let reason = |&site: &SiteId| {
+            if outcome.unsettled.is_some_and(|first| self.claims.of_site(site) >= first) {
+                return OUT_OF_BUDGET.to_owned();
+            }
+            let kind = self.kernel[site].kind;
+            let mut text = match (kind, notes.operands.get(&site).map(Vec::as_slice)) {
+                (SiteKind::Bounds, Some([index, len])) => format!("it {} and the limit {}", span(*index), span(*len)),
+                (SiteKind::DivideByZero, Some([_, divisor])) => format!("it {}", span(*divisor)),
+                (SiteKind::Overflow, Some([a, b])) => format!("one operand {} and the other {}", span(*a), span(*b)),
+                _ => String::new(),
+            };
+            let condition = conditions[site.index()];
+            let place =
+                |value: Value| definitions.statement(value).map(|stmt| self.kernel[stmt.loc].line).unwrap_or_default();
+            let cause = if let Some(value) = data.of(condition) {
+                let source = match definitions.statement(value).map(|stmt| &stmt.kind) {
+                    Some(StmtKind::Load { .. }) => "a value loaded from memory",
+                    Some(StmtKind::Effect(_, Effect::PtxOutput { .. })) => "a value from inline PTX",
+                    Some(StmtKind::Effect(..)) => "a value from other threads",
+                    _ => "a float",
+                };
+                format!("it depends on {source} on line {}", place(value))
+            } else if let Some(value) = wrapping.of(condition) {
+                format!("the arithmetic on line {} may wrap", place(value))
+            } else if let Some(value) = changing.of(condition) {
+                format!("it depends on `{}`, which a loop changes", self.kernel[value].name.as_deref().unwrap_or("_"))
+            } else {
+                "this launch's sizes do not rule it out".into()
+            };
+            let fix = match kind {
+                SiteKind::Bounds => "Check the buffer's length, or limit the index with an `if` or `min`",
+                SiteKind::DivideByZero => "Limit the divisor with an `if` or `max`",
+                SiteKind::Overflow => "A `wrapping_` method has no check, nor has a build without debug assertions",
+                _ => "`debug_assert!` has no check in a release build",
+            };
+            if !text.is_empty() {
+                text += "; ";
+            }
+            format!("{text}{cause}. {fix}")
+        };
+        sites.iter().map(reason).collect()
+    }
+}
+
+fn span(range: Range) -> String {
+    range.single().map_or_else(|| format!("may be {}..={}", range.low, range.high), |only| format!("is {only}"))
+}
+
+/// By site, what decides whether it faults: its check's condition, or that of the last branch before its `Fail`.
+fn conditions(definitions: &Definitions<'_>) -> Vec<Operand> {
+    let mut branch = Operand::bool(true);
+    let mut conditions = vec![branch; definitions.kernel.sites.len()];
+    for stmt in &definitions.statements {
+        match stmt.kind {
+            StmtKind::Check { ok, site, .. } => conditions[site.index()] = ok,
+            StmtKind::Fail { site, .. } => conditions[site.index()] = branch,
+            StmtKind::If { cond, .. } => branch = cond,
+            _ => {}
+        }
+    }
+    conditions
+}

@@ -1,0 +1,300 @@
+//! Checks the invariants that the stages after simplifying rely on. A failure is a bug in warpsmith.
+
+use crate::analysis::reaching::unset_cells;
+use crate::ir::*;
+
+type Verdict<T = ()> = Result<T, String>;
+
+/// Gives the first broken invariant, with the statement that breaks it.
+pub fn verify(kernel: &Kernel) -> Result<(), String> {
+    let mut verifier = Verifier {
+        kernel,
+        defined: vec![false; kernel.values.len()],
+        visible: vec![false; kernel.values.len()],
+        scope: Vec::new(),
+        labels_seen: vec![false; kernel.labels.len()],
+        sites_seen: vec![false; kernel.sites.len()],
+        enclosing: Vec::new(),
+    };
+    kernel.params.iter().try_for_each(|param| verifier.param(*param).map_err(|why| format!("{why}: {param:?}")))?;
+    for (index, region) in kernel.regions.iter().enumerate() {
+        verifier.region(region).map_err(|why| format!("{why}: region r{index}"))?;
+    }
+    verifier.body(&kernel.body, 0)?;
+    match unset_cells(kernel).first() {
+        Some(cell) => Err(format!("cell c{} is read on a path that does not set it", cell.0)),
+        None => Ok(()),
+    }
+}
+
+fn require(holds: bool, otherwise: &str) -> Verdict {
+    if holds { Ok(()) } else { Err(otherwise.into()) }
+}
+
+fn entry<T>(table: &[T], index: usize) -> Verdict<&T> {
+    table.get(index).ok_or_else(|| "an id is outside its table".into())
+}
+
+/// Marks an id that may occur once.
+fn claim(seen: &mut [bool], index: usize, otherwise: &str) -> Verdict {
+    require(!*entry(seen, index)?, otherwise)?;
+    seen[index] = true;
+    Ok(())
+}
+
+fn is_number(ty: Scalar) -> bool {
+    ty.is_integer() || ty.is_float()
+}
+
+fn is_bits(ty: Scalar) -> bool {
+    ty.is_integer() || ty == Scalar::Bool
+}
+
+fn unary_accepts(op: Unary, ty: Scalar) -> bool {
+    match op {
+        Unary::Neg => is_number(ty),
+        Unary::Not => is_bits(ty),
+        Unary::FromHalf(_) => ty == Scalar::U16,
+        Unary::ToHalf(_) => ty == Scalar::F32,
+        Unary::CountOnes | Unary::LeadingZeros | Unary::TrailingZeros | Unary::ReverseBits => ty.is_integer(),
+        Unary::Math(Math::FastExp | Math::FastLn) => ty == Scalar::F32,
+        _ => ty.is_float(),
+    }
+}
+
+fn binary_accepts(op: Binary, a: Scalar, b: Scalar) -> bool {
+    use Binary::*;
+    match op {
+        Shl | Shr => a.is_integer() && b.is_integer(),
+        _ if a != b => false,
+        Add | Sub | Mul | Div | Rem | Min | Max => is_number(a),
+        And | Or | Xor => is_bits(a),
+        Eq | Ne | Lt | Le | Gt | Ge => a != Scalar::Ptr,
+        AddOverflows | SubOverflows | MulOverflows | MulHigh => a.is_integer(),
+        FastDiv => a == Scalar::F32,
+        Copysign | Powf | Atan2 | Hypot => a.is_float(),
+    }
+}
+
+struct Verifier<'a> {
+    kernel: &'a Kernel,
+    defined: Vec<bool>,
+    visible: Vec<bool>,
+    scope: Vec<Value>,
+    labels_seen: Vec<bool>,
+    sites_seen: Vec<bool>,
+    /// Each enclosing label, and whether it is a loop's.
+    enclosing: Vec<(Label, bool)>,
+}
+
+impl Verifier<'_> {
+    fn define(&mut self, value: Value) -> Verdict<Scalar> {
+        claim(&mut self.defined, value.index(), "a value is defined twice")?;
+        self.visible[value.index()] = true;
+        self.scope.push(value);
+        Ok(self.kernel[value].ty)
+    }
+
+    fn operand(&self, operand: Operand) -> Verdict<Scalar> {
+        match operand {
+            Operand::Value(value) => require(*entry(&self.visible, value.index())?, "a value is not in scope")?,
+            Operand::Const(Const { ty, word }) => {
+                require(word & !ty.mask() == 0 && (ty != Scalar::Ptr || word == 0), "a constant is outside its type")?;
+            }
+        }
+        Ok(self.kernel.type_of(operand))
+    }
+
+    fn param(&mut self, param: Param) -> Verdict {
+        let kind = |region: RegionId| entry(&self.kernel.regions, region.index()).map(|region| &region.kind);
+        let fits = match param {
+            Param::Scalar(value) => self.define(value)? != Scalar::Ptr,
+            Param::Array(region) => *kind(region)? == RegionKind::Argument,
+            Param::Single(region) => matches!(kind(region)?, RegionKind::Buffer { .. }),
+            Param::Slice { region, len } => {
+                matches!(kind(region)?, RegionKind::Buffer { .. }) && self.define(len)? == Scalar::U64
+            }
+        };
+        require(fits, "a parameter has the wrong type or region")
+    }
+
+    fn region(&self, region: &Region) -> Verdict {
+        match &region.kind {
+            RegionKind::Constant(words) => {
+                require(words.len() as u64 == region.layout.scalar_count(), "the words do not match the layout")
+            }
+            RegionKind::Shared { lens } => {
+                lens.iter().try_for_each(|len| require(self.formula(len)?.is_integer(), "a length is not an integer"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Only the parameters are in scope when this runs.
+    fn formula(&self, formula: &Formula) -> Verdict<Scalar> {
+        let (fits, ty) = match formula {
+            Formula::Const(constant) => (true, self.operand(Operand::Const(*constant))?),
+            Formula::Param(value) => (true, self.operand((*value).into())?),
+            Formula::BlockDim(_) | Formula::GridDim(_) => (true, Scalar::U64),
+            Formula::Unary(op, a) => self.formula(a).map(|a| (unary_accepts(*op, a), op.result(a)))?,
+            Formula::Binary(op, a, b) => {
+                let a = self.formula(a)?;
+                (binary_accepts(*op, a, self.formula(b)?), op.result(a))
+            }
+            Formula::Select(cond, a, b) => {
+                let a = self.formula(a)?;
+                (self.formula(cond)? == Scalar::Bool && a == self.formula(b)?, a)
+            }
+            Formula::Cast(to, a) => self.formula(a).map(|_| (to.is_integer(), *to))?,
+        };
+        require(fits && is_bits(ty), "a formula has the wrong types").map(|()| ty)
+    }
+
+    fn body(&mut self, body: &[Stmt], depth: usize) -> Verdict {
+        require(depth <= MAX_NESTING, "bodies nest too deeply")?;
+        for (at, stmt) in body.iter().enumerate() {
+            let loc = entry(&self.kernel.locs, stmt.loc.index())?;
+            let (scope, enclosing) = (self.scope.len(), self.enclosing.len());
+            require(at + 1 == body.len() || !stmt.kind.is_jump(), "a jump is not last in its body")
+                .and_then(|()| self.statement(&stmt.kind))
+                .map_err(|why| format!("{why}: `{}` at {loc}", Head(self.kernel, &stmt.kind)))?;
+            for inner in stmt.kind.bodies() {
+                self.body(inner, depth + 1)?;
+                self.scope.drain(scope..).for_each(|value| self.visible[value.index()] = false);
+            }
+            self.enclosing.truncate(enclosing);
+        }
+        Ok(())
+    }
+
+    fn statement(&mut self, kind: &StmtKind) -> Verdict {
+        let mut operands = Ok(());
+        kind.for_each_operand(&mut |operand| {
+            if let Err(why) = self.operand(operand) {
+                operands = Err(why);
+            }
+        });
+        operands?;
+        let kernel = self.kernel;
+        let ty = |operand: &Operand| kernel.type_of(*operand);
+        let well_typed = match kind {
+            StmtKind::Let(value, op) => self.accepts(op)? && self.define(*value)? == kernel.result_of(op),
+            StmtKind::Set(cell, operand) => entry(&kernel.cells, cell.index())?.ty == ty(operand),
+            StmtKind::Load { values, ptr } => {
+                access(&values.iter().map(|value| self.define(*value)).collect::<Result<Vec<_>, _>>()?)?;
+                ty(ptr) == Scalar::Ptr
+            }
+            StmtKind::Store { ptr, values } => {
+                access(&values.iter().map(ty).collect::<Vec<_>>())?;
+                ty(ptr) == Scalar::Ptr
+            }
+            StmtKind::Effect(result, effect) => {
+                let result = result.map(|value| self.define(value)).transpose()?;
+                let (is_valid, gives) = self.effect(effect)?;
+                is_valid && (result.is_none() || result == gives)
+            }
+            StmtKind::Check { ok, site, args } => self.fault(*site, args)? && ty(ok) == Scalar::Bool,
+            StmtKind::Fail { site, args } => self.fault(*site, args)?,
+            StmtKind::Reserve { .. } => return Err("a reservation is left".into()),
+            StmtKind::If { cond, .. } => ty(cond) == Scalar::Bool,
+            StmtKind::Block { label, .. } => return self.enter(*label, false),
+            StmtKind::Loop { label, .. } => return self.enter(*label, true),
+            StmtKind::For(counted) => {
+                self.enter(counted.label, true)?;
+                let counter = self.define(counted.counter)?;
+                let steps = match counted.direction {
+                    Direction::Up { step } => ty(&step) == Scalar::U64 && step.word() != Some(0),
+                    Direction::Down => true,
+                };
+                steps && counter.is_integer() && counter == ty(&counted.start) && counter == ty(&counted.end)
+            }
+            StmtKind::Break(label) => {
+                return require(
+                    self.enclosing.iter().any(|outer| outer.0 == *label),
+                    "the label does not enclose this",
+                );
+            }
+            StmtKind::Continue(label) => {
+                return require(self.enclosing.contains(&(*label, true)), "the label is not an enclosing loop's");
+            }
+            StmtKind::Return => true,
+        };
+        require(well_typed, "the types do not fit")
+    }
+
+    fn enter(&mut self, label: Label, is_loop: bool) -> Verdict {
+        self.enclosing.push((label, is_loop));
+        claim(&mut self.labels_seen, label.index(), "a label is on two statements")
+    }
+
+    /// Gives whether the operands have the right types, and the type of the result.
+    fn effect(&mut self, effect: &Effect) -> Verdict<(bool, Option<Scalar>)> {
+        let kernel = self.kernel;
+        let ty = |operand: Operand| kernel.type_of(operand);
+        let is_wide = |operand| is_number(ty(operand)) && ty(operand).size() >= 4;
+        let are_plain = |all: &[Operand]| all.iter().all(|&operand| ty(operand) != Scalar::Ptr);
+        Ok(match *effect {
+            Effect::Atomic { op, ptr, value } => {
+                let fits = match op {
+                    Atomic::Add | Atomic::Exchange | Atomic::Min | Atomic::Max => is_wide(value),
+                    Atomic::And | Atomic::Or | Atomic::Xor => is_wide(value) && ty(value).is_integer(),
+                    Atomic::Inc | Atomic::Dec => ty(value) == Scalar::U32,
+                    Atomic::AddHalf(_) => ty(value) == Scalar::U16,
+                };
+                (fits && ty(ptr) == Scalar::Ptr, Some(ty(value)))
+            }
+            Effect::CompareSwap { ptr, expected, new } => {
+                let fits = is_wide(new) && ty(new).is_integer() && ty(expected) == ty(new);
+                (fits && ty(ptr) == Scalar::Ptr, Some(ty(new)))
+            }
+            Effect::AtomicLoad { ty: loaded, ptr, .. } => (is_number(loaded) && ty(ptr) == Scalar::Ptr, Some(loaded)),
+            Effect::AtomicStore { ptr, value, .. } => (is_number(ty(value)) && ty(ptr) == Scalar::Ptr, None),
+            Effect::Fence(_) | Effect::Barrier | Effect::WarpSync => (true, None),
+            Effect::BarrierCount(vote) | Effect::Ballot(vote) => (ty(vote) == Scalar::Bool, Some(Scalar::U32)),
+            Effect::Shuffle { value, lane, .. } => (is_number(ty(value)) && ty(lane) == Scalar::U32, Some(ty(value))),
+            Effect::MatchAny(value) => (is_number(ty(value)), Some(Scalar::U32)),
+            Effect::WarpReduce(op, value) => {
+                let fits = matches!(ty(value), Scalar::U32 | Scalar::I32);
+                (fits && matches!(op, Binary::Add | Binary::Min | Binary::Max), Some(ty(value)))
+            }
+            Effect::AllLive(_) | Effect::OnGpu => (true, Some(Scalar::Bool)),
+            Effect::Ptx { ref assembly, ref inputs } => (assembly.suits(inputs.len()), None),
+            Effect::PtxOutput { ty, .. } => (ty != Scalar::Ptr, Some(ty)),
+            Effect::Uniform(ref all) => (are_plain(all), None),
+            Effect::Print { site, ref args } => {
+                claim(&mut self.sites_seen, site.index(), "a site is in two statements")?;
+                (args.len() <= MAX_PRINT_WORDS && are_plain(args), None)
+            }
+        })
+    }
+
+    /// Gives whether the arguments have types that a fault can carry.
+    fn fault(&mut self, site: SiteId, args: &[Operand]) -> Verdict<bool> {
+        claim(&mut self.sites_seen, site.index(), "a site is in two statements")?;
+        require(args.len() <= MAX_FAULT_WORDS, "a fault carries too many words")?;
+        Ok(args.iter().all(|arg| self.kernel.type_of(*arg) != Scalar::Ptr))
+    }
+
+    fn accepts(&self, op: &Op) -> Verdict<bool> {
+        let ty = |operand: &Operand| self.kernel.type_of(*operand);
+        Ok(match op {
+            Op::Read(cell) => entry(&self.kernel.cells, cell.index()).map(|_| true)?,
+            Op::Address(region) => entry(&self.kernel.regions, region.index()).map(|_| true)?,
+            Op::Geometry(..) => true,
+            Op::Unary(op, a) => unary_accepts(*op, ty(a)),
+            Op::Binary(op, a, b) => binary_accepts(*op, ty(a), ty(b)),
+            Op::MulAdd(a, b, c) => ty(a).is_float() && ty(a) == ty(b) && ty(a) == ty(c),
+            Op::Select(cond, a, b) => ty(cond) == Scalar::Bool && ty(a) == ty(b),
+            Op::Cast(to, a) => is_number(*to) && ty(a) != Scalar::Ptr,
+            Op::Bitcast(to, a) => is_number(*to) && is_number(ty(a)) && to.size() == ty(a).size(),
+            Op::Element { base, index, .. } => ty(base) == Scalar::Ptr && ty(index) == Scalar::U64,
+            Op::Field { base, record, field } => ty(base) == Scalar::Ptr && *field < record.fields.len(),
+        })
+    }
+}
+
+/// Checks the scalars of one load or store.
+fn access(types: &[Scalar]) -> Verdict {
+    let fits = types.len().is_power_of_two() && types.len() as u64 * types[0].size() <= 16;
+    require(fits && types.iter().all(|ty| *ty == types[0]), "an access has the wrong shape")
+}

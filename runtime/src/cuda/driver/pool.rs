@@ -1,0 +1,215 @@
+//! A memory pool of our own, so that its settings leave other libraries' allocations alone. It is never destroyed.
+//!
+//! The driver gives freed memory back only after one of its own waits has seen the free finish; a query does not count.
+//! So an event is recorded behind large frees, and waited for once it is known to have happened.
+//!
+//! Every method needs the pool's context to be bound.
+
+use std::collections::HashMap;
+use std::ptr;
+use std::sync::{Mutex, Once};
+use std::time::Instant;
+
+use cudarc::driver::sys::{self, CUmemPool_attribute as Attribute};
+
+use super::api::call;
+use super::foreign::despite_captures;
+use super::retention::Retention;
+use super::stream::Bound;
+use super::wait;
+use crate::cuda::{Driver, Event, Stream, lock};
+use crate::{LOG_TARGET, Result};
+
+/// How many bytes a stream frees before an event marks them. The pool grows and shrinks in steps of about this size.
+const STEP: usize = 32 << 20;
+
+pub struct Pool {
+    handle: sys::CUmemoryPool,
+    device: sys::CUdevice,
+    peers: Once,
+    state: Mutex<State>,
+}
+
+struct State {
+    retention: Retention,
+    /// The size of each allocation, by its address.
+    sizes: HashMap<u64, usize>,
+    /// For each stream that has freed anything, the bytes since its last mark.
+    unmarked: HashMap<sys::CUstream, usize>,
+    /// Each stream's last mark, until it has been waited for.
+    marks: HashMap<sys::CUstream, Event>,
+}
+
+/// `CUmemLocation`. This and the next two have the same layout in every CUDA version, but not the same names in cudarc.
+#[repr(C)]
+struct Location {
+    kind: sys::CUmemLocationType,
+    device: sys::CUdevice,
+}
+
+/// `CUmemPoolProps`.
+#[repr(C)]
+struct PoolProperties {
+    allocation: sys::CUmemAllocationType,
+    handle_types: u32,
+    location: Location,
+    defaults: [u64; 9],
+}
+
+/// `CUmemAccessDesc`.
+#[repr(C)]
+struct Permission {
+    location: Location,
+    flags: sys::CUmemAccess_flags,
+}
+
+const _: () = assert!(size_of::<PoolProperties>() == size_of::<sys::CUmemPoolProps>());
+const _: () = assert!(size_of::<Permission>() == size_of::<sys::CUmemAccessDesc>());
+
+impl Location {
+    fn of(device: sys::CUdevice) -> Self {
+        Self { kind: sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE, device }
+    }
+}
+
+impl Pool {
+    pub fn new(device: sys::CUdevice, memory: usize) -> Result<Self> {
+        let properties = PoolProperties {
+            allocation: sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED,
+            handle_types: 0,
+            location: Location::of(device),
+            defaults: [0; 9],
+        };
+        let mut handle = ptr::null_mut();
+        // SAFETY: the properties have the driver's layout, and the result goes to a live pointer.
+        unsafe { call!(cuMemPoolCreate(&mut handle, (&raw const properties).cast())) }?;
+        let (sizes, unmarked, marks) = Default::default();
+        let state = State { retention: Retention::new(memory, Instant::now()), sizes, unmarked, marks };
+        Ok(Self { handle, device, peers: Once::new(), state: Mutex::new(state) })
+    }
+
+    pub(super) fn allocate(&self, stream: &Bound, bytes: usize) -> Result<u64> {
+        let mut address = 0;
+        // SAFETY: the handles are live, and the result goes to a live integer.
+        unsafe { call!(cuMemAllocFromPoolAsync(&mut address, bytes, self.handle, stream.handle)) }?;
+        let mut state = lock(&self.state);
+        state.sizes.insert(address, bytes);
+        state.retention.allocate(bytes, Instant::now());
+        self.retarget(&mut state).map(|_| address)
+    }
+
+    /// # Safety
+    /// `address` must come from [`Self::allocate`], with every use of it ordered before this point of `stream`.
+    pub unsafe fn free(&self, stream: &Stream, address: u64) -> Result<()> {
+        let handle = stream.bind()?.handle;
+        // Once it is freed, another thread may be given the address.
+        let bytes = lock(&self.state).sizes.remove(&address).unwrap_or(0);
+        // SAFETY: the caller's promise.
+        unsafe { call!(cuMemFreeAsync(address, handle)) }?;
+
+        let mut state = lock(&self.state);
+        state.retention.free(bytes, Instant::now());
+        let target = self.retarget(&mut state)?;
+        let unmarked = state.unmarked.entry(handle).or_default();
+        *unmarked += bytes;
+        if *unmarked < STEP {
+            return Ok(());
+        }
+        *unmarked = 0;
+        let mark = Event::new(stream.context, false)?;
+        stream.record(&mark)?;
+        if self.reserved()? > target + state.retention.least {
+            // The program may never wait again. If the memory's work is done, this gives it back now.
+            despite_captures(|| wait::briefly(|| mark.has_happened()).map(drop))?;
+        }
+        state.marks.insert(handle, mark);
+        drop(state);
+        self.shrink()
+    }
+
+    /// Gives back the idle memory that is not worth keeping. It waits for nothing that is still running.
+    pub fn shrink(&self) -> Result<()> {
+        let mut state = lock(&self.state);
+        let target = self.retarget(&mut state)?;
+        if self.reserved()? <= target {
+            return Ok(());
+        }
+        despite_captures(|| {
+            state.marks.retain(|_, mark| {
+                // SAFETY: the event is live.
+                !matches!(mark.has_happened(), Ok(true)) || unsafe { call!(cuEventSynchronize(mark.handle)) }.is_err()
+            });
+            self.trim(target)
+        })
+    }
+
+    /// If `stream` has freed anything, waits for it and gives back all idle memory. Streams end with their `Device`.
+    pub fn retire(&self, stream: &Stream) -> Result<()> {
+        let handle = stream.bind()?.handle;
+        if lock(&self.state).unmarked.remove(&handle).is_none() {
+            return Ok(());
+        }
+        despite_captures(|| {
+            stream.synchronize()?;
+            // SAFETY: the stream is live.
+            unsafe { call!(cuStreamSynchronize(handle)) }?;
+            let mut state = lock(&self.state);
+            state.marks.remove(&handle);
+            state.retention.reset();
+            self.trim(0)
+        })
+    }
+
+    /// The bytes that the pool holds, in use or idle.
+    pub fn reserved(&self) -> Result<usize> {
+        let (mut bytes, attribute) = (0u64, Attribute::CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT);
+        // SAFETY: the attribute is a 64-bit integer.
+        unsafe { call!(cuMemPoolGetAttribute(self.handle, attribute, (&raw mut bytes).cast())) }?;
+        Ok(bytes as usize)
+    }
+
+    /// Gives back idle memory until the pool holds no more than `bytes`.
+    pub fn trim(&self, bytes: usize) -> Result<()> {
+        // SAFETY: the pool is live.
+        unsafe { call!(cuMemPoolTrimTo(self.handle, bytes)) }
+    }
+
+    /// Gives how many bytes to keep now, and tells the driver, which trims the pool to that at anyone's wait.
+    fn retarget(&self, state: &mut State) -> Result<usize> {
+        let target = state.retention.target(Instant::now());
+        let (mut bytes, attribute) = (target as u64, Attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD);
+        // SAFETY: the attribute is a 64-bit integer.
+        unsafe { call!(cuMemPoolSetAttribute(self.handle, attribute, (&raw mut bytes).cast())) }.map(|()| target)
+    }
+
+    /// Opens the pool to each GPU that can reach it, since enabling peer access between contexts does not cover pools.
+    ///
+    /// It makes the pool slower to grow, so it is left until another library sees our memory. That library may have no
+    /// use for a peer, so one that the driver refuses is only logged.
+    pub fn admit_peers(&self) {
+        self.peers.call_once(|| {
+            for index in 0..Driver::get().map_or(0, |driver| driver.gpus) {
+                if let Err(error) = self.admit(index) {
+                    log::warn!(target: LOG_TARGET, "GPU {index} cannot use memory that is lent: {error}");
+                }
+            }
+        });
+    }
+
+    fn admit(&self, index: usize) -> Result<()> {
+        let (mut peer, mut can_reach) = (0, 0);
+        // SAFETY: the results go to live integers, and the permission has the driver's layout.
+        unsafe {
+            call!(cuDeviceGet(&mut peer, index as i32))?;
+            if peer != self.device {
+                call!(cuDeviceCanAccessPeer(&mut can_reach, peer, self.device))?;
+            }
+            if can_reach != 0 {
+                let flags = sys::CUmemAccess_flags::CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
+                let permission = Permission { location: Location::of(peer), flags };
+                call!(cuMemPoolSetAccess(self.handle, (&raw const permission).cast(), 1))?;
+            }
+        }
+        Ok(())
+    }
+}

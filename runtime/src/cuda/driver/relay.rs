@@ -1,0 +1,86 @@
+//! Two tiny kernels that hand a graph's faults to the stream that replayed it, and lead launches to that stream's log.
+//!
+//! A graph's parameters are frozen, so its launches can name neither that stream's records nor which replay this is.
+//! The kernels are in `relay.cu`. NVRTC builds them, like any other, so they need no compiler in the driver.
+
+use std::ptr;
+
+use warpsmith_compiler::emit::Program;
+use warpsmith_compiler::launch::abi::{Abi, FaultRecord, Reports, Route};
+
+use crate::Result;
+use crate::cuda::{Context, Function, Stream};
+
+const THREADS: u32 = 256;
+
+fn program(entry: &str) -> Program {
+    let words = size_of::<FaultRecord>() / size_of::<u64>();
+    Program {
+        source: format!("#define RECORD_WORDS {words}\n#define THREADS {THREADS}\n{}", include_str!("relay.cu")),
+        entry: entry.to_owned(),
+        options: vec!["--std=c++17"],
+        abi: Abi::none(),
+        parameters: Vec::new(),
+        can_fault: false,
+        needs: Vec::new(),
+        user_ptx: Vec::new(),
+    }
+}
+
+/// # Safety
+/// `function` must take these two parameters, and the memory that they name must be valid while it runs.
+unsafe fn launch<T>(function: &Function, stream: &Stream, first: Reports, second: T) -> Result<()> {
+    let mut parameters = [ptr::from_ref(&first).cast(), ptr::from_ref(&second).cast()];
+    // SAFETY: the caller's promise.
+    unsafe { function.launch(stream, [1; 3], [THREADS, 1, 1], 0, &mut parameters) }
+}
+
+pub struct Relay(Function);
+
+impl Relay {
+    pub fn build(context: &Context) -> Result<Self> {
+        Function::build(context, "warpsmith's relay", &program("relay")).map(Self)
+    }
+
+    /// Queues moving the faults in `from` to `to` in order, as far as there is room. That leaves `from` clear.
+    ///
+    /// # Safety
+    /// Both must be live in this kernel's context, and used by nothing else while it runs.
+    pub unsafe fn launch(&self, stream: &Stream, from: Reports, to: Reports) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { launch(&self.0, stream, from, to) }
+    }
+}
+
+pub struct Router(Function);
+
+impl Router {
+    pub fn build(context: &Context) -> Result<Self> {
+        Function::build(context, "warpsmith's router", &program("router")).map(Self)
+    }
+
+    /// Queues giving `route` to each of `reports`.
+    ///
+    /// # Safety
+    /// They must be live in this kernel's context, and written by nothing else while it runs.
+    pub unsafe fn launch(&self, stream: &Stream, reports: Reports, route: Route) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { launch(&self.0, stream, reports, route) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cuda::Nvrtc;
+
+    #[test]
+    #[ignore = "needs NVRTC"]
+    fn both_kernels_compile() -> Result<()> {
+        for entry in ["relay", "router"] {
+            let (cubin, section) = (Nvrtc::any()?.cubin(entry, &program(entry), "sm_75")?, format!(".text.{entry}"));
+            assert!(cubin.windows(section.len()).any(|window| window == section.as_bytes()), "no {section}");
+        }
+        Ok(())
+    }
+}

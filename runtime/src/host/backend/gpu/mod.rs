@@ -1,0 +1,380 @@
+//! The back end that runs kernels on an NVIDIA GPU.
+//!
+//! A launch that reports is given a fault record in device memory, and a tag that names its kernel and its ticket. A
+//! graph's launches have records of their own, from which a relay behind each replay moves any faults to the replay's.
+//! Behind each record is a route to the queue's log, which is set before anything prints through it.
+
+mod log;
+mod streams;
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use warpsmith_compiler::emit;
+use warpsmith_compiler::launch::abi::{Abi, FaultTarget, REPORT_BYTES, Report, Reports, Route};
+use warpsmith_compiler::target::Limits;
+
+use self::streams::Streams;
+use super::kernels::Lowered;
+use super::memo::Memo;
+use super::occupancy::Footprint;
+use super::tag::{KERNEL_MASK, kernel_of, tag};
+use super::{Backend, Job, Memory, Move, Recorded, Region, Slots, Step, Word, budget};
+use crate::host::DeviceInfo;
+use crate::host::order::Ticket;
+use crate::log::Log;
+use crate::{Fault, Result, cuda};
+
+/// One variant of a kernel, loaded on one GPU.
+pub struct Executable {
+    function: cuda::Function,
+    abi: Abi,
+    can_fault: bool,
+}
+
+impl Executable {
+    /// # Safety
+    /// This must come from `job`, whose views and `target` must be valid when the launch runs.
+    #[inline]
+    unsafe fn launch(&self, stream: &cuda::Stream, job: Job<'_>, target: FaultTarget) -> Result<()> {
+        let (Job { request, launch, .. }, Self { function, abi, .. }) = (job, self);
+        abi.with_parameters(request, &launch.shared, &target, |parameters| {
+            // SAFETY: the parameters follow the function's own ABI, and the caller vouches for the views.
+            unsafe { function.launch(stream, launch.grid, launch.block, launch.shared.bytes, parameters) }
+        })
+    }
+}
+
+/// # Safety
+/// The memory must be valid when the change runs.
+unsafe fn apply(stream: &cuda::Stream, change: Move) -> Result<()> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match change {
+            Move::Copy { from, to, bytes } => stream.copy(from, to, bytes),
+            Move::Fill { to, bytes, word: Word::U8(value) } => stream.set_u8(to, value, bytes),
+            Move::Fill { to, bytes, word: Word::U16(value) } => stream.set_u16(to, value, bytes / 2),
+            Move::Fill { to, bytes, word: Word::U32(value) } => stream.set_u32(to, value, bytes / 4),
+        }
+    }
+}
+
+pub struct Graph {
+    graph: cuda::Graph,
+    /// One for each launch that reports. Their tags name a kernel and a step of the graph.
+    records: Reports,
+    /// Absent if no step can fault.
+    relay: Option<&'static cuda::Relay>,
+    /// Absent if no step prints.
+    router: Option<&'static cuda::Router>,
+}
+
+pub struct Queue {
+    /// Other queues may use it too.
+    pub stream: Arc<cuda::Stream>,
+    /// The address of the log that was opened last.
+    log: AtomicU64,
+}
+
+pub struct Records {
+    /// The only stream that uses them.
+    stream: Arc<cuda::Stream>,
+    all: Reports,
+    /// The address of the log that their routes lead to, or 0.
+    log: AtomicU64,
+}
+
+impl Records {
+    fn part(&self, range: &Range<usize>) -> Reports {
+        Reports { address: self.all.address_of(range.start), count: range.len() as u64 }
+    }
+}
+
+impl Drop for Records {
+    fn drop(&mut self) {
+        // SAFETY: only this stream's launches use the records. A failure means that the context, and they, are gone.
+        let _ = unsafe { self.stream.free(self.all.address) };
+    }
+}
+
+/// Every `Device` on one GPU shares its context and compiled kernels.
+pub struct Gpu {
+    index: usize,
+    context: &'static cuda::Context,
+    /// Reads fault records and logs without waiting for the work queued behind them.
+    reader: cuda::Stream,
+    streams: Streams,
+}
+
+impl Gpu {
+    pub fn open(index: usize) -> Result<Self> {
+        static CONTEXTS: LazyLock<Memo<usize, cuda::Context>> = LazyLock::new(Memo::default);
+        let context = CONTEXTS.get(index, || cuda::Context::open(index))?;
+        Ok(Self { index, context, reader: cuda::Stream::new(context)?, streams: Streams::default() })
+    }
+
+    pub fn info(&self) -> DeviceInfo {
+        let gpu: &cuda::Properties = &self.context.properties;
+        let mut limits = Limits::HOPPER;
+        limits.threads_per_block = gpu.max_threads_per_block as usize;
+        limits.block = gpu.max_block.map(|n| n as usize);
+        limits.grid = gpu.max_grid.map(|n| n as usize);
+        limits.parameter_bytes = gpu.max_parameter_bytes as usize;
+        limits.shared_bytes = gpu.max_shared_bytes as usize;
+        DeviceInfo {
+            name: gpu.name.clone(),
+            compute_capability: Some((gpu.architecture / 10, gpu.architecture % 10)),
+            warp_size: 32,
+            multiprocessors: gpu.multiprocessors as usize,
+            memory: gpu.memory,
+            limits,
+        }
+    }
+
+    fn router(&self) -> Result<&'static cuda::Router> {
+        static ROUTERS: LazyLock<Memo<usize, cuda::Router>> = LazyLock::new(Memo::default);
+        ROUTERS.get(self.index, || cuda::Router::build(self.context))
+    }
+
+    fn relay(&self) -> Result<&'static cuda::Relay> {
+        static RELAYS: LazyLock<Memo<usize, cuda::Relay>> = LazyLock::new(Memo::default);
+        RELAYS.get(self.index, || cuda::Relay::build(self.context))
+    }
+
+    /// Has launches that print through `records`, which are `queue`'s, find its log.
+    #[cold]
+    fn route(&self, queue: &Queue, records: &Records) -> Result<()> {
+        let log = queue.log.load(Ordering::Relaxed);
+        if records.log.load(Ordering::Relaxed) != log {
+            // SAFETY: only this stream's launches use the records.
+            unsafe { self.router()?.launch(&queue.stream, records.all, Route { log, tag_mask: !0, tag_bits: 0 }) }?;
+            records.log.store(log, Ordering::Relaxed);
+        }
+        Ok(())
+    }
+}
+
+impl Backend for Gpu {
+    type Queue = Queue;
+    type Marker = cuda::Event;
+    type Staged = &'static Executable;
+    type Graph = Graph;
+    type Log = u64;
+    type Records = Records;
+
+    const STAGING_RUNS: bool = false;
+
+    fn new_queue(&self) -> Result<Queue> {
+        Ok(Queue { stream: self.streams.next(self.context)?, log: AtomicU64::new(0) })
+    }
+
+    fn synchronize(&self, queue: &Queue) -> Result<()> {
+        queue.stream.synchronize()
+    }
+
+    fn is_idle(&self, queue: &Queue) -> Result<bool> {
+        queue.stream.is_idle()
+    }
+
+    fn new_marker(&self, timed: bool) -> Result<cuda::Event> {
+        cuda::Event::new(self.context, timed)
+    }
+
+    fn record(&self, queue: &Queue, marker: &cuda::Event) -> Result<()> {
+        queue.stream.record(marker)
+    }
+
+    fn wait(&self, queue: &Queue, marker: &cuda::Event) -> Result<()> {
+        queue.stream.wait(marker)
+    }
+
+    fn synchronize_marker(&self, marker: &cuda::Event) -> Result<()> {
+        marker.synchronize()
+    }
+
+    fn elapsed(&self, start: &cuda::Event, end: &cuda::Event) -> Result<Duration> {
+        Ok(Duration::try_from_secs_f64(f64::from(end.milliseconds_since(start)?) / 1e3).unwrap_or_default())
+    }
+
+    fn allocate(&self, queue: &Queue, memory: Memory, bytes: usize) -> Result<u64> {
+        match memory {
+            Memory::Device => queue.stream.allocate(bytes),
+            Memory::Pinned => budget::take(bytes, "the host", || self.context.allocate_pinned(bytes)),
+            Memory::Managed => budget::take(bytes, "the host", || self.context.allocate_managed(bytes)),
+            Memory::Foreign => unreachable!("another library's memory is adopted"),
+        }
+    }
+
+    unsafe fn free(&self, queue: &Queue, Region { memory, address, bytes }: Region) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match memory {
+                Memory::Device => return queue.stream.free(address),
+                Memory::Pinned => self.context.free_pinned(address)?,
+                Memory::Managed => self.context.free_managed(address, bytes)?,
+                Memory::Foreign => return Ok(()),
+            }
+        }
+        budget::give_back(bytes);
+        Ok(())
+    }
+
+    unsafe fn upload(&self, queue: &Queue, from: *const u8, to: u64, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { queue.stream.upload(from.cast(), to, bytes) }
+    }
+
+    unsafe fn download(&self, queue: &Queue, from: u64, to: *mut u8, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { queue.stream.download(from, to.cast(), bytes) }
+    }
+
+    unsafe fn apply(&self, queue: &Queue, change: Move, sides: [Memory; 2]) -> Result<()> {
+        let is_pinned = |memory: &Memory| match memory {
+            Memory::Device | Memory::Foreign => false,
+            Memory::Pinned => true,
+            Memory::Managed => !self.context.properties.concurrent_managed_access,
+        };
+        // SAFETY: the caller's promise.
+        unsafe {
+            match change {
+                Move::Copy { from, to, bytes } if sides.iter().all(is_pinned) => {
+                    queue.stream.copy_pinned(from, to, bytes)
+                }
+                _ => apply(&queue.stream, change),
+            }
+        }
+    }
+
+    fn prepare(&self, job @ Job { launch, .. }: Job<'_>) -> Result<crate::Occupancy> {
+        // SAFETY: staging on a GPU touches no argument.
+        let (Executable { function, .. }, _) = unsafe { self.stage(job) }?;
+        let blocks = function.resident_blocks(self.context, launch.block.iter().product(), launch.shared.bytes)?;
+        let threads = self.context.properties.max_threads_per_multiprocessor as usize;
+        Ok(crate::Occupancy::new(Footprint::of(launch), blocks, threads))
+    }
+
+    unsafe fn stage(&self, Job { kernel, launch, .. }: Job<'_>) -> Result<(Self::Staged, bool)> {
+        let executable = kernel.compiled.get((self.index, launch.block, launch.variant.number()), || {
+            let program = emit::program(&launch.variant.to_compile(), emit::Signature::Used);
+            let function = cuda::Function::build(self.context, kernel.ir().name, &program)?;
+            if kernel.prints {
+                // It is first needed under the engine's lock, which is no place to compile.
+                self.router()?;
+            }
+            Ok(Executable { function, abi: program.abi, can_fault: program.can_fault })
+        })?;
+        Ok((executable, executable.can_fault || kernel.prints))
+    }
+
+    #[inline]
+    unsafe fn launch(
+        &self,
+        queue: &Queue,
+        job: Job<'_>,
+        executable: Self::Staged,
+        slots: Option<Slots<'_, Self>>,
+        ticket: Ticket,
+    ) -> Result<()> {
+        let mut target = FaultTarget { record: 0, tag: tag(job.kernel.number, ticket) };
+        if let Some(Slots { records, range }) = slots {
+            if job.kernel.prints {
+                self.route(queue, records)?;
+            }
+            target.record = records.all.address_of(range.start);
+        }
+        // SAFETY: the caller's promise. Records are freed in this stream's order, and only a launch that reports is
+        // passed the target.
+        unsafe { executable.launch(&queue.stream, job, target) }
+    }
+
+    unsafe fn instantiate(&self, steps: &[Step], address: u64) -> Result<(Graph, usize)> {
+        // Compiling comes first, to keep the driver's capture short.
+        let (mut launches, mut records, mut fallible) = (Vec::new(), Reports { address, count: 0 }, 0);
+        for step in steps {
+            if let Step::Launch(saved) = step {
+                // SAFETY: staging on a GPU does not use the views.
+                let (executable, reports) = saved.with(|job| unsafe { self.stage(job) })?;
+                launches.push((executable, if reports { records.address_of(records.count as usize) } else { 0 }));
+                records.count += u64::from(reports);
+                fallible += usize::from(executable.can_fault);
+            }
+        }
+        let relay = (fallible > 0).then(|| self.relay()).transpose()?;
+        let router = steps.iter().any(Step::prints).then(|| self.router()).transpose()?;
+        let mut launches = launches.into_iter().zip(0..);
+        let graph = cuda::Graph::capture(self.context, |stream| {
+            // SAFETY: nothing runs now, and each replay vouches for the memory.
+            steps.iter().try_for_each(|step| unsafe {
+                match step {
+                    Step::Move(change) => apply(stream, *change),
+                    Step::Launch(saved) => saved.with(|job| {
+                        let ((executable, record), step) = launches.next().expect("each launch was staged");
+                        executable.launch(stream, job, FaultTarget { record, tag: tag(job.kernel.number, step) })
+                    }),
+                }
+            })
+        })?;
+        Ok((Graph { graph, records, relay, router }, fallible))
+    }
+
+    unsafe fn replay(
+        &self,
+        queue: &Queue,
+        graph: &Graph,
+        slots: Option<Slots<'_, Self>>,
+        ticket: Ticket,
+    ) -> Result<()> {
+        let (Graph { graph, records, relay, router }, stream) = (graph, &queue.stream);
+        // SAFETY: the caller's promise, and only this stream writes the queue's records.
+        unsafe {
+            if let Some(router) = router {
+                let log = queue.log.load(Ordering::Relaxed);
+                router.launch(stream, *records, Route { log, tag_mask: KERNEL_MASK, tag_bits: tag(0, ticket) })?;
+            }
+            graph.launch(stream)?;
+            let Some((relay, slots)) = relay.zip(slots) else { return Ok(()) };
+            relay.launch(stream, *records, slots.records.part(&slots.range))
+        }
+    }
+
+    fn open_log(&self, queue: &Queue) -> Result<u64> {
+        log::allocate(&queue.stream).inspect(|&log| queue.log.store(log, Ordering::Relaxed))
+    }
+
+    unsafe fn read_log(&self, log: &u64, start: usize) -> Result<Log> {
+        // SAFETY: the caller's promise, and the log has not been closed.
+        unsafe { log::read(&self.reader, *log, start) }
+    }
+
+    unsafe fn close_log(&self, log: u64) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.reader.free(log) }
+    }
+
+    fn new_records(&self, Queue { stream, .. }: &Queue, count: usize) -> Result<Records> {
+        let all = Reports { address: stream.allocate(count * REPORT_BYTES)?, count: count as u64 };
+        let records = Records { stream: Arc::clone(stream), all, log: AtomicU64::new(0) };
+        // SAFETY: the memory was just allocated on this stream, and nothing else knows of it.
+        unsafe { stream.set_u8(all.address, 0, count * REPORT_BYTES) }.map(|()| records)
+    }
+
+    unsafe fn read_records(&self, records: &Records, range: Range<usize>) -> Result<Vec<Recorded>> {
+        let mut reports = Vec::<Report>::with_capacity(range.len());
+        // SAFETY: the records are live and the vector has room for these, of which any bytes are valid.
+        unsafe {
+            let (from, to) = (records.all.address_of(range.start), reports.as_mut_ptr().cast());
+            self.reader.download(from, to, range.len() * REPORT_BYTES)?;
+            reports.set_len(range.len());
+        }
+        let faults = range.zip(&reports).filter_map(|(index, report)| {
+            let recorded = report.record.decode()?;
+            let kernel = kernel_of(recorded.tag);
+            let ir = Lowered::numbered(kernel).expect("a tag names a kernel that was lowered").ir();
+            Some(Recorded { index, kernel, fault: Fault::at_site(ir, recorded.site, recorded.thread, recorded.words) })
+        });
+        Ok(faults.collect())
+    }
+}

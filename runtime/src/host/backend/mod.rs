@@ -1,0 +1,253 @@
+//! What the GPU and the simulator each provide: memory, and queues that run operations in order.
+//!
+//! A back end knows nothing of which operation must wait for which. Addresses are the device's own.
+
+pub mod budget;
+pub mod gpu;
+pub mod kernels;
+mod memo;
+pub mod occupancy;
+pub mod simulator;
+pub mod tag;
+
+use std::cell::Cell;
+use std::ops::Range;
+use std::time::Duration;
+
+use warpsmith_compiler::launch::Launch;
+use warpsmith_compiler::request::{Request, ViewShape};
+
+use self::kernels::Lowered;
+use super::order::Ticket;
+use crate::log::Log;
+use crate::{Fault, Profile, Result};
+
+/// The alignment of every allocation.
+pub const ALIGNMENT: usize = 256;
+
+/// A value that a device can repeat through memory in one operation.
+#[derive(Clone, Copy, Debug)]
+pub enum Word {
+    U8(u8),
+    U16(u16),
+    U32(u32),
+}
+
+/// A kind of memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Memory {
+    Device,
+    Pinned,
+    Managed,
+    /// Another library's, which is never allocated or freed here.
+    Foreign,
+}
+
+impl Memory {
+    /// Whether its addresses are the host's too.
+    pub fn host_sees(self) -> bool {
+        matches!(self, Self::Pinned | Self::Managed)
+    }
+}
+
+/// One whole allocation.
+#[derive(Clone, Copy, Debug)]
+pub struct Region {
+    pub memory: Memory,
+    pub address: u64,
+    pub bytes: usize,
+}
+
+/// A change to memory that needs no kernel.
+#[derive(Clone, Copy, Debug)]
+pub enum Move {
+    /// The two sides do not overlap.
+    Copy { from: u64, to: u64, bytes: usize },
+    /// The memory is whole aligned words.
+    Fill { to: u64, bytes: usize, word: Word },
+}
+
+/// One operation of a graph.
+#[derive(Clone)]
+pub enum Step {
+    Move(Move),
+    Launch(Box<SavedJob>),
+}
+
+impl Step {
+    pub fn is_launch(&self) -> bool {
+        matches!(self, Self::Launch(_))
+    }
+
+    pub fn prints(&self) -> bool {
+        matches!(self, Self::Launch(saved) if saved.kernel.prints)
+    }
+}
+
+/// A [`Job`] that owns its arguments.
+#[derive(Clone)]
+pub struct SavedJob {
+    kernel: &'static Lowered,
+    launch: Launch,
+    words: Vec<u64>,
+    views: Vec<ViewShape>,
+}
+
+impl SavedJob {
+    pub fn new(Job { kernel, request, launch, .. }: Job<'_>) -> Self {
+        Self { kernel, launch: launch.clone(), words: request.words.to_vec(), views: request.views.to_vec() }
+    }
+
+    pub fn with<R>(&self, run: impl FnOnce(Job<'_>) -> R) -> R {
+        let [grid, block] = [self.launch.grid, self.launch.block].map(|axes| axes.map(|n| n as usize));
+        let request = Request { grid, block, words: &self.words, views: &self.views };
+        run(Job { kernel: self.kernel, request: &request, launch: &self.launch, profile: None })
+    }
+}
+
+/// A launch that the planner accepted, and that is not empty.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub kernel: &'static Lowered,
+    pub request: &'a Request<'a>,
+    pub launch: &'a Launch,
+    /// Where the simulator leaves the launch's profile, if one is wanted.
+    pub profile: Option<&'a Cell<Option<Profile>>>,
+}
+
+/// The clear fault records that one operation reports to.
+pub struct Slots<'a, B: Backend> {
+    pub records: &'a B::Records,
+    pub range: Range<usize>,
+}
+
+/// What a fault record holds.
+#[derive(Clone)]
+pub struct Recorded {
+    /// The record's position among its [`Backend::Records`].
+    pub index: usize,
+    /// The number of the kernel.
+    pub kernel: u32,
+    pub fault: Fault,
+}
+
+/// An operation *reports* if it needs a fault record, as it may fault or prints through the record.
+///
+/// Sizes are never zero. "Valid" memory lies in one live allocation, and is not used by anything that could run at the
+/// same time, unless both only read it.
+pub trait Backend: Sized + Send + Sync + 'static {
+    type Queue: Send + Sync + 'static;
+    /// A point in a queue.
+    type Marker: Send + Sync + 'static;
+    /// A launch that is ready to be queued.
+    type Staged;
+    /// Steps that are ready to be queued, any number of times.
+    type Graph: Send + Sync + 'static;
+    /// Where launches record what they print.
+    type Log: Send;
+    /// Fault records for the operations of one queue. They may be dropped while those are queued.
+    type Records: Send + Sync;
+
+    /// Whether staging a launch uses its views.
+    const STAGING_RUNS: bool;
+
+    fn new_queue(&self) -> Result<Self::Queue>;
+    fn synchronize(&self, queue: &Self::Queue) -> Result<()>;
+    fn is_idle(&self, queue: &Self::Queue) -> Result<bool>;
+
+    fn new_marker(&self, timed: bool) -> Result<Self::Marker>;
+    /// Moves `marker` to the end of `queue`, without affecting waits for its earlier place.
+    fn record(&self, queue: &Self::Queue, marker: &Self::Marker) -> Result<()>;
+    fn wait(&self, queue: &Self::Queue, marker: &Self::Marker) -> Result<()>;
+    fn synchronize_marker(&self, marker: &Self::Marker) -> Result<()>;
+    /// Both markers are timed and have been reached. Gives zero if `end` came first.
+    fn elapsed(&self, start: &Self::Marker, end: &Self::Marker) -> Result<Duration>;
+
+    /// Gives uninitialised memory that later work on `queue` may use. If the host sees it, anything may use it at once.
+    fn allocate(&self, queue: &Self::Queue, memory: Memory, bytes: usize) -> Result<u64>;
+
+    /// # Safety
+    /// Every use of the memory must come before this point of `queue`, and have finished if the host sees it.
+    unsafe fn free(&self, queue: &Self::Queue, region: Region) -> Result<()>;
+
+    /// Returns once the copy, and so everything before it, has finished. The bytes may be uninitialised.
+    ///
+    /// # Safety
+    /// Both sides must be valid.
+    unsafe fn upload(&self, queue: &Self::Queue, from: *const u8, to: u64, bytes: usize) -> Result<()>;
+
+    /// Returns once the copy, and so everything before it, has finished.
+    ///
+    /// # Safety
+    /// Both sides must be valid.
+    unsafe fn download(&self, queue: &Self::Queue, from: u64, to: *mut u8, bytes: usize) -> Result<()>;
+
+    /// `sides` are the kinds of memory read and written.
+    ///
+    /// # Safety
+    /// The memory must be valid.
+    unsafe fn apply(&self, queue: &Self::Queue, change: Move, sides: [Memory; 2]) -> Result<()>;
+
+    /// Compiles what `job` needs, and runs nothing. Here the grid may be empty.
+    fn prepare(&self, job: Job<'_>) -> Result<crate::Occupancy>;
+
+    /// Does the slow part of a launch, while other threads go on using the device. Also says whether it reports.
+    ///
+    /// # Safety
+    /// The job's arguments must suit its kernel, and its views stay borrowed until it is queued.
+    unsafe fn stage(&self, job: Job<'_>) -> Result<(Self::Staged, bool)>;
+
+    /// # Safety
+    /// `staged` must come from `job`, whose views must be valid. If it reports, it needs one of `queue`'s records. If it
+    /// prints, `queue` must have an open log.
+    unsafe fn launch(
+        &self,
+        queue: &Self::Queue,
+        job: Job<'_>,
+        staged: Self::Staged,
+        slots: Option<Slots<'_, Self>>,
+        ticket: Ticket,
+    ) -> Result<()>;
+
+    /// Runs nothing. Also says how many of the graph's launches may fault.
+    ///
+    /// # Safety
+    /// Each job's arguments must suit its kernel. `records` must be `REPORT_BYTES` of zeros for each launch, which only
+    /// this graph uses.
+    unsafe fn instantiate(&self, steps: &[Step], records: u64) -> Result<(Self::Graph, usize)>;
+
+    /// The faults of the steps go to `slots` in order, as far as there is room.
+    ///
+    /// # Safety
+    /// The graph's memory and records must be valid, and no other thread may be replaying it. If it may fault, it needs
+    /// some of `queue`'s records. If it prints, `queue` must have an open log.
+    unsafe fn replay(
+        &self,
+        queue: &Self::Queue,
+        graph: &Self::Graph,
+        slots: Option<Slots<'_, Self>>,
+        ticket: Ticket,
+    ) -> Result<()>;
+
+    /// Gives an empty log, to which all later work on `queue` prints.
+    fn open_log(&self, queue: &Self::Queue) -> Result<Self::Log>;
+
+    /// The log from word `start` on. This sees every launch that has finished, and waits for none.
+    ///
+    /// # Safety
+    /// Its queue must have got past the point at which it was opened.
+    unsafe fn read_log(&self, log: &Self::Log, start: usize) -> Result<Log>;
+
+    /// # Safety
+    /// Everything that prints to it must have finished.
+    unsafe fn close_log(&self, log: Self::Log) -> Result<()>;
+
+    /// Gives `count` records that later work on `queue` finds clear.
+    fn new_records(&self, queue: &Self::Queue, count: usize) -> Result<Self::Records>;
+
+    /// The faults in a `range` of records, in order. This waits for no queue, and runs users' formatting code.
+    ///
+    /// # Safety
+    /// Each of the records must have been given to an operation that has finished.
+    unsafe fn read_records(&self, records: &Self::Records, range: Range<usize>) -> Result<Vec<Recorded>>;
+}

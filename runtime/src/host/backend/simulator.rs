@@ -1,0 +1,227 @@
+//! The back end that runs kernels on the host.
+//!
+//! Each operation runs before its call returns, which is one of the orders that a GPU may choose, so queues hold
+//! nothing but a log. The borrows that a call holds keep other threads off its memory meanwhile. A replay
+//! has no borrows, and runs under the engine's lock. All three kinds of memory are the host's heap.
+
+use std::alloc::{self, Layout};
+use std::ops::Range;
+use std::ptr;
+use std::sync::{Arc, Mutex, Weak};
+use std::time::{Duration, Instant};
+
+use warpsmith_compiler::target::Limits;
+
+use super::tag::tag;
+use super::{ALIGNMENT, Backend, Job, Memory, Move, Recorded, Region, Slots, Step, Word, budget};
+use crate::host::order::Ticket;
+use crate::host::{DeviceInfo, lock};
+use crate::log::Log;
+use crate::{Error, Fault, Result, sim};
+
+const NAME: &str = "simulator";
+
+fn pointer(address: u64) -> *mut u8 {
+    ptr::with_exposed_provenance_mut(address as usize)
+}
+
+#[derive(Default)]
+pub struct Queue {
+    /// The log that was opened last.
+    log: Weak<Mutex<Log>>,
+}
+
+pub struct Simulator;
+
+impl Simulator {
+    pub fn info() -> DeviceInfo {
+        DeviceInfo {
+            name: NAME.to_owned(),
+            compute_capability: None,
+            warp_size: 32,
+            // Programs size their grids by this, and here more blocks only cost time.
+            multiprocessors: 4,
+            memory: *budget::CAPACITY,
+            limits: Limits::HOPPER,
+        }
+    }
+}
+
+impl Backend for Simulator {
+    type Queue = Mutex<Queue>;
+    type Marker = Mutex<Instant>;
+    type Staged = (Option<Fault>, Log);
+    type Graph = Vec<Step>;
+    type Log = Arc<Mutex<Log>>;
+    /// Only those that hold a fault, in order.
+    type Records = Mutex<Vec<Recorded>>;
+
+    const STAGING_RUNS: bool = true;
+
+    fn new_queue(&self) -> Result<Self::Queue> {
+        Ok(Mutex::default())
+    }
+
+    fn synchronize(&self, _: &Self::Queue) -> Result<()> {
+        Ok(())
+    }
+
+    fn is_idle(&self, _: &Self::Queue) -> Result<bool> {
+        Ok(true)
+    }
+
+    fn new_marker(&self, _timed: bool) -> Result<Self::Marker> {
+        Ok(Mutex::new(Instant::now()))
+    }
+
+    fn record(&self, _: &Self::Queue, marker: &Self::Marker) -> Result<()> {
+        *lock(marker) = Instant::now();
+        Ok(())
+    }
+
+    fn wait(&self, _: &Self::Queue, _: &Self::Marker) -> Result<()> {
+        Ok(())
+    }
+
+    fn synchronize_marker(&self, _: &Self::Marker) -> Result<()> {
+        Ok(())
+    }
+
+    fn elapsed(&self, start: &Self::Marker, end: &Self::Marker) -> Result<Duration> {
+        // The two may be the same marker, so they are not locked together.
+        let start = *lock(start);
+        Ok(lock(end).saturating_duration_since(start))
+    }
+
+    fn allocate(&self, _: &Self::Queue, _: Memory, bytes: usize) -> Result<u64> {
+        const PLACE: &str = "the simulator";
+        budget::take(bytes, PLACE, || {
+            // SAFETY: sizes are never zero.
+            let memory = Layout::from_size_align(bytes, ALIGNMENT).map(|layout| unsafe { alloc::alloc(layout) });
+            let address =
+                memory.ok().filter(|memory| !memory.is_null()).map(|memory| memory.expose_provenance() as u64);
+            address.ok_or_else(|| Error::OutOfMemory { bytes, place: PLACE.to_owned() })
+        })
+    }
+
+    unsafe fn free(&self, _: &Self::Queue, Region { address, bytes, .. }: Region) -> Result<()> {
+        // SAFETY: `allocate` made this memory with this layout.
+        unsafe { alloc::dealloc(pointer(address), Layout::from_size_align_unchecked(bytes, ALIGNMENT)) };
+        budget::give_back(bytes);
+        Ok(())
+    }
+
+    unsafe fn upload(&self, _: &Self::Queue, from: *const u8, to: u64, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise. The copy is untyped, so padding is not read as a value.
+        unsafe { ptr::copy_nonoverlapping(from, pointer(to), bytes) };
+        Ok(())
+    }
+
+    unsafe fn download(&self, _: &Self::Queue, from: u64, to: *mut u8, bytes: usize) -> Result<()> {
+        // SAFETY: as in `upload`.
+        unsafe { ptr::copy_nonoverlapping(pointer(from), to, bytes) };
+        Ok(())
+    }
+
+    unsafe fn apply(&self, _: &Self::Queue, change: Move, _: [Memory; 2]) -> Result<()> {
+        // SAFETY: as in `upload`.
+        unsafe {
+            match change {
+                Move::Copy { from, to, bytes } => ptr::copy_nonoverlapping(pointer(from), pointer(to), bytes),
+                Move::Fill { to, bytes, word } => match (pointer(to), word) {
+                    (to, Word::U8(value)) => to.write_bytes(value, bytes),
+                    (to, Word::U16(value)) => (0..bytes / 2).for_each(|i| to.cast::<u16>().add(i).write(value)),
+                    (to, Word::U32(value)) => (0..bytes / 4).for_each(|i| to.cast::<u32>().add(i).write(value)),
+                },
+            }
+        }
+        Ok(())
+    }
+
+    fn prepare(&self, Job { kernel, launch, .. }: Job<'_>) -> Result<crate::Occupancy> {
+        kernel.interpreted.get_or_init(|| sim::Program::new(Arc::clone(kernel.ir())));
+        Ok(crate::Occupancy::simulated(launch))
+    }
+
+    unsafe fn stage(&self, Job { kernel, request, launch, profile }: Job<'_>) -> Result<(Self::Staged, bool)> {
+        let program = kernel.interpreted.get_or_init(|| sim::Program::new(Arc::clone(kernel.ir())));
+        let views = request.views.iter().map(|view| sim::RawView { ptr: pointer(view.address), len: view.len });
+        let (views, mut printed) = (views.collect::<Vec<_>>(), Log::default());
+        let mut profiler = profile.map(|_| sim::Profiler::new(program, launch, &views));
+        // SAFETY: the views are borrowed, and all earlier work on them has finished.
+        let fault = unsafe { program.run(launch, request.words, &views, &mut printed, profiler.as_mut()) }.err();
+        if let Some(profile) = profile {
+            profile.set(profiler.map(|profiler| profiler.finish(program)));
+        }
+        let faulted = fault.is_some();
+        Ok(((fault, printed), faulted))
+    }
+
+    unsafe fn launch(
+        &self,
+        queue: &Self::Queue,
+        job: Job<'_>,
+        (fault, printed): Self::Staged,
+        slots: Option<Slots<'_, Self>>,
+        ticket: Ticket,
+    ) -> Result<()> {
+        let kernel = job.kernel.number;
+        if let Some(log) = lock(queue).log.upgrade() {
+            lock(&log).append(&printed, tag(kernel, ticket));
+        }
+        if let (Some(fault), Some(Slots { records, range })) = (fault, slots) {
+            let mut records = lock(records);
+            let index = records.last().map_or(0, |last| last.index + 1).max(range.start);
+            if index < range.end {
+                records.push(Recorded { index, kernel, fault });
+            }
+        }
+        Ok(())
+    }
+
+    unsafe fn instantiate(&self, steps: &[Step], _records: u64) -> Result<(Self::Graph, usize)> {
+        Ok((steps.to_vec(), steps.iter().filter(|step| step.is_launch()).count()))
+    }
+
+    unsafe fn replay(
+        &self,
+        queue: &Self::Queue,
+        graph: &Self::Graph,
+        slots: Option<Slots<'_, Self>>,
+        ticket: Ticket,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        graph.iter().try_for_each(|step| unsafe {
+            match step {
+                Step::Move(change) => self.apply(queue, *change, [Memory::Device; 2]),
+                Step::Launch(saved) => saved.with(|job| {
+                    let slots = slots.as_ref().map(|slots| Slots { range: slots.range.clone(), ..*slots });
+                    self.launch(queue, job, self.stage(job)?.0, slots, ticket)
+                }),
+            }
+        })
+    }
+
+    fn open_log(&self, queue: &Self::Queue) -> Result<Self::Log> {
+        let log = Arc::default();
+        lock(queue).log = Arc::downgrade(&log);
+        Ok(log)
+    }
+
+    unsafe fn read_log(&self, log: &Self::Log, start: usize) -> Result<Log> {
+        let log = lock(log);
+        Ok(Log { words: log.words[start..].to_vec(), lost: log.lost })
+    }
+
+    unsafe fn close_log(&self, _: Self::Log) -> Result<()> {
+        Ok(())
+    }
+
+    fn new_records(&self, _: &Self::Queue, _count: usize) -> Result<Self::Records> {
+        Ok(Mutex::default())
+    }
+
+    unsafe fn read_records(&self, records: &Self::Records, range: Range<usize>) -> Result<Vec<Recorded>> {
+        Ok(lock(records).iter().filter(|recorded| range.contains(&recorded.index)).cloned().collect())
+    }
+}

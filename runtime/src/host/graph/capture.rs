@@ -1,0 +1,91 @@
+//! Recording a stream's work in place of running it.
+//!
+//! A capture is a list on the host, and involves no device until it ends. It takes what is issued on the stream that
+//! its closure is given, and what its own thread issues on the original, so that a slip between the two is harmless.
+
+use std::cell::RefCell;
+use std::sync::{Arc, Mutex};
+
+use super::Script;
+use crate::host::{Device, Graph, Stream, lock};
+use crate::{Error, Result};
+
+/// Empty once its capture has ended, after which a stream that holds it is an ordinary one.
+pub(crate) type Recording = Arc<Mutex<Option<Script>>>;
+
+thread_local! {
+    /// The streams given to this thread's running closures, outermost first.
+    static CAPTURES: RefCell<Vec<Stream>> = const { RefCell::new(Vec::new()) };
+}
+
+fn find_capture(matches: impl Fn(&Stream) -> bool) -> Option<Recording> {
+    let find = |captures: &RefCell<Vec<Stream>>| captures.borrow().iter().find(|s| matches(s))?.recording.clone();
+    // The list is gone only in a thread's destructors, where no capture is running.
+    CAPTURES.try_with(find).ok().flatten()
+}
+
+/// Ends a capture however its closure leaves.
+struct Scope(Recording);
+
+impl Drop for Scope {
+    fn drop(&mut self) {
+        let ended = (CAPTURES.try_with(|captures| captures.borrow_mut().pop()), lock(&self.0).take());
+        drop(ended);
+    }
+}
+
+impl Stream {
+    /// Records what `record` issues on the stream that it is given, and runs none of it.
+    ///
+    /// Launches, copies within the device, fills and replays can be recorded. Other threads may go on using this stream,
+    /// and their work runs as usual.
+    ///
+    /// ```
+    /// # use warpsmith::prelude::*;
+    /// let stream = Device::simulator().default_stream();
+    /// let (mut from, mut to) = (stream.zeros::<u32>(2)?, stream.zeros::<u32>(2)?);
+    /// let graph = stream.capture(|s| s.copy(&from, &mut to))?;
+    /// stream.fill(&mut from, 7)?;
+    /// stream.replay(&graph)?;
+    /// assert_eq!(stream.download(&to)?, [7, 7]);
+    /// # Ok::<(), warpsmith::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Whatever `record` gives. Inside it, waits, events, uploads, downloads, guards and new device buffers fail with
+    /// [`Error::NotCapturable`]. The stream stays usable, even after a panic.
+    pub fn capture(&self, record: impl FnOnce(&Self) -> Result<()>) -> Result<Graph> {
+        self.refuse_capture("capture")?;
+        let scope = Scope(Arc::new(Mutex::new(Some(Script::new(self.device())))));
+        let mut recorder = self.clone();
+        recorder.recording = Some(Arc::clone(&scope.0));
+        let _ = CAPTURES.try_with(|captures| captures.borrow_mut().push(recorder.clone()));
+        record(&recorder)?;
+        let script = lock(&scope.0).take().expect("only its own call ends a capture");
+        drop(scope);
+        Graph::new(script)
+    }
+
+    /// Calls `add` if what is issued here is being recorded, and says whether it is.
+    pub(crate) fn recorded(&self, add: impl FnOnce(&mut Script)) -> bool {
+        let of_thread = find_capture(|recorder| recorder == self);
+        for recording in self.recording.iter().chain(&of_thread) {
+            if let Some(script) = lock(recording).as_mut() {
+                add(script);
+                return true;
+            }
+        }
+        false
+    }
+
+    pub(crate) fn refuse_capture(&self, call: &'static str) -> Result<()> {
+        if self.recorded(|_| ()) { Err(Error::NotCapturable { call }) } else { self.device().refuse_capture(call) }
+    }
+}
+
+impl Device {
+    /// Refuses `call` while this thread captures any stream here: a wait would not cover the recorded work.
+    pub(crate) fn refuse_capture(&self, call: &'static str) -> Result<()> {
+        find_capture(|recorder| recorder.device() == self).map_or(Ok(()), |_| Err(Error::NotCapturable { call }))
+    }
+}

@@ -1,0 +1,157 @@
+//! Recorded work, and replaying it.
+//!
+//! A graph borrows nothing. It is an owner of every allocation that it names, and is ordered as one operation that
+//! makes all of its steps' accesses.
+
+pub mod capture;
+
+use std::fmt;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+use warpsmith_compiler::launch::abi::REPORT_BYTES;
+
+use super::backend::Step;
+use super::engine::Instance;
+use super::order::{Access, AllocationId};
+use super::{AsView, Buffer, Device, Stream};
+use crate::{Error, Result};
+
+/// Steps, and the memory that they use.
+pub(crate) struct Script {
+    device: Device,
+    steps: Vec<Step>,
+    accesses: Vec<Access>,
+    owned: FxHashSet<AllocationId>,
+    /// Whether a step uses another library's memory, so that the script must never run.
+    borrows: bool,
+}
+
+impl Script {
+    pub fn new(device: &Device) -> Self {
+        Self {
+            device: device.clone(),
+            steps: Vec::new(),
+            accesses: Vec::new(),
+            owned: FxHashSet::default(),
+            borrows: false,
+        }
+    }
+
+    /// # Safety
+    /// The steps must be fit to run, given only that `accesses` are, which must be of this device's live allocations.
+    pub unsafe fn add(&mut self, steps: impl IntoIterator<Item = Step>, accesses: &[Access]) {
+        for access in accesses {
+            if self.owned.contains(&access.allocation) {
+                continue;
+            }
+            if self.device.engine().retain(access.allocation) {
+                self.owned.insert(access.allocation);
+            } else {
+                self.borrows = true;
+            }
+        }
+        self.accesses.extend_from_slice(accesses);
+        self.steps.extend(steps);
+    }
+}
+
+/// Sorts `accesses` and joins those of one kind that touch, so that a replay costs the same however many steps share a
+/// buffer.
+pub(crate) fn join(accesses: &mut Vec<Access>) {
+    accesses.sort_by_key(|access| (access.allocation.index(), access.writes, access.bytes.start));
+    accesses.dedup_by(|next, kept| {
+        let joins =
+            (next.allocation, next.writes) == (kept.allocation, kept.writes) && next.bytes.start <= kept.bytes.end;
+        if joins {
+            kept.bytes.end = kept.bytes.end.max(next.bytes.end);
+        }
+        joins
+    });
+}
+
+impl Drop for Script {
+    fn drop(&mut self) {
+        for &allocation in &self.owned {
+            // A failure leaks the memory. It means that the device is lost, which the next call on it reports.
+            // SAFETY: each was retained once, and a replay borrows this script until it is queued.
+            let _ = unsafe { self.device.engine().release(allocation) };
+        }
+    }
+}
+
+struct Shared {
+    instance: Instance,
+    script: Script,
+    /// The script's accesses, and last a write of the graph's fault records, which keeps its replays apart.
+    accesses: Vec<Access>,
+    _records: Buffer<u8>,
+}
+
+/// Work recorded by [`Stream::capture`], which a GPU runs as one CUDA graph. Clones are the same graph.
+///
+/// It keeps its buffers alive. Arguments are as they were when recorded, and buffers are read afresh by each replay.
+#[derive(Clone)]
+pub struct Graph(Arc<Shared>);
+
+impl Graph {
+    pub(crate) fn new(mut script: Script) -> Result<Self> {
+        if script.borrows {
+            return Err(Error::interop(
+                "a graph cannot use memory from `interop::borrow`, since it could be replayed after that is freed; \
+                 launch directly, or copy the data to a buffer",
+            ));
+        }
+        join(&mut script.accesses);
+        // On a stream of its own, so that replays do not come to depend on other work.
+        let launches = script.steps.iter().filter(|step| step.is_launch()).count();
+        let records = script.device.new_stream()?.zeros::<u8>(launches.max(1) * REPORT_BYTES)?;
+        let view = records.as_view();
+        let accesses: Vec<_> = script.accesses.iter().cloned().chain(view.access(true)?).collect();
+        // SAFETY: the script vouches for its steps, and the records are clear and live as long as the instance.
+        let instance = unsafe { script.device.engine().instantiate(&script.steps, view.shape()?.address) }?;
+        Ok(Self(Arc::new(Shared { instance, script, accesses, _records: records })))
+    }
+
+    pub(crate) fn steps(&self) -> &[Step] {
+        &self.0.script.steps
+    }
+
+    /// What the steps read and write, joined.
+    pub(crate) fn accesses(&self) -> &[Access] {
+        &self.0.script.accesses
+    }
+
+    /// The device that this graph runs on.
+    pub fn device(&self) -> &Device {
+        &self.0.script.device
+    }
+}
+
+impl fmt::Debug for Graph {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Graph").field("device", self.device()).finish_non_exhaustive()
+    }
+}
+
+impl Stream {
+    /// Queues all of `graph`'s work, on any stream of its device. Its faults come back as launches' do, and each
+    /// counts as having reached all that the graph writes.
+    ///
+    /// If another thread is uploading or downloading memory that the graph conflicts with, this waits for that call.
+    /// The driver also makes it wait for the stream if the graph copies from pinned memory to pinned memory, as filling
+    /// pinned memory with a value that is not one repeated 32-bit word does.
+    ///
+    /// # Errors
+    /// If the graph is of another device, or a guard lives on memory that it uses and one of the two may write.
+    pub fn replay(&self, graph: &Graph) -> Result<()> {
+        let Shared { instance, script, accesses, .. } = &*graph.0;
+        self.device().check_owner(&script.device)?;
+        // SAFETY: the inner script vouches for its steps, and owns their memory.
+        if self.recorded(|outer| unsafe { outer.add(script.steps.iter().cloned(), &script.accesses) }) {
+            return Ok(());
+        }
+        // SAFETY: the graph is of this device, and owns all that it accesses.
+        unsafe { self.device().engine().replay(self.id(), instance, accesses) }
+    }
+}

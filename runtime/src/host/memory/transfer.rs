@@ -1,0 +1,152 @@
+//! A stream's allocations, copies and fills.
+//!
+//! An element may have padding, so its bytes are only ever copied, never read as numbers.
+
+use super::pattern;
+use crate::host::backend::{Move, Step, Word};
+use crate::host::order::Access;
+use crate::host::{AsView, AsViewMut, Buffer, Stream, View, ViewMut};
+use crate::{Element, Error, Result};
+
+impl Stream {
+    /// A new buffer holding a copy of `data`. This waits for the stream's earlier work, but reports none of its faults.
+    ///
+    /// # Errors
+    /// If the device is out of memory.
+    pub fn upload<T: Element>(&self, data: &[T]) -> Result<Buffer<T>> {
+        self.refuse_capture("upload")?;
+        // SAFETY: the buffer is filled before it is returned.
+        let mut buffer = unsafe { Buffer::uninitialized(self, data.len()) }?;
+        self.upload_into(data, &mut buffer)?;
+        Ok(buffer)
+    }
+
+    /// A new buffer of `len` elements whose bytes are all zero.
+    ///
+    /// # Errors
+    /// If its size overflows, or the device is out of memory.
+    pub fn zeros<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
+        self.refuse_capture("zeros")?;
+        // SAFETY: the buffer is filled before it is returned.
+        let mut buffer = unsafe { Buffer::uninitialized(self, len) }?;
+        if let Some(all) = self.writing(&buffer.as_view_mut())? {
+            let zero = Move::Fill { to: all.bytes.start, bytes: all.size(), word: Word::U8(0) };
+            // SAFETY: we own the buffer, and bytes need no alignment.
+            unsafe { self.apply(&[zero], &[all]) }?;
+        }
+        Ok(buffer)
+    }
+
+    /// Waits for this stream and for whatever writes `source`, and gives its contents.
+    ///
+    /// # Errors
+    /// If a fault that this thread has not had has reached `source`, or the host is out of memory. Otherwise as
+    /// [`synchronize`](Self::synchronize).
+    pub fn download<T: Element>(&self, source: &(impl AsView<T> + ?Sized)) -> Result<Vec<T>> {
+        self.refuse_capture("download")?;
+        let source = source.as_view();
+        let (from, len) = (self.reading(&source)?, source.len());
+        let mut data = Vec::<T>::new();
+        data.try_reserve_exact(len)
+            .map_err(|_| Error::OutOfMemory { bytes: len * size_of::<T>(), place: "the host".to_owned() })?;
+        // SAFETY: the source is borrowed and the vector has room for it. Any bits are valid elements.
+        unsafe {
+            self.device().engine().download(self.id(), from, data.as_mut_ptr().cast())?;
+            data.set_len(len);
+        }
+        Ok(data)
+    }
+
+    /// Copies `data` to `destination`, and is done with `data` on return. It waits as [`upload`](Self::upload) does.
+    ///
+    /// # Errors
+    /// If the lengths differ.
+    pub fn upload_into<T: Element>(&self, data: &[T], destination: &mut (impl AsViewMut<T> + ?Sized)) -> Result<()> {
+        self.refuse_capture("upload_into")?;
+        let destination = destination.as_view_mut();
+        let to = self.writing(&destination)?;
+        same_length(data.len(), destination.len())?;
+        // SAFETY: both sides are borrowed, and have the same size.
+        to.map_or(Ok(()), |to| unsafe { self.device().engine().upload(self.id(), data.as_ptr().cast(), to) })
+    }
+
+    /// As [`download`](Self::download), into `data`. After a fault, what `data` holds is unspecified.
+    ///
+    /// # Errors
+    /// If the lengths differ, and as `download`.
+    pub fn download_into<T: Element>(&self, source: &(impl AsView<T> + ?Sized), data: &mut [T]) -> Result<()> {
+        self.refuse_capture("download_into")?;
+        let source = source.as_view();
+        let from = self.reading(&source)?;
+        same_length(source.len(), data.len())?;
+        // SAFETY: both sides are borrowed, and have the same size. Any bits are valid elements.
+        unsafe { self.device().engine().download(self.id(), from, data.as_mut_ptr().cast()) }
+    }
+
+    /// Queues a copy of `source` to `destination`, which may be any two kinds of memory.
+    ///
+    /// One side may be of another device. The data then goes through the host, and this waits as a download followed by
+    /// an upload would.
+    ///
+    /// # Errors
+    /// If the lengths differ, or neither side is of this stream's device. Between devices, also if a kernel that the
+    /// source depends on faulted.
+    pub fn copy<T: Element>(
+        &self,
+        source: &(impl AsView<T> + ?Sized),
+        destination: &mut (impl AsViewMut<T> + ?Sized),
+    ) -> Result<()> {
+        let (source, destination) = (source.as_view(), destination.as_view_mut());
+        let (giver, taker) = (source.owner(), destination.as_view().owner());
+        if taker != self.device() {
+            self.device().check_owner(giver)?;
+        }
+        let (from, to) = (source.access(false)?, destination.as_view().access(true)?);
+        same_length(source.len(), destination.len())?;
+        let Some((from, to)) = from.zip(to) else { return Ok(()) };
+        // SAFETY: both sides are borrowed, one of them mutably so that they cannot overlap, and have the same size.
+        unsafe {
+            if giver != taker {
+                return self.copy_across((giver, from), (taker, to));
+            }
+            self.apply(&[Move::Copy { from: from.bytes.start, to: to.bytes.start, bytes: to.size() }], &[from, to])
+        }
+    }
+
+    /// Queues setting every element of `destination` to `value`.
+    ///
+    /// # Errors
+    /// If the destination is of another device.
+    pub fn fill<T: Element>(&self, destination: &mut (impl AsViewMut<T> + ?Sized), value: T) -> Result<()> {
+        let Some(all) = self.writing(&destination.as_view_mut())? else { return Ok(()) };
+        // SAFETY: the moves stay within the destination, which is borrowed.
+        unsafe { self.apply(&pattern::moves(all.bytes.clone(), &pattern::bytes_of(&value)), &[all]) }
+    }
+
+    /// # Safety
+    /// `accesses` must be borrowed, be of this device, and cover the moves.
+    unsafe fn apply(&self, moves: &[Move], accesses: &[Access]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if self.recorded(|script| script.add(moves.iter().copied().map(Step::Move), accesses)) {
+                return Ok(());
+            }
+            self.device().engine().apply(self.id(), moves, accesses)
+        }
+    }
+
+    fn reading<T: Element>(&self, view: &View<'_, T>) -> Result<Option<Access>> {
+        self.device().check_owner(view.owner())?;
+        view.access(false)
+    }
+
+    fn writing<T: Element>(&self, view: &ViewMut<'_, T>) -> Result<Option<Access>> {
+        let view = view.as_view();
+        self.device().check_owner(view.owner())?;
+        view.access(true)
+    }
+}
+
+fn same_length(source: usize, destination: usize) -> Result<()> {
+    if source == destination { Ok(()) } else { Err(Error::LengthMismatch { source, destination }) }
+}

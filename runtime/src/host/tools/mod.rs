@@ -1,0 +1,9 @@
+//! What users do with a kernel besides launching it: preparing, profiling, tuning and exporting it, and diagnosing
+//! the machine.
+
+pub mod diagnosis;
+pub mod export;
+pub mod preparation;
+pub mod profiling;
+pub mod resources;
+pub mod tuning;

@@ -1,0 +1,37 @@
+//! Compiling a launch ahead of time, and how many of its blocks a multiprocessor can hold.
+
+use warpsmith_compiler::request::Request;
+
+use crate::host::backend::Job;
+use crate::host::backend::occupancy::Occupancy;
+use crate::host::memory::globals::with_stand_ins;
+use crate::host::{Call, Device};
+use crate::{Dim3, Result};
+
+impl Device {
+    /// Compiles and loads what launching `call` on `grid` blocks of `block` threads would run, and runs nothing.
+    ///
+    /// That launch then starts at once, on any stream. Threads may prepare different kernels in parallel.
+    ///
+    /// # Errors
+    /// If the launch would be refused.
+    pub fn prepare(&self, grid: impl Into<Dim3>, block: impl Into<Dim3>, call: &Call<'_>) -> Result<()> {
+        self.occupancy(grid, block, call).map(drop)
+    }
+
+    /// How much of that launch a multiprocessor can hold at once. This [prepares](Self::prepare) it.
+    ///
+    /// The simulator answers for an H100's multiprocessor (64 warps, 32 blocks, and 228 KiB of shared memory, of which
+    /// each block takes 1 KiB more than it uses), and counts no registers. [`Plan::report`](crate::Plan::report) does.
+    ///
+    /// # Errors
+    /// If the launch would be refused.
+    pub fn occupancy(&self, grid: impl Into<Dim3>, block: impl Into<Dim3>, call: &Call<'_>) -> Result<Occupancy> {
+        let kernel = call.lower()?;
+        call.accesses_on(self)?;
+        let request = call.request(grid.into().axes(), block.into().axes());
+        let request = Request { views: &with_stand_ins(kernel, request.views), ..request };
+        let launch = kernel.plan(&request, &self.info().limits)?;
+        self.engine().prepare(Job { kernel, request: &request, launch: &launch, profile: None })
+    }
+}

@@ -1,0 +1,110 @@
+//! Checks the prover's claims that a value is small: that 32-bit arithmetic would give the same number.
+//!
+//! Nearly every index is claimed, so rows of low numbers are passed in bulk, and only the rest are looked at closely.
+
+use warpsmith_compiler::ir::{Binary, Op, Operand, Scalar, Unary};
+
+use crate::sim::lanes::{Lanes, Row, for_lanes};
+
+/// What must hold of the rows `[value, a, b]`, besides that `value` lies in `i32`'s range.
+#[derive(Clone, Copy, Debug)]
+pub enum Rule {
+    Fits,
+    // `value` is the exact result, with no wrapping.
+    Sum,
+    Difference,
+    Product,
+    Negation,
+    // `b` has this type, and is below 32.
+    ShiftLeft(Scalar),
+    ShiftRight(Scalar),
+    /// `value` is a counter, and `a` the `U64` step that it is about to take. That lands in range too.
+    StepUp,
+    StepDown,
+}
+
+impl Rule {
+    /// The rule for the result of `op`, and the operands that it looks at.
+    pub fn of(op: &Op, type_of: impl Fn(Operand) -> Scalar) -> (Self, Vec<Operand>) {
+        match *op {
+            Op::Binary(Binary::Add, a, b) => (Self::Sum, vec![a, b]),
+            Op::Binary(Binary::Sub, a, b) => (Self::Difference, vec![a, b]),
+            Op::Binary(Binary::Mul, a, b) => (Self::Product, vec![a, b]),
+            Op::Binary(Binary::Shl, a, b) => (Self::ShiftLeft(type_of(b)), vec![a, b]),
+            Op::Binary(Binary::Shr, a, b) => (Self::ShiftRight(type_of(b)), vec![a, b]),
+            Op::Unary(Unary::Neg, a) => (Self::Negation, vec![a]),
+            _ => (Self::Fits, Vec::new()),
+        }
+    }
+
+    /// Fails with the first lane that breaks the rule, and how.
+    #[inline]
+    pub fn check(self, ty: Scalar, rows: [&Row; 3], lanes: Lanes) -> Result<(), (usize, String)> {
+        if self.clearly_holds(ty, rows, lanes) {
+            return Ok(());
+        }
+        let [value, a, b] = rows;
+        for_lanes!(lane in lanes => if let Some(how) = self.broken(ty, value[lane], a[lane], b[lane]) {
+            return Err((lane, format!("a value that was proven to fit in 32 bits {how}")));
+        });
+        Ok(())
+    }
+
+    #[inline]
+    fn clearly_holds(self, ty: Scalar, [value, a, b]: [&Row; 3], lanes: Lanes) -> bool {
+        // A word below this is not negative, unless its type is narrow.
+        const LOW: u64 = 1 << 30;
+        let is_wide = matches!(ty, Scalar::U64 | Scalar::I64);
+        let is_narrow = !is_wide && !matches!(ty, Scalar::U32 | Scalar::I32);
+        all_below(LOW, value, lanes)
+            && match self {
+                Self::Fits | Self::StepDown => true,
+                Self::StepUp => all_below(LOW, a, lanes),
+                Self::ShiftRight(_) => all_below(32, b, lanes),
+                _ if is_narrow => false,
+                // From a low number to a low number, the way round the type is longer than any low `b`.
+                Self::Sum | Self::Difference => all_below(LOW, b, lanes) && all_below(LOW, a, lanes),
+                Self::Product => {
+                    let limit = if is_wide { LOW } else { 1 << 15 };
+                    all_below(limit, a, lanes) && all_below(limit, b, lanes)
+                }
+                Self::ShiftLeft(_) => is_wide && all_below(LOW, a, lanes) && all_below(32, b, lanes),
+                Self::Negation => false,
+            }
+    }
+
+    fn broken(self, ty: Scalar, value: u64, a: u64, b: u64) -> Option<String> {
+        let fits = |number: i128| i32::MIN as i128 <= number && number <= i32::MAX as i128;
+        let (value, left, right) = (ty.integer(value), ty.integer(a), ty.integer(b));
+        let exact = match self {
+            _ if !fits(value) => return Some(format!("is {value}")),
+            Self::ShiftLeft(amount) | Self::ShiftRight(amount) if !(0..32).contains(&amount.integer(b)) => {
+                return Some(format!("comes from a shift by {}", amount.integer(b)));
+            }
+            Self::StepUp if !fits(value + i128::from(a)) => return Some(format!("steps from {value} by {a}")),
+            Self::StepDown if !fits(value - 1) => return Some(format!("steps down from {value}")),
+            Self::Fits | Self::ShiftRight(_) | Self::StepUp | Self::StepDown => value,
+            Self::Sum => left + right,
+            Self::Difference => left - right,
+            Self::Product => left.saturating_mul(right),
+            Self::Negation => -left,
+            Self::ShiftLeft(_) => left << b,
+        };
+        (exact != value).then(|| format!("has wrapped, from {exact} to {value}"))
+    }
+}
+
+/// Whether each of `lanes` holds a word below `limit`, a power of two.
+#[inline]
+fn all_below(limit: u64, row: &Row, lanes: Lanes) -> bool {
+    // Written out, this is several times quicker than a loop in an unoptimised build.
+    macro_rules! union {
+        ($($lane:literal)*) => { $(row[$lane])|* };
+    }
+    let mut bits = union!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31);
+    if bits >= limit && lanes.0 != u32::MAX {
+        bits = 0;
+        for_lanes!(lane in lanes => bits |= row[lane]);
+    }
+    bits < limit
+}

@@ -1,0 +1,182 @@
+//! One resident block: gives its warps their turns, and takes them through barriers.
+//!
+//! A barrier opens once no lane of the block can run. Every live thread is then at some barrier, and it must be the
+//! same one. Calls are inlined, so the same instruction also means the same calls.
+
+use warpsmith_compiler::ir::Group;
+
+use super::context::{Context, position};
+use super::deadlock::Circle;
+use super::warp::{Pause, Warp};
+use crate::fault::Fault;
+use crate::sim::check::races::BlockShadow;
+use crate::sim::check::trail;
+use crate::sim::check::uniform::Claims;
+use crate::sim::code::Pc;
+use crate::sim::lanes::{Lanes, Row, WARP_SIZE};
+use crate::sim::memory::BlockMemory;
+use crate::sim::report::{self, Stray};
+
+/// Room for a block, which one block after another may use.
+pub struct Block {
+    pub warps: Vec<Warp>,
+    pub state: BlockState,
+}
+
+/// What a block's warps share.
+pub struct BlockState {
+    pub index: [u32; 3],
+    /// `index`, as a row for each axis.
+    pub block_idx: [Row; 3],
+    pub memory: BlockMemory,
+    pub shadow: BlockShadow,
+    /// The first thread to reach each `Bypass` since the last barrier.
+    bypasses: Vec<Arrival>,
+    /// How many threads have brought `true` to the next barrier.
+    pub votes: usize,
+    /// How many brought `true` to the last one.
+    pub tally: usize,
+    /// How many warps have been told, at each `AllLive` since the last barrier, that the whole block is live.
+    assured: Vec<(Pc, usize)>,
+    pub claims: Claims,
+    pub circle: Circle,
+}
+
+/// A thread, by its number in the block, at an instruction.
+#[derive(Clone, Copy)]
+pub struct Arrival {
+    pub pc: Pc,
+    pub thread: usize,
+}
+
+impl BlockState {
+    pub fn note_bypass(&mut self, pc: Pc, thread: usize) {
+        if self.bypasses.iter().all(|bypass| bypass.pc != pc) {
+            self.bypasses.push(Arrival { pc, thread });
+        }
+    }
+
+    pub fn note_all_live(&mut self, pc: Pc) {
+        match self.assured.iter_mut().find(|(other, _)| *other == pc) {
+            Some((_, warps)) => *warps += 1,
+            None => self.assured.push((pc, 1)),
+        }
+    }
+
+    /// The fault of `other` missing the meeting of `group` at which `first` waits.
+    #[cold]
+    pub fn divergence(
+        &self,
+        context: &Context<'_>,
+        group: Group,
+        first: Arrival,
+        stray: Stray,
+        other: Arrival,
+    ) -> Fault {
+        let [first, other] = [first, other]
+            .map(|Arrival { pc, thread }| (position(thread as u64, context.launch.block), context.code.locs[pc]));
+        report::divergence(context.kernel, group, self.index, first, stray, other)
+    }
+}
+
+impl Block {
+    /// Roughly how much of the host's memory a block takes.
+    pub fn footprint(context: &Context<'_>) -> usize {
+        let registers = context.threads.div_ceil(WARP_SIZE) * context.code.registers * size_of::<Row>();
+        context.memory.block_bytes(context.threads).saturating_add(registers)
+    }
+
+    pub fn new(context: &Context<'_>) -> Result<Self, Fault> {
+        let memory = context.memory.allocate_block(context.threads);
+        let memory = memory.ok_or_else(|| report::no_room(context.kernel, Self::footprint(context)))?;
+        let warps = (0..context.threads.div_ceil(WARP_SIZE)).map(|index| Warp::new(index, context.code.registers));
+        let state = BlockState {
+            index: [0; 3],
+            block_idx: [[0; WARP_SIZE]; 3],
+            memory,
+            shadow: context.shadow.new_block(context.threads),
+            bypasses: Vec::new(),
+            votes: 0,
+            tally: 0,
+            assured: Vec::new(),
+            claims: Claims::default(),
+            circle: Circle::default(),
+        };
+        Ok(Self { warps: warps.collect(), state })
+    }
+
+    /// Makes this the block with the given number. It must be new or finished.
+    pub fn start(&mut self, context: &Context<'_>, number: u64) {
+        self.state.index = position(number, context.launch.grid);
+        self.state.block_idx = self.state.index.map(|index| [index.into(); WARP_SIZE]);
+        self.state.bypasses.clear();
+        self.state.claims.clear();
+        self.state.circle = Circle::default();
+        context.memory.start_block(&mut self.state.memory);
+        self.state.shadow.start(number);
+        for warp in &mut self.warps {
+            warp.start(Lanes::first(context.threads - warp.thread(0)));
+        }
+    }
+
+    /// Runs until some warp's turn is over, and gives whether the block has finished instead.
+    pub fn run(&mut self, context: &mut Context<'_>) -> Result<bool, Fault> {
+        self.state.circle.start_turn(context);
+        loop {
+            let mut yielded = false;
+            for warp in &mut self.warps {
+                yielded |= warp.run(context, &mut self.state)? == Pause::Yielded;
+            }
+            if yielded {
+                return Ok(false);
+            }
+            let Some(first) = self.waiting(None) else {
+                context.shadow.end_phase(&self.state.shadow)?;
+                return self.check_all_live(context).map(|()| true);
+            };
+            self.check_barrier(context, first)?;
+            self.check_all_live(context)?;
+            let live: Vec<_> = self.warps.iter().map(|warp| warp.groups.live()).collect();
+            context.shadow.barrier(&mut self.state.shadow, &live)?;
+            self.state.tally = std::mem::take(&mut self.state.votes);
+            self.state.bypasses.clear();
+            self.state.claims.clear();
+            self.warps.iter_mut().for_each(|warp| warp.groups.release());
+        }
+    }
+
+    /// A thread of the first group that is at a barrier, other than the one at `except`.
+    fn waiting(&self, except: Option<Pc>) -> Option<Arrival> {
+        self.warps.iter().find_map(|warp| {
+            let group = warp.groups.waiting().iter().find(|group| Some(group.pc) != except)?;
+            Some(Arrival { pc: group.pc, thread: warp.thread(group.lanes.lowest()) })
+        })
+    }
+
+    /// Checks that every warp has come to each place where some warp was told that all would.
+    fn check_all_live(&mut self, context: &Context<'_>) -> Result<(), Fault> {
+        match self.state.assured.drain(..).find(|(_, warps)| warps % self.warps.len() != 0) {
+            Some((pc, _)) => {
+                let what = "a block that was taken to be all live has warps missing";
+                Err(report::internal(context.kernel, context.code.locs[pc], None, what))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Checks that no live thread has missed the barrier that `first` is at.
+    fn check_barrier(&self, context: &Context<'_>, first: Arrival) -> Result<(), Fault> {
+        let skipped = |bypass: &&Arrival| context.code.instructions[bypass.pc].bypasses(first.pc);
+        let trails = self.warps.iter().map(|warp| (warp.index, &warp.trail, warp.groups.live()));
+        let (first, stray, other) = if let Some(other) = self.waiting(Some(first.pc)) {
+            (first, Stray::AtBarrier, other)
+        } else if let Some(&other) = self.state.bypasses.iter().find(skipped) {
+            (first, Stray::WentPast, other)
+        } else if let Some(skip) = trail::find_skip(&context.code.instructions, first.pc, trails) {
+            skip
+        } else {
+            return Ok(());
+        };
+        Err(self.state.divergence(context, Group::Block, first, stray, other))
+    }
+}

@@ -1,0 +1,184 @@
+//! Proves that a block is stuck, and says who waits where once all the resident ones are.
+//!
+//! The simulator is deterministic. So a block that ends a turn as it ended an earlier one, with no memory changed in
+//! between, goes round in that circle until another block changes memory. Nothing is guessed from how long it has
+//! run. Only the registers that [`steering`](crate::sim::translate::steering) names have to come back to the same words.
+
+use std::collections::BTreeMap;
+
+use warpsmith_compiler::request::ThreadId;
+
+use super::block::Block;
+use super::context::{Context, position};
+use super::groups::Groups;
+use super::warp::Warp;
+use crate::fault::{Fault, FaultKind};
+use crate::sim::code::{Code, Instruction, Pc};
+use crate::sim::lanes::Row;
+use crate::sim::memory::Access;
+use crate::sim::report::diagnostic::Diagnostic;
+use crate::sim::translate::steering::Steering;
+
+/// The most places that a report shows.
+const MAX_PLACES: usize = 6;
+
+/// The steering of the loops that have been looked at, by their `Repeat`.
+pub type Loops = BTreeMap<Pc, Steering>;
+
+/// Looks for a circle in the turns of one block.
+#[derive(Default)]
+pub struct Circle {
+    /// The launch's count of writes at the end of the block's last turn.
+    writes: Option<u64>,
+    /// That count at the start of the present turn, unless it is the first.
+    start: Option<u64>,
+    /// The turns since the count last moved.
+    quiet: u64,
+    /// Taken again whenever `quiet` has doubled, so a circle of any length is found.
+    snapshot: Option<Snapshot>,
+    closed: bool,
+}
+
+struct Snapshot {
+    warps: Vec<(Groups, Vec<Row>)>,
+    votes: [usize; 2],
+}
+
+impl Circle {
+    /// Whether another turn would get the block nowhere.
+    pub fn is_stuck(&self, context: &Context<'_>) -> bool {
+        self.closed && self.is_quiet(context)
+    }
+
+    pub fn start_turn(&mut self, context: &Context<'_>) {
+        self.start = self.writes.map(|_| context.progress.writes);
+    }
+
+    /// Whether it is worth asking if a store changes memory: in a block that has run long, until one has in this turn.
+    pub fn doubts_stores(&self, context: &Context<'_>) -> bool {
+        self.start == Some(context.progress.writes)
+    }
+
+    /// Whether no memory has changed since the block's last turn.
+    fn is_quiet(&self, context: &Context<'_>) -> bool {
+        self.writes == Some(context.progress.writes)
+    }
+}
+
+/// Takes note of a turn that `block` has had without finishing.
+pub fn observe(context: &Context<'_>, loops: &mut Loops, block: &mut Block) {
+    let (circle, votes) = (&mut block.state.circle, [block.state.votes, block.state.tally]);
+    if !circle.is_quiet(context) {
+        *circle = Circle { writes: Some(context.progress.writes), ..Circle::default() };
+        return;
+    }
+    circle.quiet += 1;
+    circle.closed = circle.snapshot.as_ref().is_some_and(|earlier| {
+        let pairs = || block.warps.iter().zip(&earlier.warps);
+        votes == earlier.votes
+            && pairs().all(|(warp, (groups, _))| warp.groups == *groups)
+            && pairs().all(|(warp, (_, registers))| steers_alike(context, loops, warp, registers))
+    });
+    if !circle.closed && circle.quiet.is_power_of_two() {
+        let warps = block.warps.iter_mut().map(|warp| {
+            warp.repeated.clear();
+            (warp.groups.clone(), warp.registers.clone())
+        });
+        circle.snapshot = Some(Snapshot { warps: warps.collect(), votes });
+    }
+}
+
+/// Whether each lane, which is where it was at the snapshot, will do again what it has done since.
+fn steers_alike(context: &Context<'_>, loops: &mut Loops, warp: &Warp, earlier: &[Row]) -> bool {
+    let groups = &warp.groups;
+    groups.runnable().chain(groups.waiting()).chain(groups.gathering()).all(|group| {
+        // Outside every loop that was repeated, a lane cannot have moved.
+        let Some((head, end)) = circling(context.code, warp, group.pc) else { return true };
+        let steering = loops.entry(end).or_insert_with(|| Steering::of(context.kernel, context.code, head, end));
+        steering.at(group.pc).iter().all(|&register| {
+            let (now, then) = (&warp.registers[register], &earlier[register]);
+            now == then || group.lanes.span().all(|lane| now[lane] == then[lane] || !group.lanes.contains(lane))
+        })
+    })
+}
+
+/// The head and end of the outermost loop around `pc` that `warp` has repeated since the snapshot.
+fn circling(code: &Code, warp: &Warp, pc: Pc) -> Option<(Pc, Pc)> {
+    let loops = warp.repeated.iter().filter_map(|&end| Some((code.instructions[end].target()?, end)));
+    loops.filter(|&(head, end)| (head..=end).contains(&pc)).max_by_key(|&(_, end)| end)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Wait {
+    Spin,
+    Loop,
+    Barrier,
+    WarpOperation,
+}
+
+/// What a thread that can run at `pc` is doing, and the instruction that shows it best.
+fn spin(code: &Code, warp: &Warp, pc: Pc) -> (Wait, Pc) {
+    let (head, end) = circling(code, warp, pc).unwrap_or((pc, pc));
+    let looks = (head..=end).filter_map(|pc| match code.instructions[pc] {
+        Instruction::Load { access: Access::Load, .. } => Some((1, pc)),
+        Instruction::Load { .. } | Instruction::CompareSwap { .. } | Instruction::Atomic { result: Some(_), .. } => {
+            Some((0, pc))
+        }
+        _ => None,
+    });
+    looks.min().map_or((Wait::Loop, end), |(_, pc)| (Wait::Spin, pc))
+}
+
+/// The fault of a launch whose `resident` blocks are all stuck, and leave no room for the `unstarted` ones.
+#[cold]
+pub fn report(context: &Context<'_>, resident: &[Block], unstarted: u64) -> Fault {
+    let mut places = BTreeMap::new();
+    for block in resident {
+        for warp in &block.warps {
+            let spinning = warp.groups.runnable().map(|group| (spin(context.code, warp, group.pc), group));
+            let waiting = warp.groups.waiting().iter().map(|group| ((Wait::Barrier, group.pc), group));
+            let gathering = warp.groups.gathering().iter().map(|group| ((Wait::WarpOperation, group.pc), group));
+            for (place, group) in spinning.chain(waiting).chain(gathering) {
+                let thread = position(warp.thread(group.lanes.lowest()) as u64, context.launch.block);
+                places.entry(place).or_insert_with(|| (ThreadId { block: block.state.index, thread }, 0)).1 +=
+                    group.lanes.count();
+            }
+        }
+    }
+    let mut report = Diagnostic::new(FaultKind::Deadlock, "deadlock: every thread waits for what cannot happen");
+    for (&(wait, pc), &(first, count)) in places.iter().take(MAX_PLACES) {
+        let (verb, rest) = match wait {
+            Wait::Spin => ("spin", "here, on memory that nothing will change"),
+            Wait::Loop => ("loop", "here for ever"),
+            Wait::Barrier => ("wait", "at this barrier for the rest of the block"),
+            Wait::WarpOperation => ("wait", "at this warp operation for the rest of the warp"),
+        };
+        let label = match count {
+            1 => format!("{first} {verb}s {rest}"),
+            _ => format!("{count} threads {verb} {rest}, among them {first}"),
+        };
+        report = report.at(context.code.locs[pc], label);
+    }
+    if places.len() > MAX_PLACES {
+        report = report.note(format!("threads wait at {} more places", places.len() - MAX_PLACES));
+    }
+    let any = |wait| places.keys().any(|place| place.0 == wait);
+    if unstarted > 0 {
+        let (running, all) = (resident.len(), resident.len() as u64 + unstarted);
+        report = report.note(format!("only {running} of the {all} unfinished blocks can be resident at once"));
+        if any(Wait::Spin) {
+            report = report.help("wait only for earlier blocks, or split the kernel into two launches");
+        }
+    }
+    if any(Wait::Spin) {
+        report = report.help(if any(Wait::Barrier) || any(Wait::WarpOperation) {
+            "release the lock, or set the flag, before waiting for the threads that spin on it"
+        } else {
+            "check that every path releases the lock or sets the flag, and does so before it waits for another"
+        });
+    }
+    if any(Wait::Loop) {
+        report = report.help("give the loop a way out, and change what its condition depends on in each pass");
+    }
+    report.finish(context.kernel)
+}

@@ -1,0 +1,142 @@
+//! Where the lanes of one warp are, and which of them run next.
+//!
+//! Lanes at the same instruction form a group, and the group that is furthest behind runs. Since only loops go
+//! backwards, lanes that took different paths meet again where the paths join, as they do on a GPU.
+//!
+//! That rule alone would let a loop starve the lanes past its end, one of which may hold the lock that it waits for.
+//! So a group that keeps others waiting for too long steps aside until each of them has had a turn.
+//!
+//! Lanes may therefore come to a warp operation at different times. They gather there until no live lane is missing.
+
+use crate::sim::code::{EXIT, Pc};
+use crate::sim::lanes::Lanes;
+
+/// How much looping makes a turn, for a group and for a warp.
+const TURN: u32 = 1 << 14;
+
+/// The cost of a pass of a loop that polls; other passes cost 1. Only by a race can those be waiting for another
+/// thread, so they seldom give way, and diverged lanes still meet again after a long loop.
+const POLL: u32 = TURN / 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Group {
+    pub pc: Pc,
+    pub lanes: Lanes,
+}
+
+/// Every live lane is in one group here, or in the one being executed.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Groups {
+    live: Lanes,
+    /// In falling order of `pc`, with at most one for each.
+    ready: Vec<Group>,
+    /// Those that have had their turn, until no other is ready.
+    aside: Vec<Group>,
+    /// Those at a barrier, with its `pc`.
+    waiting: Vec<Group>,
+    /// Those at a warp operation, with at most one for each.
+    gathering: Vec<Group>,
+    /// The looping done while other lanes could have run.
+    delay: u32,
+    /// The looping done in this turn of the warp.
+    spent: u32,
+}
+
+impl Groups {
+    /// Starts `lanes` at the top of the kernel, in a warp that is new or has finished.
+    pub fn start(&mut self, lanes: Lanes) {
+        (self.delay, self.spent) = (0, 0);
+        self.live = lanes;
+        self.park(0, lanes);
+    }
+
+    pub fn live(&self) -> Lanes {
+        self.live
+    }
+
+    /// Ends `lanes`, which were being executed.
+    pub fn exit(&mut self, lanes: Lanes) {
+        self.live = self.live.without(lanes);
+    }
+
+    /// Makes `lanes` ready to run from `pc`.
+    pub fn park(&mut self, pc: Pc, lanes: Lanes) {
+        let index = self.ready.partition_point(|group| group.pc > pc);
+        match self.ready.get_mut(index) {
+            Some(group) if group.pc == pc => group.lanes = group.lanes.with(lanes),
+            _ => self.ready.insert(index, Group { pc, lanes }),
+        }
+    }
+
+    /// Takes the group that should run now.
+    pub fn take_next(&mut self) -> Option<Group> {
+        if self.ready.is_empty() {
+            while let Some(group) = self.aside.pop() {
+                self.park(group.pc, group.lanes);
+            }
+        }
+        self.ready.pop().or_else(|| self.gathering.pop_if(|group| group.lanes == self.live))
+    }
+
+    /// How far the group being executed may go before it is no longer the furthest behind.
+    pub fn horizon(&self) -> Pc {
+        self.ready.last().map_or(EXIT, |group| group.pc)
+    }
+
+    /// Whether the group being executed may start another pass of its loop now. If not, it is kept for later.
+    pub fn may_repeat(&mut self, group: Group, polls: bool) -> bool {
+        let cost = if polls { POLL } else { 1 };
+        self.spent += cost;
+        self.delay = if self.ready.is_empty() && self.aside.is_empty() { 0 } else { self.delay + cost };
+        if self.delay >= TURN {
+            self.delay = 0;
+            self.aside.push(group);
+        } else if self.spent >= TURN {
+            self.park(group.pc, group.lanes);
+        } else {
+            return true;
+        }
+        false
+    }
+
+    /// Whether other warps should run now. If so, this starts the count for the next turn.
+    pub fn end_turn(&mut self) -> bool {
+        let over = self.spent >= TURN;
+        if over {
+            self.spent = 0;
+        }
+        over
+    }
+
+    /// Keeps `group` at its warp operation. It comes back there once it holds every live lane.
+    pub fn gather(&mut self, group: Group) {
+        match self.gathering.iter_mut().find(|earlier| earlier.pc == group.pc) {
+            Some(earlier) => earlier.lanes = earlier.lanes.with(group.lanes),
+            None => self.gathering.push(group),
+        }
+    }
+
+    /// Those that wait for nothing but their turn.
+    pub fn runnable(&self) -> impl Iterator<Item = &Group> {
+        self.ready.iter().chain(&self.aside)
+    }
+
+    pub fn gathering(&self) -> &[Group] {
+        &self.gathering
+    }
+
+    pub fn wait_at_barrier(&mut self, group: Group) {
+        self.waiting.push(group);
+    }
+
+    pub fn waiting(&self) -> &[Group] {
+        &self.waiting
+    }
+
+    /// Lets the lanes at a barrier go on.
+    pub fn release(&mut self) {
+        while let Some(group) = self.waiting.pop() {
+            self.park(group.pc + 1, group.lanes);
+        }
+    }
+}

@@ -1,0 +1,381 @@
+//! The interpreter: executes one warp's instructions, each for a whole group of lanes.
+
+use warpsmith_compiler::ir::{self, Scalar, SiteId};
+use warpsmith_compiler::request::ThreadId;
+
+use super::block::{Arrival, BlockState};
+use super::context::{Context, position};
+use super::groups::{Group, Groups};
+use crate::fault::Fault;
+use crate::sim::check::trail::{self, Trail};
+use crate::sim::check::uniform::Claim;
+use crate::sim::code::{EXIT, Instruction, Pc, Source};
+use crate::sim::lanes::{Lanes, Row, WARP_SIZE};
+use crate::sim::memory::{Access, Request, Violation};
+use crate::sim::pure::ZeroDivisor;
+use crate::sim::report::{self, Stray};
+
+pub struct Warp {
+    /// Its place in the block.
+    pub index: usize,
+    pub groups: Groups,
+    pub registers: Vec<Row>,
+    pub trail: Trail,
+    /// The `Repeat` of each loop that has gone round since `deadlock` last cleared this.
+    pub repeated: Vec<Pc>,
+    /// The first thread to reach each `Bypass` ahead of other live lanes.
+    bypasses: Vec<Arrival>,
+}
+
+/// Why a warp stopped running.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pause {
+    /// It has more to do, after others have had a turn.
+    Yielded,
+    /// Each of its lanes has ended or is at a barrier.
+    Idle,
+}
+
+/// Why a lane cannot go on.
+enum Failure {
+    Site(SiteId, Vec<u64>),
+    Internal(String),
+    /// The shadow's report on its access.
+    Found(Fault),
+    /// Another lane has gone past its warp operation.
+    Bypassed(Stray, Arrival),
+    NotUniform(Box<[Scalar]>, Box<[Claim; 2]>),
+}
+
+impl Warp {
+    pub fn new(index: usize, registers: usize) -> Self {
+        Self {
+            index,
+            groups: Groups::default(),
+            registers: vec![[0; WARP_SIZE]; registers],
+            trail: Trail::default(),
+            repeated: Vec::new(),
+            bypasses: Vec::new(),
+        }
+    }
+
+    /// Starts `lanes` at the top of the kernel. The warp must be new or finished.
+    pub fn start(&mut self, lanes: Lanes) {
+        self.groups.start(lanes);
+        self.bypasses.clear();
+        self.trail.clear();
+    }
+
+    /// The number within the block of the thread in `lane`.
+    pub fn thread(&self, lane: usize) -> usize {
+        self.index * WARP_SIZE + lane
+    }
+
+    pub fn run(&mut self, context: &mut Context<'_>, block: &mut BlockState) -> Result<Pause, Fault> {
+        while let Some(mut group) = self.groups.take_next() {
+            if let Err((lane, failure)) = self.run_group(context, block, &mut group) {
+                return Err(self.fault(context, block, group.pc, lane, failure));
+            }
+            if self.groups.end_turn() {
+                context.shadow.end_turn()?;
+                return Ok(Pause::Yielded);
+            }
+        }
+        // No lane can run, so any that wait at a warp operation would wait for ever.
+        let (first, stray, other) = match (self.groups.gathering(), self.groups.waiting()) {
+            ([first, other, ..], _) => (first, Stray::AtWarpOperation, other),
+            ([first], [other, ..]) => (first, Stray::AtBarrier, other),
+            _ => return Ok(Pause::Idle),
+        };
+        Err(block.divergence(context, ir::Group::Warp, self.arrival(*first), stray, self.arrival(*other)))
+    }
+
+    fn arrival(&self, group: Group) -> Arrival {
+        Arrival { pc: group.pc, thread: self.thread(group.lanes.lowest()) }
+    }
+
+    /// Whether `group` may carry out its warp operation now. If not, it is kept until the other live lanes come.
+    fn meet(&mut self, instructions: &[Instruction], group: Group) -> Result<bool, (usize, Failure)> {
+        if group.lanes != self.groups.live() {
+            self.groups.gather(group);
+            return Ok(false);
+        }
+        if let Some(&bypass) = self.bypasses.iter().find(|bypass| instructions[bypass.pc].bypasses(group.pc)) {
+            return Err((group.lanes.lowest(), Failure::Bypassed(Stray::WentPast, bypass)));
+        }
+        if self.trail.is_empty() {
+            return Ok(true);
+        }
+        match trail::find_skip(instructions, group.pc, std::iter::once((self.index, &self.trail, group.lanes))) {
+            Some((first, stray, other)) => Err((first.thread % WARP_SIZE, Failure::Bypassed(stray, other))),
+            None => Ok(true),
+        }
+    }
+
+    /// Executes `group` until it ends or is handed back to `self.groups`. A failure leaves it at that instruction.
+    fn run_group(
+        &mut self,
+        context: &mut Context<'_>,
+        block: &mut BlockState,
+        group: &mut Group,
+    ) -> Result<(), (usize, Failure)> {
+        // A macro borrows only the fields that it names, which leaves the memory and the scratch row free.
+        macro_rules! row {
+            ($source:expr) => {
+                match $source {
+                    Source::Register(register) => &self.registers[register.0],
+                    Source::Uniform(index) => &context.uniforms[index],
+                    Source::ThreadIdx(axis) => &context.thread_idx[self.index][axis as usize],
+                    Source::BlockIdx(axis) => &block.block_idx[axis as usize],
+                }
+            };
+        }
+        macro_rules! resolve {
+            ($access:expr, $ty:expr, $count:expr, $ptr:expr) => {{
+                let (access, pointers) = ($access, row!($ptr));
+                let request =
+                    Request { access, ty: $ty, count: $count, pointers, lanes: group.lanes, warp: self.index };
+                if let Some(profiler) = &mut context.profiler {
+                    profiler.access(group.pc, &request);
+                }
+                (context.memory.resolve(&mut block.memory, &request).map_err(invalid_access)?, request)
+            }};
+        }
+        macro_rules! watch {
+            ($request:expr, $failed:expr, $same_value:expr) => {
+                if let Err(finding) = context.shadow.access(&mut block.shadow, &$request, group.pc, $failed) {
+                    let fault = context.shadow.fault(&block.shadow, &finding, $same_value(finding.lane, finding.index));
+                    return Err((finding.lane, Failure::Found(fault)));
+                }
+            };
+            ($request:expr) => {
+                watch!($request, Lanes::default(), |_, _| false)
+            };
+        }
+        macro_rules! fail {
+            ($lane:expr, $site:expr, $args:expr) => {
+                return Err(($lane, Failure::Site($site, $args.iter().map(|&arg| row!(arg)[$lane]).collect())))
+            };
+        }
+
+        let instructions = context.code.instructions.as_slice();
+        let mut horizon = self.groups.horizon();
+        while group.pc < horizon {
+            let (lanes, mut next) = (group.lanes, group.pc + 1);
+            match instructions[group.pc] {
+                Instruction::Pure { result, op, operands: [a, b, c] } => {
+                    if let Err(ZeroDivisor(lane)) = op.apply(&mut context.scratch, [row!(a), row!(b), row!(c)], lanes) {
+                        return Err((lane, Failure::Internal("an unchecked division by zero".to_owned())));
+                    }
+                    lanes.copy(&context.scratch, &mut self.registers[result.0]);
+                }
+                Instruction::Load { ref results, ty, ptr, access } => {
+                    let (transfer, request) = resolve!(access, ty, results.len(), ptr);
+                    watch!(request);
+                    for (index, result) in results.iter().enumerate() {
+                        transfer.load(index, &mut self.registers[result.0]);
+                    }
+                }
+                Instruction::Store { ptr, ty, ref values, access } => {
+                    let mut changed = !block.circle.doubts_stores(context);
+                    let (transfer, request) = resolve!(access, ty, values.len(), ptr);
+                    watch!(request, Lanes::default(), |lane, index| transfer.rewrites(
+                        index,
+                        row!(values[index]),
+                        lane
+                    ));
+                    for (index, &value) in values.iter().enumerate() {
+                        if !changed {
+                            context.scratch = *row!(value);
+                            transfer.load(index, &mut context.scratch);
+                            changed = context.scratch != *row!(value);
+                        }
+                        transfer.store(index, row!(value));
+                    }
+                    context.progress.writes += u64::from(changed);
+                }
+                Instruction::Atomic { result, op, ty, ptr, value } => {
+                    let access = match (result, op) {
+                        (Some(_), _) => Access::Atomic,
+                        (None, ir::Atomic::Exchange) => Access::Overwrite,
+                        (None, _) => Access::Reduction,
+                    };
+                    let (transfer, request) = resolve!(access, ty, 1, ptr);
+                    watch!(request);
+                    let changed = transfer.update(op, row!(value), &mut context.scratch);
+                    context.progress.writes += u64::from(changed);
+                    if let Some(result) = result {
+                        lanes.copy(&context.scratch, &mut self.registers[result.0]);
+                    }
+                }
+                Instruction::CompareSwap { result, ty, ptr, expected, new } => {
+                    let access = if result.is_some() { Access::Atomic } else { Access::Reduction };
+                    let (transfer, request) = resolve!(access, ty, 1, ptr);
+                    let changed = transfer.compare_swap(row!(expected), row!(new), &mut context.scratch);
+                    watch!(request, lanes.where_different(&context.scratch, row!(expected)), |_, _| false);
+                    context.progress.writes += u64::from(changed);
+                    if let Some(result) = result {
+                        lanes.copy(&context.scratch, &mut self.registers[result.0]);
+                    }
+                }
+                // Every access takes effect at once, for all threads, so only the shadow cares.
+                Instruction::Fence(scope) => context.shadow.fence(&mut block.shadow, self.index, lanes, scope),
+                Instruction::Check { ok, site, ref args } => {
+                    let failed = lanes.without(lanes.where_true(row!(ok)));
+                    if !failed.is_empty() {
+                        fail!(failed.lowest(), site, args);
+                    }
+                }
+                Instruction::Print { site, ref args } => {
+                    for lane in lanes.span().filter(|&lane| lanes.contains(lane)) {
+                        context.log.push(0, site, args.iter().map(|&arg| row!(arg)[lane]));
+                    }
+                }
+                Instruction::Fail { site, ref args } => fail!(lanes.lowest(), site, args),
+                Instruction::Barrier => {
+                    self.groups.wait_at_barrier(*group);
+                    return Ok(());
+                }
+                Instruction::Vote(vote) => block.votes += lanes.where_true(row!(vote)).count(),
+                Instruction::Tally { result } => {
+                    lanes.copy(&[block.tally as u64; WARP_SIZE], &mut self.registers[result.0]);
+                }
+                Instruction::WarpSync => {
+                    if !self.meet(instructions, *group)? {
+                        return Ok(());
+                    }
+                    context.shadow.warp_sync(&mut block.shadow, self.index, lanes);
+                }
+                Instruction::Collective { result, op, operands: [value, selector] } => {
+                    if !self.meet(instructions, *group)? {
+                        return Ok(());
+                    }
+                    op.apply(&mut context.scratch, row!(value), row!(selector), lanes)
+                        .map_err(|why| internal(lanes, why))?;
+                    lanes.copy(&context.scratch, &mut self.registers[result.0]);
+                }
+                Instruction::AllLive { answer, group: whole } => {
+                    if row!(answer)[0] != 0 {
+                        if !self.meet(instructions, *group)? {
+                            return Ok(());
+                        }
+                        if lanes != Lanes::ALL {
+                            return Err(internal(lanes, "a warp that was taken to be all live has lanes missing"));
+                        }
+                        if whole == ir::Group::Block {
+                            block.note_all_live(group.pc);
+                        }
+                    }
+                }
+                Instruction::Bypass { .. } => {
+                    let arrival = self.arrival(*group);
+                    block.note_bypass(arrival.pc, arrival.thread);
+                    if lanes != self.groups.live() && self.bypasses.iter().all(|bypass| bypass.pc != arrival.pc) {
+                        self.bypasses.push(arrival);
+                    }
+                }
+                Instruction::Work { ref passes, .. } => {
+                    let mut rest = lanes;
+                    while !rest.is_empty() {
+                        let (alike, counts) = trail::take_alike(&mut rest, passes.iter().map(|pass| row!(pass.count)));
+                        self.trail.mark(group.pc, counts, alike);
+                    }
+                }
+                Instruction::Claim { ref passes, ref values, ref types } => {
+                    let (mut rest, rows) = (lanes, values.iter().map(|&value| row!(value)).collect::<Vec<_>>());
+                    while !rest.is_empty() {
+                        let (alike, counts) = trail::take_alike(&mut rest, passes.iter().map(|pass| row!(pass.count)));
+                        let checked = block.claims.check((group.pc, passes, &counts), self.index, alike, &rows);
+                        checked.map_err(|claims| (alike.lowest(), Failure::NotUniform(types.clone(), claims)))?;
+                    }
+                }
+                Instruction::Small { value, rule, ty, rows: [subject, a, b] } => {
+                    if context.launch.variant.is_small(value) {
+                        let checked = rule.check(ty, [row!(subject), row!(a), row!(b)], lanes);
+                        checked.map_err(|(lane, what)| (lane, Failure::Internal(what)))?;
+                    }
+                }
+                Instruction::Aligned { ptr, source, bytes } => {
+                    if context.launch.variant.is_aligned(ptr, bytes)
+                        && let Some(lane) = context.memory.misaligned(row!(source), lanes, bytes)
+                    {
+                        let what = format!("an access that was proven to be aligned to {bytes} bytes is not");
+                        return Err((lane, Failure::Internal(what)));
+                    }
+                }
+                Instruction::Unless { cond, target } => {
+                    let staying = lanes.where_true(row!(cond));
+                    if let Some(profiler) = &mut context.profiler {
+                        profiler.branch(group.pc, lanes, staying);
+                    }
+                    if staying.is_empty() {
+                        next = target;
+                    } else if staying != lanes {
+                        self.leave(context, target, lanes.without(staying));
+                        (group.lanes, horizon) = (staying, self.groups.horizon());
+                    }
+                }
+                Instruction::Jump { target } => next = target,
+                Instruction::Repeat { head, polls } => {
+                    if !self.repeated.contains(&group.pc) {
+                        self.repeated.push(group.pc);
+                    }
+                    if !self.groups.may_repeat(Group { pc: head, lanes }, polls) {
+                        return Ok(());
+                    }
+                    next = head;
+                }
+                Instruction::Invalid(why) => return Err(internal(lanes, why)),
+            }
+            group.pc = next;
+        }
+        self.leave(context, group.pc, group.lanes);
+        Ok(())
+    }
+
+    /// Stops executing `lanes`, which go on from `pc` later or have ended.
+    fn leave(&mut self, context: &mut Context<'_>, pc: Pc, lanes: Lanes) {
+        if pc == EXIT {
+            context.progress.exits += 1;
+            self.groups.exit(lanes);
+        } else {
+            self.groups.park(pc, lanes);
+        }
+    }
+
+    #[cold]
+    fn fault(&self, context: &Context<'_>, block: &BlockState, pc: Pc, lane: usize, failure: Failure) -> Fault {
+        let thread = ThreadId { block: block.index, thread: position(self.thread(lane) as u64, context.launch.block) };
+        match failure {
+            Failure::Site(site, words) if context.launch.variant.proves(site) => {
+                let what =
+                    format!("a check that was proven to hold has failed: {}", (context.kernel[site].render)(&words));
+                report::internal(context.kernel, context.code.locs[pc], Some(thread), &what)
+            }
+            Failure::Site(site, words) => Fault::at_site(context.kernel, site, thread, &words),
+            Failure::Found(fault) => fault,
+            Failure::Internal(what) => report::internal(context.kernel, context.code.locs[pc], Some(thread), &what),
+            Failure::NotUniform(types, claims) => {
+                let claims = claims.each_ref().map(|claim| {
+                    let thread = position(claim.thread as u64, context.launch.block);
+                    (ThreadId { block: block.index, thread }, &claim.words[..])
+                });
+                report::not_uniform(context.kernel, context.code.locs[pc], &types, claims)
+            }
+            Failure::Bypassed(stray, other) => {
+                let first = Arrival { pc, thread: self.thread(lane) };
+                block.divergence(context, ir::Group::Warp, first, stray, other)
+            }
+        }
+    }
+}
+
+#[cold]
+fn internal(lanes: Lanes, why: &str) -> (usize, Failure) {
+    (lanes.lowest(), Failure::Internal(why.to_owned()))
+}
+
+#[cold]
+fn invalid_access(violation: Violation) -> (usize, Failure) {
+    (violation.lane, Failure::Internal(violation.to_string()))
+}
