@@ -3,7 +3,8 @@
 pub use crate::front::description::{Describe, Twin};
 pub use crate::front::options::{block_sides, options};
 pub use crate::front::{kernel, lookup, syntax};
-pub use crate::host::{CallBuilder, check_count};
+pub use crate::host::CallBuilder;
+pub use crate::host::inspection::{check_count, printed_accesses, printed_ir};
 pub use crate::lang::mirror::{functions, host_function};
 pub use crate::lang::{Never, only_on_device, shared_slice, shared_value};
 pub use warpsmith_compiler::ir::Options;

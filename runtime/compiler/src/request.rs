@@ -2,6 +2,28 @@
 
 use std::fmt;
 
+/// A launch configuration. It has `usize`s as the user gave it, and `u32`s once it is known to be within the limits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Config<N = usize> {
+    /// The blocks along x, y and z.
+    pub grid: [N; 3],
+    /// The threads of each block along x, y and z.
+    pub block: [N; 3],
+}
+
+impl Config<u32> {
+    /// Whether the grid has no blocks, so that there is nothing to run.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.grid.contains(&0)
+    }
+
+    #[inline]
+    pub fn threads_per_block(&self) -> usize {
+        self.block.iter().product::<u32>() as usize
+    }
+}
+
 /// What planning needs to know of a buffer argument.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ViewShape {
@@ -14,8 +36,7 @@ pub struct ViewShape {
 /// A launch as the user asked for it.
 #[derive(Clone, Copy, Debug)]
 pub struct Request<'a> {
-    pub grid: [usize; 3],
-    pub block: [usize; 3],
+    pub config: Config,
     pub words: &'a [u64],
     pub views: &'a [ViewShape],
 }

@@ -1,16 +1,18 @@
-//! Checks the invariants that the stages after simplifying rely on. A failure is a bug in warpsmith.
+//! The IR verifier: checks the invariants that every pass may rely on and must keep. A failure is a bug in warpsmith.
+
+use index_vec::IndexVec;
 
 use crate::analysis::reaching::unset_cells;
 use crate::ir::*;
 
-type Verdict<T = ()> = Result<T, String>;
+type Checked<T = ()> = Result<T, String>;
 
 /// Gives the first broken invariant, with the statement that breaks it.
 pub fn verify(kernel: &Kernel) -> Result<(), String> {
     let mut verifier = Verifier {
         kernel,
-        defined: vec![false; kernel.values.len()],
-        visible: vec![false; kernel.values.len()],
+        defined: kernel.per_value(false),
+        visible: kernel.per_value(false),
         scope: Vec::new(),
         labels_seen: vec![false; kernel.labels.len()],
         sites_seen: vec![false; kernel.sites.len()],
@@ -27,16 +29,16 @@ pub fn verify(kernel: &Kernel) -> Result<(), String> {
     }
 }
 
-fn require(holds: bool, otherwise: &str) -> Verdict {
+fn require(holds: bool, otherwise: &str) -> Checked {
     if holds { Ok(()) } else { Err(otherwise.into()) }
 }
 
-fn entry<T>(table: &[T], index: usize) -> Verdict<&T> {
+fn entry<T>(table: &[T], index: usize) -> Checked<&T> {
     table.get(index).ok_or_else(|| "an id is outside its table".into())
 }
 
 /// Marks an id that may occur once.
-fn claim(seen: &mut [bool], index: usize, otherwise: &str) -> Verdict {
+fn once(seen: &mut [bool], index: usize, otherwise: &str) -> Checked {
     require(!*entry(seen, index)?, otherwise)?;
     seen[index] = true;
     Ok(())
@@ -44,6 +46,11 @@ fn claim(seen: &mut [bool], index: usize, otherwise: &str) -> Verdict {
 
 fn is_number(ty: Scalar) -> bool {
     ty.is_integer() || ty.is_float()
+}
+
+/// Narrowing makes an `I32` of a `U64` that is proven small.
+fn is_index(ty: Scalar) -> bool {
+    matches!(ty, Scalar::U64 | Scalar::I32)
 }
 
 fn is_bits(ty: Scalar) -> bool {
@@ -78,8 +85,8 @@ fn binary_accepts(op: Binary, a: Scalar, b: Scalar) -> bool {
 
 struct Verifier<'a> {
     kernel: &'a Kernel,
-    defined: Vec<bool>,
-    visible: Vec<bool>,
+    defined: IndexVec<Value, bool>,
+    visible: IndexVec<Value, bool>,
     scope: Vec<Value>,
     labels_seen: Vec<bool>,
     sites_seen: Vec<bool>,
@@ -88,16 +95,16 @@ struct Verifier<'a> {
 }
 
 impl Verifier<'_> {
-    fn define(&mut self, value: Value) -> Verdict<Scalar> {
-        claim(&mut self.defined, value.index(), "a value is defined twice")?;
-        self.visible[value.index()] = true;
+    fn define(&mut self, value: Value) -> Checked<Scalar> {
+        once(&mut self.defined.raw, value.index(), "a value is defined twice")?;
+        self.visible[value] = true;
         self.scope.push(value);
         Ok(self.kernel[value].ty)
     }
 
-    fn operand(&self, operand: Operand) -> Verdict<Scalar> {
+    fn operand(&self, operand: Operand) -> Checked<Scalar> {
         match operand {
-            Operand::Value(value) => require(*entry(&self.visible, value.index())?, "a value is not in scope")?,
+            Operand::Value(value) => require(*entry(&self.visible.raw, value.index())?, "a value is not in scope")?,
             Operand::Const(Const { ty, word }) => {
                 require(word & !ty.mask() == 0 && (ty != Scalar::Ptr || word == 0), "a constant is outside its type")?;
             }
@@ -105,20 +112,20 @@ impl Verifier<'_> {
         Ok(self.kernel.type_of(operand))
     }
 
-    fn param(&mut self, param: Param) -> Verdict {
-        let kind = |region: RegionId| entry(&self.kernel.regions, region.index()).map(|region| &region.kind);
+    fn param(&mut self, param: Param) -> Checked {
+        let kind = |region: RegionId| entry(&self.kernel.regions.raw, region.index()).map(|region| &region.kind);
         let fits = match param {
             Param::Scalar(value) => self.define(value)? != Scalar::Ptr,
             Param::Array(region) => *kind(region)? == RegionKind::Argument,
             Param::Single(region) => matches!(kind(region)?, RegionKind::Buffer { .. }),
             Param::Slice { region, len } => {
-                matches!(kind(region)?, RegionKind::Buffer { .. }) && self.define(len)? == Scalar::U64
+                matches!(kind(region)?, RegionKind::Buffer { .. }) && is_index(self.define(len)?)
             }
         };
         require(fits, "a parameter has the wrong type or region")
     }
 
-    fn region(&self, region: &Region) -> Verdict {
+    fn region(&self, region: &Region) -> Checked {
         match &region.kind {
             RegionKind::Constant(words) => {
                 require(words.len() as u64 == region.layout.scalar_count(), "the words do not match the layout")
@@ -131,7 +138,7 @@ impl Verifier<'_> {
     }
 
     /// Only the parameters are in scope when this runs.
-    fn formula(&self, formula: &Formula) -> Verdict<Scalar> {
+    fn formula(&self, formula: &Formula) -> Checked<Scalar> {
         let (fits, ty) = match formula {
             Formula::Const(constant) => (true, self.operand(Operand::Const(*constant))?),
             Formula::Param(value) => (true, self.operand((*value).into())?),
@@ -150,24 +157,25 @@ impl Verifier<'_> {
         require(fits && is_bits(ty), "a formula has the wrong types").map(|()| ty)
     }
 
-    fn body(&mut self, body: &[Stmt], depth: usize) -> Verdict {
+    fn body(&mut self, body: &[Stmt], depth: usize) -> Checked {
         require(depth <= MAX_NESTING, "bodies nest too deeply")?;
         for (at, stmt) in body.iter().enumerate() {
-            let loc = entry(&self.kernel.locs, stmt.loc.index())?;
+            let loc = entry(&self.kernel.locs.raw, stmt.loc.index())?;
             let (scope, enclosing) = (self.scope.len(), self.enclosing.len());
             require(at + 1 == body.len() || !stmt.kind.is_jump(), "a jump is not last in its body")
                 .and_then(|()| self.statement(&stmt.kind))
+                .and_then(|()| require(self.fact_suits(stmt), "a fact is not of this kind of statement"))
                 .map_err(|why| format!("{why}: `{}` at {loc}", Head(self.kernel, &stmt.kind)))?;
             for inner in stmt.kind.bodies() {
                 self.body(inner, depth + 1)?;
-                self.scope.drain(scope..).for_each(|value| self.visible[value.index()] = false);
+                self.scope.drain(scope..).for_each(|value| self.visible[value] = false);
             }
             self.enclosing.truncate(enclosing);
         }
         Ok(())
     }
 
-    fn statement(&mut self, kind: &StmtKind) -> Verdict {
+    fn statement(&mut self, kind: &StmtKind) -> Checked {
         let mut operands = Ok(());
         kind.for_each_operand(&mut |operand| {
             if let Err(why) = self.operand(operand) {
@@ -178,8 +186,9 @@ impl Verifier<'_> {
         let kernel = self.kernel;
         let ty = |operand: &Operand| kernel.type_of(*operand);
         let well_typed = match kind {
+            StmtKind::Let(value, Op::Geometry(..)) => is_index(self.define(*value)?),
             StmtKind::Let(value, op) => self.accepts(op)? && self.define(*value)? == kernel.result_of(op),
-            StmtKind::Set(cell, operand) => entry(&kernel.cells, cell.index())?.ty == ty(operand),
+            StmtKind::Set(cell, operand) => entry(&kernel.cells.raw, cell.index())?.ty == ty(operand),
             StmtKind::Load { values, ptr } => {
                 access(&values.iter().map(|value| self.define(*value)).collect::<Result<Vec<_>, _>>()?)?;
                 ty(ptr) == Scalar::Ptr
@@ -188,10 +197,19 @@ impl Verifier<'_> {
                 access(&values.iter().map(ty).collect::<Vec<_>>())?;
                 ty(ptr) == Scalar::Ptr
             }
-            StmtKind::Effect(result, effect) => {
-                let result = result.map(|value| self.define(value)).transpose()?;
-                let (is_valid, gives) = self.effect(effect)?;
-                is_valid && (result.is_none() || result == gives)
+            StmtKind::Effect { effect, operands, results } => {
+                let types = results.iter().map(|value| self.define(*value)).collect::<Result<Vec<_>, _>>()?;
+                match *effect {
+                    Effect::Print(site) => {
+                        once(&mut self.sites_seen, site.index(), "a site is in two statements")?;
+                        require(operands.len() <= MAX_PRINT_WORDS, "a print carries too many words")?;
+                    }
+                    Effect::Ptx(assembly) => {
+                        require(assembly.suits(operands.len(), types.len()), "PTX names a missing operand")?
+                    }
+                    _ => {}
+                }
+                effect.properties().signature.accepts(&operands.iter().map(ty).collect::<Vec<_>>(), &types)
             }
             StmtKind::Check { ok, site, args } => self.fault(*site, args)? && ty(ok) == Scalar::Bool,
             StmtKind::Fail { site, args } => self.fault(*site, args)?,
@@ -203,7 +221,9 @@ impl Verifier<'_> {
                 self.enter(counted.label, true)?;
                 let counter = self.define(counted.counter)?;
                 let steps = match counted.direction {
-                    Direction::Up { step } => ty(&step) == Scalar::U64 && step.word() != Some(0),
+                    Direction::Up { step } => {
+                        (ty(&step) == Scalar::U64 || [ty(&step), counter] == [Scalar::I32; 2]) && step.word() != Some(0)
+                    }
                     Direction::Down => true,
                 };
                 steps && counter.is_integer() && counter == ty(&counted.start) && counter == ty(&counted.end)
@@ -222,64 +242,36 @@ impl Verifier<'_> {
         require(well_typed, "the types do not fit")
     }
 
-    fn enter(&mut self, label: Label, is_loop: bool) -> Verdict {
+    fn enter(&mut self, label: Label, is_loop: bool) -> Checked {
         self.enclosing.push((label, is_loop));
-        claim(&mut self.labels_seen, label.index(), "a label is on two statements")
+        once(&mut self.labels_seen, label.index(), "a label is on two statements")
     }
 
-    /// Gives whether the operands have the right types, and the type of the result.
-    fn effect(&mut self, effect: &Effect) -> Verdict<(bool, Option<Scalar>)> {
-        let kernel = self.kernel;
-        let ty = |operand: Operand| kernel.type_of(operand);
-        let is_wide = |operand| is_number(ty(operand)) && ty(operand).size() >= 4;
-        let are_plain = |all: &[Operand]| all.iter().all(|&operand| ty(operand) != Scalar::Ptr);
-        Ok(match *effect {
-            Effect::Atomic { op, ptr, value } => {
-                let fits = match op {
-                    Atomic::Add | Atomic::Exchange | Atomic::Min | Atomic::Max => is_wide(value),
-                    Atomic::And | Atomic::Or | Atomic::Xor => is_wide(value) && ty(value).is_integer(),
-                    Atomic::Inc | Atomic::Dec => ty(value) == Scalar::U32,
-                    Atomic::AddHalf(_) => ty(value) == Scalar::U16,
-                };
-                (fits && ty(ptr) == Scalar::Ptr, Some(ty(value)))
+    fn fact_suits(&self, stmt: &Stmt) -> bool {
+        match (stmt.fact, &stmt.kind) {
+            (Some(Fact::Small), kind @ (StmtKind::Let(..) | StmtKind::For(_))) => {
+                self.kernel[kind.results()[0]].ty.is_integer()
             }
-            Effect::CompareSwap { ptr, expected, new } => {
-                let fits = is_wide(new) && ty(new).is_integer() && ty(expected) == ty(new);
-                (fits && ty(ptr) == Scalar::Ptr, Some(ty(new)))
-            }
-            Effect::AtomicLoad { ty: loaded, ptr, .. } => (is_number(loaded) && ty(ptr) == Scalar::Ptr, Some(loaded)),
-            Effect::AtomicStore { ptr, value, .. } => (is_number(ty(value)) && ty(ptr) == Scalar::Ptr, None),
-            Effect::Fence(_) | Effect::Barrier | Effect::WarpSync => (true, None),
-            Effect::BarrierCount(vote) | Effect::Ballot(vote) => (ty(vote) == Scalar::Bool, Some(Scalar::U32)),
-            Effect::Shuffle { value, lane, .. } => (is_number(ty(value)) && ty(lane) == Scalar::U32, Some(ty(value))),
-            Effect::MatchAny(value) => (is_number(ty(value)), Some(Scalar::U32)),
-            Effect::WarpReduce(op, value) => {
-                let fits = matches!(ty(value), Scalar::U32 | Scalar::I32);
-                (fits && matches!(op, Binary::Add | Binary::Min | Binary::Max), Some(ty(value)))
-            }
-            Effect::AllLive(_) | Effect::OnGpu => (true, Some(Scalar::Bool)),
-            Effect::Ptx { ref assembly, ref inputs } => (assembly.suits(inputs.len()), None),
-            Effect::PtxOutput { ty, .. } => (ty != Scalar::Ptr, Some(ty)),
-            Effect::Uniform(ref all) => (are_plain(all), None),
-            Effect::Print { site, ref args } => {
-                claim(&mut self.sites_seen, site.index(), "a site is in two statements")?;
-                (args.len() <= MAX_PRINT_WORDS && are_plain(args), None)
-            }
-        })
+            (None, _)
+            | (Some(Fact::NeverFails), StmtKind::Check { .. } | StmtKind::Fail { .. })
+            | (Some(Fact::Aligned), StmtKind::Load { .. } | StmtKind::Store { .. })
+            | (Some(Fact::Ends), StmtKind::Loop { .. }) => true,
+            _ => false,
+        }
     }
 
     /// Gives whether the arguments have types that a fault can carry.
-    fn fault(&mut self, site: SiteId, args: &[Operand]) -> Verdict<bool> {
-        claim(&mut self.sites_seen, site.index(), "a site is in two statements")?;
+    fn fault(&mut self, site: SiteId, args: &[Operand]) -> Checked<bool> {
+        once(&mut self.sites_seen, site.index(), "a site is in two statements")?;
         require(args.len() <= MAX_FAULT_WORDS, "a fault carries too many words")?;
         Ok(args.iter().all(|arg| self.kernel.type_of(*arg) != Scalar::Ptr))
     }
 
-    fn accepts(&self, op: &Op) -> Verdict<bool> {
+    fn accepts(&self, op: &Op) -> Checked<bool> {
         let ty = |operand: &Operand| self.kernel.type_of(*operand);
         Ok(match op {
-            Op::Read(cell) => entry(&self.kernel.cells, cell.index()).map(|_| true)?,
-            Op::Address(region) => entry(&self.kernel.regions, region.index()).map(|_| true)?,
+            Op::Read(cell) => entry(&self.kernel.cells.raw, cell.index()).map(|_| true)?,
+            Op::Address(region) => entry(&self.kernel.regions.raw, region.index()).map(|_| true)?,
             Op::Geometry(..) => true,
             Op::Unary(op, a) => unary_accepts(*op, ty(a)),
             Op::Binary(op, a, b) => binary_accepts(*op, ty(a), ty(b)),
@@ -287,14 +279,14 @@ impl Verifier<'_> {
             Op::Select(cond, a, b) => ty(cond) == Scalar::Bool && ty(a) == ty(b),
             Op::Cast(to, a) => is_number(*to) && ty(a) != Scalar::Ptr,
             Op::Bitcast(to, a) => is_number(*to) && is_number(ty(a)) && to.size() == ty(a).size(),
-            Op::Element { base, index, .. } => ty(base) == Scalar::Ptr && ty(index) == Scalar::U64,
+            Op::Element { base, index, .. } => ty(base) == Scalar::Ptr && is_index(ty(index)),
             Op::Field { base, record, field } => ty(base) == Scalar::Ptr && *field < record.fields.len(),
         })
     }
 }
 
 /// Checks the scalars of one load or store.
-fn access(types: &[Scalar]) -> Verdict {
+fn access(types: &[Scalar]) -> Checked {
     let fits = types.len().is_power_of_two() && types.len() as u64 * types[0].size() <= 16;
     require(fits && types.iter().all(|ty| *ty == types[0]), "an access has the wrong shape")
 }

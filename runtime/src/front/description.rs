@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::mem::needs_drop;
 use std::sync::Arc;
 
-use warpsmith_compiler::ir::{Binary, Effect, Geometry, Operand, Piece, Scalar, Shuffle, Unary};
+use warpsmith_compiler::ir::{Binary, Effect, Geometry, Piece, Shuffle, Unary};
 
 use super::device_type::DescribeType;
 use super::encode::Encoded;
@@ -169,7 +169,11 @@ pub enum Intrinsic {
     /// Passes over up to so many items of an iterator that can jump.
     Jump,
     /// Makes the effect from the arguments, references among them as pointers, and the type of the result if any.
-    Effect(fn(&[Operand], Option<Scalar>) -> Effect),
+    Effect(Effect),
+    /// The effect of that name, for the return type.
+    AtomicLoad {
+        ordered: bool,
+    },
     /// Takes an element and a lane operand, and shuffles each scalar of the element.
     Shuffle(Shuffle),
     /// Gives its argument, and states that it is the same in the whole block.

@@ -4,13 +4,13 @@ use std::fmt;
 
 use smallvec::SmallVec;
 use warpsmith_compiler::emit;
-use warpsmith_compiler::ir::SiteKind;
-use warpsmith_compiler::launch::{KeptCheck, fault_sites, kept_checks};
-use warpsmith_compiler::request::{Request, ViewShape};
-use warpsmith_compiler::target::Limits;
+use warpsmith_compiler::launch::{KeptCheck, Launch, Variant, kept_checks};
+use warpsmith_compiler::request::{Config, Request, ViewShape};
+use warpsmith_compiler::target::Target;
 
 use super::backend::kernels::Lowered;
 use super::backend::occupancy::Footprint;
+use super::memory::globals::with_stand_ins;
 use super::order::Access;
 use super::{AsView, AsViewMut, Device, View};
 use crate::cuda::Nvrtc;
@@ -55,24 +55,36 @@ impl Call<'_> {
     /// # Errors
     /// If the launch would be refused.
     pub fn plan(&self, grid: impl Into<Dim3>, block: impl Into<Dim3>) -> Result<Plan> {
-        let kernel = self.lower()?;
-        let request = self.request(grid.into().axes(), block.into().axes());
-        let views = &super::memory::globals::with_stand_ins(kernel, request.views);
-        let request = Request { views, ..request };
-        let launch = kernel.plan(&request, &Limits::HOPPER)?;
-        let code = launch.variant.code();
-        Ok(Plan {
-            kernel: self.kernel.name,
-            program: emit::program_of(&code, launch.variant, emit::Signature::Used),
-            block: Footprint::of(&launch),
-            kept_checks: kept_checks(&code, launch.variant, (!launch.is_empty()).then_some(&request)),
+        self.plan_for(config(grid, block))
+    }
+
+    fn plan_for(&self, config: Config) -> Result<Plan> {
+        self.planned(config, |request, launch, variant| {
+            let code = variant.code();
+            Plan {
+                kernel: self.kernel.name,
+                program: emit::program(&code, variant.target(), emit::Signature::Used),
+                block: Footprint::of(launch),
+                kept_checks: kept_checks(&code, variant, (!launch.config.is_empty()).then_some(request)),
+            }
         })
+    }
+
+    /// Plans this call for an H100, with no device.
+    pub(super) fn planned<R>(
+        &self,
+        config: Config,
+        then: impl FnOnce(&Request<'_>, &Launch, &Variant) -> R,
+    ) -> Result<R> {
+        let kernel = self.lower()?;
+        let request = Request { views: &with_stand_ins(kernel, &self.views), ..self.request(config) };
+        let launch = kernel.plan(&request, &Target::HOPPER)?;
+        Ok(then(&request, &launch, kernel.planner.variant(&request, &Target::HOPPER)))
     }
 
     /// As [`plan`](Self::plan), with the grid and block that [`launch_over`](crate::Stream::launch_over) would choose.
     pub fn plan_over(&self, extent: impl Into<Dim3>) -> Result<Plan> {
-        let (grid, block) = self.lower()?.planner.cover(extent.into().axes());
-        self.plan(<(_, _, _)>::from(grid), <(_, _, _)>::from(block))
+        self.plan_for(self.lower()?.planner.cover(extent.into().axes()))
     }
 
     /// The kernel, if both it and the views are sound.
@@ -85,8 +97,8 @@ impl Call<'_> {
     }
 
     #[inline]
-    pub(super) fn request(&self, grid: [usize; 3], block: [usize; 3]) -> Request<'_> {
-        Request { grid, block, words: &self.words, views: &self.views }
+    pub(super) fn request(&self, config: Config) -> Request<'_> {
+        Request { config, words: &self.words, views: &self.views }
     }
 
     #[inline]
@@ -102,10 +114,8 @@ impl fmt::Debug for Call<'_> {
     }
 }
 
-/// How many checks the kernel has before any is proven, for the tests that say what share is.
-pub fn check_count(call: &Call<'_>) -> Result<usize> {
-    let kernel = call.lower()?.ir();
-    Ok(fault_sites(kernel).iter().filter(|&&site| kernel[site].kind != SiteKind::UncheckedBounds).count())
+pub(super) fn config(grid: impl Into<Dim3>, block: impl Into<Dim3>) -> Config {
+    Config { grid: grid.into().axes(), block: block.into().axes() }
 }
 
 /// How the expansion of `#[kernel]` makes a [`Call`].

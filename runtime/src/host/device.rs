@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::sync::{Arc, Once};
 use std::{env, fmt};
 
-use warpsmith_compiler::target::Limits;
+use warpsmith_compiler::target::{Limits, Target};
 
 use super::Stream;
 use super::backend::Backend;
@@ -35,6 +35,7 @@ pub struct DeviceInfo {
 
 struct Shared {
     info: DeviceInfo,
+    target: Target,
     engine: Arc<dyn Engine>,
     globals: Globals,
 }
@@ -116,7 +117,12 @@ impl Device {
     }
 
     fn new(info: DeviceInfo, backend: impl Backend) -> Result<Self> {
-        Ok(Self(Arc::new(Shared { info, engine: Ordered::new(backend)?, globals: Globals::default() })))
+        let target = backend.target();
+        Ok(Self(Arc::new(Shared { info, target, engine: Ordered::new(backend)?, globals: Globals::default() })))
+    }
+
+    pub(super) fn target(&self) -> &Target {
+        &self.0.target
     }
 
     /// The device's name, size and limits.

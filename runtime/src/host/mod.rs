@@ -20,7 +20,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use backend::occupancy::Occupancy;
 pub use backend::occupancy::OccupancyLimit;
-pub use call::{Call, CallBuilder, Plan, check_count};
+pub use call::{Call, CallBuilder, Plan};
 pub use device::{Device, DeviceInfo};
 pub use event::Event;
 pub use graph::Graph;
@@ -31,6 +31,7 @@ pub use memory::view::{AsView, AsViewMut, View, ViewMut};
 pub use stream::Stream;
 pub use tools::diagnosis::{Diagnosis, diagnose};
 pub use tools::export::{Export, ExportedParameter, FaultSite};
+pub use tools::inspection;
 pub use tools::resources::ResourceReport;
 pub use tools::tuning::{Trial, Tuning};
 

@@ -3,10 +3,11 @@
 use std::fmt;
 use std::sync::Arc;
 
-use warpsmith_compiler::request::Request;
+use warpsmith_compiler::request::{Config, Request};
 
 use super::backend::kernels::Lowered;
 use super::backend::{Job, SavedJob, Step};
+use super::call::config;
 use super::graph::capture::Recording;
 use super::order::{Access, StreamId};
 use super::{Call, Device, Event};
@@ -92,7 +93,7 @@ impl Stream {
     /// If the launch breaks one of the device's limits, the kernel declares another block, or a buffer is of another
     /// device. A fault in the kernel comes back from a later wait, not from here.
     pub fn launch(&self, grid: impl Into<Dim3>, block: impl Into<Dim3>, call: Call<'_>) -> Result<()> {
-        self.launch_lowered(call.lower()?, grid.into().axes(), block.into().axes(), &call)
+        self.launch_lowered(call.lower()?, config(grid, block), &call)
     }
 
     /// Queues `call` with at least one thread for each point of `extent`, choosing the block and grid.
@@ -119,13 +120,12 @@ impl Stream {
     /// ```
     pub fn launch_over(&self, extent: impl Into<Dim3>, call: Call<'_>) -> Result<()> {
         let kernel = call.lower()?;
-        let (grid, block) = kernel.planner.cover(extent.into().axes());
-        self.launch_lowered(kernel, grid, block, &call)
+        self.launch_lowered(kernel, kernel.planner.cover(extent.into().axes()), &call)
     }
 
-    fn launch_lowered(&self, kernel: &'static Lowered, grid: [usize; 3], block: [usize; 3], call: &Call) -> Result<()> {
+    fn launch_lowered(&self, kernel: &'static Lowered, config: Config, call: &Call) -> Result<()> {
         let accesses = call.accesses_on(self.device())?;
-        let request = call.request(grid, block);
+        let request = call.request(config);
         // SAFETY: the call's builder vouched for its arguments, and it borrows its views, which are of this device.
         unsafe {
             if kernel.ir().globals.is_empty() {
@@ -141,8 +141,8 @@ impl Stream {
     #[inline]
     unsafe fn submit(&self, kernel: &'static Lowered, request: Request<'_>, accesses: &[Access]) -> Result<()> {
         let device = self.device();
-        let launch = kernel.plan(&request, &device.info().limits)?;
-        if launch.is_empty() {
+        let launch = kernel.plan(&request, device.target())?;
+        if launch.config.is_empty() {
             return Ok(());
         }
         let job = Job { kernel, request: &request, launch: &launch, profile: None };

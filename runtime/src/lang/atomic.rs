@@ -22,7 +22,7 @@
 //! # Ok::<(), warpsmith::Error>(())
 //! ```
 
-use warpsmith_compiler::ir::{Atomic, Effect, Operand, Scalar};
+use warpsmith_compiler::ir::{Atomic, Effect};
 use warpsmith_macros::library;
 
 use super::mirror::primitives::negated;
@@ -77,7 +77,7 @@ macro_rules! updates {
         $(#[$doc])*
         #[library]
         pub fn $name$(<$generic: $bound>)?(target: &mut $ty, value: $ty) -> $ty {
-            intrinsic!(Intrinsic::Effect(|args, _| Effect::Atomic { op: Atomic::$op, ptr: args[0], value: args[1] }))
+            intrinsic!(Intrinsic::Effect(Effect::Atomic(Atomic::$op)))
         }
     )*};
 }
@@ -85,7 +85,7 @@ macro_rules! updates {
 /// Adds `value` to `target`. Integers wrap.
 #[library]
 pub fn add<T: AtomicAdd>(target: &mut T, value: T) -> T {
-    intrinsic!(Intrinsic::Effect(|args, _| Effect::Atomic { op: T::ATOMIC_ADDITION, ptr: args[0], value: args[1] }))
+    intrinsic!(Intrinsic::Effect(Effect::Atomic(T::ATOMIC_ADDITION)))
 }
 
 updates! {
@@ -116,37 +116,29 @@ pub fn sub<T: AtomicAdd>(target: &mut T, value: T) -> T {
 /// Replaces `target` with `new` if it is `expected`. It did so if the result is `expected`.
 #[library]
 pub fn compare_and_swap<T: AtomicInteger>(target: &mut T, expected: T, new: T) -> T {
-    intrinsic!(Intrinsic::Effect(|args, _| Effect::CompareSwap { ptr: args[0], expected: args[1], new: args[2] }))
-}
-
-fn loading<const ORDERED: bool>(args: &[Operand], result: Option<Scalar>) -> Effect {
-    Effect::AtomicLoad { ty: result.unwrap_or(Scalar::U32), ptr: args[0], ordered: ORDERED }
-}
-
-fn storing<const ORDERED: bool>(args: &[Operand], _: Option<Scalar>) -> Effect {
-    Effect::AtomicStore { ptr: args[0], value: args[1], ordered: ORDERED }
+    intrinsic!(Intrinsic::Effect(Effect::CompareSwap))
 }
 
 /// Reads `source`. If that gives what a [`store()`] wrote, this thread also sees all that came before that store.
 #[library]
 pub fn load<T: Number>(source: &T) -> T {
-    intrinsic!(Intrinsic::Effect(loading::<true>))
+    intrinsic!(Intrinsic::AtomicLoad { ordered: true })
 }
 
 /// Writes `target`, and publishes all that this thread has done to whichever thread [`load()`]s it.
 #[library]
 pub fn store<T: Number>(target: &mut T, value: T) {
-    intrinsic!(Intrinsic::Effect(storing::<true>))
+    intrinsic!(Intrinsic::Effect(Effect::AtomicStore { ordered: true }))
 }
 
 /// Reads `source` without racing with other atomics, and orders nothing.
 #[library]
 pub fn load_relaxed<T: Number>(source: &T) -> T {
-    intrinsic!(Intrinsic::Effect(loading::<false>))
+    intrinsic!(Intrinsic::AtomicLoad { ordered: false })
 }
 
 /// Writes `target` without racing with other atomics, and orders nothing. Many threads may set one flag this way.
 #[library]
 pub fn store_relaxed<T: Number>(target: &mut T, value: T) {
-    intrinsic!(Intrinsic::Effect(storing::<false>))
+    intrinsic!(Intrinsic::Effect(Effect::AtomicStore { ordered: false }))
 }

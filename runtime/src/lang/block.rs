@@ -34,7 +34,7 @@ const WARPS: usize = 32;
 
 #[library(twins)]
 fn is_whole() -> bool {
-    intrinsic!(Intrinsic::Effect(|_, _| Effect::AllLive(Group::Block)))
+    intrinsic!(Intrinsic::Effect(Effect::AllLive(Group::Block)))
 }
 
 #[library(twins)]

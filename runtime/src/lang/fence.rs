@@ -11,11 +11,11 @@ use crate::front::description::Intrinsic;
 /// A fence between threads of the same block: CUDA's `__threadfence_block()`.
 #[library]
 pub fn block() {
-    intrinsic!(Intrinsic::Effect(|_, _| Effect::Fence(Scope::Block)))
+    intrinsic!(Intrinsic::Effect(Effect::Fence(Scope::Block)))
 }
 
 /// A fence between any threads of the launch: CUDA's `__threadfence()`.
 #[library]
 pub fn device() {
-    intrinsic!(Intrinsic::Effect(|_, _| Effect::Fence(Scope::Device)))
+    intrinsic!(Intrinsic::Effect(Effect::Fence(Scope::Device)))
 }

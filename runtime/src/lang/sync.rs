@@ -29,12 +29,12 @@ use crate::front::description::Intrinsic;
 /// ```
 #[library]
 pub fn sync_threads() {
-    intrinsic!(Intrinsic::Effect(|_, _| Effect::Barrier))
+    intrinsic!(Intrinsic::Effect(Effect::Barrier))
 }
 
 #[library(twins)]
 fn counting_barrier(vote: bool) -> u32 {
-    intrinsic!(Intrinsic::Effect(|args, _| Effect::BarrierCount(args[0])))
+    intrinsic!(Intrinsic::Effect(Effect::BarrierCount))
 }
 
 /// [`sync_threads()`], which also counts the threads whose `vote` is true.

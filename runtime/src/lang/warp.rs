@@ -27,7 +27,7 @@
 // With lanes missing, sums combine the rest in the same pairs as they would with all there, so a result does not depend
 // on whether the launch could tell that all are live.
 
-use warpsmith_compiler::ir::{Binary, Effect, Group, Shuffle};
+use warpsmith_compiler::ir::{Effect, Group, Reduction, Shuffle};
 use warpsmith_macros::library;
 
 use super::geometry::{block_dim, thread_idx};
@@ -57,13 +57,13 @@ pub fn lane() -> usize {
 /// Waits for the warp's live lanes. Whatever one wrote before, all can read after: CUDA's `__syncwarp()`.
 #[library]
 pub fn sync() {
-    intrinsic!(Intrinsic::Effect(|_, _| Effect::WarpSync))
+    intrinsic!(Intrinsic::Effect(Effect::WarpSync))
 }
 
 /// A mask with a bit for each live lane whose `vote` is true.
 #[library]
 pub fn ballot(vote: bool) -> u32 {
-    intrinsic!(Intrinsic::Effect(|args, _| Effect::Ballot(args[0])))
+    intrinsic!(Intrinsic::Effect(Effect::Ballot))
 }
 
 /// Whether any live lane's `vote` is true.
@@ -81,12 +81,12 @@ pub fn all(vote: bool) -> bool {
 /// A mask with a bit for each live lane whose `value` has the same bits as this one's.
 #[library]
 pub fn match_any<T: Number>(value: T) -> u32 {
-    intrinsic!(Intrinsic::Effect(|args, _| Effect::MatchAny(args[0])))
+    intrinsic!(Intrinsic::Effect(Effect::MatchAny))
 }
 
 #[library(twins)]
 fn is_whole() -> bool {
-    intrinsic!(Intrinsic::Effect(|_, _| Effect::AllLive(Group::Warp)))
+    intrinsic!(Intrinsic::Effect(Effect::AllLive(Group::Warp)))
 }
 
 /// A mask of the live lanes.
@@ -168,7 +168,7 @@ macro_rules! reductions {
     ($($(#[$doc:meta])* $name:ident: $combine:ident, $hardware:ident = $op:ident;)*) => {$(
         #[library(twins)]
         fn $hardware<T>(value: T) -> T {
-            intrinsic!(Intrinsic::Effect(|args, _| Effect::WarpReduce(Binary::$op, args[0])))
+            intrinsic!(Intrinsic::Effect(Effect::WarpReduce(Reduction::$op)))
         }
 
         $(#[$doc])*

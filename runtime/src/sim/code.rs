@@ -3,11 +3,8 @@
 //! Instructions keep the order of the structured IR, and only `Repeat` goes backwards. So the place where diverged
 //! lanes meet again is always later than all that they have to do first, which is what `groups` relies on.
 
-use std::collections::BTreeSet;
+use warpsmith_compiler::ir::{Atomic, Axis, Group, LocId, Scalar, Scope, SiteId, Value};
 
-use warpsmith_compiler::ir::{Atomic, Axis, Group, LocId, Operand, RegionId, Scalar, Scope, SiteId, Value};
-
-use super::check::facts::Rule;
 use super::collective::Collective;
 use super::memory::Access;
 use super::pure::Pure;
@@ -26,10 +23,15 @@ pub struct Code {
     /// For each instruction, whether a thread there may exit while others go on to a barrier or a `warp::sync`.
     pub may_miss_meeting: Box<[bool]>,
     pub uniforms: Vec<Uniform>,
-    /// The regions that the code points into. The kernel's table may hold others, which need no room.
-    pub regions: BTreeSet<RegionId>,
     /// How many rows each warp needs.
     pub registers: usize,
+}
+
+/// A thread, by its number in the block, at an instruction.
+#[derive(Clone, Copy)]
+pub struct Arrival {
+    pub pc: Pc,
+    pub thread: usize,
 }
 
 /// A row that belongs to one warp.
@@ -54,16 +56,33 @@ pub enum Uniform {
     Param(Value),
     BlockDim(Axis),
     GridDim(Axis),
-    /// The variant's answer to the `AllLive` that defines this value.
+    /// Uniformity analysis's answer to the `AllLive` that defines this value.
     AllLive(Value),
 }
 
-/// A loop whose passes are counted.
+/// A loop whose iterations are counted.
 #[derive(Clone, Copy, Debug)]
-pub struct Pass {
+pub struct Iteration {
     /// Where it starts, which no other counted loop does.
     pub head: Pc,
     pub count: Source,
+}
+
+/// What must hold of the rows `[value, a, b]`, besides that `value` lies in `i32`'s range.
+#[derive(Clone, Copy, Debug)]
+pub enum Rule {
+    Fits,
+    // `value` is the exact result, with no wrapping.
+    Sum,
+    Difference,
+    Product,
+    Negation,
+    // `b` has this type, and is below 32.
+    ShiftLeft(Scalar),
+    ShiftRight(Scalar),
+    /// `value` is a counter, and `a` the step that it is about to take. That lands in range too.
+    StepUp,
+    StepDown,
 }
 
 #[derive(Clone, Debug)]
@@ -101,12 +120,15 @@ pub enum Instruction {
         new: Source,
     },
     Fence(Scope),
+    /// If it is `proven` to hold, its failure is an internal error. So is reaching a proven `Fail`.
     Check {
         ok: Source,
+        proven: bool,
         site: SiteId,
         args: Box<[Source]>,
     },
     Fail {
+        proven: bool,
         site: SiteId,
         args: Box<[Source]>,
     },
@@ -126,6 +148,8 @@ pub enum Instruction {
     Collective {
         result: Register,
         op: Collective,
+        /// That of the first operand.
+        ty: Scalar,
         operands: [Source; 2],
     },
     /// If `answer` is `true`, the warp's lanes meet here to check that all of `group` is live.
@@ -139,27 +163,25 @@ pub enum Instruction {
         meetings: Box<[Pc]>,
     },
     /// Comes before work in a loop whose meetings could be skipped, and directly before each of those meetings. The
-    /// ones `behind` it are those that a thread here has left behind on its present `passes`.
+    /// ones `behind` it are those that a thread here has left behind on its present `iterations`.
     Work {
-        passes: Box<[Pass]>,
+        iterations: Box<[Iteration]>,
         behind: Box<[Pc]>,
     },
-    /// States that `values` are the same for all the threads of a block that get here on the same `passes`.
-    Claim {
-        passes: Box<[Pass]>,
+    /// States that `values` are the same for all the threads of a block that get here on the same `iterations`.
+    SameInBlock {
+        iterations: Box<[Iteration]>,
         values: Box<[Source]>,
         types: Box<[Scalar]>,
     },
-    /// If the variant claims that `value` is small, checks `rows` by `rule`. The first has the type `ty`.
+    /// Checks a [`Fact::Small`](warpsmith_compiler::ir::Fact::Small): that `rows` obey `rule`. The first has the type `ty`.
     Small {
-        value: Value,
         rule: Rule,
         ty: Scalar,
         rows: [Source; 3],
     },
-    /// If the variant claims that the next instruction's access through `ptr` is aligned to `bytes`, checks that.
+    /// Checks that the next instruction's pointer is aligned to `bytes`, as was proven.
     Aligned {
-        ptr: Operand,
         source: Source,
         bytes: u64,
     },
@@ -172,7 +194,7 @@ pub enum Instruction {
     Jump {
         target: Pc,
     },
-    /// Goes back to the start of a loop. One that `polls` looks at what an atomic gave, or has passes that are all
+    /// Goes back to the start of a loop. One that `polls` looks at what an atomic gave, or has iterations that are all
     /// alike, so it may be waiting for another thread.
     Repeat {
         head: Pc,
@@ -226,9 +248,9 @@ impl Instruction {
             Self::Atomic { ptr, value, .. } => [ptr, value].into_iter().for_each(read),
             Self::CompareSwap { ptr, expected, new, .. } => [ptr, expected, new].into_iter().for_each(read),
             Self::Collective { operands, .. } => operands.iter_mut().for_each(read),
-            Self::Work { passes, .. } => passes.iter_mut().map(|pass| &mut pass.count).for_each(read),
-            Self::Claim { passes, values, .. } => {
-                passes.iter_mut().map(|pass| &mut pass.count).chain(values).for_each(read);
+            Self::Work { iterations, .. } => iterations.iter_mut().map(|iteration| &mut iteration.count).for_each(read),
+            Self::SameInBlock { iterations, values, .. } => {
+                iterations.iter_mut().map(|iteration| &mut iteration.count).chain(values).for_each(read);
             }
             Self::Fence(_) | Self::Tally { .. } | Self::WarpSync => {}
             Self::Fail { args, .. } | Self::Print { args, .. } => args.iter_mut().for_each(read),

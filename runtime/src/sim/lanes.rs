@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-pub const WARP_SIZE: usize = 32;
+pub use warpsmith_compiler::target::WARP_SIZE;
 
 /// One word for each lane. Lanes outside the set being executed may hold any bits.
 pub type Row = [u64; WARP_SIZE];
@@ -100,3 +100,9 @@ macro_rules! for_span {
 }
 
 pub(super) use {for_lanes, for_span};
+
+/// The index of the thread or block with this number, counting along x first.
+pub fn position(number: u64, shape: [u32; 3]) -> [u32; 3] {
+    let (width, height) = (u64::from(shape[0]), u64::from(shape[1]));
+    [(number % width) as u32, (number / width % height) as u32, (number / width / height) as u32]
+}

@@ -1,13 +1,15 @@
 //! The simulator: runs a kernel's IR on the host, with real blocks, barriers and shared memory.
 //!
-//! A kernel is translated once into flat [`code`], which is executed a warp at a time over rows of 32 lanes. That
-//! spreads the cost of dispatch, and makes each memory instruction one warp request, as it is on a GPU.
+//! It runs any valid IR, from either end of the pipeline. It relies on no fact in that IR: each is checked, and a false
+//! one is an internal error.
 //!
-//! Three levels share out the time, each fairly and by counting rather than by a clock, so that every run of a launch
-//! is the same: [`grid`] among resident blocks, [`block`] among warps, and [`groups`] among lanes that have diverged.
-//! The first fault ends the whole launch, which leaves nothing waiting for the thread that faulted.
-//!
-//! Nothing that the launch's variant claims is relied on. Each claim is checked, and a false one is an internal error.
+//! | Folder | Job |
+//! |---|---|
+//! | [`translate`] | Turns structured IR into flat [`code`], once for each kernel |
+//! | [`execute`] | Interprets that code a warp at a time, and schedules blocks and warps |
+//! | [`check`] | Finds races, divergence and false facts |
+//! | [`profile`] | Counts memory requests and branches |
+//! | [`report`] | Words what was found |
 
 mod check;
 mod code;
@@ -18,20 +20,29 @@ mod memory;
 mod pointer;
 mod profile;
 mod pure;
+mod rehearsal;
 mod report;
 #[cfg(test)]
 mod tests;
 mod transfer;
 mod translate;
 
-use std::sync::Arc;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex, PoisonError};
 
 pub use self::profile::{BranchCounts, GlobalCounts, Profile, ProfileCounts, ProfileLine, Profiler, SharedCounts};
-use warpsmith_compiler::ir::Kernel;
+use warpsmith_compiler::analysis::bindings::Bindings;
+use warpsmith_compiler::analysis::pointers::regions_in_use;
+use warpsmith_compiler::analysis::uniformity::all_live;
+use warpsmith_compiler::ir::{Kernel, RegionId, Value};
 use warpsmith_compiler::launch::Launch;
+use warpsmith_compiler::target::Target;
 
+pub use self::rehearsal::Rehearsal;
 use crate::fault::Fault;
 use crate::log::Log;
+
+pub const TARGET: Target = Target::SIMULATOR;
 
 /// The memory behind one slice or reference parameter.
 #[derive(Clone, Copy, Debug)]
@@ -45,6 +56,11 @@ pub struct RawView {
 pub struct Program {
     kernel: Arc<Kernel>,
     code: code::Code,
+    bindings: Bindings,
+    /// The regions that need memory.
+    regions: BTreeSet<RegionId>,
+    /// For each block shape so far, the `AllLive`s that give `true`.
+    live: Mutex<BTreeMap<[u32; 3], BTreeSet<Value>>>,
 }
 
 // A kernel's program is shared by every host thread that launches it.
@@ -55,8 +71,18 @@ const _: () = {
 
 impl Program {
     pub fn new(kernel: Arc<Kernel>) -> Self {
-        let code = translate::translate(&kernel);
-        Self { kernel, code }
+        let (code, bindings, regions) =
+            (translate::translate(&kernel), Bindings::new(&kernel), regions_in_use(&kernel));
+        Self { kernel, code, bindings, regions, live: Mutex::default() }
+    }
+
+    pub fn kernel(&self) -> &Kernel {
+        &self.kernel
+    }
+
+    fn all_live(&self, block: [u32; 3]) -> BTreeSet<Value> {
+        let mut live = self.live.lock().unwrap_or_else(PoisonError::into_inner);
+        live.entry(block).or_insert_with(|| all_live(&self.kernel, block)).clone()
     }
 
     /// Runs a launch to its end or to its first fault. The parameters take from `words` and `views` in order. What
@@ -76,7 +102,7 @@ impl Program {
         profiler: Option<&mut Profiler>,
     ) -> Result<(), Fault> {
         // SAFETY: the caller vouches for the views until this returns, and the context is dropped by then.
-        let mut context = unsafe { execute::context::Context::new(&self.kernel, &self.code, launch, words, views) }?;
+        let mut context = unsafe { execute::context::Context::new(self, launch, words, views) }?;
         context.profiler = profiler;
         let result = execute::grid::run(&mut context).map_err(|fault| context.shadow.first_cause(fault));
         *log = context.log;

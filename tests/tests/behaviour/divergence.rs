@@ -4,15 +4,14 @@
 
 use warpsmith::prelude::*;
 use warpsmith::{Call, FaultKind, Result};
-use warpsmith_tests::TestStream;
 
-pub fn simulator() -> TestStream {
-    TestStream(Device::simulator().default_stream())
+pub fn simulator() -> Stream {
+    Device::simulator().default_stream()
 }
 
 /// The text of the fault, which must be of this kind, that a launch ends in.
 #[track_caller]
-pub fn report(stream: &TestStream, shape: (usize, usize), call: Call<'_>, kind: FaultKind) -> String {
+pub fn report(stream: &Stream, shape: (usize, usize), call: Call<'_>, kind: FaultKind) -> String {
     stream.launch(shape.0, shape.1, call).unwrap();
     let error = stream.synchronize().unwrap_err();
     let fault = error.fault().unwrap_or_else(|| panic!("not a fault: {error}"));

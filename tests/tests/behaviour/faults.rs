@@ -8,7 +8,7 @@ use std::thread;
 
 use warpsmith::prelude::*;
 use warpsmith::{Error, Result};
-use warpsmith_tests::{TestStream, device, stream};
+use warpsmith_tests::{device, stream};
 
 const GATHER_LINE: u32 = line!() + 4;
 #[kernel]
@@ -87,7 +87,7 @@ fn a_bad_division_before_a_barrier_is_a_fault_and_no_hang() -> Result<()> {
 }
 
 /// Queues a launch that writes `out` and divides by zero.
-fn fail(stream: &TestStream, out: &mut impl AsViewMut<i32>) -> Result<()> {
+fn fail(stream: &Stream, out: &mut impl AsViewMut<i32>) -> Result<()> {
     stream.launch(1, 64, divide_then_wait(1, 0, out))
 }
 
@@ -100,7 +100,7 @@ fn assert_delivers<T>(result: Result<T>) {
 fn a_fault_comes_back_once_from_whichever_wait_is_first() -> Result<()> {
     // A device of its own, since waiting for a whole device would take the faults of other tests.
     let device = Device::auto()?;
-    let (stream, other) = (TestStream(device.new_stream()?), device.new_stream()?);
+    let (stream, other) = (device.new_stream()?, device.new_stream()?);
     let mut out = device.pinned(64)?;
     for first in 0..5 {
         fail(&stream, &mut out)?;

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use warpsmith::prelude::*;
 use warpsmith::{Error, Result};
-use warpsmith_tests::{TestStream, stream};
+use warpsmith_tests::stream;
 
 #[kernel]
 fn count(threads: &mut u32) {
@@ -22,7 +22,7 @@ fn increment(bytes: &mut [u8]) {
 
 /// Checks that `launch` is refused in words that include `parts`, and that its buffer and stream are as they were.
 #[track_caller]
-fn refused(parts: &[&str], launch: impl FnOnce(&TestStream, &mut Buffer<u32>) -> Result<()>) -> Result<()> {
+fn refused(parts: &[&str], launch: impl FnOnce(&Stream, &mut Buffer<u32>) -> Result<()>) -> Result<()> {
     let stream = stream();
     let mut buffer = stream.upload(&[70, 80])?;
     let error = launch(&stream, &mut buffer).unwrap_err();

@@ -11,7 +11,7 @@ use std::{mem, thread};
 use fastrand::Rng;
 use warpsmith::Result;
 use warpsmith::prelude::*;
-use warpsmith_tests::{TestStream, device, stream};
+use warpsmith_tests::{device, stream};
 
 const THREADS: usize = 4;
 const STREAMS: usize = 4;
@@ -82,7 +82,7 @@ impl Step {
     fn issue(&self, stream: &Stream, source: Option<&mut Memory>, target: &mut Memory) -> Result<()> {
         let (from, to, mut target) = (self.from.clone(), self.to.clone(), target.view());
         let run = |from: View<u32>, mut to: ViewMut<u32>| match self.action {
-            Action::Mix { salt, delay } => TestStream(stream.clone()).launch(2, 32, mix(&from, &mut to, salt, delay)),
+            Action::Mix { salt, delay } => stream.launch(2, 32, mix(&from, &mut to, salt, delay)),
             Action::Copy => stream.copy(&from, &mut to),
             Action::Fill(value) => stream.fill(&mut to, value),
         };

@@ -40,11 +40,3 @@ pub fn cells_set(body: &[Stmt]) -> Vec<Cell> {
     cells.dedup();
     cells
 }
-
-/// Visits every statement of `body` at any depth, each before those inside it.
-pub fn walk_mut(body: &mut [Stmt], visit: &mut impl FnMut(&mut StmtKind)) {
-    for stmt in body {
-        visit(&mut stmt.kind);
-        stmt.kind.bodies_mut().for_each(|inner| walk_mut(inner, visit));
-    }
-}

@@ -1,10 +1,14 @@
-//! Analyses.
+//! Questions about a kernel, each answered in one place. An analysis never changes the IR.
 
+pub mod accesses;
+pub mod affine;
+pub mod bindings;
 pub mod control;
 pub mod dataflow;
 pub mod definitions;
+pub mod dependence;
 pub mod interval;
-pub mod polling;
+pub mod pointers;
 pub mod ranges;
 pub mod reaching;
 pub mod uniformity;

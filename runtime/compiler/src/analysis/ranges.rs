@@ -1,14 +1,16 @@
-//! The range of each integer value in every launch with a block shape, whatever the prover found.
+//! Value-range analysis: the range of each integer value in every launch with a block shape, whatever the prover found.
 //!
 //! This only picks between C forms of equal meaning, such as `i += step` and a step that cannot wrap.
 
-use super::interval::Range;
-use crate::ir::{Binary, Geometry, Kernel, Op, Operand, Param, StmtKind, walk};
+use index_vec::IndexVec;
 
-/// After this many passes over a kernel, every cell gets the range of its type.
+use super::interval::Range;
+use crate::ir::{Binary, Cell, Geometry, Kernel, Op, Operand, Param, StmtKind, Value, walk};
+
+/// After this many rounds over a kernel, every cell gets the range of its type.
 const PATIENCE: usize = 4;
 
-pub struct Ranges(Vec<Range>);
+pub struct Ranges(IndexVec<Value, Range>);
 
 impl Ranges {
     pub fn new(kernel: &Kernel, block: [u32; 3]) -> Self {
@@ -18,16 +20,16 @@ impl Ranges {
             if let Param::Slice { region, len } = *param {
                 let most = (i64::MAX as u64).checked_div(kernel[region].layout.size());
                 let high = kernel[len].ty.max().min(most.unwrap_or(u64::MAX).into());
-                ranges.0[len.index()] = Range { low: 0, high };
+                ranges.0[len] = Range { low: 0, high };
             }
         }
-        // A cell's range is a guess until a whole pass finds no `Set` outside it.
-        let mut cells = vec![None; kernel.cells.len()];
-        for pass in 0.. {
-            if pass == PATIENCE {
+        // A cell's range is a guess until a whole round finds no `Set` outside it.
+        let mut cells = kernel.per_cell(None);
+        for round in 0.. {
+            if round == PATIENCE {
                 cells = kernel.cells.iter().map(|cell| Some(Range::whole(cell.ty))).collect();
             }
-            if !ranges.pass(kernel, block, &mut cells, pass > 0) {
+            if !ranges.round(kernel, block, &mut cells, round > 0) {
                 break;
             }
         }
@@ -35,26 +37,32 @@ impl Ranges {
     }
 
     /// Gives whether a cell's range grew. With `widen`, such a range grows to the whole type.
-    fn pass(&mut self, kernel: &Kernel, block: [u32; 3], cells: &mut [Option<Range>], widen: bool) -> bool {
+    fn round(
+        &mut self,
+        kernel: &Kernel,
+        block: [u32; 3],
+        cells: &mut IndexVec<Cell, Option<Range>>,
+        widen: bool,
+    ) -> bool {
         let mut grew = false;
         walk(&kernel.body, &mut |stmt| match &stmt.kind {
             StmtKind::Let(value, op) if kernel[*value].ty.is_integer() => {
                 let ty = kernel[*value].ty;
-                let range = if let Op::Read(cell) = op { cells[cell.index()] } else { self.of_op(kernel, op, block) };
-                self.0[value.index()] = range.filter(|range| range.fits(ty)).unwrap_or(Range::whole(ty));
+                let range = if let Op::Read(cell) = op { cells[*cell] } else { self.of_op(kernel, op, block) };
+                self.0[*value] = range.filter(|range| range.fits(ty)).unwrap_or(Range::whole(ty));
             }
             StmtKind::Set(cell, value) if kernel[*cell].ty.is_integer() => {
-                let (old, new) = (cells[cell.index()], self.of(*value));
+                let (old, new) = (cells[*cell], self.of(*value));
                 let both = old.map_or(new, |old| old.hull(new));
                 if old != Some(both) {
-                    cells[cell.index()] = Some(if widen { Range::whole(kernel[*cell].ty) } else { both });
+                    cells[*cell] = Some(if widen { Range::whole(kernel[*cell].ty) } else { both });
                     grew = true;
                 }
             }
             StmtKind::For(counted) => {
                 let low = self.of(counted.start).low;
                 let high = self.of(counted.end).high - i128::from(!counted.inclusive);
-                self.0[counted.counter.index()] = Range { low, high: high.max(low) };
+                self.0[counted.counter] = Range { low, high: high.max(low) };
             }
             _ => {}
         });
@@ -63,7 +71,7 @@ impl Ranges {
 
     pub fn of(&self, operand: Operand) -> Range {
         match operand {
-            Operand::Value(value) => self.0[value.index()],
+            Operand::Value(value) => self.0[value],
             Operand::Const(c) => Range::only(c.ty.integer(c.word)),
         }
     }

@@ -1,133 +1,120 @@
-//! Works out where each value comes from: its statement and, for a read of a cell, the sets that can reach it.
+//! Reaching definitions: for each read of a cell, the sets that it may see.
+
+use index_vec::IndexVec;
 
 use super::control::cells_set;
-use super::dataflow::{Flow, Target};
+use super::dataflow::{Flow, JoinPoint};
+use super::definitions::StmtId;
 use crate::ir::*;
 
-/// What a cell holds at some point. The `u32`s index [`Sources::contents`], except in `Set`.
+index_vec::define_index_type! {
+    pub struct ContentId = u32;
+}
+
+/// What a cell holds at some point.
 #[derive(Clone, Copy)]
 pub enum Content {
     Unset(Cell),
-    /// What this entry of [`Sources::stmts`] set.
-    Set(u32),
-    /// One or the other. After an `If`, the first when its condition held.
-    Either(u32, u32, Option<Operand>),
+    /// What this statement set.
+    Set(StmtId),
+    /// One or the other, as a phi node would choose. After an `If`, it is the first when that condition held.
+    Either(ContentId, ContentId, Option<Operand>),
 }
 
-pub struct Sources<'a> {
-    /// Every statement in the order of `walk`, with the index of the one that it is directly inside.
-    pub stmts: Vec<(&'a StmtKind, Option<u32>)>,
-    pub contents: Vec<Content>,
-    /// For each value, the statement that defines it.
-    pub definition: Vec<Option<u32>>,
+pub struct Reaching {
+    pub contents: IndexVec<ContentId, Content>,
     /// For each value that a reachable `Read` defines, the content that it reads.
-    pub read: Vec<Option<u32>>,
-    flow: Flow<u32>,
+    pub read: IndexVec<Value, Option<ContentId>>,
+    flow: Flow<ContentId>,
+    /// The number of the next statement, as [`Definitions`](super::definitions::Definitions) counts them.
+    next: StmtId,
 }
 
-impl<'a> Sources<'a> {
-    pub fn of(kernel: &'a Kernel) -> Self {
-        let cells = 0..kernel.cells.len() as u32;
-        let mut sources = Self {
-            stmts: Vec::new(),
-            contents: cells.clone().map(|cell| Content::Unset(Cell(cell))).collect(),
-            definition: vec![None; kernel.values.len()],
-            read: vec![None; kernel.values.len()],
-            flow: Flow::new(cells.collect()),
-        };
-        sources.body(&kernel.body, None);
-        sources
+impl Reaching {
+    pub fn new(kernel: &Kernel) -> Self {
+        let contents: IndexVec<ContentId, _> = kernel.cells.indices().map(Content::Unset).collect();
+        let flow = Flow::new(contents.indices().collect());
+        let mut reaching = Self { contents, read: kernel.per_value(None), flow, next: StmtId::new(0) };
+        reaching.body(&kernel.body);
+        reaching
     }
 
-    fn body(&mut self, body: &'a [Stmt], parent: Option<u32>) {
+    fn body(&mut self, body: &[Stmt]) {
         for Stmt { kind, .. } in body {
-            let index = self.stmts.len() as u32;
-            let here = Some(index);
-            self.stmts.push((kind, parent));
+            let id = self.next;
+            self.next += 1;
             match kind {
-                StmtKind::Let(value, op) => {
-                    self.definition[value.index()] = here;
-                    if let (Op::Read(cell), true) = (op, self.flow.reachable) {
-                        self.read[value.index()] = Some(self.flow.get(*cell));
-                    }
+                StmtKind::Let(value, Op::Read(cell)) if self.flow.reachable => {
+                    self.read[*value] = Some(self.flow.get(*cell))
                 }
-                StmtKind::Set(cell, _) => _ = self.hold(*cell, Content::Set(index)),
-                StmtKind::Load { values, .. } => values.iter().for_each(|value| self.definition[value.index()] = here),
-                StmtKind::Effect(Some(value), _) => self.definition[value.index()] = here,
+                StmtKind::Set(cell, _) => _ = self.hold(*cell, Content::Set(id)),
                 StmtKind::If { cond, then, otherwise } => {
-                    self.flow.open(Target::EndIf);
-                    self.body(then, here);
-                    self.arrive(Target::EndIf, None);
+                    self.flow.open(JoinPoint::EndIf);
+                    self.body(then);
+                    self.arrive(JoinPoint::EndIf, None);
                     self.flow.rewind();
-                    self.body(otherwise, here);
-                    self.arrive(Target::EndIf, Some(*cond));
+                    self.body(otherwise);
+                    self.arrive(JoinPoint::EndIf, Some(*cond));
                     self.flow.close();
                 }
                 StmtKind::Block { label, body } => {
-                    self.flow.open(Target::Break(*label));
-                    self.body(body, here);
-                    self.arrive(Target::Break(*label), None);
+                    self.flow.open(JoinPoint::Break(*label));
+                    self.body(body);
+                    self.arrive(JoinPoint::Break(*label), None);
                     self.flow.close();
                 }
-                StmtKind::Loop { label, body } => self.repeat(*label, body, false, here),
-                StmtKind::For(counted) => {
-                    self.definition[counted.counter.index()] = here;
-                    self.repeat(counted.label, &counted.body, true, here);
-                }
-                StmtKind::Break(label) => self.arrive(Target::Break(*label), None),
-                StmtKind::Continue(label) => self.arrive(Target::Continue(*label), None),
+                StmtKind::Loop { label, body } => self.repeat(*label, body, false),
+                StmtKind::For(counted) => self.repeat(counted.label, &counted.body, true),
+                StmtKind::Break(label) => self.arrive(JoinPoint::Break(*label), None),
+                StmtKind::Continue(label) => self.arrive(JoinPoint::Continue(*label), None),
                 StmtKind::Return | StmtKind::Fail { .. } => self.flow.reachable = false,
-                StmtKind::Effect(None, _) | StmtKind::Store { .. } => {}
+                StmtKind::Let(..) | StmtKind::Load { .. } | StmtKind::Effect { .. } | StmtKind::Store { .. } => {}
                 StmtKind::Check { .. } | StmtKind::Reserve { .. } => {}
             }
         }
     }
 
-    fn repeat(&mut self, label: Label, body: &'a [Stmt], leaves_at_head: bool, here: Option<u32>) {
+    fn repeat(&mut self, label: Label, body: &[Stmt], leaves_at_head: bool) {
         let mut heads = Vec::new();
         for cell in cells_set(body) {
             let before = self.flow.get(cell);
             heads.push((cell, before, self.hold(cell, Content::Either(before, before, None))));
         }
-        self.flow.open(Target::Break(label));
+        self.flow.open(JoinPoint::Break(label));
         if leaves_at_head {
-            self.arrive(Target::Break(label), None);
+            self.arrive(JoinPoint::Break(label), None);
             self.flow.rewind();
         }
-        self.flow.open(Target::Continue(label));
-        self.body(body, here);
-        self.arrive(Target::Continue(label), None);
+        self.flow.open(JoinPoint::Continue(label));
+        self.body(body);
+        self.arrive(JoinPoint::Continue(label), None);
         self.flow.close();
         for (cell, before, head) in heads {
-            self.contents[head as usize] = Content::Either(before, self.flow.get(cell), None);
+            self.contents[head] = Content::Either(before, self.flow.get(cell), None);
         }
         self.flow.close();
     }
 
-    fn hold(&mut self, cell: Cell, content: Content) -> u32 {
-        let index = self.contents.len() as u32;
-        self.contents.push(content);
+    fn hold(&mut self, cell: Cell, content: Content) -> ContentId {
+        let index = self.contents.push(content);
         self.flow.set(cell, index);
         index
     }
 
-    fn arrive(&mut self, target: Target, cond: Option<Operand>) {
-        self.flow.arrive(target, |a, b| {
-            self.contents.push(Content::Either(a, b, cond));
-            self.contents.len() as u32 - 1
-        });
+    fn arrive(&mut self, target: JoinPoint, cond: Option<Operand>) {
+        self.flow.arrive(target, |a, b| self.contents.push(Content::Either(a, b, cond)));
     }
 }
 
 /// The cells that some path reads before setting them. The kernel's ids and labels must be valid.
 pub fn unset_cells(kernel: &Kernel) -> Vec<Cell> {
-    let sources = Sources::of(kernel);
-    let mut pending: Vec<u32> = sources.read.iter().flatten().copied().collect();
-    let mut seen = vec![false; sources.contents.len()];
+    let reaching = Reaching::new(kernel);
+    let mut pending: Vec<_> = reaching.read.iter().flatten().copied().collect();
+    let mut seen = index_vec::index_vec![false; reaching.contents.len()];
     let mut cells = Vec::new();
     while let Some(content) = pending.pop() {
-        if !std::mem::replace(&mut seen[content as usize], true) {
-            match sources.contents[content as usize] {
+        if !std::mem::replace(&mut seen[content], true) {
+            match reaching.contents[content] {
                 Content::Unset(cell) => cells.push(cell),
                 Content::Set(_) => {}
                 Content::Either(a, b, _) => pending.extend([a, b]),

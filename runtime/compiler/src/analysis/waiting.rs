@@ -1,138 +1,91 @@
-//! Finds the loops that may wait for another thread, which rely on independent thread scheduling.
+//! Finds spin waits: the loops whose end another thread decides.
 //!
-//! Before sm_70 the lanes of a warp share a program counter, so a lane that spins can keep the one that it waits for
-//! from ever running. A loop counts as waiting if an atomic's result decides when it ends. Three kinds get on by
-//! themselves, and do not count: retrying a compare-and-swap with the value last seen, drawing numbers from a counter,
-//! and probing one place after another.
-//!
-//! Barriers and warp operations need nothing more, since a lane that leaves them behind is made to exit on the spot.
+//! There are two questions. [`may_wait`] errs towards yes, and decides which loops must leave when another thread has
+//! faulted. [`first_spin`] leaves out the loops that always make progress, and decides what an old GPU cannot run.
 
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
-use crate::ir::{Atomic, Binary, Cell, Effect, Label, LocId, Op, Operand, Stmt, StmtKind, Value, walk};
+use super::control::cells_set;
+use super::dependence::{Dependents, Jump};
+use crate::ir::{Atomic, Effect, Label, LocId, Memory, Op, Operand, Stmt, StmtKind, Value, contains, walk};
 
-/// The first loop in `body` that may wait.
-pub fn first_wait(body: &[Stmt]) -> Option<LocId> {
-    let mut first = None;
+/// Whether what other threads do can decide how long a loop with this body runs. A `counted` loop ends by itself, but
+/// one that tries an atomic may count for ever in practice.
+pub fn may_wait(body: &[Stmt], counted: bool) -> bool {
+    let hears_from_others = |kind: &StmtKind| {
+        kind.properties().is_some_and(|effect| {
+            let may_block = effect.meets.is_some() || effect.memory == Some(Memory::Unknown);
+            effect.polls() && !kind.results().is_empty() || may_block && !counted
+        })
+    };
+    if !contains(body, &hears_from_others) {
+        return false;
+    }
+    let mut news = Dependents::default();
     walk(body, &mut |stmt| {
-        let waits = match &stmt.kind {
-            _ if first.is_some() => false,
-            StmtKind::Loop { label, body } => waits(body, *label, None),
-            StmtKind::For(counted) => waits(&counted.body, counted.label, Some(counted.counter)),
-            _ => false,
-        };
-        first = first.or(waits.then_some(stmt.loc));
+        if let StmtKind::Load { values, .. } | StmtKind::Effect { results: values, .. } = &stmt.kind {
+            news.values.extend(values);
+        }
     });
-    first
+    !news.close(body).is_empty()
 }
 
-fn waits(body: &[Stmt], label: Label, counter: Option<Value>) -> bool {
-    let (mut atomics, mut moving, mut reads) = (Vec::new(), Dependents::default(), HashSet::new());
+/// The first loop in `body` that relies on independent thread scheduling.
+///
+/// Before sm_70 the lanes of a warp share a program counter, so a lane that spins can keep the one that it waits for
+/// from ever running. A loop spins if an atomic's result decides when it ends. Three kinds make progress by themselves,
+/// and do not count: retrying a compare-and-swap with the value last seen, drawing numbers from a counter, and probing
+/// one place after another. Barriers and warp operations need nothing more, since a lane that leaves them behind is
+/// made to exit on the spot.
+pub fn first_spin(body: &[Stmt]) -> Option<LocId> {
+    body.iter().find_map(|stmt| {
+        let spins = stmt.kind.as_loop().is_some_and(|(label, body)| spins(body, label, stmt.kind.results().first()));
+        if spins { Some(stmt.loc) } else { stmt.kind.bodies().find_map(|inner| first_spin(inner)) }
+    })
+}
+
+fn spins(body: &[Stmt], label: Label, counter: Option<&Value>) -> bool {
+    // `moving` is what changes from one iteration to the next, and `seen` what may be the value last seen in memory.
+    let (mut atomics, mut moving, mut seen) = (Vec::new(), Dependents::default(), FxHashSet::default());
     moving.values.extend(counter);
     walk(body, &mut |stmt| match &stmt.kind {
-        StmtKind::Effect(result, effect) => match *effect {
-            Effect::Atomic { ptr, .. } | Effect::CompareSwap { ptr, .. } => atomics.push((*result, effect, ptr)),
-            Effect::AtomicLoad { ptr, .. } => {
-                atomics.push((*result, effect, ptr));
-                reads.extend(result.map(Operand::Value));
+        StmtKind::Effect { effect, operands, results } if effect.properties().polls() => {
+            atomics.push((*effect, operands, results.first().copied()));
+            if effect.properties().memory == Some(Memory::Reads) {
+                seen.extend(results.iter().copied().map(Operand::Value));
             }
-            _ => {}
-        },
-        StmtKind::Let(value, Op::Read(_)) => _ = reads.insert(Operand::Value(*value)),
-        StmtKind::Set(cell, _) => _ = moving.cells.insert(*cell),
+        }
+        StmtKind::Let(value, Op::Read(_)) => _ = seen.insert(Operand::Value(*value)),
         StmtKind::For(counted) => _ = moving.values.insert(counted.counter),
         _ => {}
     });
     if atomics.is_empty() {
         return false;
     }
+    moving.cells.extend(cells_set(body));
     moving.close(body);
 
     let mut news = Dependents::default();
-    for &(result, effect, ptr) in &atomics {
-        let Some(result) = result else { continue };
-        let gets_on = match *effect {
+    for &(effect, operands, result) in &atomics {
+        let (Some(result), ptr) = (result, operands[0]) else { continue };
+        let makes_progress = match effect {
             // A look-back scan moves on only once its flag is set.
             Effect::AtomicLoad { .. } => counter.is_some() && moving.has(ptr),
             _ if moving.has(ptr) => true,
             // A semaphore also puts back what it could not take.
-            Effect::Atomic { op: Atomic::Add, value, .. } => {
-                value.word() != Some(0) && !atomics.iter().any(|other| other.2 == ptr && other.0 != Some(result))
+            Effect::Atomic(Atomic::Add) => {
+                operands[1].word() != Some(0)
+                    && !atomics.iter().any(|other| other.1[0] == ptr && other.2 != Some(result))
             }
-            Effect::CompareSwap { expected, .. } if reads.contains(&expected) => {
-                news.retries.extend([(result.into(), expected), (expected, result.into())]);
+            // Comparing the result with what was expected says only whether this try succeeded.
+            Effect::CompareSwap if seen.contains(&operands[1]) => {
+                news.ignored.extend([(result.into(), operands[1]), (operands[1], result.into())]);
                 false
             }
             _ => false,
         };
-        news.values.extend((!gets_on).then_some(result));
+        news.values.extend((!makes_progress).then_some(result));
     }
-    // Cutting a pass short does not make a counted loop any longer.
+    // Cutting an iteration short does not make a counted loop any longer.
     news.close(body).iter().any(|jump| counter.is_none() || *jump != Jump::Continue(label))
-}
-
-#[derive(PartialEq)]
-enum Jump {
-    Break(Label),
-    Continue(Label),
-    Return,
-}
-
-/// What depends on some values and cells, by data or by control.
-#[derive(Default)]
-struct Dependents {
-    values: HashSet<Value>,
-    cells: HashSet<Cell>,
-    /// The pairs whose comparison says only whether a retry succeeded, and so depends on nothing.
-    retries: HashSet<(Operand, Operand)>,
-}
-
-impl Dependents {
-    fn has(&self, operand: Operand) -> bool {
-        matches!(operand, Operand::Value(value) if self.values.contains(&value))
-    }
-
-    /// Adds all that follows in a loop's `body`, and gives the jumps out of it that a dependent decides.
-    fn close(&mut self, body: &[Stmt]) -> Vec<Jump> {
-        loop {
-            let known = self.values.len() + self.cells.len();
-            let jumps = self.spread(body, false);
-            if known == self.values.len() + self.cells.len() {
-                return jumps;
-            }
-        }
-    }
-
-    /// `guarded` says that a dependent decides whether `body` runs. Gives the jumps out of `body` that one decides.
-    fn spread(&mut self, body: &[Stmt], guarded: bool) -> Vec<Jump> {
-        let mut jumps = Vec::new();
-        for Stmt { kind, .. } in body {
-            let (guarded, mut depends) = (guarded || !jumps.is_empty(), false);
-            kind.for_each_operand(&mut |operand| depends |= self.has(operand));
-            match *kind {
-                StmtKind::Let(_, Op::Binary(Binary::Eq | Binary::Ne, a, b)) if self.retries.contains(&(a, b)) => {}
-                StmtKind::Let(value, Op::Read(cell)) if self.cells.contains(&cell) => _ = self.values.insert(value),
-                StmtKind::Let(value, _) | StmtKind::Effect(Some(value), _) if depends => _ = self.values.insert(value),
-                StmtKind::Load { ref values, .. } if depends => self.values.extend(values),
-                StmtKind::Set(cell, _) if depends || guarded => _ = self.cells.insert(cell),
-                StmtKind::Break(label) if guarded => jumps.push(Jump::Break(label)),
-                StmtKind::Continue(label) if guarded => jumps.push(Jump::Continue(label)),
-                StmtKind::Return if guarded => jumps.push(Jump::Return),
-                _ => {
-                    let own = match *kind {
-                        StmtKind::Block { label, .. } | StmtKind::Loop { label, .. } => Some(label),
-                        StmtKind::For(ref counted) => Some(counted.label),
-                        _ => None,
-                    };
-                    let ends_here =
-                        |jump: &Jump| matches!(*jump, Jump::Break(to) | Jump::Continue(to) if Some(to) == own);
-                    for inner in kind.bodies() {
-                        jumps
-                            .extend(self.spread(inner, depends || guarded).into_iter().filter(|jump| !ends_here(jump)));
-                    }
-                }
-            }
-        }
-        jumps
-    }
 }

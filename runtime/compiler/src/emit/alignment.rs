@@ -4,7 +4,10 @@
 //! constant or argument region may be part of a struct that was aligned to more than it is. One that is lent therefore
 //! gets the largest alignment of any of the kernel's structs.
 
-use crate::ir::{Effect, Kernel, MAX_ALIGN, Op, Operand, Region, RegionId, Scalar, StmtKind, walk};
+use index_vec::IndexVec;
+
+use crate::analysis::pointers::Pointers;
+use crate::ir::{Effect, Kernel, MAX_ALIGN, Region, RegionId, Scalar, StmtKind, walk};
 
 #[derive(Clone, Copy)]
 pub struct Alignment {
@@ -14,29 +17,18 @@ pub struct Alignment {
     pub lent: bool,
 }
 
-/// By region.
-pub fn of_regions(kernel: &Kernel) -> Vec<Alignment> {
-    // For each pointer, the region that it is known to point into.
-    let mut homes: Vec<Option<RegionId>> = vec![None; kernel.values.len()];
-    let (mut lent, mut any_lent) = (vec![false; kernel.regions.len()], false);
-    walk(&kernel.body, &mut |stmt| match stmt.kind {
-        StmtKind::Let(value, Op::Address(region)) => homes[value.index()] = Some(region),
-        StmtKind::Let(
-            value,
-            Op::Element { base: Operand::Value(base), .. } | Op::Field { base: Operand::Value(base), .. },
-        ) => homes[value.index()] = homes[base.index()],
-        StmtKind::Effect(_, Effect::Ptx { ref inputs, .. }) => {
-            for input in inputs {
-                match *input {
-                    Operand::Value(value) if kernel[value].ty == Scalar::Ptr => match homes[value.index()] {
-                        Some(region) => lent[region.index()] = true,
-                        None => any_lent = true,
-                    },
-                    _ => {}
-                }
+pub fn of_regions(kernel: &Kernel) -> IndexVec<RegionId, Alignment> {
+    let (pointers, mut lent, mut any_lent) = (Pointers::new(kernel), kernel.per_region(false), false);
+    walk(&kernel.body, &mut |stmt| {
+        let StmtKind::Effect { effect: Effect::Ptx(_), operands, .. } = &stmt.kind else { return };
+        for &ptr in
+            operands.iter().filter(|operand| operand.value().is_some_and(|value| kernel[value].ty == Scalar::Ptr))
+        {
+            match pointers.place(ptr) {
+                Some(place) => lent[place.region] = true,
+                None => any_lent = true,
             }
         }
-        _ => {}
     });
     let alignment = |(region, lent): (&Region, bool)| {
         let (own, lent) = (region.layout.align(), lent || any_lent);

@@ -17,28 +17,27 @@ use super::expr::Expr;
 use super::helpers::Helper;
 use super::text::Node;
 use super::workarounds::endless_loops::unrolling;
-use crate::analysis::polling::polls;
-use crate::ir::{Kernel, Label, LocId, Operand, Stmt, StmtKind};
+use crate::ir::{Effect, Fact, Kernel, Label, LocId, Operand, Stmt, StmtKind};
 
 /// Past this depth an early exit stays a `goto`, so that a long run of them does not nest without end.
 const DEEPEST_ELSE: usize = 24;
 
 /// Where a jump lands. Jumps that land in the same place have equal targets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Target {
+pub enum Landing {
     After(Label),
-    NextPass(Label),
+    NextIteration(Label),
     End,
 }
 
 #[derive(Default)]
 pub struct Jumps {
     /// Where a `Break` of each label lands.
-    breaks: FxHashMap<Label, Target>,
+    breaks: FxHashMap<Label, Landing>,
     /// The enclosing loops, the innermost last.
     loops: Vec<Label>,
     /// The C labels that a `goto` has named and that are not yet placed.
-    pending: BTreeMap<Target, String>,
+    pending: BTreeMap<Landing, String>,
     depth: usize,
     /// Whether threads of this kernel ever wait for each other.
     waits: bool,
@@ -49,28 +48,28 @@ impl Jumps {
         Self { waits: waits_for_others(&kernel.body), ..Self::default() }
     }
 
-    fn target(&self, kind: &StmtKind) -> Option<Target> {
+    fn target(&self, kind: &StmtKind) -> Option<Landing> {
         match kind {
             StmtKind::Break(label) => Some(self.breaks[label]),
-            StmtKind::Continue(label) => Some(Target::NextPass(*label)),
-            StmtKind::Return => Some(Target::End),
+            StmtKind::Continue(label) => Some(Landing::NextIteration(*label)),
+            StmtKind::Return => Some(Landing::End),
             _ => None,
         }
     }
 
     /// The C keyword that lands on `target` from here.
-    fn keyword(&self, target: Target) -> Option<Node> {
+    fn keyword(&self, target: Landing) -> Option<Node> {
         match self.loops.last() {
             Some(innermost) if self.breaks[innermost] == target => Some(Node::Break),
-            Some(&innermost) if Target::NextPass(innermost) == target => Some(Node::Continue),
-            _ => (target == Target::End).then(|| Node::Line("return;".into(), None)),
+            Some(&innermost) if Landing::NextIteration(innermost) == target => Some(Node::Continue),
+            _ => (target == Landing::End).then(|| Node::Line("return;".into(), None)),
         }
     }
 }
 
 impl Emitter<'_> {
     /// `end` is where running off the end of `body` lands, if a jump could land there too.
-    pub fn body(&mut self, body: &[Stmt], end: Option<Target>) -> Vec<Node> {
+    pub fn body(&mut self, body: &[Stmt], end: Option<Landing>) -> Vec<Node> {
         self.jumps.depth += 1;
         let mut nodes = Vec::new();
         for (index, stmt) in body.iter().enumerate() {
@@ -103,7 +102,7 @@ impl Emitter<'_> {
     }
 
     /// Whether `stmt` is an `if` that skips the rest of its body by a jump that would have to be a `goto`.
-    fn exits_early(&self, stmt: &Stmt, end: Option<Target>) -> bool {
+    fn exits_early(&self, stmt: &Stmt, end: Option<Landing>) -> bool {
         let StmtKind::If { then, otherwise, .. } = &stmt.kind else { return false };
         let target = then.last().and_then(|last| self.jumps.target(&last.kind));
         otherwise.is_empty()
@@ -111,14 +110,20 @@ impl Emitter<'_> {
             && target.is_some_and(|target| Some(target) == end && self.jumps.keyword(target).is_none())
     }
 
-    fn statement(&mut self, stmt: &Stmt, after: Option<Target>, nodes: &mut Vec<Node>) {
+    fn statement(&mut self, stmt: &Stmt, after: Option<Landing>, nodes: &mut Vec<Node>) {
         let line = |text| Node::Line(text, Some(stmt.loc));
         match &stmt.kind {
-            StmtKind::Let(value, op) => nodes.extend(self.compute(*value, op).map(line)),
+            StmtKind::Let(value, op) => nodes.extend(self.compute(*value, op, stmt.is(Fact::Small)).map(line)),
             StmtKind::Set(cell, operand) => nodes.push(line(self.set(*cell, *operand, false))),
-            StmtKind::Load { values, ptr } => nodes.extend(self.load(values, *ptr).into_iter().map(line)),
-            StmtKind::Store { ptr, values } => nodes.extend(self.store(*ptr, values).into_iter().map(line)),
-            StmtKind::Effect(result, effect) => nodes.extend(self.effect(*result, effect).map(line)),
+            StmtKind::Load { values, ptr } => {
+                nodes.extend(self.load(values, *ptr, stmt.is(Fact::Aligned)).into_iter().map(line))
+            }
+            StmtKind::Store { ptr, values } => {
+                nodes.extend(self.store(*ptr, values, stmt.is(Fact::Aligned)).into_iter().map(line))
+            }
+            StmtKind::Effect { effect, operands, results } => {
+                nodes.extend(self.effect(*effect, operands, results, stmt.loc).into_iter().map(line));
+            }
             StmtKind::Check { ok, site, args } => nodes.push(line(self.check(*ok, *site, args))),
             StmtKind::Fail { site, args } => nodes.push(line(self.fail(*site, args))),
             StmtKind::Reserve { .. } => {}
@@ -126,17 +131,20 @@ impl Emitter<'_> {
                 nodes.extend(self.branch(*cond, [then, otherwise], after, stmt.loc))
             }
             StmtKind::Block { label, body } => {
-                let end = after.unwrap_or(Target::After(*label));
+                let end = after.unwrap_or(Landing::After(*label));
                 self.jumps.breaks.insert(*label, end);
                 let body = self.body(body, Some(end));
-                nodes.extend(self.scope_with_label(body, Target::After(*label)));
+                nodes.extend(self.scope_with_label(body, Landing::After(*label)));
             }
             StmtKind::Loop { label, body } => {
-                let watches = self.can_fault && polls(body, false);
-                let mut inner = self.loop_body(*label, body, after, watches);
+                let watches = matches!(
+                    body.first(),
+                    Some(Stmt { kind: StmtKind::Effect { effect: Effect::LeaveIfFaulted, .. }, .. })
+                );
+                let mut inner = self.loop_body(*label, body, after);
                 let (cond, loc) = take_condition(&mut inner).map_or((None, stmt.loc), |(cond, loc)| (Some(cond), loc));
                 // Watching for a fault holds a loop too, since no compiler knows what the thread will see.
-                let header = if watches || self.variant.ends(*label) {
+                let header = if watches || stmt.is(Fact::Ends) {
                     format!("while ({})", cond.map_or("true".into(), |cond| cond.text))
                 } else {
                     nodes.push(Node::Unroll(unrolling(body), loc));
@@ -145,18 +153,17 @@ impl Emitter<'_> {
                 self.finish_loop(*label, header, inner, loc, nodes);
             }
             StmtKind::For(counted) => {
-                let header = self.for_header(counted);
-                let watches = self.can_fault && polls(&counted.body, true);
-                let inner = self.loop_body(counted.label, &counted.body, after, watches);
+                let header = self.for_header(counted, stmt.is(Fact::Small));
+                let inner = self.loop_body(counted.label, &counted.body, after);
                 nodes.push(Node::Unroll(counted.unroll, stmt.loc));
                 self.finish_loop(counted.label, header, inner, stmt.loc, nodes);
-                if after == Some(Target::End) && waits_for_others(&counted.body) {
+                if after == Some(Landing::End) && waits_for_others(&counted.body) {
                     nodes.push(self.exit());
                 }
             }
             StmtKind::Break(_) | StmtKind::Continue(_) | StmtKind::Return => {
                 match self.jumps.target(&stmt.kind).filter(|&target| Some(target) != after) {
-                    Some(Target::End) if self.jumps.waits => nodes.push(self.exit()),
+                    Some(Landing::End) if self.jumps.waits => nodes.push(self.exit()),
                     Some(_) if matches!(stmt.kind, StmtKind::Return) => nodes.push(Node::Line("return;".into(), None)),
                     Some(target) => nodes.push(self.jump(target)),
                     None => {}
@@ -165,10 +172,10 @@ impl Emitter<'_> {
         }
     }
 
-    fn branch(&mut self, cond: Operand, bodies: [&[Stmt]; 2], after: Option<Target>, loc: LocId) -> Option<Node> {
+    fn branch(&mut self, cond: Operand, bodies: [&[Stmt]; 2], after: Option<Landing>, loc: LocId) -> Option<Node> {
         let cond = self.number(cond);
         let [mut then, mut otherwise] = bodies.map(|body| self.body(body, after));
-        if after == Some(Target::End) {
+        if after == Some(Landing::End) {
             for (arm, other) in [(&mut then, bodies[1]), (&mut otherwise, bodies[0])] {
                 if waits_for_others(other) {
                     arm.push(self.exit());
@@ -182,14 +189,11 @@ impl Emitter<'_> {
         }
     }
 
-    fn loop_body(&mut self, label: Label, body: &[Stmt], after: Option<Target>, watches: bool) -> Vec<Node> {
-        self.jumps.breaks.insert(label, after.unwrap_or(Target::After(label)));
+    fn loop_body(&mut self, label: Label, body: &[Stmt], after: Option<Landing>) -> Vec<Node> {
+        self.jumps.breaks.insert(label, after.unwrap_or(Landing::After(label)));
         self.jumps.loops.push(label);
-        let mut nodes = self.body(body, Some(Target::NextPass(label)));
+        let nodes = self.body(body, Some(Landing::NextIteration(label)));
         self.jumps.loops.pop();
-        if watches {
-            nodes.insert(0, self.watch());
-        }
         nodes
     }
 
@@ -201,37 +205,25 @@ impl Emitter<'_> {
         Node::Line(format!("return {};", self.exit_call()), None)
     }
 
-    /// Ends the thread if its launch has faulted.
-    fn watch(&mut self) -> Node {
-        let passes = self.passes.get_or_insert_with(|| {
-            let name = self.names.fresh("passes");
-            self.prologue.push(Node::Line(format!("u32 {name} = 0;"), None));
-            name
-        });
-        let args = [Expr::atom("fault"), Expr::atom(passes.as_str())];
-        let abandoned = self.call(Helper::Watch, "abandoned", args).text;
-        Node::Line(format!("if ({abandoned}) return {};", self.exit_call()), None)
-    }
-
     fn finish_loop(&mut self, label: Label, header: String, body: Vec<Node>, loc: LocId, nodes: &mut Vec<Node>) {
-        nodes.push(Node::Loop { header, body: self.scope_with_label(body, Target::NextPass(label)), loc });
-        nodes.extend(self.jumps.pending.remove(&Target::After(label)).map(Node::Label));
+        nodes.push(Node::Loop { header, body: self.scope_with_label(body, Landing::NextIteration(label)), loc });
+        nodes.extend(self.jumps.pending.remove(&Landing::After(label)).map(Node::Label));
     }
 
     /// `body`, followed by the label of `target` if a `goto` names that.
-    fn scope_with_label(&mut self, body: Vec<Node>, target: Target) -> Vec<Node> {
+    fn scope_with_label(&mut self, body: Vec<Node>, target: Landing) -> Vec<Node> {
         match self.jumps.pending.remove(&target) {
             Some(label) => vec![Node::Scope(body), Node::Label(label)],
             None => body,
         }
     }
 
-    fn jump(&mut self, target: Target) -> Node {
+    fn jump(&mut self, target: Landing) -> Node {
         let (label, ending) = match (self.jumps.keyword(target), target) {
             (Some(keyword), _) => return keyword,
-            (None, Target::After(label)) => (label, "done"),
-            (None, Target::NextPass(label)) => (label, "next"),
-            (None, Target::End) => unreachable!("`return` reaches the end from anywhere"),
+            (None, Landing::After(label)) => (label, "done"),
+            (None, Landing::NextIteration(label)) => (label, "next"),
+            (None, Landing::End) => unreachable!("`return` reaches the end from anywhere"),
         };
         let wanted = format!("{}_{ending}", self.kernel[label].name.unwrap_or_default());
         let name = self.jumps.pending.entry(target).or_insert_with(|| self.names.fresh(&wanted));

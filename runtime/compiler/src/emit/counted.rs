@@ -6,9 +6,9 @@ use super::helpers::Helper;
 use crate::ir::{Direction, For};
 
 impl Emitter<'_> {
-    pub fn for_header(&mut self, counted: &For) -> String {
+    pub fn for_header(&mut self, counted: &For, is_small: bool) -> String {
         let variable = &self.kernel[counted.counter];
-        let (ty, is_small) = (variable.ty, self.variant.is_small(counted.counter));
+        let ty = variable.ty;
         let (start, end) = (self.number(counted.start), self.number(counted.end));
         let name = self.bind(counted.counter, &variable.name.clone().or_else(|| Some("i".into())));
         let i = Expr::atom(&name);

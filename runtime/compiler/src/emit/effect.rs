@@ -1,20 +1,24 @@
-//! Atomics, fences, barriers and warp operations.
+//! Prints effects: atomics, fences, barriers, warp operations and printing.
 //!
 //! Each warp operation names all 32 lanes: the hardware waits only for those that exist and have not exited.
 
-use super::emitter::Emitter;
+use super::emitter::{Emitter, Term};
 use super::expr::{Expr, type_name};
+use super::folding::Fate;
 use super::helpers::Helper;
 use super::pointer::{Local, Pointer};
-use crate::ir::{Atomic, Binary, Effect, Half, Layout, Operand, Scalar, Scope, Shuffle, Stmt, Synchronisation};
+use super::text::Node;
+use crate::ir::*;
 
 impl Emitter<'_> {
-    /// The call that performs `effect`, if it needs one. Its C type converts to that of the result.
-    pub fn effect_call(&mut self, effect: &Effect) -> Option<Expr> {
+    /// The lines that perform `effect` and define its results.
+    pub fn effect(&mut self, effect: Effect, operands: &[Operand], results: &[Value], loc: LocId) -> Vec<String> {
         let lanes = || Expr::atom("~0u");
-        Some(match *effect {
-            Effect::Atomic { op, ptr, value } => self.atomic(op, ptr, value),
-            Effect::CompareSwap { ptr, expected, new } => {
+        // The C type of this call converts to that of the result.
+        let call = match effect {
+            Effect::Atomic(op) => self.atomic(op, operands[0], operands[1]),
+            Effect::CompareSwap => {
+                let (ptr, expected, new) = (operands[0], operands[1], operands[2]);
                 let ty = self.kernel.type_of(new).unsigned();
                 let pointer = self.writable(ptr, ty);
                 let args = [pointer.value(), self.number_as(expected, ty), self.number_as(new, ty)];
@@ -22,56 +26,75 @@ impl Emitter<'_> {
                     this.call(Helper::LocalAtomics, "local_swap_if", args)
                 })
             }
-            Effect::AtomicLoad { ty, ptr, ordered } => {
-                let pointer = self.pointing_to(self.pointer(ptr), &Layout::Scalar(ty));
-                let relaxed = self.call(Helper::Ordered, "load_relaxed", [pointer.value()]);
-                if !ordered {
-                    return Some(relaxed);
-                }
-                let acquire = self.call(Helper::Ordered, "load_acquire", [pointer.value()]);
-                self.by_memory(&pointer, acquire, |_| relaxed)
+            Effect::AtomicLoad { ty, ordered } => {
+                let pointer = self.pointing_to(self.pointer(operands[0]), &Layout::Scalar(ty));
+                self.ordered(&pointer, ["load_relaxed", "load_acquire"], ordered, &[pointer.value()])
             }
-            Effect::AtomicStore { ptr, value, ordered } => {
-                let ty = self.kernel.type_of(value);
-                let pointer = self.writable(ptr, ty);
-                let args = [pointer.value(), self.number(value).cast(type_name(ty))];
-                let relaxed = self.call(Helper::Ordered, "store_relaxed", args.clone());
-                if !ordered {
-                    return Some(relaxed);
-                }
-                let release = self.call(Helper::Ordered, "store_release", args);
-                self.by_memory(&pointer, release, |_| relaxed)
+            Effect::AtomicStore { ordered } => {
+                let ty = self.kernel.type_of(operands[1]);
+                let pointer = self.writable(operands[0], ty);
+                let args = [pointer.value(), self.number(operands[1]).cast(type_name(ty))];
+                self.ordered(&pointer, ["store_relaxed", "store_release"], ordered, &args)
             }
             Effect::Fence(Scope::Block) => Expr::call("__threadfence_block", []),
             Effect::Fence(Scope::Device) => Expr::call("__threadfence", []),
             Effect::Barrier => Expr::call("__syncthreads", []),
-            Effect::BarrierCount(vote) => Expr::call("__syncthreads_count", [self.number(vote)]),
+            Effect::BarrierCount => Expr::call("__syncthreads_count", [self.number(operands[0])]),
             Effect::WarpSync => Expr::call("__syncwarp", []),
-            Effect::Ballot(vote) => Expr::call("__ballot_sync", [lanes(), self.number(vote)]),
-            Effect::Shuffle { from, value, lane } => {
+            Effect::Ballot => Expr::call("__ballot_sync", [lanes(), self.number(operands[0])]),
+            Effect::Shuffle(from) => {
                 let function = match from {
                     Shuffle::Lane => "__shfl_sync",
                     Shuffle::Up => "__shfl_up_sync",
                     Shuffle::Down => "__shfl_down_sync",
                     Shuffle::Xor => "__shfl_xor_sync",
                 };
-                Expr::call(function, [lanes(), self.in_register(value), self.number(lane)])
+                Expr::call(function, [lanes(), self.in_register(operands[0]), self.number(operands[1])])
             }
-            Effect::MatchAny(value) => Expr::call("__match_any_sync", [lanes(), self.in_register(value)]),
-            Effect::WarpReduce(op, value) => {
+            Effect::MatchAny => Expr::call("__match_any_sync", [lanes(), self.in_register(operands[0])]),
+            Effect::WarpReduce(op) => {
                 let function = match op {
-                    Binary::Min => "warp_min",
-                    Binary::Max => "warp_max",
-                    _ => "warp_add",
+                    Reduction::Min => "warp_min",
+                    Reduction::Max => "warp_max",
+                    Reduction::Add => "warp_add",
                 };
-                self.call(Helper::WarpReduce, function, [self.in_register(value)])
+                self.call(Helper::WarpReduce, function, [self.in_register(operands[0])])
             }
-            Effect::AllLive(_) | Effect::OnGpu => unreachable!("specialising replaces each question by its answer"),
-            Effect::Ptx { ref assembly, ref inputs } => Expr::atom(self.ptx(assembly, inputs)),
-            Effect::PtxOutput { index, ty } => Expr::atom(&self.ptx_outputs[index]).cast(type_name(ty)),
-            Effect::Uniform(_) => return None,
-            Effect::Print { site, ref args } => self.print(site, args),
-        })
+            Effect::AllLive(_) | Effect::RunsPtx | Effect::Uniform => unreachable!("specialising removes {effect:?}"),
+            Effect::Print(site) => self.call(Helper::Print, "print", self.site_arguments(site, operands)),
+            Effect::Ptx(assembly) => return self.ptx(&assembly, operands, results, loc),
+            Effect::LeaveIfFaulted => return vec![self.leave_if_faulted()],
+        };
+        match results.first().filter(|&&value| self.folding.fate(value) != Fate::Unused) {
+            Some(&value) => self.define_value(value, Term::Number(call)).into_iter().collect(),
+            None => vec![call.text + ";"],
+        }
+    }
+
+    /// The arguments of `ws::print` and `ws::fail`.
+    pub fn site_arguments(&self, site: SiteId, args: &[Operand]) -> Vec<Expr> {
+        // A negative number's word depends on its width.
+        let values = args.iter().map(|&arg| match self.kernel.type_of(arg) {
+            ty if ty.is_signed() => self.number(arg).with_type(ty),
+            _ => self.number(arg),
+        });
+        [Expr::atom("fault"), Expr::atom(site.0.to_string())].into_iter().chain(values).collect()
+    }
+
+    fn leave_if_faulted(&mut self) -> String {
+        let iterations = self.iterations.get_or_insert_with(|| {
+            let name = self.names.fresh("iterations");
+            self.prologue.push(Node::Line(format!("u32 {name} = 0;"), None));
+            name
+        });
+        let args = [Expr::atom("fault"), Expr::atom(iterations.as_str())];
+        format!("if ({}) return {};", self.call(Helper::Watch, "abandoned", args).text, self.exit_call())
+    }
+
+    /// An atomic load or store, by the `relaxed` function or the `strong` one. A thread's own memory needs no order.
+    fn ordered(&mut self, pointer: &Pointer, [relaxed, strong]: [&str; 2], ordered: bool, args: &[Expr]) -> Expr {
+        let [relaxed, strong] = [relaxed, strong].map(|function| self.call(Helper::Ordered, function, args.to_vec()));
+        if ordered { self.by_memory(pointer, strong, |_| relaxed) } else { relaxed }
     }
 
     fn atomic(&mut self, op: Atomic, ptr: Operand, value: Operand) -> Expr {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use index_vec::IndexVec;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::alignment::{self, Alignment};
@@ -16,9 +17,9 @@ use super::pointer::{Local, Pointer, PointerType};
 use super::ptx::UserPtx;
 use super::text::Node;
 use super::types::Struct;
+use crate::analysis::pointers::regions_in_use;
 use crate::analysis::ranges::Ranges;
-use crate::ir::{Cell, Kernel, Op, Operand, Record, RegionId, RegionKind, StmtKind, Value, walk};
-use crate::launch::Variant;
+use crate::ir::{Cell, Kernel, Operand, Record, RegionId, RegionKind, Value};
 
 /// The C for a value.
 #[derive(Clone, Debug)]
@@ -29,24 +30,21 @@ pub enum Term {
 
 pub struct Emitter<'k> {
     pub kernel: &'k Kernel,
-    pub variant: &'k Variant,
+    pub block: [u32; 3],
     pub ranges: Ranges,
     pub related_comparisons: FxHashSet<(Operand, Operand)>,
-    /// By value.
-    pub float_forms: Vec<Option<floats::Form>>,
+    pub float_forms: IndexVec<Value, Option<floats::Form>>,
     pub folding: Folding,
     pub names: Names,
     pub jumps: Jumps,
-    pub can_fault: bool,
-    /// The variable that counts the passes of loops that watch for a fault.
-    pub passes: Option<String>,
+    /// The variable that counts the iterations of loops that watch for a fault.
+    pub iterations: Option<String>,
     pub terms: FxHashMap<Value, Term>,
     pub cells: FxHashMap<Cell, String>,
     /// A pointer cell takes the type of the first pointer stored in it.
     pub cell_types: FxHashMap<Cell, PointerType>,
     pub regions: FxHashMap<RegionId, Pointer>,
-    /// By region.
-    pub alignments: Vec<Alignment>,
+    pub alignments: IndexVec<RegionId, Alignment>,
     /// What is known of a pointer that comes from a cell or from memory.
     pub stored_pointers: Local,
     /// The axes along which the code reads `threadIdx`.
@@ -57,42 +55,33 @@ pub struct Emitter<'k> {
     pub definitions: String,
     /// The declarations of the regions in use, which open the kernel.
     pub prologue: Vec<Node>,
-    /// The variables that the latest `Ptx` wrote.
-    pub ptx_outputs: Vec<String>,
     pub user_ptx: Vec<UserPtx>,
 }
 
 impl<'k> Emitter<'k> {
-    pub fn new(kernel: &'k Kernel, variant: &'k Variant, can_fault: bool) -> Self {
-        let mut stored_pointers = Local::No;
-        walk(&kernel.body, &mut |stmt| {
-            if matches!(stmt.kind, StmtKind::Let(_, Op::Address(region)) if kernel[region].kind == RegionKind::Local) {
-                stored_pointers = Local::Maybe;
-            }
-        });
+    pub fn new(kernel: &'k Kernel, block: [u32; 3]) -> Self {
+        let has_locals = regions_in_use(kernel).into_iter().any(|region| kernel[region].kind == RegionKind::Local);
         Self {
             kernel,
-            variant,
-            ranges: Ranges::new(kernel, variant.block()),
+            block,
+            ranges: Ranges::new(kernel, block),
             related_comparisons: super::workarounds::loop_comparisons::related_comparisons(kernel),
             float_forms: floats::forms(kernel),
             folding: Folding::new(kernel),
             names: Names::default(),
             jumps: Jumps::new(kernel),
-            can_fault,
-            passes: None,
+            iterations: None,
             terms: FxHashMap::default(),
             cells: FxHashMap::default(),
             cell_types: FxHashMap::default(),
             regions: FxHashMap::default(),
             alignments: alignment::of_regions(kernel),
-            stored_pointers,
+            stored_pointers: if has_locals { Local::Maybe } else { Local::No },
             thread_axes: [false; 3],
             structs: FxHashMap::default(),
             helpers: BTreeSet::new(),
             definitions: String::new(),
             prologue: Vec::new(),
-            ptx_outputs: Vec::new(),
             user_ptx: Vec::new(),
         }
     }

@@ -4,6 +4,8 @@
 //! `fast_math` allows the approximations of `fast.cuh`. NVRTC's own `--use_fast_math` is never passed, since it flushes
 //! subnormal numbers and gives wrong answers outside each function's usual range.
 
+use index_vec::IndexVec;
+
 use super::emitter::Emitter;
 use super::expr::Expr;
 use super::helpers::Helper;
@@ -37,11 +39,11 @@ enum Floor {
 }
 
 /// The form of each value that has one, by value.
-pub fn forms(kernel: &Kernel) -> Vec<Option<Form>> {
-    let (mut forms, seen) = (vec![None; kernel.values.len()], seen_bits(kernel));
+pub fn forms(kernel: &Kernel) -> IndexVec<Value, Option<Form>> {
+    let (mut forms, seen) = (kernel.per_value(None), seen_bits(kernel));
     walk(&kernel.body, &mut |stmt| match stmt.kind {
         StmtKind::Let(value, ref op) if kernel[value].ty.is_float() && seen[value.index()] => {
-            forms[value.index()] = match op {
+            forms[value] = match op {
                 Op::Unary(Unary::Neg, _) => Some(Form::Helper(Helper::Sign, "negate")),
                 Op::Unary(Unary::Abs, _) => Some(Form::Helper(Helper::Sign, "magnitude")),
                 Op::Binary(Binary::Copysign, ..) => Some(Form::Helper(Helper::Sign, "with_sign")),
@@ -86,7 +88,7 @@ fn seen_bits(kernel: &Kernel) -> Vec<bool> {
     seen
 }
 
-fn approximate(kernel: &Kernel, forms: &mut [Option<Form>]) {
+fn approximate(kernel: &Kernel, forms: &mut IndexVec<Value, Option<Form>>) {
     let (uses, mut floors) = (uses(kernel), vec![Floor::Unknown; forms.len()]);
     let mut is_reciprocal = vec![false; forms.len()];
     walk(&kernel.body, &mut |stmt| {
@@ -95,13 +97,13 @@ fn approximate(kernel: &Kernel, forms: &mut [Option<Form>]) {
             return;
         }
         floors[value.index()] = floor_of_op(kernel, op, &floors);
-        let Uses { rounded, not_divisor } = uses[value.index()];
+        let Uses { rounded, not_divisor } = uses[value];
         let fast = |function| Form::Helper(Helper::Fast, function);
         let rsqrt = |a| match floor(a, &floors) {
             Floor::Normal => fast("rsqrt_of_normal"),
             _ => Form::BuiltIn("rsqrtf"),
         };
-        forms[value.index()] = Some(match *op {
+        forms[value] = Some(match *op {
             _ if rounded => return,
             Op::Unary(Unary::Sqrt, a) if !not_divisor => {
                 is_reciprocal[value.index()] = true;
@@ -126,8 +128,8 @@ fn approximate(kernel: &Kernel, forms: &mut [Option<Form>]) {
     });
 }
 
-fn uses(kernel: &Kernel) -> Vec<Uses> {
-    let (mut uses, mut stmts) = (vec![Uses::default(); kernel.values.len()], Vec::new());
+fn uses(kernel: &Kernel) -> IndexVec<Value, Uses> {
+    let (mut uses, mut stmts) = (kernel.per_value(Uses::default()), Vec::new());
     walk(&kernel.body, &mut |stmt| stmts.push(&stmt.kind));
     // Backwards, so that it is known of each division whether it stays exact.
     for kind in stmts.into_iter().rev() {
@@ -135,13 +137,13 @@ fn uses(kernel: &Kernel) -> Vec<Uses> {
         let (rounds, only) = match *kind {
             StmtKind::Let(_, Op::Unary(Floor | Ceil | Trunc | Round | RoundTiesEven, _)) => (true, None),
             StmtKind::Let(_, Op::Cast(to, _)) => (to.is_integer(), None),
-            StmtKind::Let(value, Op::Binary(Binary::Div, a, _)) if !uses[value.index()].rounded => (false, Some(a)),
+            StmtKind::Let(value, Op::Binary(Binary::Div, a, _)) if !uses[value].rounded => (false, Some(a)),
             _ => (false, None),
         };
         kind.for_each_operand(&mut |operand| {
             if let Operand::Value(value) = operand {
-                uses[value.index()].rounded |= rounds;
-                uses[value.index()].not_divisor |= only.is_none_or(|dividend| dividend == operand);
+                uses[value].rounded |= rounds;
+                uses[value].not_divisor |= only.is_none_or(|dividend| dividend == operand);
             }
         });
     }
@@ -181,7 +183,7 @@ fn floor_of_op(kernel: &Kernel, op: &Op, floors: &[Floor]) -> Floor {
 impl Emitter<'_> {
     /// The C for `value`, which `op` defines, if it has a form of its own.
     pub fn float_form(&mut self, value: Value, op: &Op) -> Option<Expr> {
-        let form = self.float_forms[value.index()]?;
+        let form = self.float_forms[value]?;
         let mut operands = Vec::new();
         op.for_each_operand(&mut |operand| operands.push(operand));
         let args: Vec<_> = operands.iter().map(|&operand| self.number(operand)).collect();

@@ -1,7 +1,7 @@
 //! Prints a kernel as CUDA C that means what the IR means, and that its author would recognise.
 //!
-//! The output is C++17 and CUDA's built-ins, with no headers, no undefined behaviour and no `trap`. The kernel must
-//! have passed the verifier.
+//! The output is C++17 and CUDA's built-ins, with no headers, no undefined behaviour and no `trap`. The emitter
+//! decides only how to write things: all that it may assume is in the IR, which must have been through the pipeline.
 
 mod alignment;
 mod arithmetic;
@@ -16,7 +16,6 @@ mod helpers;
 mod names;
 mod needs;
 mod pointer;
-mod print;
 mod ptx;
 mod statement;
 mod storage;
@@ -24,7 +23,7 @@ mod text;
 mod types;
 mod workarounds;
 
-use self::control::Target;
+use self::control::Landing;
 use self::emitter::Emitter;
 use self::helpers::Helper;
 use self::needs::Need;
@@ -32,7 +31,8 @@ use self::ptx::UserPtx;
 use self::storage::Declared;
 use self::text::{Node, Text};
 use crate::ir::Kernel;
-use crate::launch::{Parameters, Variant, abi, fault_sites};
+use crate::launch::{Parameters, abi};
+use crate::target::{Architecture, Target};
 
 /// Up to this many checks each get their own copy of the code that records a fault, about 20 instructions that never
 /// run. More share one function, which is smaller, but a call can add two instructions to each global access near it.
@@ -44,6 +44,8 @@ pub struct Program {
     pub source: String,
     /// The name of the `extern "C"` function.
     pub entry: String,
+    /// What to compile it for.
+    pub architecture: Architecture,
     /// NVRTC's flags, but for the architecture.
     pub options: Vec<&'static str>,
     pub abi: abi::Abi,
@@ -61,21 +63,16 @@ pub enum Signature {
     Used,
 }
 
-pub fn program(variant: &Variant, signature: Signature) -> Program {
-    program_of(&variant.code(), variant, signature)
-}
-
-/// `kernel` is the variant's code, in which shared regions may have been given their lengths.
-pub fn program_of(kernel: &Kernel, variant: &Variant, signature: Signature) -> Program {
-    let (mut parameters, checks) = (Parameters::new(kernel), fault_sites(kernel).len());
+pub fn program(kernel: &Kernel, target: &Target, signature: Signature) -> Program {
+    let (mut parameters, checks) = (Parameters::new(kernel), kernel.fault_sites().len());
     if signature != Signature::Whole {
         parameters.drop_unused(kernel, checks > 0 || kernel.prints());
     }
-    let (entry, block) = (names::entry(kernel.name), variant.block());
-    let mut emitter = Emitter::new(kernel, variant, checks > 0);
+    let (entry, block) = (names::entry(kernel.name), kernel.block.expect("the pipeline specialises every kernel"));
+    let mut emitter = Emitter::new(kernel, block);
     let declared = emitter.parameters(&parameters);
     let header = header(&entry, block, kernel.options.min_blocks, &declared);
-    let body = emitter.body(&kernel.body, Some(Target::End));
+    let body = emitter.body(&kernel.body, Some(Landing::End));
 
     // The launch bounds give the compiler only the product of the axes.
     let assume = |axis: usize| format!("__builtin_assume(threadIdx.{} < {});", ["x", "y", "z"][axis], block[axis]);
@@ -100,6 +97,7 @@ pub fn program_of(kernel: &Kernel, variant: &Variant, signature: Signature) -> P
     Program {
         source: Text::new(kernel, source).function(&header, &nodes),
         entry,
+        architecture: target.architecture,
         options: vec!["--std=c++17", "--generate-line-info", floats],
         needs: needs::of(kernel, &parameters),
         abi: abi::Abi::new(kernel, parameters),

@@ -2,8 +2,8 @@
 //!
 //! Most only explain a failed compilation, and may list too much: an atomic on a thread's own memory needs nothing.
 
-use crate::analysis::waiting::first_wait;
-use crate::ir::{Atomic, Effect, Kernel, Loc, Scalar, StmtKind, walk};
+use crate::analysis::waiting::first_spin;
+use crate::ir::{Feature, Kernel, Loc, StmtKind, walk};
 use crate::launch::{Parameters, Source};
 
 /// The most bytes of parameters before sm_70 and CUDA 12.1.
@@ -38,20 +38,18 @@ pub fn of(kernel: &Kernel, parameters: &Parameters) -> Vec<Need> {
     let need = |loc, operation, architecture| Need { loc, operation, architecture, nvrtc: (12, 0), is_silent: false };
     let mut needs = Vec::new();
     walk(&kernel.body, &mut |stmt| {
-        let StmtKind::Effect(_, effect) = &stmt.kind else { return };
-        let (operation, architecture) = match *effect {
-            Effect::Atomic { op: Atomic::Add, value, .. } if kernel.type_of(value) == Scalar::F64 => {
-                ("atomic addition of `f64`", 60)
-            }
-            Effect::Atomic { op: Atomic::AddHalf(_), .. } => ("atomic addition of `f16` and `bf16`", 70),
-            Effect::AtomicLoad { ordered: true, .. } => ("`atomic::load`", 70),
-            Effect::AtomicStore { ordered: true, .. } => ("`atomic::store`", 70),
-            Effect::MatchAny(_) => ("`warp::match_any`", 70),
-            _ => return,
-        };
-        needs.push(need(kernel[stmt.loc], operation, architecture));
+        let StmtKind::Effect { effect, operands, .. } = &stmt.kind else { return };
+        let applies =
+            |feature: &Feature| feature.only_for.is_none_or(|ty| effect.generic_type(kernel, operands) == Some(ty));
+        needs.extend(
+            effect
+                .properties()
+                .needs
+                .filter(applies)
+                .map(|feature| need(kernel[stmt.loc], feature.name, feature.since)),
+        );
     });
-    if let Some(loc) = first_wait(&kernel.body) {
+    if let Some(loc) = first_spin(&kernel.body) {
         let operation = "independent thread scheduling, so a loop that waits for another thread may hang";
         needs.push(Need { is_silent: true, ..need(kernel[loc], operation, 70) });
     }

@@ -3,9 +3,10 @@
 //! The text gets a PTX scope, so that its registers and labels may be declared again by another call. C has no way to
 //! pass a predicate, so each `Bool` goes through a 32-bit register.
 
-use super::emitter::Emitter;
-use super::expr::type_name;
-use crate::ir::{Assembly, Loc, Operand, Piece, Scalar};
+use super::emitter::{Emitter, Term};
+use super::expr::{Expr, type_name};
+use super::folding::Fate;
+use crate::ir::{Assembly, Loc, LocId, Operand, Piece, Scalar, Value};
 
 /// The PTX of one of the user's functions.
 #[derive(Clone, Debug)]
@@ -37,16 +38,16 @@ fn register(ty: Scalar) -> (char, &'static str) {
 }
 
 impl Emitter<'_> {
-    /// The statement without its `;`, after declarations of the variables that it leaves in `ptx_outputs`.
-    pub fn ptx(&mut self, assembly: &Assembly, inputs: &[Operand]) -> String {
+    /// The statement, after declarations of the variables that it writes, and then the definitions of its `results`.
+    pub fn ptx(&mut self, assembly: &Assembly, inputs: &[Operand], results: &[Value], loc: LocId) -> Vec<String> {
         let (mut line, mut written, mut read) = (String::new(), Vec::new(), Vec::new());
-        let mut types = assembly.outputs.clone();
-        self.ptx_outputs.clear();
-        for &ty in &assembly.outputs {
+        let (mut types, mut outputs) =
+            (results.iter().map(|&value| self.kernel[value].ty).collect::<Vec<_>>(), Vec::new());
+        for &ty in &types {
             let ((letter, carrier), name) = (register(ty), self.names.temporary());
             line += &format!("{carrier} {name}; ");
             written.push(format!("\"={letter}\"({name})"));
-            self.ptx_outputs.push(name);
+            outputs.push(Expr::atom(name).cast(type_name(ty)));
         }
         for &input in inputs {
             let ty = self.kernel.type_of(input);
@@ -54,25 +55,31 @@ impl Emitter<'_> {
             read.push(format!("\"{letter}\"({})", self.number(input).cast(carrier).text));
             types.push(ty);
         }
-        let opening = format!("asm volatile(\"{}\" :", template(assembly, &types));
+        let opening = format!("asm volatile(\"{}\" :", template(assembly, &types, results.len()));
         // With no result, what it does to memory or to its order is all that it can be for.
         let touches_memory = types.contains(&Scalar::Ptr) || written.is_empty();
         let memory = if touches_memory || assembly.synchronisation.orders_memory { " : \"memory\"" } else { "" };
-        line += &format!("{opening} {} : {}{memory})", written.join(", "), read.join(", "));
+        line += &format!("{opening} {} : {}{memory});", written.join(", "), read.join(", "));
         if !self.user_ptx.iter().any(|known| known.opening == opening) {
-            self.user_ptx.push(UserPtx { loc: assembly.loc, opening });
+            self.user_ptx.push(UserPtx { loc: self.kernel[loc], opening });
         }
-        line
+        let mut lines = vec![line];
+        for (&value, output) in results.iter().zip(outputs) {
+            if self.folding.fate(value) != Fate::Unused {
+                lines.extend(self.define_value(value, Term::Number(output)));
+            }
+        }
+        lines
     }
 }
 
 /// What goes between the quotes. `types` are those of the outputs and then the inputs.
-fn template(assembly: &Assembly, types: &[Scalar]) -> String {
+fn template(assembly: &Assembly, types: &[Scalar], outputs: usize) -> String {
     let (mut text, mut after) = (String::from("{ "), String::new());
     for (number, &ty) in types.iter().enumerate() {
         if ty == Scalar::Bool {
             text += &format!(".reg .pred ws_{number}; ");
-            if number < assembly.outputs.len() {
+            if number < outputs {
                 after += &format!("selp.u32 %{number}, 1, 0, ws_{number}; ");
             } else {
                 text += &format!("setp.ne.u32 ws_{number}, %{number}, 0; ");
@@ -92,7 +99,7 @@ fn template(assembly: &Assembly, types: &[Scalar]) -> String {
                 continue;
             }
             Piece::Output(index) => index,
-            Piece::Input(index) => assembly.outputs.len() + index,
+            Piece::Input(index) => outputs + index,
         };
         text += &format!("{}{number}", if types[number] == Scalar::Bool { "ws_" } else { "%" });
         follows_operand = true;

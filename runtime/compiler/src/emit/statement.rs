@@ -6,22 +6,20 @@ use super::expr::{Expr, Precedence, type_name};
 use super::folding::Fate;
 use super::helpers::Helper;
 use super::pointer::{Form, Pointer, PointerType};
-use crate::ir::{Axis, Cell, Effect, Geometry, Layout, Op, Operand, Scalar, SiteId, SiteKind, Unary, Value};
+use crate::ir::{Axis, Cell, Geometry, Layout, Op, Operand, Scalar, SiteId, SiteKind, Unary, Value};
 
 /// A longer expression gets a variable. This keeps lines readable, and bounds the C compiler's recursion.
 const LONGEST_FOLDED: usize = 88;
 
 impl Emitter<'_> {
     /// The declaration of `value`, if it needs one.
-    pub fn compute(&mut self, value: Value, op: &Op) -> Option<String> {
+    pub fn compute(&mut self, value: Value, op: &Op, is_small: bool) -> Option<String> {
         if self.folding.fate(value) == Fate::Unused {
             return None;
         }
         let term = match self.kernel[value].ty {
             Scalar::Ptr => Term::Pointer(self.pointer_op(op)),
-            ty => Term::Number(
-                self.float_form(value, op).unwrap_or_else(|| self.number_op(ty, op, self.variant.is_small(value))),
-            ),
+            ty => Term::Number(self.float_form(value, op).unwrap_or_else(|| self.number_op(ty, op, is_small))),
         };
         self.define_value(value, term)
     }
@@ -72,7 +70,7 @@ impl Emitter<'_> {
     }
 
     fn geometry(&mut self, geometry: Geometry, axis: Axis) -> Expr {
-        let threads = self.variant.block()[axis as usize];
+        let threads = self.block[axis as usize];
         let variable = match geometry {
             Geometry::BlockDim => return Expr::atom(threads.to_string()),
             Geometry::ThreadIdx => {
@@ -85,7 +83,7 @@ impl Emitter<'_> {
         Expr::atom(format!("{variable}.{}", ["x", "y", "z"][axis as usize]))
     }
 
-    fn define_value(&mut self, value: Value, term: Term) -> Option<String> {
+    pub fn define_value(&mut self, value: Value, term: Term) -> Option<String> {
         let text = match &term {
             Term::Number(number) => number.text.clone(),
             Term::Pointer(pointer) => pointer.value().text,
@@ -140,7 +138,7 @@ impl Emitter<'_> {
     }
 
     /// The place of scalar `index` of `count` adjacent ones.
-    fn lane(pointer: &Pointer, index: usize, count: usize) -> Expr {
+    fn scalar(pointer: &Pointer, index: usize, count: usize) -> Expr {
         if count == 1 {
             pointer.place()
         } else {
@@ -148,9 +146,9 @@ impl Emitter<'_> {
         }
     }
 
-    /// The C type that moves `count` scalars through `ptr` in one access, if the pointer is aligned for that.
-    fn wide(&mut self, ptr: Operand, ty: Scalar, count: usize) -> Option<String> {
-        (count > 1 && self.variant.is_aligned(ptr, count as u64 * ty.size())).then(|| {
+    /// The C type that moves `count` scalars  in one access, if their pointer is aligned for that.
+    fn wide(&mut self, ty: Scalar, count: usize, is_aligned: bool) -> Option<String> {
+        (count > 1 && is_aligned).then(|| {
             self.helpers.insert(Helper::Wide);
             format!("ws::Wide<{}, {count}>", type_name(ty))
         })
@@ -162,13 +160,13 @@ impl Emitter<'_> {
         self.pointing_to(pointer, &pointee)
     }
 
-    pub fn load(&mut self, values: &[Value], ptr: Operand) -> Vec<String> {
+    pub fn load(&mut self, values: &[Value], ptr: Operand, is_aligned: bool) -> Vec<String> {
         let Some(&first) = values.first().filter(|&&first| self.folding.fate(first) != Fate::Unused) else {
             return Vec::new();
         };
         let ty = self.kernel[first].ty;
         let pointer = self.pointing_to(self.pointer(ptr), &Layout::Scalar(ty));
-        let wide = self.wide(ptr, ty, values.len()).map(|wide| {
+        let wide = self.wide(ty, values.len(), is_aligned).map(|wide| {
             let name = self.names.temporary();
             (format!("const auto {name} = *(const {wide}*){};", pointer.value().at(Precedence::Prefix)), name)
         });
@@ -177,7 +175,7 @@ impl Emitter<'_> {
                 self.terms.insert(value, Term::Number(Expr::atom(format!("{name}.at[{index}]"))));
                 return None;
             }
-            let place = Self::lane(&pointer, index, values.len());
+            let place = Self::scalar(&pointer, index, values.len());
             let term = match ty {
                 Scalar::Ptr => Term::Pointer(Pointer {
                     form: Form::Value(place),
@@ -192,10 +190,10 @@ impl Emitter<'_> {
         wide.map_or(lines, |(line, _)| vec![line])
     }
 
-    pub fn store(&mut self, ptr: Operand, values: &[Operand]) -> Vec<String> {
+    pub fn store(&mut self, ptr: Operand, values: &[Operand], is_aligned: bool) -> Vec<String> {
         let Some(ty) = values.first().map(|&first| self.kernel.type_of(first)) else { return Vec::new() };
         let pointer = self.writable(ptr, ty);
-        if let Some(wide) = self.wide(ptr, ty, values.len()) {
+        if let Some(wide) = self.wide(ty, values.len(), is_aligned) {
             let parts: Vec<_> = values.iter().map(|&value| self.number(value).with_type(ty).text).collect();
             return vec![format!(
                 "*({wide}*){} = {{{{{}}}}};",
@@ -208,18 +206,9 @@ impl Emitter<'_> {
                 Scalar::Ptr => self.convert(self.pointer(value), &PointerType::default()).value(),
                 _ => self.number(value),
             };
-            Self::lane(&pointer, index, values.len()).assign(&value)
+            Self::scalar(&pointer, index, values.len()).assign(&value)
         };
         values.iter().enumerate().map(store).collect()
-    }
-
-    pub fn effect(&mut self, result: Option<Value>, effect: &Effect) -> Option<String> {
-        let call = self.effect_call(effect)?;
-        match result.filter(|&value| self.folding.fate(value) != Fate::Unused) {
-            Some(value) => self.define_value(value, Term::Number(call)),
-            None if matches!(effect, Effect::PtxOutput { .. }) => None,
-            None => Some(call.text + ";"),
-        }
     }
 
     pub fn check(&mut self, ok: Operand, site: SiteId, args: &[Operand]) -> String {

@@ -50,7 +50,7 @@ impl Emitter<'_> {
                 }
                 Source::Array { region, .. } => {
                     let name = self.name(&kernel[region].name);
-                    let (ty, alignment) = (self.by_value_type(&kernel[region].layout), self.alignments[region.index()]);
+                    let (ty, alignment) = (self.by_value_type(&kernel[region].layout), self.alignments[region]);
                     let form = if alignment.lent && alignment.beyond_type.is_some() {
                         self.aligned_copy(&ty, &name, &name, alignment)
                     } else {
@@ -102,7 +102,7 @@ impl Emitter<'_> {
         if region.layout.size() == 0 {
             return Pointer::null();
         }
-        let (name, alignment) = (self.name(&region.name), self.alignments[id.index()]);
+        let (name, alignment) = (self.name(&region.name), self.alignments[id]);
         let RegionKind::Constant(words) = &region.kind else {
             let declaration = self.declare(&region.layout, &name);
             self.prologue.push(Node::Line(format!("{}{declaration};", alignment.specifier()), None));

@@ -1,14 +1,10 @@
 //! The inline PTX of one call of a `#[device(ptx = "..")]` function.
 
-use super::{Effect, Loc, Scalar, Stmt, StmtKind, walk};
+use super::{Stmt, walk};
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Assembly {
     pub pieces: &'static [Piece],
-    /// The types of the result's numbers and `Bool`s.
-    pub outputs: Vec<Scalar>,
-    /// That of the function.
-    pub loc: Loc,
     /// That of the function's body, which stands for the text.
     pub synchronisation: Synchronisation,
 }
@@ -18,7 +14,7 @@ pub struct Assembly {
 pub struct Synchronisation {
     /// Whether it holds a barrier or warp operation.
     pub waits: bool,
-    /// Whether it holds a barrier or fence.
+    /// Whether it acquires or releases, as a barrier or fence does.
     pub orders_memory: bool,
 }
 
@@ -26,23 +22,16 @@ impl Synchronisation {
     pub fn of(body: &[Stmt]) -> Self {
         let mut all = Self::default();
         walk(body, &mut |stmt| {
-            use Effect::*;
-            let StmtKind::Effect(_, effect) = &stmt.kind else { return };
-            let (waits, orders_memory) = match effect {
-                Barrier | BarrierCount(_) | WarpSync => (true, true),
-                Ballot(_) | Shuffle { .. } | MatchAny(_) | WarpReduce(..) => (true, false),
-                Fence(_) => (false, true),
-                Ptx { assembly, .. } => (assembly.waits(), assembly.synchronisation.orders_memory),
-                _ => return,
-            };
-            all = Self { waits: all.waits || waits, orders_memory: all.orders_memory || orders_memory };
+            let Some(effect) = stmt.kind.properties() else { return };
+            all.waits |= effect.meets.is_some();
+            all.orders_memory |= effect.acquires || effect.releases;
         });
         all
     }
 }
 
 /// A part of the PTX. Operands are numbered scalar by scalar, through all the parameters or through the result.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Eq)]
 pub enum Piece {
     Text(&'static str),
     Input(usize),
@@ -52,19 +41,19 @@ pub enum Piece {
 impl Assembly {
     /// Whether it may wait for other threads. A body can leave that out, so the text is searched too. Every
     /// instruction that waits is a `bar` or a `barrier`, or has the qualifier `.sync`.
-    fn waits(&self) -> bool {
+    pub(super) fn waits(&self) -> bool {
         let is_wait = |word: &str| word.starts_with("bar.") || word.starts_with("barrier.") || word.contains(".sync");
         let has_wait = |text: &str| text.split(|c: char| !c.is_ascii_alphanumeric() && c != '.').any(is_wait);
         self.synchronisation.waits
             || self.pieces.iter().any(|piece| matches!(piece, Piece::Text(text) if has_wait(text)))
     }
 
-    /// Whether each operand that the text names is among those of a call with this many inputs.
-    pub fn suits(&self, inputs: usize) -> bool {
+    /// Whether each operand that the text names is among those of a call with this many inputs and outputs.
+    pub fn suits(&self, inputs: usize, outputs: usize) -> bool {
         self.pieces.iter().all(|piece| match *piece {
             Piece::Text(_) => true,
             Piece::Input(index) => index < inputs,
-            Piece::Output(index) => index < self.outputs.len(),
+            Piece::Output(index) => index < outputs,
         })
     }
 }

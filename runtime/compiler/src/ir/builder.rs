@@ -1,5 +1,6 @@
 //! Builds a kernel one statement at a time, folding operations on constants.
 
+use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 
 use super::*;
@@ -13,27 +14,24 @@ pub struct Builder {
     known_locs: FxHashMap<Loc, LocId>,
 }
 
-fn push<T>(table: &mut Vec<T>, entry: T) -> u32 {
-    table.push(entry);
-    table.len() as u32 - 1
-}
-
 impl Builder {
     pub fn new(name: &'static str, loc: Loc, options: Options) -> Self {
         let kernel = Kernel {
             name,
             loc: LocId(0),
             options,
+            block: None,
             params: Vec::new(),
+            small_params: Vec::new(),
             globals: Vec::new(),
             largest_align: 1,
             body: Vec::new(),
-            values: Vec::new(),
-            cells: Vec::new(),
-            regions: Vec::new(),
-            labels: Vec::new(),
-            sites: Vec::new(),
-            locs: vec![loc],
+            values: IndexVec::new(),
+            cells: IndexVec::new(),
+            regions: IndexVec::new(),
+            labels: IndexVec::new(),
+            sites: IndexVec::new(),
+            locs: index_vec![loc],
         };
         Self { kernel, loc: LocId(0), outer: Vec::new(), known_locs: FxHashMap::default() }
     }
@@ -44,7 +42,7 @@ impl Builder {
     }
 
     pub fn intern(&mut self, loc: Loc) -> LocId {
-        *self.known_locs.entry(loc).or_insert_with(|| LocId(push(&mut self.kernel.locs, loc)))
+        *self.known_locs.entry(loc).or_insert_with(|| self.kernel.locs.push(loc))
     }
 
     pub fn value(&mut self, ty: Scalar, name: Option<String>) -> Value {
@@ -52,21 +50,25 @@ impl Builder {
     }
 
     pub fn region(&mut self, name: Option<String>, layout: Layout, kind: RegionKind) -> RegionId {
-        RegionId(push(&mut self.kernel.regions, Region { name, layout, kind, loc: self.loc }))
+        self.kernel.regions.push(Region { name, layout, kind, loc: self.loc })
     }
 
     pub fn label(&mut self, name: Option<&'static str>) -> Label {
-        Label(push(&mut self.kernel.labels, LabelInfo { name }))
+        self.kernel.labels.push(LabelInfo { name })
     }
 
     pub fn site(&mut self, kind: SiteKind, render: Render) -> SiteId {
-        SiteId(push(&mut self.kernel.sites, Site { kind, loc: self.loc, render }))
+        self.kernel.sites.push(Site { kind, loc: self.loc, render })
     }
 
     /// Appends to the innermost open body, unless that has ended in a jump.
     pub fn push(&mut self, kind: StmtKind) {
+        self.push_with(kind, None);
+    }
+
+    pub fn push_with(&mut self, kind: StmtKind, fact: Option<Fact>) {
         if !self.kernel.body.last().is_some_and(|last| last.kind.is_jump()) {
-            self.kernel.body.push(Stmt { kind, loc: self.loc });
+            self.kernel.body.push(Stmt { kind, loc: self.loc, fact });
         }
     }
 
@@ -110,6 +112,13 @@ impl Builder {
         let value = self.value(ty, None);
         self.push(StmtKind::Load { values: vec![value], ptr });
         value.into()
+    }
+
+    /// Adds an effect whose results have these `types`, and gives them.
+    pub fn effect(&mut self, effect: Effect, operands: &[Operand], types: &[Scalar]) -> Vec<Operand> {
+        let results: Vec<_> = types.iter().map(|&ty| self.value(ty, None)).collect();
+        self.push(StmtKind::Effect { effect, operands: operands.to_vec(), results: results.clone() });
+        results.into_iter().map(Operand::Value).collect()
     }
 
     pub fn store(&mut self, ptr: Operand, value: Operand) {

@@ -43,6 +43,7 @@ pub fn unary(op: Unary, ty: Scalar, a: u64) -> u64 {
     }
 }
 
+#[inline]
 fn math(function: Math, ty: Scalar, a: u64) -> u64 {
     let in_f64 = |f: fn(f64) -> f64| cast(Scalar::F64, ty, f(f64::from_bits(cast(ty, Scalar::F64, a))).to_bits());
     as_float!(ty, |a; word| word(match function {

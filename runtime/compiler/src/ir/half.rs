@@ -1,6 +1,7 @@
 //! The 16-bit float formats. Such a number is held as a `U16`, and only its conversions and atomic add know better.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "testing", derive(enum_iterator::Sequence))]
 pub enum Half {
     F16,
     Bf16,
@@ -20,6 +21,7 @@ impl Half {
     }
 
     /// The same number, exactly.
+    #[inline]
     pub fn widen(self, bits: u16) -> f32 {
         let (sign, rest) = (u32::from(bits & 0x8000) << 16, u32::from(bits & 0x7FFF));
         let magnitude = match (self, rest) {
@@ -32,6 +34,7 @@ impl Half {
     }
 
     /// The nearest number, with ties to even.
+    #[inline]
     pub fn narrow(self, value: f32) -> u16 {
         let rounded = |bits: u32, lost: u32| (bits + (1 << (lost - 1)) - 1 + (bits >> lost & 1)) >> lost;
         let size = value.abs();

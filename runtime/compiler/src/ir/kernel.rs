@@ -5,7 +5,9 @@ use std::mem::MaybeUninit;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use super::{Axis, Binary, Body, Const, Layout, Op, Operand, Scalar, Stmt, StmtKind, Unary};
+use index_vec::{Idx, IndexVec, index_vec};
+
+use super::{Axis, Binary, Body, Const, Layout, Op, Operand, Scalar, Stmt, StmtKind, Unary, contains, walk};
 
 /// The deepest that bodies nest in a kernel, so that every stage may recurse over them.
 pub const MAX_NESTING: usize = 128;
@@ -16,19 +18,23 @@ pub struct Kernel {
     pub name: &'static str,
     pub loc: LocId,
     pub options: Options,
+    /// The shape of every block, once the kernel has been specialised for one.
+    pub block: Option<[u32; 3]>,
     pub params: Vec<Param>,
+    /// The integer parameters and lengths that are proven to fit in an `i32`.
+    pub small_params: Vec<Value>,
     /// What the last parameters stand for, each a writable [`Param::Single`] that the device supplies. No two are one.
     pub globals: Vec<&'static Static>,
     /// The largest alignment of any struct or enum in the source, some of which lowering has split into their fields.
     pub largest_align: u64,
     pub body: Body,
     // The tables may hold entries that no statement uses.
-    pub values: Vec<Variable>,
-    pub cells: Vec<Variable>,
-    pub regions: Vec<Region>,
-    pub labels: Vec<LabelInfo>,
-    pub sites: Vec<Site>,
-    pub locs: Vec<Loc>,
+    pub values: IndexVec<Value, Variable>,
+    pub cells: IndexVec<Cell, Variable>,
+    pub regions: IndexVec<RegionId, Region>,
+    pub labels: IndexVec<Label, LabelInfo>,
+    pub sites: IndexVec<SiteId, Site>,
+    pub locs: IndexVec<LocId, Loc>,
 }
 
 /// The arguments of `#[kernel(..)]`.
@@ -83,7 +89,20 @@ macro_rules! ids {
         pub struct $id(pub u32);
 
         impl $id {
+            #[inline]
             pub const fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+
+        impl Idx for $id {
+            #[inline]
+            fn from_usize(index: usize) -> Self {
+                Self(index as u32)
+            }
+
+            #[inline]
+            fn index(self) -> usize {
                 self.0 as usize
             }
         }
@@ -91,14 +110,15 @@ macro_rules! ids {
         impl Index<$id> for Kernel {
             type Output = $entry;
 
+            #[inline]
             fn index(&self, id: $id) -> &$entry {
-                &self.$table[id.index()]
+                &self.$table.raw[id.index()]
             }
         }
 
         impl IndexMut<$id> for Kernel {
             fn index_mut(&mut self, id: $id) -> &mut $entry {
-                &mut self.$table[id.index()]
+                &mut self.$table.raw[id.index()]
             }
         }
     )*};
@@ -115,20 +135,51 @@ ids! {
 
 impl Kernel {
     pub fn new_value(&mut self, ty: Scalar, name: Option<String>) -> Value {
-        self.values.push(Variable { ty, name });
-        Value(self.values.len() as u32 - 1)
+        self.values.push(Variable { ty, name })
     }
 
     pub fn new_cell(&mut self, ty: Scalar, name: Option<String>) -> Cell {
-        self.cells.push(Variable { ty, name });
-        Cell(self.cells.len() as u32 - 1)
+        self.cells.push(Variable { ty, name })
     }
 
     /// Appends to `out` a statement that computes `op`.
     pub fn compute(&mut self, op: Op, loc: LocId, out: &mut Body) -> Operand {
         let value = self.new_value(self.result_of(&op), None);
-        out.push(Stmt { kind: StmtKind::Let(value, op), loc });
+        out.push(Stmt::new(StmtKind::Let(value, op), loc));
         value.into()
+    }
+
+    /// A table with `entry` for each value.
+    pub fn per_value<T: Clone>(&self, entry: T) -> IndexVec<Value, T> {
+        index_vec![entry; self.values.len()]
+    }
+
+    pub fn per_cell<T: Clone>(&self, entry: T) -> IndexVec<Cell, T> {
+        index_vec![entry; self.cells.len()]
+    }
+
+    pub fn per_region<T: Clone>(&self, entry: T) -> IndexVec<RegionId, T> {
+        index_vec![entry; self.regions.len()]
+    }
+
+    pub fn prints(&self) -> bool {
+        contains(&self.body, &|kind| kind.properties().is_some_and(|effect| effect.prints))
+    }
+
+    /// The site of each `Check` and `Fail`, in program order.
+    pub fn fault_sites(&self) -> Vec<SiteId> {
+        let mut sites = Vec::new();
+        walk(&self.body, &mut |stmt| {
+            if let StmtKind::Check { site, .. } | StmtKind::Fail { site, .. } = stmt.kind {
+                sites.push(site);
+            }
+        });
+        sites
+    }
+
+    /// Whether this is the check of a `get_unchecked`, which a GPU does not make.
+    pub fn is_unchecked(&self, kind: &StmtKind) -> bool {
+        matches!(*kind, StmtKind::Check { site, .. } if self[site].kind == SiteKind::UncheckedBounds)
     }
 
     pub fn type_of(&self, operand: Operand) -> Scalar {
@@ -158,7 +209,7 @@ pub enum Param {
     Scalar(Value),
     /// An array passed by value, in an `Argument` region. Takes one word for each scalar of the region's layout.
     Array(RegionId),
-    /// `&[T]` or `&mut [T]`, in a `Buffer` region. Takes one view; `len` is its length, a `U64`.
+    /// `&[T]` or `&mut [T]`, in a `Buffer` region. Takes one view; `len` is its length, a `U64` or a narrowed `I32`.
     Slice { region: RegionId, len: Value },
     /// `&T` or `&mut T`, in a `Buffer` region. Takes one view, whose length must be 1.
     Single(RegionId),

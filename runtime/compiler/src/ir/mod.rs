@@ -7,7 +7,8 @@
 //! - a [`Cell`] is a mutable scalar, set on every path that leads to a read of it;
 //! - a [`Region`] is memory, reached through pointers.
 //!
-//! Control flow is structured, and every run-time check is an explicit statement.
+//! Control flow is structured, and every run-time check is an explicit statement. What a launch has proven of a statement is
+//! a [`Fact`] on that statement, so it goes wherever a pass takes the statement.
 
 mod assembly;
 mod builder;
@@ -18,6 +19,7 @@ mod kernel;
 mod layout;
 mod op;
 mod print;
+mod properties;
 mod scalar;
 pub mod special;
 mod stmt;
@@ -30,5 +32,6 @@ pub use kernel::*;
 pub use layout::{Field, Layout, MAX_ALIGN, Record};
 pub use op::*;
 pub use print::Head;
+pub use properties::{Feature, Memory, Properties, Signature, Type, Uniformity};
 pub use scalar::{Const, Scalar};
 pub use stmt::*;

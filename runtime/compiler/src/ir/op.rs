@@ -11,7 +11,7 @@ use super::{Cell, Half, Layout, Operand, Record, RegionId, Scalar};
 pub enum Op {
     /// What the cell holds now.
     Read(Cell),
-    /// A `U64`.
+    /// A `U64`, or an `I32` once narrowed.
     Geometry(Geometry, Axis),
     Unary(Unary, Operand),
     /// Both operands have the same type, except in shifts.
@@ -26,7 +26,7 @@ pub enum Op {
     Bitcast(Scalar, Operand),
     /// A pointer to the start of the region.
     Address(RegionId),
-    /// `base + index * element.size()`, with a `U64` index. The result is in the region or just past its end.
+    /// `base + index * element.size()`, with a `U64` or `I32` index. The result is in the region or just past its end.
     Element {
         base: Operand,
         index: Operand,

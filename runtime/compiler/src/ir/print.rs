@@ -1,6 +1,7 @@
 //! Prints IR compactly, for tests and for reports of internal errors. It prints invalid IR too.
 //!
 //! Values are `v0`, cells `c0`, regions `r0`, sites `s0` and labels `'0`, each followed by its name if it has one.
+//! Proven facts stand in square brackets.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -13,7 +14,11 @@ impl Display for Kernel {
             Param::Array(region) | Param::Single(region) => self.region_text(region),
             Param::Slice { region, len } => format!("{}[{}]", self.region_text(region), self.text(len.into())),
         }));
-        writeln!(f, "kernel {}({params}) {{", self.name)?;
+        write!(f, "kernel {}({params})", self.name)?;
+        if !self.small_params.is_empty() {
+            write!(f, " [Small: {}]", list(self.small_params.iter().map(|&value| self.text(value.into()))))?;
+        }
+        writeln!(f, " {{")?;
         self.print_body(&self.body, 1, f)?;
         writeln!(f, "}}")
     }
@@ -34,13 +39,16 @@ impl Display for Head<'_> {
                 write!(f, "{} = load {}", list(values.iter().map(|value| kernel.declaration(*value))), text(ptr))
             }
             StmtKind::Store { ptr, values } => write!(f, "store {} <- {}", text(ptr), texts(values)),
-            StmtKind::Effect(result, effect) => {
-                result.iter().try_for_each(|value| write!(f, "{} = ", kernel.declaration(*value)))?;
-                match effect {
-                    Effect::Atomic { op, ptr, value } => write!(f, "atomic {op:?}({}, {})", text(ptr), text(value)),
-                    Effect::Barrier => write!(f, "barrier"),
-                    _ => write!(f, "{effect:?}"),
+            StmtKind::Effect { effect, operands, results } => {
+                if !results.is_empty() {
+                    write!(f, "{} = ", list(results.iter().map(|value| kernel.declaration(*value))))?;
                 }
+                let name = match effect {
+                    Effect::Print(site) => format!("Print s{}", site.0),
+                    Effect::Ptx(_) => "Ptx".into(),
+                    _ => format!("{effect:?}"),
+                };
+                write!(f, "{name}{}{}", if operands.is_empty() { "" } else { " " }, texts(operands))
             }
             StmtKind::Check { ok, site, args } => write!(f, "check {} else s{}({})", text(ok), site.0, texts(args)),
             StmtKind::Fail { site, args } => write!(f, "fail s{}({})", site.0, texts(args)),
@@ -97,6 +105,7 @@ impl Kernel {
         let indent = "  ".repeat(depth);
         for stmt in body {
             write!(f, "{indent}{}", Head(self, &stmt.kind))?;
+            stmt.fact.iter().try_for_each(|fact| write!(f, " [{fact:?}]"))?;
             for (nth, inner) in stmt.kind.bodies().enumerate().filter(|(nth, inner)| *nth == 0 || !inner.is_empty()) {
                 writeln!(f, "{} {{", if nth == 0 { "" } else { " else" })?;
                 self.print_body(inner, depth + 1, f)?;
@@ -107,7 +116,7 @@ impl Kernel {
         Ok(())
     }
 
-    fn text(&self, operand: Operand) -> String {
+    pub(crate) fn text(&self, operand: Operand) -> String {
         match operand {
             Operand::Value(id) => named('v', id.0, self.values.get(id.index()).and_then(|value| value.name.as_ref())),
             Operand::Const(Const { ty, word }) => match ty {
@@ -129,7 +138,7 @@ impl Kernel {
         named('c', id.0, self.cells.get(id.index()).and_then(|cell| cell.name.as_ref()))
     }
 
-    fn region_text(&self, id: RegionId) -> String {
+    pub(crate) fn region_text(&self, id: RegionId) -> String {
         named('r', id.0, self.regions.get(id.index()).and_then(|region| region.name.as_ref()))
     }
 

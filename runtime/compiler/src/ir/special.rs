@@ -6,6 +6,7 @@ unsafe extern "C" {
     pub safe fn erfc(x: f64) -> f64;
 }
 
+#[inline]
 pub fn rsqrt(x: f64) -> f64 {
     x.sqrt().recip()
 }

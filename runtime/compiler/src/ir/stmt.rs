@@ -1,6 +1,6 @@
 //! Statements and structured control flow.
 
-use super::{Cell, Const, Effect, Label, LocId, Op, RegionId, Scalar, SiteId, Value};
+use super::{Cell, Const, Effect, Label, LocId, Op, Properties, RegionId, Scalar, SiteId, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Operand {
@@ -19,6 +19,13 @@ impl Operand {
 
     pub const fn integer(ty: Scalar, value: i128) -> Self {
         Self::Const(Const::integer(ty, value))
+    }
+
+    pub const fn value(self) -> Option<Value> {
+        match self {
+            Self::Value(value) => Some(value),
+            Self::Const(_) => None,
+        }
     }
 
     /// The word of a constant.
@@ -41,6 +48,33 @@ impl From<Value> for Operand {
 pub struct Stmt {
     pub kind: StmtKind,
     pub loc: LocId,
+    /// What holds each time that this statement runs. A pass that changes its operands, or runs it where it did not run
+    /// before, must drop this.
+    pub fact: Option<Fact>,
+}
+
+impl Stmt {
+    pub fn new(kind: StmtKind, loc: LocId) -> Self {
+        Self { kind, loc, fact: None }
+    }
+
+    pub fn is(&self, fact: Fact) -> bool {
+        self.fact == Some(fact)
+    }
+}
+
+/// Something proven of a statement, which the emitter may rely on and the simulator checks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fact {
+    /// A `Check` always holds, or a `Fail` is never reached.
+    NeverFails,
+    /// An integer `Let` gives a number that fits in an `i32`, without wrapping or shifting by 32 or more. On a `For`,
+    /// the bounds, the step and the count after the last iteration all fit.
+    Small,
+    /// The pointer of a `Load` or `Store` is aligned for all of its scalars together, so this is one wide access.
+    Aligned,
+    /// A `Loop` ends.
+    Ends,
 }
 
 /// A sequence of statements, and the scope of the values that they define. Only the last may be a jump.
@@ -52,7 +86,7 @@ pub enum StmtKind {
     Let(Value, Op),
     Set(Cell, Operand),
     /// Reads adjacent scalars of one type: one, or a power of two that fills at most 16 bytes. `ptr` is aligned for
-    /// one of them; where it is known to be aligned for all, this may be a single wide access.
+    /// one of them; see [`Fact::Aligned`].
     Load {
         values: Vec<Value>,
         ptr: Operand,
@@ -62,7 +96,12 @@ pub enum StmtKind {
         ptr: Operand,
         values: Vec<Operand>,
     },
-    Effect(Option<Value>, Effect),
+    /// `results` is empty, or has all that the effect gives.
+    Effect {
+        effect: Effect,
+        operands: Vec<Operand>,
+        results: Vec<Value>,
+    },
     /// Fails, as `Fail` does, unless `ok` holds.
     Check {
         ok: Operand,
@@ -98,7 +137,7 @@ pub enum StmtKind {
     For(Box<For>),
     /// Goes to just after the enclosing `Block`, `Loop` or `For` with this label.
     Break(Label),
-    /// Goes to the next pass of the enclosing `Loop` or `For` with this label.
+    /// Goes to the next iteration of the enclosing `Loop` or `For` with this label.
     Continue(Label),
     /// Ends the thread.
     Return,
@@ -125,7 +164,7 @@ pub struct For {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Direction {
-    /// From `start`, by a `U64` step that is not zero.
+    /// From `start`, by a step that is not zero: a `U64`, or a positive `I32` if the counter is one.
     Up { step: Operand },
     /// From the highest integer down to `start`, by one.
     Down,
@@ -154,6 +193,30 @@ impl StmtKind {
         }
     }
 
+    /// The values that this statement defines.
+    pub fn results(&self) -> &[Value] {
+        match self {
+            Self::Let(value, _) => std::slice::from_ref(value),
+            Self::Load { values, .. } | Self::Effect { results: values, .. } => values,
+            Self::For(counted) => std::slice::from_ref(&counted.counter),
+            _ => &[],
+        }
+    }
+
+    /// Those of the effect, if this is one.
+    pub fn properties(&self) -> Option<Properties> {
+        if let Self::Effect { effect, .. } = self { Some(effect.properties()) } else { None }
+    }
+
+    /// The label and body of a `Loop` or `For`.
+    pub fn as_loop(&self) -> Option<(Label, &Body)> {
+        match self {
+            Self::Loop { label, body } => Some((*label, body)),
+            Self::For(counted) => Some((counted.label, &counted.body)),
+            _ => None,
+        }
+    }
+
     /// The bodies directly inside this statement.
     pub fn bodies(&self) -> Bodies<&Body> {
         match self {
@@ -177,7 +240,6 @@ impl StmtKind {
     pub fn for_each_operand(&self, visit: &mut dyn FnMut(Operand)) {
         match self {
             Self::Let(_, op) => op.for_each_operand(visit),
-            Self::Effect(_, effect) => effect.for_each_operand(visit),
             Self::Set(_, a) | Self::Load { ptr: a, .. } | Self::Reserve { len: a, .. } | Self::If { cond: a, .. } => {
                 visit(*a);
             }
@@ -185,7 +247,7 @@ impl StmtKind {
                 visit(*first);
                 rest.iter().copied().for_each(visit);
             }
-            Self::Fail { args, .. } => args.iter().copied().for_each(visit),
+            Self::Fail { args, .. } | Self::Effect { operands: args, .. } => args.iter().copied().for_each(visit),
             Self::For(counted) => {
                 visit(counted.start);
                 visit(counted.end);
@@ -204,7 +266,6 @@ impl StmtKind {
     pub fn for_each_operand_mut(&mut self, visit: &mut dyn FnMut(&mut Operand)) {
         match self {
             Self::Let(_, op) => op.for_each_operand_mut(visit),
-            Self::Effect(_, effect) => effect.for_each_operand_mut(visit),
             Self::Set(_, a) | Self::Load { ptr: a, .. } | Self::Reserve { len: a, .. } | Self::If { cond: a, .. } => {
                 visit(a);
             }
@@ -212,7 +273,7 @@ impl StmtKind {
                 visit(first);
                 rest.iter_mut().for_each(visit);
             }
-            Self::Fail { args, .. } => args.iter_mut().for_each(visit),
+            Self::Fail { args, .. } | Self::Effect { operands: args, .. } => args.iter_mut().for_each(visit),
             Self::For(counted) => {
                 visit(&mut counted.start);
                 visit(&mut counted.end);
@@ -242,4 +303,26 @@ pub fn walk<'a>(body: &'a [Stmt], visit: &mut dyn FnMut(&'a Stmt)) {
         visit(stmt);
         stmt.kind.bodies().for_each(|inner| walk(inner, visit));
     }
+}
+
+/// As [`walk`]. It goes on into the bodies that `visit` leaves.
+pub fn walk_mut(body: &mut [Stmt], visit: &mut dyn FnMut(&mut Stmt)) {
+    for stmt in body {
+        visit(stmt);
+        stmt.kind.bodies_mut().for_each(|inner| walk_mut(inner, visit));
+    }
+}
+
+/// Removes the statements at any depth that `keep` rejects, asking in the order of [`walk`].
+pub fn retain(body: &mut Body, keep: &mut dyn FnMut(&mut Stmt) -> bool) {
+    body.retain_mut(|stmt| {
+        let stays = keep(stmt);
+        stmt.kind.bodies_mut().for_each(|inner| retain(inner, keep));
+        stays
+    });
+}
+
+/// Whether any statement of `body`, at any depth, is `wanted`.
+pub fn contains(body: &[Stmt], wanted: &dyn Fn(&StmtKind) -> bool) -> bool {
+    body.iter().any(|stmt| wanted(&stmt.kind) || stmt.kind.bodies().any(|inner| contains(inner, wanted)))
 }

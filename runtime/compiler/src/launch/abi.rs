@@ -16,7 +16,7 @@ pub struct Abi {
     arrays: Vec<Layout>,
 }
 
-/// How a launch that prints finds its log: the twin of `ws::Route` in `helpers/print.cuh`.
+/// How a launch that prints finds its log: the counterpart of `ws::Route` in `helpers/print.cuh`.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Route {
@@ -35,7 +35,7 @@ pub struct Report {
 
 pub const REPORT_BYTES: usize = size_of::<Report>();
 
-/// An array of [`Report`]s in device memory: the twin of `Reports` in `cuda/relay.cu`.
+/// An array of [`Report`]s in device memory: the counterpart of `Reports` in `cuda/relay.cu`.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Reports {
@@ -50,7 +50,7 @@ impl Reports {
     }
 }
 
-/// Where a launch reports a fault, and finds its log: the twin of `ws::Fault`.
+/// Where a launch reports a fault, and finds its log: the counterpart of `ws::Fault`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct FaultTarget {
@@ -114,7 +114,7 @@ impl Abi {
     }
 }
 
-/// The twin of `ws::FaultRecord` in `helpers/fault.cuh`. All zeros means no fault, and any bytes are a valid value.
+/// The counterpart of `ws::FaultRecord` in `helpers/fault.cuh`. All zeros means no fault, and any bytes are a valid value.
 ///
 /// The first thread to fault claims `state` with a device-wide atomic and then fills in the rest, so the record is
 /// whole only once that thread's launch has ended. It stays as it is until the host zeroes `state`.

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Variant;
-use crate::ir::{Kernel, Loc, SiteId, SiteKind, StmtKind, walk};
+use crate::ir::{Kernel, Loc, SiteKind};
 use crate::request::Request;
 
 /// A run-time check in the code that a launch runs. It prints as its `file:line` and why it is there.
@@ -39,20 +39,9 @@ impl fmt::Display for KeptCheck {
     }
 }
 
-/// Each place at which a variant's `code` can fault, in program order.
-pub fn fault_sites(code: &Kernel) -> Vec<SiteId> {
-    let mut sites = Vec::new();
-    walk(&code.body, &mut |stmt| {
-        if let StmtKind::Check { site, .. } | StmtKind::Fail { site, .. } = stmt.kind {
-            sites.push(site);
-        }
-    });
-    sites
-}
-
-/// The same places, each with why `request` does not prove it, if `variant` comes from one.
+/// Each place at which a variant's `code` can fault, with why `request` does not prove it, if `variant` comes from one.
 pub fn kept_checks(code: &Kernel, variant: &Variant, request: Option<&Request<'_>>) -> Vec<KeptCheck> {
-    let sites = fault_sites(code);
+    let sites = code.fault_sites();
     // Finding reasons takes another analysis.
     let request = request.filter(|_| !sites.is_empty());
     let mut reasons = request.map(|request| variant.prover().reasons(request, &sites)).unwrap_or_default().into_iter();

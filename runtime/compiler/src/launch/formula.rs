@@ -5,7 +5,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::ir::{Binary, Formula, Kernel, Param, Scalar, Unary, Value, eval};
+use crate::analysis::bindings::{Bindings, Supplied};
+use crate::ir::{Binary, Formula, Kernel, Scalar, Unary, Value, eval};
 use crate::request::Request;
 
 /// Formulas flattened into steps, so that a part which several share is worked out once.
@@ -20,8 +21,7 @@ pub(super) struct Formulas {
 #[derive(Clone, Copy)]
 enum Step {
     Const(u64),
-    Word(usize),
-    Len(usize),
+    Param(Supplied),
     BlockDim(usize),
     GridDim(usize),
     Unary(Unary, usize),
@@ -86,10 +86,9 @@ impl Formulas {
         let ty = |index: usize| self.steps[index].0;
         let (word, wrapped) = match self.steps[index].1 {
             Step::Const(word) => (word, false),
-            Step::Word(word) => (request.words[word], false),
-            Step::Len(view) => (request.views[view].len, false),
-            Step::BlockDim(axis) => (request.block[axis] as u64, false),
-            Step::GridDim(axis) => (request.grid[axis] as u64, false),
+            Step::Param(supplied) => (supplied.by(request), false),
+            Step::BlockDim(axis) => (request.config.block[axis] as u64, false),
+            Step::GridDim(axis) => (request.config.grid[axis] as u64, false),
             Step::Unary(op, a) => (eval::unary(op, ty(a), results[a]?.word), results[a]?.wrapped),
             Step::Binary(op, a, b) => {
                 let (left, right) = (results[a]?, results[b]?);
@@ -116,15 +115,6 @@ impl Formulas {
 }
 
 fn parameter(kernel: &Kernel, value: Value) -> Step {
-    let (mut word, mut view) = (0usize, 0);
-    for param in &kernel.params {
-        match *param {
-            Param::Scalar(scalar) if scalar == value => return Step::Word(word),
-            Param::Slice { len, .. } if len == value => return Step::Len(view),
-            Param::Scalar(_) => word = word.saturating_add(1),
-            Param::Array(region) => word = word.saturating_add(kernel[region].layout.scalar_count() as usize),
-            Param::Slice { .. } | Param::Single(_) => view += 1,
-        }
-    }
-    unreachable!("a formula names {value:?}, which is not a parameter")
+    let supplied = Bindings::new(kernel).numbers().find(|number| number.0 == value);
+    Step::Param(supplied.expect("the verifier lets a formula name only parameters").1)
 }

@@ -1,6 +1,7 @@
 //! Turns a requested launch into one that a device can run, or says why it cannot.
 //!
 //! Both back ends launch only what [`Planner::plan`] gives them, so they refuse the same launches in the same words.
+//! [`Planner::variant`] then proves what it can of a launch, which decides the code that a GPU runs.
 
 pub mod abi;
 mod checks;
@@ -15,7 +16,7 @@ mod tests;
 mod variant;
 mod verdicts;
 
-pub use checks::{KeptCheck, fault_sites, kept_checks};
+pub use checks::{KeptCheck, kept_checks};
 pub use error::LaunchError;
 pub use parameters::{Parameters, Source};
 pub use planner::{Launch, Planner};

@@ -3,7 +3,8 @@
 //! The validator, the emitted signature and the packed bytes all come from this one list.
 
 use super::{SharedOffset, shared_offsets};
-use crate::ir::{Kernel, MAX_ALIGN, Operand, Param, RegionId, Value, walk};
+use crate::analysis::bindings::{Binding, Bindings};
+use crate::ir::{Kernel, MAX_ALIGN, Operand, RegionId, Value, walk};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Parameters {
@@ -55,31 +56,22 @@ pub enum Source {
 
 impl Parameters {
     pub fn new(kernel: &Kernel) -> Self {
-        let mut list = Self { slots: Vec::new(), bytes: 0, words: 0, views: 0 };
-        for param in &kernel.params {
-            let (word, view) = (list.words, list.views);
-            match *param {
-                Param::Scalar(value) => {
-                    let size = kernel[value].ty.size();
-                    list.push(Source::Scalar { value, word }, size, size);
-                    list.words = word.saturating_add(1);
-                }
-                Param::Array(region) => {
+        let bindings = Bindings::new(kernel);
+        let mut list = Self { slots: Vec::new(), bytes: 0, words: bindings.words, views: bindings.views.len() };
+        let size = |value: Value| kernel[value].ty.size();
+        for binding in bindings.list {
+            match binding {
+                Binding::Scalar { value, word } => list.push(Source::Scalar { value, word }, size(value), size(value)),
+                Binding::Array { region, word } => {
                     let layout = &kernel[region].layout;
                     if layout.size() > 0 {
                         list.push(Source::Array { region, word }, layout.size(), layout.align().min(MAX_ALIGN));
                     }
-                    list.words = word.saturating_add(layout.scalar_count() as usize);
                 }
-                Param::Slice { region, len } => {
+                Binding::View { region, len, view } => {
                     list.push(Source::Address { region, view }, 8, 8);
-                    let size = kernel[len].ty.size();
-                    list.push(Source::Len { value: len, region, view }, size, size);
-                    list.views += 1;
-                }
-                Param::Single(region) => {
-                    list.push(Source::Address { region, view }, 8, 8);
-                    list.views += 1;
+                    len.into_iter()
+                        .for_each(|value| list.push(Source::Len { value, region, view }, size(value), size(value)));
                 }
             }
         }

@@ -1,31 +1,22 @@
 //! The one launch validator.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::error::Cause;
 use super::shared::SharedPlanner;
 use super::verdicts::Verdicts;
 use super::{LaunchError, Parameters, SharedLayout, Variant, shared_offsets};
-use crate::ir::{Kernel, LocId, Op, Param, RegionId, RegionKind, StmtKind, walk};
-use crate::request::Request;
-use crate::target::Limits;
+use crate::analysis::bindings::{Binding, Bindings};
+use crate::analysis::pointers::regions_in_use;
+use crate::ir::{Kernel, LocId, RegionId, RegionKind};
+use crate::request::{Config, Request};
+use crate::target::{Limits, Target};
 
 /// A launch that is within every limit.
 #[derive(Clone, Debug)]
 pub struct Launch {
-    pub grid: [u32; 3],
-    pub block: [u32; 3],
+    pub config: Config<u32>,
     pub shared: SharedLayout,
-    /// All that can be proven of this launch.
-    pub variant: &'static Variant,
-}
-
-impl Launch {
-    /// Whether the grid has no blocks, so that there is nothing to run.
-    pub fn is_empty(&self) -> bool {
-        self.grid.contains(&0)
-    }
 }
 
 /// Plans the launches of one kernel. It works out ahead all that does not depend on a launch.
@@ -43,22 +34,16 @@ pub struct Planner {
 
 impl Planner {
     pub fn new(kernel: Arc<Kernel>) -> Self {
-        let views = kernel.params.iter().filter(|param| matches!(param, Param::Slice { .. } | Param::Single(_)));
-        let single = |(view, param): (usize, &Param)| match *param {
-            Param::Single(region) => Some((view, region)),
+        let single = |binding| match binding {
+            Binding::View { region, len: None, view } => Some((view, region)),
             _ => None,
         };
-        let mut locals = BTreeSet::new();
-        walk(&kernel.body, &mut |stmt| match stmt.kind {
-            StmtKind::Let(_, Op::Address(region)) if kernel[region].kind == RegionKind::Local => {
-                locals.insert(region);
-            }
-            _ => {}
-        });
+        let mut locals = regions_in_use(&kernel);
+        locals.retain(|&region| kernel[region].kind == RegionKind::Local);
         let locals = locals.iter().map(|&region| &kernel[region]);
         Self {
             parameters: Parameters::new(&kernel),
-            singles: views.enumerate().filter_map(single).collect(),
+            singles: Bindings::new(&kernel).list.into_iter().filter_map(single).collect(),
             local_bytes: locals.clone().fold(0, |bytes, local| bytes.saturating_add(local.layout.size())),
             largest_local: locals.max_by_key(|local| local.layout.size()).map_or(kernel.loc, |local| local.loc),
             shared: (!shared_offsets(&kernel).is_empty()).then(|| SharedPlanner::new(&kernel)),
@@ -72,38 +57,47 @@ impl Planner {
     }
 
     #[inline]
-    pub fn plan(&self, request: &Request<'_>, limits: &Limits) -> Result<Launch, LaunchError> {
-        self.try_plan(request, limits).map_err(|cause| LaunchError { kernel: self.kernel.name, cause: Box::new(cause) })
+    pub fn plan(&self, request: &Request<'_>, target: &Target) -> Result<Launch, LaunchError> {
+        self.try_plan(request, &target.limits)
+            .map_err(|cause| LaunchError { kernel: self.kernel.name, cause: Box::new(cause) })
+    }
+
+    /// All that can be proven of a request that [`plan`](Self::plan) has accepted.
+    #[inline]
+    pub fn variant(&self, request: &Request<'_>, target: &Target) -> &'static Variant {
+        if request.config.grid.contains(&0) {
+            return self.general(request.config.block.map(|threads| threads as u32), target);
+        }
+        self.verdicts.ideal(request, target)
     }
 
     /// The variant that suits every launch with this block.
-    pub fn general(&self, block: [u32; 3]) -> &'static Variant {
-        self.verdicts.general(block)
+    pub fn general(&self, block: [u32; 3], target: &Target) -> &'static Variant {
+        self.verdicts.general(block, target)
     }
 
     /// A grid and a block that give at least one thread to each point of `extent`.
-    pub fn cover(&self, extent: [usize; 3]) -> ([usize; 3], [usize; 3]) {
+    pub fn cover(&self, extent: [usize; 3]) -> Config {
         let block = self.kernel.options.block.unwrap_or_else(|| block_over(extent));
-        ([0, 1, 2].map(|axis| extent[axis].div_ceil(block[axis])), block)
+        Config { grid: [0, 1, 2].map(|axis| extent[axis].div_ceil(block[axis])), block }
     }
 
     #[inline]
     fn try_plan(&self, request: &Request<'_>, limits: &Limits) -> Result<Launch, Cause> {
-        if let Some(declared) = self.kernel.options.block.filter(|&declared| declared != request.block) {
-            return Err(Cause::OtherBlock { block: request.block, declared });
+        if let Some(declared) = self.kernel.options.block.filter(|&declared| declared != request.config.block) {
+            return Err(Cause::OtherBlock { block: request.config.block, declared });
         }
-        let block = check_block(request.block, limits)?;
+        let block = check_block(request.config.block, limits)?;
         self.check_kernel(limits)?;
         self.check_arguments(request)?;
         // Sizes worked out from an empty input are often nonsense, and nothing will use them.
-        let is_empty = request.grid.contains(&0);
-        let grid = if is_empty { [0; 3] } else { check_grid(request.grid, limits)? };
+        let is_empty = request.config.grid.contains(&0);
+        let grid = if is_empty { [0; 3] } else { check_grid(request.config.grid, limits)? };
         let shared = match &self.shared {
             Some(shared) if !is_empty => shared.layout(&self.kernel, request, limits.shared_bytes)?,
             _ => SharedLayout::empty(),
         };
-        let variant = if is_empty { self.verdicts.general(block) } else { self.verdicts.ideal(request) };
-        Ok(Launch { grid, block, shared, variant })
+        Ok(Launch { config: Config { grid, block }, shared })
     }
 
     fn check_kernel(&self, limits: &Limits) -> Result<(), Cause> {
@@ -147,14 +141,14 @@ fn block_over(extent: [usize; 3]) -> [usize; 3] {
             [fit(0, 32), THREADS / fit(0, 32) / z, z]
         }
     };
-    let least = [0, 1, 2].map(|axis| extent[axis].div_ceil(Limits::HOPPER.grid[axis]).max(1));
+    let least = [0, 1, 2].map(|axis| extent[axis].div_ceil(Target::HOPPER.limits.grid[axis]).max(1));
     if (0..3).all(|axis| usual[axis] >= least[axis]) { usual } else { block_of_at_least(least).unwrap_or(usual) }
 }
 
 /// A valid block that is no shorter than `least` along any axis, if there is one. It has whole warps where it can.
 #[cold]
 fn block_of_at_least(least: [usize; 3]) -> Option<[usize; 3]> {
-    let is_valid = |block: &[usize; 3]| check_block(*block, &Limits::HOPPER).is_ok();
+    let is_valid = |block: &[usize; 3]| check_block(*block, &Target::HOPPER.limits).is_ok();
     let [x, y, z] = Some(least).filter(is_valid)?;
     let [wide, tall, deep] = least.map(usize::next_power_of_two);
     let powers_of_two = [wide.max(THREADS / tall / deep), tall, deep];

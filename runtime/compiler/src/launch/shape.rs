@@ -1,69 +1,32 @@
-//! A kernel as it runs in blocks of one shape, and the variants of it that have been compiled.
+//! A kernel as it runs in blocks of one shape on one target, and the variants of it that have been compiled.
 
-use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use rustc_hash::FxHashMap;
-
-use crate::analysis::uniformity::all_live;
-use crate::ir::{Body, Effect, Geometry, Kernel, Op, Operand, StmtKind, Value, walk};
-use crate::passes::simplify::simplify;
+use crate::ir::Kernel;
+use crate::pipeline::{self, Context};
 use crate::prove::{Prover, Verdict};
+use crate::target::Target;
 
 /// Each variant stalls a launch for a compilation, so past this many an existing one serves wherever it can.
 const MOST_VARIANTS: usize = 8;
 
 pub struct Shape {
     pub block: [u32; 3],
-    /// The `AllLive`s that give `true`, by the value that each defines.
-    pub live: BTreeSet<Value>,
-    /// Its kernel has no `AllLive` or `OnGpu`, nor the paths that a GPU's answers rule out. Values and sites keep their
-    /// numbers.
-    pub prover: Arc<Prover>,
+    pub target: Target,
+    pub source: Arc<Kernel>,
+    /// Its kernel is `source`, specialised.
+    pub prover: Prover,
     always: OnceLock<Verdict>,
     /// What each compiled variant assumes.
     compiled: Mutex<Vec<Verdict>>,
 }
 
 impl Shape {
-    pub fn new(general: &Arc<Prover>, block: [u32; 3]) -> Self {
-        let (prover, always, compiled) = (Arc::clone(general), OnceLock::new(), Mutex::default());
-        let mut shape = Self { block, live: BTreeSet::new(), prover, always, compiled };
-        let mut asks = false;
-        walk(&general.kernel.body, &mut |stmt| {
-            asks |= matches!(stmt.kind, StmtKind::Effect(_, Effect::AllLive(_) | Effect::OnGpu))
-        });
-        if asks {
-            shape.live = all_live(&general.kernel, block);
-            let mut kernel = Kernel::clone(&general.kernel);
-            shape.substitute(&mut kernel.body, &mut FxHashMap::default());
-            simplify(&mut kernel).expect("only a `Reserve` is refused, and a lowered kernel has none");
-            shape.prover = Arc::new(Prover::new(Arc::new(kernel)));
-        }
-        shape
-    }
-
-    fn substitute(&self, body: &mut Body, known: &mut FxHashMap<Operand, Operand>) {
-        body.retain_mut(|stmt| {
-            let (value, constant) = match stmt.kind {
-                StmtKind::Effect(None, Effect::AllLive(_) | Effect::OnGpu | Effect::Uniform(_)) => return false,
-                StmtKind::Effect(Some(value), Effect::OnGpu) => (value, Operand::bool(true)),
-                StmtKind::Effect(Some(value), Effect::AllLive(_)) => (value, Operand::bool(self.live.contains(&value))),
-                StmtKind::Let(value, Op::Geometry(Geometry::BlockDim, axis)) => {
-                    (value, Operand::usize(self.block[axis as usize].into()))
-                }
-                StmtKind::Let(value, Op::Geometry(Geometry::ThreadIdx, axis)) if self.block[axis as usize] == 1 => {
-                    (value, Operand::usize(0))
-                }
-                _ => {
-                    stmt.kind.for_each_operand_mut(&mut |operand| *operand = *known.get(operand).unwrap_or(operand));
-                    stmt.kind.bodies_mut().for_each(|inner| self.substitute(inner, known));
-                    return true;
-                }
-            };
-            known.insert(value.into(), constant);
-            false
-        });
+    pub fn new(source: Arc<Kernel>, block: [u32; 3], target: &Target) -> Self {
+        let kernel =
+            pipeline::run(Kernel::clone(&source), pipeline::FOR_BLOCK, &Context { target, block, proofs: None });
+        let prover = Prover::new(Arc::new(kernel));
+        Self { block, target: *target, source, prover, always: OnceLock::new(), compiled: Mutex::default() }
     }
 
     /// What may be assumed of any launch with this block.
@@ -97,15 +60,18 @@ impl Shape {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ir::{Builder, Loc, Options, SiteKind};
+    use crate::ir::*;
 
     #[test]
     fn variants_are_capped_and_never_assume_more_than_was_proven() {
         let loc = Loc { file: "", line: 1, column: 1, function: "", caller: None };
         let mut k = Builder::new("", loc, Options::default());
         let sites = [(); 8].map(|()| k.site(SiteKind::Bounds, Arc::new(|_| String::new())));
-        sites.iter().for_each(|&site| k.push(StmtKind::Check { ok: Operand::bool(true), site, args: Vec::new() }));
-        let shape = Shape::new(&Arc::new(Prover::new(Arc::new(k.kernel))), [1; 3]);
+        for site in sites {
+            let ok = k.load(Scalar::Bool, Operand::Const(Const::zero(Scalar::Ptr)));
+            k.push(StmtKind::Check { ok, site, args: Vec::new() });
+        }
+        let shape = Shape::new(Arc::new(k.kernel), [1; 3], &Target::HOPPER);
         for kept in 0..256 {
             let mut proven = shape.prover.claims.all(true);
             (0..8)

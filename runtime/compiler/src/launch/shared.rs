@@ -8,9 +8,7 @@ use super::error::Cause;
 use super::formula::Formulas;
 use crate::ir::{Formula, Kernel, Layout, MAX_ALIGN, RegionId, RegionKind};
 use crate::request::Request;
-
-/// The most that a region can be aligned to. From sm_80 a block's memory follows 1 KiB that CUDA keeps for itself.
-const MAX_SHARED_ALIGN: u64 = 1024;
+use crate::target::MAX_SHARED_ALIGN;
 
 /// How many regions a [`SharedLayout`] holds without allocating.
 const FEW: usize = 4;
@@ -55,8 +53,7 @@ pub enum SharedOffset {
 
 /// The kernel's shared regions, in the order of [`SharedLayout::regions`].
 pub fn shared_offsets(kernel: &Kernel) -> Vec<(RegionId, SharedOffset)> {
-    let mut regions: Vec<_> =
-        (0..kernel.regions.len() as u32).map(RegionId).filter_map(|id| Some((id, formulas(kernel, id)?))).collect();
+    let mut regions: Vec<_> = kernel.regions.indices().filter_map(|id| Some((id, formulas(kernel, id)?))).collect();
     regions.sort_by_key(|(_, lens)| constant_len(lens).is_none());
     let mut end = Some(0u128);
     let place = |(id, lens): (RegionId, &[Formula])| {

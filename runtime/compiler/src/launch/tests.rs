@@ -21,8 +21,8 @@ fn constant(n: i128) -> Formula {
 
 fn plan(k: &Builder, grid: [usize; 3], block: [usize; 3], words: &[u64], lens: &[u64]) -> Result<Launch, String> {
     let views: Vec<_> = lens.iter().map(|&len| ViewShape { len, address: 0 }).collect();
-    let planned =
-        Planner::new(Arc::new(k.kernel.clone())).plan(&Request { grid, block, words, views: &views }, &Limits::HOPPER);
+    let planned = Planner::new(Arc::new(k.kernel.clone()))
+        .plan(&Request { config: Config { grid, block }, words, views: &views }, &Target::HOPPER);
     planned.map_err(|error| error.to_string())
 }
 
@@ -35,8 +35,11 @@ fn assert_refused(planned: Result<Launch, String>, text: &str) {
 #[test]
 fn grids_and_blocks() {
     let shape = |grid, block| plan(&builder(), grid, block, &[], &[]);
-    assert_eq!(shape([(1 << 31) - 1, 65_535, 65_535], [16, 1, 64]).unwrap().grid, [(1 << 31) - 1, 65_535, 65_535]);
-    assert!(shape([5, 0, 1 << 40], [1; 3]).unwrap().is_empty());
+    assert_eq!(
+        shape([(1 << 31) - 1, 65_535, 65_535], [16, 1, 64]).unwrap().config.grid,
+        [(1 << 31) - 1, 65_535, 65_535]
+    );
+    assert!(shape([5, 0, 1 << 40], [1; 3]).unwrap().config.is_empty());
     assert_refused(shape([1; 3], [1025, 1, 1]), "1025 threads, and the limit is 1024");
     assert_refused(shape([1; 3], [usize::MAX; 3]), "the limit is 1024");
     assert_refused(shape([1; 3], [1, 1, 65]), "65 threads along z, and the limit along z is 64");
@@ -50,9 +53,10 @@ fn a_cover_is_a_valid_launch_with_no_spare_block() {
     let planner = Planner::new(Arc::new(builder().kernel));
     let sizes = [0, 1, 2, 3, 31, 33, 257, 5000];
     for extent in sizes.map(|x| sizes.map(|y| sizes.map(|z| [x, y, z]))).as_flattened().as_flattened() {
-        let (grid, block) = planner.cover(*extent);
-        let launch = planner.plan(&Request { grid, block, words: &[], views: &[] }, &Limits::HOPPER).unwrap();
-        assert_eq!(launch.is_empty(), extent.contains(&0));
+        let Config { grid, block } = planner.cover(*extent);
+        let launch =
+            planner.plan(&Request { config: Config { grid, block }, words: &[], views: &[] }, &Target::HOPPER).unwrap();
+        assert_eq!(launch.config.is_empty(), extent.contains(&0));
         assert_eq!(block.iter().product::<usize>() % 32, 0);
         assert!((0..3).all(|axis| (extent[axis]..extent[axis] + block[axis]).contains(&(grid[axis] * block[axis]))));
     }
@@ -62,8 +66,10 @@ fn a_cover_is_a_valid_launch_with_no_spare_block() {
 fn an_extent_is_refused_only_if_no_block_covers_it() {
     let planner = Planner::new(Arc::new(builder().kernel));
     let cover = |extent| {
-        let (grid, block) = planner.cover(extent);
-        planner.plan(&Request { grid, block, words: &[], views: &[] }, &Limits::HOPPER).map(|_| (grid, block))
+        let Config { grid, block } = planner.cover(extent);
+        planner
+            .plan(&Request { config: Config { grid, block }, words: &[], views: &[] }, &Target::HOPPER)
+            .map(|_| (grid, block))
     };
     assert_eq!(cover([300, 524_280, 1]).unwrap().1, [32, 8, 1]);
     assert_eq!(cover([300, 524_281, 1]).unwrap().1, [16, 16, 1]);
@@ -73,8 +79,8 @@ fn an_extent_is_refused_only_if_no_block_covers_it() {
     // Each extent needs a block of at least `sides`, either only just or with nothing to spare.
     let sides = [1, 2, 3, 9, 31, 33, 64, 65, 257, 341, 1024, 1025];
     for sides in sides.map(|x| sides.map(|y| sides.map(|z| [x, y, z]))).as_flattened().as_flattened() {
-        let full = [0, 1, 2].map(|axis| sides[axis] * Limits::HOPPER.grid[axis]);
-        for extent in [full, [0, 1, 2].map(|axis| full[axis] - Limits::HOPPER.grid[axis] + 1)] {
+        let full = [0, 1, 2].map(|axis| sides[axis] * Target::HOPPER.limits.grid[axis]);
+        for extent in [full, [0, 1, 2].map(|axis| full[axis] - Target::HOPPER.limits.grid[axis] + 1)] {
             let covered = cover(extent);
             assert_eq!(covered.is_ok(), sides.iter().product::<usize>() <= 1024 && sides[2] <= 64, "{extent:?}");
             if let Ok((grid, block)) = covered {
@@ -143,9 +149,10 @@ fn an_unchecked_access_is_not_a_kept_check() {
     let mut k = builder();
     for kind in [SiteKind::UncheckedBounds, SiteKind::Bounds] {
         let site = k.site(kind, Arc::new(|_| String::new()));
-        k.push(StmtKind::Check { ok: Operand::bool(false), site, args: Vec::new() });
+        let ok = k.load(Scalar::Bool, Operand::Const(Const::zero(Scalar::Ptr)));
+        k.push(StmtKind::Check { ok, site, args: Vec::new() });
     }
-    let variant = Variant::general(&k.kernel, [1; 3]);
-    let kept: Vec<_> = kept_checks(&variant.code(), &variant, None).iter().map(KeptCheck::to_string).collect();
+    let variant = Planner::new(Arc::new(k.kernel)).general([1; 3], &Target::HOPPER);
+    let kept: Vec<_> = kept_checks(&variant.code(), variant, None).iter().map(KeptCheck::to_string).collect();
     assert_eq!(kept, ["k.rs:7: the index is not known to be in bounds"]);
 }

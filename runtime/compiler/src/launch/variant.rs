@@ -6,13 +6,12 @@ use std::sync::{Arc, OnceLock};
 use super::kept_checks;
 use super::shape::Shape;
 use crate::LOG_TARGET;
-use crate::ir::{Body, Kernel, Label, Operand, SiteId, SiteKind, Stmt, StmtKind, Value};
-use crate::passes::batch::batch;
-use crate::passes::narrow::narrow;
-use crate::passes::simplify::prune;
-use crate::prove::{Prover, Verdict};
+use crate::ir::Kernel;
+use crate::pipeline::{self, Context};
+use crate::prove::{Proofs, Prover, Verdict};
+use crate::target::Target;
 
-/// A block shape, and the claims of [`proof`](crate::prove) that hold.
+/// A block shape, a target, and the prover's claims that hold.
 pub struct Variant {
     shape: Arc<Shape>,
     verdict: Verdict,
@@ -24,16 +23,8 @@ impl Variant {
         Self { shape, verdict, number: OnceLock::new() }
     }
 
-    /// One that assumes nothing but the block's shape.
-    #[cfg(any(test, feature = "testing"))]
-    pub fn general(kernel: &Kernel, block: [u32; 3]) -> Self {
-        let shape = Shape::new(&Arc::new(Prover::new(Arc::new(kernel.clone()))), block);
-        let always = shape.always();
-        Self::new(Arc::new(shape), always)
-    }
-
     /// What `request`, which has this block, proves with a budget of only `units`.
-    #[cfg(any(test, feature = "testing"))]
+    #[cfg(feature = "testing")]
     pub fn hurried(&self, request: &crate::request::Request<'_>, units: u32) -> Self {
         Self::new(Arc::clone(&self.shape), self.prover().prove(request, crate::prove::Budget::of(units)))
     }
@@ -79,69 +70,24 @@ impl Variant {
         Self::new(Arc::clone(&self.shape), self.shape.assumed(self.number()))
     }
 
-    /// The answer of the `AllLive` that defines `value`.
-    pub fn is_all_live(&self, value: Value) -> bool {
-        self.shape.live.contains(&value)
+    pub fn target(&self) -> &Target {
+        &self.shape.target
     }
 
-    /// Whether this site's `Check` never fails, or its `Fail` is never reached.
-    pub fn proves(&self, site: SiteId) -> bool {
-        self.verdict.upholds(self.prover().claims.of_site(site))
-    }
-
-    /// Whether `value` fits in an `i32`, and its operation or loop works in that type without overflowing.
-    pub fn is_small(&self, value: Value) -> bool {
-        self.verdict.upholds(self.prover().claims.of_value(value))
-    }
-
-    /// Whether a `Load` or `Store` of several scalars through `ptr`, which fill `bytes`, is one wide access.
-    pub fn is_aligned(&self, ptr: Operand, bytes: u64) -> bool {
-        self.verdict.upholds(self.prover().claims.of_access(ptr, bytes))
-    }
-
-    /// Whether the `Loop` with this label in the variant's [`code`](Self::code) is known to end.
-    pub fn ends(&self, label: Label) -> bool {
-        // Batching adds the only new loops, and each stands for a counted one.
-        label.index() >= self.prover().kernel.labels.len() || self.verdict.upholds(self.prover().claims.of_loop(label))
-    }
-
-    /// The kernel as the GPU runs it: without the proven and the unchecked sites, narrowed and batched.
+    /// The final IR, which is what a GPU runs.
     pub fn code(&self) -> Kernel {
-        let mut kernel = Kernel::clone(&self.prover().kernel);
-        self.remove_checks(&mut kernel.body);
-        prune(&mut kernel);
-        narrow(&mut kernel, &|value| self.is_small(value));
-        batch(kernel, &self.prover().kernel)
+        pipeline::run(Kernel::clone(&self.prover().kernel), pipeline::FOR_VARIANT, &self.context())
     }
 
-    fn remove_checks(&self, body: &mut Body) {
-        // A thread that entered such an arm would reach its `Fail`.
-        let is_dead = |arm: &[Stmt]| match arm.split_last() {
-            Some((Stmt { kind: StmtKind::Fail { site, .. }, .. }, before)) => {
-                self.proves(*site)
-                    && before.iter().all(|stmt| matches!(stmt.kind, StmtKind::Let(..) | StmtKind::Load { .. }))
-            }
-            _ => false,
-        };
-        for mut stmt in std::mem::take(body) {
-            if body.last().is_some_and(|last| last.kind.is_jump()) {
-                return;
-            }
-            match &mut stmt.kind {
-                StmtKind::Check { site, .. }
-                    if self.proves(*site) || self.prover().kernel[*site].kind == SiteKind::UncheckedBounds => {}
-                StmtKind::Fail { site, .. } if self.proves(*site) => body.push(Stmt { kind: StmtKind::Return, ..stmt }),
-                StmtKind::If { then, otherwise, .. } if is_dead(then) || is_dead(otherwise) => {
-                    let live = if is_dead(then) { otherwise } else { then };
-                    self.remove_checks(live);
-                    body.append(live);
-                }
-                kind => {
-                    kind.bodies_mut().for_each(|inner| self.remove_checks(inner));
-                    body.push(stmt);
-                }
-            }
-        }
+    /// The IR as the pass with this name leaves it, if there is such a pass.
+    pub fn code_after(&self, name: &str) -> Option<Kernel> {
+        let count = pipeline::passes().position(|pass| pass.name == name)? + 1;
+        Some(pipeline::run(Kernel::clone(&self.shape.source), pipeline::passes().take(count), &self.context()))
+    }
+
+    fn context(&self) -> Context<'_> {
+        let proofs = Proofs { prover: self.prover(), verdict: &self.verdict };
+        Context { target: self.target(), block: self.block(), proofs: Some(proofs) }
     }
 }
 
@@ -156,7 +102,7 @@ mod tests {
     use std::sync::Mutex;
 
     use super::*;
-    use crate::ir::{Builder, Loc, Options};
+    use crate::ir::*;
 
     /// Keeps the lines on one kernel, since other tests log too.
     struct Capture(Mutex<Vec<String>>);
@@ -184,8 +130,11 @@ mod tests {
         let loc = Loc { file: "a.rs", line: 7, column: 1, function: "logged", caller: None };
         let mut k = Builder::new("logged", loc, Options::default());
         let sites = [(); 4].map(|()| k.site(SiteKind::Bounds, Arc::new(|_| String::new())));
-        sites.iter().for_each(|&site| k.push(StmtKind::Check { ok: Operand::bool(true), site, args: Vec::new() }));
-        let shape = Arc::new(Shape::new(&Arc::new(Prover::new(Arc::new(k.kernel))), [1, 2, 3]));
+        for site in sites {
+            let ok = k.load(Scalar::Bool, Operand::Const(Const::zero(Scalar::Ptr)));
+            k.push(StmtKind::Check { ok, site, args: Vec::new() });
+        }
+        let shape = Arc::new(Shape::new(Arc::new(k.kernel), [1, 2, 3], &Target::HOPPER));
         let lines_of = |kept: usize| {
             let (claims, mut proven) = (&shape.prover.claims, shape.prover.claims.all(true));
             (0..4).filter(|bit| kept >> bit & 1 == 1).for_each(|bit| proven.refute(claims.of_site(sites[bit])));

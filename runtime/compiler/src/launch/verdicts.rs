@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::hash::Hasher;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
@@ -14,6 +14,7 @@ use super::shape::Shape;
 use crate::ir::Kernel;
 use crate::prove::{Budget, Prover, Verdict};
 use crate::request::Request;
+use crate::target::Target;
 
 /// A launch is remembered in the row that its hash picks, in place of the oldest there.
 const ROWS: usize = 256;
@@ -35,41 +36,44 @@ struct Family {
 pub struct Verdicts {
     /// Tells this kernel's launches from others'.
     id: u64,
-    general: Arc<Prover>,
-    families: Mutex<BTreeMap<[u32; 3], Family>>,
+    /// That of the source IR, which says what of a request its verdict can depend on.
+    source_prover: OnceLock<Prover>,
+    source: Arc<Kernel>,
+    /// By block and by the target's key.
+    families: Mutex<BTreeMap<([u32; 3], u64), Family>>,
 }
 
 impl Verdicts {
     pub fn new(kernel: Arc<Kernel>) -> Self {
         static COUNT: AtomicU64 = AtomicU64::new(0);
         let id = COUNT.fetch_add(1, Ordering::Relaxed);
-        Self { id, general: Arc::new(Prover::new(kernel)), families: Mutex::default() }
+        Self { id, source_prover: OnceLock::new(), source: kernel, families: Mutex::default() }
     }
 
     /// All that can be proven of a request that is within a device's limits, and not empty.
     #[inline]
-    pub fn ideal(&self, request: &Request<'_>) -> &'static Variant {
+    pub fn ideal(&self, request: &Request<'_>, target: &Target) -> &'static Variant {
         let (mut key, mut hasher) = (SmallVec::<[u64; 24]>::new(), FxHasher::default());
         let mut add = |word| {
             key.push(word);
             hasher.write_u64(word);
         };
-        add(self.id);
-        self.general.key(request, add);
+        add(self.id << 32 | target.key());
+        self.source_prover().key(request, add);
         let row = hasher.finish() as usize % ROWS;
         let find =
             |recent: &RefCell<Vec<Row>>| Some(recent.borrow()[row].iter().flatten().find(|entry| *entry.0 == *key)?.1);
-        RECENT.try_with(find).ok().flatten().unwrap_or_else(|| self.prove(request, row, &key))
+        RECENT.try_with(find).ok().flatten().unwrap_or_else(|| self.prove(request, target, row, &key))
     }
 
     #[inline(never)]
-    fn prove(&self, request: &Request<'_>, row: usize, key: &[u64]) -> &'static Variant {
-        let block = request.block.map(|threads| threads as u32);
-        let prover = self.with_family(block, |family| Arc::clone(&family.shape.prover));
-        let verdict = prover.prove(request, Budget::new());
-        let variant = self.with_family(block, |family| family.variant(verdict));
+    fn prove(&self, request: &Request<'_>, target: &Target, row: usize, key: &[u64]) -> &'static Variant {
+        let block = request.config.block.map(|threads| threads as u32);
+        let shape = self.with_family(block, target, |family| Arc::clone(&family.shape));
+        let verdict = shape.prover.prove(request, Budget::new());
+        let variant = self.with_family(block, target, |family| family.variant(verdict));
         // Simplifying for a block's shape can bring an argument into the proofs that the key leaves out.
-        if prover.is_keyed_by(&self.general) {
+        if shape.prover.is_keyed_by(self.source_prover()) {
             // A thread that is ending has nowhere to remember it.
             let _ = RECENT.try_with(|recent| {
                 let row = &mut recent.borrow_mut()[row];
@@ -81,13 +85,27 @@ impl Verdicts {
     }
 
     /// The variant that suits every launch with this block.
-    pub fn general(&self, block: [u32; 3]) -> &'static Variant {
-        self.with_family(block, |family| family.variant(family.shape.always()))
+    pub fn general(&self, block: [u32; 3], target: &Target) -> &'static Variant {
+        self.with_family(block, target, |family| family.variant(family.shape.always()))
     }
 
-    fn with_family<R>(&self, block: [u32; 3], work: impl FnOnce(&mut Family) -> R) -> R {
-        let new = || Family { shape: Arc::new(Shape::new(&self.general, block)), variants: BTreeMap::new() };
-        work(self.families.lock().unwrap_or_else(PoisonError::into_inner).entry(block).or_insert_with(new))
+    #[inline]
+    fn source_prover(&self) -> &Prover {
+        self.source_prover.get_or_init(|| Prover::new(Arc::clone(&self.source)))
+    }
+
+    fn with_family<R>(&self, block: [u32; 3], target: &Target, work: impl FnOnce(&mut Family) -> R) -> R {
+        let new = || Family {
+            shape: Arc::new(Shape::new(Arc::clone(&self.source), block, target)),
+            variants: BTreeMap::new(),
+        };
+        work(
+            self.families
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .entry((block, target.key()))
+                .or_insert_with(new),
+        )
     }
 }
 

@@ -1,66 +1,70 @@
-//! Lets the loads of a loop with kept checks be in flight together.
+//! Speculative loop unrolling: lets the loads of a loop with kept checks be in flight together.
 //!
-//! The CUDA compiler neither unrolls a loop that a check may leave nor moves a load ahead of a check, so each pass would
-//! wait for its own loads. A counted loop that only reads is therefore first run [`PASSES`] passes at a time with no
-//! branch: a check only switches off the loads behind it. If any fails, the batch is thrown away, and the plain loop,
-//! which also takes the last few passes, goes on from the batch's start and reports the fault.
+//! ```text
+//! for i in 0..n {                    loop {    four iterations at a time, while that many are left
+//!   check k[i] < len                   ok0 = k[i] < len; if ok0 { a0 = load x[k[i]] }; ...
+//!   sum <- sum + x[k[i]]       =>      if !(ok0 & ok1 & ok2 & ok3) { break }
+//! }                                    sum <- sum + a0 + a1 + a2 + a3; i <- i + 4
+//!                                    }
+//!                                    for i in i..n { as before }
+//! ```
+//!
+//! The CUDA compiler neither unrolls a loop that a check may leave nor moves a load ahead of a check, so each iteration
+//! would wait for its own loads. In a batch, a check only switches off the loads behind it. If any fails, the batch is
+//! thrown away, and the plain loop goes on from the batch's start and reports the fault. So the loop may only read.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::ir::{
-    Binary, Body, Builder, Cell, Const, Direction, For, Kernel, Label, Op, Operand, Scalar, SiteKind, Stmt, StmtKind,
-    Unary, Unroll, Variable, walk,
-};
+use crate::analysis::control::cells_set;
+use crate::analysis::dependence::Dependents;
+use crate::ir::*;
 
 /// Eight was no faster on a sparse matrix product, and slower on short rows.
-const PASSES: u64 = 4;
+const ITERATIONS: u64 = 4;
 
 /// A longer body has enough work of its own to hide its loads behind.
 const LONGEST_BODY: usize = 48;
 
-/// `original` is `kernel` with all its checks.
-pub fn batch(kernel: Kernel, original: &Kernel) -> Kernel {
-    // What the author of a `get_unchecked` relies on is not known.
-    let mut unchecked = BTreeSet::new();
-    walk(&original.body, &mut |stmt| {
-        let is_unchecked = |stmt: &Stmt| match stmt.kind {
-            StmtKind::Check { site, .. } => original[site].kind == SiteKind::UncheckedBounds,
-            _ => false,
-        };
-        if let StmtKind::For(counted) = &stmt.kind
-            && counted.body.iter().any(is_unchecked)
-        {
-            unchecked.insert(counted.label);
-        }
-    });
-    let mut builder = Builder::resume(kernel);
-    let body = builder.close();
-    rewrite(&mut builder, body, &unchecked);
-    builder.kernel
+pub fn run(kernel: &mut Kernel) {
+    let body = std::mem::take(&mut kernel.body);
+    let mut builder = Builder::resume(kernel.clone());
+    rewrite(&mut builder, body);
+    *kernel = builder.kernel;
 }
 
-fn rewrite(builder: &mut Builder, body: Body, unchecked: &BTreeSet<Label>) {
-    for Stmt { mut kind, loc } in body {
+fn rewrite(builder: &mut Builder, body: Body) {
+    for Stmt { mut kind, loc, fact } in body {
         for inner in kind.bodies_mut() {
             builder.open();
-            rewrite(builder, std::mem::take(inner), unchecked);
+            rewrite(builder, std::mem::take(inner));
             *inner = builder.close();
         }
         builder.loc = loc;
         if let StmtKind::For(counted) = &mut kind
             && let Direction::Up { step } = counted.direction
+            && builder.depth() + 2 <= MAX_NESTING
             && gains(&builder.kernel, counted)
         {
-            let is_chained = unchecked.contains(&counted.label) || carries_addresses(&counted.body);
+            // What the author of a `get_unchecked` relies on is not known.
+            let is_chained =
+                contains(&counted.body, &|kind| builder.kernel.is_unchecked(kind)) || carries_addresses(&counted.body);
             counted.start = batches(builder, counted, step, is_chained);
             counted.unroll = Unroll::By(1);
             builder.loc = loc;
         }
-        builder.push(kind);
+        builder.push_with(kind, fact);
     }
 }
 
-/// Whether the loop has a load behind a check, and nothing that would matter in a pass that is thrown away.
+/// The condition of a check that a GPU makes.
+fn kept_check(kernel: &Kernel, stmt: &Stmt) -> Option<Operand> {
+    match stmt.kind {
+        StmtKind::Check { ok, .. } if !kernel.is_unchecked(&stmt.kind) => Some(ok),
+        _ => None,
+    }
+}
+
+/// Whether the loop has a load behind a check, and nothing that would matter in a iteration that is thrown away.
 fn gains(kernel: &Kernel, counted: &For) -> bool {
     let is_harmless = |stmt: &Stmt| match &stmt.kind {
         StmtKind::Let(_, Op::Binary(Binary::Div | Binary::Rem, _, b)) => {
@@ -70,7 +74,7 @@ fn gains(kernel: &Kernel, counted: &For) -> bool {
         StmtKind::Let(..) | StmtKind::Set(..) | StmtKind::Check { .. } => true,
         _ => false,
     };
-    let mut behind_check = counted.body.iter().skip_while(|stmt| !matches!(stmt.kind, StmtKind::Check { .. }));
+    let mut behind_check = counted.body.iter().skip_while(|stmt| kept_check(kernel, stmt).is_none());
     // Constant bounds may be what keeps a local array in registers.
     counted.start.word().and(counted.end.word()).is_none()
         && counted.unroll == Unroll::Auto
@@ -79,22 +83,13 @@ fn gains(kernel: &Kernel, counted: &For) -> bool {
         && behind_check.any(|stmt| matches!(stmt.kind, StmtKind::Load { .. }))
 }
 
-/// Whether what one pass leaves in a cell bears on a later pass's checks or addresses. The proofs about that pass may
+/// Whether what one iteration leaves in a cell bears on a later iteration's checks or addresses. The proofs about that iteration may
 /// then rest on the earlier one having passed its checks.
 fn carries_addresses(body: &[Stmt]) -> bool {
-    let mut carried = BTreeSet::<Operand>::new();
-    let is_set = |cell: Cell| body.iter().any(|stmt| matches!(stmt.kind, StmtKind::Set(own, _) if own == cell));
-    body.iter().any(|Stmt { kind, .. }| {
-        let mut operands = Vec::new();
-        kind.push_operands(&mut operands);
-        let depends = operands.iter().any(|operand| carried.contains(operand));
-        match *kind {
-            StmtKind::Let(value, Op::Read(cell)) if is_set(cell) => drop(carried.insert(value.into())),
-            StmtKind::Let(value, _) if depends => drop(carried.insert(value.into())),
-            _ => {}
-        }
-        depends && matches!(kind, StmtKind::Load { .. } | StmtKind::Check { .. })
-    })
+    let mut carried = Dependents { cells: cells_set(body).into_iter().collect(), ..Dependents::default() };
+    carried.close(body);
+    body.iter()
+        .any(|Stmt { kind, .. }| matches!(kind, StmtKind::Load { .. } | StmtKind::Check { .. }) && carried.feeds(kind))
 }
 
 fn cell_from(builder: &mut Builder, first: Operand, name: Option<String>) -> Cell {
@@ -111,7 +106,7 @@ fn leave_unless(builder: &mut Builder, cond: Operand, label: Label) {
     let cond = builder.unary(Unary::Not, cond);
     builder.push(StmtKind::If {
         cond,
-        then: vec![Stmt { kind: StmtKind::Break(label), loc: builder.loc }],
+        then: vec![Stmt::new(StmtKind::Break(label), builder.loc)],
         otherwise: Vec::new(),
     });
 }
@@ -119,7 +114,7 @@ fn leave_unless(builder: &mut Builder, cond: Operand, label: Label) {
 /// Where batches must stop for the checks of the counter against a fixed length to hold, and those checks' conditions.
 fn safe_end(builder: &mut Builder, counted: &For) -> (Operand, BTreeSet<Operand>) {
     let (mut end, mut settled) = (counted.end, BTreeSet::new());
-    // What each value of the loop is ahead of it, if it is the same on every pass.
+    // What each value of the loop is ahead of it, if it is the same on every iteration.
     let mut ahead = BTreeMap::<Operand, Option<Operand>>::default();
     ahead.insert(counted.counter.into(), None);
     for Stmt { kind, .. } in &counted.body {
@@ -129,7 +124,7 @@ fn safe_end(builder: &mut Builder, counted: &For) -> (Operand, BTreeSet<Operand>
                 _ = ahead.insert(value.into(), fixed(a).map(|a| builder.cast(to, a)))
             }
             StmtKind::Let(value, ref op) => {
-                let is_checked = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Check { ok, .. } if ok == value.into());
+                let is_checked = |stmt: &Stmt| kept_check(&builder.kernel, stmt) == Some(value.into());
                 if let Op::Binary(Binary::Lt, index, len) = *op
                     && let Some(len) = fixed(len)
                     && index == counted.counter.into()
@@ -156,14 +151,14 @@ fn batches(builder: &mut Builder, counted: &For, step: Operand, is_chained: bool
     let mut counter = builder.op(Op::Read(next));
     let room = builder.binary(Binary::Sub, end, counter);
     let room = builder.cast(ty.unsigned(), room);
-    let room = builder.binary(Binary::Div, room, Operand::integer(ty.unsigned(), PASSES.into()));
+    let room = builder.binary(Binary::Div, room, Operand::integer(ty.unsigned(), ITERATIONS.into()));
     let (room, wide_step) = (builder.cast(Scalar::U64, room), builder.cast(Scalar::U64, step));
     let (any, enough) = (builder.binary(Binary::Lt, counter, end), builder.binary(Binary::Ge, room, wide_step));
     let is_whole = both(builder, any, enough);
     leave_unless(builder, is_whole, label);
     let (step, mut cells, mut all_ok) = (builder.cast(ty, step), BTreeMap::new(), Operand::bool(true));
-    for _ in 0..PASSES {
-        let ok = pass(
+    for _ in 0..ITERATIONS {
+        let ok = iteration(
             builder,
             counted,
             &settled,
@@ -179,14 +174,15 @@ fn batches(builder: &mut Builder, counted: &For, step: Operand, is_chained: bool
     cells.insert(next, counter);
     cells.into_iter().for_each(|(cell, operand)| builder.push(StmtKind::Set(cell, operand)));
     let body = builder.close();
-    builder.push(StmtKind::Loop { label, body });
+    builder.push_with(StmtKind::Loop { label, body }, Some(Fact::Ends));
     builder.op(Op::Read(next))
 }
 
-/// Copies one pass, which leaves what it would set in `cells`. Gives whether `ok` and all its checks hold.
+/// Copies one iteration, which leaves what it would set in `cells`. Gives whether `ok` and all its checks hold.
 ///
-/// The copies are new values, of which nothing is claimed, so their arithmetic is defined for any operands.
-fn pass(
+/// The copies may run where the original would have faulted, so they keep no fact, and their arithmetic is defined for
+/// any operands.
+fn iteration(
     builder: &mut Builder,
     counted: &For,
     settled: &BTreeSet<Operand>,
@@ -210,7 +206,7 @@ fn pass(
                 copies.insert(value.into(), copy.into());
             }
             StmtKind::Set(cell, operand) => _ = cells.insert(cell, operand),
-            StmtKind::Check { .. } if matches!(stmt.kind, StmtKind::Check { ok, .. } if settled.contains(&ok)) => {}
+            StmtKind::Check { .. } if kept_check(&builder.kernel, stmt).is_none_or(|ok| settled.contains(&ok)) => {}
             StmtKind::Check { ok: holds, .. } => ok = both(builder, ok, holds),
             StmtKind::Load { values, ptr } => {
                 let Variable { ty, name } = builder.kernel[values[0]].clone();

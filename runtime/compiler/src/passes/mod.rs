@@ -1,6 +1,12 @@
-//! Passes.
+//! The passes, each of which rewrites valid IR as valid IR with the same meaning. [`pipeline`](crate::pipeline) runs them.
+//!
+//! Each opens with its textbook name, and an example in a shortened form of the printed IR.
 
+pub mod annotate;
 pub mod batch;
 pub mod dead_code;
 pub mod narrow;
+pub mod remove_checks;
 pub mod simplify;
+pub mod specialise;
+pub mod watch_faults;

@@ -1,34 +1,43 @@
-//! Rewrites a kernel so that the values proven small are `I32`s.
+//! Integer narrowing: gives the values that are proven small the type `I32`, since a GPU's registers have 32 bits.
 //!
-//! Signed, because the CUDA compiler may then assume that they do not overflow: it folds `a[i + 1]` into the load's
-//! offset, and turns indices in loops into pointers. No statement moves, so each claim still holds where it is used.
+//! ```text
+//! j: u64 = Add(i, 1u64) [Small]      j: i32 = Add(i, 1i32) [Small]
+//! p = Element(a, j)            =>    p = Element(a, j)
+//! store q <- j                       store q <- j as u32 as u64
+//! ```
 //!
-//! The result is for the emitter only. An index or a loop's step in it may be an `I32`, which the verifier would refuse.
+//! The type is signed, because the CUDA compiler may then assume that it does not overflow: it folds `a[i + 1]` into the
+//! load's offset, and turns indices in loops into pointers. No statement moves, so each fact still holds where it is.
+
+use std::sync::Arc;
+
+use index_vec::IndexVec;
 
 use crate::analysis::interval::Range;
-use crate::ir::{Binary, Body, Direction, Kernel, LocId, Op, Operand, Scalar, Stmt, StmtKind, Unary, Value, walk};
+use crate::ir::*;
 
-pub fn narrow(kernel: &mut Kernel, is_small: &dyn Fn(Value) -> bool) {
-    let (values, cells) = (
-        kernel.values.iter().map(|value| value.ty).collect::<Vec<_>>(),
-        kernel.cells.iter().map(|cell| cell.ty).collect::<Vec<_>>(),
-    );
-    for (index, value) in kernel.values.iter_mut().enumerate() {
-        if is_small(Value(index as u32)) {
-            value.ty = Scalar::I32;
+pub fn run(kernel: &mut Kernel) {
+    let values: IndexVec<Value, _> = kernel.values.iter().map(|value| value.ty).collect();
+    let cells = kernel.cells.iter().map(|cell| cell.ty).collect();
+    let mut small = kernel.small_params.clone();
+    walk(&kernel.body, &mut |stmt| small.extend(stmt.kind.results().iter().filter(|_| stmt.is(Fact::Small))));
+    small.into_iter().for_each(|value| kernel[value].ty = Scalar::I32);
+    for region in &mut kernel.regions {
+        if let RegionKind::Shared { lens } = &mut region.kind {
+            lens.iter_mut().for_each(|len| widen_parameters(len, &kernel.small_params, &values));
         }
     }
     let mut body = std::mem::take(&mut kernel.body);
     let mut narrower = Narrower { loc: kernel.loc, kernel, values, cells, out: Vec::new() };
-    let mut fits = vec![true; narrower.cells.len()];
+    let mut fits = narrower.kernel.per_cell(true);
     walk(&body, &mut |stmt| {
         if let StmtKind::Set(cell, operand) = stmt.kind {
-            fits[cell.index()] &= narrower.as_small(operand).is_some();
+            fits[cell] &= narrower.as_small(operand).is_some();
         }
     });
     // A cell of constants alone gains nothing unless it is read as a small value.
     walk(&body, &mut |stmt| match stmt.kind {
-        StmtKind::Let(value, Op::Read(cell)) if fits[cell.index()] && is_small(value) => {
+        StmtKind::Let(_, Op::Read(cell)) if fits[cell] && stmt.is(Fact::Small) => {
             narrower.kernel[cell].ty = Scalar::I32
         }
         _ => {}
@@ -37,11 +46,25 @@ pub fn narrow(kernel: &mut Kernel, is_small: &dyn Fn(Value) -> bool) {
     kernel.body = body;
 }
 
+/// Casts each narrowed parameter in `formula` back to the type that it had.
+fn widen_parameters(formula: &mut Formula, narrowed: &[Value], types: &IndexVec<Value, Scalar>) {
+    let parts = match formula {
+        &mut Formula::Param(value) if narrowed.contains(&value) => {
+            return *formula = Formula::Cast(types[value], Formula::Param(value).into());
+        }
+        Formula::Const(_) | Formula::Param(_) | Formula::BlockDim(_) | Formula::GridDim(_) => return,
+        Formula::Unary(_, a) | Formula::Cast(_, a) => vec![a],
+        Formula::Binary(_, a, b) => vec![a, b],
+        Formula::Select(cond, a, b) => vec![cond, a, b],
+    };
+    parts.into_iter().for_each(|part| widen_parameters(Arc::make_mut(part), narrowed, types));
+}
+
 struct Narrower<'k> {
     kernel: &'k mut Kernel,
     /// The types before narrowing.
-    values: Vec<Scalar>,
-    cells: Vec<Scalar>,
+    values: IndexVec<Value, Scalar>,
+    cells: IndexVec<Cell, Scalar>,
     loc: LocId,
     /// The body being rewritten, so far.
     out: Body,
@@ -49,7 +72,7 @@ struct Narrower<'k> {
 
 impl Narrower<'_> {
     fn original(&self, operand: Operand) -> Scalar {
-        if let Operand::Value(value) = operand { self.values[value.index()] } else { self.kernel.type_of(operand) }
+        if let Operand::Value(value) = operand { self.values[value] } else { self.kernel.type_of(operand) }
     }
 
     /// The same number as an `I32`, if that takes no conversion.
@@ -89,7 +112,7 @@ impl Narrower<'_> {
 
     fn body(&mut self, body: &mut Body) {
         let outer = std::mem::take(&mut self.out);
-        for Stmt { mut kind, loc } in std::mem::take(body) {
+        for Stmt { mut kind, loc, fact } in std::mem::take(body) {
             kind.bodies_mut().for_each(|inner| self.body(inner));
             self.loc = loc;
             match &mut kind {
@@ -106,7 +129,7 @@ impl Narrower<'_> {
                 }
                 other => other.for_each_operand_mut(&mut |operand| self.widen(operand)),
             }
-            self.out.push(Stmt { kind, loc });
+            self.out.push(Stmt { kind, loc, fact });
         }
         *body = std::mem::replace(&mut self.out, outer);
     }
@@ -133,7 +156,7 @@ impl Narrower<'_> {
             Op::Geometry(..) => op.clone(),
             Op::Read(cell) if self.kernel[cell].ty == Scalar::I32 && !is_small => {
                 let read = self.compute(Op::Read(cell));
-                Op::Cast(ty, self.restore(read, self.cells[cell.index()]))
+                Op::Cast(ty, self.restore(read, self.cells[cell]))
             }
             Op::Element { base, index, ref element } => {
                 Op::Element { base, index: self.as_small(index)?, element: element.clone() }

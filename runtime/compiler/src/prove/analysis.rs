@@ -87,7 +87,7 @@ pub enum Launches<'a> {
 impl Launches<'_> {
     pub fn block(self) -> [usize; 3] {
         match self {
-            Self::One(request) => request.block,
+            Self::One(request) => request.config.block,
             Self::All(block) => block,
         }
     }

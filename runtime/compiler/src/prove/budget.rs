@@ -26,7 +26,7 @@ impl Budget {
         Self(Cell::new(UNITS))
     }
 
-    #[cfg(any(test, feature = "testing"))]
+    #[cfg(feature = "testing")]
     pub fn of(units: u32) -> Self {
         Self(Cell::new(units))
     }

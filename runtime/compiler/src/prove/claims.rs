@@ -9,8 +9,10 @@
 //!
 //! Claims are numbered in the order of the text, so those that an analysis has got past are a prefix.
 
+use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 
+use crate::analysis::bindings::Bindings;
 use crate::analysis::definitions::Definitions;
 use crate::ir::{Binary, Cell, Kernel, Label, Op, Operand, Param, SiteId, SiteKind, StmtKind, Value};
 
@@ -19,9 +21,9 @@ use crate::ir::{Binary, Cell, Kernel, Label, Op, Operand, Param, SiteId, SiteKin
 pub struct Claim(u32);
 
 pub struct Claims {
-    sites: Vec<Claim>,
-    values: Vec<Claim>,
-    loops: Vec<Claim>,
+    sites: IndexVec<SiteId, Claim>,
+    values: IndexVec<Value, Claim>,
+    loops: IndexVec<Label, Claim>,
     /// By pointer and bytes. A claim about several statements has the place of the last.
     accesses: FxHashMap<(Operand, u64), Claim>,
     count: u32,
@@ -34,28 +36,25 @@ impl Claims {
             count += 1;
             Claim(count)
         };
-        let [mut sites, mut values, mut loops] =
-            [kernel.sites.len(), kernel.values.len(), kernel.labels.len()].map(|len| vec![Claim(0); len]);
+        let (mut sites, mut loops) =
+            (index_vec![Claim(0); kernel.sites.len()], index_vec![Claim(0); kernel.labels.len()]);
+        let mut values = kernel.per_value(Claim(0));
         let (is_candidate, mut accesses) = (candidates(definitions), FxHashMap::default());
-        for param in &kernel.params {
-            if let Param::Scalar(value) | Param::Slice { len: value, .. } = *param
-                && is_candidate[value.index()]
-            {
-                values[value.index()] = next();
-            }
+        for (value, _) in Bindings::new(kernel).numbers().filter(|&(value, _)| is_candidate[value]) {
+            values[value] = next();
         }
         for stmt in &definitions.statements {
             match stmt.kind {
                 StmtKind::Check { site, .. } | StmtKind::Fail { site, .. }
                     if kernel[site].kind != SiteKind::UncheckedBounds =>
                 {
-                    sites[site.index()] = next();
+                    sites[site] = next();
                 }
-                StmtKind::Let(value, _) if is_candidate[value.index()] => values[value.index()] = next(),
-                StmtKind::For(ref counted) if is_candidate[counted.counter.index()] => {
-                    values[counted.counter.index()] = next();
+                StmtKind::Let(value, _) if is_candidate[value] => values[value] = next(),
+                StmtKind::For(ref counted) if is_candidate[counted.counter] => {
+                    values[counted.counter] = next();
                 }
-                StmtKind::Loop { label, .. } => loops[label.index()] = next(),
+                StmtKind::Loop { label, .. } => loops[label] = next(),
                 _ => drop(wide_access(kernel, &stmt.kind).map(|access| accesses.insert(access, next()))),
             }
         }
@@ -74,15 +73,15 @@ impl Claims {
     }
 
     pub fn of_loop(&self, label: Label) -> Claim {
-        self.loops[label.index()]
+        self.loops[label]
     }
 
     pub fn of_site(&self, site: SiteId) -> Claim {
-        self.sites[site.index()]
+        self.sites[site]
     }
 
     pub fn of_value(&self, value: Value) -> Claim {
-        self.values.get(value.index()).copied().unwrap_or_default()
+        self.values[value]
     }
 
     pub fn of_access(&self, ptr: Operand, bytes: u64) -> Claim {
@@ -125,18 +124,13 @@ pub fn wide_access(kernel: &Kernel, kind: &StmtKind) -> Option<(Operand, u64)> {
     (count > 1 && (ty.is_integer() || ty.is_float())).then_some((*ptr, count as u64 * ty.size()))
 }
 
-/// By value, whether any launch may claim that it is small.
-pub fn narrowable(kernel: &Kernel) -> Vec<bool> {
-    candidates(&Definitions::new(kernel))
-}
-
 /// Only arithmetic on positions is narrowed. Whether a seed or a sum happens to be small should not pick the variant.
-fn candidates(definitions: &Definitions<'_>) -> Vec<bool> {
+fn candidates(definitions: &Definitions<'_>) -> IndexVec<Value, bool> {
     let kernel = definitions.kernel;
-    let (mut is_position, mut roots) = (vec![false; kernel.values.len()], Vec::new());
+    let (mut is_position, mut roots) = (kernel.per_value(false), Vec::new());
     for param in &kernel.params {
         if let Param::Slice { len, .. } = param {
-            is_position[len.index()] = true;
+            is_position[*len] = true;
         }
     }
     for stmt in &definitions.statements {
@@ -146,20 +140,20 @@ fn candidates(definitions: &Definitions<'_>) -> Vec<bool> {
             _ => {}
         }
     }
-    let mut marked = vec![false; kernel.values.len()];
+    let mut marked = kernel.per_value(false);
     definitions.mark(std::mem::take(&mut roots), &mut marked);
     // What is compared with a position or converted from one goes with it.
-    let is = |is_position: &[bool], operand| matches!(operand, Operand::Value(v) if is_position[v.index()] || marked[v.index()]);
-    let holds_one = |cell| definitions.stored(Cell(cell)).iter().any(|&operand| is(&is_position, operand));
-    let mut cells: Vec<bool> = (0..kernel.cells.len() as u32).map(holds_one).collect();
+    let is = |is_position: &IndexVec<Value, bool>, operand| matches!(operand, Operand::Value(v) if is_position[v] || marked[v]);
+    let holds_one = |stored: &Vec<Operand>| stored.iter().any(|&operand| is(&is_position, operand));
+    let mut cells: IndexVec<Cell, bool> = definitions.stored.iter().map(holds_one).collect();
     for stmt in &definitions.statements {
         if let StmtKind::Set(cell, operand) = stmt.kind {
-            cells[cell.index()] |= is(&is_position, operand);
+            cells[cell] |= is(&is_position, operand);
         }
         let StmtKind::Let(value, op) = &stmt.kind else { continue };
-        let mut follows = if let Op::Read(cell) = op { cells[cell.index()] } else { matches!(op, Op::Geometry(..)) };
+        let mut follows = if let Op::Read(cell) = op { cells[*cell] } else { matches!(op, Op::Geometry(..)) };
         op.for_each_operand(&mut |operand| follows |= is(&is_position, operand));
-        is_position[value.index()] = follows && kernel[*value].ty.is_integer();
+        is_position[*value] = follows && kernel[*value].ty.is_integer();
         match op {
             Op::Binary(op, ..) if follows && (op.is_comparison() || matches!(op, Binary::Div | Binary::Rem)) => {
                 roots.push((*value).into());
@@ -169,9 +163,9 @@ fn candidates(definitions: &Definitions<'_>) -> Vec<bool> {
         }
     }
     definitions.mark(roots, &mut marked);
-    for (index, is) in marked.iter_mut().enumerate() {
-        let ty = kernel.values[index].ty;
-        *is &= ty.is_integer() && ty.size() >= 4 && !definitions.is_opaque(Value(index as u32));
+    for (value, is) in marked.iter_mut_enumerated() {
+        let ty = kernel[value].ty;
+        *is &= ty.is_integer() && ty.size() >= 4 && !definitions.is_opaque(value);
     }
     marked
 }

@@ -9,12 +9,12 @@ use super::budget::Work;
 use super::ending::Fork;
 use super::facts::Path;
 use super::tables::Table;
+use crate::analysis::bindings::Supplied;
 use crate::analysis::interval::Range;
 use crate::ir::{
     Binary, Const, Effect, Geometry, Label, MAX_ALIGN, Op, Operand, RegionKind, Scalar, SiteId, SiteKind, Stmt,
     StmtKind, Value,
 };
-use crate::launch::Source;
 
 /// `gridDim` is a `u32` along each axis.
 const ANY_GRID: Range = Range { low: 1, high: u32::MAX as i128 };
@@ -24,20 +24,21 @@ impl Analysis<'_> {
         let prover = self.prover;
         // The first nine numbers are the index of the block, that of the thread, and the grid's size.
         let exactly = |sizes: [usize; 3]| sizes.map(|size| Range::only(size as i128));
-        let grid = if let Launches::One(request) = self.launches { exactly(request.grid) } else { [ANY_GRID; 3] };
+        let grid =
+            if let Launches::One(request) = self.launches { exactly(request.config.grid) } else { [ANY_GRID; 3] };
         let sizes = grid.into_iter().chain(exactly(self.launches.block()));
         for range in sizes.map(|size| Range { low: 0, high: size.high - 1 }).chain(grid) {
             let number = self.fresh(range);
             self.keep(number);
         }
-        for &source in prover.outline.arguments.iter().take_while(|_| self.budget.afford(Work::Statement).is_some()) {
-            let (Source::Scalar { value, .. } | Source::Len { value, .. }) = source else { continue };
+        for &(value, supplied) in
+            prover.outline.arguments.iter().take_while(|_| self.budget.afford(Work::Statement).is_some())
+        {
             let ty = prover.kernel[value].ty;
-            let constant = |word: u64| Known::Constant(Const { ty, word: word & ty.mask() });
-            let known = match (self.launches, source) {
-                (Launches::One(request), Source::Scalar { word, .. }) => constant(request.words[word]),
-                (Launches::One(request), Source::Len { view, .. }) => constant(request.views[view].len),
-                (_, Source::Len { region, .. }) if prover.kernel[region].layout.size() > 0 => {
+            let has_bytes = |view: usize| prover.kernel[prover.views[view]].layout.size() > 0;
+            let known = match (self.launches, supplied) {
+                (Launches::One(request), _) => Known::Constant(Const { ty, word: supplied.by(request) & ty.mask() }),
+                (_, Supplied::Len(view)) if has_bytes(view) => {
                     // No allocation has more than `isize::MAX` bytes.
                     self.wrap(Path::default(), Range { low: 0, high: i64::MAX.into() }.into(), ty).0
                 }
@@ -66,14 +67,14 @@ impl Analysis<'_> {
                 StmtKind::Store { ptr, values } => {
                     self.access(*ptr, values.len() as u64 * self.prover.kernel.type_of(values[0]).size());
                 }
-                StmtKind::Effect(Some(value), Effect::BarrierCount(_)) => {
+                StmtKind::Effect { effect: Effect::BarrierCount, results, .. } if !results.is_empty() => {
                     let count =
                         self.fresh(Range { low: 0, high: self.launches.block().iter().product::<usize>() as i128 });
                     let known = self.keep(count);
-                    self.learn(*value, known);
+                    self.learn(results[0], known);
                 }
-                StmtKind::Effect(Some(value), _) => self.load(*value),
-                StmtKind::Effect(None, _) | StmtKind::Reserve { .. } => {}
+                StmtKind::Effect { results, .. } => results.iter().for_each(|&value| self.load(value)),
+                StmtKind::Reserve { .. } => {}
                 StmtKind::Check { ok, site, args } => {
                     let ok = self.known(*ok);
                     if self.prover.kernel[*site].kind != SiteKind::UncheckedBounds {

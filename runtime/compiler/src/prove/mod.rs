@@ -8,7 +8,7 @@
 //! What holds on leaving a loop is a fact behind it, as it is in Rust. The emitter sees to it that the GPU agrees, by
 //! holding each loop that is not proven to end.
 //!
-//! A wrong proof is a memory error on the GPU, so the simulator checks every claim as it runs.
+//! A wrong proof is a memory error on the GPU, so the tests have the simulator check every claim as it runs.
 
 mod analysis;
 mod arithmetic;
@@ -30,14 +30,14 @@ use std::sync::Arc;
 
 use self::analysis::{Analysis, Known, Launches, Notes};
 pub use self::budget::Budget;
-use self::claims::{Claim, Claims};
-pub use self::claims::{Verdict, narrowable};
+pub use self::claims::Verdict;
+use self::claims::{Claim, Claims, wide_access};
 use self::facts::Facts;
 use self::loops::Guesses;
 use self::outline::Outline;
+use crate::analysis::bindings::Bindings;
 use crate::analysis::definitions::Definitions;
-pub use crate::analysis::interval::Range;
-use crate::ir::{Kernel, MAX_ALIGN, Operand, Param, Stmt, StmtKind};
+use crate::ir::{Fact, Kernel, MAX_ALIGN, Operand, RegionId, Stmt, StmtKind, Value};
 use crate::request::Request;
 
 /// How many passes of loops that halve or double one analysis may follow one by one.
@@ -49,10 +49,38 @@ pub struct Prover {
     outline: Outline,
     /// The verdict to start from, without and with the claims of values.
     hopes: [Verdict; 2],
+    /// The region of each view.
+    views: Vec<RegionId>,
     /// The most elements of each view that 32-bit indices can address, scalar by scalar.
     longest: Vec<u64>,
     /// The claims of the checks in loops that halve or double, if they do not depend on data.
     worth_unrolling: Verdict,
+}
+
+/// What a prover has found to hold.
+#[derive(Clone, Copy)]
+pub struct Proofs<'a> {
+    pub prover: &'a Prover,
+    pub verdict: &'a Verdict,
+}
+
+impl Proofs<'_> {
+    /// What is proven of a statement of the prover's kernel.
+    pub fn fact(&self, kind: &StmtKind) -> Option<Fact> {
+        let claims = &self.prover.claims;
+        let (fact, claim) = match kind {
+            StmtKind::Check { .. } | StmtKind::Fail { .. } => (Fact::NeverFails, claims.of_statement(kind)),
+            StmtKind::Let(..) | StmtKind::For(_) => (Fact::Small, claims.of_statement(kind)),
+            StmtKind::Loop { .. } => (Fact::Ends, claims.of_statement(kind)),
+            _ => wide_access(&self.prover.kernel, kind)
+                .map(|(ptr, bytes)| (Fact::Aligned, claims.of_access(ptr, bytes)))?,
+        };
+        self.verdict.upholds(claim).then_some(fact)
+    }
+
+    pub fn is_small(&self, value: Value) -> bool {
+        self.verdict.upholds(self.prover.claims.of_value(value))
+    }
 }
 
 /// What one analysis found.
@@ -68,14 +96,11 @@ impl Prover {
         let definitions = Definitions::new(&kernel);
         let claims = Claims::new(&definitions);
         let outline = Outline::new(&definitions, &claims);
-        let mut longest = Vec::new();
-        for param in &kernel.params {
-            if let Param::Slice { region, .. } | Param::Single(region) = *param {
-                longest.push(i32::MAX as u64 / kernel[region].layout.scalar_count().max(1));
-            }
-        }
+        let longest = |&region: &RegionId| i32::MAX as u64 / kernel[region].layout.scalar_count().max(1);
+        let views = Bindings::new(&kernel).views;
+        let longest = views.iter().map(longest).collect();
         let (hopes, worth_unrolling) = ([false, true].map(|narrows| claims.all(narrows)), claims.none());
-        let mut prover = Self { kernel: Arc::clone(&kernel), claims, outline, hopes, longest, worth_unrolling };
+        let mut prover = Self { kernel: Arc::clone(&kernel), claims, outline, hopes, views, longest, worth_unrolling };
         if prover.outline.changing.iter().any(|change| change.2.is_geometric()) {
             let data = definitions.nearest(&|value| definitions.is_opaque(value));
             prover.find_worth_unrolling(&kernel.body, false, &|ok| data.of(ok).is_some());
@@ -102,7 +127,7 @@ impl Prover {
     #[inline]
     pub fn key(&self, request: &Request<'_>, mut add: impl FnMut(u64)) {
         // Each axis is within a limit that fits in 32 bits.
-        (0..3).for_each(|axis| add((request.grid[axis] as u64) << 32 | request.block[axis] as u64));
+        (0..3).for_each(|axis| add((request.config.grid[axis] as u64) << 32 | request.config.block[axis] as u64));
         request.views.iter().for_each(|view| add(view.len));
         self.outline.words.iter().for_each(|&word| add(request.words[word]));
         add(self.is_aligned(request).into());
@@ -124,7 +149,7 @@ impl Prover {
     /// Narrowing is too, as far as sizes go.
     fn is_narrow(&self, request: &Request<'_>) -> bool {
         request.views.iter().zip(&self.longest).all(|(view, &longest)| view.len <= longest)
-            && (0..3).all(|axis| request.grid[axis] * request.block[axis] <= 1 << 31)
+            && (0..3).all(|axis| request.config.grid[axis] * request.config.block[axis] <= 1 << 31)
     }
 
     /// The request is within a device's limits, and not empty.

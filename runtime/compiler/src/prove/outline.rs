@@ -1,22 +1,23 @@
 //! The part of a kernel that its claims depend on, cut out once so that each launch has less to look at.
 
+use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
 use super::claims::{Claims, wide_access};
 use super::tables::{Table, Tables};
 use super::trend::{Trend, trends};
+use crate::analysis::bindings::{Bindings, Supplied};
 use crate::analysis::definitions::Definitions;
 use crate::ir::{Body, Cell, Label, Op, Operand, Stmt, StmtKind, Value, walk};
-use crate::launch::{Parameters, Source};
 
 #[derive(Default)]
 pub struct Outline {
     pub body: Body,
     /// Numbers the values that `body` defines closely, since a kernel's table is mostly of dead ones. Others get 0.
-    slots: Vec<u32>,
+    slots: IndexVec<Value, u32>,
     pub slot_count: usize,
     /// The numbers and lengths that `body` uses.
-    pub arguments: Vec<Source>,
+    pub arguments: Vec<(Value, Supplied)>,
     /// All the words of a launch that the verdict depends on.
     pub words: Vec<usize>,
     /// The views that wide accesses may lead into.
@@ -31,7 +32,7 @@ pub struct Outline {
 impl Outline {
     pub fn new(definitions: &Definitions<'_>, claims: &Claims) -> Self {
         let kernel = definitions.kernel;
-        let values = (0..kernel.values.len() as u32).map(Value);
+        let values = kernel.values.indices();
         let mut roots: Vec<Operand> = values.filter(|&value| claims.is_made(value)).map(Operand::Value).collect();
         let mut wide = Vec::new();
         for Stmt { kind, .. } in &definitions.statements {
@@ -42,16 +43,15 @@ impl Outline {
             }
         }
         roots.extend_from_slice(&wide);
-        let (mut outline, mut values, mut cells) =
-            (Self::default(), vec![false; kernel.values.len()], vec![false; kernel.cells.len()]);
-        let parameters = Parameters::new(kernel);
-        let mut tables = Tables::new(definitions, &parameters);
+        let (mut outline, mut values, mut cells) = (Self::default(), kernel.per_value(false), kernel.per_cell(false));
+        let bindings = Bindings::new(kernel);
+        let mut tables = Tables::new(definitions, &bindings);
         let used = definitions.mark(roots, &mut values);
-        (outline.slots, outline.slot_count) = (vec![0; values.len()], used.len() + 1);
+        (outline.slots, outline.slot_count) = (kernel.per_value(0), used.len() + 1);
         for (slot, value) in (1..).zip(used) {
-            outline.slots[value.index()] = slot;
-            if let Some(Op::Read(cell)) = definitions.op(value.into()) {
-                cells[cell.index()] = true;
+            outline.slots[value] = slot;
+            if let Some(&Op::Read(cell)) = definitions.op(value.into()) {
+                cells[cell] = true;
             }
             if let Some(table) = tables.of(value) {
                 if let Table::Words(words) = &table {
@@ -60,31 +60,25 @@ impl Outline {
                 outline.tables.insert(value, table);
             }
         }
-        let wide = definitions.origins(wide);
-        for slot in &parameters.slots {
-            match slot.source {
-                Source::Scalar { value, .. } | Source::Len { value, .. } if values[value.index()] => {
-                    outline.arguments.push(slot.source);
-                    outline.words.extend(if let Source::Scalar { word, .. } = slot.source { Some(word) } else { None });
-                }
-                Source::Address { region, view }
-                    if wide.iter().any(|&value| definitions.op(value.into()) == Some(&Op::Address(region))) =>
-                {
-                    outline.wide_views.push(view);
-                }
-                _ => {}
+        outline.arguments = bindings.numbers().filter(|&(value, _)| values[value]).collect();
+        for &(_, supplied) in &outline.arguments {
+            if let Supplied::Word(word) = supplied {
+                outline.words.push(word);
             }
         }
+        let wide: Vec<_> =
+            definitions.origins(wide).into_iter().filter_map(|value| definitions.op(value.into())).collect();
+        outline.wide_views =
+            (0..bindings.views.len()).filter(|&view| wide.contains(&&Op::Address(bindings.views[view]))).collect();
         outline.words.sort_unstable();
         outline.words.dedup();
         outline.body = kernel.body.clone();
         cut(&mut outline.body, &|kind| match kind {
-            StmtKind::Let(value, _) | StmtKind::Effect(Some(value), _) => values[value.index()],
-            StmtKind::Set(cell, _) => cells[cell.index()],
-            StmtKind::Load { values: loaded, .. } if loaded.iter().any(|value| values[value.index()]) => true,
+            StmtKind::Let(..) | StmtKind::Effect { .. } => kind.results().iter().any(|&value| values[value]),
+            StmtKind::Set(cell, _) => cells[*cell],
+            StmtKind::Load { values: loaded, .. } if loaded.iter().any(|&value| values[value]) => true,
             StmtKind::Load { .. } | StmtKind::Store { .. } => wide_access(kernel, kind).is_some(),
             StmtKind::If { then, otherwise, .. } => !then.is_empty() || !otherwise.is_empty(),
-            StmtKind::Effect(None, _) => false,
             _ => true,
         });
         outline.find_trends(definitions);
@@ -94,11 +88,7 @@ impl Outline {
     fn find_trends(&mut self, definitions: &Definitions<'_>) {
         let mut steps = Vec::new();
         walk(&self.body, &mut |stmt| {
-            let (label, body) = match &stmt.kind {
-                StmtKind::Loop { label, body } => (*label, body),
-                StmtKind::For(counted) => (counted.label, &counted.body),
-                _ => return,
-            };
+            let Some((label, body)) = stmt.kind.as_loop() else { return };
             for (cell, trend) in trends(definitions, label, body) {
                 self.changing.push((label, cell, trend));
                 steps.extend(if let Trend::Step { by, .. } = trend { Some(by) } else { None });
@@ -113,7 +103,7 @@ impl Outline {
     }
 
     pub fn slot(&self, value: Value) -> usize {
-        self.slots[value.index()] as usize
+        self.slots[value] as usize
     }
 
     /// The cells that a loop changes, each with its index in `changing`.

@@ -16,10 +16,10 @@ impl Prover {
     pub fn reasons(&self, request: &Request<'_>, sites: &[SiteId]) -> Vec<String> {
         let outcome = self.analyse(Launches::One(request), &Budget::new(), 0, Some(Notes::default()));
         let (notes, definitions) = (outcome.notes.unwrap_or_default(), Definitions::new(&self.kernel));
-        let mut is_changing = vec![false; self.kernel.cells.len()];
+        let mut is_changing = self.kernel.per_cell(false);
         self.outline.changing.iter().for_each(|change| is_changing[change.1.index()] = true);
         let data =
-            definitions.nearest(&|value| definitions.is_opaque(value) && self.outline.tables.get(&value).is_none());
+            definitions.nearest(&|value| definitions.is_opaque(value) && !self.outline.tables.contains_key(&value));
         let wrapping = definitions.nearest(&|value| notes.wrapping.contains(&value));
         let changing = definitions.nearest(
             &|value| matches!(definitions.op(value.into()), Some(Op::Read(cell)) if is_changing[cell.index()]),
@@ -42,8 +42,8 @@ impl Prover {
             let cause = if let Some(value) = data.of(condition) {
                 let source = match definitions.statement(value).map(|stmt| &stmt.kind) {
                     Some(StmtKind::Load { .. }) => "a value loaded from memory",
-                    Some(StmtKind::Effect(_, Effect::PtxOutput { .. })) => "a value from inline PTX",
-                    Some(StmtKind::Effect(..)) => "a value from other threads",
+                    Some(StmtKind::Effect { effect: Effect::Ptx(_), .. }) => "a value from inline PTX",
+                    Some(StmtKind::Effect { .. }) => "a value from other threads",
                     _ => "a float",
                 };
                 format!("it depends on {source} on line {}", place(value))

@@ -1,12 +1,14 @@
 //! Finds the loads whose values are known all the same: those from constants, from array arguments, and from local
 //! arrays that only ever hold constants, such as the one in `for dx in [-1, 0, 1]`.
 
+use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
+use crate::analysis::bindings::{Binding, Bindings};
 use crate::analysis::definitions::Definitions;
 use crate::analysis::interval::Range;
-use crate::ir::{Const, Op, Operand, RegionId, RegionKind, Scalar, StmtKind, Value};
-use crate::launch::{Parameters, Source};
+use crate::analysis::pointers::Pointers;
+use crate::ir::{Const, Operand, RegionId, RegionKind, Scalar, StmtKind, Value};
 
 /// A load from a longer array argument counts as unknown, since every launch would have to compare all of it.
 const LONGEST_TABLE: usize = 64;
@@ -21,11 +23,10 @@ pub enum Table {
 
 pub struct Tables<'a> {
     definitions: &'a Definitions<'a>,
-    parameters: &'a Parameters,
-    /// By region, all that is stored there, if that is only constants and no pointer to it is out of sight.
-    stored: Vec<Option<Vec<Const>>>,
-    /// By value, where a pointer leads.
-    places: Vec<Option<Place>>,
+    bindings: &'a Bindings,
+    /// All that is stored in each region, if that is only constants and the region has not escaped.
+    stored: IndexVec<RegionId, Option<Vec<Const>>>,
+    pointers: Pointers,
     /// What each load of a type from a place gives, so that a large table is not searched for every one.
     found: FxHashMap<(Place, Scalar), Option<Table>>,
 }
@@ -34,39 +35,28 @@ pub struct Tables<'a> {
 type Place = (RegionId, Option<u64>);
 
 impl<'a> Tables<'a> {
-    pub fn new(definitions: &'a Definitions<'a>, parameters: &'a Parameters) -> Self {
-        let mut stored = vec![Some(Vec::new()); definitions.kernel.regions.len()];
-        let mut places = vec![None; definitions.kernel.values.len()];
+    pub fn new(definitions: &'a Definitions<'a>, bindings: &'a Bindings) -> Self {
+        let pointers = Pointers::new(definitions.kernel);
+        let mut stored: IndexVec<_, _> = pointers.escapes.iter().map(|escapes| (!escapes).then(Vec::new)).collect();
         for stmt in &definitions.statements {
-            if let StmtKind::Let(value, op) = &stmt.kind {
-                places[value.index()] = place_of(op, &places);
-            }
-            let mut escaping = Vec::new();
-            match &stmt.kind {
-                StmtKind::Load { .. } | StmtKind::Let(_, Op::Element { .. } | Op::Field { .. }) => {}
-                StmtKind::Store { ptr, values } if values.iter().all(|value| value.word().is_some()) => {
-                    if let Some(known) = locate(&places, *ptr).and_then(|(region, _)| stored[region.index()].as_mut()) {
-                        known.extend(
-                            values
-                                .iter()
-                                .filter_map(|value| if let Operand::Const(c) = value { Some(*c) } else { None }),
-                        );
-                    }
+            let StmtKind::Store { ptr, values } = &stmt.kind else { continue };
+            let Some(place) = pointers.place(*ptr) else { continue };
+            for value in values {
+                match (value, &mut stored[place.region]) {
+                    (Operand::Const(constant), Some(known)) => known.push(*constant),
+                    (_, known) => *known = None,
                 }
-                other => other.push_operands(&mut escaping),
-            }
-            for (region, _) in escaping.into_iter().filter_map(|operand| locate(&places, operand)) {
-                stored[region.index()] = None;
             }
         }
-        Self { definitions, parameters, stored, places, found: FxHashMap::default() }
+        Self { definitions, bindings, stored, pointers, found: FxHashMap::default() }
     }
 
     /// What the load that defines `value` may give.
     pub fn of(&mut self, value: Value) -> Option<Table> {
         let (kernel, ty) = (self.definitions.kernel, self.definitions.kernel[value].ty);
         let StmtKind::Load { values, ptr } = &self.definitions.statement(value)?.kind else { return None };
-        let (region, offset) = locate(&self.places, *ptr).filter(|_| ty.is_integer())?;
+        let (region, offset) =
+            self.pointers.place(*ptr).map(|place| (place.region, place.offset)).filter(|_| ty.is_integer())?;
         let offset = offset
             .filter(|_| kernel[region].kind != RegionKind::Local)
             .and_then(|offset| offset.checked_add(values.iter().position(|&v| v == value)? as u64 * ty.size()));
@@ -78,9 +68,9 @@ impl<'a> Tables<'a> {
     }
 
     fn search(&self, (region, offset): Place, ty: Scalar) -> Option<Table> {
-        let (kernel, parameters) = (self.definitions.kernel, self.parameters);
+        let kernel = self.definitions.kernel;
         if kernel[region].kind == RegionKind::Local {
-            let stored = self.stored[region.index()].as_ref()?.iter().filter(|constant| constant.ty == ty);
+            let stored = self.stored[region].as_ref()?.iter().filter(|constant| constant.ty == ty);
             return stored
                 .map(|constant| Range::only(ty.integer(constant.word)))
                 .reduce(Range::hull)
@@ -101,28 +91,10 @@ impl<'a> Tables<'a> {
                 .reduce(Range::hull)
                 .map(Table::Constant);
         }
-        let first = parameters.slots.iter().find_map(|slot| match slot.source {
-            Source::Array { region: own, word } if own == region => Some(word),
+        let first = self.bindings.list.iter().find_map(|binding| match *binding {
+            Binding::Array { region: own, word } if own == region => Some(word),
             _ => None,
         })?;
         (places.len() <= LONGEST_TABLE).then(|| Table::Words(places.iter().map(|at| first + at).collect()))
     }
-}
-
-fn locate(places: &[Option<Place>], ptr: Operand) -> Option<Place> {
-    if let Operand::Value(value) = ptr { places[value.index()] } else { None }
-}
-
-/// Where the result of `op` leads, if it is a pointer into a known region.
-fn place_of(op: &Op, places: &[Option<Place>]) -> Option<Place> {
-    let (base, bytes) = match op {
-        Op::Address(region) => return Some((*region, Some(0))),
-        Op::Element { base, index, element } => {
-            (base, index.word().and_then(|index| index.checked_mul(element.size())))
-        }
-        Op::Field { base, record, field } => (base, Some(record.fields[*field].offset)),
-        _ => return None,
-    };
-    let (region, offset) = locate(places, *base)?;
-    Some((region, offset.zip(bytes).and_then(|(offset, bytes)| offset.checked_add(bytes))))
 }

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use cudarc::driver::sys::{self, CUfunction_attribute as Attribute};
 use warpsmith_compiler::emit::Program;
+use warpsmith_compiler::request::Config;
 
 use super::api::call;
 use super::status::OUT_OF_MEMORY;
@@ -34,7 +35,7 @@ impl Function {
     pub fn build(context: &Context, kernel: &'static str, program: &Program) -> Result<Self> {
         let entry = CString::new(&*program.entry).map_err(|error| Error::Compile { kernel, log: error.to_string() })?;
         let _bound = context.bind()?;
-        let handle = context.nvrtc.load(kernel, program, context.properties.architecture, |image| {
+        let handle = context.nvrtc.load(kernel, program, |image| {
             let (mut module, mut handle) = (ptr::null_mut(), ptr::null_mut());
             // SAFETY: the image is a whole cubin, or PTX with its final NUL, and the driver copies what it needs of it.
             unsafe {
@@ -95,8 +96,7 @@ impl Function {
     pub unsafe fn launch(
         &self,
         stream: &Stream,
-        [gx, gy, gz]: [u32; 3],
-        [bx, by, bz]: [u32; 3],
+        Config { grid: [gx, gy, gz], block: [bx, by, bz] }: Config<u32>,
         shared_bytes: u32,
         parameters: &mut [*const u8],
     ) -> Result<()> {

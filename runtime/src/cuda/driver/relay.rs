@@ -7,17 +7,20 @@ use std::ptr;
 
 use warpsmith_compiler::emit::Program;
 use warpsmith_compiler::launch::abi::{Abi, FaultRecord, Reports, Route};
+use warpsmith_compiler::request::Config;
+use warpsmith_compiler::target::Architecture;
 
 use crate::Result;
 use crate::cuda::{Context, Function, Stream};
 
 const THREADS: u32 = 256;
 
-fn program(entry: &str) -> Program {
+fn program(entry: &str, architecture: u32) -> Program {
     let words = size_of::<FaultRecord>() / size_of::<u64>();
     Program {
         source: format!("#define RECORD_WORDS {words}\n#define THREADS {THREADS}\n{}", include_str!("relay.cu")),
         entry: entry.to_owned(),
+        architecture: Architecture::new(architecture),
         options: vec!["--std=c++17"],
         abi: Abi::none(),
         parameters: Vec::new(),
@@ -32,14 +35,14 @@ fn program(entry: &str) -> Program {
 unsafe fn launch<T>(function: &Function, stream: &Stream, first: Reports, second: T) -> Result<()> {
     let mut parameters = [ptr::from_ref(&first).cast(), ptr::from_ref(&second).cast()];
     // SAFETY: the caller's promise.
-    unsafe { function.launch(stream, [1; 3], [THREADS, 1, 1], 0, &mut parameters) }
+    unsafe { function.launch(stream, Config { grid: [1; 3], block: [THREADS, 1, 1] }, 0, &mut parameters) }
 }
 
 pub struct Relay(Function);
 
 impl Relay {
     pub fn build(context: &Context) -> Result<Self> {
-        Function::build(context, "warpsmith's relay", &program("relay")).map(Self)
+        Function::build(context, "warpsmith's relay", &program("relay", context.properties.architecture)).map(Self)
     }
 
     /// Queues moving the faults in `from` to `to` in order, as far as there is room. That leaves `from` clear.
@@ -56,7 +59,7 @@ pub struct Router(Function);
 
 impl Router {
     pub fn build(context: &Context) -> Result<Self> {
-        Function::build(context, "warpsmith's router", &program("router")).map(Self)
+        Function::build(context, "warpsmith's router", &program("router", context.properties.architecture)).map(Self)
     }
 
     /// Queues giving `route` to each of `reports`.
@@ -78,7 +81,8 @@ mod tests {
     #[ignore = "needs NVRTC"]
     fn both_kernels_compile() -> Result<()> {
         for entry in ["relay", "router"] {
-            let (cubin, section) = (Nvrtc::any()?.cubin(entry, &program(entry), "sm_75")?, format!(".text.{entry}"));
+            let (cubin, section) =
+                (Nvrtc::any()?.cubin(entry, &program(entry, 75), "sm_75")?, format!(".text.{entry}"));
             assert!(cubin.windows(section.len()).any(|window| window == section.as_bytes()), "no {section}");
         }
         Ok(())

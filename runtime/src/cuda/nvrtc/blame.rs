@@ -5,6 +5,7 @@
 //! lacks an operation, or the fault is ours.
 
 use warpsmith_compiler::emit::Program;
+use warpsmith_compiler::target::Architecture;
 
 use crate::Error;
 
@@ -33,7 +34,7 @@ pub fn blame(
 
 /// The error for the first of the program's needs that the target lacks, among those that are `silent` or are not.
 pub fn unmet(kernel: &'static str, program: &Program, target: &str, nvrtc: (u32, u32), silent: bool) -> Option<Error> {
-    let architecture = target.trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap_or(u32::MAX);
+    let architecture = Architecture::parse(target)?.number;
     program.needs.iter().filter(|need| need.is_silent == silent).find_map(|need| {
         let reason = need.unmet(architecture, nvrtc)?;
         Some(Error::Unsupported { kernel, file: need.loc.file, line: need.loc.line, reason })

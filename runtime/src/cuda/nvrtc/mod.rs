@@ -16,6 +16,7 @@ use std::time::{Instant, UNIX_EPOCH};
 
 pub use self::survey::Survey;
 use warpsmith_compiler::emit::Program;
+use warpsmith_compiler::target::Architecture;
 
 use self::blame::{blame, unmet};
 use self::usage::Usage;
@@ -172,11 +173,7 @@ impl Nvrtc {
     }
 
     fn check_target(&self, target: &str) -> Result<()> {
-        let names = |&number: &u32| {
-            // A letter asks for the features of just that architecture, or of its family.
-            let letters = [("", true), ("a", number >= 90), ("f", number >= 100 && self.version >= (12, 9))];
-            letters.into_iter().filter(|letter| letter.1).map(move |(letter, _)| format!("sm_{number}{letter}"))
-        };
+        let names = |&number: &u32| Architecture::all_of(number, self.version).map(|known| known.to_string());
         let supported: Vec<_> = self.architectures.iter().flat_map(names).collect();
         if !supported.iter().any(|name| name == target) {
             return Err(Error::InvalidTarget { target: target.to_owned(), supported });
@@ -184,17 +181,17 @@ impl Nvrtc {
         Ok(())
     }
 
-    /// Gives `load` the image for a GPU of `architecture`: a cubin, or PTX if the GPU is newer than NVRTC.
+    /// Gives `load` the image for the program's architecture: a cubin, or PTX if the GPU is newer than NVRTC.
     pub(super) fn load<T>(
         &self,
         kernel: &'static str,
         program: &Program,
-        architecture: u32,
         load: impl Fn(&[u8]) -> Result<T>,
     ) -> Result<T> {
-        let (target, output) = match self.architectures.iter().rfind(|&&known| known <= architecture) {
-            Some(&older) if older < architecture => (format!("compute_{older}"), &self.ptx),
-            _ => (format!("sm_{architecture}"), &self.cubin),
+        let wanted = program.architecture;
+        let (target, output) = match self.architectures.iter().rfind(|&&known| known <= wanted.number) {
+            Some(&older) if older < wanted.number => (format!("compute_{older}"), &self.ptx),
+            _ => (wanted.to_string(), &self.cubin),
         };
         self.cached(kernel, program, &target, &[], output, load)
     }

@@ -1,6 +1,6 @@
 //! The functions that lowering implements itself.
 
-use warpsmith_compiler::ir::{Axis, Binary, Effect, Op, Operand, Scalar, StmtKind};
+use warpsmith_compiler::ir::{Axis, Binary, Effect, Op, Operand, Scalar};
 
 use super::iterator::can_jump;
 use super::value::{Data, Place, Val};
@@ -83,20 +83,25 @@ impl Lowerer<'_> {
                 let [iterator, count] = self.take(args)?;
                 return self.scalar(count).and_then(|count| self.pass_over(iterator, count)).map(|()| Val::unit());
             }
-            Intrinsic::Effect(make) => {
+            Intrinsic::Effect(effect) => {
                 let operand = |arg: Val| if let Ty::Ref(..) = arg.ty { self.pointer(arg) } else { self.scalar(arg) };
                 let operands = args.into_iter().map(operand).collect::<Result<Vec<_>, _>>()?;
-                let result = if let Ty::Scalar(ty) = result { Some(ty) } else { None };
+                let types = if let Ty::Scalar(ty) = &result { std::slice::from_ref(ty) } else { &[] };
                 return Ok(self
-                    .effect(make(&operands, result), result)
+                    .ir
+                    .effect(effect, &operands, types)
+                    .pop()
                     .map_or_else(Val::unit, |value| self.wrap(value)));
+            }
+            Intrinsic::AtomicLoad { ordered } => {
+                let Ty::Scalar(ty) = result else { return self.wrong_fact() };
+                return self.intrinsic(Intrinsic::Effect(Effect::AtomicLoad { ty, ordered }), args, result);
             }
             Intrinsic::Shuffle(from) => {
                 let [value, lane] = self.take(args)?;
                 let lane = self.scalar(lane)?;
                 return self.map_scalars(value.into(), &mut |this, value| {
-                    this.effect(Effect::Shuffle { from, value, lane }, Some(this.ir.kernel.type_of(value)))
-                        .unwrap_or(value)
+                    this.ir.effect(Effect::Shuffle(from), &[value, lane], &[this.ir.kernel.type_of(value)])[0]
                 });
             }
             Intrinsic::Uniform => {
@@ -105,7 +110,7 @@ impl Lowerer<'_> {
                     all.push(scalar);
                     scalar
                 })?;
-                self.effect(Effect::Uniform(all), None);
+                self.ir.effect(Effect::Uniform, &all, &[]);
                 return Ok(value);
             }
         };
@@ -123,12 +128,6 @@ impl Lowerer<'_> {
 
     pub(super) fn pointer(&mut self, reference: Val) -> Lowered<Operand> {
         self.deref(reference).map(|place| self.address(&place).0)
-    }
-
-    pub(super) fn effect(&mut self, effect: Effect, result: Option<Scalar>) -> Option<Operand> {
-        let value = result.map(|ty| self.ir.value(ty, None));
-        self.ir.push(StmtKind::Effect(value, effect));
-        value.map(Operand::Value)
     }
 
     /// The value in `place`, which holds no reference, with `change` applied to each of its scalars.

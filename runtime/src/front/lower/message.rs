@@ -52,7 +52,7 @@ impl Lowerer<'_> {
     pub(super) fn print(&mut self, message: &'static Message) -> Lowered<Val> {
         let args = self.record(message, MAX_PRINT_WORDS)?;
         let site = self.ir.site(SiteKind::Print, self.render(message));
-        self.ir.push(StmtKind::Effect(None, Effect::Print { site, args }));
+        self.ir.effect(Effect::Print(site), &args, &[]);
         Ok(Val::unit())
     }
 

@@ -1,7 +1,7 @@
 //! Lowers a kernel's description to IR, inlining every call.
 //!
 //! This is an interpreter whose values are IR operands. It is naive on purpose: whatever is mutable, borrowed or merged
-//! from branches goes into a local region, and `ir::simplify` makes cells and values of those again. Two things are
+//! from branches goes into a local region, and simplification makes cells and values of those again. Two things are
 //! learnt too late to act on (see [`Hints`]); then the kernel is lowered again.
 
 mod arithmetic;
@@ -32,7 +32,8 @@ use std::sync::{Arc, OnceLock};
 
 pub use closure::ClosureType;
 use rustc_hash::FxHashMap;
-use warpsmith_compiler::ir::{self, Builder, Kernel, Layout, Loc, LocId, Operand, Options, Refusal, RegionId};
+use warpsmith_compiler::ir::{Builder, Kernel, Layout, Loc, LocId, MAX_NESTING, Operand, Options, Refusal, RegionId};
+use warpsmith_compiler::pipeline;
 
 use self::merge::Target;
 use self::value::Place;
@@ -101,10 +102,7 @@ fn lower(callee: Callee, options: Options) -> Result<Kernel, Box<Refusal>> {
         let mut texts = Vec::from_iter(texts);
         texts.sort_by_key(|&(_, number)| number);
         final_texts.get_or_init(|| texts.into_iter().map(|(text, _)| text).collect());
-        warpsmith_compiler::passes::simplify::simplify(&mut kernel)?;
-        let broken =
-            |fault| Refusal { message: format!("warpsmith made invalid IR, which is its own bug: {fault}"), loc };
-        warpsmith_compiler::verify::verify(&kernel).map_err(broken)?;
+        pipeline::prepare(&mut kernel)?;
         return Ok(kernel);
     }
 }
@@ -217,11 +215,11 @@ impl Lowerer<'_> {
                  repeat calls in a loop instead of writing them out, or split the kernel"
             ));
         }
-        if self.depth >= MAX_DEPTH || self.ir.depth() + 8 >= ir::MAX_NESTING {
+        if self.depth >= MAX_DEPTH || self.ir.depth() + 8 >= MAX_NESTING {
             return self.refuse(format!(
                 "with every call inlined, this is nested past the limit of {} branches and loops or {MAX_DEPTH} \
                  expressions; flatten it with `match` or early returns, or split the kernel",
-                ir::MAX_NESTING - 8
+                MAX_NESTING - 8
             ));
         }
         self.depth += 1;

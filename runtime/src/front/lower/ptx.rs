@@ -1,8 +1,6 @@
-//! A call of a function with inline PTX: `if on_gpu { ptx } else { body }`.
+//! A call of a function with inline PTX: `if runs_ptx { ptx } else { body }`.
 //!
 //! Until a launch answers the question, both arms may run, so nothing that follows can rest on what the body does.
-
-use std::sync::Arc;
 
 use warpsmith_compiler::ir::{Assembly, Effect, Operand, Piece, Scalar, StmtKind, Synchronisation};
 
@@ -19,8 +17,7 @@ impl Lowerer<'_> {
         body: &mut dyn FnMut(&mut Self) -> Lowered<Val>,
     ) -> Lowered<Val> {
         let place = Place::at(result.clone(), self.allocate(&result, None));
-        let on_gpu = self.ir.value(Scalar::Bool, None);
-        self.ir.push(StmtKind::Effect(Some(on_gpu), Effect::OnGpu));
+        let runs_ptx = self.ir.effect(Effect::RunsPtx, &[], &[Scalar::Bool])[0];
 
         let loc = self.ir.loc;
         self.ir.open();
@@ -36,7 +33,7 @@ impl Lowerer<'_> {
         let value = self.ptx(pieces, args, result, Synchronisation::of(&otherwise))?;
         self.write(&place, value)?;
         let then = self.ir.close();
-        self.ir.push(StmtKind::If { cond: on_gpu.into(), then, otherwise });
+        self.ir.push(StmtKind::If { cond: runs_ptx, then, otherwise });
         self.read(&place)
     }
 
@@ -56,15 +53,10 @@ impl Lowerer<'_> {
         }
         let (shape, mut zeros) = (Val { data: Data::zero(&result), ty: result }, Vec::new());
         self.push_scalars(shape.clone(), &mut zeros)?;
-        let outputs: Vec<_> = zeros.iter().map(|&zero| self.ir.kernel.type_of(zero)).collect();
-        let assembly = Arc::new(Assembly { pieces, outputs, loc: self.ir.kernel[self.ir.loc], synchronisation });
-        self.effect(Effect::Ptx { assembly, inputs }, None);
-        let mut count = 0;
-        self.map_scalars(shape.into(), &mut |this, zero| {
-            let (index, ty) = (count, this.ir.kernel.type_of(zero));
-            count += 1;
-            this.effect(Effect::PtxOutput { index, ty }, Some(ty)).unwrap_or(zero)
-        })
+        let types: Vec<_> = zeros.iter().map(|&zero| self.ir.kernel.type_of(zero)).collect();
+        let mut outputs =
+            self.ir.effect(Effect::Ptx(Assembly { pieces, synchronisation }), &inputs, &types).into_iter();
+        self.map_scalars(shape.into(), &mut |_, zero| outputs.next().unwrap_or(zero))
     }
 
     fn push_scalars(&mut self, value: Val, all: &mut Vec<Operand>) -> Lowered<()> {

@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use warpsmith_compiler::ir;
-use warpsmith_compiler::launch::{Launch, Planner};
+use warpsmith_compiler::launch::{Launch, Planner, Variant};
 use warpsmith_compiler::request::Request;
-use warpsmith_compiler::target::Limits;
+use warpsmith_compiler::target::Target;
 
 use super::gpu::Executable;
 use super::memo::Memo;
@@ -22,7 +22,9 @@ pub struct Lowered {
     pub number: u32,
     pub prints: bool,
     pub planner: Planner,
-    pub interpreted: OnceLock<sim::Program>,
+    interpreted: OnceLock<sim::Program>,
+    /// By the address of the variant.
+    interpreted_final: Memo<usize, sim::Program>,
     /// By GPU, block and the number of the variant.
     pub compiled: Memo<(usize, [u32; 3], usize), Executable>,
 }
@@ -42,6 +44,7 @@ impl Lowered {
                 prints: ir.prints(),
                 planner: Planner::new(Arc::new(ir)),
                 interpreted: OnceLock::new(),
+                interpreted_final: Memo::default(),
                 compiled: Memo::default(),
             })
         })
@@ -55,9 +58,20 @@ impl Lowered {
         self.planner.kernel()
     }
 
+    /// The source IR, ready for the simulator.
+    pub fn interpreted(&self) -> &sim::Program {
+        self.interpreted.get_or_init(|| sim::Program::new(Arc::clone(self.ir())))
+    }
+
+    /// The final IR of one of this kernel's variants, ready for the simulator.
+    pub fn interpreted_final(&self, variant: &'static Variant) -> &'static sim::Program {
+        self.interpreted_final
+            .get_or_make(std::ptr::from_ref(variant).addr(), || sim::Program::new(Arc::new(variant.code())))
+    }
+
     #[inline]
-    pub fn plan(&self, request: &Request<'_>, limits: &Limits) -> Result<Launch> {
+    pub fn plan(&self, request: &Request<'_>, target: &Target) -> Result<Launch> {
         let refuse = |message| Error::InvalidLaunch { kernel: self.ir().name, message };
-        self.planner.plan(request, limits).map_err(|error| refuse(error.to_string()))
+        self.planner.plan(request, target).map_err(|error| refuse(error.to_string()))
     }
 }

@@ -38,6 +38,11 @@ impl<K: Clone + Eq + Hash, V> Memo<K, V> {
         node.value.get().map_or_else(|| node.fill(make), Ok)
     }
 
+    /// As [`get`](Self::get), for a value that can always be made.
+    pub fn get_or_make(&self, key: K, make: impl FnOnce() -> V) -> &'static V {
+        self.node(&key).value.get_or_init(make)
+    }
+
     /// The first finished value that `matches`.
     pub fn find(&self, matches: impl Fn(&V) -> bool + Copy) -> Option<&'static V> {
         let node = *self.0.get()?;

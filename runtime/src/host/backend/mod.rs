@@ -15,7 +15,8 @@ use std::ops::Range;
 use std::time::Duration;
 
 use warpsmith_compiler::launch::Launch;
-use warpsmith_compiler::request::{Request, ViewShape};
+use warpsmith_compiler::request::{Config, Request, ViewShape};
+use warpsmith_compiler::target::Target;
 
 use self::kernels::Lowered;
 use super::order::Ticket;
@@ -88,6 +89,7 @@ impl Step {
 #[derive(Clone)]
 pub struct SavedJob {
     kernel: &'static Lowered,
+    config: Config,
     launch: Launch,
     words: Vec<u64>,
     views: Vec<ViewShape>,
@@ -95,12 +97,12 @@ pub struct SavedJob {
 
 impl SavedJob {
     pub fn new(Job { kernel, request, launch, .. }: Job<'_>) -> Self {
-        Self { kernel, launch: launch.clone(), words: request.words.to_vec(), views: request.views.to_vec() }
+        let (words, views) = (request.words.to_vec(), request.views.to_vec());
+        Self { kernel, config: request.config, launch: launch.clone(), words, views }
     }
 
     pub fn with<R>(&self, run: impl FnOnce(Job<'_>) -> R) -> R {
-        let [grid, block] = [self.launch.grid, self.launch.block].map(|axes| axes.map(|n| n as usize));
-        let request = Request { grid, block, words: &self.words, views: &self.views };
+        let request = Request { config: self.config, words: &self.words, views: &self.views };
         run(Job { kernel: self.kernel, request: &request, launch: &self.launch, profile: None })
     }
 }
@@ -150,6 +152,8 @@ pub trait Backend: Sized + Send + Sync + 'static {
 
     /// Whether staging a launch uses its views.
     const STAGING_RUNS: bool;
+
+    fn target(&self) -> Target;
 
     fn new_queue(&self) -> Result<Self::Queue>;
     fn synchronize(&self, queue: &Self::Queue) -> Result<()>;

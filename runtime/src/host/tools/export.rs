@@ -10,11 +10,11 @@ use std::panic::{self, AssertUnwindSafe};
 use warpsmith_compiler::emit;
 use warpsmith_compiler::ir::{Const, Formula, Kernel, Param, RegionKind, Scalar};
 use warpsmith_compiler::launch::abi::FaultRecord;
-use warpsmith_compiler::launch::{SharedLayout, SharedOffset, fault_sites, shared_offsets};
-use warpsmith_compiler::target::Limits;
+use warpsmith_compiler::launch::{SharedLayout, SharedOffset, shared_offsets};
+use warpsmith_compiler::target::Target;
 
 use crate::cuda::Nvrtc;
-use crate::host::Call;
+use crate::host::call::{Call, config};
 use crate::{Dim3, Error, Fault, FaultKind, Result};
 
 /// A kernel for other programs to launch, from [`Call::export`].
@@ -93,23 +93,22 @@ impl Call<'_> {
         if let Some(reason) = obstacle(kernel) {
             return Err(Error::NotExportable { kernel: kernel.name, reason });
         }
-        let request = self.request([1; 3], block.axes());
-        let launch = lowered.plan(&request, &Limits::HOPPER)?;
-        let variant = lowered.planner.general(launch.block);
-        let mut code = variant.code();
+        let request = self.request(config(1, block));
+        let launch = lowered.plan(&request, &Target::HOPPER)?;
+        let mut code = lowered.planner.general(launch.config.block, &Target::HOPPER).code();
         let shared_bytes = fix_shared(&mut code, &launch.shared);
-        let program = emit::program_of(&code, variant, emit::Signature::Whole);
+        let program = emit::program(&code, &Target::HOPPER, emit::Signature::Whole);
 
         let (mut parameters, mut sites) = (Vec::new(), Vec::new());
         for declared in &program.parameters {
             let (name, c_type) = (declared.name.clone(), declared.ty.clone());
             parameters.push(ExportedParameter { name, c_type, bytes: declared.bytes as usize });
         }
-        for id in BTreeSet::from_iter(fault_sites(&code)) {
+        for id in BTreeSet::from_iter(code.fault_sites()) {
             let (kind, loc) = (FaultKind::of(kernel[id].kind), kernel[kernel[id].loc]);
             sites.push(FaultSite { number: id.0, kind, file: loc.file, line: loc.line });
         }
-        Ok(Export { kernel, program, block: launch.block, shared_bytes, parameters, sites })
+        Ok(Export { kernel, program, block: launch.config.block, shared_bytes, parameters, sites })
     }
 }
 

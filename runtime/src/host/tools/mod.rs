@@ -3,6 +3,7 @@
 
 pub mod diagnosis;
 pub mod export;
+pub mod inspection;
 pub mod preparation;
 pub mod profiling;
 pub mod resources;

@@ -4,6 +4,7 @@ use warpsmith_compiler::request::Request;
 
 use crate::host::backend::Job;
 use crate::host::backend::occupancy::Occupancy;
+use crate::host::call::config;
 use crate::host::memory::globals::with_stand_ins;
 use crate::host::{Call, Device};
 use crate::{Dim3, Result};
@@ -29,9 +30,9 @@ impl Device {
     pub fn occupancy(&self, grid: impl Into<Dim3>, block: impl Into<Dim3>, call: &Call<'_>) -> Result<Occupancy> {
         let kernel = call.lower()?;
         call.accesses_on(self)?;
-        let request = call.request(grid.into().axes(), block.into().axes());
+        let request = call.request(config(grid, block));
         let request = Request { views: &with_stand_ins(kernel, request.views), ..request };
-        let launch = kernel.plan(&request, &self.info().limits)?;
+        let launch = kernel.plan(&request, self.target())?;
         self.engine().prepare(Job { kernel, request: &request, launch: &launch, profile: None })
     }
 }

@@ -3,12 +3,16 @@
 use std::cell::Cell;
 
 use crate::host::backend::Job;
+use crate::host::call::config;
 use crate::host::{Call, Stream};
 use crate::{Dim3, Error, Profile, Result};
 
 impl Stream {
     /// Runs `call` as [`launch`](Self::launch) would, waits for it, and says what each source line would cost a GPU:
     /// sectors of global memory, bank conflicts in shared memory, and divergent branches.
+    ///
+    /// The counts are of the code that a GPU would run, after optimisation. That code runs on copies of the writable
+    /// buffers, so a profile takes about twice a launch's time, and room for those copies.
     ///
     /// ```
     /// # use warpsmith::prelude::*;
@@ -35,10 +39,10 @@ impl Stream {
             return Err(Error::NeedsSimulator { call: "profile", device: device.info().name.clone() });
         }
         let (kernel, profile) = (call.lower()?, Cell::new(None));
-        let request = call.request(grid.into().axes(), block.into().axes());
+        let request = call.request(config(grid, block));
         self.with_globals(kernel, request, call.accesses_on(device)?, |request, accesses| {
-            let launch = kernel.plan(&request, &device.info().limits)?;
-            if launch.is_empty() {
+            let launch = kernel.plan(&request, device.target())?;
+            if launch.config.is_empty() {
                 return Ok(());
             }
             let job = Job { kernel, request: &request, launch: &launch, profile: Some(&profile) };

@@ -2,8 +2,10 @@
 
 use std::fmt;
 
+use warpsmith_compiler::target::Architecture;
+
 use crate::cuda::Nvrtc;
-use crate::host::backend::occupancy::{Footprint, Multiprocessor};
+use crate::host::backend::occupancy::Footprint;
 use crate::host::{Occupancy, OccupancyLimit, Plan};
 use crate::{Error, Result};
 
@@ -44,11 +46,11 @@ impl Plan {
     /// As [`compile`](Self::compile), or if the architecture is older than `sm_70` or newer than `sm_121`.
     pub fn report(&self, architecture: &str) -> Result<ResourceReport> {
         let usage = Nvrtc::any()?.usage(self.kernel, &self.program, architecture)?;
-        let Some(multiprocessor) = Multiprocessor::of(architecture) else {
+        let Some(multiprocessor) = Architecture::parse(architecture).and_then(Architecture::multiprocessor) else {
             return Err(Error::UnknownArchitecture { architecture: architecture.to_owned() });
         };
         let block = Footprint { shared_bytes: self.block.shared_bytes + usage.static_shared, ..self.block };
-        let (occupancy, limited_by) = multiprocessor.fit(block, usage.registers);
+        let (occupancy, limited_by) = block.fit(multiprocessor, usage.registers);
         Ok(ResourceReport {
             kernel: self.kernel,
             architecture: architecture.to_owned(),

@@ -1,27 +1,11 @@
-//! Checks the prover's claims that a value is small: that 32-bit arithmetic would give the same number.
+//! Checks the fact that a value is small: that 32-bit arithmetic would give the same number.
 //!
-//! Nearly every index is claimed, so rows of low numbers are passed in bulk, and only the rest are looked at closely.
+//! Nearly every index has it, so rows of low numbers are passed in bulk, and only the rest are looked at closely.
 
 use warpsmith_compiler::ir::{Binary, Op, Operand, Scalar, Unary};
 
+use crate::sim::code::Rule;
 use crate::sim::lanes::{Lanes, Row, for_lanes};
-
-/// What must hold of the rows `[value, a, b]`, besides that `value` lies in `i32`'s range.
-#[derive(Clone, Copy, Debug)]
-pub enum Rule {
-    Fits,
-    // `value` is the exact result, with no wrapping.
-    Sum,
-    Difference,
-    Product,
-    Negation,
-    // `b` has this type, and is below 32.
-    ShiftLeft(Scalar),
-    ShiftRight(Scalar),
-    /// `value` is a counter, and `a` the `U64` step that it is about to take. That lands in range too.
-    StepUp,
-    StepDown,
-}
 
 impl Rule {
     /// The rule for the result of `op`, and the operands that it looks at.

@@ -1,24 +1,23 @@
 //! Where each lane last did work in a loop whose barriers or warp operations could be skipped.
 //!
-//! A thread only moves on, from statement to statement and from pass to pass. So once all the live threads wait at a
+//! A thread only moves on, from statement to statement and from iteration to iteration. So once all the live threads wait at a
 //! meeting, one whose last work lies beyond the earliest of them has skipped it, in whatever order they ran.
 
 use smallvec::SmallVec;
 
-use crate::sim::code::{Instruction, Pass, Pc};
-use crate::sim::execute::block::Arrival;
+use crate::sim::code::{Arrival, Instruction, Iteration, Pc};
 use crate::sim::lanes::{Lanes, Row, WARP_SIZE, for_lanes};
 use crate::sim::report::Stray;
 
 pub type Words = SmallVec<[u64; 5]>;
 
-/// A thread's pass of each enclosing loop, from the outermost and from 0.
-pub type Passes = Words;
+/// A thread's iteration of each enclosing loop, from the outermost and from 0.
+pub type Iterations = Words;
 
-/// Lanes whose last [`Instruction::Work`] was the same one, on the same passes.
+/// Lanes whose last [`Instruction::Work`] was the same one, on the same iterations.
 struct Mark {
     pc: Pc,
-    passes: Passes,
+    iterations: Iterations,
     lanes: Lanes,
 }
 
@@ -26,14 +25,14 @@ struct Mark {
 #[derive(Default)]
 pub struct Trail(Vec<Mark>);
 
-/// Takes from `lanes` its lowest and all others that are on the same passes, given the rows that count them.
-pub fn take_alike<'a>(lanes: &mut Lanes, counts: impl Iterator<Item = &'a Row>) -> (Lanes, Passes) {
-    let (first, mut unlike, mut passes) = (lanes.lowest(), 0, Passes::new());
+/// Takes from `lanes` its lowest and all others that are on the same iterations, given the rows that count them.
+pub fn take_alike<'a>(lanes: &mut Lanes, counts: impl Iterator<Item = &'a Row>) -> (Lanes, Iterations) {
+    let (first, mut unlike, mut iterations) = (lanes.lowest(), 0, Iterations::new());
     for row in counts {
-        passes.push(row[first]);
+        iterations.push(row[first]);
         for_lanes!(lane in *lanes => unlike |= ((row[lane] != row[first]) as u32) << lane);
     }
-    (std::mem::replace(lanes, Lanes(unlike)).without(Lanes(unlike)), passes)
+    (std::mem::replace(lanes, Lanes(unlike)).without(Lanes(unlike)), iterations)
 }
 
 impl Trail {
@@ -45,12 +44,12 @@ impl Trail {
         self.0.is_empty()
     }
 
-    pub fn mark(&mut self, pc: Pc, passes: Passes, lanes: Lanes) {
+    pub fn mark(&mut self, pc: Pc, iterations: Iterations, lanes: Lanes) {
         self.0.retain_mut(|mark| {
             mark.lanes = mark.lanes.without(lanes);
             !mark.lanes.is_empty()
         });
-        self.0.push(Mark { pc, passes, lanes });
+        self.0.push(Mark { pc, iterations, lanes });
     }
 }
 
@@ -62,21 +61,21 @@ pub fn find_skip<'a>(
     warps: impl Iterator<Item = (usize, &'a Trail, Lanes)> + Clone,
 ) -> Option<(Arrival, Stray, Arrival)> {
     let own = meeting.checked_sub(1)?;
-    let Instruction::Work { passes: loops, .. } = &instructions[own] else { return None };
-    let mut earliest: Option<(&Passes, usize)> = None;
+    let Instruction::Work { iterations: loops, .. } = &instructions[own] else { return None };
+    let mut earliest: Option<(&Iterations, usize)> = None;
     for (warp, trail, live) in warps.clone() {
         for mark in trail.0.iter().filter(|mark| mark.pc == own && mark.lanes.0 & live.0 != 0) {
-            let arrival = (&mark.passes, warp * WARP_SIZE + Lanes(mark.lanes.0 & live.0).lowest());
+            let arrival = (&mark.iterations, warp * WARP_SIZE + Lanes(mark.lanes.0 & live.0).lowest());
             earliest = earliest.filter(|&known| known <= arrival).or(Some(arrival));
         }
     }
-    let (passes, thread) = earliest?;
+    let (iterations, thread) = earliest?;
     let mut first: Option<(Stray, Arrival)> = None;
     for (warp, trail, _) in warps {
         for mark in &trail.0 {
             let other = Arrival { pc: mark.pc, thread: warp * WARP_SIZE + mark.lanes.lowest() };
             if first.as_ref().is_none_or(|(_, known)| other.thread < known.thread)
-                && let Some(stray) = mark.stray(instructions, meeting, loops, passes)
+                && let Some(stray) = mark.stray(instructions, meeting, loops, iterations)
             {
                 first = Some((stray, other));
             }
@@ -87,11 +86,17 @@ pub fn find_skip<'a>(
 }
 
 impl Mark {
-    /// How these lanes have got beyond a thread that waits at `meeting`, on these `passes` of the `loops` around it.
-    fn stray(&self, instructions: &[Instruction], meeting: Pc, loops: &[Pass], passes: &Passes) -> Option<Stray> {
-        let Instruction::Work { passes: others, behind } = &instructions[self.pc] else { return None };
+    /// How these lanes have got beyond a thread that waits at `meeting`, on these `iterations` of the `loops` around it.
+    fn stray(
+        &self,
+        instructions: &[Instruction],
+        meeting: Pc,
+        loops: &[Iteration],
+        iterations: &Iterations,
+    ) -> Option<Stray> {
+        let Instruction::Work { iterations: others, behind } = &instructions[self.pc] else { return None };
         let shared = loops.iter().zip(others).take_while(|(a, b)| a.head == b.head).count();
-        match passes[..shared].iter().zip(&self.passes).find(|(a, b)| a != b) {
+        match iterations[..shared].iter().zip(&self.iterations).find(|(a, b)| a != b) {
             Some((&waits, &reached)) if reached > waits => {
                 Some(Stray::OnLaterPass { waits, reached, meets: self.pc + 1 == meeting })
             }

@@ -5,15 +5,15 @@
 
 use warpsmith_compiler::ir::Group;
 
-use super::context::{Context, position};
+use super::context::Context;
 use super::deadlock::Circle;
 use super::warp::{Pause, Warp};
 use crate::fault::Fault;
 use crate::sim::check::races::BlockShadow;
 use crate::sim::check::trail;
-use crate::sim::check::uniform::Claims;
-use crate::sim::code::Pc;
-use crate::sim::lanes::{Lanes, Row, WARP_SIZE};
+use crate::sim::check::uniform::UniformCheck;
+use crate::sim::code::{Arrival, Pc};
+use crate::sim::lanes::{Lanes, Row, WARP_SIZE, position};
 use crate::sim::memory::BlockMemory;
 use crate::sim::report::{self, Stray};
 
@@ -38,15 +38,8 @@ pub struct BlockState {
     pub tally: usize,
     /// How many warps have been told, at each `AllLive` since the last barrier, that the whole block is live.
     assured: Vec<(Pc, usize)>,
-    pub claims: Claims,
+    pub stated: UniformCheck,
     pub circle: Circle,
-}
-
-/// A thread, by its number in the block, at an instruction.
-#[derive(Clone, Copy)]
-pub struct Arrival {
-    pub pc: Pc,
-    pub thread: usize,
 }
 
 impl BlockState {
@@ -73,8 +66,9 @@ impl BlockState {
         stray: Stray,
         other: Arrival,
     ) -> Fault {
-        let [first, other] = [first, other]
-            .map(|Arrival { pc, thread }| (position(thread as u64, context.launch.block), context.code.locs[pc]));
+        let [first, other] = [first, other].map(|Arrival { pc, thread }| {
+            (position(thread as u64, context.launch.config.block), context.code.locs[pc])
+        });
         report::divergence(context.kernel, group, self.index, first, stray, other)
     }
 }
@@ -99,7 +93,7 @@ impl Block {
             votes: 0,
             tally: 0,
             assured: Vec::new(),
-            claims: Claims::default(),
+            stated: UniformCheck::default(),
             circle: Circle::default(),
         };
         Ok(Self { warps: warps.collect(), state })
@@ -107,10 +101,10 @@ impl Block {
 
     /// Makes this the block with the given number. It must be new or finished.
     pub fn start(&mut self, context: &Context<'_>, number: u64) {
-        self.state.index = position(number, context.launch.grid);
+        self.state.index = position(number, context.launch.config.grid);
         self.state.block_idx = self.state.index.map(|index| [index.into(); WARP_SIZE]);
         self.state.bypasses.clear();
-        self.state.claims.clear();
+        self.state.stated.clear();
         self.state.circle = Circle::default();
         context.memory.start_block(&mut self.state.memory);
         self.state.shadow.start(number);
@@ -140,7 +134,7 @@ impl Block {
             context.shadow.barrier(&mut self.state.shadow, &live)?;
             self.state.tally = std::mem::take(&mut self.state.votes);
             self.state.bypasses.clear();
-            self.state.claims.clear();
+            self.state.stated.clear();
             self.warps.iter_mut().for_each(|warp| warp.groups.release());
         }
     }

@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use warpsmith_compiler::ir::{Kernel, Param, Value};
+use warpsmith_compiler::analysis::bindings::Binding;
+use warpsmith_compiler::ir::{Kernel, Value};
 use warpsmith_compiler::launch::Launch;
 
 use crate::fault::Fault;
 use crate::log::Log;
 use crate::sim::check::races::Shadow;
 use crate::sim::code::{Code, Uniform};
-use crate::sim::lanes::{Row, WARP_SIZE};
+use crate::sim::lanes::{Row, WARP_SIZE, position};
 use crate::sim::memory::Memory;
-use crate::sim::{RawView, report};
+use crate::sim::{Program, RawView, report};
 
 pub struct Context<'a> {
     pub kernel: &'a Kernel,
@@ -46,29 +47,31 @@ impl<'a> Context<'a> {
     ///
     /// `views` must be as [`crate::sim::Program::run`] requires, for as long as this is used.
     pub unsafe fn new(
-        kernel: &'a Kernel,
-        code: &'a Code,
+        program @ Program { kernel, code, .. }: &'a Program,
         launch: &'a Launch,
         words: &[u64],
         views: &[RawView],
     ) -> Result<Self, Fault> {
-        let mut memory = Memory::new(kernel, &code.regions, &launch.shared);
+        let mut memory = Memory::new(kernel, &program.regions, &launch.shared);
         // SAFETY: the caller makes the same promise.
-        let params = unsafe { bind(kernel, &mut memory, words, views) }
+        let params = unsafe { bind(program, &mut memory, words, views) }
             .ok_or_else(|| report::internal(kernel, kernel.loc, None, "the arguments do not match the parameters"))?;
+        let live = program.all_live(launch.config.block);
         let word = |uniform: &Uniform| match *uniform {
             Uniform::Word(word) => word,
             Uniform::Param(value) => params[&value],
-            Uniform::BlockDim(axis) => launch.block[axis as usize].into(),
-            Uniform::AllLive(value) => launch.variant.is_all_live(value).into(),
-            Uniform::GridDim(axis) => launch.grid[axis as usize].into(),
+            Uniform::BlockDim(axis) => launch.config.block[axis as usize].into(),
+            Uniform::AllLive(value) => live.contains(&value).into(),
+            Uniform::GridDim(axis) => launch.config.grid[axis as usize].into(),
         };
         let uniforms: Vec<_> = code.uniforms.iter().map(|uniform| [word(uniform); WARP_SIZE]).collect();
 
-        let threads: usize = launch.block.iter().map(|&side| side as usize).product();
+        let threads = launch.config.threads_per_block();
         let mut thread_idx = vec![[[0; WARP_SIZE]; 3]; threads.div_ceil(WARP_SIZE)];
         for thread in 0..threads {
-            for (row, index) in thread_idx[thread / WARP_SIZE].iter_mut().zip(position(thread as u64, launch.block)) {
+            for (row, index) in
+                thread_idx[thread / WARP_SIZE].iter_mut().zip(position(thread as u64, launch.config.block))
+            {
                 row[thread % WARP_SIZE] = index.into();
             }
         }
@@ -90,41 +93,31 @@ impl<'a> Context<'a> {
     }
 }
 
-/// The index of the thread or block with this number, counting along x first.
-pub fn position(number: u64, shape: [u32; 3]) -> [u32; 3] {
-    let (width, height) = (u64::from(shape[0]), u64::from(shape[1]));
-    [(number % width) as u32, (number / width % height) as u32, (number / width / height) as u32]
-}
-
 /// Hands each parameter its arguments, and gives the words of the scalars and lengths. Gives `None` on a mismatch.
 ///
 /// # Safety
 ///
 /// `views` must be as [`crate::sim::Program::run`] requires, for as long as `memory` is used.
 unsafe fn bind(
-    kernel: &Kernel,
+    Program { kernel, bindings, .. }: &Program,
     memory: &mut Memory<'_>,
-    mut words: &[u64],
-    mut views: &[RawView],
+    words: &[u64],
+    views: &[RawView],
 ) -> Option<BTreeMap<Value, u64>> {
+    if (words.len(), views.len()) != (bindings.words, bindings.views.len()) {
+        return None;
+    }
     let mut params = BTreeMap::new();
-    for param in &kernel.params {
-        match *param {
-            Param::Scalar(value) => {
-                params.insert(value, words.split_off_first()? & kernel[value].ty.mask());
-            }
-            Param::Array(region) => {
-                memory.bind_constant(region, words.split_off(..kernel[region].layout.scalar_count() as usize)?);
-            }
-            Param::Slice { region, .. } | Param::Single(region) => {
-                let view = *views.split_off_first()?;
-                if let Param::Slice { len, .. } = *param {
-                    params.insert(len, view.len);
-                }
+    for &binding in &bindings.list {
+        match binding {
+            Binding::Scalar { value, word } => _ = params.insert(value, words[word] & kernel[value].ty.mask()),
+            Binding::Array { region, word } => memory.bind_constant(region, &words[word..]),
+            Binding::View { region, len, view } => {
+                params.extend(len.map(|len| (len, views[view].len & kernel[len].ty.mask())));
                 // SAFETY: this is the view of that parameter.
-                unsafe { memory.bind_buffer(region, view) };
+                unsafe { memory.bind_buffer(region, views[view]) };
             }
         }
     }
-    (words.is_empty() && views.is_empty()).then_some(params)
+    Some(params)
 }

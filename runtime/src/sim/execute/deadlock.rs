@@ -9,12 +9,12 @@ use std::collections::BTreeMap;
 use warpsmith_compiler::request::ThreadId;
 
 use super::block::Block;
-use super::context::{Context, position};
+use super::context::Context;
 use super::groups::Groups;
 use super::warp::Warp;
 use crate::fault::{Fault, FaultKind};
 use crate::sim::code::{Code, Instruction, Pc};
-use crate::sim::lanes::Row;
+use crate::sim::lanes::{Row, position};
 use crate::sim::memory::Access;
 use crate::sim::report::diagnostic::Diagnostic;
 use crate::sim::translate::steering::Steering;
@@ -139,7 +139,7 @@ pub fn report(context: &Context<'_>, resident: &[Block], unstarted: u64) -> Faul
             let waiting = warp.groups.waiting().iter().map(|group| ((Wait::Barrier, group.pc), group));
             let gathering = warp.groups.gathering().iter().map(|group| ((Wait::WarpOperation, group.pc), group));
             for (place, group) in spinning.chain(waiting).chain(gathering) {
-                let thread = position(warp.thread(group.lanes.lowest()) as u64, context.launch.block);
+                let thread = position(warp.thread(group.lanes.lowest()) as u64, context.launch.config.block);
                 places.entry(place).or_insert_with(|| (ThreadId { block: block.state.index, thread }, 0)).1 +=
                     group.lanes.count();
             }
@@ -178,7 +178,7 @@ pub fn report(context: &Context<'_>, resident: &[Block], unstarted: u64) -> Faul
         });
     }
     if any(Wait::Loop) {
-        report = report.help("give the loop a way out, and change what its condition depends on in each pass");
+        report = report.help("give the loop a way out, and change what its condition depends on in each iteration");
     }
     report.finish(context.kernel)
 }

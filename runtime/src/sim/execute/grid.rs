@@ -22,7 +22,7 @@ const QUIET_ROUNDS: u32 = 16;
 const BUSY_ROUNDS: u32 = 4096;
 
 pub fn run(context: &mut Context<'_>) -> Result<(), Fault> {
-    let blocks = context.launch.grid.iter().fold(1, |count: u64, &side| count.saturating_mul(side.into()));
+    let blocks = context.launch.config.grid.iter().fold(1, |count: u64, &side| count.saturating_mul(side.into()));
     let most = (MAX_RESIDENT_BYTES / Block::footprint(context).max(1)).clamp(1, MAX_RESIDENT);
     let (mut unstarted, mut wanted) = (0..blocks, 1);
     let (mut resident, mut spare) = (Vec::<Block>::new(), Vec::new());

@@ -14,7 +14,7 @@ use crate::sim::lanes::Lanes;
 /// How much looping makes a turn, for a group and for a warp.
 const TURN: u32 = 1 << 14;
 
-/// The cost of a pass of a loop that polls; other passes cost 1. Only by a race can those be waiting for another
+/// The cost of an iteration of a loop that polls; other iterations cost 1. Only by a race can those be waiting for another
 /// thread, so they seldom give way, and diverged lanes still meet again after a long loop.
 const POLL: u32 = TURN / 8;
 
@@ -83,7 +83,7 @@ impl Groups {
         self.ready.last().map_or(EXIT, |group| group.pc)
     }
 
-    /// Whether the group being executed may start another pass of its loop now. If not, it is kept for later.
+    /// Whether the group being executed may start another iteration of its loop now. If not, it is kept for later.
     pub fn may_repeat(&mut self, group: Group, polls: bool) -> bool {
         let cost = if polls { POLL } else { 1 };
         self.spent += cost;

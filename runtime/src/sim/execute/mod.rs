@@ -1,4 +1,11 @@
-//! Runs flat code.
+//! The interpreter and its scheduler.
+//!
+//! Code runs a warp at a time, over rows of 32 lanes. That spreads the cost of dispatch, and makes each memory
+//! instruction one warp request, as it is on a GPU.
+//!
+//! Three levels share out the time, each fairly and by counting rather than by a clock, so that every run of a launch
+//! is the same: [`grid`] among resident blocks, [`block`] among warps, and [`groups`] among lanes that have diverged.
+//! The first fault ends the whole launch, which leaves nothing waiting for the thread that faulted.
 
 pub mod block;
 pub mod context;

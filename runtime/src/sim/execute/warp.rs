@@ -3,14 +3,15 @@
 use warpsmith_compiler::ir::{self, Scalar, SiteId};
 use warpsmith_compiler::request::ThreadId;
 
-use super::block::{Arrival, BlockState};
-use super::context::{Context, position};
+use super::block::BlockState;
+use super::context::Context;
 use super::groups::{Group, Groups};
 use crate::fault::Fault;
 use crate::sim::check::trail::{self, Trail};
-use crate::sim::check::uniform::Claim;
-use crate::sim::code::{EXIT, Instruction, Pc, Source};
-use crate::sim::lanes::{Lanes, Row, WARP_SIZE};
+use crate::sim::check::uniform::Stated;
+use crate::sim::code::{Arrival, EXIT, Instruction, Pc, Source};
+use crate::sim::collective::Meeting;
+use crate::sim::lanes::{Lanes, Row, WARP_SIZE, position};
 use crate::sim::memory::{Access, Request, Violation};
 use crate::sim::pure::ZeroDivisor;
 use crate::sim::report::{self, Stray};
@@ -38,13 +39,17 @@ pub enum Pause {
 
 /// Why a lane cannot go on.
 enum Failure {
-    Site(SiteId, Vec<u64>),
+    Site {
+        site: SiteId,
+        proven: bool,
+        words: Vec<u64>,
+    },
     Internal(String),
     /// The shadow's report on its access.
     Found(Fault),
     /// Another lane has gone past its warp operation.
     Bypassed(Stray, Arrival),
-    NotUniform(Box<[Scalar]>, Box<[Claim; 2]>),
+    NotUniform(Box<[Scalar]>, Box<[Stated; 2]>),
 }
 
 impl Warp {
@@ -153,9 +158,10 @@ impl Warp {
             };
         }
         macro_rules! fail {
-            ($lane:expr, $site:expr, $args:expr) => {
-                return Err(($lane, Failure::Site($site, $args.iter().map(|&arg| row!(arg)[$lane]).collect())))
-            };
+            ($lane:expr, $site:expr, $proven:expr, $args:expr) => {{
+                let words = $args.iter().map(|&arg| row!(arg)[$lane]).collect();
+                return Err(($lane, Failure::Site { site: $site, proven: $proven, words }));
+            }};
         }
 
         let instructions = context.code.instructions.as_slice();
@@ -220,10 +226,10 @@ impl Warp {
                 }
                 // Every access takes effect at once, for all threads, so only the shadow cares.
                 Instruction::Fence(scope) => context.shadow.fence(&mut block.shadow, self.index, lanes, scope),
-                Instruction::Check { ok, site, ref args } => {
+                Instruction::Check { ok, proven, site, ref args } => {
                     let failed = lanes.without(lanes.where_true(row!(ok)));
                     if !failed.is_empty() {
-                        fail!(failed.lowest(), site, args);
+                        fail!(failed.lowest(), site, proven, args);
                     }
                 }
                 Instruction::Print { site, ref args } => {
@@ -231,7 +237,7 @@ impl Warp {
                         context.log.push(0, site, args.iter().map(|&arg| row!(arg)[lane]));
                     }
                 }
-                Instruction::Fail { site, ref args } => fail!(lanes.lowest(), site, args),
+                Instruction::Fail { proven, site, ref args } => fail!(lanes.lowest(), site, proven, args),
                 Instruction::Barrier => {
                     self.groups.wait_at_barrier(*group);
                     return Ok(());
@@ -246,13 +252,12 @@ impl Warp {
                     }
                     context.shadow.warp_sync(&mut block.shadow, self.index, lanes);
                 }
-                Instruction::Collective { result, op, operands: [value, selector] } => {
+                Instruction::Collective { result, op, ty, operands: [values, selectors] } => {
                     if !self.meet(instructions, *group)? {
                         return Ok(());
                     }
-                    op.apply(&mut context.scratch, row!(value), row!(selector), lanes)
-                        .map_err(|why| internal(lanes, why))?;
-                    lanes.copy(&context.scratch, &mut self.registers[result.0]);
+                    let results = op(Meeting { live: lanes, ty, values: row!(values), selectors: row!(selectors) });
+                    lanes.copy(&results.map_err(|why| internal(lanes, why))?, &mut self.registers[result.0]);
                 }
                 Instruction::AllLive { answer, group: whole } => {
                     if row!(answer)[0] != 0 {
@@ -274,31 +279,29 @@ impl Warp {
                         self.bypasses.push(arrival);
                     }
                 }
-                Instruction::Work { ref passes, .. } => {
+                Instruction::Work { ref iterations, .. } => {
                     let mut rest = lanes;
                     while !rest.is_empty() {
-                        let (alike, counts) = trail::take_alike(&mut rest, passes.iter().map(|pass| row!(pass.count)));
+                        let (alike, counts) =
+                            trail::take_alike(&mut rest, iterations.iter().map(|iteration| row!(iteration.count)));
                         self.trail.mark(group.pc, counts, alike);
                     }
                 }
-                Instruction::Claim { ref passes, ref values, ref types } => {
+                Instruction::SameInBlock { ref iterations, ref values, ref types } => {
                     let (mut rest, rows) = (lanes, values.iter().map(|&value| row!(value)).collect::<Vec<_>>());
                     while !rest.is_empty() {
-                        let (alike, counts) = trail::take_alike(&mut rest, passes.iter().map(|pass| row!(pass.count)));
-                        let checked = block.claims.check((group.pc, passes, &counts), self.index, alike, &rows);
-                        checked.map_err(|claims| (alike.lowest(), Failure::NotUniform(types.clone(), claims)))?;
+                        let (alike, counts) =
+                            trail::take_alike(&mut rest, iterations.iter().map(|iteration| row!(iteration.count)));
+                        let checked = block.stated.check((group.pc, iterations, &counts), self.index, alike, &rows);
+                        checked.map_err(|stated| (alike.lowest(), Failure::NotUniform(types.clone(), stated)))?;
                     }
                 }
-                Instruction::Small { value, rule, ty, rows: [subject, a, b] } => {
-                    if context.launch.variant.is_small(value) {
-                        let checked = rule.check(ty, [row!(subject), row!(a), row!(b)], lanes);
-                        checked.map_err(|(lane, what)| (lane, Failure::Internal(what)))?;
-                    }
+                Instruction::Small { rule, ty, rows: [subject, a, b] } => {
+                    let checked = rule.check(ty, [row!(subject), row!(a), row!(b)], lanes);
+                    checked.map_err(|(lane, what)| (lane, Failure::Internal(what)))?;
                 }
-                Instruction::Aligned { ptr, source, bytes } => {
-                    if context.launch.variant.is_aligned(ptr, bytes)
-                        && let Some(lane) = context.memory.misaligned(row!(source), lanes, bytes)
-                    {
+                Instruction::Aligned { source, bytes } => {
+                    if let Some(lane) = context.memory.misaligned(row!(source), lanes, bytes) {
                         let what = format!("an access that was proven to be aligned to {bytes} bytes is not");
                         return Err((lane, Failure::Internal(what)));
                     }
@@ -345,22 +348,23 @@ impl Warp {
 
     #[cold]
     fn fault(&self, context: &Context<'_>, block: &BlockState, pc: Pc, lane: usize, failure: Failure) -> Fault {
-        let thread = ThreadId { block: block.index, thread: position(self.thread(lane) as u64, context.launch.block) };
+        let thread =
+            ThreadId { block: block.index, thread: position(self.thread(lane) as u64, context.launch.config.block) };
         match failure {
-            Failure::Site(site, words) if context.launch.variant.proves(site) => {
+            Failure::Site { site, proven: true, words } => {
                 let what =
                     format!("a check that was proven to hold has failed: {}", (context.kernel[site].render)(&words));
                 report::internal(context.kernel, context.code.locs[pc], Some(thread), &what)
             }
-            Failure::Site(site, words) => Fault::at_site(context.kernel, site, thread, &words),
+            Failure::Site { site, words, .. } => Fault::at_site(context.kernel, site, thread, &words),
             Failure::Found(fault) => fault,
             Failure::Internal(what) => report::internal(context.kernel, context.code.locs[pc], Some(thread), &what),
-            Failure::NotUniform(types, claims) => {
-                let claims = claims.each_ref().map(|claim| {
-                    let thread = position(claim.thread as u64, context.launch.block);
-                    (ThreadId { block: block.index, thread }, &claim.words[..])
+            Failure::NotUniform(types, stated) => {
+                let stated = stated.each_ref().map(|one| {
+                    let thread = position(one.thread as u64, context.launch.config.block);
+                    (ThreadId { block: block.index, thread }, &one.words[..])
                 });
-                report::not_uniform(context.kernel, context.code.locs[pc], &types, claims)
+                report::not_uniform(context.kernel, context.code.locs[pc], &types, stated)
             }
             Failure::Bypassed(stray, other) => {
                 let first = Arrival { pc, thread: self.thread(lane) };

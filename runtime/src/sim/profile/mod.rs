@@ -1,7 +1,7 @@
 //! Counts what a launch would cost a GPU's memory system, and how often its warps diverge.
 //!
-//! The interpreter shows the [`Profiler`] each warp's memory requests and branches. It only looks: a profiled launch
-//! runs exactly as an ordinary one does.
+//! The interpreter shows the [`Profiler`] each warp's memory requests and branches. It only looks. It is given the final
+//! IR, so that it counts the accesses that a GPU would make.
 
 mod counts;
 mod hardware;
@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 pub use self::counts::{BranchCounts, GlobalCounts, ProfileCounts, SharedCounts};
 pub use self::report::{Profile, ProfileLine};
 
-use warpsmith_compiler::ir::{Kernel, Loc, Param};
+use warpsmith_compiler::ir::{Kernel, Loc};
 use warpsmith_compiler::launch::Launch;
 
 use self::hardware::{Addresses, Direction};
@@ -43,24 +43,16 @@ pub struct Profiler {
 }
 
 impl Profiler {
-    pub fn new(Program { kernel, code, .. }: &Program, launch: &Launch, views: &[RawView]) -> Self {
+    pub fn new(Program { kernel, code, bindings, .. }: &Program, launch: &Launch, views: &[RawView]) -> Self {
         let mut starts = vec![Start::Uncounted; kernel.regions.len() + 1];
-        let buffers = kernel.params.iter().filter_map(|param| match *param {
-            Param::Slice { region, .. } | Param::Single(region) => Some(region),
-            Param::Scalar(_) | Param::Array(_) => None,
-        });
-        for (region, view) in buffers.zip(views) {
+        for (&region, view) in bindings.views.iter().zip(views) {
             starts[pointer::tag(region)] = Start::Global(view.ptr.addr() as u64);
         }
         for placed in launch.shared.regions() {
             starts[pointer::tag(placed.region)] = Start::Shared(placed.offset.into());
         }
-        let mut wide = vec![false; code.instructions.len()];
-        for (pc, instruction) in code.instructions.iter().enumerate() {
-            if let Instruction::Aligned { ptr, bytes, .. } = *instruction {
-                wide[pc + 1] = launch.variant.is_aligned(ptr, bytes);
-            }
-        }
+        let is_check = |instruction: &Instruction| matches!(instruction, Instruction::Aligned { .. });
+        let wide = std::iter::once(false).chain(code.instructions.iter().map(is_check)).collect();
         Self { starts, counts: vec![ProfileCounts::default(); code.instructions.len()], wide }
     }
 

@@ -19,7 +19,7 @@ pub enum Stray {
     /// It did work further on in the same pass of a loop.
     WorkedOn,
     /// It did work on pass `reached` of a loop, or `meets` the same one there, while the others are on pass `waits`.
-    /// Passes count from 0.
+    /// Iterations count from 0.
     OnLaterPass {
         waits: u64,
         reached: u64,

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use warpsmith_compiler::ir::*;
 use warpsmith_compiler::launch::Planner;
-use warpsmith_compiler::request::{Request, ViewShape};
-use warpsmith_compiler::target::Limits;
+use warpsmith_compiler::request::{Config, Request, ViewShape};
+use warpsmith_compiler::target::Target;
 
 use crate::fault::Fault;
 use crate::log::Log;
@@ -93,8 +93,8 @@ impl Draft {
     }
 
     pub fn cell(&mut self, first: Operand) -> Cell {
-        let (cell, ty) = (Cell(self.kernel.cells.len() as u32), self.kernel.type_of(first));
-        self.kernel.cells.push(Variable { ty, name: None });
+        let ty = self.kernel.type_of(first);
+        let cell = self.kernel.new_cell(ty, None);
         self.push(StmtKind::Set(cell, first));
         cell
     }
@@ -108,6 +108,12 @@ impl Draft {
     pub fn check(&mut self, kind: SiteKind, ok: Operand, args: &[Operand]) {
         let site = self.site(kind, Arc::new(|words| format!("{words:?}")));
         self.push(StmtKind::Check { ok, site, args: args.to_vec() });
+    }
+
+    /// Makes a value needed, so that no pass removes it.
+    pub fn print(&mut self, value: Operand) {
+        let site = self.site(SiteKind::Print, Arc::new(|words| format!("{words:?}")));
+        self.effect(Effect::Print(site), &[value], &[]);
     }
 
     pub fn unchecked(&mut self, slice: Slice, index: Operand) -> Operand {
@@ -131,13 +137,12 @@ impl Draft {
     }
 
     pub fn fetch_add(&mut self, slice: Slice, index: Operand, value: Operand) -> Operand {
-        let (ptr, old) = (self.at(slice, index), self.value(slice.ty, None));
-        self.push(StmtKind::Effect(Some(old), Effect::Atomic { op: Atomic::Add, ptr, value }));
-        old.into()
+        let ptr = self.at(slice, index);
+        self.effect(Effect::Atomic(Atomic::Add), &[ptr, value], &[slice.ty])[0]
     }
 
     pub fn barrier(&mut self) {
-        self.push(StmtKind::Effect(None, Effect::Barrier));
+        self.effect(Effect::Barrier, &[], &[]);
     }
 
     pub fn nested(&mut self, build: impl FnOnce(&mut Self)) -> Body {
@@ -201,8 +206,8 @@ impl Draft {
         log: &mut Log,
     ) -> Result<(), Fault> {
         let shapes: Vec<_> = views.iter().map(|view| ViewShape { len: view.len, address: view.ptr as u64 }).collect();
-        let request = Request { grid, block, words, views: &shapes };
-        let launch = Planner::new(Arc::new(self.kernel.clone())).plan(&request, &Limits::HOPPER).unwrap();
+        let request = Request { config: Config { grid, block }, words, views: &shapes };
+        let launch = Planner::new(Arc::new(self.kernel.clone())).plan(&request, &Target::HOPPER).unwrap();
         // SAFETY: each test passes views of its own slices, whose types are those of the parameters.
         unsafe { self.program().run(&launch, words, views, log, None) }
     }

@@ -1,7 +1,8 @@
 //! Operations on rows give what `eval` gives, whatever the inactive lanes hold.
 
 use warpsmith_compiler::ir::Binary::*;
-use warpsmith_compiler::ir::Scalar::{self, *};
+use warpsmith_compiler::ir::Scalar;
+use warpsmith_compiler::ir::Scalar::*;
 use warpsmith_compiler::ir::{Unary, eval};
 
 use super::Random;

@@ -23,11 +23,11 @@ fn every_lane_gets_a_contended_lock() {
     k.times(n(2), |k, _| {
         let ticket = k.fetch_add(words, next, n(1));
         wait(k, words, serving, ticket, |_| {});
-        k.push(StmtKind::Effect(None, Effect::Fence(Scope::Device)));
+        k.effect(Effect::Fence(Scope::Device), &[], &[]);
         let old = k.get(words, count);
         let new = k.binary(Add, old, n(1));
         k.put(words, count, new);
-        k.push(StmtKind::Effect(None, Effect::Fence(Scope::Device)));
+        k.effect(Effect::Fence(Scope::Device), &[], &[]);
         k.fetch_add(words, serving, n(1));
     });
     k.barrier();

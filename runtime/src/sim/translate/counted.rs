@@ -7,8 +7,10 @@ use crate::sim::code::{Pc, Register, Source, Uniform};
 use crate::sim::pure::Pure;
 
 impl Translator<'_> {
-    pub(super) fn counted(&mut self, counted: &For, last: bool) {
-        self.check_bounds(counted);
+    pub(super) fn counted(&mut self, counted: &For, is_small: bool, last: bool) {
+        if is_small {
+            self.check_bounds(counted);
+        }
         let (ty, counter) = (self.kernel[counted.counter].ty, Register(counted.counter.index()));
         let (start, end, one) = (self.source(counted.start), self.source(counted.end), self.uniform(Uniform::Word(1)));
         let any = self.temporary(below(counted), ty, start, end);
@@ -18,11 +20,11 @@ impl Translator<'_> {
             Direction::Down if counted.inclusive => self.pure(counter, Pure::COPY, &[end]),
             Direction::Down => self.pure(counter, Pure::binary(Binary::Sub, ty), &[end, one]),
         }
-        self.repeat(counted.label, &counted.body, last, Some(counted));
+        self.repeat(counted.label, &counted.body, last, Some((counted, is_small)));
         self.land(&[skip], last);
     }
 
-    /// Emits what comes between two passes, and gives the jump by which that leaves the loop.
+    /// Emits what comes between two iterations, and gives the jump by which that leaves the loop.
     pub(super) fn step(&mut self, counted: &For) -> Pc {
         let (ty, counter) = (self.kernel[counted.counter].ty, Register(counted.counter.index()));
         let (start, end, now) = (self.source(counted.start), self.source(counted.end), Source::Register(counter));

@@ -1,84 +1,76 @@
 //! Translates the primitives that involve other threads or the host.
 
-use warpsmith_compiler::ir::{Effect, Operand, Value};
+use warpsmith_compiler::ir::{Binary, Effect, Operand, Reduction, Scalar, Shuffle, Value};
 
 use super::Translator;
-use crate::sim::code::{Instruction, Register, Uniform};
+use crate::sim::code::{Instruction, Register, Source, Uniform};
 use crate::sim::collective::Collective;
 use crate::sim::memory::Access;
 
 impl Translator<'_> {
-    pub(super) fn effect(&mut self, defined: Option<Value>, effect: &Effect) {
-        let result = defined.map(|value| Register(value.index()));
-        let kernel = self.kernel;
-        match *effect {
-            Effect::Atomic { op, ptr, value } => {
-                self.polls += usize::from(result.is_some());
-                let (ty, ptr, value) = (kernel.type_of(value), self.source(ptr), self.source(value));
-                self.emit(Instruction::Atomic { result, op, ty, ptr, value });
+    pub(super) fn effect(&mut self, effect: Effect, operands: &[Operand], results: &[Value]) {
+        let (kernel, args) = (self.kernel, self.sources(operands));
+        let result = results.first().map(|value| Register(value.index()));
+        let ty = effect.generic_type(kernel, operands).unwrap_or(Scalar::Bool);
+        // A thread that ignores what a plain atomic gave is only adding to memory, and not waiting for it.
+        let is_ignored = matches!(effect, Effect::Atomic(_)) && result.is_none();
+        self.polls += usize::from(effect.properties().polls() && !is_ignored);
+        let mut collective = |op: Collective| self.collective(result, op, ty, &args);
+        match effect {
+            Effect::Ballot => collective(|warp| warp.ballot()),
+            Effect::Shuffle(Shuffle::Lane) => collective(|warp| warp.shuffle(|_, lane| lane)),
+            Effect::Shuffle(Shuffle::Up) => collective(|warp| warp.shuffle(usize::wrapping_sub)),
+            Effect::Shuffle(Shuffle::Down) => collective(|warp| warp.shuffle(|own, delta| own + delta)),
+            Effect::Shuffle(Shuffle::Xor) => collective(|warp| warp.shuffle(|own, mask| own ^ mask)),
+            Effect::MatchAny => collective(|warp| warp.match_any()),
+            Effect::WarpReduce(Reduction::Add) => collective(|warp| warp.reduce(Binary::Add)),
+            Effect::WarpReduce(Reduction::Min) => collective(|warp| warp.reduce(Binary::Min)),
+            Effect::WarpReduce(Reduction::Max) => collective(|warp| warp.reduce(Binary::Max)),
+            Effect::Atomic(op) => self.emit(Instruction::Atomic { result, op, ty, ptr: args[0], value: args[1] }),
+            Effect::CompareSwap => {
+                self.emit(Instruction::CompareSwap { result, ty, ptr: args[0], expected: args[1], new: args[2] });
             }
-            Effect::CompareSwap { ptr, expected, new } => {
-                self.polls += 1;
-                let ty = kernel.type_of(new);
-                let [ptr, expected, new] = [ptr, expected, new].map(|operand| self.source(operand));
-                self.emit(Instruction::CompareSwap { result, ty, ptr, expected, new });
+            Effect::AtomicLoad { ordered, .. } => {
+                let results = [result.unwrap_or_else(|| self.register())].into();
+                self.emit(Instruction::Load { results, ty, ptr: args[0], access: Access::AtomicLoad { ordered } });
             }
-            Effect::AtomicLoad { ty, ptr, ordered } => {
-                self.polls += 1;
-                let (results, ptr) = ([result.unwrap_or_else(|| self.register())].into(), self.source(ptr));
-                self.emit(Instruction::Load { results, ty, ptr, access: Access::AtomicLoad { ordered } });
-            }
-            Effect::AtomicStore { ptr, value, ordered } => {
-                let (ty, ptr, values) = (kernel.type_of(value), self.source(ptr), self.sources(&[value]));
-                self.emit(Instruction::Store { ptr, ty, values, access: Access::AtomicStore { ordered } });
+            Effect::AtomicStore { ordered } => {
+                let access = Access::AtomicStore { ordered };
+                self.emit(Instruction::Store { ptr: args[0], ty, values: args[1..].into(), access });
             }
             Effect::Fence(scope) => self.emit(Instruction::Fence(scope)),
             Effect::Barrier => self.meeting(Instruction::Barrier),
-            Effect::BarrierCount(vote) => {
-                let vote = self.source(vote);
-                self.emit(Instruction::Vote(vote));
+            Effect::BarrierCount => {
+                self.emit(Instruction::Vote(args[0]));
                 self.meeting(Instruction::Barrier);
                 if let Some(result) = result {
                     self.emit(Instruction::Tally { result });
                 }
             }
             Effect::WarpSync => self.meeting(Instruction::WarpSync),
-            Effect::Ballot(vote) => self.collective(result, Collective::Ballot, [vote; 2]),
-            Effect::Shuffle { from, value, lane } => {
-                self.collective(result, Collective::Shuffle(from, kernel.type_of(value)), [value, lane]);
-            }
-            Effect::MatchAny(value) => self.collective(result, Collective::MatchAny, [value; 2]),
-            Effect::WarpReduce(op, value) => {
-                self.collective(result, Collective::Reduce(op, kernel.type_of(value)), [value; 2]);
-            }
             Effect::AllLive(group) => {
-                if let Some(value) = defined {
-                    let answer = self.uniform(Uniform::AllLive(value));
-                    self.sources[value.index()] = answer;
-                    self.meeting(Instruction::AllLive { answer, group });
+                for &value in results {
+                    self.sources[value] = self.uniform(Uniform::AllLive(value));
+                    self.meeting(Instruction::AllLive { answer: self.sources[value], group });
                 }
             }
-            Effect::OnGpu => {
-                if let Some(value) = defined {
-                    self.sources[value.index()] = self.source(Operand::bool(false));
-                }
+            Effect::RunsPtx => {
+                let answer = self.source(Operand::bool(crate::sim::TARGET.runs_ptx));
+                results.iter().for_each(|&value| self.sources[value] = answer);
             }
-            Effect::Ptx { .. } | Effect::PtxOutput { .. } => {}
-            Effect::Uniform(ref values) => {
-                let types = values.iter().map(|&value| kernel.type_of(value)).collect();
-                let (passes, values) = (self.passes[..].into(), self.sources(values));
-                self.emit(Instruction::Claim { passes, values, types });
+            Effect::Uniform => {
+                let types = operands.iter().map(|&operand| kernel.type_of(operand)).collect();
+                self.emit(Instruction::SameInBlock { iterations: self.iterations[..].into(), values: args, types });
             }
-            Effect::Print { site, ref args } => {
-                let args = self.sources(args);
-                self.emit(Instruction::Print { site, args });
-            }
+            Effect::Print(site) => self.emit(Instruction::Print { site, args }),
+            // No thread gets to PTX, and the first fault ends the whole launch.
+            Effect::Ptx(_) | Effect::LeaveIfFaulted => {}
         }
     }
 
-    fn collective(&mut self, result: Option<Register>, op: Collective, operands: [Operand; 2]) {
-        let (result, operands) = (result.unwrap_or_else(|| self.register()), operands.map(|a| self.source(a)));
-        self.meeting(Instruction::Collective { result, op, operands });
+    fn collective(&mut self, result: Option<Register>, op: Collective, ty: Scalar, args: &[Source]) {
+        let result = result.unwrap_or_else(|| self.register());
+        self.meeting(Instruction::Collective { result, op, ty, operands: [args[0], args[args.len() - 1]] });
     }
 
     /// Emits an instruction at which threads wait for each other.

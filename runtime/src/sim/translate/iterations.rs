@@ -1,26 +1,26 @@
-//! Counts the passes of loops and marks the work in them, for `trail` and `claims`.
+//! Counts the iterations of loops and marks the work in them, for the checks of divergence and of `uniform`.
 //!
 //! A loop whose barriers and warp operations lie on every path through it needs neither, and so costs nothing extra.
 
-use warpsmith_compiler::ir::{Binary, Effect, Scalar, Stmt, StmtKind, walk};
+use warpsmith_compiler::ir::{Binary, Effect, Memory, Scalar, Stmt, StmtKind, contains};
 
 use super::Translator;
-use crate::sim::code::{Instruction, Pass, Register, Source, Uniform};
+use crate::sim::code::{Instruction, Iteration, Register, Source, Uniform};
 use crate::sim::pure::Pure;
 
 impl Translator<'_> {
-    /// Comes just before the head of a loop. Gives the register that counts its passes, if it needs one.
+    /// Comes just before the head of a loop. Gives the register that counts its iterations, if it needs one.
     pub(super) fn enter_loop(&mut self, body: &[Stmt]) -> Option<Register> {
         if !self.scopes.iter().any(|scope| scope.is_loop) {
             self.tracked = may_skip_meeting(body).then_some(self.meetings.len());
         }
-        let claims = |kind: &StmtKind| matches!(kind, StmtKind::Effect(_, Effect::Uniform(_)));
-        if !(self.tracked.is_some() && holds(body, is_meeting) || holds(body, claims)) {
+        let is_uniform = |kind: &StmtKind| matches!(kind, StmtKind::Effect { effect: Effect::Uniform, .. });
+        if !(self.tracked.is_some() && contains(body, &is_meeting) || contains(body, &is_uniform)) {
             return None;
         }
         let (count, zero) = (self.register(), self.uniform(Uniform::Word(0)));
         self.pure(count, Pure::COPY, &[zero]);
-        self.passes.push(Pass { head: self.code.instructions.len(), count: Source::Register(count) });
+        self.iterations.push(Iteration { head: self.code.instructions.len(), count: Source::Register(count) });
         Some(count)
     }
 
@@ -30,7 +30,7 @@ impl Translator<'_> {
             let one = self.uniform(Uniform::Word(1));
             let add = Pure::binary(Binary::Add, Scalar::U64);
             self.pure(count, add, &[Source::Register(count), one]);
-            self.passes.pop();
+            self.iterations.pop();
         }
         if !self.scopes.iter().any(|scope| scope.is_loop) {
             self.tracked = None;
@@ -39,40 +39,26 @@ impl Translator<'_> {
 
     pub(super) fn mark_work(&mut self) {
         if let Some(first) = self.tracked {
-            self.emit(Instruction::Work { passes: self.passes[..].into(), behind: self.meetings[first..].into() });
+            self.emit(Instruction::Work {
+                iterations: self.iterations[..].into(),
+                behind: self.meetings[first..].into(),
+            });
         }
     }
 }
 
 /// Whether this leaves a trace. Computing, looking at memory and checking are how a thread finds that it has no work.
 pub fn is_work(kind: &StmtKind) -> bool {
-    use Effect::{Atomic, AtomicStore, CompareSwap, Print};
-    matches!(
-        kind,
-        StmtKind::Store { .. }
-            | StmtKind::Effect(_, Atomic { .. } | CompareSwap { .. } | AtomicStore { .. } | Print { .. })
-    )
+    matches!(kind, StmtKind::Store { .. }) || kind.properties().is_some_and(|effect| effect.leaves_trace())
 }
 
+/// The simulator runs the body of a function with PTX, so only what that body holds counts.
 fn is_meeting(kind: &StmtKind) -> bool {
-    use Effect::{Ballot, Barrier, BarrierCount, MatchAny, Shuffle, WarpReduce, WarpSync};
-    matches!(
-        kind,
-        StmtKind::Effect(
-            _,
-            Barrier | BarrierCount(_) | WarpSync | Ballot(_) | Shuffle { .. } | MatchAny(_) | WarpReduce(..)
-        )
-    )
+    kind.properties().is_some_and(|effect| effect.meets.is_some() && effect.memory != Some(Memory::Unknown))
 }
 
 /// Whether a thread could get to the end of this loop's body without attending one of its meetings.
 fn may_skip_meeting(body: &[Stmt]) -> bool {
-    body.iter().any(|stmt| stmt.kind.bodies().any(|inner| holds(inner, is_meeting)))
-        || holds(body, is_meeting) && holds(body, |kind| matches!(kind, StmtKind::Continue(_)))
-}
-
-fn holds(body: &[Stmt], is: fn(&StmtKind) -> bool) -> bool {
-    let mut found = false;
-    walk(body, &mut |stmt| found |= is(&stmt.kind));
-    found
+    body.iter().any(|stmt| stmt.kind.bodies().any(|inner| contains(inner, &is_meeting)))
+        || contains(body, &is_meeting) && contains(body, &|kind| matches!(kind, StmtKind::Continue(_)))
 }

@@ -11,16 +11,14 @@ mod iterations;
 mod registers;
 pub mod steering;
 
-use std::collections::BTreeSet;
-
+use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
+use warpsmith_compiler::analysis::bindings::Bindings;
 use warpsmith_compiler::ir::{
-    Binary, For, Geometry, Kernel, Label, LocId, Op, Operand, Param, Scalar, Stmt, StmtKind, Value,
+    Binary, Fact, For, Geometry, Kernel, Label, LocId, Op, Operand, Scalar, Stmt, StmtKind, Value,
 };
-use warpsmith_compiler::prove::narrowable;
 
-use super::check::facts::Rule;
-use super::code::{Code, EXIT, Instruction, Pass, Pc, Register, Source, Uniform};
+use super::code::{Code, EXIT, Instruction, Iteration, Pc, Register, Rule, Source, Uniform};
 use super::memory::Access;
 use super::pointer::{self, Stride};
 use super::pure::Pure;
@@ -33,7 +31,6 @@ pub fn translate(kernel: &Kernel) -> Code {
             locs: Vec::new(),
             may_miss_meeting: Default::default(),
             uniforms: Vec::new(),
-            regions: BTreeSet::new(),
             registers: kernel.values.len() + kernel.cells.len(),
         },
         loc: kernel.loc,
@@ -42,16 +39,13 @@ pub fn translate(kernel: &Kernel) -> Code {
         scopes: Vec::new(),
         meetings: Vec::new(),
         polls: 0,
-        passes: Vec::new(),
+        iterations: Vec::new(),
         tracked: None,
-        narrowable: narrowable(kernel),
     };
-    for param in &kernel.params {
-        if let Param::Scalar(value) | Param::Slice { len: value, .. } = *param {
-            translator.sources[value.index()] = translator.uniform(Uniform::Param(value));
-            translator.check_small(value, Rule::Fits, &[]);
-        }
+    for (value, _) in Bindings::new(kernel).numbers() {
+        translator.sources[value] = translator.uniform(Uniform::Param(value));
     }
+    kernel.small_params.iter().for_each(|&value| translator.check_small(value.into(), Rule::Fits, &[]));
     translator.body(&kernel.body, true);
     translator.emit(Instruction::Jump { target: EXIT });
     registers::pack(&mut translator.code);
@@ -65,19 +59,17 @@ struct Translator<'a> {
     code: Code,
     loc: LocId,
     /// Where each value is. One that needs no computing shares the row of another.
-    sources: Vec<Source>,
+    sources: IndexVec<Value, Source>,
     uniforms: FxHashMap<Uniform, usize>,
     scopes: Vec<Scope>,
     /// The barriers and warp operations so far, less those on paths that end the thread.
     meetings: Vec<Pc>,
     /// How many atomics so far look at memory.
     polls: usize,
-    /// The open loops that count their passes.
-    passes: Vec<Pass>,
+    /// The open loops that count their iterations.
+    iterations: Vec<Iteration>,
     /// Inside a loop whose meetings could be skipped, how many of `meetings` came before it.
     tracked: Option<usize>,
-    /// By value, whether a variant may claim that it is small.
-    narrowable: Vec<bool>,
 }
 
 /// An open `Block`, `Loop` or `For`, with the jumps that wait to learn where its parts end.
@@ -103,9 +95,9 @@ impl Translator<'_> {
             if iterations::is_work(&stmt.kind) && marked.replace(inner) != Some(inner) {
                 self.mark_work();
             }
-            self.statement(&stmt.kind, last);
+            self.statement(stmt, last);
             // Inside a loop, a thread that has gone past a meeting may yet come round to it, so marks are used instead.
-            let skippable = self.meetings.len() > inner && !matches!(stmt.kind, StmtKind::Effect(..));
+            let skippable = self.meetings.len() > inner && !matches!(stmt.kind, StmtKind::Effect { .. });
             if skippable && !last && !self.scopes.iter().any(|scope| scope.is_loop) {
                 self.loc = stmt.loc;
                 self.emit(Instruction::Bypass { meetings: self.meetings[inner..].into() });
@@ -132,12 +124,15 @@ impl Translator<'_> {
         Some(before_exit.iter().rposition(matters).map_or(0, |index| index + 1))
     }
 
-    fn statement(&mut self, kind: &StmtKind, last: bool) {
+    fn statement(&mut self, stmt @ Stmt { kind, .. }: &Stmt, last: bool) {
+        let proven = stmt.is(Fact::NeverFails);
         match kind {
             StmtKind::Let(value, op) => {
                 self.define(*value, op);
-                let (rule, operands) = Rule::of(op, |operand| self.kernel.type_of(operand));
-                self.check_small(*value, rule, &operands);
+                if stmt.is(Fact::Small) {
+                    let (rule, operands) = Rule::of(op, |operand| self.kernel.type_of(operand));
+                    self.check_small((*value).into(), rule, &operands);
+                }
             }
             StmtKind::Set(cell, operand) => {
                 let source = self.source(*operand);
@@ -145,24 +140,28 @@ impl Translator<'_> {
             }
             StmtKind::Load { values, ptr } => {
                 let Some(&first) = values.first() else { return };
-                self.check_aligned(*ptr, self.kernel[first].ty, values.len());
+                if stmt.is(Fact::Aligned) {
+                    self.check_aligned(*ptr, self.kernel[first].ty, values.len());
+                }
                 let (results, ptr) = (values.iter().map(|value| Register(value.index())).collect(), self.source(*ptr));
                 self.emit(Instruction::Load { results, ty: self.kernel[first].ty, ptr, access: Access::Load });
             }
             StmtKind::Store { ptr, values } => {
                 let Some(&first) = values.first() else { return };
-                self.check_aligned(*ptr, self.kernel.type_of(first), values.len());
+                if stmt.is(Fact::Aligned) {
+                    self.check_aligned(*ptr, self.kernel.type_of(first), values.len());
+                }
                 let (ptr, values) = (self.source(*ptr), self.sources(values));
                 self.emit(Instruction::Store { ptr, ty: self.kernel.type_of(first), values, access: Access::Store });
             }
-            StmtKind::Effect(result, effect) => self.effect(*result, effect),
+            StmtKind::Effect { effect, operands, results } => self.effect(*effect, operands, results),
             StmtKind::Check { ok, site, args } => {
                 let (ok, args) = (self.source(*ok), self.sources(args));
-                self.emit(Instruction::Check { ok, site: *site, args });
+                self.emit(Instruction::Check { ok, proven, site: *site, args });
             }
             StmtKind::Fail { site, args } => {
                 let args = self.sources(args);
-                self.emit(Instruction::Fail { site: *site, args });
+                self.emit(Instruction::Fail { proven, site: *site, args });
             }
             StmtKind::Reserve { .. } => {}
             StmtKind::If { cond, then, otherwise } => self.branch(*cond, then, otherwise, last),
@@ -171,7 +170,7 @@ impl Translator<'_> {
                 self.land(&scope.breaks, last);
             }
             StmtKind::Loop { label, body } => self.repeat(*label, body, last, None),
-            StmtKind::For(counted) => self.counted(counted, last),
+            StmtKind::For(counted) => self.counted(counted, stmt.is(Fact::Small), last),
             StmtKind::Break(label) | StmtKind::Continue(label) => {
                 let pc = self.code.instructions.len();
                 match (self.scopes.iter_mut().rfind(|scope| scope.label == *label), kind) {
@@ -193,7 +192,7 @@ impl Translator<'_> {
                 return self.pure(Register(value.index()), Pure::COPY, &[cell]);
             }
             Op::Geometry(geometry, axis) => {
-                self.sources[value.index()] = match geometry {
+                self.sources[value] = match geometry {
                     Geometry::ThreadIdx => Source::ThreadIdx(axis),
                     Geometry::BlockIdx => Source::BlockIdx(axis),
                     Geometry::BlockDim => self.uniform(Uniform::BlockDim(axis)),
@@ -201,10 +200,7 @@ impl Translator<'_> {
                 };
                 return;
             }
-            Op::Address(region) => {
-                self.code.regions.insert(region);
-                (None, vec![Operand::usize(pointer::start_of(region))])
-            }
+            Op::Address(region) => (None, vec![Operand::usize(pointer::start_of(region))]),
             Op::Bitcast(_, a) => (None, vec![a]),
             Op::Cast(to, a) => (Pure::cast(ty(a), to), vec![a]),
             Op::Unary(op, a) => (Some(Pure::unary(op, ty(a))), vec![a]),
@@ -212,7 +208,17 @@ impl Translator<'_> {
             Op::MulAdd(a, b, c) => (Some(Pure::MulAdd(ty(a))), vec![a, b, c]),
             Op::Select(cond, a, b) => (Some(Pure::SELECT), vec![cond, a, b]),
             Op::Element { base, index, ref element } => {
-                (Some(Pure::Advance(Stride::new(element.size()))), vec![base, index])
+                let (base, mut index_row) = (self.source(base), self.source(index));
+                if let Some(extend) = Pure::cast(ty(index), Scalar::U64) {
+                    let wide = self.register();
+                    self.pure(wide, extend, &[index_row]);
+                    index_row = Source::Register(wide);
+                }
+                return self.pure(
+                    Register(value.index()),
+                    Pure::Advance(Stride::new(element.size())),
+                    &[base, index_row],
+                );
             }
             Op::Field { base, ref record, field } => match record.fields.get(field) {
                 Some(field) => (Some(Pure::Advance(Stride::new(1))), vec![base, Operand::usize(field.offset)]),
@@ -222,7 +228,7 @@ impl Translator<'_> {
         let operands = self.sources(&operands);
         match op {
             Some(op) => self.pure(Register(value.index()), op, &operands),
-            None => self.sources[value.index()] = operands[0],
+            None => self.sources[value] = operands[0],
         }
     }
 
@@ -251,17 +257,17 @@ impl Translator<'_> {
         self.scopes.pop().expect("the scope was pushed above")
     }
 
-    /// A `Loop`, or the passes of `counted`.
-    fn repeat(&mut self, label: Label, body: &[Stmt], last: bool, counted: Option<&For>) {
+    /// A `Loop`, or the iterations of a `For`, which comes with whether it is small.
+    fn repeat(&mut self, label: Label, body: &[Stmt], last: bool, counted: Option<(&For, bool)>) {
         let count = self.enter_loop(body);
         let (head, polls) = (self.code.instructions.len(), self.polls);
-        if let Some(counted) = counted {
+        if let Some((counted, true)) = counted {
             self.check_counter(counted);
         }
         let mut scope = self.scoped(label, true, last, body);
-        // `continue` goes forwards too, so that the lanes start each pass together.
+        // `continue` goes forwards too, so that the lanes start each iteration together.
         self.land(&scope.continues, false);
-        scope.breaks.extend(counted.map(|counted| self.step(counted)));
+        scope.breaks.extend(counted.map(|(counted, _)| self.step(counted)));
         self.leave_loop(count);
         self.emit(Instruction::Repeat { head, polls: self.polls > polls });
         self.land(&scope.breaks, last);
@@ -307,7 +313,7 @@ impl Translator<'_> {
 
     fn source(&mut self, operand: Operand) -> Source {
         match operand {
-            Operand::Value(value) => self.sources[value.index()],
+            Operand::Value(value) => self.sources[value],
             Operand::Const(constant) => self.uniform(Uniform::Word(constant.word)),
         }
     }

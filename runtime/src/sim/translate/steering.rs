@@ -1,7 +1,7 @@
-//! Which registers steer a loop: decide, on this pass or a later one, where a thread goes or what it does to memory.
+//! Which registers steer a loop: decide, on this iteration or a later one, where a thread goes or what it does to memory.
 //!
 //! A loop whose steering registers come back to the same words goes on for ever, whatever the others hold, such as a
-//! count of its own passes. That count would overflow in the end, so checks for overflow do not steer.
+//! count of its own iterations. That count would overflow in the end, so checks for overflow do not steer.
 
 use std::collections::BTreeSet;
 
@@ -17,7 +17,7 @@ pub struct Steering {
     head: Pc,
     /// Just before each of the loop's instructions.
     registers: Vec<BTreeSet<usize>>,
-    /// Whether a pass hands a steering register that it has written to the next.
+    /// Whether an iteration hands a steering register that it has written to the next.
     carries: bool,
 }
 
@@ -52,7 +52,7 @@ impl Steering {
     }
 }
 
-/// Marks as polling each loop whose passes are all alike, so that its turns are short: it can only be waiting.
+/// Marks as polling each loop whose iterations are all alike, so that its turns are short: it can only be waiting.
 pub fn mark_idle_loops(kernel: &Kernel, code: &mut Code) {
     for end in 0..code.instructions.len() {
         let Instruction::Repeat { head, polls: false } = code.instructions[end] else { continue };
@@ -77,7 +77,7 @@ fn steers(kernel: &Kernel, instruction: &Instruction) -> bool {
         | Instruction::Small { .. }
         | Instruction::Aligned { .. }
         | Instruction::Work { .. }
-        | Instruction::Claim { .. } => false,
+        | Instruction::SameInBlock { .. } => false,
         _ => true,
     }
 }

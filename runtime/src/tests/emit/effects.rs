@@ -1,14 +1,14 @@
 //! Atomics give what the IR says in every kind of memory, every effect compiles, and waiting loops see faults.
 
+use warpsmith_compiler::ir;
+
 use super::*;
 use crate::cuda::Nvrtc;
 
 const WIDE: [Scalar; 6] = [Scalar::U32, Scalar::U64, Scalar::I32, Scalar::I64, Scalar::F32, Scalar::F64];
 
-fn effect(k: &mut Builder, ty: Scalar, effect: Effect) -> Operand {
-    let value = k.value(ty, None);
-    k.push(StmtKind::Effect(Some(value), effect));
-    value.into()
+fn effect(k: &mut Builder, ty: Scalar, effect: Effect, operands: &[Operand]) -> Operand {
+    k.effect(effect, operands, &[ty])[0]
 }
 
 fn operations(ty: Scalar) -> &'static [Atomic] {
@@ -51,10 +51,10 @@ fn applying(op: Atomic, ty: Scalar, local: bool) -> Kernel {
         let ptr = if local { k.address("own", Layout::Scalar(ty), RegionKind::Local) } else { first };
         let (old, value) = (k.load(ty, first), k.load(ty, second));
         k.store(ptr, old);
-        let result = effect(k, ty, Effect::Atomic { op, ptr, value });
-        let new = effect(k, ty, Effect::AtomicLoad { ty, ptr, ordered: true });
+        let result = effect(k, ty, Effect::Atomic(op), &[ptr, value]);
+        let new = effect(k, ty, Effect::AtomicLoad { ty, ordered: true }, &[ptr]);
         k.store(first, new);
-        k.push(StmtKind::Effect(None, Effect::AtomicStore { ptr: third, value: result, ordered: true }));
+        k.effect(Effect::AtomicStore { ordered: true }, &[third, result], &[]);
     });
     let (start, end, direction) = (Operand::usize(0), words.len, Direction::Up { step: Operand::usize(3) });
     let counted = For { label, counter, start, end, inclusive: false, direction, unroll: Unroll::Auto, body };
@@ -87,46 +87,42 @@ fn atomics_give_the_old_value_and_store_the_new() {
     }
 }
 
+/// Every form of every effect, with every type that its signature allows, on every kind of memory.
+fn every_effect() -> Kernel {
+    let mut k = builder("effects");
+    let words = k.slice("words", Layout::Scalar(Scalar::U64), true);
+    let lens = vec![Formula::Const(Const::integer(Scalar::U64, 1))];
+    let shared = k.address("tile", Layout::Scalar(Scalar::U64), RegionKind::Shared { lens });
+    let own = k.address("own", Layout::Scalar(Scalar::U64), RegionKind::Local);
+    k.store(own, words.len);
+    k.checked(words, Operand::usize(0), Scalar::U64);
+    let is_short = k.binary(Binary::Eq, words.len, Operand::usize(1));
+    let pointers = [words.start, shared, k.op(Op::Select(is_short, own, words.start))];
+    k.site(SiteKind::Print, Arc::new(|_| String::new()));
+    for effect in enum_iterator::all::<Effect>() {
+        let Properties { signature, memory, .. } = effect.properties();
+        let ir::Signature::Fixed { takes, gives, generic } = signature else {
+            let effect = if let Effect::Print(_) = effect { Effect::Print(k.kernel.sites.last_idx()) } else { effect };
+            k.effect(effect, &[words.len], &[]);
+            continue;
+        };
+        for t in generic.iter().copied().map(Some).chain(generic.is_empty().then_some(None)) {
+            let types = |list: &[Type]| list.iter().map(|ty| ty.given(t)).collect::<Option<Vec<_>>>();
+            let (Some(takes), Some(gives)) = (types(takes), types(gives)) else { continue };
+            for &ptr in &pointers[..if memory.is_some() { 3 } else { 1 }] {
+                let operands: Vec<_> =
+                    takes.iter().map(|&ty| if ty == Scalar::Ptr { ptr } else { k.load(ty, words.start) }).collect();
+                k.effect(effect, &operands, &gives).into_iter().for_each(|result| k.store(words.start, result));
+            }
+        }
+    }
+    k.kernel
+}
+
 #[test]
 #[ignore = "needs NVRTC"]
 fn every_effect_compiles_for_every_architecture() {
-    let mut k = builder("effects");
-    let words = k.slice("words", Layout::Scalar(Scalar::U64), true);
-    let vote = k.binary(Binary::Eq, words.len, Operand::usize(1));
-    let lane = Operand::integer(Scalar::U32, 1);
-    for ty in INTEGERS.into_iter().chain([Scalar::F32, Scalar::F64]) {
-        let lens = vec![Formula::Const(Const::integer(Scalar::U64, 1))];
-        let shared = k.address("tile", Layout::Scalar(ty), RegionKind::Shared { lens });
-        let own = k.address("own", Layout::Scalar(ty), RegionKind::Local);
-        let mut value = k.load(ty, words.start);
-        k.store(own, value);
-        let either = k.op(Op::Select(vote, own, words.start));
-        for ptr in [words.start, shared, either] {
-            for ordered in [false, true] {
-                k.push(StmtKind::Effect(None, Effect::AtomicStore { ptr, value, ordered }));
-                value = effect(&mut k, ty, Effect::AtomicLoad { ty, ptr, ordered });
-            }
-            for &op in operations(ty).iter().filter(|_| ty.size() >= 4 || ty == Scalar::U16) {
-                value = effect(&mut k, ty, Effect::Atomic { op, ptr, value });
-            }
-            if ty.size() >= 4 && ty.is_integer() {
-                value = effect(&mut k, ty, Effect::CompareSwap { ptr, expected: value, new: Operand::integer(ty, -1) });
-            }
-        }
-        for from in [Shuffle::Lane, Shuffle::Up, Shuffle::Down, Shuffle::Xor] {
-            value = effect(&mut k, ty, Effect::Shuffle { from, value, lane });
-        }
-        for op in [Binary::Add, Binary::Min, Binary::Max].into_iter().filter(|_| ty.is_integer() && ty.size() == 4) {
-            value = effect(&mut k, ty, Effect::WarpReduce(op, value));
-        }
-        let mask = effect(&mut k, Scalar::U32, Effect::MatchAny(value));
-        k.store(words.start, mask);
-    }
-    let fences = [Scope::Block, Scope::Device].map(Effect::Fence);
-    for effect in fences.into_iter().chain([Effect::WarpSync, Effect::Ballot(vote), Effect::BarrierCount(vote)]) {
-        k.push(StmtKind::Effect(None, effect));
-    }
-    let program = emit(&k.kernel, 64);
+    let program = emit(&every_effect(), 64);
     for architecture in ["sm_75", "sm_80", "sm_90"] {
         let compiled = Nvrtc::any().unwrap().cubin("effects", &program, architecture);
         assert!(host::holds_text(&compiled.unwrap_or_else(|error| panic!("{error}")), &program.entry));
@@ -143,7 +139,7 @@ fn spinning(latest: u64) -> (Kernel, Vec<u64>) {
     k.store(watched, Operand::usize(latest));
     let (label, ptr) = (k.label(None), k.checked(words, Operand::usize(0), Scalar::U64));
     let body = k.nested(|k| {
-        let ticket = effect(k, Scalar::U64, Effect::Atomic { op: Atomic::Add, ptr, value: Operand::usize(1) });
+        let ticket = effect(k, Scalar::U64, Effect::Atomic(Atomic::Add), &[ptr, Operand::usize(1)]);
         let done = k.binary(Binary::Eq, ticket, Operand::usize(1000));
         k.when(done, |k| k.push(StmtKind::Break(label)));
     });

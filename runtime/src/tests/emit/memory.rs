@@ -2,8 +2,8 @@
 
 use warpsmith_compiler::launch::abi::FaultTarget;
 use warpsmith_compiler::launch::{Parameters, Planner};
-use warpsmith_compiler::request::{Request, ViewShape};
-use warpsmith_compiler::target::Limits;
+use warpsmith_compiler::request::{Config, Request, ViewShape};
+use warpsmith_compiler::target::Target;
 
 use super::*;
 
@@ -63,9 +63,12 @@ fn awkward() -> Kernel {
     let pointer = k.load(Scalar::Ptr, holder);
     let pointer = k.at(pointer, one, Scalar::I64);
     let old = k.value(Scalar::I64, None);
-    let add = |ptr, value| Effect::Atomic { op: Atomic::Add, ptr, value };
-    k.push(StmtKind::Effect(Some(old), add(pointer, Operand::integer(Scalar::I64, 1))));
-    k.push(StmtKind::Effect(None, add(local, one)));
+    k.push(StmtKind::Effect {
+        effect: Effect::Atomic(Atomic::Add),
+        operands: vec![pointer, Operand::integer(Scalar::I64, 1)],
+        results: vec![old],
+    });
+    k.effect(Effect::Atomic(Atomic::Add), &[local, one], &[]);
     put(&mut k, 3, old.into());
     let values = vec![k.value(Scalar::U64, None), k.value(Scalar::U64, None)];
     k.push(StmtKind::Load { values: values.clone(), ptr: local });
@@ -94,7 +97,7 @@ fn every_parameter() -> Kernel {
     for to in tiles.into_iter().chain([k.op(Op::Address(out))]) {
         let value = k.load(Scalar::U64, from);
         k.store(to, value);
-        k.push(StmtKind::Effect(None, Effect::Barrier));
+        k.effect(Effect::Barrier, &[], &[]);
         from = to;
     }
     k.kernel
@@ -135,8 +138,9 @@ fn only_a_kernel_with_many_checks_calls_a_function_to_record_a_fault() {
 fn parameters_are_packed_at_their_natural_alignment() {
     let kernel = Arc::new(every_parameter());
     let views = [ViewShape { len: 9, address: 0x100 }, ViewShape { len: 1, address: 0x200 }];
-    let request = Request { grid: [1; 3], block: [1; 3], words: &[1, 0xaa, 0xbb, 0xcc, 3], views: &views };
-    let launch = Planner::new(Arc::clone(&kernel)).plan(&request, &Limits::HOPPER).unwrap();
+    let request =
+        Request { config: Config { grid: [1; 3], block: [1; 3] }, words: &[1, 0xaa, 0xbb, 0xcc, 3], views: &views };
+    let launch = Planner::new(Arc::clone(&kernel)).plan(&request, &Target::HOPPER).unwrap();
     let abi = emit(&kernel, 1).abi;
     let Parameters { slots, bytes, .. } = Parameters::new(&kernel);
     let mut bytes = vec![0; bytes as usize];

@@ -11,7 +11,8 @@ use std::sync::Arc;
 
 use warpsmith_compiler::emit::{Program, Signature, program};
 use warpsmith_compiler::ir::*;
-use warpsmith_compiler::launch::Variant;
+use warpsmith_compiler::pipeline::{self, Context};
+use warpsmith_compiler::target::Target;
 use warpsmith_compiler::verify::verify;
 
 fn builder(name: &str) -> Builder {
@@ -25,7 +26,10 @@ fn builder(name: &str) -> Builder {
 
 fn emit(kernel: &Kernel, threads: u32) -> Program {
     verify(kernel).unwrap();
-    program(&Variant::general(kernel, [threads, 1, 1]), Signature::Whole)
+    // Simplifying would take away much of what these tests want printed.
+    let passes = pipeline::passes().filter(|pass| pass.name != "simplify");
+    let context = Context { target: &Target::HOPPER, block: [threads, 1, 1], proofs: None };
+    program(&pipeline::run(kernel.clone(), passes, &context), context.target, Signature::Whole)
 }
 
 /// A slice in a kernel under construction.
@@ -73,8 +77,7 @@ impl Build for Builder {
     }
 
     fn cell(&mut self, name: &str, first: Operand) -> Cell {
-        let cell = Cell(self.kernel.cells.len() as u32);
-        self.kernel.cells.push(Variable { ty: self.kernel.type_of(first), name: Some(name.into()) });
+        let cell = self.kernel.new_cell(self.kernel.type_of(first), Some(name.into()));
         self.push(StmtKind::Set(cell, first));
         cell
     }

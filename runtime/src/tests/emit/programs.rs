@@ -1,9 +1,9 @@
 //! Random kernels against the simulator: folding, C's conversions, scopes, counted loops and jumps.
 
 use warpsmith_compiler::launch::Planner;
-use warpsmith_compiler::passes::simplify::simplify;
-use warpsmith_compiler::request::{Request, ViewShape};
-use warpsmith_compiler::target::Limits;
+use warpsmith_compiler::pipeline;
+use warpsmith_compiler::request::{Config, Request, ViewShape};
+use warpsmith_compiler::target::Target;
 
 use super::*;
 use crate::sim;
@@ -192,15 +192,16 @@ fn random(seed: u64) -> (Kernel, Vec<u64>) {
     let mut generator = Generator { state: seed, words, hash, passes, values, cells, jumps: vec![StmtKind::Return] };
     (0..10).for_each(|_| generator.statement(&mut k, 4));
     if seed % 2 == 1 {
-        simplify(&mut k.kernel).unwrap();
+        pipeline::prepare(&mut k.kernel).unwrap();
     }
     (k.kernel, (0..=WORDS).map(|_| generator.pick(&edges(Scalar::I64))).collect())
 }
 
 fn simulate(kernel: &Kernel, mut words: Vec<u64>) -> Vec<u64> {
     let (kernel, len) = (Arc::new(kernel.clone()), words.len() as u64);
-    let request = Request { grid: [1; 3], block: [1; 3], words: &[], views: &[ViewShape { len, address: 0 }] };
-    let launch = Planner::new(Arc::clone(&kernel)).plan(&request, &Limits::HOPPER).unwrap();
+    let request =
+        Request { config: Config { grid: [1; 3], block: [1; 3] }, words: &[], views: &[ViewShape { len, address: 0 }] };
+    let launch = Planner::new(Arc::clone(&kernel)).plan(&request, &Target::HOPPER).unwrap();
     let view = sim::RawView { ptr: words.as_mut_ptr().cast(), len };
     // SAFETY: the view is all of `words`, which nothing else uses meanwhile.
     unsafe { sim::Program::new(kernel).run(&launch, &[], &[view], &mut Default::default(), None) }.unwrap();

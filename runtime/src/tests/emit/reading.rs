@@ -1,5 +1,7 @@
 //! How everyday kernels read.
 
+use warpsmith_compiler::launch::Planner;
+
 use super::*;
 
 fn geometry(k: &mut Builder, geometry: Geometry) -> Operand {
@@ -24,12 +26,12 @@ fn get(k: &mut Builder, slice: Slice, index: Operand, ty: Scalar) -> Operand {
 }
 
 fn atomic_add(k: &mut Builder, slice: Slice, index: Operand, value: Operand) {
-    let (ptr, old) = (k.checked(slice, index, Scalar::U32), k.value(Scalar::U32, None));
-    k.push(StmtKind::Effect(Some(old), Effect::Atomic { op: Atomic::Add, ptr, value }));
+    let ptr = k.checked(slice, index, Scalar::U32);
+    k.effect(Effect::Atomic(Atomic::Add), &[ptr, value], &[]);
 }
 
 fn barrier(k: &mut Builder) {
-    k.push(StmtKind::Effect(None, Effect::Barrier));
+    k.effect(Effect::Barrier, &[], &[]);
 }
 
 fn vector_add() -> Kernel {
@@ -69,11 +71,7 @@ fn tree_sum() -> Kernel {
     let body = k.nested(|k| {
         let s = k.op(Op::Read(stride));
         let more = k.binary(Binary::Gt, s, Operand::usize(0));
-        k.push(StmtKind::If {
-            cond: more,
-            then: vec![],
-            otherwise: vec![Stmt { kind: StmtKind::Break(label), loc: k.loc }],
-        });
+        k.push(StmtKind::If { cond: more, then: vec![], otherwise: vec![Stmt::new(StmtKind::Break(label), k.loc)] });
         let active = k.binary(Binary::Lt, t, s);
         k.when(active, |k| {
             let other = k.binary(Binary::Add, t, s);
@@ -124,7 +122,8 @@ fn histogram() -> Kernel {
 
 /// The kernel's function, from its first line.
 fn function(kernel: &Kernel) -> String {
-    let source = emit(kernel, 256).source;
+    let code = Planner::new(Arc::new(kernel.clone())).general([256, 1, 1], &Target::HOPPER).code();
+    let source = program(&code, &Target::HOPPER, Signature::Whole).source;
     source[source.find("#line").unwrap()..].into()
 }
 

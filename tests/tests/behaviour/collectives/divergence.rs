@@ -2,7 +2,7 @@
 
 use warpsmith::prelude::*;
 use warpsmith::{FaultKind, Result};
-use warpsmith_tests::{TestStream, stream};
+use warpsmith_tests::stream;
 
 /// Each lane waits for the one after it, which by then has left the loop.
 #[kernel]
@@ -103,7 +103,7 @@ fn against_a_barrier(out: &mut [u32]) {
 
 #[test]
 fn the_simulator_reports_live_lanes_that_miss_a_warp_operation() -> Result<()> {
-    let stream = TestStream(Device::simulator().default_stream());
+    let stream = Device::simulator().default_stream();
     let mut out = stream.zeros(64)?;
     let report = |says: &str| {
         let error = stream.synchronize().unwrap_err();

@@ -8,7 +8,7 @@ use std::fmt::Debug;
 use fastrand::Rng;
 use warpsmith::prelude::*;
 use warpsmith::{Buffer, Call, Result};
-use warpsmith_tests::{TestStream, stream};
+use warpsmith_tests::stream;
 
 /// How often each thread calls the collective: twice in a row, and then in a loop.
 pub const ROUNDS: usize = 4;
@@ -167,7 +167,7 @@ pub fn check<T: Element, R: Element + PartialEq + Debug>(
         }
         let values: Vec<T> = (0..live.len() * ROUNDS).map(|at| draw(rng, at / ROUNDS / threads)).collect();
         let picks: Vec<usize> = values.iter().map(|_| pick(rng)).collect();
-        let run = |stream: &TestStream| {
+        let run = |stream: &Stream| {
             let (live, picks, out) = (stream.upload(&live)?, stream.upload(&picks)?, stream.zeros(values.len())?);
             let mut buffers = Buffers { live, values: stream.upload(&values)?, picks, out };
             stream.launch(BLOCKS, shape, call(exit, &mut buffers))?;
@@ -192,7 +192,7 @@ pub fn check<T: Element, R: Element + PartialEq + Debug>(
             assert!(agree(result, expected), "{result:?} should be {expected:?}: {}", place(at));
         }
         if !stream.device().is_simulator() {
-            let simulated = run(&TestStream(Device::simulator().default_stream()))?;
+            let simulated = run(&Device::simulator().default_stream())?;
             for (at, (result, simulated)) in results.iter().zip(&simulated).enumerate() {
                 // Floats other than NaN print alike only if they have the same bits.
                 assert_eq!(format!("{result:?}"), format!("{simulated:?}"), "against the simulator: {}", place(at));

@@ -1,4 +1,4 @@
-//! Answers each `AllLive` of a kernel, for one block shape.
+//! Uniformity analysis, also called divergence analysis: answers each `AllLive` of a kernel, for one block shape.
 //!
 //! The answer is `true` where the group's threads can only arrive all together: no condition that differs between them
 //! decides whether, or how often, they get there. Faults are ignored, since they leave the results unspecified.
@@ -7,51 +7,52 @@ mod spread;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
-use self::spread::{Fact, Spread, tabulate};
-use crate::ir::{Direction, Effect, Group, Kernel, Label, Op, Operand, Shuffle, Stmt, StmtKind, Value, walk};
+use self::spread::{Spread, Variation, tabulate};
+use crate::ir::{
+    Cell, Direction, Effect, Group, Kernel, Label, Memory, Op, Operand, Stmt, StmtKind, Uniformity, Value, contains,
+};
+use crate::target::WARP_SIZE;
 
-const WARP: usize = 32;
-
-/// After this many passes over a kernel, every cell counts as differing between threads.
+/// After this many rounds over a kernel, every cell counts as differing between threads.
 const PATIENCE: usize = 32;
 
 /// The results of the `AllLive`s that give `true`.
 pub fn all_live(kernel: &Kernel, block: [u32; 3]) -> BTreeSet<Value> {
     let threads = block.iter().product::<u32>() as usize;
-    if !threads.is_multiple_of(WARP) {
+    let asks = |kind: &StmtKind| matches!(kind, StmtKind::Effect { effect: Effect::AllLive(_), .. });
+    if !threads.is_multiple_of(WARP_SIZE) || !contains(&kernel.body, &asks) {
         return BTreeSet::new();
     }
     let tables = tabulate(kernel, block);
-    let mut acquires = false;
-    walk(&kernel.body, &mut |stmt| {
-        acquires |= matches!(
-            stmt.kind,
-            StmtKind::Effect(_, Effect::Fence(_) | Effect::Ptx { .. } | Effect::AtomicLoad { ordered: true, .. })
-        );
+    // A barrier does not count: threads that run a load together do so between the same two barriers.
+    let acquires = contains(&kernel.body, &|kind| {
+        kind.properties()
+            .is_some_and(|effect| effect.acquires && effect.meets.is_none() || effect.memory == Some(Memory::Unknown))
     });
     let mut live = BTreeSet::new();
-    for (group, size) in [(Group::Warp, WARP), (Group::Block, threads)] {
+    for (group, size) in [(Group::Warp, WARP_SIZE), (Group::Block, threads)] {
         let mut analysis = Analysis {
             kernel,
             group,
-            is_one_warp: size == WARP,
+            is_one_warp: size == WARP_SIZE,
             acquires,
             tabulated: FxHashMap::default(),
-            values: vec![Fact::SAME; kernel.values.len()],
-            cells: vec![Fact::ZERO; kernel.cells.len()],
+            values: kernel.per_value(Variation::SAME),
+            cells: kernel.per_cell(Variation::ZERO),
             targets: Vec::new(),
             apart: TOGETHER,
             answers: BTreeMap::new(),
         };
         for (value, words) in &tables {
-            analysis.tabulated.insert(*value, Fact::of_words(words, size));
+            analysis.tabulated.insert(*value, Variation::of_words(words, size));
         }
-        // What is known of the cells is a guess until a whole pass bears it out.
-        for pass in 0.. {
-            if pass == PATIENCE {
-                analysis.cells.fill(Fact::ANY);
+        // What is known of the cells is a guess until a whole round bears it out.
+        for round in 0.. {
+            if round == PATIENCE {
+                analysis.cells.raw.fill(Variation::ANY);
             }
             let guess = analysis.cells.clone();
             analysis.apart = TOGETHER;
@@ -73,23 +74,23 @@ struct Analysis<'k> {
     is_one_warp: bool,
     /// Whether a write can be ordered between two threads' runs of one load. If not, they read the same or race.
     acquires: bool,
-    tabulated: FxHashMap<Value, Fact>,
+    tabulated: FxHashMap<Value, Variation>,
     /// Parameters keep their first entry.
-    values: Vec<Fact>,
-    cells: Vec<Fact>,
+    values: IndexVec<Value, Variation>,
+    cells: IndexVec<Cell, Variation>,
     /// The jumps that lead out of here, the farthest first.
     targets: Vec<StmtKind>,
-    /// How many of `targets` are still open when the threads that have jumped meet the others again, plus one.
-    /// It is zero if they never do.
+    /// Where the threads that have jumped away meet the others again: at the end of `targets[apart - 1]`. It is zero if
+    /// they never do, and [`TOGETHER`] if none has jumped away.
     apart: usize,
     answers: BTreeMap<Value, bool>,
 }
 
 impl Analysis<'_> {
-    fn fact(&self, operand: Operand) -> Fact {
+    fn variation(&self, operand: Operand) -> Variation {
         match operand {
-            Operand::Value(value) => self.values[value.index()],
-            Operand::Const(constant) => Fact::of_words(&[constant.word], 1),
+            Operand::Value(value) => self.values[value],
+            Operand::Const(constant) => Variation::of_words(&[constant.word], 1),
         }
     }
 
@@ -99,34 +100,36 @@ impl Analysis<'_> {
         for Stmt { kind, .. } in body {
             let together = !split && self.apart == TOGETHER;
             let mut same = true;
-            kind.for_each_operand(&mut |operand| same &= self.fact(operand).is_same());
+            kind.for_each_operand(&mut |operand| same &= self.variation(operand).is_same());
             match kind {
                 StmtKind::Let(value, op) => {
-                    self.values[value.index()] = match (self.tabulated.get(value), op) {
-                        (Some(fact), _) => *fact,
-                        (None, Op::Read(cell)) => self.cells[cell.index()],
-                        (None, _) => Fact::of_op(self.kernel, op, |operand| self.fact(operand)),
+                    self.values[*value] = match (self.tabulated.get(value), op) {
+                        (Some(variation), _) => *variation,
+                        (None, Op::Read(cell)) => self.cells[*cell],
+                        (None, _) => Variation::of_op(self.kernel, op, |operand| self.variation(operand)),
                     };
                 }
                 StmtKind::Set(cell, operand) => {
-                    let fact = if together { self.fact(*operand) } else { Fact::ANY };
-                    self.cells[cell.index()] = self.cells[cell.index()].join(fact);
+                    let variation = if together { self.variation(*operand) } else { Variation::ANY };
+                    self.cells[*cell] = self.cells[*cell].join(variation);
                 }
                 StmtKind::Load { values, .. } => {
-                    values.iter().for_each(|value| self.values[value.index()] = Fact::same_if(same && !self.acquires));
+                    values.iter().for_each(|&value| self.values[value] = Variation::same_if(same && !self.acquires));
                 }
-                StmtKind::Effect(_, Effect::Uniform(operands)) if together => {
-                    for operand in operands {
-                        let Operand::Value(value) = operand else { continue };
-                        stated.push((*value, self.values[value.index()]));
-                        self.values[value.index()].spread = Spread::Same;
+                StmtKind::Effect { effect: Effect::Uniform, operands, .. } if together => {
+                    for value in operands.iter().filter_map(|operand| operand.value()) {
+                        stated.push((value, self.values[value]));
+                        self.values[value].spread = Spread::Same;
                     }
                 }
-                StmtKind::Effect(Some(value), effect) => {
-                    if *effect == Effect::AllLive(self.group) {
-                        *self.answers.entry(*value).or_insert_with(|| true) &= together;
+                StmtKind::Effect { effect, operands, results } => {
+                    let variation = Variation::same_if(together && self.gives_the_same(*effect, operands));
+                    for &value in results {
+                        if *effect == Effect::AllLive(self.group) {
+                            *self.answers.entry(value).or_insert(true) &= together;
+                        }
+                        self.values[value] = variation;
                     }
-                    self.values[value.index()] = Fact::same_if(together && self.gives_the_same(effect));
                 }
                 StmtKind::If { then, otherwise, .. } => {
                     let split = split || !(same || only_fails(then) || only_fails(otherwise));
@@ -140,10 +143,10 @@ impl Analysis<'_> {
                 StmtKind::Loop { label, body } => self.repeat(*label, body, split),
                 StmtKind::For(counted) => {
                     let zeros = match counted.direction {
-                        Direction::Up { step } => self.fact(counted.start).zeros.min(self.fact(step).zeros),
+                        Direction::Up { step } => self.variation(counted.start).zeros.min(self.variation(step).zeros),
                         Direction::Down => 0,
                     };
-                    self.values[counted.counter.index()] = Fact { zeros, ..Fact::same_if(same) };
+                    self.values[counted.counter] = Variation { zeros, ..Variation::same_if(same) };
                     self.repeat(counted.label, &counted.body, split || !same);
                 }
                 StmtKind::Break(_) | StmtKind::Continue(_) | StmtKind::Return if !together => {
@@ -155,17 +158,15 @@ impl Analysis<'_> {
             }
         }
         // A statement of uniformity holds only on the paths through it.
-        stated.into_iter().rev().for_each(|(value, fact)| self.values[value.index()] = fact);
+        stated.into_iter().rev().for_each(|(value, variation)| self.values[value] = variation);
     }
 
-    fn gives_the_same(&self, effect: &Effect) -> bool {
-        match *effect {
-            Effect::BarrierCount(_) | Effect::AllLive(_) | Effect::OnGpu => true,
-            Effect::Ballot(_) | Effect::WarpReduce(..) => self.is_one_warp,
-            Effect::Shuffle { from, value, lane } => {
-                self.fact(value).is_same() || (self.is_one_warp && from == Shuffle::Lane && self.fact(lane).is_same())
-            }
-            _ => false,
+    fn gives_the_same(&self, effect: Effect, operands: &[Operand]) -> bool {
+        let is_same = |nth: usize| self.variation(operands[nth]).is_same();
+        match effect.properties().uniformity {
+            Uniformity::Varies => false,
+            Uniformity::Across(group) => group == Group::Block || self.is_one_warp,
+            Uniformity::Exchanged { by_index } => is_same(0) || by_index && self.is_one_warp && is_same(1),
         }
     }
 
@@ -173,7 +174,7 @@ impl Analysis<'_> {
         self.within(StmtKind::Break(label), |this| {
             let together = !split && this.apart == TOGETHER;
             this.within(StmtKind::Continue(label), |this| this.body(body, split));
-            // Those that leave in one pass are missing from the whole of the next.
+            // Those that leave in one iteration are missing from the whole of the next.
             if together && this.apart != TOGETHER {
                 this.within(StmtKind::Continue(label), |this| this.body(body, split));
             }

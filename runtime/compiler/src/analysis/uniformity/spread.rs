@@ -16,13 +16,13 @@ pub enum Spread {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Fact {
+pub struct Variation {
     pub spread: Spread,
     /// How many low bits of an integer are zero, at least.
     pub zeros: u32,
 }
 
-impl Fact {
+impl Variation {
     pub const ZERO: Self = Self { spread: Spread::Same, zeros: 64 };
     pub const SAME: Self = Self { spread: Spread::Same, zeros: 0 };
     pub const ANY: Self = Self { spread: Spread::Any, zeros: 0 };

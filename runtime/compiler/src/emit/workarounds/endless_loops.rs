@@ -35,7 +35,7 @@ pub fn unrolling(body: &[Stmt]) -> Unroll {
     let (mut statements, mut is_slow) = (0, false);
     walk(body, &mut |stmt| {
         statements += 1;
-        is_slow |= matches!(stmt.kind, StmtKind::Loop { .. } | StmtKind::For(_) | StmtKind::Effect(..));
+        is_slow |= matches!(stmt.kind, StmtKind::Loop { .. } | StmtKind::For(_) | StmtKind::Effect { .. });
     });
     match LONGEST_UNROLLED.checked_div(statements) {
         Some(copies @ 2..) if !is_slow => Unroll::By(MOST_COPIES.min(1 << copies.ilog2())),

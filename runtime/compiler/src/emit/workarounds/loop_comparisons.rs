@@ -1,12 +1,13 @@
-//! Finds the comparisons that NVRTC 13.0 may get wrong.
+//! Works around NVRTC 13.0 getting some comparisons in loops wrong.
 //!
 //! In a loop, it decides a comparison between a value that steps with the loop and that value's own start, such as
 //! `a + i < a`, as if by the step alone. So wherever a loop compares two integers that arithmetic has made from a common
 //! value, the emitter hides one of them from the optimiser. That costs no instruction.
 
+use index_vec::IndexVec;
 use rustc_hash::FxHashSet;
 
-use crate::ir::{Binary, Body, Kernel, Op, Operand, StmtKind, Unary, walk};
+use crate::ir::{Binary, Body, Kernel, Op, Operand, StmtKind, Unary, Value, walk};
 
 /// The values that a value is made from, hashed to bits, so that unrelated ones may only seem related.
 type Roots = u128;
@@ -14,7 +15,7 @@ type Roots = u128;
 /// Set once arithmetic that may wrap has gone into a value.
 const COMPUTED: Roots = 1;
 
-/// After this many passes over a kernel, every cell counts as made from everything.
+/// After this many rounds over a kernel, every cell counts as made from everything.
 const PATIENCE: usize = 16;
 
 /// The operands of each such comparison.
@@ -24,12 +25,12 @@ pub fn related_comparisons(kernel: &Kernel) -> FxHashSet<(Operand, Operand)> {
     found
 }
 
-fn roots_of(roots: &[Roots], operand: Operand) -> Roots {
+fn roots_of(roots: &IndexVec<Value, Roots>, operand: Operand) -> Roots {
     if let Operand::Value(value) = operand { roots[value.index()] } else { 0 }
 }
 
-fn roots(kernel: &Kernel) -> Vec<Roots> {
-    let (mut values, mut cells) = (vec![0; kernel.values.len()], vec![0; kernel.cells.len()]);
+fn roots(kernel: &Kernel) -> IndexVec<Value, Roots> {
+    let (mut values, mut cells) = (kernel.per_value(0), kernel.per_cell(0));
     let mut bits = (1..Roots::BITS).cycle().map(|bit| 1 << bit);
     // Every value that is not made by arithmetic is a root of its own.
     let mut is_derived = vec![false; values.len()];
@@ -46,11 +47,11 @@ fn roots(kernel: &Kernel) -> Vec<Roots> {
             }
         });
     });
-    let (mut changed, mut passes) = (true, 0);
+    let (mut changed, mut rounds) = (true, 0);
     while std::mem::take(&mut changed) {
-        passes += 1;
-        if passes == PATIENCE {
-            cells.fill(Roots::MAX);
+        rounds += 1;
+        if rounds == PATIENCE {
+            cells.raw.fill(Roots::MAX);
         }
         walk(&kernel.body, &mut |stmt| {
             let mut sources = 0;
@@ -80,7 +81,13 @@ fn is_arithmetic(op: &Op) -> bool {
     )
 }
 
-fn collect(kernel: &Kernel, body: &Body, in_loop: bool, roots: &[Roots], found: &mut FxHashSet<(Operand, Operand)>) {
+fn collect(
+    kernel: &Kernel,
+    body: &Body,
+    in_loop: bool,
+    roots: &IndexVec<Value, Roots>,
+    found: &mut FxHashSet<(Operand, Operand)>,
+) {
     for stmt in body {
         if let StmtKind::Let(_, Op::Binary(Binary::Lt | Binary::Le | Binary::Gt | Binary::Ge, a, b)) = stmt.kind {
             let (left, right) = (roots_of(roots, a), roots_of(roots, b));
@@ -89,7 +96,7 @@ fn collect(kernel: &Kernel, body: &Body, in_loop: bool, roots: &[Roots], found: 
                 found.insert((a, b));
             }
         }
-        let in_loop = in_loop || matches!(stmt.kind, StmtKind::Loop { .. } | StmtKind::For(_));
+        let in_loop = in_loop || stmt.kind.as_loop().is_some();
         stmt.kind.bodies().for_each(|inner| collect(kernel, inner, in_loop, roots, found));
     }
 }

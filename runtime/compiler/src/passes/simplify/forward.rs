@@ -1,10 +1,12 @@
 //! One walk in program order that replaces each value by what it is known to be: a cell's content, a constant, or an
 //! earlier value. Branches and checks that this settles are resolved on the way, and unreachable code is dropped.
 
+use index_vec::IndexVec;
+
 use super::identities::{Reduced, reduce};
 use super::known::Facts;
 use crate::analysis::control::cells_set;
-use crate::analysis::dataflow::{Flow, Target};
+use crate::analysis::dataflow::{Flow, JoinPoint};
 use crate::ir::*;
 
 struct Forwarder<'a> {
@@ -12,7 +14,7 @@ struct Forwarder<'a> {
     facts: Facts,
     /// What each cell holds. A value here may have left scope since.
     flow: Flow<Option<Operand>>,
-    replacements: Vec<Option<Operand>>,
+    replacements: IndexVec<Value, Option<Operand>>,
     changed: bool,
 }
 
@@ -20,8 +22,8 @@ pub fn run(kernel: &mut Kernel) -> bool {
     let mut body = std::mem::take(&mut kernel.body);
     let mut forwarder = Forwarder {
         facts: Facts::new(kernel),
-        flow: Flow::new(vec![None; kernel.cells.len()]),
-        replacements: vec![None; kernel.values.len()],
+        flow: Flow::new(kernel.per_cell(None)),
+        replacements: kernel.per_value(None),
         changed: false,
         kernel,
     };
@@ -58,8 +60,9 @@ impl Forwarder<'_> {
             StmtKind::Let(value, op) => return self.compute(*value, op),
             StmtKind::Set(cell, operand) if self.flow.get(*cell) == Some(*operand) => return false,
             StmtKind::Set(cell, operand) => self.flow.set(*cell, Some(*operand)),
-            StmtKind::Load { values, .. } => values.iter().for_each(|value| self.facts.define(*value)),
-            StmtKind::Effect(value, _) => value.iter().for_each(|value| self.facts.define(*value)),
+            StmtKind::Load { values, .. } | StmtKind::Effect { results: values, .. } => {
+                values.iter().for_each(|value| self.facts.define(*value))
+            }
             StmtKind::Check { ok, site, args } => match ok.word() {
                 None => self.facts.assume(*ok, true),
                 Some(0) => {
@@ -76,9 +79,9 @@ impl Forwarder<'_> {
                 }
             },
             StmtKind::Block { label, body } => {
-                self.flow.open(Target::Break(*label));
+                self.flow.open(JoinPoint::Break(*label));
                 self.scope(body, |_| {});
-                self.arrive(Target::Break(*label));
+                self.arrive(JoinPoint::Break(*label));
                 self.flow.close();
             }
             StmtKind::Loop { label, body } => {
@@ -87,7 +90,7 @@ impl Forwarder<'_> {
                 self.flow.close();
             }
             StmtKind::For(counted) => return self.counted(counted),
-            StmtKind::Break(label) => self.arrive(Target::Break(*label)),
+            StmtKind::Break(label) => self.arrive(JoinPoint::Break(*label)),
             StmtKind::Continue(_) | StmtKind::Return | StmtKind::Fail { .. } => self.flow.reachable = false,
             StmtKind::Store { .. } | StmtKind::Reserve { .. } => {}
         }
@@ -96,7 +99,7 @@ impl Forwarder<'_> {
 
     fn resolve(&mut self, operand: &mut Operand) {
         let Operand::Value(value) = *operand else { return };
-        *operand = self.replacements[value.index()].unwrap_or(*operand);
+        *operand = self.replacements[value].unwrap_or(*operand);
         if let Some(holds) = self.facts.truth(*operand) {
             *operand = Operand::bool(holds);
             self.changed = true;
@@ -104,7 +107,7 @@ impl Forwarder<'_> {
     }
 
     fn replace(&mut self, value: Value, by: Operand) {
-        self.replacements[value.index()] = Some(by);
+        self.replacements[value] = Some(by);
         if let Operand::Value(by) = by
             && self.kernel[by].name.is_none()
         {
@@ -143,7 +146,7 @@ impl Forwarder<'_> {
         known.is_none()
     }
 
-    fn arrive(&mut self, target: Target) {
+    fn arrive(&mut self, target: JoinPoint) {
         self.flow.arrive(target, |_, _| None);
     }
 
@@ -154,12 +157,12 @@ impl Forwarder<'_> {
             std::mem::swap(then, otherwise);
             (*cond, self.changed) = (opposite, true);
         }
-        self.flow.open(Target::EndIf);
+        self.flow.open(JoinPoint::EndIf);
         let [then_continues, otherwise_continues] = [(then, true), (otherwise, false)].map(|(arm, holds)| {
             self.flow.rewind();
             self.scope(arm, |facts| facts.assume(*cond, holds));
             let continues = self.flow.reachable;
-            self.arrive(Target::EndIf);
+            self.arrive(JoinPoint::EndIf);
             continues
         });
         self.flow.close();
@@ -170,7 +173,7 @@ impl Forwarder<'_> {
 
     fn open_loop(&mut self, label: Label, body: &Body) {
         cells_set(body).into_iter().for_each(|cell| self.flow.set(cell, None));
-        self.flow.open(Target::Break(label));
+        self.flow.open(JoinPoint::Break(label));
     }
 
     fn counted(&mut self, counted: &mut For) -> bool {
@@ -182,7 +185,7 @@ impl Forwarder<'_> {
         }
         self.open_loop(label, &counted.body);
         // The counter runs out at the head.
-        self.arrive(Target::Break(label));
+        self.arrive(JoinPoint::Break(label));
         self.flow.rewind();
         self.scope(&mut counted.body, |facts| {
             facts.define(counter);

@@ -78,7 +78,7 @@ fn choose(
     out.extend(then.drain(..).chain(otherwise.drain(..)).filter(|stmt| matches!(stmt.kind, StmtKind::Let(..))));
     for ((cell, a), (_, b)) in yes.into_iter().zip(no) {
         let chosen = kernel.compute(Op::Select(cond, a, b), loc, out);
-        out.push(Stmt { kind: StmtKind::Set(cell, chosen), loc });
+        out.push(Stmt::new(StmtKind::Set(cell, chosen), loc));
     }
     true
 }

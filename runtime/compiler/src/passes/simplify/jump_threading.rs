@@ -2,7 +2,7 @@
 //!
 //! This is what `a && b` and a match on a fresh `Option` need. Only reads, the test itself and lone jumps are copied.
 
-use crate::analysis::control::{diverges, height, walk_mut};
+use crate::analysis::control::{diverges, height};
 use crate::ir::*;
 
 /// The most statements between the two `If`s, and the furthest that a path is searched for a set.
@@ -70,15 +70,15 @@ pub fn into_previous(
             let copy = kernel.new_value(kernel[*value].ty, kernel[*value].name.clone());
             renamed.push((Operand::from(*value), Operand::from(copy)));
             let kinds = [StmtKind::Let(copy, op.clone()), StmtKind::Set(*cell, copy.into())];
-            tail.extend(kinds.map(|kind| Stmt { kind, loc: *loc }));
+            tail.extend(kinds.map(|kind| Stmt::new(kind, *loc)));
         }
         match path.outcome {
             Some(holds) => tail.extend(take_arm(holds)),
-            None => {
-                tail.push(Stmt { kind: StmtKind::If { cond, then: take_arm(true), otherwise: take_arm(false) }, loc })
-            }
+            None => tail.push(Stmt::new(StmtKind::If { cond, then: take_arm(true), otherwise: take_arm(false) }, loc)),
         }
-        walk_mut(&mut tail, &mut |kind| kind.for_each_operand_mut(&mut |operand| substitute(operand, &renamed)));
+        walk_mut(&mut tail, &mut |Stmt { kind, .. }| {
+            kind.for_each_operand_mut(&mut |operand| substitute(operand, &renamed))
+        });
         if let Some(end) = follow(out, &path.route) {
             end.extend(tail);
         }

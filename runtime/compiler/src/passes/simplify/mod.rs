@@ -1,8 +1,9 @@
-//! Turns naive IR into the IR that a CUDA programmer would have written.
+//! Simplification: turns naive IR into the IR that a CUDA programmer would have written.
 //!
-//! Every pass keeps the kernel's meaning by itself, so the rounds may stop at any point. Effects, kept checks and
-//! accesses to memory that other threads see stay in their order. Between passes a cell may be read where it looks
-//! unset; the last step gives such cells a zero.
+//! It runs the classic scalar optimisations in rounds, until none finds more to do. Each step keeps the kernel's meaning
+//! by itself, so the rounds may stop at any point. Effects, kept checks and accesses to memory that other threads see
+//! stay in their order. Between steps a cell may be read where it looks unset, so the pass ends by giving such cells a
+//! zero. It runs before there are any facts, which it would not keep true.
 
 mod forward;
 mod identities;
@@ -22,30 +23,34 @@ use crate::ir::*;
 /// Bounds the time spent on a kernel in which each round only uncovers work for the next.
 const MAX_ROUNDS: usize = 100;
 
-/// Simplifies `kernel`, and turns each `Reserve` into a formula of its region.
-pub fn simplify(kernel: &mut Kernel) -> Result<(), Box<Refusal>> {
+/// Simplifies what lowering built, and turns each `Reserve` into a formula of its region.
+pub fn run_first(kernel: &mut Kernel) -> Result<(), Box<Refusal>> {
     settle(kernel);
     if reserve::run(kernel)? {
         settle(kernel);
     }
-    let mut zeros: Body = unset_cells(kernel)
-        .into_iter()
-        .map(|cell| Stmt { kind: StmtKind::Set(cell, Operand::Const(Const::zero(kernel[cell].ty))), loc: kernel.loc })
-        .collect();
-    zeros.append(&mut kernel.body);
-    kernel.body = zeros;
+    zero_unset_cells(kernel);
     Ok(())
 }
 
-/// Removes what nothing depends on, and moves no other statement.
-pub fn prune(kernel: &mut Kernel) {
-    dead_code::run(kernel);
+pub fn run(kernel: &mut Kernel) {
+    settle(kernel);
+    zero_unset_cells(kernel);
+}
+
+fn zero_unset_cells(kernel: &mut Kernel) {
+    let mut zeros: Body = unset_cells(kernel)
+        .into_iter()
+        .map(|cell| Stmt::new(StmtKind::Set(cell, Operand::Const(Const::zero(kernel[cell].ty))), kernel.loc))
+        .collect();
+    zeros.append(&mut kernel.body);
+    kernel.body = zeros;
 }
 
 fn settle(kernel: &mut Kernel) {
     for _ in 0..MAX_ROUNDS {
         let changed = promote::run(kernel) | forward::run(kernel) | dead_code::run(kernel) | structure::run(kernel);
-        // Selects come last, since they hide the branches that threading looks for.
+        // If-conversion comes last, since it hides the branches that jump threading looks for.
         if !changed && !if_conversion::run(kernel) {
             return;
         }

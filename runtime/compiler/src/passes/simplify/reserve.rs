@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::analysis::reaching::{Content, Sources};
+use crate::analysis::definitions::Definitions;
+use crate::analysis::reaching::{Content, ContentId, Reaching};
 use crate::ir::*;
 
 /// The most nodes in one formula, which also bounds recursion over it.
@@ -25,10 +26,10 @@ pub fn run(kernel: &mut Kernel) -> Result<bool, Box<Refusal>> {
     if reserves.is_empty() {
         return Ok(false);
     }
-    let sources = Sources::of(kernel);
+    let (definitions, reaching) = (&Definitions::new(kernel), &Reaching::new(kernel));
     let mut formulas = Vec::new();
     for (region, len, loc) in reserves {
-        let formula = Tracer { kernel, sources: &sources, budget: MAX_FORMULA_SIZE }.operand(len);
+        let formula = Tracer { kernel, definitions, reaching, budget: MAX_FORMULA_SIZE }.operand(len);
         formulas.push((region, formula.map_err(|why| Box::new(Refusal { message: why.into(), loc: kernel[loc] }))?));
     }
     for (region, formula) in formulas {
@@ -38,22 +39,16 @@ pub fn run(kernel: &mut Kernel) -> Result<bool, Box<Refusal>> {
             lens.push(Arc::unwrap_or_clone(formula));
         }
     }
-    remove_reserves(&mut kernel.body);
+    retain(&mut kernel.body, &mut |stmt| !matches!(stmt.kind, StmtKind::Reserve { .. }));
     Ok(true)
-}
-
-fn remove_reserves(body: &mut Body) {
-    body.retain(|stmt| !matches!(stmt.kind, StmtKind::Reserve { .. }));
-    for stmt in body {
-        stmt.kind.bodies_mut().for_each(remove_reserves);
-    }
 }
 
 type Traced = Result<Arc<Formula>, &'static str>;
 
 struct Tracer<'a> {
     kernel: &'a Kernel,
-    sources: &'a Sources<'a>,
+    definitions: &'a Definitions<'a>,
+    reaching: &'a Reaching,
     budget: usize,
 }
 
@@ -72,10 +67,10 @@ impl Tracer<'_> {
             Operand::Value(value) => value,
         };
         // Only parameters have no statement.
-        let Some(stmt) = self.sources.definition[value.index()] else { return Ok(Arc::new(Formula::Param(value))) };
-        let StmtKind::Let(_, op) = self.sources.stmts[stmt as usize].0 else { return Err(UNKNOWN) };
+        let Some(stmt) = self.definitions.statement(value) else { return Ok(Arc::new(Formula::Param(value))) };
+        let StmtKind::Let(_, op) = &stmt.kind else { return Err(UNKNOWN) };
         Ok(Arc::new(match *op {
-            Op::Read(_) => return self.content(self.sources.read[value.index()].ok_or(UNKNOWN)?),
+            Op::Read(_) => return self.content(self.reaching.read[value].ok_or(UNKNOWN)?),
             Op::Geometry(Geometry::BlockDim, axis) => Formula::BlockDim(axis),
             Op::Geometry(Geometry::GridDim, axis) => Formula::GridDim(axis),
             Op::Unary(op, a) => Formula::Unary(op, self.operand(a)?),
@@ -87,10 +82,10 @@ impl Tracer<'_> {
     }
 
     /// Follows a cell through the `If`s that stayed branches because they divide or check.
-    fn content(&mut self, content: u32) -> Traced {
+    fn content(&mut self, content: ContentId) -> Traced {
         self.spend()?;
-        match self.sources.contents[content as usize] {
-            Content::Set(stmt) => match *self.sources.stmts[stmt as usize].0 {
+        match self.reaching.contents[content] {
+            Content::Set(stmt) => match self.definitions.statements[stmt].kind {
                 StmtKind::Set(_, operand) => self.operand(operand),
                 _ => Err(UNKNOWN),
             },

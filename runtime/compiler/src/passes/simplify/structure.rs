@@ -5,7 +5,7 @@
 use std::mem::take;
 
 use super::jump_threading;
-use crate::analysis::control::{count, diverges, height, walk_mut};
+use crate::analysis::control::{count, diverges, height};
 use crate::ir::*;
 
 /// A block with more exits than this reads better as it is than as a staircase of `else`s.
@@ -43,7 +43,7 @@ fn shorten_exits(body: &mut Body, exit: &StmtKind) -> bool {
         _ => return false,
     };
     let mut changed = false;
-    walk_mut(inner, &mut |kind| {
+    walk_mut(inner, &mut |Stmt { kind, .. }| {
         if kind.jumps_as(exit) {
             (*kind, changed) = (StmtKind::Break(label), true);
         }
@@ -87,7 +87,7 @@ fn remove_exits(body: &mut Body, exit: &StmtKind) {
 impl Tidier<'_> {
     fn body(&mut self, body: &mut Body, depth: usize) {
         let mut stmts = std::mem::replace(body, Vec::with_capacity(body.len())).into_iter();
-        for Stmt { kind, loc } in stmts.by_ref() {
+        for Stmt { kind, loc, .. } in stmts.by_ref() {
             match kind {
                 StmtKind::If { cond, mut then, mut otherwise } => {
                     self.body(&mut then, depth + 1);
@@ -108,13 +108,13 @@ impl Tidier<'_> {
                     } else {
                         StmtKind::Loop { label, body: inner }
                     };
-                    body.push(Stmt { kind, loc });
+                    body.push(Stmt::new(kind, loc));
                 }
                 StmtKind::For(mut counted) => {
                     self.loop_body(counted.label, &mut counted.body, depth);
-                    body.push(Stmt { kind: StmtKind::For(counted), loc });
+                    body.push(Stmt::new(StmtKind::For(counted), loc));
                 }
-                kind => body.push(Stmt { kind, loc }),
+                kind => body.push(Stmt::new(kind, loc)),
             }
             if diverges(body) {
                 break;
@@ -141,7 +141,7 @@ impl Tidier<'_> {
         let rest = if diverges(&then) { take(&mut otherwise) } else { Vec::new() };
         self.changed |= swap || !rest.is_empty();
         if !then.is_empty() {
-            out.push(Stmt { kind: StmtKind::If { cond, then, otherwise }, loc });
+            out.push(Stmt::new(StmtKind::If { cond, then, otherwise }, loc));
         }
         out.extend(rest);
     }
@@ -161,7 +161,7 @@ impl Tidier<'_> {
         self.changed |= first != Some(0);
         out.extend(body.drain(..first.unwrap_or(body.len())));
         if !body.is_empty() {
-            out.push(Stmt { kind: StmtKind::Block { label, body }, loc });
+            out.push(Stmt::new(StmtKind::Block { label, body }, loc));
         }
     }
 }

@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use warpsmith_compiler::emit;
 use warpsmith_compiler::launch::abi::{Abi, FaultTarget, REPORT_BYTES, Report, Reports, Route};
-use warpsmith_compiler::target::Limits;
+use warpsmith_compiler::target::{Architecture, Target, WARP_SIZE};
 
 use self::streams::Streams;
 use super::kernels::Lowered;
@@ -42,7 +42,7 @@ impl Executable {
         let (Job { request, launch, .. }, Self { function, abi, .. }) = (job, self);
         abi.with_parameters(request, &launch.shared, &target, |parameters| {
             // SAFETY: the parameters follow the function's own ABI, and the caller vouches for the views.
-            unsafe { function.launch(stream, launch.grid, launch.block, launch.shared.bytes, parameters) }
+            unsafe { function.launch(stream, launch.config, launch.shared.bytes, parameters) }
         })
     }
 }
@@ -102,34 +102,45 @@ impl Drop for Records {
 /// Every `Device` on one GPU shares its context and compiled kernels.
 pub struct Gpu {
     index: usize,
+    target: Target,
     context: &'static cuda::Context,
     /// Reads fault records and logs without waiting for the work queued behind them.
     reader: cuda::Stream,
     streams: Streams,
 }
 
+fn target(gpu: &cuda::Properties) -> Target {
+    let mut limits = Target::HOPPER.limits;
+    limits.threads_per_block = gpu.max_threads_per_block as usize;
+    limits.block = gpu.max_block.map(|n| n as usize);
+    limits.grid = gpu.max_grid.map(|n| n as usize);
+    limits.parameter_bytes = gpu.max_parameter_bytes as usize;
+    limits.shared_bytes = gpu.max_shared_bytes as usize;
+    Target { architecture: Architecture::new(gpu.architecture), runs_ptx: true, limits }
+}
+
 impl Gpu {
     pub fn open(index: usize) -> Result<Self> {
         static CONTEXTS: LazyLock<Memo<usize, cuda::Context>> = LazyLock::new(Memo::default);
         let context = CONTEXTS.get(index, || cuda::Context::open(index))?;
-        Ok(Self { index, context, reader: cuda::Stream::new(context)?, streams: Streams::default() })
+        Ok(Self {
+            index,
+            target: target(&context.properties),
+            context,
+            reader: cuda::Stream::new(context)?,
+            streams: Streams::default(),
+        })
     }
 
     pub fn info(&self) -> DeviceInfo {
         let gpu: &cuda::Properties = &self.context.properties;
-        let mut limits = Limits::HOPPER;
-        limits.threads_per_block = gpu.max_threads_per_block as usize;
-        limits.block = gpu.max_block.map(|n| n as usize);
-        limits.grid = gpu.max_grid.map(|n| n as usize);
-        limits.parameter_bytes = gpu.max_parameter_bytes as usize;
-        limits.shared_bytes = gpu.max_shared_bytes as usize;
         DeviceInfo {
             name: gpu.name.clone(),
             compute_capability: Some((gpu.architecture / 10, gpu.architecture % 10)),
-            warp_size: 32,
+            warp_size: WARP_SIZE,
             multiprocessors: gpu.multiprocessors as usize,
             memory: gpu.memory,
-            limits,
+            limits: self.target.limits,
         }
     }
 
@@ -165,6 +176,10 @@ impl Backend for Gpu {
     type Records = Records;
 
     const STAGING_RUNS: bool = false;
+
+    fn target(&self) -> Target {
+        self.target
+    }
 
     fn new_queue(&self) -> Result<Queue> {
         Ok(Queue { stream: self.streams.next(self.context)?, log: AtomicU64::new(0) })
@@ -251,14 +266,16 @@ impl Backend for Gpu {
     fn prepare(&self, job @ Job { launch, .. }: Job<'_>) -> Result<crate::Occupancy> {
         // SAFETY: staging on a GPU touches no argument.
         let (Executable { function, .. }, _) = unsafe { self.stage(job) }?;
-        let blocks = function.resident_blocks(self.context, launch.block.iter().product(), launch.shared.bytes)?;
+        let blocks =
+            function.resident_blocks(self.context, launch.config.threads_per_block() as u32, launch.shared.bytes)?;
         let threads = self.context.properties.max_threads_per_multiprocessor as usize;
         Ok(crate::Occupancy::new(Footprint::of(launch), blocks, threads))
     }
 
-    unsafe fn stage(&self, Job { kernel, launch, .. }: Job<'_>) -> Result<(Self::Staged, bool)> {
-        let executable = kernel.compiled.get((self.index, launch.block, launch.variant.number()), || {
-            let program = emit::program(&launch.variant.to_compile(), emit::Signature::Used);
+    unsafe fn stage(&self, Job { kernel, request, .. }: Job<'_>) -> Result<(Self::Staged, bool)> {
+        let variant = kernel.planner.variant(request, &self.target);
+        let executable = kernel.compiled.get((self.index, variant.block(), variant.number()), || {
+            let program = emit::program(&variant.to_compile().code(), &self.target, emit::Signature::Used);
             let function = cuda::Function::build(self.context, kernel.ir().name, &program)?;
             if kernel.prints {
                 // It is first needed under the engine's lock, which is no place to compile.

@@ -8,7 +8,7 @@ use super::epoch::{Distance, Epoch, Kind};
 use super::region::Touch;
 use crate::fault::{Fault, FaultKind};
 use crate::sim::code::{Code, Instruction, Pc, Source};
-use crate::sim::execute::context::position;
+use crate::sim::lanes::position;
 use crate::sim::report::diagnostic::Diagnostic;
 
 #[derive(Clone, Copy)]
@@ -167,7 +167,10 @@ impl Reporter<'_> {
             (Kind::AtomicWrite, _) => "atomic update",
         };
         let (block, thread) = (epoch.block(), epoch.thread() as u64);
-        let who = ThreadId { block: position(block, self.launch.grid), thread: position(thread, self.launch.block) };
+        let who = ThreadId {
+            block: position(block, self.launch.config.grid),
+            thread: position(thread, self.launch.config.block),
+        };
         format!("{what} by {who}")
     }
 

@@ -8,18 +8,29 @@ use std::sync::Arc;
 use warpsmith_compiler::ir::Binary::*;
 use warpsmith_compiler::ir::Scalar::*;
 use warpsmith_compiler::ir::*;
-use warpsmith_compiler::launch::Planner;
-use warpsmith_compiler::request::{Request, ViewShape};
-use warpsmith_compiler::target::Limits;
+use warpsmith_compiler::launch::{Planner, Variant};
+use warpsmith_compiler::request::{Config, Request, ViewShape};
 
 use super::Random;
 use super::draft::{Draft, n, view};
 use crate::log::Log;
-use crate::sim::check::facts::Rule;
+use crate::sim::code::Rule;
 use crate::sim::lanes::{Lanes, WARP_SIZE};
+use crate::sim::{Program, TARGET};
 
 #[repr(align(16))]
 struct Items([u32; 48]);
+
+fn annotated(variant: &Variant) -> Program {
+    Program::new(Arc::new(variant.code_after("annotate").unwrap()))
+}
+
+/// Whether a statement that is `wanted` has a fact.
+fn is_proven(kernel: &Kernel, wanted: impl Fn(&StmtKind) -> bool) -> bool {
+    let mut found = false;
+    walk(&kernel.body, &mut |stmt| found |= stmt.fact.is_some() && wanted(&stmt.kind));
+    found
+}
 
 /// The words of a launch, and the part of the items that it is given.
 type Given<'a> = (&'a [u64], std::ops::Range<usize>);
@@ -29,11 +40,12 @@ fn fault(k: &Draft, planned: Given<'_>, actual: Given<'_>) -> String {
     let mut items = Items([0; 48]);
     let shape = view(&mut items.0[planned.1]);
     let views = &[ViewShape { len: shape.len, address: shape.ptr as u64 }];
-    let request = Request { grid: [1; 3], block: [1; 3], words: planned.0, views };
-    let launch = Planner::new(Arc::new(k.kernel.clone())).plan(&request, &Limits::HOPPER).unwrap();
+    let request = Request { config: Config { grid: [1; 3], block: [1; 3] }, words: planned.0, views };
+    let planner = Planner::new(Arc::new(k.kernel.clone()));
+    let launch = planner.plan(&request, &TARGET).unwrap();
+    let program = annotated(planner.variant(&request, &TARGET));
     // SAFETY: the view is of `items`, which are `u32`s as the parameter's are.
-    let result =
-        unsafe { k.program().run(&launch, actual.0, &[view(&mut items.0[actual.1])], &mut Log::default(), None) };
+    let result = unsafe { program.run(&launch, actual.0, &[view(&mut items.0[actual.1])], &mut Log::default(), None) };
     result.err().map_or(String::new(), |fault| fault.to_string())
 }
 
@@ -75,7 +87,7 @@ fn a_small_value_that_is_not_is_an_internal_error() {
 fn a_small_counter_that_steps_too_far_is_an_internal_error() {
     let mut k = Draft::new();
     let (_, end, step) = (k.buffer(U32, false), k.param(U64), k.param(U64));
-    k.range((n(0), end, false, Direction::Up { step }), |_, _, _| {});
+    k.range((n(0), end, false, Direction::Up { step }), |k, _, counter| k.print(counter));
     assert_eq!(fault(&k, (&[2, 1], 0..8), (&[1 << 30, 1 << 30], 0..8)), "");
     assert_broken(fault(&k, (&[2, 1], 0..8), (&[(1 << 30) + 1, 1 << 30], 0..8)), "steps from 1073741824");
 }
@@ -83,8 +95,9 @@ fn a_small_counter_that_steps_too_far_is_an_internal_error() {
 #[test]
 fn a_misaligned_wide_access_is_an_internal_error() {
     let mut k = Draft::new();
-    let (ptr, values) = (k.buffer(U32, false).start, (0..4).map(|_| k.value(U32, None)).collect());
-    k.push(StmtKind::Load { values, ptr });
+    let (ptr, values) = (k.buffer(U32, false).start, [(); 4].map(|()| k.value(U32, None)));
+    k.push(StmtKind::Load { values: values.into(), ptr });
+    k.print(values[0].into());
     assert_eq!(fault(&k, (&[], 0..8), (&[], 4..12)), "");
     assert_eq!(fault(&k, (&[], 2..10), (&[], 2..10)), "");
     assert_broken(fault(&k, (&[], 0..8), (&[], 2..10)), "aligned to 16 bytes is not");
@@ -95,15 +108,18 @@ fn a_misaligned_wide_access_is_an_internal_error() {
 fn a_verdict_is_not_reused_for_other_arguments_that_a_shape_brings_in() {
     let mut k = Draft::new();
     let (items, table) = (k.buffer(U32, false), k.array(U64, 100, RegionKind::Argument));
-    k.push(StmtKind::Effect(None, Effect::AllLive(Group::Warp)));
     let threads = k.x(Geometry::BlockDim);
     let index = k.get(table, threads);
     k.get(items, index);
     let (planner, site) = (Planner::new(Arc::new(k.kernel.clone())), SiteId(1));
     let proves = |index| {
-        let request =
-            Request { grid: [1; 3], block: [1; 3], words: &[index; 100], views: &[ViewShape { len: 8, address: 0 }] };
-        planner.plan(&request, &Limits::HOPPER).unwrap().variant.proves(site)
+        let request = Request {
+            config: Config { grid: [1; 3], block: [1; 3] },
+            words: &[index; 100],
+            views: &[ViewShape { len: 8, address: 0 }],
+        };
+        let code = annotated(planner.variant(&request, &TARGET)).kernel;
+        is_proven(&code, |kind| matches!(kind, StmtKind::Check { site: own, .. } if *own == site))
     };
     assert_eq!([7, 8].map(proves), [true, false]);
 }

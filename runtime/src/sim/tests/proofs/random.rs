@@ -1,21 +1,22 @@
 //! Launches random kernels with limits that are just wide enough and one too narrow. No claim may prove false, and the
-//! code that rests on the claims must print what the kernel itself does. The same goes for the claims that are left
+//! IR after each pass must print what the kernel itself does. The same goes for the claims that are left
 //! when the budget for proofs runs out at a random point.
 
+use std::collections::HashMap;
+use std::rc::Rc;
 use std::sync::Arc;
 
-use warpsmith_compiler::ir::{Const, Kernel, StmtKind, walk};
+use warpsmith_compiler::ir::{Const, Fact, Kernel, Label, StmtKind, walk};
 use warpsmith_compiler::launch::{Launch, Planner, Variant};
-use warpsmith_compiler::passes::simplify::simplify;
-use warpsmith_compiler::request::{Request, ViewShape};
-use warpsmith_compiler::target::Limits;
+use warpsmith_compiler::pipeline;
+use warpsmith_compiler::request::{Config, Request, ViewShape};
 use warpsmith_compiler::verify::verify;
 
-use super::Items;
 use super::generate::{Subject, near_limit, subject};
+use super::{Items, annotated, is_proven};
 use crate::log::Log;
 use crate::sim::tests::Random;
-use crate::sim::{Program, RawView};
+use crate::sim::{Program, RawView, TARGET};
 
 const ROUNDS: usize = 3;
 
@@ -47,7 +48,8 @@ struct Rig<'a> {
     seed: u64,
     subject: &'a Subject,
     planner: Planner,
-    program: Program,
+    /// The annotated IR of each variant so far, by its address.
+    annotated: HashMap<usize, Rc<Program>>,
     items: Items,
     counts: &'a mut Counts,
 }
@@ -57,42 +59,48 @@ impl Rig<'_> {
         crate::sim::tests::draft::view(&mut self.items.0[arguments.view.clone()])
     }
 
-    fn plan(&mut self, arguments: &Arguments) -> Launch {
+    fn plan(&mut self, arguments: &Arguments) -> (Launch, &'static Variant) {
         let (view, &Arguments { grid, block, ref words, .. }) = (self.view(arguments), arguments);
         let views = &[ViewShape { len: view.len, address: view.ptr as u64 }];
-        let request = Request { grid, block, words, views };
-        let mut launch = self.planner.plan(&request, &Limits::HOPPER).unwrap();
-        if let Some(units) = arguments.budget {
-            launch.variant = Box::leak(Box::new(launch.variant.hurried(&request, units)));
-        }
-        launch
+        let request = Request { config: Config { grid, block }, words, views };
+        let variant = self.planner.variant(&request, &TARGET);
+        let hurried = arguments.budget.map(|units| &*Box::leak(Box::new(variant.hurried(&request, units))));
+        (self.planner.plan(&request, &TARGET).unwrap(), hurried.unwrap_or(variant))
     }
 
-    /// What was printed, and whether the launch ended without a fault. It runs `other` if there is one.
-    fn run(&mut self, launch: &Launch, arguments: &Arguments, other: Option<&Program>) -> (Log, bool) {
+    /// What was printed, and whether the launch ended without a fault.
+    fn run(&mut self, launch: &Launch, arguments: &Arguments, program: &Program) -> (Log, bool) {
         let (view, mut log) = (self.view(arguments), Log::default());
         // SAFETY: the view is of `self.items`, which are `u32`s as the parameter's are.
-        let result = unsafe { other.unwrap_or(&self.program).run(launch, &arguments.words, &[view], &mut log, None) };
+        let result = unsafe { program.run(launch, &arguments.words, &[view], &mut log, None) };
         if let Some(fault) = result.as_ref().err().filter(|fault| fault.to_string().contains("internal error")) {
-            panic!("seed {}, {arguments:?}\n{fault}\n{}", self.seed, other.unwrap_or(&self.program).kernel);
+            panic!("seed {}, {arguments:?}\n{fault}\n{}", self.seed, program.kernel);
         }
         (log, result.is_ok())
     }
 
+    fn annotated_ir(&mut self, variant: &Variant) -> Rc<Program> {
+        Rc::clone(
+            self.annotated.entry(std::ptr::from_ref(variant).addr()).or_insert_with(|| Rc::new(annotated(variant))),
+        )
+    }
+
     fn launch(&mut self, arguments: &Arguments) -> (Log, bool) {
-        let launch = self.plan(arguments);
-        let (log, passed) = self.run(&launch, arguments, None);
+        let (launch, variant) = self.plan(arguments);
+        let program = self.annotated_ir(variant);
+        let (log, passed) = self.run(&launch, arguments, &program);
+        let ends = |program: &Program, label: Label| {
+            is_proven(&program.kernel, |kind| matches!(kind, StmtKind::Loop { label: own, .. } if *own == label))
+        };
         for &(label, site) in &self.subject.alarms {
-            let (ends, alarm) = (launch.variant.ends(label), log.lines().any(|line| line.site == site));
-            assert!(
-                !(ends && alarm),
-                "seed {}, {arguments:?}: {label:?} may not end\n{}",
-                self.seed,
-                self.program.kernel
-            );
-            assert!(!(alarm && self.planner.general(launch.block).ends(label)), "seed {}: {label:?}", self.seed);
+            let alarm = log.lines().any(|line| line.site == site);
+            if alarm {
+                let general = self.annotated_ir(self.planner.general(launch.config.block, &TARGET));
+                let context = format!("seed {}, {arguments:?}: {label:?} may not end", self.seed);
+                assert!(!ends(&program, label) && !ends(&general, label), "{context}\n{}", program.kernel);
+            }
             self.counts.loops += 1;
-            self.counts.ending += u64::from(ends);
+            self.counts.ending += u64::from(ends(&program, label));
             self.counts.alarms += u64::from(alarm);
         }
         self.counts.launches += 1;
@@ -100,25 +108,27 @@ impl Rig<'_> {
         (log, passed)
     }
 
-    /// Runs the kernel as the variant rewrites it, which must change nothing.
-    fn compare_specialised(&mut self, arguments: &Arguments, expected: &(Log, bool)) {
-        let (mut launch, kernel) = (self.plan(arguments), Arc::clone(self.planner.kernel()));
-        walk(&kernel.body, &mut |stmt| {
-            if let StmtKind::Check { site, .. } | StmtKind::Fail { site, .. } = stmt.kind
-                && arguments.budget.is_none()
-            {
-                self.counts.checks += 1;
-                self.counts.proven += u64::from(launch.variant.proves(site));
+    /// Runs the source IR, and then the IR after each pass that changes it. All must do the same.
+    fn compare_passes(&mut self, arguments: &Arguments, expected: &(Log, bool)) {
+        let ((launch, variant), source) = (self.plan(arguments), Arc::clone(self.planner.kernel()));
+        if arguments.budget.is_none() {
+            walk(&self.annotated_ir(variant).kernel.body, &mut |stmt| {
+                self.counts.checks += u64::from(matches!(stmt.kind, StmtKind::Check { .. } | StmtKind::Fail { .. }));
+                self.counts.proven += u64::from(stmt.is(Fact::NeverFails));
+            });
+        }
+        let after = pipeline::passes().map(|pass| (pass.name, Arc::new(variant.code_after(pass.name).unwrap())));
+        let mut before = String::new();
+        for (name, code) in std::iter::once(("lowering", source)).chain(after) {
+            let text = code.to_string();
+            if text != before {
+                let (log, passed) = self.run(&launch, arguments, &Program::new(code));
+                // Lanes may print in another order, and so get further before a fault.
+                let same = passed == expected.1 && (!passed || sorted(&log) == sorted(&expected.0));
+                assert!(same, "seed {}, {arguments:?}, after {name}\n{before}\n{text}", self.seed);
             }
-        });
-        let specialised = launch.variant.code();
-        let context = format!("seed {}, {arguments:?}", self.seed);
-        launch.variant = Box::leak(Box::new(Variant::general(&specialised, launch.block)));
-        let program = Program::new(Arc::new(specialised));
-        let (log, passed) = self.run(&launch, arguments, Some(&program));
-        // Lanes may print in another order, and so get further before a fault.
-        let same = passed == expected.1 && (!passed || sorted(&log) == sorted(&expected.0));
-        assert!(same, "{context}\n{kernel}\n{}", program.kernel);
+            before = text;
+        }
     }
 }
 
@@ -159,17 +169,11 @@ fn try_seed(seed: u64, counts: &mut Counts) {
     let mut kernel: Kernel = subject.kernel.clone();
     assert_eq!(verify(&kernel), Ok(()), "seed {seed}\n{kernel}");
     if seed % 2 == 1 {
-        simplify(&mut kernel).unwrap();
+        pipeline::prepare(&mut kernel).unwrap();
     }
     let (kernel, items) = (Arc::new(kernel), Items(std::array::from_fn(|index| index as u32 * 7 % 23)));
-    let mut rig = Rig {
-        seed,
-        subject: &subject,
-        planner: Planner::new(kernel.clone()),
-        program: Program::new(kernel),
-        items,
-        counts,
-    };
+    let mut rig =
+        Rig { seed, subject: &subject, planner: Planner::new(kernel), annotated: HashMap::new(), items, counts };
     for round in 0..ROUNDS {
         let loose = draw(&subject, &mut random);
         let (outcome, mut tight, mut narrowed) = (rig.launch(&loose), loose.clone(), Vec::new());
@@ -185,9 +189,9 @@ fn try_seed(seed: u64, counts: &mut Counts) {
         }
         assert_eq!(rig.launch(&tight).1, outcome.1, "seed {seed}, {tight:?}");
         if round == 0 {
-            rig.compare_specialised(&tight, &outcome);
+            rig.compare_passes(&tight, &outcome);
         } else if round == 1 {
-            rig.compare_specialised(&Arguments { budget: Some(small_budget(&mut random)), ..tight.clone() }, &outcome);
+            rig.compare_passes(&Arguments { budget: Some(small_budget(&mut random)), ..tight.clone() }, &outcome);
         }
         for (word, value) in narrowed.into_iter().chain((1..=subject.traps).map(|trap| (0, trap))) {
             // Tight limits elsewhere tell the prover more, and loose ones leave it to itself.

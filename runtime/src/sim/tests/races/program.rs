@@ -107,7 +107,7 @@ impl Program {
             let shifted = k.binary(Shr, n(step.actors), amount);
             let bit = k.binary(And, shifted, n(1));
             k.when(bit, Eq, n(1), |k| {
-                k.push(StmtKind::Effect(None, Effect::Print { site, args: vec![actor, n(number)] }));
+                k.effect(Effect::Print(site), &[actor, n(number)], &[]);
                 emit(k, step.op, spaces, idle);
             });
         }
@@ -124,7 +124,7 @@ fn emit(k: &mut Draft, op: Op, spaces: [Slice; 3], idle: Slice) {
         (k.unchecked(spaces[space as usize], n(index)), spaces[space as usize].ty)
     };
     let yes = Operand::integer(Scalar::Bool, 1);
-    let (result, effect) = match op {
+    let (result, effect, operands) = match op {
         Op::Read(place, count) => {
             let (ptr, ty) = at(k, place);
             let values = (0..count).map(|_| k.value(ty, None)).collect();
@@ -136,34 +136,30 @@ fn emit(k: &mut Draft, op: Op, spaces: [Slice; 3], idle: Slice) {
         }
         Op::Load { place, ordered } => {
             let (ptr, ty) = at(k, place);
-            (Some(ty), Effect::AtomicLoad { ty, ptr, ordered })
+            (Some(ty), Effect::AtomicLoad { ty, ordered }, vec![ptr])
         }
         Op::Store { place, ordered } => {
             let (ptr, ty) = at(k, place);
-            (None, Effect::AtomicStore { ptr, value: Operand::integer(ty, 0), ordered })
+            (None, Effect::AtomicStore { ordered }, vec![ptr, Operand::integer(ty, 0)])
         }
         Op::Add(place) | Op::Reduce(place) => {
             let (ptr, ty) = at(k, place);
-            (
-                matches!(op, Op::Add(_)).then_some(ty),
-                Effect::Atomic { op: Atomic::Add, ptr, value: Operand::integer(ty, 1) },
-            )
+            (matches!(op, Op::Add(_)).then_some(ty), Effect::Atomic(Atomic::Add), vec![ptr, Operand::integer(ty, 1)])
         }
         Op::Swap(place) => {
             let (ptr, ty) = at(k, place);
-            (Some(ty), Effect::CompareSwap { ptr, expected: Operand::integer(ty, 0), new: Operand::integer(ty, 1) })
+            (Some(ty), Effect::CompareSwap, vec![ptr, Operand::integer(ty, 0), Operand::integer(ty, 1)])
         }
-        Op::Fence(scope) => (None, Effect::Fence(scope)),
-        Op::Barrier { counting: false } => (None, Effect::Barrier),
-        Op::Barrier { counting: true } => (Some(Scalar::U32), Effect::BarrierCount(yes)),
-        Op::WarpSync => (None, Effect::WarpSync),
-        Op::Ballot => (Some(Scalar::U32), Effect::Ballot(yes)),
+        Op::Fence(scope) => (None, Effect::Fence(scope), vec![]),
+        Op::Barrier { counting: false } => (None, Effect::Barrier, vec![]),
+        Op::Barrier { counting: true } => (Some(Scalar::U32), Effect::BarrierCount, vec![yes]),
+        Op::WarpSync => (None, Effect::WarpSync, vec![]),
+        Op::Ballot => (Some(Scalar::U32), Effect::Ballot, vec![yes]),
         Op::Stall(passes) => {
-            let poll = Effect::AtomicLoad { ty: idle.ty, ptr: idle.start, ordered: false };
-            return k.times(n(passes), |k, _| k.push(StmtKind::Effect(None, poll)));
+            let poll = Effect::AtomicLoad { ty: idle.ty, ordered: false };
+            return k.times(n(passes), |k, _| _ = k.effect(poll, &[idle.start], &[]));
         }
         Op::Exit => return k.push(StmtKind::Return),
     };
-    let result = result.map(|ty| k.value(ty, None));
-    k.push(StmtKind::Effect(result, effect));
+    k.effect(effect, &operands, result.as_slice());
 }

@@ -43,7 +43,7 @@ fn wrong_scopes_and_jumps() {
         k.push(StmtKind::Break(Label(0)));
     });
     rejects("not an enclosing loop", |k| k.block(|k, label| k.push(StmtKind::Continue(label))));
-    rejects("not last", |k| k.kernel.body = vec![Stmt { kind: StmtKind::Return, loc: LocId(0) }; 2]);
+    rejects("not last", |k| k.kernel.body = vec![Stmt::new(StmtKind::Return, LocId(0)); 2]);
     rejects("nest too deeply", |k| {
         (0..=MAX_NESTING).for_each(|_| k.open());
         for _ in 0..=MAX_NESTING {

@@ -6,12 +6,12 @@ mod random;
 mod reference;
 mod shapes;
 
-use super::simplify;
+use super::run_first;
 use crate::ir::*;
 use crate::verify::verify;
 
 fn simplified(mut kernel: Kernel) -> Kernel {
-    simplify(&mut kernel).unwrap();
+    run_first(&mut kernel).unwrap();
     verify(&kernel).unwrap_or_else(|why| panic!("{why}\n{kernel}"));
     kernel
 }

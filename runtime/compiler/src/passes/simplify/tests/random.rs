@@ -214,10 +214,14 @@ impl Generator {
                 let entry = k.load(U64, ptr);
                 self.scope.borrow_mut().values.push(entry);
             }
-            (10, _) => k.push(StmtKind::Effect(None, Effect::Barrier)),
+            (10, _) => _ = k.effect(Effect::Barrier, &[], &[]),
             (11, _) => {
                 let (ptr, old) = (self.word_place(k), k.value(U64, None));
-                k.push(StmtKind::Effect(Some(old), Effect::Atomic { op: Atomic::Add, ptr, value: word }));
+                k.push(StmtKind::Effect {
+                    effect: Effect::Atomic(Atomic::Add),
+                    operands: vec![ptr, word],
+                    results: vec![old],
+                });
                 self.scope.borrow_mut().values.push(old.into());
             }
             (12, _) if ty == Bool => k.check(value, vec![word]),

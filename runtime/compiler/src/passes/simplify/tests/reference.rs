@@ -34,7 +34,7 @@ fn address(region: RegionId) -> u64 {
 }
 
 pub fn run(kernel: &Kernel, a: u64, b: u64) -> Vec<Event> {
-    let (mut values, mut memory) = (vec![0; kernel.values.len()], HashMap::new());
+    let (mut values, mut memory) = (kernel.per_value(0).raw, HashMap::new());
     values[..3].copy_from_slice(&[a, b, OUT_LEN]);
     memory.extend((0..OUT_LEN).map(|index| (address(RegionId(0)) + 8 * index, index ^ a)));
     for (id, region) in (0..).zip(&kernel.regions) {
@@ -45,7 +45,7 @@ pub fn run(kernel: &Kernel, a: u64, b: u64) -> Vec<Event> {
             });
         }
     }
-    let mut thread = Thread { kernel, values, cells: vec![None; kernel.cells.len()], memory, events: Vec::new() };
+    let mut thread = Thread { kernel, values, cells: kernel.per_cell(None).raw, memory, events: Vec::new() };
     _ = thread.body(&kernel.body);
     thread.events
 }
@@ -109,13 +109,14 @@ impl Thread<'_> {
                     }
                 }
             }
-            StmtKind::Effect(result, Effect::Atomic { ptr, value, .. }) => {
+            StmtKind::Effect { effect: Effect::Atomic(_), operands, results } => {
+                let (ptr, value, result) = (&operands[0], &operands[1], results.first());
                 let old = self.memory[&self.get(*ptr)];
                 self.memory.insert(self.get(*ptr), old.wrapping_add(self.get(*value)));
                 self.events.push(Event::Atomic(old));
                 result.iter().for_each(|result| self.values[result.index()] = old);
             }
-            StmtKind::Effect(..) => {
+            StmtKind::Effect { .. } => {
                 // Other threads change the buffer meanwhile.
                 (0..OUT_LEN).for_each(|index| *self.memory.get_mut(&(address(RegionId(0)) + 8 * index)).unwrap() ^= 1);
                 self.events.push(Event::Barrier);

@@ -5,7 +5,7 @@ use super::simplified;
 use crate::ir::Binary::*;
 use crate::ir::Scalar::*;
 use crate::ir::*;
-use crate::passes::simplify::simplify;
+use crate::passes::simplify::run_first;
 
 const BY_ONE: Direction = Direction::Up { step: Operand::usize(1) };
 
@@ -189,7 +189,7 @@ fn many_early_returns_stay_within_the_nesting_limit() {
             let case = k.load(U64, temporary);
             let differs = k.binary(Ne, a, case);
             k.break_unless(differs, function);
-            k.push(StmtKind::Effect(None, Effect::Barrier));
+            k.effect(Effect::Barrier, &[], &[]);
         }
     });
     k.write(a, a);
@@ -234,7 +234,7 @@ fn a_length_that_the_host_cannot_compute_is_refused_at_its_line() {
         let (len, loc) = (len(&mut k), Loc { line: 7, ..k.kernel.locs[0] });
         k.loc = k.intern(loc);
         reserve(&mut k, &[len]);
-        let refusal = simplify(&mut k.finish()).unwrap_err();
+        let refusal = run_first(&mut k.finish()).unwrap_err();
         assert_eq!(refusal.loc, loc);
         refusal.message
     };
@@ -258,7 +258,7 @@ fn a_block_at_the_nesting_limit_keeps_exits_that_would_nest_deeper() {
                 let a = k.a;
                 let differs = k.binary(Ne, a, n(case + 1));
                 k.break_unless(differs, label);
-                k.push(StmtKind::Effect(None, Effect::Barrier));
+                k.effect(Effect::Barrier, &[], &[]);
             }
         });
     }

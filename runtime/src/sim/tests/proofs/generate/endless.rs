@@ -16,7 +16,7 @@ fn float(value: f32) -> Operand {
 impl Generator {
     fn alarm(&mut self, k: &mut Draft, label: Label) {
         let site = k.site(SiteKind::Print, Arc::new(|_| String::new()));
-        k.push(StmtKind::Effect(None, Effect::Print { site, args: vec![n(0)] }));
+        k.effect(Effect::Print(site), &[n(0)], &[]);
         self.alarms.push((label, site));
     }
 
@@ -114,7 +114,7 @@ impl Generator {
             _ => {
                 let (cond, repeats) = (self.condition(k), self.random.below(4) == 0);
                 let [mut then, otherwise] = [(); 2].map(|()| k.nested(|k| self.moves(k, label, cells, depth - 1)));
-                then.extend(repeats.then_some(Stmt { kind: StmtKind::Continue(label), loc: k.loc }));
+                then.extend(repeats.then_some(Stmt::new(StmtKind::Continue(label), k.loc)));
                 k.push(StmtKind::If { cond, then, otherwise });
             }
         }

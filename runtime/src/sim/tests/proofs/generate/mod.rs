@@ -78,7 +78,7 @@ impl Generator {
     fn probe_value(&mut self, k: &mut Draft, value: Operand) {
         let ty = k.kernel.type_of(value);
         let site = k.site(SiteKind::Print, Arc::new(|_| String::new()));
-        k.push(StmtKind::Effect(None, Effect::Print { site, args: vec![value] }));
+        k.effect(Effect::Print(site), &[value], &[]);
         self.probes.push((site, ty));
         let limits = [(Ge, k.param(ty)), (Le, k.param(ty))];
         for (op, limit) in limits {

@@ -4,14 +4,17 @@
 //! nothing but a log. The borrows that a call holds keep other threads off its memory meanwhile. A replay
 //! has no borrows, and runs under the engine's lock. All three kinds of memory are the host's heap.
 
+mod self_check;
+
 use std::alloc::{self, Layout};
 use std::ops::Range;
 use std::ptr;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
-use warpsmith_compiler::target::Limits;
+use warpsmith_compiler::target::{Target, WARP_SIZE};
 
+use self::self_check::SelfCheck;
 use super::tag::tag;
 use super::{ALIGNMENT, Backend, Job, Memory, Move, Recorded, Region, Slots, Step, Word, budget};
 use crate::host::order::Ticket;
@@ -20,6 +23,7 @@ use crate::log::Log;
 use crate::{Error, Fault, Result, sim};
 
 const NAME: &str = "simulator";
+const PLACE: &str = "the simulator";
 
 fn pointer(address: u64) -> *mut u8 {
     ptr::with_exposed_provenance_mut(address as usize)
@@ -38,11 +42,11 @@ impl Simulator {
         DeviceInfo {
             name: NAME.to_owned(),
             compute_capability: None,
-            warp_size: 32,
+            warp_size: WARP_SIZE,
             // Programs size their grids by this, and here more blocks only cost time.
             multiprocessors: 4,
             memory: *budget::CAPACITY,
-            limits: Limits::HOPPER,
+            limits: sim::TARGET.limits,
         }
     }
 }
@@ -57,6 +61,10 @@ impl Backend for Simulator {
     type Records = Mutex<Vec<Recorded>>;
 
     const STAGING_RUNS: bool = true;
+
+    fn target(&self) -> Target {
+        sim::TARGET
+    }
 
     fn new_queue(&self) -> Result<Self::Queue> {
         Ok(Mutex::default())
@@ -94,7 +102,6 @@ impl Backend for Simulator {
     }
 
     fn allocate(&self, _: &Self::Queue, _: Memory, bytes: usize) -> Result<u64> {
-        const PLACE: &str = "the simulator";
         budget::take(bytes, PLACE, || {
             // SAFETY: sizes are never zero.
             let memory = Layout::from_size_align(bytes, ALIGNMENT).map(|layout| unsafe { alloc::alloc(layout) });
@@ -139,20 +146,31 @@ impl Backend for Simulator {
     }
 
     fn prepare(&self, Job { kernel, launch, .. }: Job<'_>) -> Result<crate::Occupancy> {
-        kernel.interpreted.get_or_init(|| sim::Program::new(Arc::clone(kernel.ir())));
+        kernel.interpreted();
         Ok(crate::Occupancy::simulated(launch))
     }
 
-    unsafe fn stage(&self, Job { kernel, request, launch, profile }: Job<'_>) -> Result<(Self::Staged, bool)> {
-        let program = kernel.interpreted.get_or_init(|| sim::Program::new(Arc::clone(kernel.ir())));
+    unsafe fn stage(&self, job: Job<'_>) -> Result<(Self::Staged, bool)> {
+        let Job { kernel, request, launch, profile } = job;
         let views = request.views.iter().map(|view| sim::RawView { ptr: pointer(view.address), len: view.len });
         let (views, mut printed) = (views.collect::<Vec<_>>(), Log::default());
-        let mut profiler = profile.map(|_| sim::Profiler::new(program, launch, &views));
-        // SAFETY: the views are borrowed, and all earlier work on them has finished.
-        let fault = unsafe { program.run(launch, request.words, &views, &mut printed, profiler.as_mut()) }.err();
-        if let Some(profile) = profile {
-            profile.set(profiler.map(|profiler| profiler.finish(program)));
-        }
+        // SAFETY: the views are borrowed, and all earlier work on them has finished. The copies are ours alone.
+        let fault = unsafe {
+            let copy = || {
+                sim::Rehearsal::new(kernel.interpreted(), &views)
+                    .map_err(|bytes| Error::OutOfMemory { bytes, place: PLACE.to_owned() })
+            };
+            let (check, profiled) = (SelfCheck::begin(job, copy)?, profile.map(|_| copy()).transpose()?);
+            let mut outcome = kernel.interpreted().run(launch, request.words, &views, &mut printed, None);
+            check.finish(&views, &outcome, &printed);
+            if let (Some(profile), Some(copy), Ok(())) = (profile, profiled, &outcome) {
+                let program = kernel.interpreted_final(kernel.planner.variant(request, &sim::TARGET));
+                let mut profiler = sim::Profiler::new(program, launch, &copy.views);
+                outcome = program.run(launch, request.words, &copy.views, &mut Log::default(), Some(&mut profiler));
+                profile.set(Some(profiler.finish(program)));
+            }
+            outcome.err()
+        };
         let faulted = fault.is_some();
         Ok(((fault, printed), faulted))
     }

@@ -1,0 +1,19 @@
+//! Annotation: writes what a launch has proven into the IR, so that no later stage needs the prover.
+//!
+//! ```text
+//! j = Add(i, 1)                      j = Add(i, 1) [Small]
+//! check j < len                =>    check j < len [NeverFails]
+//! a, b = load p                      a, b = load p [Aligned]
+//! ```
+
+use crate::analysis::bindings::Bindings;
+use crate::ir::{Kernel, walk_mut};
+use crate::prove::Proofs;
+
+/// `kernel` must be the one that `proofs` are about.
+pub fn run(kernel: &mut Kernel, proofs: &Proofs<'_>) {
+    let numbers =
+        Bindings::new(kernel).numbers().map(|(value, _)| value).filter(|&value| proofs.is_small(value)).collect();
+    kernel.small_params = numbers;
+    walk_mut(&mut kernel.body, &mut |stmt| stmt.fact = proofs.fact(&stmt.kind));
+}

@@ -1,0 +1,76 @@
+//! The one list of passes, from the IR that lowering built to the IR that the emitter prints.
+//!
+//! | Stage | Runs | Gives |
+//! |---|---|---|
+//! | [`prepare`] | Once for each kernel | The *source IR*, which the simulator runs |
+//! | [`FOR_BLOCK`] | Once for each block shape and target | What the prover reads |
+//! | [`FOR_VARIANT`] | Once for each set of proofs | The *final IR*, which a GPU runs |
+//!
+//! Every pass takes valid IR to valid IR, and the verifier runs after each. That costs little beside NVRTC.
+
+use crate::ir::{Kernel, Refusal};
+use crate::passes::{annotate, batch, dead_code, narrow, remove_checks, simplify, specialise, watch_faults};
+use crate::prove::Proofs;
+use crate::target::Target;
+use crate::verify::verify;
+
+/// All that a pass may know besides the kernel.
+pub struct Context<'a> {
+    pub target: &'a Target,
+    pub block: [u32; 3],
+    /// What was proven of the kernel that [`FOR_BLOCK`] gave. Only `annotate` reads it.
+    pub proofs: Option<Proofs<'a>>,
+}
+
+pub struct Pass {
+    pub name: &'static str,
+    run: fn(&mut Kernel, &Context<'_>),
+}
+
+pub const FOR_BLOCK: &[Pass] = &[
+    Pass { name: "specialise", run: |kernel, context| specialise::run(kernel, context.block, context.target) },
+    Pass { name: "simplify", run: |kernel, _| simplify::run(kernel) },
+];
+
+pub const FOR_VARIANT: &[Pass] = &[
+    Pass {
+        name: "annotate",
+        run: |kernel, context| context.proofs.iter().for_each(|proofs| annotate::run(kernel, proofs)),
+    },
+    Pass { name: "remove_proven_checks", run: |kernel, _| remove_checks::proven(kernel) },
+    Pass { name: "dead_code", run: |kernel, _| _ = dead_code::run(kernel) },
+    Pass { name: "narrow", run: |kernel, _| narrow::run(kernel) },
+    Pass { name: "batch", run: |kernel, _| batch::run(kernel) },
+    // Batching must first see which loops rest on a `get_unchecked`.
+    Pass { name: "remove_unchecked", run: |kernel, _| remove_checks::unchecked(kernel) },
+    Pass { name: "watch_faults", run: |kernel, _| watch_faults::run(kernel) },
+];
+
+/// Every pass that follows [`prepare`], in order.
+pub fn passes() -> impl Iterator<Item = &'static Pass> {
+    FOR_BLOCK.iter().chain(FOR_VARIANT)
+}
+
+/// Makes source IR of what lowering built.
+pub fn prepare(kernel: &mut Kernel) -> Result<(), Box<Refusal>> {
+    simplify::run_first(kernel)?;
+    verify(kernel).map_err(|why| {
+        let message = format!("warpsmith made invalid IR, which is its own bug: {why}");
+        Box::new(Refusal { message, loc: kernel[kernel.loc] })
+    })
+}
+
+/// # Panics
+/// If a pass makes invalid IR. No input can cause that unless warpsmith has a bug.
+pub fn run<'p>(mut kernel: Kernel, passes: impl IntoIterator<Item = &'p Pass>, context: &Context<'_>) -> Kernel {
+    for pass in passes {
+        (pass.run)(&mut kernel, context);
+        if let Err(why) = verify(&kernel) {
+            panic!(
+                "the pass `{}` made invalid IR of kernel `{}`, which is a bug in warpsmith: {why}",
+                pass.name, kernel.name
+            );
+        }
+    }
+    kernel
+}

@@ -1,0 +1,133 @@
+//! Tests the compiler on each launch that the simulator runs, when an environment variable asks for that.
+//!
+//! | Variable | What each launch also does |
+//! |---|---|
+//! | `WARPSMITH_TEST_ARCHS=sm_90,sm_100` | Compiles its CUDA C with NVRTC, for each of those architectures |
+//! | `WARPSMITH_SELF_CHECK=1` | Runs the IR after `annotate`, which checks each proven fact, and then the final IR. Both must do what the source IR did. |
+//!
+//! A failure is a panic, since an `Err` could satisfy a test that expects its launch to fail.
+
+use std::collections::BTreeSet;
+use std::env;
+use std::sync::{Arc, LazyLock, Mutex};
+
+use warpsmith_compiler::emit::{self, Signature};
+use warpsmith_compiler::ir::{Atomic, Effect, Kernel, Scalar, SiteKind, StmtKind, contains};
+use warpsmith_compiler::launch::Variant;
+use warpsmith_compiler::target::Target;
+
+use crate::cuda::Nvrtc;
+use crate::host::backend::Job;
+use crate::host::backend::memo::Memo;
+use crate::host::lock;
+use crate::log::Log;
+use crate::sim::{self, Program, RawView, Rehearsal};
+use crate::{Fault, FaultKind, Result};
+
+static COMPARES: LazyLock<bool> =
+    LazyLock::new(|| env::var_os("WARPSMITH_SELF_CHECK").is_some_and(|value| value == "1"));
+
+static ARCHITECTURES: LazyLock<Vec<String>> = LazyLock::new(|| {
+    let list = env::var("WARPSMITH_TEST_ARCHS").unwrap_or_default();
+    list.split([',', ' ']).filter(|name| !name.is_empty()).map(str::to_owned).collect()
+});
+
+pub struct SelfCheck<'a> {
+    job: Job<'a>,
+    /// The memory as it was before the launch, for the annotated IR and for the final IR.
+    copies: Option<[Rehearsal<'static>; 2]>,
+}
+
+impl<'a> SelfCheck<'a> {
+    /// Comes before the source IR runs.
+    pub fn begin(job: Job<'a>, copy: impl Fn() -> Result<Rehearsal<'static>>) -> Result<Self> {
+        if !ARCHITECTURES.is_empty() {
+            compile(job.kernel.planner.variant(job.request, &Target::HOPPER));
+        }
+        Ok(Self { job, copies: if *COMPARES { Some([copy()?, copy()?]) } else { None } })
+    }
+
+    /// Takes what the source IR did.
+    ///
+    /// # Safety
+    /// `views` must be those that it ran on, and still be valid.
+    pub unsafe fn finish(self, views: &[RawView], expected: &Result<(), Fault>, printed: &Log) {
+        static ANNOTATED: LazyLock<Memo<usize, Program>> = LazyLock::new(Memo::default);
+
+        let (Job { kernel, request, launch, .. }, source) = (self.job, self.job.kernel.ir());
+        let Some(copies) = self.copies.filter(|_| expected.as_ref().err().is_none_or(|fault| gpu_finds(source, fault)))
+        else {
+            return;
+        };
+        let variant = kernel.planner.variant(request, &sim::TARGET);
+        let annotated = ANNOTATED.get_or_make(std::ptr::from_ref(variant).addr(), || {
+            Program::new(Arc::new(variant.code_after("annotate").expect("the pipeline has this pass")))
+        });
+        let stages = [("annotated", annotated), ("final", kernel.interpreted_final(variant))];
+        for ((stage, program), copy) in stages.into_iter().zip(copies) {
+            let mut log = Log::default();
+            // SAFETY: the writable views are copies of the launch's, and the caller vouches for the others.
+            let outcome = unsafe { program.run(launch, request.words, &copy.views, &mut log, None) };
+            let difference = match (expected, outcome) {
+                // Lanes take turns in another order in a batched loop, so another thread may be the first to fault.
+                (Err(_), Err(fault)) if !fault.to_string().contains("internal error") => None,
+                (_, Err(fault)) => Some(format!("it faults: {fault}")),
+                (Err(fault), Ok(())) => Some(format!("it lacks the fault: {fault}")),
+                _ if depends_on_schedule(source) => None,
+                _ if log.lost == 0 && lines(&log) != lines(printed) => Some("it prints other lines".to_owned()),
+                // SAFETY: the caller's promise.
+                _ => unsafe { copy.first_difference(views) }
+                    .map(|(view, element)| format!("it writes something else to element {element} of buffer {view}")),
+            };
+            if let Some(how) = difference {
+                panic!(
+                    "the {stage} IR of kernel `{}` differs from its source IR: {how}\n{}",
+                    source.name,
+                    program.kernel()
+                );
+            }
+        }
+    }
+}
+
+fn compile(variant: &'static Variant) {
+    static COMPILED: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
+
+    if lock(&COMPILED).insert(std::ptr::from_ref(variant).addr()) {
+        let code = variant.code();
+        let program = emit::program(&code, variant.target(), Signature::Used);
+        for architecture in ARCHITECTURES.iter() {
+            if let Err(error) = Nvrtc::any().and_then(|nvrtc| nvrtc.cubin(code.name, &program, architecture)) {
+                panic!("kernel `{}` does not compile for {architecture}: {error}\n{}", code.name, program.source);
+            }
+        }
+    }
+}
+
+/// Whether the final IR must have this fault too. Races, divergence and a bad `get_unchecked` make its meaning undefined.
+fn gpu_finds(source: &Kernel, fault: &Fault) -> bool {
+    let is_unchecked =
+        source.sites.iter().any(|site| site.kind == SiteKind::UncheckedBounds && source[site.loc].line == fault.line());
+    matches!(fault.kind(), FaultKind::OutOfBounds | FaultKind::DivideByZero | FaultKind::Overflow | FaultKind::Panic)
+        && !is_unchecked
+}
+
+/// Whether a correct result may depend on which thread gets to an atomic first.
+fn depends_on_schedule(kernel: &Kernel) -> bool {
+    contains(&kernel.body, &|kind| {
+        let StmtKind::Effect { effect, operands, results } = kind else { return false };
+        let commutes = match effect {
+            Effect::Atomic(Atomic::Add) => effect.generic_type(kernel, operands).is_some_and(Scalar::is_integer),
+            Effect::Atomic(Atomic::Min | Atomic::Max | Atomic::And | Atomic::Or | Atomic::Xor) => true,
+            _ => effect.properties().memory.is_none(),
+        };
+        !commutes || effect.properties().polls() && !results.is_empty()
+    })
+}
+
+/// The printed lines, whose order among threads is free.
+fn lines(log: &Log) -> Vec<(u32, &[u64])> {
+    let mut lines: Vec<_> = log.lines().map(|line| (line.site.0, line.values)).collect();
+    lines.sort_unstable();
+    lines
+}

@@ -1,0 +1,35 @@
+//! What warpsmith's own tests ask of the compiler about a call.
+
+use warpsmith_compiler::analysis::accesses::Accesses;
+use warpsmith_compiler::ir::SiteKind;
+use warpsmith_compiler::pipeline;
+
+use crate::host::call::{Call, config};
+use crate::{Dim3, Result};
+
+/// How many checks the kernel has before any is proven.
+pub fn check_count(call: &Call<'_>) -> Result<usize> {
+    let kernel = call.lower()?.ir();
+    Ok(kernel.fault_sites().iter().filter(|&&site| kernel[site].kind != SiteKind::UncheckedBounds).count())
+}
+
+/// The printed source IR under the name `source`, and then the IR after each pass under the name of that pass.
+pub fn printed_ir(
+    call: &Call<'_>,
+    grid: impl Into<Dim3>,
+    block: impl Into<Dim3>,
+) -> Result<Vec<(&'static str, String)>> {
+    let source = ("source", call.lower()?.ir().to_string());
+    call.planned(config(grid, block), |_, _, variant| {
+        let after = pipeline::passes().filter_map(|pass| Some((pass.name, variant.code_after(pass.name)?.to_string())));
+        std::iter::once(source).chain(after).collect()
+    })
+}
+
+/// The IR after `dead_code`, and then the summary of its accesses.
+pub fn printed_accesses(call: &Call<'_>, grid: impl Into<Dim3>, block: impl Into<Dim3>) -> Result<String> {
+    call.planned(config(grid, block), |request, _, variant| {
+        let code = variant.code_after("dead_code").expect("the pipeline has this pass");
+        format!("{code}\n{}", Accesses::new(&code, request))
+    })
+}

@@ -1,0 +1,76 @@
+//! The kernels of the golden tests. Each is launched on 2 blocks of 64 threads, with slices of 256 elements.
+
+use warpsmith::prelude::*;
+
+#[derive(Clone, Copy, DeviceType)]
+struct Span {
+    low: u32,
+    high: u32,
+}
+
+#[device]
+fn width(span: Span) -> Option<u32> {
+    if span.low <= span.high { Some(span.high.wrapping_sub(span.low)) } else { None }
+}
+
+/// The call, the struct and the `Option` all disappear.
+#[kernel]
+pub fn inlined(a: &[u32], out: &mut [u32]) {
+    if let Some(width) = width(Span { low: a[0], high: 9 }) {
+        out[0] = width;
+    }
+}
+
+#[kernel]
+pub fn by_shape(out: &mut [u32]) {
+    let half = block_dim().x / 2;
+    if thread_idx().y == 0 {
+        out[thread_idx().x % half] = 1;
+    }
+}
+
+/// The launch proves the first access to `a`, but not the second.
+#[kernel]
+pub fn pairs(a: &[u32], out: &mut [u32], limit: usize) {
+    let i = thread_idx().x;
+    if i < limit {
+        let first = a[i.wrapping_add(1)];
+        out.as_chunks_mut::<2>().0[i] = [first, a[first as usize]];
+    }
+}
+
+#[kernel]
+pub fn gather(places: &[u32], values: &[u32], out: &mut [u32]) {
+    let mut all = 0;
+    for &place in places {
+        all ^= values[place as usize];
+    }
+    out[0] = all;
+}
+
+#[kernel]
+pub fn unchecked(a: &[u32], out: &mut [u32]) {
+    // SAFETY: the kernel is never run.
+    out[0] = unsafe { *a.get_unchecked(a[0] as usize) };
+}
+
+#[kernel]
+pub fn spin(a: &[u32], flags: &mut [u32]) {
+    let flag = &mut flags[a[0] as usize];
+    while atomic::exchange(flag, 1) != 0 {}
+}
+
+/// The last access of an iteration shares an interval with the first of the next.
+#[kernel]
+pub fn phases(a: &[u32], out: &mut [u32], width: usize) {
+    let (tile, t) = (shared![u32; 64], thread_idx().x);
+    for step in 0..2usize {
+        tile[t] = a[t.wrapping_mul(width).wrapping_add(step)];
+        sync_threads();
+        if t < 32 {
+            tile[t] ^= tile[t.wrapping_add(32)];
+        }
+        sync_threads();
+        atomic::add(&mut out[block_idx().x], tile[0]);
+    }
+}
