@@ -6,5 +6,5 @@
 #[test]
 #[rustversion::attr(not(stable(1.95)), ignore = "needs rustc 1.95, whose wording the snapshots have")]
 fn mistakes_are_explained() {
-    trybuild::TestCases::new().compile_fail("tests/compile_errors/*.rs");
+    trybuild::TestCases::new().compile_fail("tests/compile_errors/*/*.rs");
 }

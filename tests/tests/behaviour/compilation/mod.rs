@@ -1,0 +1,8 @@
+//! What NVRTC makes of a kernel, and how that is cached, logged, reported and exported.
+
+mod cache;
+mod export;
+mod logging;
+mod preparation;
+mod resources;
+mod targets;

@@ -1,0 +1,6 @@
+//! How the threads of a kernel work together.
+
+mod atomics;
+mod collectives;
+mod shared;
+mod threads;

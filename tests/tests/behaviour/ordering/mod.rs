@@ -1,0 +1,6 @@
+//! The order of work across streams, graphs, host threads and devices.
+
+mod devices;
+mod graphs;
+mod model;
+mod streams;

@@ -1,0 +1,6 @@
+//! The mistakes that only the simulator finds, and how it reports them.
+
+mod deadlock;
+mod divergence;
+mod races;
+mod reports;

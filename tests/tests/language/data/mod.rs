@@ -1,0 +1,6 @@
+//! References, slices, options and the parameters of kernels.
+
+mod arguments;
+mod options;
+mod references;
+mod slices;

@@ -1,0 +1,7 @@
+//! Control flow, from branches and patterns to closures, iterators and panics.
+
+mod closures;
+mod control;
+mod iterators;
+mod messages;
+mod patterns;
