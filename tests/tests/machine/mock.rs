@@ -57,6 +57,7 @@ pub fn reports<T: Copy>(cases: &[(&[&str], T)], test: impl Fn(T) -> Outcome) -> 
             .env("WARPSMITH_NVRTC", ROOT.join("driver/libcuda.so.1"))
             .env("WARPSMITH_CACHE", "off")
             .env_remove("WARPSMITH_DEVICE")
+            .env_remove("WARPSMITH_TEST_ARCHS")
             .output()?;
         let report = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
         assert!(output.status.success() && report.contains(" 1 passed"), "case {case}, on {folders:?}:\n{report}");

@@ -183,11 +183,11 @@ fn shared_memory_past_the_limit_is_refused() -> Result<()> {
 fn a_missing_library_names_what_was_tried_and_the_fix() -> Result<()> {
     const ABSENT: &str = "no-such-nvrtc";
     if env::var_os("WARPSMITH_NVRTC").is_none_or(|path| path != ABSENT) {
-        let output = Command::new(env::current_exe().unwrap())
-            .args(["--exact", "launching::limits::a_missing_library_names_what_was_tried_and_the_fix"])
-            .env("WARPSMITH_NVRTC", ABSENT)
-            .output()
-            .unwrap();
+        let mut child = Command::new(env::current_exe().unwrap());
+        child.args(["--exact", "launching::limits::a_missing_library_names_what_was_tried_and_the_fix"]);
+        // Without NVRTC, the simulator cannot compile the kernel that the child launches.
+        child.env("WARPSMITH_NVRTC", ABSENT).env_remove("WARPSMITH_TEST_ARCHS");
+        let output = child.output().unwrap();
         let report = String::from_utf8_lossy(&output.stdout);
         assert!(output.status.success() && report.contains("1 passed"), "{report}");
         return Ok(());
