@@ -194,7 +194,7 @@ fn past_the_cap_on_variants_no_check_is_lost() -> Result<()> {
     for present in (0..32).rev() {
         let [a, b, c, d, e] = [0, 1, 2, 3, 4].map(|bit| numbers.slice(bit..bit + (present >> bit & 1)));
         for which in 0..5 {
-            stream.0.launch(1, 1, pick(&a, &b, &c, &d, &e, &numbers.slice(which..=which), &mut out))?;
+            stream.launch(1, 1, pick(&a, &b, &c, &d, &e, &numbers.slice(which..=which), &mut out))?;
             assert_eq!(stream.download(&out).ok(), (present >> which & 1 == 1).then(|| vec![which as u32]));
         }
     }

@@ -23,7 +23,7 @@ fn the_count_is_one_past_the_last_gpu() -> Result<()> {
 fn a_copy_on_either_devices_stream_is_ordered_on_both() -> Result<()> {
     let (here, there) = (stream(), Device::simulator().default_stream());
     let (mut ours, mut theirs) = (here.zeros::<u32>(4)?, there.device().pinned::<u32>(4)?);
-    for (copier, value) in [(&stream().0, 60), (&there, 120)] {
+    for (copier, value) in [(&stream(), 60), (&there, 120)] {
         here.fill(&mut ours, value)?;
         here.launch(1, 4, divide(&mut ours, 2))?;
         copier.copy(&ours, &mut theirs)?;
@@ -46,7 +46,7 @@ fn a_copy_larger_than_its_staging_memory_is_whole() -> Result<()> {
 
 #[test]
 fn threads_may_copy_in_opposite_directions() {
-    let (here, there) = (stream().0, Device::simulator().default_stream());
+    let (here, there) = (stream(), Device::simulator().default_stream());
     let send = |from: &Stream, to: &Stream| {
         let (mut source, mut destination) = (from.zeros::<u32>(8)?, to.zeros(8)?);
         (0..200).try_for_each(|round| {

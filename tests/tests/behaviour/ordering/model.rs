@@ -277,9 +277,9 @@ fn new_buffer(stream: &Stream, slot: usize, rng: &mut Rng) -> Result<Handle> {
 
 /// The seed fixes each thread's choices. How the threads interleave differs from run to run.
 fn matches_the_model(seed: u64, operations: usize) -> Result<()> {
-    let (mut rng, first) = (Rng::with_seed(seed), stream().0);
+    let (mut rng, first) = (Rng::with_seed(seed), stream());
     let world = &World {
-        streams: (0..STREAMS).map(|_| Mutex::new(stream().0)).collect(),
+        streams: (0..STREAMS).map(|_| Mutex::new(stream())).collect(),
         buffers: (0..BUFFERS).map(|slot| new_buffer(&first, slot, &mut rng).map(Mutex::new)).collect::<Result<_>>()?,
         event: Mutex::new(first.record()?),
         recording: Mutex::new(None),

@@ -151,7 +151,7 @@ fn of_thousands_of_launches_exactly_the_faulted_outputs_fail() -> Result<()> {
     let (faulty, reader) = (stream(), stream());
     let (divisors, mut outputs) = (faulty.upload(&[0, 1, 2])?, faulty.zeros(COUNT)?);
     for i in 0..COUNT {
-        faulty.0.launch(1, 1, divide(&divisors.slice(i % 3..=i % 3), &mut outputs.slice_mut(i..=i)))?;
+        faulty.launch(1, 1, divide(&divisors.slice(i % 3..=i % 3), &mut outputs.slice_mut(i..=i)))?;
     }
     assert_eq!(kind(faulty.synchronize()), DIVISION);
     for i in (1..COUNT).rev() {
@@ -164,7 +164,7 @@ fn of_thousands_of_launches_exactly_the_faulted_outputs_fail() -> Result<()> {
 #[test]
 fn a_loop_that_faults_in_every_pass_gives_one_error() -> Result<()> {
     let (stream, [zero, mut out]) = (stream(), buffers());
-    (0..5000).try_for_each(|_| stream.0.launch(1, 1, divide(&zero, &mut out)))?;
+    (0..5000).try_for_each(|_| stream.launch(1, 1, divide(&zero, &mut out)))?;
     let error = stream.synchronize().unwrap_err().to_string();
     assert!(error.ends_with("note: 4999 other launches faulted on this line too"), "{error}");
     stream.download(&out).map(drop)
