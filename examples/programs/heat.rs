@@ -14,7 +14,7 @@ use std::time::Instant;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use lexopt::Arg::{Long, Short, Value};
 use warpsmith::prelude::*;
-use warpsmith_examples::image::{BLOCK, grid, stencil};
+use warpsmith_examples::plain::image::{BLOCK, grid, stencil};
 
 use crate::png_output::PngOutput;
 

@@ -3,7 +3,7 @@
 //!     cargo run --example transpose
 
 use warpsmith::prelude::*;
-use warpsmith_examples::transpose::{BLOCK, grid, naive, padded, tiled};
+use warpsmith_examples::plain::transpose::{BLOCK, grid, naive, padded, tiled};
 
 const SIDE: usize = 256;
 

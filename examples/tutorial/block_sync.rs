@@ -1,7 +1,7 @@
 //! Block synchronisation: the threads of a block share memory, and a barrier says when it is safe to read.
 
 use warpsmith::prelude::*;
-use warpsmith_examples::plain::{BLOCK, tree_sum};
+use warpsmith_examples::plain::{BLOCK, tree_sum::tree_sum};
 
 // ANCHOR: kernel
 const THREADS: usize = 128;

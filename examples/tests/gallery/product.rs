@@ -4,7 +4,7 @@ use fastrand::Rng;
 use warpsmith::Result;
 use warpsmith::prelude::*;
 use warpsmith_examples::gallery::product::{THREADS, multiply_tiles, product, tiles};
-use warpsmith_examples::product::expected;
+use warpsmith_examples::plain::product::expected;
 use warpsmith_tests::stream;
 
 /// The items are small integers, so every sum is exact. NaNs surround each matrix.

@@ -1,9 +1,9 @@
 //! The rounds of warp and block sums against the CPU.
 
-use warpsmith_examples::collectives::{
+use warpsmith_examples::plain::BLOCK;
+use warpsmith_examples::plain::collectives::{
     block_sum_f32, block_sum_u32, expected_f32, expected_u32, warp_sum_f32, warp_sum_u32,
 };
-use warpsmith_examples::plain::BLOCK;
 use warpsmith_tests::stream;
 
 #[test]

@@ -1,67 +1,64 @@
-//! The library's kernels: their results, their faults, and the checks that their launches keep.
+//! Every case of the registry: its results, its faults, and the checks that its launches keep.
 
 mod collectives;
 
 use std::collections::BTreeSet;
 use std::error::Error;
+use std::thread;
 
 use warpsmith::prelude::*;
 use warpsmith::{FaultKind, Result};
-use warpsmith_examples::cases;
-use warpsmith_examples::plain::{self, BLOCK};
-use warpsmith_examples::workload::Case;
+use warpsmith_examples::gallery::registry::cases;
+use warpsmith_examples::gallery::workload::{Case, Versus};
+use warpsmith_examples::plain::BLOCK;
+use warpsmith_examples::plain::vector_add::vector_add;
 use warpsmith_tests::stream;
 
-/// A module of three tests for each case.
-macro_rules! test_cases {
-    ($($name:ident)*) => {
-        $(mod $name {
-            #[test]
-            fn gives_the_cpus_result() -> Result<(), Box<dyn std::error::Error>> {
-                super::gives_the_cpus_result(super::case(stringify!($name)))
-            }
+type Outcome = std::result::Result<(), Box<dyn Error>>;
 
-            #[test]
-            fn faults_on_a_short_buffer() -> warpsmith::Result<()> {
-                super::faults_on_a_short_buffer(super::case(stringify!($name)))
-            }
-
-            #[test]
-            fn keeps_only_checks_of_loaded_indices() -> warpsmith::Result<()> {
-                super::keeps_only_checks_of_loaded_indices(super::case(stringify!($name)))
-            }
-        })*
-
-        #[test]
-        fn every_case_is_tested() {
-            assert_eq!(cases::all().map(|case| case.name).collect::<Vec<_>>(), [$(stringify!($name)),*]);
-        }
+/// Each case gets a thread of its name, so that a failure names it and does not hide the later ones. They run in turn,
+/// because the arrays of a timed size are large.
+fn for_each_case(test: fn(&Case) -> Outcome) {
+    let fails = |&case: &&'static Case| {
+        let thread = thread::Builder::new().name(case.name.to_owned());
+        thread.spawn(move || test(case).unwrap_or_else(|error| panic!("{error}"))).unwrap().join().is_err()
     };
+    let failed: Vec<_> = cases().filter(fails).map(|case| case.name).collect();
+    assert!(failed.is_empty(), "{failed:?} failed");
 }
 
-test_cases! {
-    vector_add dot tree_sum histogram naive_product tiled_product register_product transpose stencil convolve nbody
-    bitonic_sort indirect_csr indirect_gather
+#[test]
+fn each_case_has_a_name_of_its_own() {
+    assert_eq!(cases().map(|case| case.name).collect::<BTreeSet<_>>().len(), cases().count());
 }
 
-fn case(name: &str) -> &'static Case {
-    cases::all().find(|case| case.name == name).expect("a case of that name")
+#[test]
+fn each_case_gives_the_cpus_result() {
+    for_each_case(|case| {
+        let stream = stream();
+        case.test(&stream, &mut |step, call| stream.launch(step.grid, step.block, call))
+    });
 }
 
-fn gives_the_cpus_result(case: &Case) -> std::result::Result<(), Box<dyn Error>> {
-    let stream = stream();
-    case.test(&stream, &mut |step, call| stream.launch(step.grid, step.block, call))
+#[test]
+fn each_plain_kernel_faults_on_a_short_buffer() {
+    for_each_case(faults_on_a_short_buffer);
+}
+
+#[test]
+fn each_plain_kernel_keeps_only_checks_of_loaded_indices() {
+    for_each_case(keeps_only_checks_of_loaded_indices);
 }
 
 /// Each allocation has just the length that the kernel is told, so that compute-sanitizer would see an overrun.
-fn faults_on_a_short_buffer(case: &Case) -> Result<()> {
-    let size = case.awkward[case.awkward.len() - 1];
+fn faults_on_a_short_buffer(case: &Case) -> Outcome {
+    let (Versus::CudaC { launch, extent, .. }, Some(&size)) = (case.versus, case.awkward.last()) else { return Ok(()) };
     let data = case.data(size, &mut fastrand::Rng::with_seed(2));
-    for short in (0..data.len()).filter(|&array| Some(array) != case.extent) {
+    for short in (0..data.len()).filter(|&array| Some(array) != extent) {
         let stream = stream();
         let mut arrays = data.iter().map(|host| host.upload(&stream)).collect::<Result<Vec<_>>>()?;
         arrays[short] = data[short].upload_first(arrays[short].len - 1, &stream)?;
-        (case.launch)(size, &mut arrays, &mut |step, call| stream.launch(step.grid, step.block, call))?;
+        launch(size, &mut arrays, &mut |step, call| stream.launch(step.grid, step.block, call))?;
         let result = stream.synchronize();
         let kind = result.as_ref().err().and_then(|error| error.fault()).map(|fault| fault.kind());
         assert_eq!(kind, Some(FaultKind::OutOfBounds), "with array {short} short: {result:?}");
@@ -71,17 +68,18 @@ fn faults_on_a_short_buffer(case: &Case) -> Result<()> {
     Ok(())
 }
 
-fn keeps_only_checks_of_loaded_indices(case: &Case) -> Result<()> {
+fn keeps_only_checks_of_loaded_indices(case: &Case) -> Outcome {
+    let Versus::CudaC { launch, indirect, .. } = case.versus else { return Ok(()) };
     let stream = Device::simulator().default_stream();
-    for &size in case.timed.iter().map(|(_, size)| size).chain(case.awkward) {
-        (case.launch)(size, &mut case.blank_arrays(size, &stream)?, &mut |step, call| {
+    for &size in [case.size].iter().chain(case.awkward) {
+        launch(size, &mut case.blank_arrays(size, &stream)?, &mut |step, call| {
             // An empty grid runs nothing.
             if step.grid.x > 0 {
                 let plan = call.plan(step.grid, step.block)?;
                 let kept: Vec<String> = plan.kept_checks().iter().map(ToString::to_string).collect();
                 // With an empty array, a check that must fail hides those behind it.
-                let expected = if size.contains(&0) && size[0] <= 1 { case.indirect.min(1) } else { case.indirect };
-                assert_eq!(kept.len(), expected, "{} at size {size:?} keeps {kept:#?}", step.twin);
+                let expected = if size.contains(&0) && size[0] <= 1 { indirect.min(1) } else { indirect };
+                assert_eq!(kept.len(), expected, "{} at size {size:?} keeps {kept:#?}", step.kernel);
             }
             Ok(())
         })?;
@@ -97,7 +95,7 @@ fn a_thousand_sizes_of_vector_add_need_at_most_four_variants() -> Result<()> {
     let mut sources = BTreeSet::new();
     for n in (1..=1000usize).map(|i| i.pow(3) / 16 + i) {
         let (input, mut output) = (input.slice(..n), output.slice_mut(..n));
-        sources.insert(plain::vector_add(&input, &input, &mut output).plan(n.div_ceil(BLOCK), BLOCK)?.cuda_source());
+        sources.insert(vector_add(&input, &input, &mut output).plan(n.div_ceil(BLOCK), BLOCK)?.cuda_source());
     }
     assert!(sources.len() <= 4, "{} variants", sources.len());
     Ok(())

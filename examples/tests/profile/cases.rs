@@ -2,7 +2,7 @@
 
 use warpsmith::Result;
 use warpsmith::prelude::*;
-use warpsmith_examples::transpose::{BLOCK, grid, naive, padded, tiled};
+use warpsmith_examples::plain::transpose::{BLOCK, grid, naive, padded, tiled};
 
 /// Launches or profiles a named call, on a grid and a block.
 pub type Run<'a> = &'a mut dyn FnMut(&str, (usize, usize), (usize, usize), Call<'_>) -> Result<()>;

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use warpsmith_examples::image::expected_stencil;
+use warpsmith_examples::plain::image::expected_stencil;
 
 use crate::{example, failed, succeeded};
 

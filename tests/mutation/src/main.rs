@@ -12,9 +12,11 @@ use warpsmith_mutation::run::UNCHANGED;
 use warpsmith_mutation::sites;
 
 const USAGE: &str = "usage: mutation run|build";
-const FOLDERS: [&str; 3] = ["tutorial", "programs", "src"];
-/// The files of `src/gallery` whose tests, of the same name in `tests/gallery`, are quick enough to run on each mutant.
+const FOLDERS: [&str; 3] = ["tutorial", "programs", "gallery/plain"];
+/// The tuned kernels whose tests, of the same name in `tests/gallery`, are quick enough to run on each mutant.
 const GALLERY: [&str; 4] = ["histogram", "scan", "sum", "transpose"];
+/// How a kernel's module declares the file beside it.
+const CASES: &str = "pub mod cases;";
 /// Its kernels are wrong on purpose.
 const LEFT_OUT: &str = "tutorial/bugs.rs";
 
@@ -85,55 +87,41 @@ fn files(examples: &Path) -> io::Result<Vec<String>> {
     let mut files = Vec::new();
     for folder in FOLDERS {
         for entry in fs::read_dir(examples.join(folder))? {
-            files.push(format!("{folder}/{}", entry?.file_name().display()));
+            let entry = entry?;
+            // An everyday kernel is a folder, and the exercises' folder has no such file.
+            let within = if entry.path().join("mod.rs").is_file() { "/mod.rs" } else { "" };
+            files.push(format!("{folder}/{}{within}", entry.file_name().display()));
         }
     }
     files.retain(|file| file.ends_with(".rs") && file != LEFT_OUT);
-    files.extend(GALLERY.map(|name| format!("src/gallery/{name}.rs")));
+    files.extend(GALLERY.map(|name| format!("gallery/{name}/mod.rs")));
     files.sort();
     Ok(files)
 }
 
 /// `text`, a version of `file`, with a `run_example` that gives it the example's own inputs and checks.
 fn module(examples: &Path, file: &str, text: &str) -> Result<String, Box<dyn Error>> {
-    let read = |tests: &str| fs::read_to_string(examples.join("tests").join(tests));
-    // A library module has no `main`, so its tests run, and find the mutant in its place.
-    let name = file.trim_start_matches("src/").trim_end_matches(".rs");
-    let under = |tests: &str, beside: &str| {
-        let mutant = match name.split_once('/') {
-            Some((folder, name)) => {
-                format!("pub mod {folder} {{ pub use ::warpsmith_examples::{folder}::*; pub mod {name} {{\n{text}}} }}")
-            }
-            None => format!("pub mod {name} {{\n{text}}}"),
-        };
-        let library = format!("pub use ::warpsmith_examples::*; {mutant} {beside}");
-        format!("{}mod warpsmith_examples {{ {library} }}", tests.replace("#[test]", ""))
-    };
-    let (items, calls) = match file {
-        "programs/histogram.rs" => (text.to_owned(), "run(warpsmith_mutation::run::text_file()?.path())?;".to_owned()),
-        "src/transpose.rs" => {
+    let (items, calls) = match file.strip_prefix("gallery/").and_then(|path| path.strip_suffix("/mod.rs")) {
+        _ if file == "programs/histogram.rs" => {
+            (text.to_owned(), "run(warpsmith_mutation::run::text_file()?.path())?;".to_owned())
+        }
+        // An everyday kernel runs its cases. A copy of them goes inside the mutant, where `super` finds it.
+        Some(name) if name.starts_with("plain/") => {
+            let cases = fs::read_to_string(examples.join(format!("gallery/{name}/cases.rs")))?;
+            let cases = format!("pub mod cases {{\n{}}}", cases.replace(r#"include_str!("baseline.cu")"#, r#""""#));
             let calls = "let stream = warpsmith_tests::stream();
-                transposes(&stream, 33, 70, &mut |_, grid, block, call| stream.launch(grid, block, call))?;";
-            (under(&read("profile/cases.rs")?, ""), calls.to_owned())
-        }
-        "src/collectives.rs" => {
-            let tests = read("kernels/collectives.rs")?;
-            (under(&tests, ""), test_calls(&tests)?)
-        }
-        _ if file.starts_with("src/gallery/") => {
-            let tests = read(&format!("{name}.rs"))?;
-            (under(&tests, ""), test_calls(&tests)?)
-        }
-        _ if file.starts_with("src/") => {
-            let cases = format!("pub mod cases {{\n{}}}", fs::read_to_string(examples.join("src/cases.rs"))?);
-            let calls = format!(
-                "let stream = warpsmith_tests::stream();
-                for case in warpsmith_examples::cases::{} {{
+                for case in cases::ALL {
                     case.test(&stream, &mut |step, call| stream.launch(step.grid, step.block, call))?;
-                }}",
-                name.to_uppercase()
-            );
-            (under("", &cases), calls)
+                }";
+            (text.replace(CASES, "") + &cases, calls.to_owned())
+        }
+        // A tuned kernel runs its tests, which find the mutant in the library's place.
+        Some(name) => {
+            let tests = fs::read_to_string(examples.join(format!("tests/gallery/{name}.rs")))?;
+            let mutant = format!("pub mod {name} {{\n{}}}", text.replace(CASES, ""));
+            let gallery = format!("pub mod gallery {{ pub use ::warpsmith_examples::gallery::*; {mutant} }}");
+            let library = format!("mod warpsmith_examples {{ pub use ::warpsmith_examples::*; {gallery} }}");
+            (tests.replace("#[test]", "") + &library, test_calls(&tests)?)
         }
         _ => (text.to_owned(), "main()?;".to_owned()),
     };

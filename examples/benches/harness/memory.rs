@@ -1,0 +1,59 @@
+//! The system's allocator, with a count of the bytes in use and of their peak.
+//!
+//! Nothing is counted until [`start_counting`], so that the cases on the GPU do not pay for it.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicIsize};
+
+use crate::Result;
+
+static COUNTING: AtomicBool = AtomicBool::new(false);
+static BYTES: AtomicIsize = AtomicIsize::new(0);
+static PEAK: AtomicIsize = AtomicIsize::new(0);
+
+pub fn start_counting() {
+    COUNTING.store(true, Relaxed);
+}
+
+/// What `work` gives, and the most bytes that it held at once.
+pub fn peak<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
+    let before = BYTES.load(Relaxed);
+    PEAK.store(before, Relaxed);
+    Ok((work()?, (PEAK.load(Relaxed) - before) as f64))
+}
+
+fn count(change: isize) {
+    if COUNTING.load(Relaxed) {
+        // Only one thread allocates at a time, and an atomic addition would be a large part of what is timed.
+        let bytes = BYTES.load(Relaxed) + change;
+        BYTES.store(bytes, Relaxed);
+        PEAK.store(PEAK.load(Relaxed).max(bytes), Relaxed);
+    }
+}
+
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+// SAFETY: each call goes unchanged to the system's allocator.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        count(layout.size() as isize);
+        // SAFETY: the caller keeps the same contract.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
+        count(-(layout.size() as isize));
+        // SAFETY: the caller keeps the same contract.
+        unsafe { System.dealloc(start, layout) }
+    }
+
+    unsafe fn realloc(&self, start: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        count(size as isize - layout.size() as isize);
+        // SAFETY: the caller keeps the same contract.
+        unsafe { System.realloc(start, layout, size) }
+    }
+}

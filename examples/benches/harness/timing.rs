@@ -1,0 +1,98 @@
+//! One way of timing for every case: device events for kernels, the host's clock for the rest, and two sides in turn.
+
+use std::fmt;
+use std::time::Instant;
+
+use crate::Result;
+
+const WARM_UP_ROUNDS: usize = 3;
+const ROUNDS: usize = 21;
+pub const LAUNCHES: usize = 10;
+
+/// Samples of one time, in milliseconds.
+#[derive(Default)]
+pub struct Times(pub Vec<f64>);
+
+impl Times {
+    pub fn percentile(&self, percent: usize) -> f64 {
+        let mut sorted = self.0.clone();
+        sorted.sort_by(f64::total_cmp);
+        sorted[sorted.len() * percent / 100]
+    }
+
+    pub fn median(&self) -> f64 {
+        self.percentile(50)
+    }
+}
+
+impl fmt::Display for Times {
+    /// The median, and in brackets the spread: the interquartile range over the median.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let spread = (self.percentile(75) - self.percentile(25)) / self.median();
+        write!(f, "{:.4} ({:.1}%)", self.median(), 100.0 * spread)
+    }
+}
+
+#[derive(Default)]
+pub struct Comparison {
+    pub ours: Times,
+    pub baseline: Times,
+}
+
+impl Comparison {
+    pub fn ratio(&self) -> f64 {
+        self.ours.median() / self.baseline.median()
+    }
+}
+
+/// A stream that can time its own work.
+pub trait Clock {
+    type Event;
+    fn now(&self) -> Result<Self::Event>;
+    /// Waits for `end`.
+    fn milliseconds(start: &Self::Event, end: &Self::Event) -> Result<f64>;
+}
+
+/// The milliseconds per launch in one batch.
+pub fn batch<C: Clock>(clock: &C, mut launch: impl FnMut() -> Result<()>) -> Result<f64> {
+    // An untimed launch keeps the GPU busy while the timed ones are queued, so that host latency stays out.
+    launch()?;
+    let start = clock.now()?;
+    for _ in 0..LAUNCHES {
+        launch()?;
+    }
+    Ok(C::milliseconds(&start, &clock.now()?)? / LAUNCHES as f64)
+}
+
+/// The milliseconds that `work` takes by the host's clock.
+pub fn on_host(work: impl FnOnce() -> Result<()>) -> Result<f64> {
+    let start = Instant::now();
+    work()?;
+    Ok(start.elapsed().as_secs_f64() * 1e3)
+}
+
+/// Samples both sides in turn, swapping who goes first, so that drifting clocks treat them alike.
+pub fn interleave(
+    mut ours: impl FnMut() -> Result<f64>,
+    mut baseline: impl FnMut() -> Result<f64>,
+) -> Result<Comparison> {
+    let mut times = Comparison::default();
+    for round in 0..WARM_UP_ROUNDS + ROUNDS {
+        let (our_time, baseline_time) = if round % 2 == 0 {
+            (ours()?, baseline()?)
+        } else {
+            let first = baseline()?;
+            (ours()?, first)
+        };
+        if round >= WARM_UP_ROUNDS {
+            times.ours.0.push(our_time);
+            times.baseline.0.push(baseline_time);
+        }
+    }
+    Ok(times)
+}
+
+/// Samples something that has no other side.
+pub fn alone(sample: impl FnMut() -> Result<f64>) -> Result<Times> {
+    Ok(interleave(sample, || Ok(0.0))?.ours)
+}

@@ -1,0 +1,75 @@
+//! What the host spends on planning a launch, with new sizes and with repeated ones.
+//!
+//! It times the simulator's `prepare`, which plans a launch and runs nothing.
+
+use std::time::Instant;
+
+use warpsmith::prelude::*;
+use warpsmith_examples::gallery::registry;
+use warpsmith_examples::gallery::workload::{Case, Launch, Versus};
+
+use crate::Result;
+use crate::harness::Row;
+use crate::harness::timing::Times;
+use crate::registry::Entry;
+
+pub const HEADING: &str = "Kernel | New sizes, µs | 99% of them, µs | Repeated, µs";
+pub const SIZES: usize = 1000;
+
+/// A case for each everyday kernel, at its first size.
+pub fn cases() -> Vec<Entry> {
+    let entry = |case: &'static Case| {
+        let name = case.name.strip_prefix("plain/").filter(|_| !case.awkward.is_empty())?;
+        let Versus::CudaC { launch, .. } = case.versus else { return None };
+        Some(Entry::host(&format!("proofs/{name}"), case.title, move || measure(case, launch)))
+    };
+    registry::cases().filter_map(entry).collect()
+}
+
+/// One kernel's times, with a sample for each size.
+#[derive(Default)]
+pub struct Planning {
+    kernel: &'static str,
+    new: Times,
+    repeated: Times,
+}
+
+impl Planning {
+    /// Plans a launch whose sizes are new, and then plans it again.
+    pub fn sample(&mut self, device: &Device, grid: Dim3, block: Dim3, call: &Call<'_>) -> warpsmith::Result<()> {
+        for times in [&mut self.new, &mut self.repeated] {
+            let start = Instant::now();
+            device.prepare(grid, block, call)?;
+            times.0.push(start.elapsed().as_secs_f64() * 1e3);
+        }
+        Ok(())
+    }
+
+    pub fn row(&self) -> Row {
+        let [new, slow, repeated] =
+            [self.new.median(), self.new.percentile(99), self.repeated.median()].map(|ms| ms * 1e3);
+        Row::new(format!("{new:.2} | {slow:.2} | {repeated:.2}"))
+    }
+}
+
+/// Times the first launch of each of the case's kernels, at the sizes just below the benchmark's.
+fn measure(case: &Case, launch: Launch) -> Result<Vec<Row>> {
+    let device = Device::simulator();
+    let mut arrays = case.blank_arrays(case.size, &device.default_stream())?;
+    let mut kernels: Vec<Planning> = Vec::new();
+    for less in 0..SIZES {
+        let size = case.size.map(|number| number.saturating_sub(less));
+        arrays.iter_mut().zip((case.arrays)(size)).for_each(|(array, (_, len))| array.len = len);
+        launch(size, &mut arrays, &mut |step, call| {
+            let index = kernels.iter().position(|planning| planning.kernel == step.kernel).unwrap_or_else(|| {
+                kernels.push(Planning { kernel: step.kernel, ..Planning::default() });
+                kernels.len() - 1
+            });
+            if kernels[index].new.0.len() == less {
+                kernels[index].sample(&device, step.grid, step.block, &call)?;
+            }
+            Ok(())
+        })?;
+    }
+    Ok(kernels.iter().map(|each| Row { kernel: (kernels.len() > 1).then_some(each.kernel), ..each.row() }).collect())
+}

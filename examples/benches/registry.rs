@@ -1,0 +1,81 @@
+//! Every case of the benchmark, and the tables that they go into. The kernels come from the library's registry.
+
+use warpsmith_examples::gallery::registry::cases;
+use warpsmith_examples::gallery::workload::Case;
+
+use crate::Result;
+use crate::gpu::Gpu;
+use crate::harness::Row;
+use crate::harness::timing::Comparison;
+use crate::host::{growth, hard, planning, simulator};
+use crate::runtime::{first_launch, launch, transfer};
+
+/// One table, which is the same in the terminal and in the book.
+pub struct Table {
+    /// The book's file, without `.md`.
+    pub name: &'static str,
+    pub groups: &'static [&'static str],
+    /// The columns' names, between bars. The first is for the case, and cells past the last are left out.
+    pub heading: &'static str,
+}
+
+const fn table(name: &'static str, groups: &'static [&'static str], heading: &'static str) -> Table {
+    Table { name, groups, heading }
+}
+
+/// In the order that they run. Those that need no GPU come last, because they plan launches by the thousand, which
+/// could change the variant that a kernel runs.
+pub const TABLES: &[Table] = &[
+    table("plain", &["plain"], "Kernel | warpsmith, ms | CUDA C, ms | Ratio | Kept checks"),
+    table("collectives", &["collectives"], "Operation | warpsmith, ms | CUB, ms | Ratio"),
+    table("runtime", &["first_launch", "launch", "pinned", "pipeline"], "Case | warpsmith, ms | Baseline, ms | Ratio"),
+    table("gallery", &["gallery"], "Kernel | warpsmith, ms | Peer, ms | Ratio | Peer | Ceiling | Target"),
+    table("steps", &["steps"], "Step | Transpose, ms | Device copy, ms | Ratio"),
+    table("proofs", &["proofs"], planning::HEADING),
+    table("hard", &["hard"], planning::HEADING),
+    table("growth", &["growth"], growth::HEADING),
+    table("simulator", &["simulator"], simulator::HEADING),
+];
+
+pub struct Entry {
+    /// The group and then the case, as in `launch/one_stream`.
+    pub name: String,
+    /// Names the case in the book.
+    pub title: &'static str,
+    pub measure: Measure,
+}
+
+pub enum Measure {
+    /// A kernel beside its baseline.
+    Kernel(&'static Case),
+    /// The runtime beside bare driver calls.
+    Runtime(fn(&Gpu) -> Result<Comparison>),
+    /// Work that needs no GPU.
+    Host(Box<dyn Fn() -> Result<Vec<Row>>>),
+}
+
+impl Entry {
+    pub fn runtime(name: &str, title: &'static str, compare: fn(&Gpu) -> Result<Comparison>) -> Self {
+        Self { name: name.to_owned(), title, measure: Measure::Runtime(compare) }
+    }
+
+    pub fn host(name: &str, title: &'static str, measure: impl Fn() -> Result<Vec<Row>> + 'static) -> Self {
+        Self { name: name.to_owned(), title, measure: Measure::Host(Box::new(measure)) }
+    }
+
+    pub fn is_in(&self, table: &Table) -> bool {
+        self.name.split_once('/').is_some_and(|(group, _)| table.groups.contains(&group))
+    }
+}
+
+pub fn all() -> Vec<Entry> {
+    let kernels =
+        cases().map(|case| Entry { name: case.name.into(), title: case.title, measure: Measure::Kernel(case) });
+    let runtime = [first_launch::cases(), launch::cases(), transfer::cases()];
+    let host = [planning::cases(), hard::cases(), growth::cases(), simulator::cases()];
+    let entries: Vec<_> = kernels.chain(runtime.into_iter().chain(host).flatten()).collect();
+    for entry in &entries {
+        assert!(TABLES.iter().any(|table| entry.is_in(table)), "no table has the group of `{}`", entry.name);
+    }
+    entries
+}

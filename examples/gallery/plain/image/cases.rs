@@ -1,0 +1,37 @@
+//! What the tests and the benchmark run.
+
+use super::{BLOCK, SIDE, convolve, expected_convolution, expected_stencil, grid, stencil};
+use crate::gallery::workload::*;
+
+pub const ALL: &[Case] = &[
+    Case {
+        name: "plain/stencil",
+        title: "5-point stencil",
+        size: [8195, 8170, 0],
+        awkward: IMAGES,
+        arrays: |[rows, cols, _]| vec![(Floats, rows * cols), (PoisonedFloats, rows * cols)],
+        expected: |[_, cols, _], data| near(1e-6, move |at| expected_stencil(data[0].floats(), cols, at)),
+        samples: 1 << 20,
+        versus: Versus::cuda_c(include_str!("baseline.cu"), |size @ [rows, cols, _], arrays, launch| {
+            let [input, output] = each(arrays);
+            let step = Step::new("stencil", grid(rows, cols), BLOCK, &size[..2]);
+            launch(step, stencil(&input.view(), &mut output.view_mut(), rows, cols))
+        }),
+    },
+    Case {
+        name: "plain/convolve",
+        title: "5 × 5 convolution, clamped",
+        size: [6003, 6010, 0],
+        awkward: IMAGES,
+        arrays: |[rows, cols, _]| vec![(Floats, rows * cols), (Floats, SIDE * SIDE), (PoisonedFloats, rows * cols)],
+        expected: |[_, cols, _], data| {
+            near(2e-6, move |at| expected_convolution(data[0].floats(), data[1].floats(), cols, at))
+        },
+        samples: 1 << 17,
+        versus: Versus::cuda_c(include_str!("baseline.cu"), |size @ [rows, cols, _], arrays, launch| {
+            let [input, weights, output] = each(arrays);
+            let step = Step::new("convolve", grid(rows, cols), BLOCK, &size[..2]);
+            launch(step, convolve(&input.view(), &weights.view(), &mut output.view_mut(), rows, cols))
+        }),
+    },
+];

@@ -1,0 +1,70 @@
+//! Kernels that compute each pixel from its neighbours. Images are `rows` by `cols` values in row-major order.
+
+pub mod cases;
+
+use warpsmith::prelude::*;
+
+/// A warp for each of eight rows.
+pub const BLOCK: (usize, usize) = (32, 8);
+
+/// How far [`convolve`] reaches from a pixel.
+pub const RADIUS: usize = 2;
+/// The side of its square of weights.
+pub const SIDE: usize = 2 * RADIUS + 1;
+
+/// A thread for each pixel.
+pub fn grid(rows: usize, cols: usize) -> (usize, usize) {
+    (cols.div_ceil(BLOCK.0), rows.div_ceil(BLOCK.1))
+}
+
+/// A step of diffusion: each pixel keeps half its value and takes an eighth of each neighbour's. The border is copied.
+#[kernel]
+pub fn stencil(input: &[f32], output: &mut [f32], rows: usize, cols: usize) {
+    let (row, col) = (global_idx().y, global_idx().x);
+    if row >= rows || col >= cols {
+        return;
+    }
+    let i = row * cols + col;
+    if row > 0 && row < rows - 1 && col > 0 && col < cols - 1 {
+        let around = input[i - cols] + input[i - 1] + input[i + 1] + input[i + cols];
+        output[i] = around.mul_add(0.125, 0.5 * input[i]);
+    } else {
+        output[i] = input[i];
+    }
+}
+
+/// Weighs the [`SIDE`] by [`SIDE`] pixels around each one. Beyond an edge, the nearest pixel repeats.
+#[kernel]
+pub fn convolve(input: &[f32], weights: &[f32], output: &mut [f32], rows: usize, cols: usize) {
+    let (row, col) = (global_idx().y, global_idx().x);
+    if row >= rows || col >= cols {
+        return;
+    }
+    let mut sum = 0.0;
+    #[unroll]
+    for i in 0..SIDE {
+        let y = (row + i).saturating_sub(RADIUS).min(rows - 1);
+        #[unroll]
+        for j in 0..SIDE {
+            let x = (col + j).saturating_sub(RADIUS).min(cols - 1);
+            sum = input[y * cols + x].mul_add(weights[i * SIDE + j], sum);
+        }
+    }
+    output[row * cols + col] = sum;
+}
+
+/// Pixel `at` of the output of [`stencil`], on the CPU and in higher precision.
+pub fn expected_stencil(input: &[f32], cols: usize, at: usize) -> f64 {
+    let pixel = |i: usize| f64::from(input[i]);
+    if at < cols || at + cols >= input.len() || [0, cols - 1].contains(&(at % cols)) {
+        return pixel(at);
+    }
+    pixel(at) / 2.0 + [at - cols, at - 1, at + 1, at + cols].map(pixel).iter().sum::<f64>() / 8.0
+}
+
+/// The same for [`convolve`].
+pub fn expected_convolution(input: &[f32], weights: &[f32], cols: usize, at: usize) -> f64 {
+    let near = |centre: usize, tap: usize, len: usize| (centre + tap).clamp(RADIUS, len - 1 + RADIUS) - RADIUS;
+    let pixel = |tap| input[near(at / cols, tap / SIDE, input.len() / cols) * cols + near(at % cols, tap % SIDE, cols)];
+    weights.iter().enumerate().map(|(tap, &weight)| f64::from(weight) * f64::from(pixel(tap))).sum()
+}

@@ -1,0 +1,160 @@
+//! A case's arrays, on the host and on a device. Their type of item is known only at run time, so that one harness
+//! serves every kernel. A method that names another type than the array has panics.
+
+use std::any::Any;
+
+use fastrand::Rng;
+use warpsmith::Result;
+use warpsmith::prelude::*;
+
+/// What each word of an output holds before a launch. Floats hold NaN.
+pub const POISON: u32 = 0x0bad_0000;
+
+/// What an array holds at first.
+#[derive(Clone, Copy)]
+pub enum Fill {
+    /// Uniform in `0.0..1.0`.
+    Floats,
+    /// Uniform between this number and its negative.
+    Signed(f32),
+    Words,
+    Bytes,
+    /// Bytes drawn at random from these.
+    BytesOf(&'static [u8]),
+    /// The same byte throughout.
+    OneByte,
+    /// Indices into an array of this length. One of them is its last.
+    Indices(usize),
+    /// Rising from 0 to this number.
+    Starts(usize),
+    /// Zeros, in sectors of 32 bytes.
+    Scratch,
+    PoisonedFloats,
+    PoisonedWords,
+}
+
+/// An array on the host.
+pub enum Host {
+    Floats(Vec<f32>),
+    Words(Vec<u32>),
+    Bytes(Vec<u8>),
+    Sectors(Vec<[u64; 4]>),
+}
+
+/// Evaluates `$body` with `$items` bound to a host array's vector, whatever its type.
+macro_rules! with_items {
+    ($host:expr, |$items:ident| $body:expr) => {
+        match $host {
+            Host::Floats($items) => $body,
+            Host::Words($items) => $body,
+            Host::Bytes($items) => $body,
+            Host::Sectors($items) => $body,
+        }
+    };
+}
+
+impl Host {
+    pub(super) fn new(fill: Fill, len: usize, rng: &mut Rng) -> Self {
+        match fill {
+            Fill::Floats => Self::Floats((0..len).map(|_| rng.f32()).collect()),
+            Fill::Signed(most) => Self::Floats((0..len).map(|_| (2.0 * rng.f32() - 1.0) * most).collect()),
+            Fill::Words => Self::Words((0..len).map(|_| rng.u32(..)).collect()),
+            Fill::Bytes => {
+                let mut bytes = vec![0; len];
+                rng.fill(&mut bytes);
+                Self::Bytes(bytes)
+            }
+            Fill::BytesOf(text) => Self::Bytes((0..len).map(|_| text[rng.usize(..text.len())]).collect()),
+            Fill::OneByte => Self::Bytes(vec![rng.u8(1..); len]),
+            Fill::Indices(end) => {
+                Self::Words((0..len).map(|i| if i == len / 2 { end - 1 } else { rng.usize(..end) } as u32).collect())
+            }
+            Fill::Starts(end) => {
+                let mut starts: Vec<u32> = (2..len).map(|_| rng.u32(..=end as u32)).chain([0, end as u32]).collect();
+                starts.sort_unstable();
+                Self::Words(starts)
+            }
+            Fill::Scratch => Self::Sectors(vec![[0; 4]; len]),
+            Fill::PoisonedFloats => Self::Floats(vec![f32::NAN; len]),
+            Fill::PoisonedWords => Self::Words(vec![POISON; len]),
+        }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        with_items!(self, |items| items.len())
+    }
+
+    pub fn item(&self, at: usize) -> f64 {
+        match self {
+            Self::Floats(items) => items[at].into(),
+            Self::Words(items) => items[at].into(),
+            Self::Bytes(items) => items[at].into(),
+            Self::Sectors(_) => panic!("not numbers"),
+        }
+    }
+
+    pub fn floats(&self) -> &[f32] {
+        if let Self::Floats(items) = self { items } else { panic!("not floats") }
+    }
+
+    pub fn words(&self) -> &[u32] {
+        if let Self::Words(items) = self { items } else { panic!("not words") }
+    }
+
+    /// The items of an array of any type, as they lie in memory.
+    pub fn bytes(&self) -> &[u8] {
+        with_items!(self, |items| bytemuck::cast_slice(items))
+    }
+
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        with_items!(self, |items| bytemuck::cast_slice_mut(items))
+    }
+
+    pub fn upload(&self, stream: &Stream) -> Result<Array> {
+        self.upload_first(self.len(), stream)
+    }
+
+    /// Copies the first `len` items to an allocation of just that size.
+    pub fn upload_first(&self, len: usize, stream: &Stream) -> Result<Array> {
+        with_items!(self, |items| Ok(Array { buffer: Box::new(stream.upload(&items[..len])?), len }))
+    }
+}
+
+/// An array on a device.
+pub struct Array {
+    buffer: Box<dyn Any>,
+    /// How much of the allocation a kernel is given.
+    pub len: usize,
+}
+
+impl Array {
+    /// Zeros, of the type that `fill` gives.
+    pub(super) fn blank(fill: Fill, len: usize, stream: &Stream) -> Result<Self> {
+        fn zeros<T: Element>(_like: &[T], len: usize, stream: &Stream) -> Result<Array> {
+            Ok(Array { buffer: Box::new(stream.zeros::<T>(len)?), len })
+        }
+        with_items!(Host::new(fill, 0, &mut Rng::new()), |items| zeros(&items, len, stream))
+    }
+
+    /// Copies an output, which has floats or words, to the host.
+    pub fn download(&self, stream: &Stream) -> Result<Host> {
+        if self.buffer.is::<Buffer<f32>>() {
+            stream.download(&self.view()).map(Host::Floats)
+        } else {
+            stream.download(&self.view()).map(Host::Words)
+        }
+    }
+
+    pub fn view<T: Element>(&self) -> View<'_, T> {
+        self.buffer.downcast_ref::<Buffer<T>>().expect("the array's own type").slice(..self.len)
+    }
+
+    pub fn view_mut<T: Element>(&mut self) -> ViewMut<'_, T> {
+        self.buffer.downcast_mut::<Buffer<T>>().expect("the array's own type").slice_mut(..self.len)
+    }
+}
+
+/// Lets a case name its arrays, as in `let [a, b, c] = each(arrays)`.
+pub fn each<const N: usize>(arrays: &mut [Array]) -> &mut [Array; N] {
+    arrays.try_into().expect("the case's own arrays")
+}

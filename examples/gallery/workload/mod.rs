@@ -1,0 +1,203 @@
+//! What the tests and the benchmark need to know about a kernel: its arrays, its launches, its right result and its
+//! baseline. A [`Case`] only describes these, so it needs no GPU and none of the baselines' libraries.
+
+mod arrays;
+
+use std::error::Error;
+
+pub use arrays::Fill::*;
+pub use arrays::{Array, Fill, Host, POISON, each};
+use fastrand::Rng;
+use warpsmith::Result;
+use warpsmith::prelude::*;
+
+/// Up to three numbers, which each case reads in its own way. Those that it does not use are 0.
+pub type Size = [usize; 3];
+
+/// Awkward lengths for a thread on each item.
+pub const LENGTHS: &[Size] = &[[0; 3], [1, 0, 0], [255, 0, 0], [256, 0, 0], [257, 0, 0], [1297, 0, 0]];
+/// Awkward lengths, each with the blocks that stride over it.
+pub const STRIDED: &[Size] = &[[0, 2, 0], [1, 2, 0], [255, 1, 0], [512, 2, 0], [513, 2, 0], [1297, 2, 0]];
+/// Awkward numbers of rows and columns.
+pub const IMAGES: &[Size] = &[[1, 1, 0], [1, 40, 0], [9, 2, 0], [32, 32, 0], [33, 70, 0]];
+/// Eight blocks for each multiprocessor of an H100 or H200.
+pub const RESIDENT: usize = 8 * 132;
+/// For [`Case::samples`].
+pub const EVERY_ITEM: usize = usize::MAX;
+
+/// A kernel at one size, beside its baseline.
+pub struct Case {
+    /// The group and then the case, as in `plain/vector_add`.
+    pub name: &'static str,
+    /// Names the case in the book's tables.
+    pub title: &'static str,
+    /// What the benchmark times. In the `plain/` group, every number that is used exceeds 1,000.
+    pub size: Size,
+    /// Small sizes for the tests, around the edges of a block. The last one uses the end of every array. A case that
+    /// only repeats another at a second size has none.
+    pub awkward: &'static [Size],
+    /// The inputs, and then the output.
+    pub arrays: fn(Size) -> Vec<(Fill, usize)>,
+    pub expected: fn(Size, &[Host]) -> Expected<'_>,
+    /// The most items of an output that are worth working out on the CPU.
+    pub samples: usize,
+    pub versus: Versus,
+}
+
+/// The baseline, and how warpsmith's side is launched.
+#[derive(Clone, Copy)]
+pub enum Versus {
+    /// The same algorithm in CUDA C, which repeats each of warpsmith's launches.
+    CudaC {
+        source: &'static str,
+        /// The array whose length tells the kernel how much to do, if there is one.
+        extent: Option<usize>,
+        /// How many checks stay, because their indices depend on what the kernel loads.
+        indirect: usize,
+        launch: Launch,
+    },
+    /// What a professional would call, which does the task in its own way.
+    Peer {
+        peer: Peer,
+        work: Work,
+        /// The most that warpsmith's time over the peer's should be.
+        target: Option<f64>,
+        queue: Queue,
+    },
+}
+
+impl Versus {
+    /// CUDA C beside a kernel that has no `extent` and keeps no checks.
+    pub const fn cuda_c(source: &'static str, launch: Launch) -> Self {
+        Self::CudaC { source, extent: None, indirect: 0, launch }
+    }
+
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::CudaC { .. } => "CUDA C",
+            Self::Peer { peer: Peer::Cub { .. }, .. } => "CUB",
+            Self::Peer { peer: Peer::CublasProduct, .. } => "cuBLAS",
+            Self::Peer { peer: Peer::PyTorch(_), .. } => "PyTorch",
+            Self::Peer { peer: Peer::Copy, .. } => "a copy",
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Peer {
+    /// A C function in `source` that calls CUB on the first array and the last.
+    Cub { source: &'static str, entry: &'static str },
+    /// `cublasSgemm`, for a size of `m`, `n` and `k`.
+    CublasProduct,
+    /// A script whose `prepare` takes the size and the inputs, all flat and `f32`, and gives the function to time.
+    PyTorch(&'static str),
+    /// A device copy of the first array to the last.
+    Copy,
+}
+
+/// The least that any kernel must do for a case.
+#[derive(Clone, Copy)]
+pub enum Work {
+    /// Each input is read once, and each output written once.
+    Bytes(usize),
+    /// A fused multiply-add counts as two.
+    Flops(usize),
+}
+
+/// Queues all of a case's work on the stream.
+pub type Queue = fn(Size, &mut [Array], &Stream) -> Result<()>;
+
+/// Hands each of a case's launches to the launcher, which may run it or only plan it.
+pub type Launch = fn(Size, &mut [Array], Launcher<'_>) -> Result<()>;
+pub type Launcher<'a> = &'a mut dyn FnMut(Step<'_>, Call<'_>) -> Result<()>;
+
+/// The shape of one launch, and the baseline's `kernel` for it, which takes all the case's arrays and then `ints`.
+pub struct Step<'a> {
+    pub kernel: &'static str,
+    pub grid: Dim3,
+    pub block: Dim3,
+    pub ints: &'a [usize],
+}
+
+impl<'a> Step<'a> {
+    pub fn new(kernel: &'static str, grid: impl Into<Dim3>, block: impl Into<Dim3>, ints: &'a [usize]) -> Self {
+        Self { kernel, grid: grid.into(), block: block.into(), ints }
+    }
+}
+
+/// The right value of an item of the output, and how far off it may be.
+pub type Expected<'a> = Box<dyn Fn(usize) -> (f64, f64) + 'a>;
+
+pub fn exactly<'a>(item: impl Fn(usize) -> f64 + 'a) -> Expected<'a> {
+    within(0.0, item)
+}
+
+/// An absolute tolerance, for sums that cancel and so have no bound on their relative error.
+pub fn within<'a>(tolerance: f64, item: impl Fn(usize) -> f64 + 'a) -> Expected<'a> {
+    Box::new(move |at| (item(at), tolerance))
+}
+
+/// A tolerance that is this `share` of each item.
+pub fn near<'a>(share: f64, item: impl Fn(usize) -> f64 + 'a) -> Expected<'a> {
+    Box::new(move |at| {
+        let value = item(at);
+        (value, share * value.abs())
+    })
+}
+
+impl Case {
+    /// Random inputs, and a poisoned output.
+    pub fn data(&self, size: Size, rng: &mut Rng) -> Vec<Host> {
+        (self.arrays)(size).into_iter().map(|(fill, len)| Host::new(fill, len, rng)).collect()
+    }
+
+    /// Arrays that serve for planning, but not for running.
+    pub fn blank_arrays(&self, size: Size, stream: &Stream) -> Result<Vec<Array>> {
+        (self.arrays)(size).into_iter().map(|(fill, len)| Array::blank(fill, len, stream)).collect()
+    }
+
+    /// Queues all of warpsmith's work.
+    pub fn run(&self, size: Size, arrays: &mut [Array], stream: &Stream) -> Result<()> {
+        match self.versus {
+            Versus::CudaC { launch, .. } => {
+                launch(size, arrays, &mut |step, call| stream.launch(step.grid, step.block, call))
+            }
+            Versus::Peer { queue, .. } => queue(size, arrays, stream),
+        }
+    }
+
+    /// Compares `output` with the CPU's result. Of a large one: both ends, a sample, and that none is NaN.
+    pub fn check(&self, expected: &Expected<'_>, output: &Host) -> std::result::Result<(), String> {
+        let len = output.len();
+        let compare = |at| {
+            let (found, (value, tolerance)) = (output.item(at), expected(at));
+            if (found - value).abs() <= tolerance {
+                Ok(())
+            } else {
+                Err(format!("item {at} is {found}, expected {value}"))
+            }
+        };
+        if len <= self.samples {
+            return (0..len).try_for_each(compare);
+        }
+        let ends = (0..self.samples / 4).flat_map(|i| [i, len - 1 - i]);
+        let unwritten = (0..len).filter(|&at| output.item(at).is_nan());
+        ends.chain((0..self.samples / 2).map(|_| fastrand::usize(..len))).chain(unwritten).try_for_each(compare)
+    }
+
+    /// Runs and checks each of the awkward sizes. A case that hands out its launches gives them to `launcher`.
+    pub fn test(&self, stream: &Stream, launcher: Launcher<'_>) -> std::result::Result<(), Box<dyn Error>> {
+        let mut rng = Rng::with_seed(1);
+        for &size in self.awkward {
+            let data = self.data(size, &mut rng);
+            let mut arrays = data.iter().map(|host| host.upload(stream)).collect::<Result<Vec<_>>>()?;
+            match self.versus {
+                Versus::CudaC { launch, .. } => launch(size, &mut arrays, launcher)?,
+                Versus::Peer { queue, .. } => queue(size, &mut arrays, stream)?,
+            }
+            let output = arrays[data.len() - 1].download(stream)?;
+            self.check(&(self.expected)(size, &data), &output).map_err(|error| format!("at size {size:?}, {error}"))?;
+        }
+        Ok(())
+    }
+}
