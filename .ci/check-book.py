@@ -1,4 +1,4 @@
-"""Finds what mdbook lets through: empty includes, typed-in listings, unlisted pages and broken links.
+"""Finds what mdbook lets through: empty includes, typed-in listings, unlisted pages, broken links and stale figures.
 
 .ci/book runs this once the book is built. Links are read from the built pages, so they are the ones a reader follows.
 """
@@ -118,6 +118,8 @@ def problems():
             found.append("this page is missing from SUMMARY.md")
         yield from ((page, problem) for problem in found)
     yield from ((readme, problem) for problem in link_problems(readme, markdown_links(readme), ROOT))
+    if read(SOURCE / "figures/headline.md") not in read(readme):
+        yield readme, "its figures are not those in book/src/figures/headline.md; run .ci/figures"
 
 
 if __name__ == "__main__":
