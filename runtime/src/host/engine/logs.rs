@@ -83,7 +83,8 @@ impl<B: Backend> Logs<B> {
         !self.due.is_empty()
     }
 
-    /// Readies `queue` for an operation that prints, which is about to take `ticket`.
+    /// Readies `queue` for the operation `ticket`, which prints and is about to be queued.
+    #[cold]
     pub fn expect(&mut self, backend: &B, stream: StreamId, queue: &B::Queue, ticket: Ticket) -> Result<()> {
         match self.pending.get_mut(&stream).and_then(|logs| logs.last_mut()).filter(|open| open.taken.is_none()) {
             Some(open) => open.last = ticket,

@@ -145,7 +145,7 @@ impl<B: Backend> Engine for Ordered<B> {
     }
 
     fn claim(&self, stream: StreamId, accesses: &[Access]) -> Result<()> {
-        let (mut state, work) = (lock(&self.state), Work { accesses, data: accesses, reporting: 0 });
+        let (mut state, work) = (lock(&self.state), Work { accesses, data: accesses, reporting: 0, prints: false });
         let overdue = state.run(&self.backend, stream, work, |_, _, _| Ok(()))?;
         self.catch_up(state, overdue)
     }
@@ -299,9 +299,10 @@ impl<B: Backend> Engine for Ordered<B> {
         let graph = instance.graph.downcast_ref().expect("an engine is given only its own instances");
         let mut state = self.lock_unheld(accesses)?;
         if instance.prints {
-            self.expect_output(&mut state, stream)?;
+            self.expect_output();
         }
-        let work = Work { accesses, data: &accesses[..accesses.len() - 1], reporting: instance.fallible };
+        let data = &accesses[..accesses.len() - 1];
+        let work = Work { accesses, data, reporting: instance.fallible, prints: instance.prints };
         let overdue = state.run(&self.backend, stream, work, |queue, slots, ticket| {
             // SAFETY: as in `queue_moves`. The host is not using the memory, and the lock keeps other replays out.
             unsafe { self.backend.replay(queue, graph, slots, ticket) }
@@ -322,9 +323,9 @@ impl<B: Backend> Engine for Ordered<B> {
         }
         let mut state = lock(&self.state);
         if job.kernel.prints {
-            self.expect_output(&mut state, stream)?;
+            self.expect_output();
         }
-        let work = Work { accesses, data: accesses, reporting: usize::from(reports) };
+        let work = Work { accesses, data: accesses, reporting: usize::from(reports), prints: job.kernel.prints };
         let overdue = state.run(&self.backend, stream, work, |queue, slots, ticket| {
             // SAFETY: as in `queue_moves`.
             unsafe { self.backend.launch(queue, job, staged, slots, ticket) }

@@ -9,21 +9,18 @@ use std::sync::atomic::Ordering;
 
 use super::Ordered;
 use super::logs::Output;
-use super::state::State;
 use crate::Result;
 use crate::host::backend::Backend;
 use crate::host::backend::kernels::Lowered;
 use crate::host::lock;
-use crate::host::order::{Mark, StreamId};
+use crate::host::order::Mark;
 
 impl<B: Backend> Ordered<B> {
-    /// Comes just before an operation that prints is issued on `stream`.
+    /// Makes sure that output which no wait covers is shown at exit.
     #[cold]
-    pub(super) fn expect_output(&self, state: &mut State<B>, stream: StreamId) -> Result<()> {
+    pub(super) fn expect_output(&self) {
         self.prints.store(true, Ordering::Relaxed);
         self.watch_exit();
-        let (queue, ticket) = (state.queue(stream).clone(), state.order.streams.newest() + 1);
-        state.logs.expect(&self.backend, stream, &queue, ticket)
     }
 
     /// Shows what was printed up to the `finished` marks, and by all that they depend on.

@@ -29,6 +29,7 @@ pub struct Work<'a> {
     pub data: &'a [Access],
     /// How many of its launches report.
     pub reporting: usize,
+    pub prints: bool,
 }
 
 pub struct State<B: Backend> {
@@ -113,11 +114,15 @@ impl<B: Backend> State<B> {
         &mut self,
         backend: &B,
         stream: StreamId,
-        Work { accesses, data, reporting }: Work<'_>,
+        Work { accesses, data, reporting, prints }: Work<'_>,
         queue: impl FnOnce(&B::Queue, Option<Slots<'_, B>>, Ticket) -> Result<()>,
     ) -> Result<Vec<Mark>> {
         let mark = self.admit(backend, stream, accesses)?;
         let channel = &mut self.channels[stream.0];
+        if prints {
+            // The ticket is known only now, since admitting the work may give one to the cleanup stream first.
+            self.logs.expect(backend, stream, &channel.queue, mark.ticket)?;
+        }
         let overdue = if reporting == 0 {
             queue(&channel.queue, None, mark.ticket)?;
             self.stains.spread(data, None)
