@@ -115,7 +115,7 @@ impl Device {
         Self::new(Simulator::info(), Simulator).expect("the simulator's queues cannot fail")
     }
 
-    fn new(info: DeviceInfo, backend: impl Backend) -> Result<Self> {
+    pub(super) fn new(info: DeviceInfo, backend: impl Backend) -> Result<Self> {
         Ok(Self(Arc::new(Shared { info, engine: Ordered::new(backend)?, globals: Globals::default() })))
     }
 
