@@ -1,23 +1,28 @@
 //! Compiling CUDA C with NVRTC, which needs no GPU or driver.
 //!
-//! Its functions are bound here rather than through cudarc, which can only use the first copy on the loader's path. We
-//! must honour the user's choice, and pass over a copy that is too new for the driver.
+//! Discovery chooses a copy, which must suit the driver and the GPU, and so is asked directly for its version and
+//! architectures. Once it is accepted, `api` calls it through cudarc wherever cudarc's loader reaches that same copy.
 
+mod api;
 mod blame;
 mod survey;
+#[cfg(test)]
+mod tests;
 mod usage;
 
 use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::ptr;
 use std::sync::OnceLock;
 use std::time::{Instant, UNIX_EPOCH};
 
-pub use self::survey::Survey;
+use cudarc::nvrtc::sys::nvrtcProgram;
 use warpsmith_compiler::emit::Program;
 
+use self::api::{Api, Status};
 use self::blame::{blame, unmet};
+pub use self::survey::Survey;
 use self::usage::Usage;
 use super::cache::{Cache, Key};
 use super::discovery;
@@ -25,17 +30,15 @@ use super::library::{self, Library};
 use crate::stack::with_stack;
 use crate::{Error, LOG_TARGET, Result};
 
-type Handle = *mut c_void;
-type Status = c_int;
-type Strings = *const *const c_char;
-
 /// NVRTC recurses over nested code, and the caller's stack may be small.
 const COMPILER_STACK: usize = 64 << 20;
 
-/// The pair of functions that fetch one of a compilation's products.
-struct Output {
-    size: unsafe extern "C" fn(Handle, *mut usize) -> Status,
-    fetch: unsafe extern "C" fn(Handle, *mut u8) -> Status,
+/// One of a compilation's products.
+#[derive(Clone, Copy)]
+enum Output {
+    Log,
+    Cubin,
+    Ptx,
 }
 
 /// The GPU and driver that compiled code must run on.
@@ -70,13 +73,12 @@ pub struct Nvrtc {
     identity: String,
     /// Ascending; 90 is `sm_90`.
     architectures: Vec<u32>,
-    create: unsafe extern "C" fn(*mut Handle, *const c_char, *const c_char, c_int, Strings, Strings) -> Status,
-    compile: unsafe extern "C" fn(Handle, c_int, Strings) -> Status,
-    destroy: unsafe extern "C" fn(*mut Handle) -> Status,
+    /// The library that compiles, if the system says.
+    file: Option<PathBuf>,
+    library: Library,
+    api: Api,
+    /// Always the library's own, since cudarc's takes only the statuses that it knows.
     describe: unsafe extern "C" fn(Status) -> *const c_char,
-    log: Output,
-    cubin: Output,
-    ptx: Output,
 }
 
 /// NVRTC does not report its patch level, so the size and date of the file that holds `function` stand in for it.
@@ -101,14 +103,16 @@ impl Nvrtc {
             let nvrtc = Self::open(path)?;
             requirement.map_or(Ok(()), |needed| needed.check(nvrtc.version, &nvrtc.architectures)).map(|()| nvrtc)
         };
-        discovery::search(&|name| std::env::var_os(name), open).map_err(|tried| {
+        let mut nvrtc = discovery::search(&|name| std::env::var_os(name), open).map_err(|tried| {
             let old = requirement.is_some_and(Requirement::needs_cuda_12);
             let package = if old { "nvidia-cuda-nvrtc-cu12" } else { "\"nvidia-cuda-nvrtc==13.*\"" };
             let chosen = std::env::var_os("WARPSMITH_NVRTC").is_some_and(|value| !value.is_empty());
             let first = if chosen { "Point WARPSMITH_NVRTC at the library, or unset it. " } else { "" };
             let install = discovery::how_to_install(&|name| std::env::var_os(name), package);
             Error::NoNvrtc { tried, fix: format!("{first}{install}") }
-        })
+        })?;
+        nvrtc.api = Api::through_cudarc(&nvrtc.library).unwrap_or(nvrtc.api);
+        Ok(nvrtc)
     }
 
     fn open(path: &Path) -> Result<Self, String> {
@@ -130,20 +134,15 @@ impl Nvrtc {
             if count == 0 || library.function::<Query>("nvrtcGetSupportedArchs")?(architectures.as_mut_ptr()) != 0 {
                 return Err("it supports no GPU".to_owned());
             }
-            let output = |name: &str| -> Result<Output, String> {
-                Ok(Output { size: library.function(&format!("{name}Size"))?, fetch: library.function(name)? })
-            };
+            let api = Api::direct(&library)?;
             Ok(Self {
                 version: (major, minor),
                 identity: identity((major, minor), get_version as *const c_void),
                 architectures,
-                create: library.function("nvrtcCreateProgram")?,
-                compile: library.function("nvrtcCompileProgram")?,
-                destroy: library.function("nvrtcDestroyProgram")?,
+                file: library::file_of(api.compile as *const c_void),
                 describe: library.function("nvrtcGetErrorString")?,
-                log: output("nvrtcGetProgramLog")?,
-                cubin: output("nvrtcGetCUBIN")?,
-                ptx: output("nvrtcGetPTX")?,
+                library,
+                api,
             })
         }
     }
@@ -155,7 +154,7 @@ impl Nvrtc {
     /// The cubin of `kernel`'s program for a `target` such as `sm_90`.
     pub fn cubin(&self, kernel: &'static str, program: &Program, target: &str) -> Result<Vec<u8>> {
         self.check_target(target)?;
-        self.cached(kernel, program, target, &[], &self.cubin, |cubin| Ok(cubin.to_vec()))
+        self.cached(kernel, program, target, &[], Output::Cubin, |cubin| Ok(cubin.to_vec()))
     }
 
     /// What that cubin uses. The cache keeps the compiler's log for this, as an entry of its own.
@@ -164,7 +163,7 @@ impl Nvrtc {
         self.check_target(target)?;
         // From 12.9 NVRTC has a cache too, and a hit in that one leaves the log empty.
         let options: &[&str] = if self.version >= (12, 9) { &[VERBOSE, "--no-cache"] } else { &[VERBOSE] };
-        self.cached(kernel, program, target, options, &self.log, |log| {
+        self.cached(kernel, program, target, options, Output::Log, |log| {
             let log = String::from_utf8_lossy(log);
             let log = log.trim_end_matches('\0');
             Usage::parse(log).ok_or_else(|| Error::Compile { kernel, log: format!("no resource figures in:\n{log}") })
@@ -193,8 +192,8 @@ impl Nvrtc {
         load: impl Fn(&[u8]) -> Result<T>,
     ) -> Result<T> {
         let (target, output) = match self.architectures.iter().rfind(|&&known| known <= architecture) {
-            Some(&older) if older < architecture => (format!("compute_{older}"), &self.ptx),
-            _ => (format!("sm_{architecture}"), &self.cubin),
+            Some(&older) if older < architecture => (format!("compute_{older}"), Output::Ptx),
+            _ => (format!("sm_{architecture}"), Output::Cubin),
         };
         self.cached(kernel, program, &target, &[], output, load)
     }
@@ -206,7 +205,7 @@ impl Nvrtc {
         program: &Program,
         target: &str,
         more_options: &[&str],
-        output: &Output,
+        output: Output,
         load: impl Fn(&[u8]) -> Result<T>,
     ) -> Result<T> {
         if let Some(error) = unmet(kernel, program, target, self.version, true) {
@@ -234,40 +233,45 @@ impl Nvrtc {
     }
 
     /// Gives one product of compiling `source`, or the log.
-    fn run(&self, source: &str, name: &str, options: &[&str], output: &Output) -> Result<Vec<u8>, String> {
+    fn run(&self, source: &str, name: &str, options: &[&str], output: Output) -> Result<Vec<u8>, String> {
         let text = |text: &str| CString::new(text).map_err(|error| error.to_string());
         let (source, name) = (text(source)?, text(name)?);
         let options = options.iter().copied().map(text).collect::<Result<Vec<_>, _>>()?;
         with_stack("warpsmith NVRTC", COMPILER_STACK, || self.run_here(&source, &name, &options, output))
     }
 
-    fn run_here(&self, source: &CStr, name: &CStr, options: &[CString], output: &Output) -> Result<Vec<u8>, String> {
+    fn run_here(&self, source: &CStr, name: &CStr, options: &[CString], output: Output) -> Result<Vec<u8>, String> {
         let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
         let mut handle = ptr::null_mut();
         // SAFETY: the strings outlive the calls, and the handle is used only between its creation and destruction.
         unsafe {
-            self.check((self.create)(&mut handle, source.as_ptr(), name.as_ptr(), 0, ptr::null(), ptr::null()))?;
-            let result = match self.check((self.compile)(handle, options.len() as c_int, options.as_ptr())) {
+            self.check((self.api.create)(&mut handle, source.as_ptr(), name.as_ptr(), 0, ptr::null(), ptr::null()))?;
+            let result = match self.check((self.api.compile)(handle, options.len() as c_int, options.as_ptr())) {
                 Ok(()) => self.fetch(handle, output),
                 Err(status) => {
-                    let log = self.fetch(handle, &self.log).unwrap_or_default();
+                    let log = self.fetch(handle, Output::Log).unwrap_or_default();
                     Err(format!("{status}\n{}", String::from_utf8_lossy(&log).trim_end_matches(['\0', '\n'])))
                 }
             };
-            (self.destroy)(&mut handle);
+            (self.api.destroy)(&mut handle);
             result
         }
     }
 
     /// # Safety
     /// `handle` must be a live program.
-    unsafe fn fetch(&self, handle: Handle, output: &Output) -> Result<Vec<u8>, String> {
+    unsafe fn fetch(&self, handle: nvrtcProgram, output: Output) -> Result<Vec<u8>, String> {
+        let (measure, copy) = match output {
+            Output::Log => (self.api.log_size, self.api.log),
+            Output::Cubin => (self.api.cubin_size, self.api.cubin),
+            Output::Ptx => (self.api.ptx_size, self.api.ptx),
+        };
         let mut size = 0;
         // SAFETY: the caller's promise, and the buffer has the size that NVRTC asked for.
         unsafe {
-            self.check((output.size)(handle, &mut size))?;
-            let mut bytes = vec![0; size];
-            self.check((output.fetch)(handle, bytes.as_mut_ptr())).map(|()| bytes)
+            self.check(measure(handle, &mut size))?;
+            let mut bytes = vec![0u8; size];
+            self.check(copy(handle, bytes.as_mut_ptr().cast())).map(|()| bytes)
         }
     }
 
@@ -277,35 +281,5 @@ impl Nvrtc {
         }
         // SAFETY: NVRTC has a static C string for every status, known or not.
         Err(unsafe { CStr::from_ptr((self.describe)(status)) }.to_string_lossy().into_owned())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn nvrtc_must_suit_the_driver_and_the_gpu() {
-        let check = |driver, architecture, version| Requirement { driver, architecture }.check(version, &[75, 80, 90]);
-        assert_eq!(check((13, 0), 90, (13, 0)), Ok(()));
-        assert_eq!(check((12, 2), 90, (12, 9)), Ok(()), "a cubin needs only the major version");
-        assert_eq!(check((13, 0), 120, (12, 4)), Ok(()), "a newer GPU takes PTX");
-        assert!(check((12, 8), 90, (13, 0)).unwrap_err().contains("newer than the driver"));
-        assert!(check((12, 2), 89, (12, 9)).unwrap_err().contains("newer than the driver"));
-        assert!(check((13, 0), 70, (13, 0)).unwrap_err().contains("sm_70"));
-    }
-
-    #[test]
-    #[ignore = "needs NVRTC"]
-    fn builds_of_one_version_are_told_apart() {
-        let nvrtc = Nvrtc::any().unwrap();
-        let file = library::file_of(nvrtc.compile as *const c_void).unwrap();
-        assert!(file.to_string_lossy().contains("nvrtc"), "{file:?}");
-        assert!(nvrtc.identity.contains(&format!(" {} ", file.metadata().unwrap().len())), "{}", nvrtc.identity);
-    }
-
-    #[test]
-    fn a_file_that_is_not_a_library_is_refused() {
-        assert!(Nvrtc::open(&Path::new(env!("CARGO_MANIFEST_DIR")).join("Cargo.toml")).is_err());
     }
 }

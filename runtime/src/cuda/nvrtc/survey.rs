@@ -1,9 +1,8 @@
 //! Which NVRTC would be used, and whether it works.
 
-use std::ffi::c_void;
 use std::path::PathBuf;
 
-use super::{Nvrtc, Requirement, library};
+use super::{Nvrtc, Output, Requirement};
 use crate::{Error, Result};
 
 /// A copy of NVRTC that has compiled a kernel.
@@ -18,9 +17,9 @@ pub struct Survey {
 impl Survey {
     pub fn take(requirement: Option<Requirement>) -> Result<Self> {
         let nvrtc = Nvrtc::find(requirement)?;
-        let file = library::file_of(nvrtc.compile as *const c_void);
+        let file = nvrtc.file.clone();
         // NVRTC opens its library of built-in functions only now, so a copy without that has passed so far.
-        if let Err(log) = nvrtc.run("__global__ void trial() {}", "trial.cu", &[], &nvrtc.ptx) {
+        if let Err(log) = nvrtc.run("__global__ void trial() {}", "trial.cu", &[], Output::Ptx) {
             let tried =
                 vec![format!("{}: it cannot compile an empty kernel: {log}", file.unwrap_or_default().display())];
             let fix = "Install NVRTC again, and keep its library of built-in functions beside it.".to_owned();
