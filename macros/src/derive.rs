@@ -7,7 +7,7 @@ use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Fields, Member, Type, Visibility, parse_quote};
 
 use crate::rivals::{Method, Subject};
-use crate::{names, siblings, twin};
+use crate::{hygiene, names, siblings};
 
 /// A struct, or one variant of an enum.
 struct Shape<'a> {
@@ -37,7 +37,7 @@ impl<'a> Shape<'a> {
     fn fields(&self) -> TokenStream {
         let fields = self.members.iter().zip(&self.types).map(|(member, ty)| {
             let name = crate::body::member_name(member);
-            quote_spanned!(twin::hidden(ty.span())=> (#name, <#ty as ::warpsmith::DeviceType>::describe))
+            quote_spanned!(hygiene::hidden(ty.span())=> (#name, <#ty as ::warpsmith::DeviceType>::describe))
         });
         quote!(&[#(#fields),*])
     }
@@ -128,7 +128,7 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
         let (params, args, conditions) = input.generics.split_for_impl();
         quote!(impl #params #marker for #name #args #conditions)
     });
-    let quiet = twin::quiet();
+    let quiet = hygiene::quiet();
     Ok(quote! {
         #quiet
         const _: () = {

@@ -8,9 +8,9 @@ use syn::{Attribute, Block, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, Path, S
 
 use crate::errors::Errors;
 use crate::identity::{Membership, Owner};
+use crate::origin::Origin;
 use crate::rivals::{self, Method, Subject};
-use crate::twin::{self, Origin};
-use crate::{body, bounds, names, operators, plain, signature};
+use crate::{bounds, hygiene, names, operators, plain, signature, spelling, twin};
 
 pub fn expand(item: Item, origin: Origin, errors: &mut Errors) -> TokenStream {
     match item {
@@ -41,7 +41,7 @@ fn split(
     ptx: Option<TokenStream>,
     errors: &mut Errors,
 ) -> (TokenStream, TokenStream) {
-    let name = if let Owner::Module = owner { parse_quote!(on_device) } else { twin::method_name(&sig.ident) };
+    let name = if let Owner::Module = owner { parse_quote!(on_device) } else { hygiene::method_name(&sig.ident) };
     let twin = twin::expand(name, sig, body.as_deref(), origin, owner, ptx, errors);
     if let Some(body) = body {
         if origin == Origin::DeviceOnly || (origin != Origin::User && twin::intrinsic(body).is_some()) {
@@ -52,7 +52,7 @@ fn split(
         plain::strip(body);
     }
     let conditions = signature::conditions(attrs);
-    let quiet = twin::quiet();
+    let quiet = hygiene::quiet();
     (quote!(#conditions #[doc(hidden)] #quiet), twin)
 }
 
@@ -74,9 +74,9 @@ pub fn expand_function(
     let ItemFn { attrs, vis, sig, block } = &mut function;
     let misplaced = if sig.receiver().is_some() || bounds::mentions(sig, &["Self".to_owned()]) {
         Some("put `#[device]` on the whole `impl` or `trait`, not on one of its functions")
-    } else if body::is_primitive(&sig.ident) {
+    } else if spelling::is_primitive(&sig.ident) {
         Some("a device function cannot have the name of a primitive type; rename it")
-    } else if body::is_capitalised(&sig.ident) {
+    } else if spelling::is_capitalised(&sig.ident) {
         Some("a device function's name must start in lower case, to tell its calls from constructors; rename it")
     } else {
         None
@@ -167,7 +167,7 @@ fn beside(block: &ItemImpl, mirror: Option<&Path>, items: TokenStream) -> TokenS
     let mut generics = block.generics.clone();
     bounds::extend_generics(&mut generics);
     let (params, _, conditions) = generics.split_for_impl();
-    let (ty, mirror, quiet) = (&block.self_ty, mirror.into_iter(), twin::quiet());
+    let (ty, mirror, quiet) = (&block.self_ty, mirror.into_iter(), hygiene::quiet());
     quote!(#block #quiet impl #params #(#mirror for)* #ty #conditions { #items })
 }
 

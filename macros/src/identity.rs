@@ -6,8 +6,8 @@ use syn::Signature;
 use syn::ext::IdentExt;
 
 use crate::barriers::Axes;
+use crate::origin::Origin;
 use crate::rivals::Subject;
-use crate::twin::Origin;
 use crate::{bounds, operators, signature};
 
 /// What a function is a part of.

@@ -11,8 +11,8 @@ use crate::barriers::Axes;
 use crate::errors::Errors;
 use crate::identity::Owner;
 use crate::options::Options;
-use crate::twin::{self, Origin};
-use crate::{bounds, plain, signature};
+use crate::origin::Origin;
+use crate::{bounds, hygiene, plain, signature, twin};
 
 pub fn expand(args: TokenStream, item: Item, errors: &mut Errors) -> TokenStream {
     let axes = Axes::declared(args.clone());
@@ -57,7 +57,7 @@ pub fn expand(args: TokenStream, item: Item, errors: &mut Errors) -> TokenStream
     let (name, unsafety, vis) = (sig.ident.clone(), sig.unsafety, function.vis.clone());
     let arguments = signature::generic_arguments(&generics);
     let nevers = vec![quote!(::warpsmith::__private::probe::never()); sig.inputs.len()];
-    let (text, call, quiet) = (name.unraw().to_string(), builder(), twin::quiet());
+    let (text, call, quiet) = (name.unraw().to_string(), builder(), hygiene::quiet());
     let options = options.expand(&sig.generics);
     let build = if errors.count() > errors_before {
         quote!(loop {})
@@ -127,7 +127,7 @@ impl VisitMut for OneLifetime<'_> {
 
 /// The launcher's type for a kernel parameter, and the statement that passes it.
 fn launcher_param(name: &Ident, ty: &Type, generics: &mut Generics, errors: &mut Errors) -> (TokenStream, TokenStream) {
-    let (call, span) = (builder(), twin::hidden(ty.span()));
+    let (call, span) = (builder(), hygiene::hidden(ty.span()));
     if bounds::mentions(ty, &["impl".to_owned()]) {
         errors.on(ty, "a kernel cannot take `impl Trait`; name the type with a generic parameter");
         return (quote!(#ty), TokenStream::new());

@@ -11,24 +11,27 @@ mod bounds;
 mod derive;
 mod device;
 mod errors;
+mod hygiene;
 mod identity;
 mod kernel;
 mod limits;
 mod names;
 mod operators;
 mod options;
+mod origin;
 mod overflow;
 mod plain;
 mod ptx;
 mod rivals;
 mod siblings;
 mod signature;
+mod spelling;
 mod twin;
 
 use proc_macro::TokenStream;
 
 use errors::Errors;
-use twin::Origin;
+use origin::Origin;
 
 /// The crate `warpsmith-macros` defines this attribute, and `warpsmith` exports and documents it.
 #[proc_macro_attribute]

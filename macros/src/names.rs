@@ -8,7 +8,7 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::Path;
 use syn::spanned::Spanned;
 
-use crate::twin::{hidden, quiet};
+use crate::hygiene::{hidden, quiet};
 
 /// An item that fails to compile unless the user's `path` leads to `expected`. The error shows the alias, so that is the
 /// advice.

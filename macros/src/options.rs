@@ -8,7 +8,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, Generics, Token};
 
 use crate::errors::Errors;
-use crate::{bounds, plain, twin};
+use crate::{bounds, hygiene, plain};
 
 #[derive(Default)]
 pub struct Options {
@@ -51,7 +51,7 @@ impl Options {
     /// A constant of warpsmith's `Options`, for a kernel with these `generics`.
     pub fn expand(&self, generics: &Generics) -> TokenStream {
         let Self { fast_math, block, min_blocks } = self;
-        let span = twin::hidden(min_blocks.as_ref().or(block.as_ref()).map_or(Span::call_site(), Spanned::span));
+        let span = hygiene::hidden(min_blocks.as_ref().or(block.as_ref()).map_or(Span::call_site(), Spanned::span));
         let optional = |value: Option<TokenStream>| {
             value.map_or(quote!(::core::option::Option::None), |value| quote!(::core::option::Option::Some(#value)))
         };

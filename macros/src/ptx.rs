@@ -8,8 +8,8 @@ use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::{Expr, ExprLit, FnArg, GenericParam, Ident, Item, Lit, LitStr, Pat, ReturnType, Signature, Token, Type};
 
-use crate::body::NUMBERS;
 use crate::errors::Errors;
+use crate::spelling::NUMBERS;
 
 /// The most numbers in one tuple or array that is passed in registers.
 const MOST_PARTS: usize = 64;

@@ -4,7 +4,7 @@
 //! closure is the *probe*: the user's body, unreachable, with *slots* threaded through it that take the types rustc
 //! infers. Lowering runs the closure, which reads the slots and pairs them with the syntax tree.
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
@@ -13,40 +13,10 @@ use syn::{Block, FnArg, Pat, ReturnType, Signature, Stmt, Type, parse_quote};
 use crate::barriers::{self, Axes, Divergence};
 use crate::body::{self, Translation};
 use crate::errors::Errors;
+use crate::hygiene::hidden;
 use crate::identity::{self, Owner};
+use crate::origin::Origin;
 use crate::{bounds, signature};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Origin {
-    User,
-    /// One of warpsmith's own functions.
-    Library,
-    /// One of warpsmith's own functions that only panics on the host.
-    DeviceOnly,
-    /// warpsmith's version of a std method, which needs no plain function.
-    Mirror,
-}
-
-/// The name of a method's twin.
-pub fn method_name(method: &Ident) -> Ident {
-    format_ident!("{}_on_device", method.unraw(), span = method.span())
-}
-
-/// A span that points at the user's token, but that resolves apart from the user's names and draws no lints.
-pub fn hidden(span: Span) -> Span {
-    Span::mixed_site().located_at(span)
-}
-
-/// The plain function draws every warning that the user should see.
-pub fn quiet() -> TokenStream {
-    quote! {
-        #[allow(
-            warnings, unused, nonstandard_style, deprecated, unreachable_pub, overflowing_literals, trivial_casts,
-            trivial_numeric_casts, unused_results, unused_qualifications, unit_bindings, irrefutable_let_patterns,
-            clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction
-        )]
-    }
-}
 
 /// The argument of a body that is only `intrinsic!(..)`.
 pub fn intrinsic(body: &Block) -> Option<&TokenStream> {

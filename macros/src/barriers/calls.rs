@@ -5,7 +5,7 @@ use syn::{Expr, ExprCall, ExprClosure, ExprMethodCall};
 
 use super::graph::{MARKED, Node, Shape, UNIFORM};
 use super::{Barrier, CallId, Walk};
-use crate::body::bare;
+use crate::spelling::bare;
 
 /// Methods whose result derives from the receiver and the arguments.
 #[rustfmt::skip]

@@ -22,7 +22,7 @@ use syn::punctuated::Punctuated;
 use syn::{Block, Expr, FnArg, Meta, Signature, Token};
 
 use crate::errors::Errors;
-use crate::twin::hidden;
+use crate::hygiene::hidden;
 use flow::{Frame, Split};
 use graph::{Graph, Node, Step, UNIFORM};
 use variables::Variables;
@@ -39,7 +39,7 @@ impl Axes {
         let options = Punctuated::<Meta, Token![,]>::parse_terminated.parse2(args).unwrap_or_default();
         let mut pairs = options.iter().filter_map(|option| option.require_name_value().ok());
         let Some(block) = pairs.find(|pair| pair.path.is_ident("block")) else { return Self::ALL };
-        let sizes = match crate::body::bare(&block.value) {
+        let sizes = match crate::spelling::bare(&block.value) {
             Expr::Tuple(sizes) => sizes.elems.iter().collect(),
             size => vec![size],
         };

@@ -6,7 +6,7 @@ use syn::{BinOp, Block, Expr, ExprMatch, Item, Lit, Local, Macro, Pat, Stmt, Use
 use super::Walk;
 use super::graph::{Node, Shape, UNIFORM};
 use super::variables::Id;
-use crate::body::bare;
+use crate::spelling::bare;
 
 fn text(tokens: impl ToTokens) -> String {
     tokens.into_token_stream().to_string()

@@ -5,9 +5,9 @@ use quote::{format_ident, quote};
 use syn::spanned::Spanned;
 use syn::{Expr, ExprAssign};
 
-use super::operator::bare;
 use super::{Pair, Translator};
-use crate::twin::hidden;
+use crate::hygiene::hidden;
+use crate::spelling::bare;
 
 impl Translator<'_> {
     pub(super) fn assign(&mut self, assign: &ExprAssign) -> Pair {

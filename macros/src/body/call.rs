@@ -7,11 +7,11 @@ use syn::{Expr, ExprCall, ExprClosure, ExprMethodCall, ExprPath, Pat, ReturnType
 
 use super::decoys::Decoys;
 use super::function::Found;
-use super::operator::bare;
 use super::pattern::Fields;
-use super::{Pair, Slot, Translator, habits, is_capitalised, optional};
+use super::{Pair, Slot, Translator, habits, optional};
 use crate::barriers::CallId;
-use crate::twin::hidden;
+use crate::hygiene::hidden;
+use crate::spelling::{bare, is_capitalised};
 use crate::{bounds, operators, signature};
 
 impl Translator<'_> {

@@ -7,8 +7,8 @@ use syn::{Block, Expr, ExprBlock, ExprForLoop, ExprIf, ExprLet, ExprMatch, ExprT
 
 use super::pattern::{Position, Subject};
 use super::{Pair, Slot, Translator, optional};
+use crate::hygiene::hidden;
 use crate::signature;
-use crate::twin::hidden;
 
 impl Translator<'_> {
     pub(super) fn block(&mut self, block: &Block) -> Pair {

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 
-use crate::twin::hidden;
+use crate::hygiene::hidden;
 
 /// The names of the methods that one function calls, by their number of arguments.
 #[derive(Default)]

@@ -7,9 +7,10 @@ use syn::spanned::Spanned;
 use syn::{Expr, ExprCast, ExprPath, ExprRange, ExprStruct, Lit, RangeLimits, UnOp};
 
 use super::pattern::{Fields, named};
-use super::{Pair, Slot, Translator, habits, is_capitalised, member_name, optional, slots, unzip};
+use super::{Pair, Slot, Translator, habits, member_name, optional, slots, unzip};
+use crate::hygiene::hidden;
 use crate::signature;
-use crate::twin::hidden;
+use crate::spelling::{bare, is_capitalised};
 
 impl Translator<'_> {
     pub(super) fn expr(&mut self, expr: &Expr) -> Pair {
@@ -233,9 +234,9 @@ impl Translator<'_> {
         if !ends_in_plain_literal(expr) {
             return self.expr(expr);
         }
-        self.nested(expr, |this| match super::operator::bare(expr) {
+        self.nested(expr, |this| match bare(expr) {
             Expr::Lit(literal) => this.literal(&literal.lit, false, Some(cast)),
-            Expr::Unary(unary) => match (&unary.op, super::operator::bare(&unary.expr)) {
+            Expr::Unary(unary) => match (&unary.op, bare(&unary.expr)) {
                 (UnOp::Neg(_), Expr::Lit(literal)) => this.literal(&literal.lit, true, Some(cast)),
                 (op, operand) => {
                     let (at, Pair { probe, tree }) = (this.at(op.span()), this.under_cast(operand, cast));
@@ -253,7 +254,7 @@ impl Translator<'_> {
 }
 
 fn ends_in_plain_literal(expr: &Expr) -> bool {
-    let block = match super::operator::bare(expr) {
+    let block = match bare(expr) {
         Expr::Lit(syn::ExprLit { lit: lit @ (Lit::Int(_) | Lit::Float(_)), .. }) => return lit.suffix().is_empty(),
         Expr::Unary(unary) => return !matches!(unary.op, UnOp::Deref(_)) && ends_in_plain_literal(&unary.expr),
         Expr::Block(block) if block.label.is_none() => &block.block,

@@ -8,7 +8,7 @@ use syn::parse::{Parse, ParseStream};
 use syn::{Expr, LitStr, Token, parse_quote};
 
 use super::{Pair, Slot, Translator, slots};
-use crate::twin::hidden;
+use crate::hygiene::hidden;
 
 pub(super) enum Format {
     /// Arguments to `format!` that need no values from the device.

@@ -5,9 +5,9 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::{ExprPath, PathArguments};
 
 use super::host_method::Called;
-use super::{is_capitalised, is_primitive};
+use crate::hygiene::hidden;
 use crate::operators;
-use crate::twin::hidden;
+use crate::spelling::{is_capitalised, is_primitive};
 
 /// The free functions of std that have twins, and how many arguments each takes.
 const STD_FUNCTIONS: [(&str, usize); 4] = [("min", 2), ("max", 2), ("swap", 2), ("replace", 2)];

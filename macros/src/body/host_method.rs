@@ -10,7 +10,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 
-use crate::twin::{hidden, method_name};
+use crate::hygiene::{hidden, method_name};
 
 /// The traits of warpsmith's `host_function` module that have advice for particular methods of std.
 #[rustfmt::skip]

@@ -9,7 +9,7 @@ use syn::{Expr, Macro, Pat, Token, Type, parse_quote_spanned};
 use super::expr::last_name;
 use super::format::Format;
 use super::{Pair, Slot, Translator, is_in_core, optional};
-use crate::twin::hidden;
+use crate::hygiene::hidden;
 use crate::{names, signature};
 
 pub(super) const UNKNOWN: &str = "device code cannot see through this macro; write a `#[device]` function, or let the \

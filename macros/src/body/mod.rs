@@ -20,7 +20,6 @@ mod slots;
 
 use std::collections::{HashMap, HashSet};
 
-pub use self::operator::bare;
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
@@ -28,7 +27,8 @@ use syn::{Block, Member, Pat, Signature};
 
 use crate::barriers::CallId;
 use crate::errors::Errors;
-use crate::twin::{Origin, hidden};
+use crate::hygiene::hidden;
+use crate::origin::Origin;
 use crate::{limits, overflow};
 pub use habits::refuse_cuda;
 use scope::Scopes;
@@ -238,20 +238,7 @@ pub fn member_name(member: &Member) -> String {
     }
 }
 
-/// Rust's naming conventions are all that a macro has to tell types, variants and constants from functions and
-/// bindings. Wherever this decides a translation, the probe fails to compile if the guess is wrong.
-pub fn is_capitalised(name: &Ident) -> bool {
-    name.unraw().to_string().trim_start_matches('_').starts_with(char::is_uppercase)
-}
-
 /// Whether `path` starts with `::core`, as those in our own desugarings do. No import can change what it means.
 fn is_in_core(path: &syn::Path) -> bool {
     path.leading_colon.is_some() && path.segments.first().is_some_and(|first| first.ident == "core")
-}
-
-/// The primitive numbers that device code has.
-pub const NUMBERS: [&str; 12] = ["u8", "u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "isize", "f32", "f64"];
-
-pub fn is_primitive(name: &Ident) -> bool {
-    NUMBERS.iter().chain(&["u128", "i128", "bool", "char", "str"]).any(|primitive| name == primitive)
 }

@@ -7,17 +7,9 @@ use syn::spanned::Spanned;
 use syn::{BinOp, Expr, ExprBinary, ExprUnary, Lit, UnOp};
 
 use super::{Pair, Slot, Translator};
+use crate::hygiene::hidden;
 use crate::operators::{self, Form};
-use crate::twin::hidden;
-
-/// `expr` without parentheses.
-pub fn bare(expr: &Expr) -> &Expr {
-    match expr {
-        Expr::Paren(inner) => bare(&inner.expr),
-        Expr::Group(inner) => bare(&inner.expr),
-        _ => expr,
-    }
-}
+use crate::spelling::bare;
 
 impl Translator<'_> {
     pub(super) fn unary(&mut self, unary: &ExprUnary) -> Pair {

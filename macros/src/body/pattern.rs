@@ -12,10 +12,10 @@ use syn::spanned::Spanned;
 use syn::{Expr, ExprPath, Lit, Pat, PatIdent, RangeLimits, Token, UnOp};
 
 use super::expr::{last_name, number};
-use super::operator::bare;
-use super::{Pair, Slot, Translator, is_capitalised, is_in_core, member_name, optional, slots, unzip};
+use super::{Pair, Slot, Translator, is_in_core, member_name, optional, slots, unzip};
+use crate::hygiene::hidden;
 use crate::signature;
-use crate::twin::hidden;
+use crate::spelling::{bare, is_capitalised};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Position {

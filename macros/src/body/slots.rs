@@ -10,7 +10,7 @@
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 
-use crate::twin::hidden;
+use crate::hygiene::hidden;
 
 /// The first group ends with the statement that brings it to this many slots.
 const FIRST_GROUP: usize = 64;

@@ -13,8 +13,8 @@ use syn::{ImplItem, ItemImpl, ItemTrait, Path, TraitItem};
 use super::{
     Method, Subject, carried, function, imports, is_generic, isolated, isolated_owner, owner, without_arguments,
 };
+use crate::hygiene;
 use crate::signature::conditions;
-use crate::twin;
 
 /// A macro with the name of a device trait, so that whatever imports one imports the other. An impl calls it to learn
 /// the methods that the trait provides.
@@ -33,7 +33,8 @@ pub fn companion(declaration: &ItemTrait) -> TokenStream {
     });
     let (name, vis, conditions) = (&declaration.ident, &declaration.vis, conditions(&declaration.attrs));
     let unique = format_ident!("__warpsmith_{}_{}", name.unraw(), COUNT.fetch_add(1, Ordering::Relaxed));
-    let (export, quiet) = (matches!(vis, syn::Visibility::Public(_)).then(|| quote!(#[macro_export])), twin::quiet());
+    let (export, quiet) =
+        (matches!(vis, syn::Visibility::Public(_)).then(|| quote!(#[macro_export])), hygiene::quiet());
     quote! {
         #conditions #[doc(hidden)] #quiet #export
         macro_rules! #unique {
@@ -83,8 +84,8 @@ pub fn guard(Request { provided, block }: &Request) -> TokenStream {
 
     let checks = |methods: &[Method], owner: &dyn Fn(&Ident) -> TokenStream| {
         let check = |Method { name, conditions, .. }: &Method| {
-            let (plain, twin) = (owner(name), owner(&twin::method_name(name)));
-            quote_spanned!(twin::hidden(name.span())=> #conditions __l::unshadowed(#plain, #twin);)
+            let (plain, twin) = (owner(name), owner(&hygiene::method_name(name)));
+            quote_spanned!(hygiene::hidden(name.span())=> #conditions __l::unshadowed(#plain, #twin);)
         };
         methods.iter().map(check).collect::<TokenStream>()
     };

@@ -16,9 +16,9 @@ use syn::ext::IdentExt;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Generics, ImplItem, ItemImpl, Lifetime, Path, Signature, Type, parse_quote};
 
-use crate::body::NUMBERS;
 use crate::signature::conditions;
-use crate::{bounds, twin};
+use crate::spelling::NUMBERS;
+use crate::{bounds, hygiene};
 
 /// A method that takes `self`. Any other is called by a path, which rustc resolves for us.
 pub struct Method {
@@ -142,7 +142,7 @@ impl Subject {
     /// to compile if the type has a rival.
     pub fn guard_in_twin(&self, sig: &Signature, original: &Ident) -> Option<TokenStream> {
         let (Self::Generic(ty), name) = (self, &sig.ident) else { return None };
-        let guard = quote_spanned!(twin::hidden(name.span())=> __l::unshadowed(#original, <#ty>::#name););
+        let guard = quote_spanned!(hygiene::hidden(name.span())=> __l::unshadowed(#original, <#ty>::#name););
         (sig.receiver().is_some() && is_generic(sig)).then_some(guard)
     }
 }
@@ -162,7 +162,7 @@ fn imports() -> TokenStream {
 
 /// An expression whose type says whether `ty::name` is the trait's. The comparisons also infer each `_` in `ty`.
 fn owner(ty: &Type, trait_path: &TokenStream, name: &Ident) -> TokenStream {
-    quote_spanned! {twin::hidden(name.span())=> ({
+    quote_spanned! {hygiene::hidden(name.span())=> ({
         let (anywhere, here, of_trait) = (<#ty>::#name, <Self>::#name, <Self as #trait_path>::#name);
         (&__l::Functions(here, of_trait)).__owner();
         (&__l::Functions(anywhere, here)).__owner();
@@ -176,7 +176,7 @@ fn carried() -> TokenStream {
 
 /// As `owner`, within [`isolated`].
 fn isolated_owner(ty: &TokenStream, name: &Ident) -> TokenStream {
-    quote_spanned!(twin::hidden(name.span())=> (&__l::Functions(<#ty>::#name, ())).__owner())
+    quote_spanned!(hygiene::hidden(name.span())=> (&__l::Functions(<#ty>::#name, ())).__owner())
 }
 
 /// Evaluates `question`, a `bool`, in a module where no trait is in scope, since another trait's method of the same name
@@ -184,7 +184,7 @@ fn isolated_owner(ty: &TokenStream, name: &Ident) -> TokenStream {
 /// name the user's types, so `ty` is [`carried`] into it.
 fn isolated(ty: &Type, methods: &[Method], question: TokenStream) -> TokenStream {
     let constants = methods.iter().map(|Method { name, conditions, .. }| {
-        let twin = twin::method_name(name);
+        let twin = hygiene::method_name(name);
         quote!(#conditions const #name: () = (); #conditions const #twin: () = ();)
     });
     let imports = imports();
@@ -208,7 +208,7 @@ fn isolated(ty: &Type, methods: &[Method], question: TokenStream) -> TokenStream
 
 /// The function `__rival` of a trait that has twins.
 pub fn function(body: TokenStream) -> TokenStream {
-    let quiet = twin::quiet();
+    let quiet = hygiene::quiet();
     quote! {
         #[doc(hidden)] #quiet
         fn __rival(method: &::core::primitive::str) -> ::warpsmith::__private::probe::Rival { #body }

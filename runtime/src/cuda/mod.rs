@@ -17,7 +17,6 @@ pub use driver::foreign::{ForeignStream, spoil_capture, take_deferred_error};
 pub use driver::function::Function;
 pub use driver::graph::Graph;
 pub use driver::relay::{Relay, Router};
-pub use driver::status::advice;
 pub use driver::stream::{Event, Stream};
 pub use nvrtc::{Nvrtc, Requirement, Survey};
 

@@ -4,8 +4,6 @@ use std::mem::offset_of;
 
 use warpsmith_compiler::ir::Options;
 
-use crate::Dim3;
-
 /// What `block = ..` takes. Constants cannot call a trait's functions, so this says where the sides are instead.
 ///
 /// # Safety
@@ -31,7 +29,6 @@ shapes! {
     usize: [0];
     (usize, usize): [offset_of!(Self, 0), offset_of!(Self, 1)];
     (usize, usize, usize): [offset_of!(Self, 0), offset_of!(Self, 1), offset_of!(Self, 2)];
-    Dim3: [offset_of!(Self, x), offset_of!(Self, y), offset_of!(Self, z)];
 }
 
 pub const fn block_sides<S: BlockShape>(shape: S) -> [usize; 3] {

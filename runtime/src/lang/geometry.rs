@@ -1,6 +1,7 @@
 //! Where a thread is in its launch.
 
 use std::iter::StepBy;
+use std::mem::offset_of;
 use std::ops::Range;
 
 use warpsmith_compiler::ir::Geometry;
@@ -8,6 +9,7 @@ use warpsmith_macros::{DeviceType, library};
 
 use super::mirror::compare::DevicePartialEq;
 use crate::front::description::Intrinsic;
+use crate::front::options::BlockShape;
 
 /// A size or a position in up to three dimensions.
 ///
@@ -38,6 +40,11 @@ impl From<(usize, usize, usize)> for Dim3 {
     fn from((x, y, z): (usize, usize, usize)) -> Self {
         Self { x, y, z }
     }
+}
+
+// SAFETY: each offset is that of a `usize`.
+unsafe impl BlockShape for Dim3 {
+    const OFFSETS: &[usize] = &[offset_of!(Self, x), offset_of!(Self, y), offset_of!(Self, z)];
 }
 
 impl Dim3 {

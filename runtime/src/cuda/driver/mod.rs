@@ -14,7 +14,7 @@ mod memory;
 mod pool;
 pub mod relay;
 mod retention;
-pub mod status;
+mod status;
 pub mod stream;
 mod transfer;
 mod wait;

@@ -1,9 +1,11 @@
 //! The one error type. Every message names the cause and, where there is one, the fix.
 
+mod advice;
+
 use std::fmt;
 
+use self::advice::advice;
 use crate::Fault;
-use crate::cuda::advice;
 
 /// The result of anything in warpsmith that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;

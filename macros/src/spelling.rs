@@ -1,0 +1,27 @@
+//! What can be told from how an expression or a name is written, with no types.
+
+use proc_macro2::Ident;
+use syn::Expr;
+use syn::ext::IdentExt;
+
+/// `expr` without parentheses.
+pub fn bare(expr: &Expr) -> &Expr {
+    match expr {
+        Expr::Paren(inner) => bare(&inner.expr),
+        Expr::Group(inner) => bare(&inner.expr),
+        _ => expr,
+    }
+}
+
+/// Rust's naming conventions are all that a macro has to tell types, variants and constants from functions and
+/// bindings. Wherever this decides a translation, the probe fails to compile if the guess is wrong.
+pub fn is_capitalised(name: &Ident) -> bool {
+    name.unraw().to_string().trim_start_matches('_').starts_with(char::is_uppercase)
+}
+
+/// The primitive numbers that device code has.
+pub const NUMBERS: [&str; 12] = ["u8", "u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "isize", "f32", "f64"];
+
+pub fn is_primitive(name: &Ident) -> bool {
+    NUMBERS.iter().chain(&["u128", "i128", "bool", "char", "str"]).any(|primitive| name == primitive)
+}
