@@ -1,11 +1,14 @@
 //! Kernels for one thread that do the same arithmetic, and differ in what the engine must do around them.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::fmt;
 
 use crate::{DeviceType, device, kernel};
 
-thread_local!(static SHOWN: RefCell<Vec<u32>> = const { RefCell::new(Vec::new()) });
+thread_local! {
+    static SHOWN: RefCell<Vec<u32>> = const { RefCell::new(Vec::new()) };
+    static INTERRUPTION: Cell<Option<Box<dyn FnOnce()>>> = const { Cell::new(None) };
+}
 
 /// A line of output, which leaves its number with the thread that shows it and has no text.
 #[derive(Clone, Copy, DeviceType)]
@@ -23,6 +26,22 @@ impl fmt::Display for Line {
 /// The numbers of the lines that this thread has shown since the last call.
 pub fn take_shown() -> Vec<u32> {
     SHOWN.take()
+}
+
+/// A fault's message, which has no text either.
+#[derive(Clone, Copy, DeviceType)]
+struct Interrupting {}
+
+impl fmt::Display for Interrupting {
+    fn fmt(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result {
+        INTERRUPTION.take().into_iter().for_each(|work| work());
+        Ok(())
+    }
+}
+
+/// Has `work` run when this thread next words a fault, which the simulator does while it runs the launch.
+pub fn interrupt_next_fault(work: impl FnOnce() + 'static) {
+    INTERRUPTION.set(Some(Box::new(work)));
 }
 
 /// The result depends on the order in which several of these are applied.
@@ -47,7 +66,7 @@ pub fn mix(from: &[u32], to: &mut [u32], number: u32) {
 #[kernel]
 pub fn mix_and_assert(from: &[u32], to: &mut [u32], number: u32, holds: bool) {
     mix_all(from, to, number);
-    assert!(holds);
+    assert!(holds, "{}", Interrupting {});
 }
 
 #[kernel]

@@ -5,11 +5,11 @@ use std::thread;
 use std::time::Duration;
 
 use super::deferred::{Deferred, Queue, Schedule};
-use super::kernels::{mix_and_assert, mix_and_print, take_shown};
+use super::kernels::{interrupt_next_fault, mix, mix_and_assert, mix_and_print, take_shown};
 use crate::host::backend::{Backend, Memory, Move, Word};
 use crate::host::memory::buffer::Allocation;
 use crate::host::order::{Access, StreamId};
-use crate::{AsView, AsViewMut, Buffer, Device, Result, Stream};
+use crate::{AsView, AsViewMut, Buffer, Device, Error, Graph, Result, Stream};
 
 /// More streams than the history of an allocation keeps apart.
 const MANY_STREAMS: usize = 200;
@@ -64,8 +64,11 @@ fn a_stream_does_not_wait_for_work_that_it_has_no_conflict_with() -> Result<()> 
 #[test]
 fn a_guard_does_not_wait_for_later_work_on_the_stream() -> Result<()> {
     on_two_streams(|backend, a, _| {
-        let mut pinned = a.device().pinned::<u32>(3)?;
-        (0..3).try_for_each(|i| a.fill(&mut pinned.slice_mut(i..=i), 7))?;
+        let (input, mut pinned) = (a.upload(&[7])?, a.device().pinned(3)?);
+        a.fill(&mut pinned.slice_mut(..1), 7)?;
+        a.launch(1, 1, mix(&input, &mut pinned.slice_mut(1..2), 0))?;
+        a.fill(&mut pinned.slice_mut(2..), 7)?;
+        assert_eq!((pinned.read(..1)?[0], backend.held()), (7, 2));
         assert_eq!((pinned.read(1..2)?[0], backend.held()), (7, 1));
         Ok(())
     })
@@ -111,6 +114,19 @@ fn a_download_of_nothing_waits_for_its_stream() -> Result<()> {
         print(a, 1)?;
         a.download(&a.zeros::<u32>(0)?)?;
         assert_eq!(take_shown(), [1]);
+        Ok(())
+    })
+}
+
+#[test]
+fn a_downloads_fault_counts_every_repeat_that_it_waited_for() -> Result<()> {
+    on_two_streams(|_, a, _| {
+        let (input, mut values, mut copy) = (a.zeros(1)?, a.zeros(1)?, a.zeros(1)?);
+        a.launch(1, 1, mix_and_assert(&input, &mut values, 0, false))?;
+        a.copy(&values, &mut copy)?;
+        a.launch(1, 1, mix_and_assert(&input, &mut values, 0, false))?;
+        let error = a.download(&copy).unwrap_err().to_string();
+        assert!(error.contains("1 other launch faulted"), "{error}");
         Ok(())
     })
 }
@@ -246,23 +262,55 @@ fn a_wait_does_not_count_work_that_was_queued_while_it_ran() -> Result<()> {
     })
 }
 
-/// Has another thread call `work` between the ticket of the next upload or download and its copy. That call must wait
-/// for the copy, so the copy goes on once the call has had the time to do harm.
-fn race_next_copy(
-    backend: &Deferred,
-    work: impl FnOnce() -> Result<()> + Send + 'static,
-) -> impl FnOnce() -> Result<()> {
-    let ((start, started), (end, ended)) = (mpsc::channel(), mpsc::channel::<()>());
-    let rival = thread::spawn(move || {
-        let _end = end;
-        started.recv().expect("a copy was made");
-        work()
-    });
-    backend.interrupt(move || {
-        start.send(()).unwrap();
-        let _ = ended.recv_timeout(Duration::from_millis(100));
-    });
-    || rival.join().unwrap()
+/// Has another thread call `work`, which must wait for a call of this thread.
+///
+/// The first closure is to interrupt that call: it starts the work, and gives it a moment in which it must not end. The
+/// second is for after the call, and gives the work's result.
+fn rival(work: impl FnOnce() -> Result<()> + Send + 'static) -> (impl FnOnce() + Send, impl FnOnce() -> Result<()>) {
+    let (sender, started) = mpsc::channel();
+    let interrupt = move || {
+        let (end, ended) = mpsc::channel();
+        thread::spawn(move || end.send(work()));
+        let has_waited = ended.recv_timeout(Duration::from_millis(100)).is_err();
+        sender.send((has_waited, ended)).unwrap();
+    };
+    let join = move || {
+        let (has_waited, ended) = started.try_recv().expect("the call was interrupted");
+        assert!(has_waited, "the other thread did not wait");
+        ended.recv_timeout(Duration::from_secs(20)).expect("the other thread is woken")
+    };
+    (interrupt, join)
+}
+
+fn rival_replay(stream: &Stream, graph: &Graph) -> (impl FnOnce() + Send + use<>, impl FnOnce() -> Result<()> + use<>) {
+    let (stream, graph) = (stream.clone(), graph.clone());
+    rival(move || stream.replay(&graph))
+}
+
+#[test]
+fn a_replay_waits_for_a_launch_that_another_thread_is_simulating() -> Result<()> {
+    let stream = Device::simulator().default_stream();
+    let (input, mut values) = (stream.zeros(1)?, stream.zeros(1)?);
+    let (interrupt, join) = rival_replay(&stream, &stream.capture(|recorder| recorder.fill(&mut values, 7))?);
+    interrupt_next_fault(interrupt);
+    stream.launch(1, 1, mix_and_assert(&input, &mut values, 1, false))?;
+    join()?;
+    assert!(stream.synchronize().unwrap_err().fault().is_some());
+    assert_eq!(stream.download(&values)?, [7]);
+    Ok(())
+}
+
+#[test]
+fn a_replay_is_refused_while_a_guard_waits() -> Result<()> {
+    on_two_streams(|backend, a, b| {
+        let (mut pinned, b, (sender, replayed)) = (a.device().pinned::<u32>(1)?, b.clone(), mpsc::channel());
+        let graph = b.capture(|recorder| recorder.fill(&mut pinned, 7))?;
+        a.fill(&mut pinned, 1)?;
+        backend.interrupt(move || sender.send(b.replay(&graph)).unwrap());
+        assert_eq!(*pinned.read(..)?, [1]);
+        assert!(matches!(replayed.try_recv(), Ok(Err(Error::Guarded {}))));
+        Ok(())
+    })
 }
 
 #[test]
@@ -270,14 +318,12 @@ fn a_replay_waits_for_another_threads_upload_or_download() -> Result<()> {
     on_two_streams(|backend, a, b| {
         let mut values = a.zeros::<u32>(1)?;
         let graph = b.capture(|recorder| recorder.fill(&mut values, 7))?;
-        let replay = || {
-            let (b, graph) = (b.clone(), graph.clone());
-            move || b.replay(&graph)
-        };
-        let join = race_next_copy(backend, replay());
+        let (interrupt, join) = rival_replay(b, &graph);
+        backend.interrupt(interrupt);
         assert_eq!(a.download(&values)?, [0]);
         join()?;
-        let join = race_next_copy(backend, replay());
+        let (interrupt, join) = rival_replay(b, &graph);
+        backend.interrupt(interrupt);
         a.upload_into(&[1], &mut values)?;
         join()?;
         assert_eq!(a.download(&values)?, [7]);
@@ -290,8 +336,9 @@ fn a_tunings_copy_waits_for_another_threads_download() -> Result<()> {
     on_two_streams(|backend, a, b| {
         let (saved, values, b) = (a.upload(&[7u32])?, a.zeros::<u32>(1)?, b.clone());
         let (from, to) = (access(&saved, false), access(&values, true));
-        // SAFETY: the buffers are of one size, and live until the thread has been joined.
-        let join = race_next_copy(backend, move || unsafe { b.device().engine().copy_unborrowed(b.id(), from, to) });
+        // SAFETY: the buffers are of one size, and live until the copy has been queued.
+        let (interrupt, join) = rival(move || unsafe { b.device().engine().copy_unborrowed(b.id(), from, to) });
+        backend.interrupt(interrupt);
         let before = a.download(&values);
         join()?;
         assert_eq!((before?, a.download(&values)?), (vec![0], vec![7]));
