@@ -108,7 +108,7 @@ impl Lowerer<'_> {
     pub(super) fn assign(&mut self, place: Node, value: Node) -> Lowered<Val> {
         let value = self.value(value)?;
         if let Expr::Local(id) = *place
-            && self.frame.locals.get(&id).is_none()
+            && !self.frame.locals.contains_key(&id)
         {
             self.reserve(id, value.ty.clone());
         }
