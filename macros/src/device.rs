@@ -192,8 +192,8 @@ fn expand_mirrored(
     quote!(#impls #is_stds)
 }
 
-/// Every type with a `Default` already has a twin, which asks the host. So this one's is inherent, which comes first, and
-/// a constant leads the other there from generic code.
+/// Every type with a `Default` already has a twin, which asks the host. So this one's is inherent, which comes first,
+/// and a constant leads the other there from generic code.
 fn expand_default(mut block: ItemImpl, path: &Path, origin: Origin, errors: &mut Errors) -> TokenStream {
     let membership = Membership { path: quote!(#path), holder: None, is_mirror: false, subject: None };
     let twins = twins_of(&mut block, origin, Owner::Trait(&membership), errors);

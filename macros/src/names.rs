@@ -1,7 +1,7 @@
 //! Has rustc confirm that a macro or a trait, which we can only recognise by its name, is the one that we take it for.
 //!
-//! Neither is a value, so their types cannot be compared as those of functions are. But where a glob import and an outer
-//! scope both supply a name, rustc refuses the name as ambiguous, unless both lead to the same item.
+//! Neither is a value, so their types cannot be compared as those of functions are. But where a glob import and an
+//! outer scope both supply a name, rustc refuses the name as ambiguous, unless both lead to the same item.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -10,8 +10,8 @@ use syn::spanned::Spanned;
 
 use crate::hygiene::{hidden, quiet};
 
-/// An item that fails to compile unless the user's `path` leads to `expected`. The error shows the alias, so that is the
-/// advice.
+/// An item that fails to compile unless the user's `path` leads to `expected`. The error shows the alias, so that is
+/// the advice.
 pub fn same_item(path: &Path, expected: &impl ToTokens) -> TokenStream {
     let (span, quiet) = (hidden(path.span()), quiet());
     let name = path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();

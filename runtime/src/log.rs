@@ -1,5 +1,5 @@
 //! The log in which threads record what they print. Its format and capacity are the same on both back ends, and
-//! `emit/helpers/print.cuh` is its twin.
+//! `emit/helpers/print.cuh` is the GPU's side of it.
 //!
 //! A line is the text of one `print!`: its launch's tag, a word with its site and its length, and then its values. Once
 //! one line does not fit, no later one is kept, so what is left of a thread's output has no gaps.

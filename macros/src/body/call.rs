@@ -92,7 +92,8 @@ impl Translator<'_> {
         }
     }
 
-    /// Gives the slot for `receiver.invocation`, and that call with the checks that `method` is found where its twin is.
+    /// Gives the slot for `receiver.invocation`, and that call with the checks that `method` is found where its twin
+    /// is.
     fn looked_up(
         &mut self,
         method: &Ident,

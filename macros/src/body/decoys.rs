@@ -15,7 +15,8 @@ use crate::hygiene::hidden;
 pub(super) struct Decoys(BTreeMap<usize, BTreeMap<String, Ident>>);
 
 impl Decoys {
-    /// Statements for a call of `method`, whose receiver has its type in the slot `receiver`, and whose twin gave `twin`.
+    /// Statements for a call of `method`, whose receiver has its type in the slot `receiver`, and whose twin gave
+    /// `twin`.
     pub(super) fn confirm(&mut self, method: &Ident, arity: usize, receiver: &Ident, twin: &Ident) -> TokenStream {
         self.0
             .entry(arity)

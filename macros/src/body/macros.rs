@@ -144,8 +144,9 @@ impl Translator<'_> {
     }
 }
 
-/// The source text of `condition`, the only argument of `call`, on one line. Tokens lose their spacing on the way through
-/// a macro, so `stringify!` would give `! a [0]`. There is none if a comment or a macro's argument is part of it.
+/// The source text of `condition`, the only argument of `call`, on one line. Tokens lose their spacing on the way
+/// through a macro, so `stringify!` would give `! a [0]`. There is none if a comment or a macro's argument is part of
+/// it.
 fn as_written(call: &Macro, condition: &Expr) -> Option<String> {
     let source = call.delimiter.span().join().source_text()?;
     let inside = source.get(1..source.len().checked_sub(1)?)?.trim().trim_end_matches(',');

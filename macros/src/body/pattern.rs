@@ -1,8 +1,8 @@
 //! Patterns. A literal takes its type from the value that it is matched with, so it needs no slot.
 //!
-//! rustc is asked which variant each path names. That takes the type of the matched part, whose generic arguments may be
-//! inferred, so the probe takes the type of the whole value, and after the pattern matches it again to get at
-//! each such part.
+//! rustc is asked which variant each path names. That takes the type of the matched part, whose generic arguments may
+//! be inferred, so the probe takes the type of the whole value, and after the pattern matches it again to get at each
+//! such part.
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};

@@ -1,5 +1,5 @@
-//! Refuses an impl of a device trait whose type has a rival. The trait knows its provided methods and the impl its type,
-//! so the two meet in a macro that the trait declares.
+//! Refuses an impl of a device trait whose type has a rival. The trait knows its provided methods and the impl its
+//! type, so the two meet in a macro that the trait declares.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -45,7 +45,8 @@ pub fn companion(declaration: &ItemTrait) -> TokenStream {
     }
 }
 
-/// `block`, an impl of the device trait at `trait_path`, with a call of the trait's [`companion`] that gives its `__rival`.
+/// `block`, an impl of the device trait at `trait_path`, with a call of the trait's [`companion`] that gives its
+/// `__rival`.
 pub fn with_guard(mut block: ItemImpl, trait_path: &Path) -> TokenStream {
     let (ty, listed, companion) = (&block.self_ty, Method::listed_in(&block), without_arguments(trait_path));
     let ((params, _, _), listed) = (block.generics.split_for_impl(), listed.iter().map(Method::outline));

@@ -105,7 +105,8 @@ impl Subject {
         }
     }
 
-    /// An expression of type `Rival` for the method that the variable `method` names. `trait_path` has all of `methods`.
+    /// An expression of type `Rival` for the method that the variable `method` names. `trait_path` has all of
+    /// `methods`.
     pub fn answer(&self, methods: &[Method], trait_path: &dyn Fn(&Ident) -> TokenStream) -> TokenStream {
         let arms = |is_inherent: &dyn Fn(&Ident) -> TokenStream| {
             let arms = methods.iter().map(|Method { name, conditions, .. }| {
@@ -179,9 +180,9 @@ fn isolated_owner(ty: &TokenStream, name: &Ident) -> TokenStream {
     quote_spanned!(hygiene::hidden(name.span())=> (&__l::Functions(<#ty>::#name, ())).__owner())
 }
 
-/// Evaluates `question`, a `bool`, in a module where no trait is in scope, since another trait's method of the same name
-/// would make a path ambiguous. There, each of `methods` that a type lacks is a constant `()`. Such a module cannot
-/// name the user's types, so `ty` is [`carried`] into it.
+/// Evaluates `question`, a `bool`, in a module where no trait is in scope, since another trait's method of the same
+/// name would make a path ambiguous. There, each of `methods` that a type lacks is a constant `()`. Such a module
+/// cannot name the user's types, so `ty` is [`carried`] into it.
 fn isolated(ty: &Type, methods: &[Method], question: TokenStream) -> TokenStream {
     let constants = methods.iter().map(|Method { name, conditions, .. }| {
         let twin = hygiene::method_name(name);

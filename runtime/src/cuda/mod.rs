@@ -1,7 +1,14 @@
-//! NVIDIA's libraries: finding them, compiling with NVRTC, and calling the driver.
+//! NVIDIA's libraries, which are found and loaded at run time.
 //!
-//! The driver is reached only through a [`Context`], which exists only once the driver has been found. Only this module
-//! and `interop` name cudarc, and this one takes nothing from it but types.
+//! | Folder | Job |
+//! |---|---|
+//! | `discovery` | Lists the places where NVRTC may be |
+//! | `nvrtc` | Compiles CUDA C, through cudarc wherever its loader reaches the copy that was chosen |
+//! | `cache` | Keeps what NVRTC made on disk |
+//! | `driver` | Finds the driver, and wraps its contexts, streams, memory, functions and graphs |
+//!
+//! A missing library is an error and never a panic. The driver is called only once it has been found, and its functions
+//! are bound here with cudarc's types. Outside this module, only `host::interop` names cudarc.
 
 mod cache;
 mod discovery;

@@ -1,7 +1,17 @@
 //! What host code uses: devices, streams, buffers, events, calls and graphs.
 //!
-//! The public types check their arguments and erase element types. A device's `engine` then orders each operation with
-//! the help of `order`, and hands it to a `backend`: the `gpu` or the `simulator`.
+//! The public types check their arguments, erase element types, and pass each operation down to their device's engine.
+//!
+//! | Folder | Job |
+//! |---|---|
+//! | `memory`, `graph` | Buffers, views, copies and fills; recording work and replaying it |
+//! | `interop`, `tools` | Sharing memory with other libraries; preparing, profiling, tuning and exporting kernels |
+//! | `engine` | Queues the waits that each operation needs, keeps its memory alive, and delivers faults and output |
+//! | `backend` | Memory and in-order queues, on a GPU or on the simulator |
+//! | `order` | Works out from byte ranges which operations must wait for which |
+//!
+//! On either back end, two operations whose memory overlaps, one of them writing, run in the order in which they were
+//! issued.
 
 mod backend;
 mod call;
@@ -18,8 +28,7 @@ mod tools;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use backend::occupancy::Occupancy;
-pub use backend::occupancy::OccupancyLimit;
+pub use backend::occupancy::{Occupancy, OccupancyLimit};
 pub use call::{Call, CallBuilder, Plan, check_count};
 pub use device::{Device, DeviceInfo};
 pub use event::Event;

@@ -97,11 +97,15 @@ mod tests {
             let mut now = Instant::now();
             let mut retention = Retention::new(80 * GIB, now);
             retention.allocate(40 * GIB, now);
-            for pass in 0..100 {
+            for iteration in 0..100 {
                 (0..2).for_each(|_| retention.allocate(bytes, now));
                 now += Duration::from_millis(70);
                 (0..2).for_each(|_| retention.free(bytes, now));
-                assert_eq!(retention.target(now), 40 * GIB + if pass == 0 { LEAST } else { kept }, "pass {pass}");
+                assert_eq!(
+                    retention.target(now),
+                    40 * GIB + if iteration == 0 { LEAST } else { kept },
+                    "iteration {iteration}"
+                );
             }
             assert_eq!(retention.target(now + Duration::from_secs(1)), 40 * GIB + LEAST);
         }

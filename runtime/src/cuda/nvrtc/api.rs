@@ -1,9 +1,10 @@
 //! The functions that compile, in the copy of NVRTC that discovery chose: cudarc's if they lead to that copy, and
 //! otherwise the library's own.
 //!
-//! cudarc's loader takes the first of its bare names that the system can open, keeps that library for the whole process,
-//! and panics if there is none. A library that is already open answers to its bare name, so the loader usually arrives at
-//! the chosen copy. It is let run only once it is known to, so it never panics and never keeps a copy that we refused.
+//! cudarc's loader takes the first of its bare names that the system can open, keeps that library for the whole
+//! process, and panics if there is none. A library that is already open answers to its bare name, so the loader usually
+//! arrives at the chosen copy. It is let run only once it is known to, so it never panics and never keeps a copy that
+//! we refused.
 
 use std::ffi::{c_char, c_int};
 
@@ -97,6 +98,7 @@ fn address(library: &Library, name: &str) -> Option<usize> {
 /// remove it. No `cfg` can ask for a dependency's features, but a glob import hides only the names that it supplies.
 #[allow(dead_code, reason = "cudarc's own hide these, unless it is linked to NVRTC")]
 mod no_loader {
+    /// Having no values, this makes the code that follows `culib` dead, so the program is not linked to NVRTC by us.
     pub enum NoLibrary {}
 
     impl NoLibrary {

@@ -2,7 +2,7 @@
 //!
 //! A back end knows nothing of which operation must wait for which. Addresses are the device's own.
 
-pub mod budget;
+mod budget;
 pub mod gpu;
 pub mod kernels;
 mod memo;
@@ -198,8 +198,8 @@ pub trait Backend: Sized + Send + Sync + 'static {
     unsafe fn stage(&self, job: Job<'_>) -> Result<(Self::Staged, bool)>;
 
     /// # Safety
-    /// `staged` must come from `job`, whose views must be valid. If it reports, it needs one of `queue`'s records. If it
-    /// prints, `queue` must have an open log.
+    /// `staged` must come from `job`, whose views must be valid. If it reports, it needs one of `queue`'s records. If
+    /// it prints, `queue` must have an open log.
     unsafe fn launch(
         &self,
         queue: &Self::Queue,

@@ -32,12 +32,12 @@ impl Hold {
 
 struct Block {
     region: Region,
-    /// The buffer, and each graph that uses it.
+    /// Counts the buffer, and each graph that uses it.
     owners: usize,
     holds: Vec<Hold>,
 }
 
-/// By allocation. An entry outlives its allocation until the number is used again.
+/// Indexed by [`AllocationId`]. An entry outlives its allocation until the number is used again.
 #[derive(Default)]
 pub struct Blocks(Vec<Block>);
 
@@ -51,7 +51,7 @@ impl Blocks {
         }
     }
 
-    /// Says whether the memory is ours to keep.
+    /// Adds an owner, unless the memory is another library's. Says whether it did.
     pub fn retain(&mut self, allocation: AllocationId) -> bool {
         let block = &mut self.0[allocation.index()];
         let is_ours = block.region.memory != Memory::Foreign;
@@ -59,7 +59,7 @@ impl Blocks {
         is_ours
     }
 
-    /// Gives the memory if this was its last owner.
+    /// Takes away an owner, and gives the memory if that was the last.
     pub fn release(&mut self, allocation: AllocationId) -> Option<Region> {
         let block = &mut self.0[allocation.index()];
         block.owners -= 1;
@@ -86,7 +86,7 @@ impl Blocks {
         }
     }
 
-    /// The greatest holder of memory that `accesses` conflict with.
+    /// Why the host is using memory that `accesses` conflict with. A guard counts before a call.
     pub fn obstacle(&self, accesses: &[Access]) -> Option<Holder> {
         let conflicts = accesses.iter().flat_map(|access| {
             self.0[access.allocation.index()].holds.iter().filter(|hold| access.conflicts(&hold.bytes, hold.writes))

@@ -1,6 +1,7 @@
 //! Markers behind a stream's latest operations on memory that the host sees.
 //!
-//! A marker recorded only when a guard is asked for would also wait for all that was queued since.
+//! A guard waits for one of these. A marker recorded only when a guard is asked for would also wait for all
+//! that was queued since.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -20,7 +21,7 @@ impl<B: Backend> Checkpoints<B> {
         Self(VecDeque::new())
     }
 
-    /// Marks `ticket`, the newest on `queue`, where everything up to `finished` is known to have finished.
+    /// Records a marker behind `ticket`, the newest operation on `queue`. Markers up to `finished` may be reused.
     pub fn add(&mut self, backend: &B, queue: &B::Queue, ticket: Ticket, finished: Ticket) -> Result<()> {
         let is_spare = self.0.len() == CAPACITY || self.0.front().is_some_and(|&(oldest, _)| oldest <= finished);
         let spare = if is_spare { self.0.pop_front() } else { None };

@@ -1,7 +1,7 @@
 //! Reading fault records, and handing their faults to waits and reads.
 //!
 //! Reading a record waits for the device and runs users' formatting code, so it happens outside the engine's lock. Two
-//! threads may then read the same record, and the first to come back enters it.
+//! threads may then read the same record, and the first to finish puts its fault in the ledger.
 
 use std::sync::Arc;
 
@@ -18,7 +18,7 @@ pub(super) fn fail_with(fault: Option<Fault>) -> Result<()> {
 }
 
 impl<B: Backend> Ordered<B> {
-    /// Waits until `mark` has finished: for the `marker` that follows it, or if there is none for its whole stream.
+    /// Waits until `mark` has finished. That is a wait for the `marker` behind it or, with none, for its whole stream.
     pub(super) fn reach(&self, mark: Mark, marker: impl Fn(&Channel<B>) -> Option<Arc<B::Marker>>) -> Result<()> {
         let state = lock(&self.state);
         if state.order.streams.has_finished(mark) {
@@ -61,13 +61,13 @@ impl<B: Backend> Ordered<B> {
         marks.into_iter().try_for_each(|mark| self.check(mark))
     }
 
-    /// Ends a wait for `mark`, which has finished.
+    /// Fails with the fault that a wait for `mark`, which has finished, owes this thread.
     pub(super) fn deliver(&self, mark: Mark) -> Result<()> {
         self.check(mark)?;
         fail_with(lock(&self.state).ledger.take(mark))
     }
 
-    /// Ends a read of the bytes that `sample` was taken from.
+    /// Fails with a fault that has reached the bytes that `sample` was taken from, unless this thread has had it.
     pub(super) fn deliver_from(&self, sample: &mut Sample) -> Result<()> {
         sample.unchecked().try_for_each(|mark| self.check(mark))?;
         let _state = lock(&self.state);

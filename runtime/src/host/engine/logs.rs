@@ -23,7 +23,7 @@ struct Pending<B: Backend> {
     /// The oldest and the newest operation that prints here.
     first: Ticket,
     last: Ticket,
-    /// The last ticket whose lines were taken, and the word after them.
+    /// The last ticket whose lines were taken, and the position of the word after those lines.
     taken: Option<(Ticket, usize)>,
 }
 
@@ -96,7 +96,7 @@ impl<B: Backend> Logs<B> {
         Ok(())
     }
 
-    /// Makes what was printed up to `mark`, which has finished, due.
+    /// Notes that `mark` has finished, so that what was printed up to it is now due to be shown.
     pub fn cover(&mut self, mark: Mark) {
         if self.has(mark.stream) {
             let due = self.due.entry(mark.stream).or_default();

@@ -1,9 +1,13 @@
-//! One device's operations, in order, over either back end.
+//! Runs one device's operations in a safe order, on either back end.
 //!
-//! One lock covers taking a ticket and queuing its operation, so a queue holds them in ticket order. Whatever is slow
-//! (compiling, simulating, allocating, copying to or from the host, waiting) happens outside it. Such a copy takes its
-//! ticket first, which is sound because it finishes while its caller still borrows the memory, and holds it
-//! against replays, which borrow nothing.
+//! One lock covers both taking a ticket and queuing its operation, so each queue holds its operations in ticket order.
+//! Whatever is slow happens outside that lock: compiling, simulating, allocating, waiting, and copying to or from the
+//! host. An upload or a download therefore takes its ticket before it is queued. That is sound because it finishes
+//! while its caller still borrows the memory, and because a *hold* on the memory keeps away replays, which borrow
+//! nothing.
+//!
+//! A stream here is a [`StreamId`] with its queue. It outlives the user's [`Stream`](crate::Stream), and may later be
+//! given to a new one. A host wait *covers* the work that it waits for, and all that this work depends on.
 
 mod blocks;
 mod checkpoints;
@@ -34,7 +38,7 @@ pub struct Point {
     mark: Mark,
     /// The back end's own marker.
     marker: Box<dyn Any + Send + Sync>,
-    /// Keeps the stream's faults from being moved elsewhere.
+    /// While this lives, a stream that has undelivered faults is not reused, so a wait for this point still finds them.
     _token: Arc<()>,
 }
 
@@ -53,20 +57,21 @@ pub struct Instance {
     graph: Box<dyn Any + Send + Sync>,
 }
 
-/// [`Ordered`], whatever its back end. Every stream and point given to an engine is its own.
+/// An [`Ordered`] with its back end's type erased. An engine must be given only its own streams and points.
 ///
 /// An access is "borrowed" if it lies in a live allocation of this engine, and its caller holds a Rust borrow of those
 /// bytes, a mutable one if it writes. Its bytes are device addresses.
 ///
 /// A wait that can deliver a fault first shows the output of all that it covers. `faults` says which it delivers.
 pub trait Engine: Send + Sync {
+    /// Gives a closed stream that has become idle, or else a new one.
     fn open_stream(&self) -> Result<StreamId>;
-    /// Lets `stream` serve another stream once its work is done and its output shown.
+    /// Lets `open_stream` give out `stream` again, once its work has finished and its output has been shown.
     fn close_stream(&self, stream: StreamId);
 
     /// The back end's own queue.
     fn queue(&self, stream: StreamId) -> Arc<dyn Any + Send + Sync>;
-    /// Queues nothing, but orders it as a launch that makes the borrowed `accesses`.
+    /// Orders `stream` as if a launch made the borrowed `accesses` now, and queues only the waits for that.
     fn claim(&self, stream: StreamId, accesses: &[Access]) -> Result<()>;
 
     /// Waits for `stream`, and delivers one of its faults.
@@ -74,11 +79,13 @@ pub trait Engine: Send + Sync {
     /// Waits for every stream, and delivers one fault.
     fn synchronize_all(&self) -> Result<()>;
 
+    /// Marks the end of the work that `stream` holds now.
     fn record(&self, stream: StreamId) -> Result<Point>;
+    /// Puts later work on `stream` behind `point`. The host does not wait.
     fn wait(&self, stream: StreamId, point: &Point) -> Result<()>;
     /// Waits for `point`, and delivers a fault that its stream had before it.
     fn synchronize_point(&self, point: &Point) -> Result<()>;
-    /// Both points have been waited for.
+    /// The time between two points, which must both have been waited for.
     fn elapsed(&self, start: &Point, end: &Point) -> Result<Duration>;
 
     /// Gives the address of `bytes` (not zero) of uninitialised memory, with the caller as its one owner.
@@ -153,7 +160,8 @@ pub trait Engine: Send + Sync {
     unsafe fn instantiate(&self, steps: &[Step], records: u64) -> Result<Instance>;
 
     /// # Safety
-    /// `accesses` must lie in live allocations, and cover the instance's steps. The last must be a write of its records.
+    /// `accesses` must lie in live allocations, and cover the instance's steps. The last must be a write of its
+    /// records.
     unsafe fn replay(&self, stream: StreamId, instance: &Instance, accesses: &[Access]) -> Result<()>;
 
     /// Compiles what `job` needs, and runs nothing.

@@ -53,7 +53,7 @@ impl<B: Backend> Ordered<B> {
         Ok((Arc::clone(state.queue(stream)), state.admit(&self.backend, stream, accesses)?))
     }
 
-    /// Waits for all that is queued on `stream`, and gives its end.
+    /// Waits for all that is queued on `stream`, and gives the mark that has then finished.
     pub(super) fn drain(&self, stream: StreamId) -> Result<Mark> {
         let (queue, mark) = self.begin(&mut lock(&self.state), stream, &[])?;
         self.backend.synchronize(&queue)?;
@@ -61,7 +61,7 @@ impl<B: Backend> Ordered<B> {
         Ok(mark)
     }
 
-    /// Readies a closed stream for a new stream, and says whether it could without waiting.
+    /// Readies a closed stream for reuse, and says whether it could without waiting.
     fn reopen(&self, stream: StreamId) -> Result<bool> {
         let mut state = lock(&self.state);
         if !self.backend.is_idle(state.queue(stream))? {
@@ -97,7 +97,7 @@ impl<B: Backend> Ordered<B> {
         state.add_checkpoint(&self.backend, mark, accesses)
     }
 
-    /// Checks the marks that queuing some work has made `overdue`.
+    /// Releases the lock, and reads the fault records up to the `overdue` marks that [`State::run`] gave.
     #[inline]
     fn catch_up(&self, state: MutexGuard<'_, State<B>>, overdue: Vec<Mark>) -> Result<()> {
         drop(state);
@@ -264,7 +264,7 @@ impl<B: Backend> Engine for Ordered<B> {
 
     fn settle(&self, Fetched { mark, sample }: &mut Fetched) -> Result<()> {
         self.conclude(&[*mark])?;
-        // The stream goes first, so that an error counts all the repeats that this call has waited for.
+        // The stream's records are read first, so that an error counts all the repeats that this call has waited for.
         self.check(*mark)?;
         self.deliver_from(sample)?;
         self.deliver(*mark)

@@ -11,42 +11,43 @@ use crate::Result;
 use crate::host::backend::{Backend, Region, Slots};
 use crate::host::order::{Access, AllocationId, Mark, Order, StreamId, Ticket, Wait};
 
+/// What the engine keeps for one stream.
 pub struct Channel<B: Backend> {
     queue: Arc<B::Queue>,
-    /// What other streams wait for.
+    /// The marker that other streams wait for. It is recorded again whenever one needs a later point.
     signal: B::Marker,
     pub checkpoints: Checkpoints<B>,
     pub records: Records<B>,
-    /// Each of the stream's points holds a clone.
+    /// Each of the stream's points holds a clone, so the count says whether any event still names it.
     pub token: Arc<()>,
 }
 
 /// A launch or a replay.
 pub struct Work<'a> {
-    /// All that it must be ordered by.
+    /// Every access that orders it against other work.
     pub accesses: &'a [Access],
-    /// Those of them that are the program's data.
+    /// The accesses to the program's own data, through which faults spread. A graph's fault records are left out.
     pub data: &'a [Access],
-    /// How many of its launches report.
+    /// How many of its launches need a fault record.
     pub reporting: usize,
     pub prints: bool,
 }
 
 pub struct State<B: Backend> {
     pub order: Order,
-    /// By stream.
+    /// Indexed by [`StreamId`].
     pub channels: Vec<Channel<B>>,
-    /// Streams whose streams were dropped, oldest first. They stay, since allocations and events may still name them.
+    /// The streams that the user has dropped, oldest first. Allocations and events may still name them.
     pub closed: VecDeque<StreamId>,
     pub blocks: Blocks,
     pub logs: Logs<B>,
     pub stains: Stains,
     pub ledger: Ledger,
-    /// The streams that have records which have not been read.
+    /// The streams that have fault records which have not been read.
     pub unchecked: BTreeSet<StreamId>,
-    /// Memory that the host sees and nothing owns, which queued work may still be using.
+    /// Pinned and managed memory that has no owner left, but that queued work may still be using.
     pub retired: Vec<Region>,
-    /// How many threads wait to replay until a call ends.
+    /// How many threads have a replay that is waiting for another thread's hold to end.
     pub waiting_replays: usize,
 }
 
@@ -85,8 +86,8 @@ impl<B: Backend> State<B> {
         Ok(self.order.streams.add())
     }
 
-    /// Readies a closed stream, whose work has finished and been checked, for a new stream. Says whether it could: that
-    /// stream must inherit no output, and an event of the old one must still find its faults.
+    /// Readies a closed stream for reuse, once its work has finished and its records have been read. Says whether it
+    /// could: the new user must inherit no output, and an event from before must still find its faults.
     pub fn reopen(&mut self, stream: StreamId) -> bool {
         let may_show = self.logs.has(stream) || (self.order.streams.has_dependencies(stream) && !self.logs.is_empty());
         if may_show || (Arc::strong_count(&self.channels[stream.0].token) > 1 && self.ledger.has_entries(stream)) {
@@ -108,7 +109,9 @@ impl<B: Backend> State<B> {
         self.order.admit(stream, accesses, |wait| queue_wait(backend, &self.channels, wait))
     }
 
-    /// Admits `work`, and has `queue` put it on the stream. Gives how far streams must now be checked, outside the lock.
+    /// Admits `work`, and calls `queue` to put it on the stream.
+    ///
+    /// Gives the marks up to which the caller must read fault records, outside the lock, so that few stay unread.
     #[inline]
     pub fn run(
         &mut self,
@@ -139,7 +142,7 @@ impl<B: Backend> State<B> {
         self.add_checkpoint(backend, mark, accesses).map(|()| overdue)
     }
 
-    /// Follows the operation `mark`, which has just been queued.
+    /// Records a marker behind the operation `mark`, which has just been queued, if a guard may have to wait for it.
     #[inline]
     pub fn add_checkpoint(&mut self, backend: &B, mark: Mark, accesses: &[Access]) -> Result<()> {
         if self.blocks.host_sees(accesses) {
@@ -149,7 +152,7 @@ impl<B: Backend> State<B> {
         Ok(())
     }
 
-    /// Gives a stream on which the allocation may be freed.
+    /// Gives a stream that has been put behind every use of the allocation, and on which it may therefore be freed.
     pub fn release(&mut self, backend: &B, allocation: AllocationId) -> Result<StreamId> {
         self.order.release(allocation, |wait| queue_wait(backend, &self.channels, wait))
     }

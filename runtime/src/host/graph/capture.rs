@@ -11,7 +11,7 @@ use crate::host::{Device, Graph, Stream, lock};
 use crate::{Error, Result};
 
 /// Empty once its capture has ended, after which a stream that holds it is an ordinary one.
-pub(crate) type Recording = Arc<Mutex<Option<Script>>>;
+pub(in crate::host) type Recording = Arc<Mutex<Option<Script>>>;
 
 thread_local! {
     /// The streams given to this thread's running closures, outermost first.
@@ -37,8 +37,8 @@ impl Drop for Scope {
 impl Stream {
     /// Records what `record` issues on the stream that it is given, and runs none of it.
     ///
-    /// Launches, copies within the device, fills and replays can be recorded. Other threads may go on using this stream,
-    /// and their work runs as usual.
+    /// Launches, copies within the device, fills and replays can be recorded. Other threads may go on using this
+    /// stream, and their work runs as usual.
     ///
     /// ```
     /// # use warpsmith::prelude::*;
@@ -67,7 +67,7 @@ impl Stream {
     }
 
     /// Calls `add` if what is issued here is being recorded, and says whether it is.
-    pub(crate) fn recorded(&self, add: impl FnOnce(&mut Script)) -> bool {
+    pub(in crate::host) fn recorded(&self, add: impl FnOnce(&mut Script)) -> bool {
         let of_thread = find_capture(|recorder| recorder == self);
         for recording in self.recording.iter().chain(&of_thread) {
             if let Some(script) = lock(recording).as_mut() {
@@ -78,14 +78,14 @@ impl Stream {
         false
     }
 
-    pub(crate) fn refuse_capture(&self, call: &'static str) -> Result<()> {
+    pub(in crate::host) fn refuse_capture(&self, call: &'static str) -> Result<()> {
         if self.recorded(|_| ()) { Err(Error::NotCapturable { call }) } else { self.device().refuse_capture(call) }
     }
 }
 
 impl Device {
     /// Refuses `call` while this thread captures any stream here: a wait would not cover the recorded work.
-    pub(crate) fn refuse_capture(&self, call: &'static str) -> Result<()> {
+    pub(in crate::host) fn refuse_capture(&self, call: &'static str) -> Result<()> {
         find_capture(|recorder| recorder.device() == self).map_or(Ok(()), |_| Err(Error::NotCapturable { call }))
     }
 }

@@ -18,7 +18,7 @@ use super::{AsView, Buffer, Device, Stream};
 use crate::{Error, Result};
 
 /// Steps, and the memory that they use.
-pub(crate) struct Script {
+pub(super) struct Script {
     device: Device,
     steps: Vec<Step>,
     accesses: Vec<Access>,
@@ -58,7 +58,7 @@ impl Script {
 
 /// Sorts `accesses` and joins those of one kind that touch, so that a replay costs the same however many steps share a
 /// buffer.
-pub(crate) fn join(accesses: &mut Vec<Access>) {
+pub(super) fn join(accesses: &mut Vec<Access>) {
     accesses.sort_by_key(|access| (access.allocation.index(), access.writes, access.bytes.start));
     accesses.dedup_by(|next, kept| {
         let joins =
@@ -95,7 +95,7 @@ struct Shared {
 pub struct Graph(Arc<Shared>);
 
 impl Graph {
-    pub(crate) fn new(mut script: Script) -> Result<Self> {
+    fn new(mut script: Script) -> Result<Self> {
         if script.borrows {
             return Err(Error::interop(
                 "a graph cannot use memory from `interop::borrow`, since it could be replayed after that is freed; \
@@ -113,12 +113,12 @@ impl Graph {
         Ok(Self(Arc::new(Shared { instance, script, accesses, _records: records })))
     }
 
-    pub(crate) fn steps(&self) -> &[Step] {
+    pub(super) fn steps(&self) -> &[Step] {
         &self.0.script.steps
     }
 
     /// What the steps read and write, joined.
-    pub(crate) fn accesses(&self) -> &[Access] {
+    pub(super) fn accesses(&self) -> &[Access] {
         &self.0.script.accesses
     }
 

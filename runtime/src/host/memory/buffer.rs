@@ -12,7 +12,7 @@ use crate::host::{AsView, AsViewMut, Device, Stream, View, ViewMut};
 use crate::{Element, Error, Result};
 
 /// Untyped memory of any kind, and one of its owners.
-pub(crate) struct Allocation {
+pub(in crate::host) struct Allocation {
     pub device: Device,
     /// Absent when there are no bytes.
     pub id: Option<AllocationId>,
@@ -69,7 +69,7 @@ pub struct Buffer<T> {
 impl<T: Element> Buffer<T> {
     /// # Safety
     /// Every element must be written before any is read.
-    pub(crate) unsafe fn uninitialized(stream: &Stream, len: usize) -> Result<Self> {
+    pub(super) unsafe fn uninitialized(stream: &Stream, len: usize) -> Result<Self> {
         Ok(Self {
             allocation: Allocation::new::<T>(stream.device(), stream.id(), Memory::Device, len)?,
             len,

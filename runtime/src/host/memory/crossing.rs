@@ -15,7 +15,7 @@ const CHUNK: usize = 16 << 20;
 impl Stream {
     /// # Safety
     /// Each access must be borrowed and of its device, and they must have the same size.
-    pub(crate) unsafe fn copy_across(&self, source: (&Device, Access), destination: (&Device, Access)) -> Result<()> {
+    pub(super) unsafe fn copy_across(&self, source: (&Device, Access), destination: (&Device, Access)) -> Result<()> {
         self.refuse_capture("copy between devices")?;
         // On the other device, a stream of its own waits for nothing but conflicts.
         let on = |device: &Device| if device == self.device() { Ok(self.clone()) } else { device.new_stream() };

@@ -26,7 +26,7 @@ type Slot = Mutex<Option<Access>>;
 
 /// One device's copies, by [`Static::id`]. Each is an owner of its allocation.
 #[derive(Default)]
-pub(crate) struct Globals(Mutex<BTreeMap<usize, Arc<Slot>>>);
+pub(in crate::host) struct Globals(Mutex<BTreeMap<usize, Arc<Slot>>>);
 
 impl Globals {
     fn slot(&self, global: &'static Static) -> Arc<Slot> {
@@ -65,7 +65,7 @@ fn borrow<'a>(device: &Device, slot: &'a Slot, global: &Static) -> Result<MutexG
 }
 
 /// `views`, then a stand-in for each of the kernel's globals: enough to plan and compile, but not to run.
-pub(crate) fn with_stand_ins<'a>(kernel: &Lowered, views: &'a [ViewShape]) -> Cow<'a, [ViewShape]> {
+pub(in crate::host) fn with_stand_ins<'a>(kernel: &Lowered, views: &'a [ViewShape]) -> Cow<'a, [ViewShape]> {
     match kernel.ir().globals.len() {
         0 => Cow::Borrowed(views),
         count => views.iter().copied().chain(std::iter::repeat_n(NOWHERE, count)).collect(),
@@ -128,7 +128,7 @@ impl Stream {
 
     /// Calls `submit` with this device's copies of the kernel's globals added as its last views, and borrowed.
     #[inline(never)]
-    pub(crate) fn with_globals(
+    pub(in crate::host) fn with_globals(
         &self,
         kernel: &'static Lowered,
         request: Request<'_>,

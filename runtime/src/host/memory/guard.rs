@@ -59,7 +59,7 @@ pub struct ReadGuard<'a, T>(Guard<'a, T>);
 impl<'a, T: Element> ReadGuard<'a, T> {
     /// # Safety
     /// The view must be of pinned or managed memory.
-    pub(crate) unsafe fn new(view: View<'a, T>) -> Result<Self> {
+    pub(super) unsafe fn new(view: View<'a, T>) -> Result<Self> {
         Guard::new(view, false).map(Self)
     }
 }
@@ -72,7 +72,7 @@ pub struct WriteGuard<'a, T>(Guard<'a, T>);
 impl<'a, T: Element> WriteGuard<'a, T> {
     /// # Safety
     /// The view must be of pinned or managed memory.
-    pub(crate) unsafe fn new(view: ViewMut<'a, T>) -> Result<Self> {
+    pub(super) unsafe fn new(view: ViewMut<'a, T>) -> Result<Self> {
         Guard::new(view.into_view(), true).map(Self)
     }
 }

@@ -1,10 +1,10 @@
 //! Memory as users hold it: buffers, views of them, and the copies and fills that a stream makes.
 
 pub mod buffer;
-pub mod crossing;
+mod crossing;
 pub mod globals;
 pub mod guard;
 pub mod host_buffer;
-pub mod pattern;
-pub mod transfer;
+mod pattern;
+mod transfer;
 pub mod view;

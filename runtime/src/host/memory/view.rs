@@ -13,7 +13,7 @@ use crate::host::Device;
 use crate::host::order::Access;
 use crate::{Element, Error, Result};
 
-pub(crate) mod sealed {
+pub(super) mod sealed {
     pub trait Sealed<T> {}
 }
 
@@ -137,7 +137,7 @@ pub struct View<'a, T> {
 }
 
 impl<'a, T: Element> View<'a, T> {
-    pub(crate) fn whole(allocation: &'a Allocation, len: usize) -> Self {
+    pub(in crate::host) fn whole(allocation: &'a Allocation, len: usize) -> Self {
         Self { allocation, span: Span::Valid { first: 0, len }, element: PhantomData }
     }
 
@@ -145,11 +145,11 @@ impl<'a, T: Element> View<'a, T> {
         Self { span: self.span.cut(range.start_bound().cloned(), range.end_bound().cloned()), ..self }
     }
 
-    pub(crate) fn owner(&self) -> &'a Device {
+    pub(in crate::host) fn owner(&self) -> &'a Device {
         &self.allocation.device
     }
 
-    pub(crate) fn shape(&self) -> Result<ViewShape> {
+    pub(in crate::host) fn shape(&self) -> Result<ViewShape> {
         match self.span {
             Span::Valid { first, len } => {
                 Ok(ViewShape { len: len as u64, address: self.allocation.address + (first * size_of::<T>()) as u64 })
@@ -159,7 +159,7 @@ impl<'a, T: Element> View<'a, T> {
     }
 
     /// The addresses of its bytes, if it has any.
-    pub(crate) fn access(&self, writes: bool) -> Result<Option<Access>> {
+    pub(in crate::host) fn access(&self, writes: bool) -> Result<Option<Access>> {
         let ViewShape { len, address } = self.shape()?;
         let bytes = address..address + len * size_of::<T>() as u64;
         Ok(self.allocation.id.filter(|_| len > 0).map(|allocation| Access { allocation, bytes, writes }))
@@ -170,18 +170,18 @@ impl<'a, T: Element> View<'a, T> {
 pub struct ViewMut<'a, T>(View<'a, T>);
 
 impl<'a, T: Element> ViewMut<'a, T> {
-    pub(crate) fn whole(allocation: &'a mut Allocation, len: usize) -> Self {
+    pub(in crate::host) fn whole(allocation: &'a mut Allocation, len: usize) -> Self {
         Self(View::whole(allocation, len))
     }
 
     /// # Safety
     /// No other view of these bytes may be used during `'a`.
-    pub(crate) unsafe fn exclusive(view: View<'a, T>) -> Self {
+    pub(in crate::host) unsafe fn exclusive(view: View<'a, T>) -> Self {
         Self(view)
     }
 
     /// The same memory for all of `'a`, for an operation that takes over the borrow.
-    pub(crate) fn into_view(self) -> View<'a, T> {
+    pub(in crate::host) fn into_view(self) -> View<'a, T> {
         self.0
     }
 }

@@ -34,8 +34,8 @@ impl History {
     /// Adds an access that has been ordered after its conflicts.
     #[inline]
     pub fn add(&mut self, access: &Access, mark: Mark) {
-        // A loop repeats its accesses, and renews the last round's entries. A write may have others to displace, unless
-        // its entry is still the last.
+        // A loop repeats its accesses, and only updates the entries of its previous iteration. A write does so only if
+        // its entry is still the last, since otherwise it may have later entries to displace.
         let renewable = if access.writes { self.0.len().saturating_sub(1) } else { 0 };
         let repeats = |entry: &&mut Entry| {
             entry.mark.stream == mark.stream && entry.bytes == access.bytes && entry.writes == access.writes
@@ -66,7 +66,8 @@ impl History {
 
     /// Leaves a quarter of the capacity free. Merging widens ranges, which can add waits but never loses one.
     ///
-    /// The older entries are merged stream by stream. If too many remain, `join` must give one mark that follows them all.
+    /// The older entries are merged stream by stream. If too many remain, `join` must give one mark that follows them
+    /// all.
     pub fn merge(&mut self, join: impl FnOnce(&[Mark]) -> Result<Mark>) -> Result<()> {
         self.0.sort_by_key(|entry| entry.mark.ticket);
         let older = self.0.len().saturating_sub(CAPACITY / 2);

@@ -1,14 +1,15 @@
 //! Which operations must wait for which. This is bookkeeping only: it tells its caller what to do.
 //!
-//! Two operations whose byte ranges overlap, one of them writing, run in the order they were admitted. Each stream is a
-//! [`StreamId`], each operation takes the device's next [`Ticket`], and each allocation remembers its accesses. Work on one
-//! stream needs no waits, and a stream is signalled only when another needs it.
+//! Two operations whose byte ranges overlap, one of them writing, run in the order in which they were admitted. Each
+//! operation takes the device's next [`Ticket`], and each allocation remembers its accesses. Work on one stream needs
+//! no waits. Between streams, each has one event, its *signal*, which is recorded only when another must wait for it.
 //!
 //! Two things are kept apart. What an operation *depends on* follows from the program alone, so it is the same on every
-//! back end, and decides whose output a wait shows. What a stream has *waited for* may be more, since a late signal covers
-//! all that was queued before it.
+//! back end, and decides whose output a wait shows. What a stream has *waited for* may be more, since a signal that is
+//! recorded late stands for all that was queued before it.
 //!
-//! A stream knows only the streams that it has dealt with directly, so nothing here grows with the square of their number.
+//! A stream keeps track only of the streams that it has dealt with directly, so nothing here grows with the square of
+//! their number.
 
 mod history;
 #[cfg(test)]
@@ -26,7 +27,7 @@ use crate::Result;
 pub struct StreamId(pub usize);
 
 impl StreamId {
-    /// Waits for several streams that used the same memory, so that none of them has to wait for the others.
+    /// An internal stream, which waits for several that used the same memory so that none has to wait for the others.
     pub const CLEANUP: Self = Self(0);
     pub const DEFAULT: Self = Self(1);
 }
@@ -43,7 +44,7 @@ impl AllocationId {
     }
 }
 
-/// Bytes, at least one, that an operation reads or writes.
+/// A range of at least one byte that an operation reads or writes.
 #[derive(Clone, Debug)]
 pub struct Access {
     pub allocation: AllocationId,
@@ -69,12 +70,12 @@ pub struct Mark {
     pub ticket: Ticket,
 }
 
-/// An order to make `waiter` wait for `stream`'s signal.
+/// An instruction to make `waiter` wait for `stream`'s signal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Wait {
     pub waiter: StreamId,
     pub stream: StreamId,
-    /// Whether the signal must first be moved to the end of `stream`.
+    /// Whether the signal must first be recorded again, at the end of `stream`.
     pub signal: bool,
 }
 
@@ -160,7 +161,7 @@ impl Order {
     }
 }
 
-/// Makes room in a full history. Where it names too many streams, the cleanup stream waits for them and stands in for them.
+/// Makes room in a full history. If it names too many streams, the cleanup stream waits for them and takes their place.
 #[cold]
 fn shrink(history: &mut History, streams: &mut Timelines, wait: &mut dyn FnMut(Wait) -> Result<()>) -> Result<()> {
     history.forget(|mark| streams.has_finished(mark));

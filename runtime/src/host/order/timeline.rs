@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use super::{Mark, StreamId, Ticket, Wait};
 use crate::Result;
 
-/// A stream remembers this many of its latest dependencies exactly. Of the older, it keeps the last on each other stream,
-/// so a wait for an old operation may cover less than it could.
+/// How many of its latest dependencies a stream remembers exactly. Of the older ones it keeps only the last on each
+/// other stream, so a wait for an old operation may cover less than it could.
 const RECENT: usize = 64;
 
 /// What one stream knows of another: the last ticket that it has waited for, and the last that it depends on.
@@ -32,12 +32,12 @@ struct Timeline {
     finished: Ticket,
     /// A wait has covered everything up to here, and all that it depends on.
     covered: Ticket,
-    /// Where the stream's signal is.
+    /// The operation behind which the stream's signal was last recorded.
     signalled: Ticket,
     /// Whether the stream is in the list of busy ones.
     is_listed: bool,
     peers: FxHashMap<StreamId, Peer>,
-    /// Those of operations that no wait has covered, oldest first.
+    /// The dependencies of the operations that no wait has covered, oldest first.
     dependencies: VecDeque<Dependency>,
 }
 
@@ -158,13 +158,13 @@ impl Timelines {
         self.advance(stream);
     }
 
-    /// Notes that the host has seen `mark` finish, in a wait that is not the program's own or that shows no output.
+    /// Notes that the host has seen `mark` finish, without making any output due as [`cover`](Self::cover) does.
     pub fn finish(&mut self, mark: Mark) {
         let finished = &mut self.streams[mark.stream.0].finished;
         *finished = mark.ticket.max(*finished);
     }
 
-    /// Notes that `mark` has finished, and so has all that it depends on. Visits those that no earlier call did.
+    /// Notes that `mark` has finished, and so has all that it depends on. Visits each mark that this newly covers.
     pub fn cover(&mut self, mark: Mark, mut visit: impl FnMut(Mark)) {
         let (mut next, mut rest) = (Some(mark), Vec::new());
         while let Some(mark) = next {

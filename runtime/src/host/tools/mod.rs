@@ -3,7 +3,7 @@
 
 pub mod diagnosis;
 pub mod export;
-pub mod preparation;
-pub mod profiling;
+mod preparation;
+mod profiling;
 pub mod resources;
 pub mod tuning;

@@ -9,8 +9,8 @@ use std::sync::{Arc, Mutex};
 use crate::host::lock;
 use crate::{Result, cuda};
 
-/// How many queues get a stream to themselves: the cleanup stream, the default stream, and one for each kernel that a
-/// GPU can run at once.
+/// How many queues get one of the driver's streams to themselves: the engine's two, and one for each kernel that a GPU
+/// can run at once.
 const PRIVATE: usize = 2 + 128;
 
 /// How many streams all later queues take in turn. A GPU is fed through at most this many connections.

@@ -9,10 +9,10 @@ use super::this_thread;
 use crate::Fault;
 use crate::host::order::{Mark, StreamId, Ticket};
 
-/// A stream keeps apart this many faults at one place, if their launches differ in their outputs or threads.
+/// How many faults at one place a stream keeps separate, if their launches differ in their outputs or threads.
 const SEPARATE: usize = 8;
 
-/// A stream keeps this many faults that another thread has had, for the threads that launched them.
+/// How many faults a stream keeps for the threads that launched them, after another thread has had them.
 const MOST_OWED: usize = 64;
 
 /// Who queued an operation, and a hash of the ranges that it writes.

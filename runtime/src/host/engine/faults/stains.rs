@@ -164,13 +164,13 @@ impl Sample {
     }
 }
 
-/// By allocation.
+/// Indexed by allocation.
 #[derive(Default)]
 pub struct Stains(Vec<Option<Box<Layer>>>);
 
 impl Stains {
-    /// Follows a launch or replay by this thread, which is `suspect` if it may fault. Gives how far streams must now be
-    /// checked, to keep the causes few.
+    /// Stains the outputs of a launch or replay by this thread, which is `suspect` if it may fault. Gives the marks up
+    /// to which streams must now be checked, to keep the causes few.
     #[inline]
     pub fn spread(&mut self, accesses: &[Access], suspect: Option<Suspect<'_>>) -> Vec<Mark> {
         let (mut stained, mut outputs, mut last) = (0, 0, None);
@@ -223,8 +223,8 @@ impl Stains {
         Sample { bytes, stains }
     }
 
-    /// Follows a copy to `to` of the bytes that `sample` was just taken from. If those are another device's, all its
-    /// suspects must have been resolved.
+    /// Gives `to` the stains of the bytes that were just sampled and copied there. If those are another device's, all
+    /// their suspects must have been resolved.
     pub fn paste(&mut self, sample: Sample, to: &Access) {
         self.wipe(to);
         let moved = |address: u64| address - sample.bytes.start + to.bytes.start;

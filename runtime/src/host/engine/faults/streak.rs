@@ -1,8 +1,8 @@
 //! Faults that the host has found, and which threads have had them.
 //!
 //! A kernel that faults in a loop would make errors without end. Its faults form one [`Streak`] instead, and an error
-//! stands for a span of it. A thread that has had one span has not had another: each pass of the loop may have left its
-//! output somewhere else.
+//! stands for a span of it. A thread that has had one span has not had another: each iteration of the loop may have
+//! left its output somewhere else.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::{Range, RangeInclusive};

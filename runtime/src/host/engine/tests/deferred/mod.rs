@@ -1,7 +1,8 @@
 //! A back end that defers its work as a GPU does, and notes each wait that is missing.
 //!
-//! The [`Machine`] decides when an operation runs, and the [`Simulator`] then does it. Fault records and logs each stand
-//! on an allocation, as they do on a GPU, so one check covers them and the program's own memory. Views must be of `u32`.
+//! The [`Machine`] decides when an operation runs, and the [`Simulator`] then does it. Fault records and logs each
+//! stand on an allocation, as they do on a GPU, so one check covers them and the program's own memory. Views must be of
+//! `u32`.
 
 mod machine;
 
