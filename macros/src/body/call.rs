@@ -7,11 +7,11 @@ use syn::{Expr, ExprCall, ExprClosure, ExprMethodCall, ExprPath, Pat, ReturnType
 
 use super::decoys::Decoys;
 use super::function::Found;
-use super::operator::bare;
 use super::pattern::Fields;
-use super::{Pair, Slot, Translator, habits, is_capitalised, optional};
+use super::{Pair, Slot, Translator, habits, optional};
 use crate::barriers::CallId;
-use crate::twin::hidden;
+use crate::hygiene::hidden;
+use crate::spelling::{bare, is_capitalised};
 use crate::{bounds, operators, signature};
 
 impl Translator<'_> {
@@ -92,7 +92,8 @@ impl Translator<'_> {
         }
     }
 
-    /// Gives the slot for `receiver.invocation`, and that call with the checks that `method` is found where its twin is.
+    /// Gives the slot for `receiver.invocation`, and that call with the checks that `method` is found where its twin
+    /// is.
     fn looked_up(
         &mut self,
         method: &Ident,

@@ -8,14 +8,15 @@ use std::collections::BTreeMap;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 
-use crate::twin::hidden;
+use crate::hygiene::hidden;
 
 /// The names of the methods that one function calls, by their number of arguments.
 #[derive(Default)]
 pub(super) struct Decoys(BTreeMap<usize, BTreeMap<String, Ident>>);
 
 impl Decoys {
-    /// Statements for a call of `method`, whose receiver has its type in the slot `receiver`, and whose twin gave `twin`.
+    /// Statements for a call of `method`, whose receiver has its type in the slot `receiver`, and whose twin gave
+    /// `twin`.
     pub(super) fn confirm(&mut self, method: &Ident, arity: usize, receiver: &Ident, twin: &Ident) -> TokenStream {
         self.0
             .entry(arity)

@@ -1,8 +1,8 @@
 //! Patterns. A literal takes its type from the value that it is matched with, so it needs no slot.
 //!
-//! rustc is asked which variant each path names. That takes the type of the matched part, whose generic arguments may be
-//! inferred, so the probe takes the type of the whole value, and after the pattern matches it again to get at
-//! each such part.
+//! rustc is asked which variant each path names. That takes the type of the matched part, whose generic arguments may
+//! be inferred, so the probe takes the type of the whole value, and after the pattern matches it again to get at each
+//! such part.
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -12,10 +12,10 @@ use syn::spanned::Spanned;
 use syn::{Expr, ExprPath, Lit, Pat, PatIdent, RangeLimits, Token, UnOp};
 
 use super::expr::{last_name, number};
-use super::operator::bare;
-use super::{Pair, Slot, Translator, is_capitalised, is_in_core, member_name, optional, slots, unzip};
+use super::{Pair, Slot, Translator, is_in_core, member_name, optional, slots, unzip};
+use crate::hygiene::hidden;
 use crate::signature;
-use crate::twin::hidden;
+use crate::spelling::{bare, is_capitalised};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Position {

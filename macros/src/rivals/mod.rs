@@ -16,9 +16,9 @@ use syn::ext::IdentExt;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Generics, ImplItem, ItemImpl, Lifetime, Path, Signature, Type, parse_quote};
 
-use crate::body::NUMBERS;
 use crate::signature::conditions;
-use crate::{bounds, twin};
+use crate::spelling::NUMBERS;
+use crate::{bounds, hygiene};
 
 /// A method that takes `self`. Any other is called by a path, which rustc resolves for us.
 pub struct Method {
@@ -105,7 +105,8 @@ impl Subject {
         }
     }
 
-    /// An expression of type `Rival` for the method that the variable `method` names. `trait_path` has all of `methods`.
+    /// An expression of type `Rival` for the method that the variable `method` names. `trait_path` has all of
+    /// `methods`.
     pub fn answer(&self, methods: &[Method], trait_path: &dyn Fn(&Ident) -> TokenStream) -> TokenStream {
         let arms = |is_inherent: &dyn Fn(&Ident) -> TokenStream| {
             let arms = methods.iter().map(|Method { name, conditions, .. }| {
@@ -142,7 +143,7 @@ impl Subject {
     /// to compile if the type has a rival.
     pub fn guard_in_twin(&self, sig: &Signature, original: &Ident) -> Option<TokenStream> {
         let (Self::Generic(ty), name) = (self, &sig.ident) else { return None };
-        let guard = quote_spanned!(twin::hidden(name.span())=> __l::unshadowed(#original, <#ty>::#name););
+        let guard = quote_spanned!(hygiene::hidden(name.span())=> __l::unshadowed(#original, <#ty>::#name););
         (sig.receiver().is_some() && is_generic(sig)).then_some(guard)
     }
 }
@@ -162,7 +163,7 @@ fn imports() -> TokenStream {
 
 /// An expression whose type says whether `ty::name` is the trait's. The comparisons also infer each `_` in `ty`.
 fn owner(ty: &Type, trait_path: &TokenStream, name: &Ident) -> TokenStream {
-    quote_spanned! {twin::hidden(name.span())=> ({
+    quote_spanned! {hygiene::hidden(name.span())=> ({
         let (anywhere, here, of_trait) = (<#ty>::#name, <Self>::#name, <Self as #trait_path>::#name);
         (&__l::Functions(here, of_trait)).__owner();
         (&__l::Functions(anywhere, here)).__owner();
@@ -176,15 +177,15 @@ fn carried() -> TokenStream {
 
 /// As `owner`, within [`isolated`].
 fn isolated_owner(ty: &TokenStream, name: &Ident) -> TokenStream {
-    quote_spanned!(twin::hidden(name.span())=> (&__l::Functions(<#ty>::#name, ())).__owner())
+    quote_spanned!(hygiene::hidden(name.span())=> (&__l::Functions(<#ty>::#name, ())).__owner())
 }
 
-/// Evaluates `question`, a `bool`, in a module where no trait is in scope, since another trait's method of the same name
-/// would make a path ambiguous. There, each of `methods` that a type lacks is a constant `()`. Such a module cannot
-/// name the user's types, so `ty` is [`carried`] into it.
+/// Evaluates `question`, a `bool`, in a module where no trait is in scope, since another trait's method of the same
+/// name would make a path ambiguous. There, each of `methods` that a type lacks is a constant `()`. Such a module
+/// cannot name the user's types, so `ty` is [`carried`] into it.
 fn isolated(ty: &Type, methods: &[Method], question: TokenStream) -> TokenStream {
     let constants = methods.iter().map(|Method { name, conditions, .. }| {
-        let twin = twin::method_name(name);
+        let twin = hygiene::method_name(name);
         quote!(#conditions const #name: () = (); #conditions const #twin: () = ();)
     });
     let imports = imports();
@@ -208,7 +209,7 @@ fn isolated(ty: &Type, methods: &[Method], question: TokenStream) -> TokenStream
 
 /// The function `__rival` of a trait that has twins.
 pub fn function(body: TokenStream) -> TokenStream {
-    let quiet = twin::quiet();
+    let quiet = hygiene::quiet();
     quote! {
         #[doc(hidden)] #quiet
         fn __rival(method: &::core::primitive::str) -> ::warpsmith::__private::probe::Rival { #body }

@@ -116,7 +116,7 @@ impl Device {
         Self::new(Simulator::info(), Simulator).expect("the simulator's queues cannot fail")
     }
 
-    fn new(info: DeviceInfo, backend: impl Backend) -> Result<Self> {
+    pub(super) fn new(info: DeviceInfo, backend: impl Backend) -> Result<Self> {
         let target = backend.target();
         Ok(Self(Arc::new(Shared { info, target, engine: Ordered::new(backend)?, globals: Globals::default() })))
     }

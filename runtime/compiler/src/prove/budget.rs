@@ -5,7 +5,7 @@
 
 use std::cell::Cell;
 
-/// A unit is about a nanosecond of a release build. `cargo bench --bench proofs -- hard/` shows what this comes to.
+/// A unit is about a nanosecond of a release build. `cargo bench --bench suite -- hard/` shows what this comes to.
 const UNITS: u32 = 360_000;
 
 /// The kinds of step, each with its cost in units.

@@ -23,7 +23,7 @@ struct Pending<B: Backend> {
     /// The oldest and the newest operation that prints here.
     first: Ticket,
     last: Ticket,
-    /// The last ticket whose lines were taken, and the word after them.
+    /// The last ticket whose lines were taken, and the position of the word after those lines.
     taken: Option<(Ticket, usize)>,
 }
 
@@ -83,7 +83,8 @@ impl<B: Backend> Logs<B> {
         !self.due.is_empty()
     }
 
-    /// Readies `queue` for an operation that prints, which is about to take `ticket`.
+    /// Readies `queue` for the operation `ticket`, which prints and is about to be queued.
+    #[cold]
     pub fn expect(&mut self, backend: &B, stream: StreamId, queue: &B::Queue, ticket: Ticket) -> Result<()> {
         match self.pending.get_mut(&stream).and_then(|logs| logs.last_mut()).filter(|open| open.taken.is_none()) {
             Some(open) => open.last = ticket,
@@ -95,7 +96,7 @@ impl<B: Backend> Logs<B> {
         Ok(())
     }
 
-    /// Makes what was printed up to `mark`, which has finished, due.
+    /// Notes that `mark` has finished, so that what was printed up to it is now due to be shown.
     pub fn cover(&mut self, mark: Mark) {
         if self.has(mark.stream) {
             let due = self.due.entry(mark.stream).or_default();

@@ -53,7 +53,7 @@ impl<B: Backend> Ordered<B> {
         Ok((Arc::clone(state.queue(stream)), state.admit(&self.backend, stream, accesses)?))
     }
 
-    /// Waits for all that is queued on `stream`, and gives its end.
+    /// Waits for all that is queued on `stream`, and gives the mark that has then finished.
     pub(super) fn drain(&self, stream: StreamId) -> Result<Mark> {
         let (queue, mark) = self.begin(&mut lock(&self.state), stream, &[])?;
         self.backend.synchronize(&queue)?;
@@ -61,7 +61,7 @@ impl<B: Backend> Ordered<B> {
         Ok(mark)
     }
 
-    /// Readies a closed stream for a new stream, and says whether it could without waiting.
+    /// Readies a closed stream for reuse, and says whether it could without waiting.
     fn reopen(&self, stream: StreamId) -> Result<bool> {
         let mut state = lock(&self.state);
         if !self.backend.is_idle(state.queue(stream))? {
@@ -97,7 +97,7 @@ impl<B: Backend> Ordered<B> {
         state.add_checkpoint(&self.backend, mark, accesses)
     }
 
-    /// Checks the marks that queuing some work has made `overdue`.
+    /// Releases the lock, and reads the fault records up to the `overdue` marks that [`State::run`] gave.
     #[inline]
     fn catch_up(&self, state: MutexGuard<'_, State<B>>, overdue: Vec<Mark>) -> Result<()> {
         drop(state);
@@ -145,7 +145,7 @@ impl<B: Backend> Engine for Ordered<B> {
     }
 
     fn claim(&self, stream: StreamId, accesses: &[Access]) -> Result<()> {
-        let (mut state, work) = (lock(&self.state), Work { accesses, data: accesses, reporting: 0 });
+        let (mut state, work) = (lock(&self.state), Work { accesses, data: accesses, reporting: 0, prints: false });
         let overdue = state.run(&self.backend, stream, work, |_, _, _| Ok(()))?;
         self.catch_up(state, overdue)
     }
@@ -264,7 +264,7 @@ impl<B: Backend> Engine for Ordered<B> {
 
     fn settle(&self, Fetched { mark, sample }: &mut Fetched) -> Result<()> {
         self.conclude(&[*mark])?;
-        // The stream goes first, so that an error counts all the repeats that this call has waited for.
+        // The stream's records are read first, so that an error counts all the repeats that this call has waited for.
         self.check(*mark)?;
         self.deliver_from(sample)?;
         self.deliver(*mark)
@@ -299,9 +299,10 @@ impl<B: Backend> Engine for Ordered<B> {
         let graph = instance.graph.downcast_ref().expect("an engine is given only its own instances");
         let mut state = self.lock_unheld(accesses)?;
         if instance.prints {
-            self.expect_output(&mut state, stream)?;
+            self.expect_output();
         }
-        let work = Work { accesses, data: &accesses[..accesses.len() - 1], reporting: instance.fallible };
+        let data = &accesses[..accesses.len() - 1];
+        let work = Work { accesses, data, reporting: instance.fallible, prints: instance.prints };
         let overdue = state.run(&self.backend, stream, work, |queue, slots, ticket| {
             // SAFETY: as in `queue_moves`. The host is not using the memory, and the lock keeps other replays out.
             unsafe { self.backend.replay(queue, graph, slots, ticket) }
@@ -322,9 +323,9 @@ impl<B: Backend> Engine for Ordered<B> {
         }
         let mut state = lock(&self.state);
         if job.kernel.prints {
-            self.expect_output(&mut state, stream)?;
+            self.expect_output();
         }
-        let work = Work { accesses, data: accesses, reporting: usize::from(reports) };
+        let work = Work { accesses, data: accesses, reporting: usize::from(reports), prints: job.kernel.prints };
         let overdue = state.run(&self.backend, stream, work, |queue, slots, ticket| {
             // SAFETY: as in `queue_moves`.
             unsafe { self.backend.launch(queue, job, staged, slots, ticket) }

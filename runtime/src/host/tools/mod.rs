@@ -4,7 +4,7 @@
 pub mod diagnosis;
 pub mod export;
 pub mod inspection;
-pub mod preparation;
-pub mod profiling;
+mod preparation;
+mod profiling;
 pub mod resources;
 pub mod tuning;

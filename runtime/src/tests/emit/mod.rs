@@ -12,6 +12,7 @@ use std::sync::Arc;
 use warpsmith_compiler::emit::{Program, Signature, program};
 use warpsmith_compiler::ir::*;
 use warpsmith_compiler::pipeline::{self, Context};
+use warpsmith_compiler::prove::{Proofs, Prover};
 use warpsmith_compiler::target::Target;
 use warpsmith_compiler::verify::verify;
 
@@ -27,9 +28,12 @@ fn builder(name: &str) -> Builder {
 fn emit(kernel: &Kernel, threads: u32) -> Program {
     verify(kernel).unwrap();
     // Simplifying would take away much of what these tests want printed.
-    let passes = pipeline::passes().filter(|pass| pass.name != "simplify");
+    let specialise = pipeline::FOR_BLOCK.iter().filter(|pass| pass.name != "simplify");
     let context = Context { target: &Target::HOPPER, block: [threads, 1, 1], proofs: None };
-    program(&pipeline::run(kernel.clone(), passes, &context), context.target, Signature::Whole)
+    let prover = Prover::new(Arc::new(pipeline::run(kernel.clone(), specialise, &context)));
+    let proofs = Some(Proofs { prover: &prover, verdict: &prover.prove_always(context.block) });
+    let code = pipeline::run(Kernel::clone(&prover.kernel), pipeline::FOR_VARIANT, &Context { proofs, ..context });
+    program(&code, context.target, Signature::Whole)
 }
 
 /// A slice in a kernel under construction.

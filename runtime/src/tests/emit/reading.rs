@@ -1,7 +1,5 @@
 //! How everyday kernels read.
 
-use warpsmith_compiler::launch::Planner;
-
 use super::*;
 
 fn geometry(k: &mut Builder, geometry: Geometry) -> Operand {
@@ -122,8 +120,7 @@ fn histogram() -> Kernel {
 
 /// The kernel's function, from its first line.
 fn function(kernel: &Kernel) -> String {
-    let code = Planner::new(Arc::new(kernel.clone())).general([256, 1, 1], &Target::HOPPER).code();
-    let source = program(&code, &Target::HOPPER, Signature::Whole).source;
+    let source = emit(kernel, 256).source;
     source[source.find("#line").unwrap()..].into()
 }
 

@@ -70,7 +70,7 @@ impl<'a> SelfCheck<'a> {
             let outcome = unsafe { program.run(launch, request.words, &copy.views, &mut log, None) };
             let difference = match (expected, outcome) {
                 // Lanes take turns in another order in a batched loop, so another thread may be the first to fault.
-                (Err(_), Err(fault)) if !fault.to_string().contains("internal error") => None,
+                (Err(_), Err(fault)) if !fault.to_string().contains("this is a bug in warpsmith") => None,
                 (_, Err(fault)) => Some(format!("it faults: {fault}")),
                 (Err(fault), Ok(())) => Some(format!("it lacks the fault: {fault}")),
                 _ if depends_on_schedule(source) => None,

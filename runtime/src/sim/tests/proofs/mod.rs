@@ -72,7 +72,10 @@ fn a_small_value_that_is_not_is_an_internal_error() {
         let (items, a, b) = (k.buffer(U32, false), k.param(ty), k.param(ty));
         let value = k.binary(op, a, b);
         let index = k.cast(U64, value);
-        k.when(index, Lt, items.len, |k| _ = k.get(items, index));
+        k.when(index, Lt, items.len, |k| {
+            let item = k.get(items, index);
+            k.print(item);
+        });
         fault(&k, (&[2, 1], 0..8), (&words, 0..8))
     };
     assert_eq!(run(U64, Add, [(1 << 31) - 2, 1]), "");
