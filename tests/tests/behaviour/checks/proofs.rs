@@ -262,7 +262,7 @@ fn ten(mut step: impl FnMut()) {
 
 #[kernel]
 fn long_sum(items: &[u32], out: &mut [u32]) {
-    let t = thread_idx().x;
+    let t = block_idx().x;
     let (mut at, mut sum) = (t, out[t]);
     let mut step = || {
         sum ^= items[at];

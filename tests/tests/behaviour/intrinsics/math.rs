@@ -185,7 +185,7 @@ fn high_halves_are_those_of_wide_products() -> Result<()> {
 fn of_constants(out: &mut [f32; 6], exact: &mut [u64; 2]) {
     let ([a, b, c], [d, e, f]) = (precise(0.3), fast([0.3, 0.7]));
     *out = [a, b, c, d, e, f];
-    *exact = [math::mul_high(1u32 << 31, 6) as u64, math::mul_high(thread_idx().x as u64 + 6, 1 << 63)];
+    *exact = [math::mul_high(1u32 << 31, 6) as u64, math::mul_high(block_idx().x as u64 + 6, 1 << 63)];
 }
 
 #[test]

@@ -32,7 +32,7 @@ fn exp(float: &mut [Keywords], int: u32) {
     let class = int + 1;
     let mut NULL = class * 2;
     let r#for = NULL + 1;
-    let (threadIdx, size_t) = (thread_idx().x, r#for);
+    let (threadIdx, size_t) = (block_idx().x, r#for);
     NULL += float[threadIdx].class;
     float[threadIdx] = Keywords { class, r#struct: NULL, länge: size_t };
 }
