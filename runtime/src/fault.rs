@@ -65,17 +65,19 @@ pub struct Fault {
     kind: FaultKind,
     line: u32,
     text: String,
+    /// That of the `Check` or `Fail`, if the fault comes from one.
+    site: Option<SiteId>,
 }
 
 impl Fault {
     /// A fault whose whole text is `text`.
     pub(crate) fn new(kind: FaultKind, loc: &Loc, text: String) -> Self {
-        Self { kind, line: loc.line, text }
+        Self { kind, line: loc.line, text, site: None }
     }
 
     /// The fault of a failed `Check` or a `Fail`, from the words that `thread` recorded.
-    pub(crate) fn at_site(kernel: &Kernel, site: SiteId, thread: ThreadId, words: &[u64]) -> Self {
-        let site = &kernel[site];
+    pub(crate) fn at_site(kernel: &Kernel, id: SiteId, thread: ThreadId, words: &[u64]) -> Self {
+        let site = &kernel[id];
         let loc = &kernel[site.loc];
         let mut text = format!("kernel `{}` faulted at {loc}, in {thread}: {}", kernel.name, (site.render)(words));
         let mut callee = loc;
@@ -83,7 +85,12 @@ impl Fault {
             text += &format!("\n  in `{}`, called at {}", callee.function, kernel[caller]);
             callee = &kernel[caller];
         }
-        Self::new(FaultKind::of(site.kind), loc, text)
+        Self { site: Some(id), ..Self::new(FaultKind::of(site.kind), loc, text) }
+    }
+
+    /// The site, if a GPU should find this fault too. It finds no race, divergence or bad `get_unchecked`.
+    pub(crate) fn gpu_site(&self, kernel: &Kernel) -> Option<SiteId> {
+        self.site.filter(|&site| kernel[site].kind != SiteKind::UncheckedBounds)
     }
 
     /// Adds a line to the text.

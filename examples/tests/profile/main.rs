@@ -155,3 +155,24 @@ fn faults_bad_launches_and_captures_are_errors() -> Result<()> {
     assert_eq!(empty.to_string(), "profile of `quads`: no memory requests and no branches");
     Ok(())
 }
+
+#[test]
+fn the_counts_are_of_the_code_that_a_gpu_would_run() -> Result<()> {
+    #[kernel]
+    fn bump(narrow: &[u32], out: &mut [u32]) {
+        let t = thread_idx().x;
+        // In blocks of 32, a GPU's code has neither the load nor the branch.
+        let loaded = narrow[t];
+        if block_dim().x < 32 {
+            out[t] = loaded;
+        }
+        out[t] += 1;
+    }
+
+    let stream = simulator();
+    let (narrow, mut out) = (stream.zeros(32)?, stream.zeros(32)?);
+    let total = stream.profile(1, 32, bump(&narrow, &mut out))?.total();
+    assert_eq!((total.global_loads.requests, total.branches.executed), (1, 0));
+    assert_eq!(stream.download(&out)?, [1; 32], "the launch takes effect once");
+    Ok(())
+}

@@ -51,7 +51,7 @@ macro_rules! mirror {
     };
 }
 
-const PAGE: &str = include_str!("../../../book/src/language.md");
+const PAGE: &str = include_str!("../../../book/src/reference/language.md");
 const SOURCES: &[(&str, &str)] = mirror!(compare convert float functions host_function integer iterator mod number operators option primitives range slice);
 
 /// The heading in the book for each holder of twins: a trait, an impl of that name, or a file of functions.

@@ -1,7 +1,7 @@
 //! A kernel as CUDA C that programs without warpsmith can launch.
 //!
 //! Such a caller plans nothing, so it gets the variant that assumes only the block's shape, with every parameter. The
-//! rules of that signature and the start of the fault record are a promise, which `book/src/export.md` states.
+//! rules of that signature and the start of the fault record are a promise, which `book/src/guides/export.md` states.
 
 use std::collections::BTreeSet;
 use std::fmt;

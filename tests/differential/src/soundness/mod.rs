@@ -1,6 +1,6 @@
 //! Launches generated kernels at the lengths where a wrong proof shows: just long enough, and one too short.
 //!
-//! The simulator checks every claim of the prover, so a wrong one is an internal error. The code that rests on the
+//! The simulator's self-check tests every proven fact, so a wrong one is a panic. The code that rests on the
 //! claims is then run as C on the host, and must agree with the simulator. Where that finds a loop that never ends, the C
 //! must stay in a loop that is held.
 

@@ -29,6 +29,17 @@ fn pointer(address: u64) -> *mut u8 {
     ptr::with_exposed_provenance_mut(address as usize)
 }
 
+/// Says so if the code for a GPU lacks the check that has just failed.
+#[cold]
+fn blame_wrong_proof(Job { kernel, request, .. }: Job<'_>, fault: Fault) -> Fault {
+    let code = || kernel.interpreted_final(kernel.planner.variant(request, &sim::TARGET)).kernel();
+    if fault.gpu_site(kernel.ir()).is_some_and(|site| !code().fault_sites().contains(&site)) {
+        return fault
+            .noting("internal error: this check was proven to hold, which is a bug in warpsmith; please report it");
+    }
+    fault
+}
+
 #[derive(Default)]
 pub struct Queue {
     /// The log that was opened last.
@@ -169,7 +180,7 @@ impl Backend for Simulator {
                 outcome = program.run(launch, request.words, &copy.views, &mut Log::default(), Some(&mut profiler));
                 profile.set(Some(profiler.finish(program)));
             }
-            outcome.err()
+            outcome.err().map(|fault| blame_wrong_proof(job, fault))
         };
         let faulted = fault.is_some();
         Ok(((fault, printed), faulted))

@@ -12,7 +12,7 @@ use std::env;
 use std::sync::{Arc, LazyLock, Mutex};
 
 use warpsmith_compiler::emit::{self, Signature};
-use warpsmith_compiler::ir::{Atomic, Effect, Kernel, Scalar, SiteKind, StmtKind, contains};
+use warpsmith_compiler::ir::{Atomic, Effect, Kernel, Scalar, StmtKind, contains};
 use warpsmith_compiler::launch::Variant;
 use warpsmith_compiler::target::Target;
 
@@ -22,7 +22,7 @@ use crate::host::backend::memo::Memo;
 use crate::host::lock;
 use crate::log::Log;
 use crate::sim::{self, Program, RawView, Rehearsal};
-use crate::{Fault, FaultKind, Result};
+use crate::{Fault, Result};
 
 static COMPARES: LazyLock<bool> =
     LazyLock::new(|| env::var_os("WARPSMITH_SELF_CHECK").is_some_and(|value| value == "1"));
@@ -55,7 +55,9 @@ impl<'a> SelfCheck<'a> {
         static ANNOTATED: LazyLock<Memo<usize, Program>> = LazyLock::new(Memo::default);
 
         let (Job { kernel, request, launch, .. }, source) = (self.job, self.job.kernel.ir());
-        let Some(copies) = self.copies.filter(|_| expected.as_ref().err().is_none_or(|fault| gpu_finds(source, fault)))
+        // After a fault that a GPU would not find, the final IR may do anything.
+        let Some(copies) =
+            self.copies.filter(|_| expected.as_ref().err().is_none_or(|fault| fault.gpu_site(source).is_some()))
         else {
             return;
         };
@@ -70,7 +72,7 @@ impl<'a> SelfCheck<'a> {
             let outcome = unsafe { program.run(launch, request.words, &copy.views, &mut log, None) };
             let difference = match (expected, outcome) {
                 // Lanes take turns in another order in a batched loop, so another thread may be the first to fault.
-                (Err(_), Err(fault)) if !fault.to_string().contains("this is a bug in warpsmith") => None,
+                (Err(_), Err(fault)) if fault.gpu_site(source).is_some() => None,
                 (_, Err(fault)) => Some(format!("it faults: {fault}")),
                 (Err(fault), Ok(())) => Some(format!("it lacks the fault: {fault}")),
                 _ if depends_on_schedule(source) => None,
@@ -102,14 +104,6 @@ fn compile(variant: &'static Variant) {
             }
         }
     }
-}
-
-/// Whether the final IR must have this fault too. Races, divergence and a bad `get_unchecked` make its meaning undefined.
-fn gpu_finds(source: &Kernel, fault: &Fault) -> bool {
-    let is_unchecked =
-        source.sites.iter().any(|site| site.kind == SiteKind::UncheckedBounds && source[site.loc].line == fault.line());
-    matches!(fault.kind(), FaultKind::OutOfBounds | FaultKind::DivideByZero | FaultKind::Overflow | FaultKind::Panic)
-        && !is_unchecked
 }
 
 /// Whether a correct result may depend on which thread gets to an atomic first.
