@@ -62,7 +62,7 @@ pub enum Uniform {
 
 /// A loop whose iterations are counted.
 #[derive(Clone, Copy, Debug)]
-pub struct Iteration {
+pub struct LoopCounter {
     /// Where it starts, which no other counted loop does.
     pub head: Pc,
     pub count: Source,
@@ -165,12 +165,12 @@ pub enum Instruction {
     /// Comes before work in a loop whose meetings could be skipped, and directly before each of those meetings. The
     /// ones `behind` it are those that a thread here has left behind on its present `iterations`.
     Work {
-        iterations: Box<[Iteration]>,
+        iterations: Box<[LoopCounter]>,
         behind: Box<[Pc]>,
     },
     /// States that `values` are the same for all the threads of a block that get here on the same `iterations`.
     SameInBlock {
-        iterations: Box<[Iteration]>,
+        iterations: Box<[LoopCounter]>,
         values: Box<[Source]>,
         types: Box<[Scalar]>,
     },
@@ -248,9 +248,9 @@ impl Instruction {
             Self::Atomic { ptr, value, .. } => [ptr, value].into_iter().for_each(read),
             Self::CompareSwap { ptr, expected, new, .. } => [ptr, expected, new].into_iter().for_each(read),
             Self::Collective { operands, .. } => operands.iter_mut().for_each(read),
-            Self::Work { iterations, .. } => iterations.iter_mut().map(|iteration| &mut iteration.count).for_each(read),
+            Self::Work { iterations, .. } => iterations.iter_mut().map(|counter| &mut counter.count).for_each(read),
             Self::SameInBlock { iterations, values, .. } => {
-                iterations.iter_mut().map(|iteration| &mut iteration.count).chain(values).for_each(read);
+                iterations.iter_mut().map(|counter| &mut counter.count).chain(values).for_each(read);
             }
             Self::Fence(_) | Self::Tally { .. } | Self::WarpSync => {}
             Self::Fail { args, .. } | Self::Print { args, .. } => args.iter_mut().for_each(read),

@@ -8,7 +8,7 @@ use super::interval::Range;
 use crate::ir::{Binary, Cell, Geometry, Kernel, Op, Operand, Param, StmtKind, Value, walk};
 
 /// After this many rounds over a kernel, every cell gets the range of its type.
-const PATIENCE: usize = 4;
+const MAX_ROUNDS: usize = 4;
 
 pub struct Ranges(IndexVec<Value, Range>);
 
@@ -26,7 +26,7 @@ impl Ranges {
         // A cell's range is a guess until a whole round finds no `Set` outside it.
         let mut cells = kernel.per_cell(None);
         for round in 0.. {
-            if round == PATIENCE {
+            if round == MAX_ROUNDS {
                 cells = kernel.cells.iter().map(|cell| Some(Range::whole(cell.ty))).collect();
             }
             if !ranges.round(kernel, block, &mut cells, round > 0) {

@@ -48,7 +48,7 @@ impl Jumps {
         Self { waits: waits_for_others(&kernel.body), ..Self::default() }
     }
 
-    fn target(&self, kind: &StmtKind) -> Option<Landing> {
+    fn landing(&self, kind: &StmtKind) -> Option<Landing> {
         match kind {
             StmtKind::Break(label) => Some(self.breaks[label]),
             StmtKind::Continue(label) => Some(Landing::NextIteration(*label)),
@@ -58,11 +58,11 @@ impl Jumps {
     }
 
     /// The C keyword that lands on `target` from here.
-    fn keyword(&self, target: Landing) -> Option<Node> {
+    fn keyword(&self, landing: Landing) -> Option<Node> {
         match self.loops.last() {
-            Some(innermost) if self.breaks[innermost] == target => Some(Node::Break),
-            Some(&innermost) if Landing::NextIteration(innermost) == target => Some(Node::Continue),
-            _ => (target == Landing::End).then(|| Node::Line("return;".into(), None)),
+            Some(innermost) if self.breaks[innermost] == landing => Some(Node::Break),
+            Some(&innermost) if Landing::NextIteration(innermost) == landing => Some(Node::Continue),
+            _ => (landing == Landing::End).then(|| Node::Line("return;".into(), None)),
         }
     }
 }
@@ -74,7 +74,7 @@ impl Emitter<'_> {
         let mut nodes = Vec::new();
         for (index, stmt) in body.iter().enumerate() {
             let rest = &body[index + 1..];
-            let after = rest.first().map_or(end, |next| self.jumps.target(&next.kind));
+            let after = rest.first().map_or(end, |next| self.jumps.landing(&next.kind));
             let (start, mut cells) = (nodes.len(), self.folding.declarations(stmt));
             let rest_is_else = self.exits_early(stmt, end);
             match &stmt.kind {
@@ -104,10 +104,10 @@ impl Emitter<'_> {
     /// Whether `stmt` is an `if` that skips the rest of its body by a jump that would have to be a `goto`.
     fn exits_early(&self, stmt: &Stmt, end: Option<Landing>) -> bool {
         let StmtKind::If { then, otherwise, .. } = &stmt.kind else { return false };
-        let target = then.last().and_then(|last| self.jumps.target(&last.kind));
+        let landing = then.last().and_then(|last| self.jumps.landing(&last.kind));
         otherwise.is_empty()
             && self.jumps.depth < DEEPEST_ELSE
-            && target.is_some_and(|target| Some(target) == end && self.jumps.keyword(target).is_none())
+            && landing.is_some_and(|landing| Some(landing) == end && self.jumps.keyword(landing).is_none())
     }
 
     fn statement(&mut self, stmt: &Stmt, after: Option<Landing>, nodes: &mut Vec<Node>) {
@@ -162,10 +162,10 @@ impl Emitter<'_> {
                 }
             }
             StmtKind::Break(_) | StmtKind::Continue(_) | StmtKind::Return => {
-                match self.jumps.target(&stmt.kind).filter(|&target| Some(target) != after) {
+                match self.jumps.landing(&stmt.kind).filter(|&landing| Some(landing) != after) {
                     Some(Landing::End) if self.jumps.waits => nodes.push(self.exit()),
                     Some(_) if matches!(stmt.kind, StmtKind::Return) => nodes.push(Node::Line("return;".into(), None)),
-                    Some(target) => nodes.push(self.jump(target)),
+                    Some(landing) => nodes.push(self.jump(landing)),
                     None => {}
                 }
             }
@@ -211,22 +211,22 @@ impl Emitter<'_> {
     }
 
     /// `body`, followed by the label of `target` if a `goto` names that.
-    fn scope_with_label(&mut self, body: Vec<Node>, target: Landing) -> Vec<Node> {
-        match self.jumps.pending.remove(&target) {
+    fn scope_with_label(&mut self, body: Vec<Node>, landing: Landing) -> Vec<Node> {
+        match self.jumps.pending.remove(&landing) {
             Some(label) => vec![Node::Scope(body), Node::Label(label)],
             None => body,
         }
     }
 
-    fn jump(&mut self, target: Landing) -> Node {
-        let (label, ending) = match (self.jumps.keyword(target), target) {
+    fn jump(&mut self, landing: Landing) -> Node {
+        let (label, ending) = match (self.jumps.keyword(landing), landing) {
             (Some(keyword), _) => return keyword,
             (None, Landing::After(label)) => (label, "done"),
             (None, Landing::NextIteration(label)) => (label, "next"),
             (None, Landing::End) => unreachable!("`return` reaches the end from anywhere"),
         };
         let wanted = format!("{}_{ending}", self.kernel[label].name.unwrap_or_default());
-        let name = self.jumps.pending.entry(target).or_insert_with(|| self.names.fresh(&wanted));
+        let name = self.jumps.pending.entry(landing).or_insert_with(|| self.names.fresh(&wanted));
         Node::Line(format!("goto {name};"), None)
     }
 }

@@ -176,7 +176,7 @@ impl Expr {
     /// The statement that stores `value` in this place.
     pub fn assign(&self, value: &Self) -> String {
         match value.other.as_deref() {
-            Some(Other::Update(target, update)) if *target == self.text => format!("{target} {update};"),
+            Some(Other::Update(place, update)) if *place == self.text => format!("{place} {update};"),
             _ => format!("{} = {};", self.text, value.text),
         }
     }

@@ -89,14 +89,14 @@ fn seen_bits(kernel: &Kernel) -> Vec<bool> {
 }
 
 fn approximate(kernel: &Kernel, forms: &mut IndexVec<Value, Option<Form>>) {
-    let (uses, mut floors) = (uses(kernel), vec![Floor::Unknown; forms.len()]);
-    let mut is_reciprocal = vec![false; forms.len()];
+    let (uses, mut floors) = (uses(kernel), kernel.per_value(Floor::Unknown));
+    let mut is_reciprocal = kernel.per_value(false);
     walk(&kernel.body, &mut |stmt| {
         let StmtKind::Let(value, ref op) = stmt.kind else { return };
         if kernel[value].ty != Scalar::F32 {
             return;
         }
-        floors[value.index()] = floor_of_op(kernel, op, &floors);
+        floors[value] = floor_of_op(kernel, op, &floors);
         let Uses { rounded, not_divisor } = uses[value];
         let fast = |function| Form::Helper(Helper::Fast, function);
         let rsqrt = |a| match floor(a, &floors) {
@@ -106,10 +106,10 @@ fn approximate(kernel: &Kernel, forms: &mut IndexVec<Value, Option<Form>>) {
         forms[value] = Some(match *op {
             _ if rounded => return,
             Op::Unary(Unary::Sqrt, a) if !not_divisor => {
-                is_reciprocal[value.index()] = true;
+                is_reciprocal[value] = true;
                 rsqrt(a)
             }
-            Op::Binary(Binary::Div, _, Operand::Value(by)) if is_reciprocal[by.index()] => Form::TimesReciprocal,
+            Op::Binary(Binary::Div, _, Operand::Value(by)) if is_reciprocal[by] => Form::TimesReciprocal,
             Op::Binary(Binary::Div, ..) => fast("fast_div"),
             Op::Binary(Binary::Powf, ..) => fast("fast_pow"),
             Op::Unary(Unary::Sqrt, _) => fast("fast_sqrt"),
@@ -151,9 +151,9 @@ fn uses(kernel: &Kernel) -> IndexVec<Value, Uses> {
 }
 
 /// `operand` is an `F32`.
-fn floor(operand: Operand, floors: &[Floor]) -> Floor {
+fn floor(operand: Operand, floors: &IndexVec<Value, Floor>) -> Floor {
     match operand {
-        Operand::Value(value) => floors[value.index()],
+        Operand::Value(value) => floors[value],
         Operand::Const(constant) => match f32::from_bits(constant.word as u32) {
             x if x >= f32::MIN_POSITIVE => Floor::Normal,
             x if x >= 0.0 && x.is_sign_positive() => Floor::PositiveZero,
@@ -163,7 +163,7 @@ fn floor(operand: Operand, floors: &[Floor]) -> Floor {
 }
 
 /// This knows enough for the usual `x * x + y * y + EPSILON`.
-fn floor_of_op(kernel: &Kernel, op: &Op, floors: &[Floor]) -> Floor {
+fn floor_of_op(kernel: &Kernel, op: &Op, floors: &IndexVec<Value, Floor>) -> Floor {
     let of = |operand| floor(operand, floors);
     let product = |a, b| if a == b { Floor::PositiveZero } else { of(a).min(of(b)).min(Floor::PositiveZero) };
     let sum = |a: Floor, b: Floor| if a.min(b) == Floor::Unknown { Floor::Unknown } else { a.max(b) };

@@ -70,7 +70,7 @@ impl Verdicts {
     fn prove(&self, request: &Request<'_>, target: &Target, row: usize, key: &[u64]) -> &'static Variant {
         let block = request.config.block.map(|threads| threads as u32);
         let shape = self.with_family(block, target, |family| Arc::clone(&family.shape));
-        let verdict = shape.prover.prove(request, Budget::new());
+        let verdict = shape.prover.prove(request, Budget::default());
         let variant = self.with_family(block, target, |family| family.variant(verdict));
         // Simplifying for a block's shape can bring an argument into the proofs that the key leaves out.
         if shape.prover.is_keyed_by(self.source_prover()) {

@@ -1,9 +1,9 @@
 //! What each operation on integers gives: an affine form where there is one, and otherwise a new symbol.
 
-use super::analysis::{Analysis, Known, Number, Stored};
 use super::budget::Work;
-use super::facts::Path;
+use super::constraints::Path;
 use super::form::{Form, floor};
+use super::interpreter::{AbstractInterpreter, Known, Number, Stored};
 use crate::analysis::interval::Range;
 use crate::ir::{Binary, Operand, Scalar, Unary};
 
@@ -44,7 +44,7 @@ fn ones(value: i128) -> i128 {
     (1 << (128 - value.leading_zeros())) - 1
 }
 
-impl Analysis<'_> {
+impl AbstractInterpreter<'_> {
     /// `exact` as a value of `ty`. Also gives whether it is known not to have wrapped.
     pub fn wrap(&mut self, path: Path, exact: Exact, ty: Scalar) -> (Known, bool) {
         let whole = Range::whole(ty);
@@ -57,7 +57,7 @@ impl Analysis<'_> {
             Some(form) => match self.within(path, &form, whole) {
                 Some(range) => Number { form, range: exact.range.meet(range) },
                 None => {
-                    let wrapped = Some(self.facts.symbol(whole));
+                    let wrapped = Some(self.constraints.symbol(whole));
                     return (self.store(Stored { number: Number { form, range: whole }, wrapped }), false);
                 }
             },
@@ -172,7 +172,9 @@ impl Analysis<'_> {
         }
         self.budget.spend(Work::Statement, 1);
         let is_same = |known: &&Division| {
-            known.divisor == divisor && known.dividend == a.form && self.facts.common(known.path, *path) == known.path
+            known.divisor == divisor
+                && known.dividend == a.form
+                && self.constraints.common(known.path, *path) == known.path
         };
         if let Some(known) = self.divisions.iter().rev().take(REMEMBERED).find(is_same) {
             return known.results;

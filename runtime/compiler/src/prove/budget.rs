@@ -21,11 +21,13 @@ pub enum Work {
 
 pub struct Budget(Cell<u32>);
 
-impl Budget {
-    pub fn new() -> Self {
+impl Default for Budget {
+    fn default() -> Self {
         Self(Cell::new(UNITS))
     }
+}
 
+impl Budget {
     #[cfg(feature = "testing")]
     pub fn of(units: u32) -> Self {
         Self(Cell::new(units))

@@ -6,10 +6,10 @@
 
 use smallvec::SmallVec;
 
-use super::analysis::{Analysis, Known};
 use super::budget::Work;
-use super::facts::{Effort, Path};
+use super::constraints::{Effort, Path};
 use super::form::Form;
+use super::interpreter::{AbstractInterpreter, Known};
 use crate::ir::Scalar;
 
 /// How many joins in a row are taken apart.
@@ -29,7 +29,7 @@ pub enum Fork {
 
 /// A number that is one of two.
 pub struct Choice {
-    /// An index into [`Analysis::numbers`].
+    /// An index into [`AbstractInterpreter::numbers`].
     pub number: u32,
     pub fork: Fork,
     pub ways: [(Path, Known); 2],
@@ -63,7 +63,7 @@ impl Progress {
     }
 }
 
-impl Analysis<'_> {
+impl AbstractInterpreter<'_> {
     /// Adds the ways that go round on `path`. Each call for one loop lists the same cells.
     pub fn go_round(&mut self, progress: &mut Progress, path: Path, changes: &[Change<'_>]) {
         self.split_ways(progress, path, &changes[..changes.len().min(Moves::BITS as usize / 2)], DEEPEST_SPLIT);
@@ -79,7 +79,7 @@ impl Analysis<'_> {
             for (side, (lower, higher, effort)) in directions.into_iter().enumerate() {
                 let bit = progress.steady & 1 << (2 * index + side);
                 let Some(excess) = lower.minus(higher).filter(|_| bit != 0) else { continue };
-                let most = self.facts.highest(path, &excess, -1, effort);
+                let most = self.constraints.highest(path, &excess, -1, effort);
                 steady |= if most <= 0 { bit } else { 0 };
                 moves |= if most < 0 { bit } else { 0 };
             }

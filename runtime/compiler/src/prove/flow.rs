@@ -3,11 +3,11 @@
 //! A statement that no thread can reach is not visited, so the claims about it stand. Once the budget is spent, every
 //! path ends as if no thread went on, and the caller drops the claims that were not settled by then.
 
-use super::analysis::{Analysis, Jump, Known, Launches, Number, State};
 use super::arithmetic::Exact;
 use super::budget::Work;
+use super::constraints::Path;
 use super::ending::Fork;
-use super::facts::Path;
+use super::interpreter::{AbstractInterpreter, Jump, Known, Launches, Number, State};
 use super::tables::Table;
 use crate::analysis::bindings::Supplied;
 use crate::analysis::interval::Range;
@@ -19,7 +19,7 @@ use crate::ir::{
 /// `gridDim` is a `u32` along each axis.
 const ANY_GRID: Range = Range { low: 1, high: u32::MAX as i128 };
 
-impl Analysis<'_> {
+impl AbstractInterpreter<'_> {
     pub fn run(&mut self) {
         let prover = self.prover;
         // The first nine numbers are the index of the block, that of the thread, and the grid's size.

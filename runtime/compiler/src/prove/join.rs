@@ -2,14 +2,14 @@
 
 use smallvec::SmallVec;
 
-use super::analysis::{Analysis, Known, Number, State};
 use super::budget::Work;
+use super::constraints::{Effort, Path};
 use super::ending::{Choice, Fork};
-use super::facts::{Effort, Path};
+use super::interpreter::{AbstractInterpreter, Known, Number, State};
 use super::truth::Truth;
 use crate::ir::{Cell, Scalar};
 
-impl Analysis<'_> {
+impl AbstractInterpreter<'_> {
     /// The state after either of two ways, of which any may be impossible.
     pub fn join(&mut self, one: Option<State>, other: Option<State>) -> Option<State> {
         let (Some(one), Some(other)) = (one, other) else { return one.or(other) };
@@ -23,7 +23,7 @@ impl Analysis<'_> {
             }
             (a, b) = (a.min(b), latest.before);
         }
-        let parted = self.facts.common(one.path, other.path);
+        let parted = self.constraints.common(one.path, other.path);
         let mut joined = State { path: parted, cells: a };
         let fork = Fork::Join(self.choices.len());
         for cell in changed {
@@ -62,8 +62,8 @@ impl Analysis<'_> {
         let result = self.fresh(range);
         for (own, way, rival) in [(a, *other, b), (b, *one, a)] {
             let Some(gap) = rival.form.minus(&own.form).filter(|_| own.range.single().is_none()) else { continue };
-            let above = self.facts.highest(way, &gap, 0, Effort::Quick).max(0);
-            let below = self.facts.lowest(way, &gap, 0, Effort::Quick).min(0);
+            let above = self.constraints.highest(way, &gap, 0, Effort::Quick).max(0);
+            let below = self.constraints.lowest(way, &gap, 0, Effort::Quick).min(0);
             // A distance as large as the range says nothing new.
             if above < range.high - range.low {
                 *path = self.order(*path, &result.form, &own.form, above);

@@ -7,11 +7,11 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::analysis::{Analysis, Known, Number, State, excess};
 use super::budget::Work;
+use super::constraints::Effort;
 use super::ending::{Change, Progress};
-use super::facts::Effort;
 use super::form::{Form, floor};
+use super::interpreter::{AbstractInterpreter, Known, Number, State, excess};
 use super::trend::Trend;
 use crate::analysis::interval::Range;
 use crate::ir::{Binary, Cell, Direction, For, Geometry, Label, Op, Operand, Scalar, Stmt};
@@ -92,12 +92,12 @@ struct Invariant {
 
 type Invariants = SmallVec<[Invariant; 2]>;
 
-impl Analysis<'_> {
+impl AbstractInterpreter<'_> {
     pub fn repeat(&mut self, label: Label, body: &[Stmt], state: State) -> Option<State> {
         self.open_loops += 1;
         if let Some(state) = self.unroll(label, body, state) {
-            let pass = self.fresh(Range::whole(Scalar::U64));
-            self.passes(label, body, state, &pass);
+            let iteration = self.fresh(Range::whole(Scalar::U64));
+            self.iterate(label, body, state, &iteration);
         }
         self.open_loops -= 1;
         self.land(label, false, None)
@@ -138,19 +138,20 @@ impl Analysis<'_> {
         if !past.hull(ends[0]).hull(ends[1]).hull(step.range).is_within(Range::SMALL) {
             self.refute(claim);
         }
-        let span = end.form.minus(&start.form).map(|span| self.facts.highest(path, &span, i128::MIN, Effort::Quick));
+        let span =
+            end.form.minus(&start.form).map(|span| self.constraints.highest(path, &span, i128::MIN, Effort::Quick));
         let span = (range.high - range.low).min(span.unwrap_or(i128::MAX).saturating_sub(gap));
         if span < 0 {
             return Some(entry);
         }
         let least_step = i64::try_from(step.range.low.max(1)).unwrap_or(i64::MAX);
-        let pass = self.fresh(Range { low: 0, high: floor(span, least_step) });
+        let iteration = self.fresh(Range { low: 0, high: floor(span, least_step) });
         let form = match counted.direction {
             Direction::Up { .. } if step.range.single() == Some(least_step.into()) => {
-                start.form.combine(1, &pass.form, least_step)
+                start.form.combine(1, &iteration.form, least_step)
             }
             Direction::Up { .. } => None,
-            Direction::Down => excess(&end.form, &pass.form, gap),
+            Direction::Down => excess(&end.form, &iteration.form, gap),
         };
         let counter = match form {
             Some(form) => Number { form, range: form.as_constant().map_or(range, Range::only).meet(range) },
@@ -161,23 +162,23 @@ impl Analysis<'_> {
         let known = self.keep(counter);
         self.learn(counted.counter, known);
         debug_assert!(counter.range.fits(ty));
-        let end = self.passes(counted.label, &counted.body, State { path, ..entry }, &pass);
+        let end = self.iterate(counted.label, &counted.body, State { path, ..entry }, &iteration);
         let end = self.join(Some(entry), end);
         self.land(counted.label, false, end)
     }
 
     /// Follows pass number `pass` until the guesses are right, and gives the state at its end.
-    fn passes(&mut self, label: Label, body: &[Stmt], state: State, pass: &Number) -> Option<State> {
+    fn iterate(&mut self, label: Label, body: &[Stmt], state: State, iteration: &Number) -> Option<State> {
         let mut changes = self.prover.outline.changes(label).take_while(|_| self.budget.afford(Work::Glance).is_some());
         if self.guesses.attempt.is_some() || !changes.any(|(_, cell, _)| self.prover.kernel[cell].ty.is_integer()) {
-            return self.attempt(label, body, state, pass);
+            return self.attempt(label, body, state, iteration);
         }
         let (jumps, refuted, unrolling) = (self.jumps.len(), self.refuted.len(), self.unrolling);
         self.open_loops += 1;
         self.guesses.attempt = Some(0);
         // The last attempt guesses nothing. Should it be wrong all the same, the budget ends this.
         let end = loop {
-            let end = self.attempt(label, body, state, pass);
+            let end = self.attempt(label, body, state, iteration);
             if !std::mem::take(&mut self.guesses.are_wrong) || self.budget.is_spent() {
                 break end;
             }
@@ -191,8 +192,8 @@ impl Analysis<'_> {
         end
     }
 
-    fn attempt(&mut self, label: Label, body: &[Stmt], mut state: State, pass: &Number) -> Option<State> {
-        let (invariants, claim) = (self.enter(label, &mut state, pass)?, self.prover.claims.of_loop(label));
+    fn attempt(&mut self, label: Label, body: &[Stmt], mut state: State, iteration: &Number) -> Option<State> {
+        let (invariants, claim) = (self.enter(label, &mut state, iteration)?, self.prover.claims.of_loop(label));
         let mut progress = Progress::new();
         let mut arrive = |this: &mut Self, state: State| {
             this.confirm(&invariants, state);
@@ -213,7 +214,7 @@ impl Analysis<'_> {
     }
 
     /// Replaces what the changing cells hold at the loop's entry by what they are guessed to hold on any pass.
-    fn enter(&mut self, label: Label, state: &mut State, pass: &Number) -> Option<Invariants> {
+    fn enter(&mut self, label: Label, state: &mut State, iteration: &Number) -> Option<Invariants> {
         let mut invariants = Invariants::new();
         for (index, cell, trend) in self.prover.outline.changes(label) {
             self.budget.afford(Work::Statement)?;
@@ -229,7 +230,7 @@ impl Analysis<'_> {
             let range = Range { low, high: start.high.max(guess.reach[1]).min(ty.max()) };
             let paces = self.paces(trend);
             let paces = [0, 1].map(|side| paces[side].filter(|_| guess.keeps_pace[side]));
-            let now = paces.map(|pace| first.form.combine(1, &pass.form, pace?));
+            let now = paces.map(|pace| first.form.combine(1, &iteration.form, pace?));
             let next = [0, 1].map(|side| now[side]?.offset(paces[side]?.into()));
             let now = [0, 1].map(|side| now[side].filter(|_| next[side].is_some()));
             let number = match now {
@@ -240,8 +241,8 @@ impl Analysis<'_> {
                 }
                 [least, most] => {
                     let number = self.fresh(range);
-                    state.path = self.facts.add(state.path, least.and_then(|least| least.minus(&number.form)));
-                    state.path = self.facts.add(state.path, most.and_then(|most| number.form.minus(&most)));
+                    state.path = self.constraints.add(state.path, least.and_then(|least| least.minus(&number.form)));
+                    state.path = self.constraints.add(state.path, most.and_then(|most| number.form.minus(&most)));
                     number
                 }
             };
@@ -273,7 +274,8 @@ impl Analysis<'_> {
             for (side, (seen, allowed)) in [(-seen.low, -range.low), (seen.high, range.high)].into_iter().enumerate() {
                 if seen > allowed {
                     self.guesses.weaken(invariant).widen(side, seen);
-                } else if overshoots[side].is_some_and(|form| !self.facts.holds(state.path, form, Effort::Quick)) {
+                } else if overshoots[side].is_some_and(|form| !self.constraints.holds(state.path, form, Effort::Quick))
+                {
                     self.guesses.weaken(invariant).keeps_pace[side] = false;
                 }
             }

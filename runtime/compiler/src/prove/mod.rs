@@ -10,14 +10,14 @@
 //!
 //! A wrong proof is a memory error on the GPU, so the tests have the simulator check every claim as it runs.
 
-mod analysis;
 mod arithmetic;
 mod budget;
 mod claims;
+mod constraints;
 mod ending;
-mod facts;
 mod flow;
 mod form;
+mod interpreter;
 mod join;
 mod loops;
 mod outline;
@@ -28,11 +28,11 @@ mod truth;
 
 use std::sync::Arc;
 
-use self::analysis::{Analysis, Known, Launches, Notes};
 pub use self::budget::Budget;
 pub use self::claims::Verdict;
 use self::claims::{Claim, Claims, wide_access};
-use self::facts::Facts;
+use self::constraints::Constraints;
+use self::interpreter::{AbstractInterpreter, Known, Launches, Notes};
 use self::loops::Guesses;
 use self::outline::Outline;
 use crate::analysis::bindings::Bindings;
@@ -164,7 +164,7 @@ impl Prover {
 
     /// The loops that end in every launch with this block, and no other claim.
     pub fn prove_always(&self, block: [u32; 3]) -> Verdict {
-        self.analyse(Launches::All(block.map(|threads| threads as usize)), &Budget::new(), 0, None).verdict
+        self.analyse(Launches::All(block.map(|threads| threads as usize)), &Budget::default(), 0, None).verdict
     }
 
     fn analyse(&self, launches: Launches<'_>, budget: &Budget, unrolling: u32, notes: Option<Notes>) -> Outcome {
@@ -174,7 +174,7 @@ impl Prover {
             }
             Launches::All(_) => (self.claims.of_loops(), false),
         };
-        let mut analysis = Analysis {
+        let mut interpreter = AbstractInterpreter {
             prover: self,
             launches,
             is_aligned,
@@ -186,7 +186,7 @@ impl Prover {
             settled: Claim::default(),
             open_loops: 0,
             notes,
-            facts: Facts::new(budget),
+            constraints: Constraints::new(budget),
             places: vec![0; self.outline.slot_count],
             values: Vec::with_capacity(128),
             numbers: Vec::with_capacity(128),
@@ -196,9 +196,9 @@ impl Prover {
             divisions: Vec::new(),
             choices: Vec::new(),
         };
-        analysis.values.push(Known::Nothing);
-        analysis.run();
-        let Analysis { mut verdict, settled, notes, .. } = analysis;
+        interpreter.values.push(Known::Nothing);
+        interpreter.run();
+        let AbstractInterpreter { mut verdict, settled, notes, .. } = interpreter;
         let unsettled = budget.is_spent().then_some(settled);
         unsettled.into_iter().for_each(|first| verdict.refute_from(first));
         Outcome { verdict, unsettled, notes }

@@ -1,8 +1,10 @@
 //! Says why a check could not be proven, and what would let it be.
 
+use index_vec::{IndexVec, index_vec};
+
 use super::Prover;
-use super::analysis::{Launches, Notes};
 use super::budget::Budget;
+use super::interpreter::{Launches, Notes};
 use crate::analysis::definitions::Definitions;
 use crate::analysis::interval::Range;
 use crate::ir::{Effect, Op, Operand, SiteId, SiteKind, StmtKind, Value};
@@ -14,16 +16,15 @@ const OUT_OF_BUDGET: &str = "the launch used up its budget for proofs before it 
 impl Prover {
     /// The reason for each of `sites`, which `request` does not prove.
     pub fn reasons(&self, request: &Request<'_>, sites: &[SiteId]) -> Vec<String> {
-        let outcome = self.analyse(Launches::One(request), &Budget::new(), 0, Some(Notes::default()));
+        let outcome = self.analyse(Launches::One(request), &Budget::default(), 0, Some(Notes::default()));
         let (notes, definitions) = (outcome.notes.unwrap_or_default(), Definitions::new(&self.kernel));
         let mut is_changing = self.kernel.per_cell(false);
-        self.outline.changing.iter().for_each(|change| is_changing[change.1.index()] = true);
+        self.outline.changing.iter().for_each(|change| is_changing[change.1] = true);
         let data =
             definitions.nearest(&|value| definitions.is_opaque(value) && !self.outline.tables.contains_key(&value));
         let wrapping = definitions.nearest(&|value| notes.wrapping.contains(&value));
-        let changing = definitions.nearest(
-            &|value| matches!(definitions.op(value.into()), Some(Op::Read(cell)) if is_changing[cell.index()]),
-        );
+        let changing = definitions
+            .nearest(&|value| matches!(definitions.op(value.into()), Some(Op::Read(cell)) if is_changing[*cell]));
         let conditions = conditions(&definitions);
         let reason = |&site: &SiteId| {
             if outcome.unsettled.is_some_and(|first| self.claims.of_site(site) >= first) {
@@ -36,7 +37,7 @@ impl Prover {
                 (SiteKind::Overflow, Some([a, b])) => format!("one operand {} and the other {}", span(*a), span(*b)),
                 _ => String::new(),
             };
-            let condition = conditions[site.index()];
+            let condition = conditions[site];
             let place =
                 |value: Value| definitions.statement(value).map(|stmt| self.kernel[stmt.loc].line).unwrap_or_default();
             let cause = if let Some(value) = data.of(condition) {
@@ -74,13 +75,13 @@ fn span(range: Range) -> String {
 }
 
 /// By site, what decides whether it faults: its check's condition, or that of the last branch before its `Fail`.
-fn conditions(definitions: &Definitions<'_>) -> Vec<Operand> {
+fn conditions(definitions: &Definitions<'_>) -> IndexVec<SiteId, Operand> {
     let mut branch = Operand::bool(true);
-    let mut conditions = vec![branch; definitions.kernel.sites.len()];
+    let mut conditions = index_vec![branch; definitions.kernel.sites.len()];
     for stmt in &definitions.statements {
         match stmt.kind {
-            StmtKind::Check { ok, site, .. } => conditions[site.index()] = ok,
-            StmtKind::Fail { site, .. } => conditions[site.index()] = branch,
+            StmtKind::Check { ok, site, .. } => conditions[site] = ok,
+            StmtKind::Fail { site, .. } => conditions[site] = branch,
             StmtKind::If { cond, .. } => branch = cond,
             _ => {}
         }

@@ -56,7 +56,7 @@ impl Survey<'_> {
             |arm: &[Stmt]| arm.last().is_some_and(|last| matches!(last.kind, StmtKind::Break(_) | StmtKind::Return));
         for Stmt { kind, .. } in body {
             match *kind {
-                StmtKind::Continue(target) => self.may_skip |= target == self.label,
+                StmtKind::Continue(label) => self.may_skip |= label == self.label,
                 StmtKind::Set(cell, operand) => {
                     let new = trend(self.definitions, cell, operand, is_main && !self.may_skip);
                     let both = match self.trends.get(&cell) {

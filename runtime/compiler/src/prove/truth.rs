@@ -2,10 +2,10 @@
 //!
 //! A condition is kept unevaluated until a branch or a check asks, since by then more may be known of its operands.
 
-use super::analysis::{Analysis, Known, Number, excess};
 use super::budget::Work;
-use super::facts::{Effort, Path};
+use super::constraints::{Effort, Path};
 use super::form::Form;
+use super::interpreter::{AbstractInterpreter, Known, Number, excess};
 use crate::analysis::interval::Range;
 use crate::ir::{Binary, Const, Op, Scalar, Unary};
 
@@ -34,7 +34,7 @@ struct Question {
     patience: u32,
 }
 
-impl Analysis<'_> {
+impl AbstractInterpreter<'_> {
     pub fn truth(&mut self, truth: Truth) -> Known {
         self.truths.push(truth);
         Known::Truth(self.truths.len() as u32 - 1)
@@ -125,7 +125,7 @@ impl Analysis<'_> {
             }
             Truth::Either { ways, parted } => {
                 let [one, other] = ways.map(|(way, cond)| self.suppose(way, cond, wanted, question));
-                Some(self.facts.copy(sole(parted, one, other)?, parted, path))
+                Some(self.constraints.copy(sole(parted, one, other)?, parted, path))
             }
             Truth::AtMost(a, b, margin, ty) => {
                 let (a, b, margin) = (self.resolve(path, a, ty), self.resolve(path, b, ty), i128::from(margin));
@@ -152,7 +152,7 @@ impl Analysis<'_> {
                     let path = self.order(path, &low, &form, 0);
                     return Some(self.order(path, &form, &high, 0));
                 }
-                let holds = |a, b| self.facts.holds(path, excess(a, b, 0), Effort::Thorough);
+                let holds = |a, b| self.constraints.holds(path, excess(a, b, 0), Effort::Thorough);
                 (!(question.effort.is_some() && holds(&low, &form) && holds(&form, &high))).then_some(path)
             }
         }
@@ -168,7 +168,7 @@ impl Analysis<'_> {
             return None;
         }
         let is_refuted =
-            effort.is_some_and(|effort| self.facts.holds(path, excess(&b.form, &a.form, -1 - margin), effort));
+            effort.is_some_and(|effort| self.constraints.holds(path, excess(&b.form, &a.form, -1 - margin), effort));
         (!is_refuted).then(|| self.order(path, &a.form, &b.form, margin))
     }
 }

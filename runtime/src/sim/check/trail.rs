@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use crate::sim::code::{Arrival, Instruction, Iteration, Pc};
+use crate::sim::code::{Arrival, Instruction, LoopCounter, Pc};
 use crate::sim::lanes::{Lanes, Row, WARP_SIZE, for_lanes};
 use crate::sim::report::Stray;
 
@@ -91,14 +91,14 @@ impl Mark {
         &self,
         instructions: &[Instruction],
         meeting: Pc,
-        loops: &[Iteration],
+        loops: &[LoopCounter],
         iterations: &Iterations,
     ) -> Option<Stray> {
         let Instruction::Work { iterations: others, behind } = &instructions[self.pc] else { return None };
         let shared = loops.iter().zip(others).take_while(|(a, b)| a.head == b.head).count();
         match iterations[..shared].iter().zip(&self.iterations).find(|(a, b)| a != b) {
             Some((&waits, &reached)) if reached > waits => {
-                Some(Stray::OnLaterPass { waits, reached, meets: self.pc + 1 == meeting })
+                Some(Stray::OnLaterIteration { waits, reached, meets: self.pc + 1 == meeting })
             }
             None if behind.contains(&meeting) => Some(Stray::WorkedOn),
             _ => None,

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use super::trail::{Iterations, Words};
-use crate::sim::code::{Iteration, Pc};
+use crate::sim::code::{LoopCounter, Pc};
 use crate::sim::lanes::{Lanes, Row, WARP_SIZE, for_lanes};
 
 /// Bounds the memory that a long loop with no barrier takes. The entries that come earliest in the program go first, so
@@ -34,7 +34,7 @@ impl UniformCheck {
     /// Compares the `values` of some lanes of a warp with those of the first thread to get here. Gives two that differ.
     pub fn check(
         &mut self,
-        (pc, loops, iterations): (Pc, &[Iteration], &Iterations),
+        (pc, loops, iterations): (Pc, &[LoopCounter], &Iterations),
         warp: usize,
         lanes: Lanes,
         values: &[&Row],
@@ -50,8 +50,8 @@ impl UniformCheck {
             self.0.pop_first();
         }
         let mut key = Words::new();
-        for (iteration, &count) in loops.iter().zip(iterations) {
-            key.push(iteration.head as u64);
+        for (counter, &count) in loops.iter().zip(iterations) {
+            key.push(counter.head as u64);
             key.push(count);
         }
         key.push(pc as u64);
@@ -72,7 +72,7 @@ mod tests {
 
     #[test]
     fn a_warp_that_lags_past_the_limit_is_compared_with_the_entries_that_are_left() {
-        let (mut check, loops) = (UniformCheck::default(), [Iteration { head: 3, count: Source::Uniform(0) }]);
+        let (mut check, loops) = (UniformCheck::default(), [LoopCounter { head: 3, count: Source::Uniform(0) }]);
         let mut state = |warp: usize, iteration| {
             let place = (7, &loops[..], &Iterations::from_slice(&[iteration]));
             check.check(place, warp, Lanes::first(1), &[&[warp as u64; WARP_SIZE]]).is_ok()

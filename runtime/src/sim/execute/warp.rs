@@ -283,7 +283,7 @@ impl Warp {
                     let mut rest = lanes;
                     while !rest.is_empty() {
                         let (alike, counts) =
-                            trail::take_alike(&mut rest, iterations.iter().map(|iteration| row!(iteration.count)));
+                            trail::take_alike(&mut rest, iterations.iter().map(|counter| row!(counter.count)));
                         self.trail.mark(group.pc, counts, alike);
                     }
                 }
@@ -291,7 +291,7 @@ impl Warp {
                     let (mut rest, rows) = (lanes, values.iter().map(|&value| row!(value)).collect::<Vec<_>>());
                     while !rest.is_empty() {
                         let (alike, counts) =
-                            trail::take_alike(&mut rest, iterations.iter().map(|iteration| row!(iteration.count)));
+                            trail::take_alike(&mut rest, iterations.iter().map(|counter| row!(counter.count)));
                         let checked = block.stated.check((group.pc, iterations, &counts), self.index, alike, &rows);
                         checked.map_err(|stated| (alike.lowest(), Failure::NotUniform(types.clone(), stated)))?;
                     }

@@ -20,7 +20,7 @@ pub enum Stray {
     WorkedOn,
     /// It did work on pass `reached` of a loop, or `meets` the same one there, while the others are on pass `waits`.
     /// Iterations count from 0.
-    OnLaterPass {
+    OnLaterIteration {
         waits: u64,
         reached: u64,
         meets: bool,
@@ -50,12 +50,12 @@ pub fn divergence(
         (Stray::AtBarrier | Stray::AtWarpOperation, _) => format!("waits at another {meeting}"),
         (Stray::WentPast, _) => "went on without it, past this code".to_owned(),
         (Stray::WorkedOn, _) => "went on without it, and did this".to_owned(),
-        (Stray::OnLaterPass { reached, meets, .. }, _) => {
+        (Stray::OnLaterIteration { reached, meets, .. }, _) => {
             format!("went on without it, and {} on pass {}", if meets { "came here" } else { "did this" }, reached + 1)
         }
     };
     let when = match stray {
-        Stray::OnLaterPass { waits, .. } => format!(", on pass {} of the loop", waits + 1),
+        Stray::OnLaterIteration { waits, .. } => format!(", on pass {} of the loop", waits + 1),
         _ => String::new(),
     };
     let mut report = Diagnostic::new(kind, format!("the {whole}'s {member}s did not all reach the same {meeting}"))
@@ -79,9 +79,9 @@ fn parting_calls(kernel: &Kernel, a: LocId, b: LocId) -> Option<[LocId; 2]> {
 }
 
 /// Two threads of a block, with the words that each gave to the `uniform` at `loc`.
-pub fn not_uniform(kernel: &Kernel, loc: LocId, types: &[Scalar], claims: [(ThreadId, &[u64]); 2]) -> Fault {
+pub fn not_uniform(kernel: &Kernel, loc: LocId, types: &[Scalar], stated: [(ThreadId, &[u64]); 2]) -> Fault {
     let mut report = Diagnostic::new(FaultKind::BarrierDivergence, "a `uniform` value differs within a block");
-    for (thread, words) in claims {
+    for (thread, words) in stated {
         let parts: Vec<_> = types.iter().zip(words).map(|(&ty, &word)| number(ty, word)).collect();
         let value = if parts.len() == 1 { parts.concat() } else { format!("({})", parts.join(", ")) };
         report = report.at(loc, format!("{thread} has {value}"));

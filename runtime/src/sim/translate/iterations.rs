@@ -5,7 +5,7 @@
 use warpsmith_compiler::ir::{Binary, Effect, Memory, Scalar, Stmt, StmtKind, contains};
 
 use super::Translator;
-use crate::sim::code::{Instruction, Iteration, Register, Source, Uniform};
+use crate::sim::code::{Instruction, LoopCounter, Register, Source, Uniform};
 use crate::sim::pure::Pure;
 
 impl Translator<'_> {
@@ -20,7 +20,7 @@ impl Translator<'_> {
         }
         let (count, zero) = (self.register(), self.uniform(Uniform::Word(0)));
         self.pure(count, Pure::COPY, &[zero]);
-        self.iterations.push(Iteration { head: self.code.instructions.len(), count: Source::Register(count) });
+        self.iterations.push(LoopCounter { head: self.code.instructions.len(), count: Source::Register(count) });
         Some(count)
     }
 

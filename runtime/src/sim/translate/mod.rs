@@ -18,7 +18,7 @@ use warpsmith_compiler::ir::{
     Binary, Fact, For, Geometry, Kernel, Label, LocId, Op, Operand, Scalar, Stmt, StmtKind, Value,
 };
 
-use super::code::{Code, EXIT, Instruction, Iteration, Pc, Register, Rule, Source, Uniform};
+use super::code::{Code, EXIT, Instruction, LoopCounter, Pc, Register, Rule, Source, Uniform};
 use super::memory::Access;
 use super::pointer::{self, Stride};
 use super::pure::Pure;
@@ -67,7 +67,7 @@ struct Translator<'a> {
     /// How many atomics so far look at memory.
     polls: usize,
     /// The open loops that count their iterations.
-    iterations: Vec<Iteration>,
+    iterations: Vec<LoopCounter>,
     /// Inside a loop whose meetings could be skipped, how many of `meetings` came before it.
     tracked: Option<usize>,
 }

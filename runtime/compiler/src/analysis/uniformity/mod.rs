@@ -17,7 +17,7 @@ use crate::ir::{
 use crate::target::WARP_SIZE;
 
 /// After this many rounds over a kernel, every cell counts as differing between threads.
-const PATIENCE: usize = 32;
+const MAX_ROUNDS: usize = 32;
 
 /// The results of the `AllLive`s that give `true`.
 pub fn all_live(kernel: &Kernel, block: [u32; 3]) -> BTreeSet<Value> {
@@ -34,7 +34,7 @@ pub fn all_live(kernel: &Kernel, block: [u32; 3]) -> BTreeSet<Value> {
     });
     let mut live = BTreeSet::new();
     for (group, size) in [(Group::Warp, WARP_SIZE), (Group::Block, threads)] {
-        let mut analysis = Analysis {
+        let mut analysis = UniformityAnalysis {
             kernel,
             group,
             is_one_warp: size == WARP_SIZE,
@@ -42,7 +42,7 @@ pub fn all_live(kernel: &Kernel, block: [u32; 3]) -> BTreeSet<Value> {
             tabulated: FxHashMap::default(),
             values: kernel.per_value(Variation::SAME),
             cells: kernel.per_cell(Variation::ZERO),
-            targets: Vec::new(),
+            exits: Vec::new(),
             apart: TOGETHER,
             answers: BTreeMap::new(),
         };
@@ -51,7 +51,7 @@ pub fn all_live(kernel: &Kernel, block: [u32; 3]) -> BTreeSet<Value> {
         }
         // What is known of the cells is a guess until a whole round bears it out.
         for round in 0.. {
-            if round == PATIENCE {
+            if round == MAX_ROUNDS {
                 analysis.cells.raw.fill(Variation::ANY);
             }
             let guess = analysis.cells.clone();
@@ -68,7 +68,7 @@ pub fn all_live(kernel: &Kernel, block: [u32; 3]) -> BTreeSet<Value> {
 
 const TOGETHER: usize = usize::MAX;
 
-struct Analysis<'k> {
+struct UniformityAnalysis<'k> {
     kernel: &'k Kernel,
     group: Group,
     is_one_warp: bool,
@@ -79,14 +79,14 @@ struct Analysis<'k> {
     values: IndexVec<Value, Variation>,
     cells: IndexVec<Cell, Variation>,
     /// The jumps that lead out of here, the farthest first.
-    targets: Vec<StmtKind>,
+    exits: Vec<StmtKind>,
     /// Where the threads that have jumped away meet the others again: at the end of `targets[apart - 1]`. It is zero if
     /// they never do, and [`TOGETHER`] if none has jumped away.
     apart: usize,
     answers: BTreeMap<Value, bool>,
 }
 
-impl Analysis<'_> {
+impl UniformityAnalysis<'_> {
     fn variation(&self, operand: Operand) -> Variation {
         match operand {
             Operand::Value(value) => self.values[value],
@@ -150,8 +150,7 @@ impl Analysis<'_> {
                     self.repeat(counted.label, &counted.body, split || !same);
                 }
                 StmtKind::Break(_) | StmtKind::Continue(_) | StmtKind::Return if !together => {
-                    let depth =
-                        self.targets.iter().position(|target| target.jumps_as(kind)).map_or(0, |index| index + 1);
+                    let depth = self.exits.iter().position(|exit| exit.jumps_as(kind)).map_or(0, |index| index + 1);
                     self.apart = self.apart.min(depth);
                 }
                 _ => {}
@@ -183,12 +182,12 @@ impl Analysis<'_> {
 
     /// Visits code that `jump` leads to the end of.
     fn within(&mut self, jump: StmtKind, visit: impl FnOnce(&mut Self)) {
-        self.targets.push(jump);
+        self.exits.push(jump);
         visit(self);
-        if self.apart >= self.targets.len() {
+        if self.apart >= self.exits.len() {
             self.apart = TOGETHER;
         }
-        self.targets.pop();
+        self.exits.pop();
     }
 }
 

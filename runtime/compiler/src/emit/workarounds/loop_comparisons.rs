@@ -16,7 +16,7 @@ type Roots = u128;
 const COMPUTED: Roots = 1;
 
 /// After this many rounds over a kernel, every cell counts as made from everything.
-const PATIENCE: usize = 16;
+const MAX_ROUNDS: usize = 16;
 
 /// The operands of each such comparison.
 pub fn related_comparisons(kernel: &Kernel) -> FxHashSet<(Operand, Operand)> {
@@ -26,49 +26,49 @@ pub fn related_comparisons(kernel: &Kernel) -> FxHashSet<(Operand, Operand)> {
 }
 
 fn roots_of(roots: &IndexVec<Value, Roots>, operand: Operand) -> Roots {
-    if let Operand::Value(value) = operand { roots[value.index()] } else { 0 }
+    if let Operand::Value(value) = operand { roots[value] } else { 0 }
 }
 
 fn roots(kernel: &Kernel) -> IndexVec<Value, Roots> {
     let (mut values, mut cells) = (kernel.per_value(0), kernel.per_cell(0));
     let mut bits = (1..Roots::BITS).cycle().map(|bit| 1 << bit);
     // Every value that is not made by arithmetic is a root of its own.
-    let mut is_derived = vec![false; values.len()];
+    let mut is_derived = kernel.per_value(false);
     walk(&kernel.body, &mut |stmt| {
         if let StmtKind::Let(value, op) = &stmt.kind {
-            is_derived[value.index()] = is_arithmetic(op) || matches!(op, Op::Cast(..));
+            is_derived[*value] = is_arithmetic(op) || matches!(op, Op::Cast(..));
         }
         stmt.kind.for_each_operand(&mut |operand| {
             if let Operand::Value(value) = operand
-                && !is_derived[value.index()]
-                && values[value.index()] == 0
+                && !is_derived[value]
+                && values[value] == 0
             {
-                values[value.index()] = bits.next().unwrap_or(0);
+                values[value] = bits.next().unwrap_or(0);
             }
         });
     });
     let (mut changed, mut rounds) = (true, 0);
     while std::mem::take(&mut changed) {
         rounds += 1;
-        if rounds == PATIENCE {
+        if rounds == MAX_ROUNDS {
             cells.raw.fill(Roots::MAX);
         }
         walk(&kernel.body, &mut |stmt| {
             let mut sources = 0;
             stmt.kind.for_each_operand(&mut |operand| sources |= roots_of(&values, operand));
-            let (target, added) = match &stmt.kind {
-                StmtKind::Let(value, Op::Read(cell)) => (&mut values[value.index()], cells[cell.index()]),
-                StmtKind::Let(value, Op::Cast(..)) => (&mut values[value.index()], sources),
-                StmtKind::Let(value, op) if is_arithmetic(op) => (&mut values[value.index()], sources | COMPUTED),
-                StmtKind::Set(cell, _) => (&mut cells[cell.index()], sources),
+            let (entry, added) = match &stmt.kind {
+                StmtKind::Let(value, Op::Read(cell)) => (&mut values[*value], cells[*cell]),
+                StmtKind::Let(value, Op::Cast(..)) => (&mut values[*value], sources),
+                StmtKind::Let(value, op) if is_arithmetic(op) => (&mut values[*value], sources | COMPUTED),
+                StmtKind::Set(cell, _) => (&mut cells[*cell], sources),
                 StmtKind::For(counted) => {
                     let start = roots_of(&values, counted.start);
-                    (&mut values[counted.counter.index()], start)
+                    (&mut values[counted.counter], start)
                 }
                 _ => return,
             };
-            changed |= *target | added != *target;
-            *target |= added;
+            changed |= *entry | added != *entry;
+            *entry |= added;
         });
     }
     values

@@ -4,14 +4,14 @@
 use index_vec::IndexVec;
 
 use super::identities::{Reduced, reduce};
-use super::known::Facts;
+use super::known::Knowledge;
 use crate::analysis::control::cells_set;
 use crate::analysis::dataflow::{Flow, JoinPoint};
 use crate::ir::*;
 
 struct Forwarder<'a> {
     kernel: &'a mut Kernel,
-    facts: Facts,
+    knowledge: Knowledge,
     /// What each cell holds. A value here may have left scope since.
     flow: Flow<Option<Operand>>,
     replacements: IndexVec<Value, Option<Operand>>,
@@ -21,7 +21,7 @@ struct Forwarder<'a> {
 pub fn run(kernel: &mut Kernel) -> bool {
     let mut body = std::mem::take(&mut kernel.body);
     let mut forwarder = Forwarder {
-        facts: Facts::new(kernel),
+        knowledge: Knowledge::new(kernel),
         flow: Flow::new(kernel.per_cell(None)),
         replacements: kernel.per_value(None),
         changed: false,
@@ -34,12 +34,12 @@ pub fn run(kernel: &mut Kernel) -> bool {
 
 impl Forwarder<'_> {
     /// Rewrites `body`, knowing inside it what `enter` adds.
-    fn scope(&mut self, body: &mut Body, enter: impl FnOnce(&mut Facts)) {
-        let mark = self.facts.mark();
-        enter(&mut self.facts);
+    fn scope(&mut self, body: &mut Body, enter: impl FnOnce(&mut Knowledge)) {
+        let mark = self.knowledge.mark();
+        enter(&mut self.knowledge);
         let stmts = std::mem::replace(body, Vec::with_capacity(body.len()));
         self.append(stmts, body);
-        self.facts.forget(mark);
+        self.knowledge.forget(mark);
     }
 
     fn append(&mut self, stmts: Body, out: &mut Body) {
@@ -61,10 +61,10 @@ impl Forwarder<'_> {
             StmtKind::Set(cell, operand) if self.flow.get(*cell) == Some(*operand) => return false,
             StmtKind::Set(cell, operand) => self.flow.set(*cell, Some(*operand)),
             StmtKind::Load { values, .. } | StmtKind::Effect { results: values, .. } => {
-                values.iter().for_each(|value| self.facts.define(*value))
+                values.iter().for_each(|value| self.knowledge.define(*value))
             }
             StmtKind::Check { ok, site, args } => match ok.word() {
-                None => self.facts.assume(*ok, true),
+                None => self.knowledge.assume(*ok, true),
                 Some(0) => {
                     *kind = StmtKind::Fail { site: *site, args: std::mem::take(args) };
                     (self.changed, self.flow.reachable) = (true, false);
@@ -100,7 +100,7 @@ impl Forwarder<'_> {
     fn resolve(&mut self, operand: &mut Operand) {
         let Operand::Value(value) = *operand else { return };
         *operand = self.replacements[value].unwrap_or(*operand);
-        if let Some(holds) = self.facts.truth(*operand) {
+        if let Some(holds) = self.knowledge.truth(*operand) {
             *operand = Operand::bool(holds);
             self.changed = true;
         }
@@ -116,15 +116,15 @@ impl Forwarder<'_> {
     }
 
     fn read(&mut self, value: Value, cell: Cell) -> bool {
-        let Some(known) = self.flow.get(cell).filter(|known| self.facts.is_visible(*known)) else {
-            self.facts.define(value);
+        let Some(known) = self.flow.get(cell).filter(|known| self.knowledge.is_visible(*known)) else {
+            self.knowledge.define(value);
             self.flow.set(cell, Some(value.into()));
             return true;
         };
         self.replace(value, known);
         if let Operand::Value(known) = known
             && self.kernel[known].name.is_none()
-            && self.facts.op_of(known.into()).is_some()
+            && self.knowledge.op_of(known.into()).is_some()
         {
             self.kernel[known].name = self.kernel[cell].name.clone();
         }
@@ -133,25 +133,25 @@ impl Forwarder<'_> {
 
     fn compute(&mut self, value: Value, op: &mut Op) -> bool {
         let known = loop {
-            match reduce(op, self.kernel[value].ty, &self.facts) {
+            match reduce(op, self.kernel[value].ty, &self.knowledge) {
                 Some(Reduced::To(operand)) => break Some(operand),
                 Some(Reduced::Op(simpler)) => (*op, self.changed) = (simpler, true),
-                None => break self.facts.result_of(op).map(Operand::from),
+                None => break self.knowledge.result_of(op).map(Operand::from),
             }
         };
         match known {
             Some(operand) => self.replace(value, operand),
-            None => self.facts.define_as(value, op),
+            None => self.knowledge.define_as(value, op),
         }
         known.is_none()
     }
 
-    fn arrive(&mut self, target: JoinPoint) {
-        self.flow.arrive(target, |_, _| None);
+    fn arrive(&mut self, point: JoinPoint) {
+        self.flow.arrive(point, |_, _| None);
     }
 
     fn branch(&mut self, cond: &mut Operand, then: &mut Body, otherwise: &mut Body) {
-        if let Some(&Op::Unary(Unary::Not, opposite)) = self.facts.op_of(*cond)
+        if let Some(&Op::Unary(Unary::Not, opposite)) = self.knowledge.op_of(*cond)
             && !otherwise.is_empty()
         {
             std::mem::swap(then, otherwise);
@@ -160,14 +160,14 @@ impl Forwarder<'_> {
         self.flow.open(JoinPoint::EndIf);
         let [then_continues, otherwise_continues] = [(then, true), (otherwise, false)].map(|(arm, holds)| {
             self.flow.rewind();
-            self.scope(arm, |facts| facts.assume(*cond, holds));
+            self.scope(arm, |knowledge| knowledge.assume(*cond, holds));
             let continues = self.flow.reachable;
             self.arrive(JoinPoint::EndIf);
             continues
         });
         self.flow.close();
         if then_continues != otherwise_continues {
-            self.facts.assume(*cond, then_continues);
+            self.knowledge.assume(*cond, then_continues);
         }
     }
 
@@ -180,17 +180,17 @@ impl Forwarder<'_> {
         let For { label, counter, start, end, .. } = *counted;
         let within = if counted.inclusive { Binary::Le } else { Binary::Lt };
         let constant = fold(&Op::Binary(within, start, end)).map(|word| word != 0);
-        if constant.or_else(|| self.facts.compare(within, start, end)) == Some(false) {
+        if constant.or_else(|| self.knowledge.compare(within, start, end)) == Some(false) {
             return false;
         }
         self.open_loop(label, &counted.body);
         // The counter runs out at the head.
         self.arrive(JoinPoint::Break(label));
         self.flow.rewind();
-        self.scope(&mut counted.body, |facts| {
-            facts.define(counter);
-            facts.assume_comparison(Binary::Le, start, counter.into(), true);
-            facts.assume_comparison(within, counter.into(), end, true);
+        self.scope(&mut counted.body, |knowledge| {
+            knowledge.define(counter);
+            knowledge.assume_comparison(Binary::Le, start, counter.into(), true);
+            knowledge.assume_comparison(within, counter.into(), end, true);
         });
         self.flow.close();
         true

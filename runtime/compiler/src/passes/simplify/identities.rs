@@ -1,6 +1,6 @@
 //! Rewrites one operation by identities that hold bit for bit. None is about float arithmetic.
 
-use super::known::Facts;
+use super::known::Knowledge;
 use crate::ir::*;
 
 pub enum Reduced {
@@ -11,18 +11,18 @@ pub enum Reduced {
 }
 
 /// `ty` is the type of the result.
-pub fn reduce(op: &Op, ty: Scalar, facts: &Facts) -> Option<Reduced> {
+pub fn reduce(op: &Op, ty: Scalar, knowledge: &Knowledge) -> Option<Reduced> {
     if let Some(word) = fold(op) {
         return Some(Reduced::To(Operand::Const(Const { ty, word })));
     }
     match *op {
-        Op::Unary(op, a) if !ty.is_float() => unary(op, a, facts),
-        Op::Binary(op, a, b) if op.is_comparison() => comparison(op, a, b, facts),
-        Op::Binary(op, a, b) if !ty.is_float() => binary(op, a, b, facts.type_of(a)).map(Reduced::To),
-        Op::Select(cond, a, b) => select(cond, a, b, ty, facts),
-        Op::Cast(_, a) | Op::Bitcast(_, a) if facts.type_of(a) == ty => Some(Reduced::To(a)),
-        Op::Cast(to, a) => cast(to, a, facts),
-        Op::Element { base, index, ref element } => match *facts.op_of(base)? {
+        Op::Unary(op, a) if !ty.is_float() => unary(op, a, knowledge),
+        Op::Binary(op, a, b) if op.is_comparison() => comparison(op, a, b, knowledge),
+        Op::Binary(op, a, b) if !ty.is_float() => binary(op, a, b, knowledge.type_of(a)).map(Reduced::To),
+        Op::Select(cond, a, b) => select(cond, a, b, ty, knowledge),
+        Op::Cast(_, a) | Op::Bitcast(_, a) if knowledge.type_of(a) == ty => Some(Reduced::To(a)),
+        Op::Cast(to, a) => cast(to, a, knowledge),
+        Op::Element { base, index, ref element } => match *knowledge.op_of(base)? {
             // A lone `a[0]` stays: its layout tells the emitter how to spell the access.
             Op::Element { element: ref inner, .. } if inner != element => None,
             Op::Element { .. } if index.word() == Some(0) => Some(Reduced::To(base)),
@@ -39,10 +39,10 @@ fn not(a: Operand) -> Reduced {
     Reduced::Op(Op::Unary(Unary::Not, a))
 }
 
-fn unary(op: Unary, a: Operand, facts: &Facts) -> Option<Reduced> {
-    match (op, facts.op_of(a)?) {
+fn unary(op: Unary, a: Operand, knowledge: &Knowledge) -> Option<Reduced> {
+    match (op, knowledge.op_of(a)?) {
         (Unary::Not | Unary::Neg | Unary::ReverseBits, &Op::Unary(inner, x)) if inner == op => Some(Reduced::To(x)),
-        (Unary::Not, &Op::Binary(inner, x, y)) if !facts.type_of(x).is_float() => {
+        (Unary::Not, &Op::Binary(inner, x, y)) if !knowledge.type_of(x).is_float() => {
             let opposite = match inner {
                 Binary::Eq => Binary::Ne,
                 Binary::Ne => Binary::Eq,
@@ -58,16 +58,16 @@ fn unary(op: Unary, a: Operand, facts: &Facts) -> Option<Reduced> {
     }
 }
 
-fn comparison(op: Binary, a: Operand, b: Operand, facts: &Facts) -> Option<Reduced> {
-    if let Some(holds) = facts.compare(op, a, b) {
+fn comparison(op: Binary, a: Operand, b: Operand, knowledge: &Knowledge) -> Option<Reduced> {
+    if let Some(holds) = knowledge.compare(op, a, b) {
         return Some(Reduced::To(Operand::bool(holds)));
     }
     // Against a constant, a choice between two constants comes down to its condition.
-    let (ty, limit) = (facts.type_of(a), b.word()?);
-    let (cond, yes, no) = match facts.op_of(a) {
+    let (ty, limit) = (knowledge.type_of(a), b.word()?);
+    let (cond, yes, no) = match knowledge.op_of(a) {
         _ if ty == Scalar::Bool => (a, 1, 0),
         Some(&Op::Select(cond, yes, no)) => (cond, yes.word()?, no.word()?),
-        Some(&Op::Cast(_, cond)) if ty.is_integer() && facts.type_of(cond) == Scalar::Bool => (cond, 1, 0),
+        Some(&Op::Cast(_, cond)) if ty.is_integer() && knowledge.type_of(cond) == Scalar::Bool => (cond, 1, 0),
         _ => return None,
     };
     Some(match (eval::binary(op, ty, yes, limit)?, eval::binary(op, ty, no, limit)?) {
@@ -106,11 +106,11 @@ fn binary(op: Binary, a: Operand, b: Operand, ty: Scalar) -> Option<Operand> {
     }
 }
 
-fn select(cond: Operand, a: Operand, b: Operand, ty: Scalar, facts: &Facts) -> Option<Reduced> {
+fn select(cond: Operand, a: Operand, b: Operand, ty: Scalar, knowledge: &Knowledge) -> Option<Reduced> {
     if let Some(word) = cond.word() {
         return Some(Reduced::To(if word != 0 { a } else { b }));
     }
-    if let Some(&Op::Unary(Unary::Not, opposite)) = facts.op_of(cond) {
+    if let Some(&Op::Unary(Unary::Not, opposite)) = knowledge.op_of(cond) {
         return Some(Reduced::Op(Op::Select(opposite, b, a)));
     }
     match (a.word(), b.word()) {
@@ -123,9 +123,9 @@ fn select(cond: Operand, a: Operand, b: Operand, ty: Scalar, facts: &Facts) -> O
     }
 }
 
-fn cast(to: Scalar, a: Operand, facts: &Facts) -> Option<Reduced> {
-    let &Op::Cast(middle, source) = facts.op_of(a)? else { return None };
-    let from = facts.type_of(source);
+fn cast(to: Scalar, a: Operand, knowledge: &Knowledge) -> Option<Reduced> {
+    let &Op::Cast(middle, source) = knowledge.op_of(a)? else { return None };
+    let from = knowledge.type_of(source);
     if from.is_float() || middle.is_float() || to.is_float() {
         return None;
     }

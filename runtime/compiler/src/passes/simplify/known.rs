@@ -1,5 +1,6 @@
 //! What is known at one point of a walk: the values in scope, what they compute, and which conditions hold.
 
+use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
 use crate::ir::*;
@@ -20,13 +21,13 @@ enum Undo {
     Orders((Operand, Operand), Orders),
 }
 
-pub struct Facts {
-    types: Vec<Scalar>,
-    in_scope: Vec<bool>,
-    ops: Vec<Option<Op>>,
+pub struct Knowledge {
+    types: IndexVec<Value, Scalar>,
+    in_scope: IndexVec<Value, bool>,
+    ops: IndexVec<Value, Option<Op>>,
     /// `None` once the value has left scope.
     computed: FxHashMap<Op, Option<Value>>,
-    truths: Vec<Option<bool>>,
+    truths: IndexVec<Value, Option<bool>>,
     orders: FxHashMap<(Operand, Operand), Orders>,
     undo: Vec<Undo>,
 }
@@ -48,24 +49,23 @@ fn mirrored(orders: Orders) -> Orders {
     (orders & EQUAL) | ((orders & LESS) << 2) | ((orders & GREATER) >> 2)
 }
 
-impl Facts {
+impl Knowledge {
     pub fn new(kernel: &Kernel) -> Self {
-        let count = kernel.values.len();
-        let mut facts = Self {
+        let mut knowledge = Self {
             types: kernel.values.iter().map(|value| value.ty).collect(),
-            in_scope: vec![false; count],
-            ops: vec![None; count],
+            in_scope: kernel.per_value(false),
+            ops: kernel.per_value(None),
             computed: FxHashMap::default(),
-            truths: vec![None; count],
+            truths: kernel.per_value(None),
             orders: FxHashMap::default(),
             undo: Vec::new(),
         };
         for param in &kernel.params {
             if let Param::Scalar(value) | Param::Slice { len: value, .. } = *param {
-                facts.define(value);
+                knowledge.define(value);
             }
         }
-        facts
+        knowledge
     }
 
     /// A point that `forget` can go back to.
@@ -77,43 +77,43 @@ impl Facts {
         for undo in self.undo.drain(mark..).rev() {
             match undo {
                 Undo::Defined(value) => {
-                    self.in_scope[value.index()] = false;
-                    if let Some(op) = self.ops[value.index()].take() {
+                    self.in_scope[value] = false;
+                    if let Some(op) = self.ops[value].take() {
                         self.computed.insert(op, None);
                     }
                 }
-                Undo::Truth(value) => self.truths[value.index()] = None,
+                Undo::Truth(value) => self.truths[value] = None,
                 Undo::Orders(pair, orders) => _ = self.orders.insert(pair, orders),
             }
         }
     }
 
     pub fn define(&mut self, value: Value) {
-        self.in_scope[value.index()] = true;
+        self.in_scope[value] = true;
         self.undo.push(Undo::Defined(value));
     }
 
     /// Defines `value` as the result of `op`, which is not a `Read`.
     pub fn define_as(&mut self, value: Value, op: &Op) {
         self.define(value);
-        self.ops[value.index()] = Some(op.clone());
+        self.ops[value] = Some(op.clone());
         self.computed.insert(op.clone(), Some(value));
     }
 
     pub fn is_visible(&self, operand: Operand) -> bool {
-        !matches!(operand, Operand::Value(value) if !self.in_scope[value.index()])
+        !matches!(operand, Operand::Value(value) if !self.in_scope[value])
     }
 
     pub fn type_of(&self, operand: Operand) -> Scalar {
         match operand {
-            Operand::Value(value) => self.types[value.index()],
+            Operand::Value(value) => self.types[value],
             Operand::Const(constant) => constant.ty,
         }
     }
 
     pub fn op_of(&self, operand: Operand) -> Option<&Op> {
         match operand {
-            Operand::Value(value) => self.ops[value.index()].as_ref(),
+            Operand::Value(value) => self.ops[value].as_ref(),
             Operand::Const(_) => None,
         }
     }
@@ -129,10 +129,10 @@ impl Facts {
 
     fn assume_within(&mut self, cond: Operand, holds: bool, depth: u32) {
         let Operand::Value(value) = cond else { return };
-        if depth == 0 || self.truths[value.index()].is_some() {
+        if depth == 0 || self.truths[value].is_some() {
             return;
         }
-        self.truths[value.index()] = Some(holds);
+        self.truths[value] = Some(holds);
         self.undo.push(Undo::Truth(value));
         match (self.op_of(cond), holds) {
             (Some(&Op::Unary(Unary::Not, a)), _) => self.assume_within(a, !holds, depth - 1),
@@ -160,7 +160,7 @@ impl Facts {
         match operand {
             _ if self.type_of(operand) != Scalar::Bool => None,
             Operand::Const(constant) => Some(constant.word != 0),
-            Operand::Value(value) => self.truths[value.index()].or_else(|| match *self.op_of(operand)? {
+            Operand::Value(value) => self.truths[value].or_else(|| match *self.op_of(operand)? {
                 Op::Binary(op, a, b) => self.compare(op, a, b),
                 _ => None,
             }),

@@ -191,10 +191,10 @@ impl Generator {
             (0..6, _) => declare(k.var("x", value), ty),
             (6, _) => self.scope.borrow_mut().values.push(value),
             (7, _) => {
-                let target = self.word_place(k);
+                let place = self.word_place(k);
                 match self.place(Ptr) {
-                    Some(reference) if self.below(2) == 0 => k.store(reference, target),
-                    _ => declare(k.var("r", target), Ptr),
+                    Some(reference) if self.below(2) == 0 => k.store(reference, place),
+                    _ => declare(k.var("r", place), Ptr),
                 }
             }
             (8, _) => {
@@ -250,12 +250,12 @@ impl Generator {
                 self.body(k, depth, &exit, &[]);
             }),
             5 => {
-                let passes = k.var("passes", n(0));
+                let iterations = k.var("iterations", n(0));
                 k.repeat(|k, label| {
-                    let done = k.load(U64, passes);
+                    let done = k.load(U64, iterations);
                     let (more, next) = (k.binary(Lt, done, n(3)), k.binary(Add, done, n(1)));
                     k.break_unless(more, label);
-                    k.store(passes, next);
+                    k.store(iterations, next);
                     let cond = self.expression(k, Bool, 2);
                     k.break_unless(cond, label);
                     self.body(k, depth, &exits(label), &[done]);

@@ -83,10 +83,10 @@ impl Thread<'_> {
     }
 
     /// Gives whether the loop goes on.
-    fn pass(&mut self, label: Label, body: &[Stmt]) -> Result<bool, Exit> {
+    fn run_labelled(&mut self, label: Label, body: &[Stmt]) -> Result<bool, Exit> {
         match self.body(body) {
-            Err(Exit::Break(target)) if target == label => Ok(false),
-            Err(Exit::Continue(target)) if target == label => Ok(true),
+            Err(Exit::Break(to)) if to == label => Ok(false),
+            Err(Exit::Continue(to)) if to == label => Ok(true),
             other => other.map(|()| true),
         }
     }
@@ -128,12 +128,12 @@ impl Thread<'_> {
             }
             StmtKind::Reserve { .. } => {}
             StmtKind::If { cond, then, otherwise } => self.body(if self.get(*cond) != 0 { then } else { otherwise })?,
-            StmtKind::Block { label, body } => _ = self.pass(*label, body)?,
+            StmtKind::Block { label, body } => _ = self.run_labelled(*label, body)?,
             StmtKind::Loop { label, body } => {
-                let mut passes = 0;
-                while self.pass(*label, body)? {
-                    passes += 1;
-                    assert!(passes < 100, "a loop does not end");
+                let mut iterations = 0;
+                while self.run_labelled(*label, body)? {
+                    iterations += 1;
+                    assert!(iterations < 100, "a loop does not end");
                 }
             }
             StmtKind::For(counted) => {
@@ -144,7 +144,7 @@ impl Thread<'_> {
                 };
                 for count in counts {
                     self.values[counted.counter.index()] = count;
-                    if !self.pass(counted.label, &counted.body)? {
+                    if !self.run_labelled(counted.label, &counted.body)? {
                         break;
                     }
                 }

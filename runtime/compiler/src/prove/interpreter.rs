@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::budget::{Budget, Work};
 use super::claims::Claim;
+use super::constraints::{Constraints, Effort, Path};
 use super::ending::Choice;
-use super::facts::{Effort, Facts, Path};
 use super::form::{Form, Symbol};
 use super::loops::Guesses;
 use super::truth::Truth;
@@ -19,9 +19,9 @@ use crate::request::Request;
 pub enum Known {
     Nothing,
     Constant(Const),
-    /// An index into [`Analysis::numbers`].
+    /// An index into [`AbstractInterpreter::numbers`].
     Number(u32),
-    /// An index into [`Analysis::truths`].
+    /// An index into [`AbstractInterpreter::truths`].
     Truth(u32),
     /// A pointer with at least this many low bits zero.
     Aligned(u32),
@@ -93,7 +93,7 @@ impl Launches<'_> {
     }
 }
 
-pub struct Analysis<'a> {
+pub struct AbstractInterpreter<'a> {
     pub prover: &'a Prover,
     pub launches: Launches<'a>,
     /// Whether the buffers of wide accesses are.
@@ -110,7 +110,7 @@ pub struct Analysis<'a> {
     /// How many of the enclosing loops may be followed again, which keeps the claims in them from being settled.
     pub open_loops: u32,
     pub notes: Option<Notes>,
-    pub facts: Facts<'a>,
+    pub constraints: Constraints<'a>,
     /// By slot of the outline, an index into `values`. It is narrow since all of it is cleared, whatever the budget.
     pub places: Vec<u32>,
     /// The first is `Nothing`.
@@ -124,7 +124,7 @@ pub struct Analysis<'a> {
     pub choices: Vec<Choice>,
 }
 
-impl Analysis<'_> {
+impl AbstractInterpreter<'_> {
     pub fn known(&self, operand: Operand) -> Known {
         match operand {
             Operand::Value(value) => self.values[self.place(value) as usize],
@@ -163,7 +163,7 @@ impl Analysis<'_> {
     pub fn fresh(&mut self, range: Range) -> Number {
         match range.single() {
             Some(value) => Number::constant(value),
-            None => Number { form: Form::term(1, self.facts.symbol(range), 0), range },
+            None => Number { form: Form::term(1, self.constraints.symbol(range), 0), range },
         }
     }
 
@@ -197,8 +197,9 @@ impl Analysis<'_> {
 
     /// A range for `form`, if it can be shown to lie in `wanted`.
     pub fn within(&self, path: Path, form: &Form, wanted: Range) -> Option<Range> {
-        let low = Some(self.facts.lowest(path, form, wanted.low, Effort::Quick)).filter(|&low| low >= wanted.low)?;
-        let high = self.facts.highest(path, form, wanted.high, Effort::Quick);
+        let low =
+            Some(self.constraints.lowest(path, form, wanted.low, Effort::Quick)).filter(|&low| low >= wanted.low)?;
+        let high = self.constraints.highest(path, form, wanted.high, Effort::Quick);
         (high <= wanted.high).then(|| Range { low, high }.meet(wanted))
     }
 
@@ -207,13 +208,13 @@ impl Analysis<'_> {
         if number.range.single().is_some() {
             return number.range;
         }
-        let low = self.facts.lowest(path, &number.form, i128::MAX, Effort::Quick);
-        Range { low, high: self.facts.highest(path, &number.form, i128::MIN, Effort::Quick) }.meet(number.range)
+        let low = self.constraints.lowest(path, &number.form, i128::MAX, Effort::Quick);
+        Range { low, high: self.constraints.highest(path, &number.form, i128::MIN, Effort::Quick) }.meet(number.range)
     }
 
     /// Adds that `a <= b + margin`.
     pub fn order(&mut self, path: Path, a: &Form, b: &Form, margin: i128) -> Path {
-        self.facts.add(path, excess(a, b, margin))
+        self.constraints.add(path, excess(a, b, margin))
     }
 
     pub fn read(&self, state: State, cell: Cell) -> Known {

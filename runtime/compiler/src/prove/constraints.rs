@@ -39,7 +39,7 @@ struct Link {
     newest: Symbol,
 }
 
-pub struct Facts<'a> {
+pub struct Constraints<'a> {
     budget: &'a Budget,
     unknowns: Vec<Unknown>,
     links: Vec<Link>,
@@ -54,7 +54,7 @@ struct Search {
     steps: u32,
 }
 
-impl<'a> Facts<'a> {
+impl<'a> Constraints<'a> {
     pub fn new(budget: &'a Budget) -> Self {
         Self { budget, unknowns: Vec::with_capacity(64), links: Vec::with_capacity(64), forms: Vec::with_capacity(64) }
     }
@@ -170,16 +170,16 @@ impl<'a> Facts<'a> {
                     break;
                 }
                 self.budget.afford(Work::Glance)?;
-                let (link, fact) = (&self.links[path.0 as usize - 1], &self.forms[path.0 as usize - 1]);
+                let (link, constraint) = (&self.links[path.0 as usize - 1], &self.forms[path.0 as usize - 1]);
                 path = link.before;
                 let is_detour = link.newest > symbol && search.effort == Effort::Thorough && detours < 2;
-                let own = if link.newest == symbol || is_detour { fact.factor_of(symbol) } else { 0 };
+                let own = if link.newest == symbol || is_detour { constraint.factor_of(symbol) } else { 0 };
                 if own.signum() != factor.signum() {
                     continue;
                 }
-                if fact.term_count() == 1 {
+                if constraint.term_count() == 1 {
                     // The fact is reduced, so its factor is 1 or -1.
-                    let bound = if own > 0 { fact.constant.saturating_neg() } else { fact.constant };
+                    let bound = if own > 0 { constraint.constant.saturating_neg() } else { constraint.constant };
                     let bound = bound.clamp(range.low, range.high);
                     if own > 0 { range.high = bound } else { range.low = bound }
                 } else if search.steps > 0 {
@@ -187,7 +187,7 @@ impl<'a> Facts<'a> {
                     self.budget.spend(Work::Form, 2);
                     let divisor = gcd(own.abs(), factor.abs());
                     let (up, times) = (own.abs() / divisor, factor.abs() / divisor);
-                    if let Some((rest, scale)) = form.combine(up, fact, -times).zip(scale.checked_mul(up)) {
+                    if let Some((rest, scale)) = form.combine(up, constraint, -times).zip(scale.checked_mul(up)) {
                         self.descend(rest, scale, detours + u32::from(is_detour), search);
                     }
                 }
