@@ -1,8 +1,8 @@
 //! What each region's declaration must be aligned to.
 //!
-//! A kernel can see an address only by lending it to inline PTX. Lowering splits structs into their fields, so a local,
-//! constant or argument region may be part of a struct that was aligned to more than it is. One that is lent therefore
-//! gets the largest alignment of any of the kernel's structs.
+//! A kernel can observe an address only by lending it to inline PTX. Lowering splits structs into their fields, so a
+//! local, constant or argument region may come from a struct with a stricter alignment than its own. A region that is
+//! lent therefore gets the largest alignment of any of the kernel's structs.
 
 use index_vec::IndexVec;
 

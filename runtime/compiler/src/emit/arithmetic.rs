@@ -22,7 +22,8 @@ pub fn float_call(function: &str, ty: Scalar, args: impl IntoIterator<Item = Exp
     Expr::call(&format!("{function}{}", if ty == Scalar::F32 { "f" } else { "" }), args)
 }
 
-/// Two operands of which C's usual conversions make `ty`, or `int` if `ty` is narrow.
+/// Gives `a` the type `ty` if that is needed for C's usual arithmetic conversions to work in `ty`. A narrow `ty` is
+/// always promoted to `int`.
 pub fn balanced(ty: Scalar, a: Expr, b: Expr) -> (Expr, Expr) {
     if is_narrow(ty) || b.typed { (a, b) } else { (a.with_type(ty), b) }
 }

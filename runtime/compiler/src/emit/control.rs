@@ -5,7 +5,7 @@
 //! the scope that holds its `goto`s.
 //!
 //! In a kernel with barriers or warp operations, a thread exits as soon as it has nothing left to do, so that none of
-//! them waits for it.
+//! them waits for it. See [`thread_exit`](super::workarounds::thread_exit).
 
 use std::collections::BTreeMap;
 
@@ -14,7 +14,6 @@ use rustc_hash::FxHashMap;
 use super::effect::waits_for_others;
 use super::emitter::Emitter;
 use super::expr::Expr;
-use super::helpers::Helper;
 use super::text::Node;
 use super::workarounds::endless_loops::unrolling;
 use crate::ir::{Effect, Fact, Kernel, Label, LocId, Operand, Stmt, StmtKind};
@@ -22,7 +21,7 @@ use crate::ir::{Effect, Fact, Kernel, Label, LocId, Operand, Stmt, StmtKind};
 /// Past this depth an early exit stays a `goto`, so that a long run of them does not nest without end.
 const DEEPEST_ELSE: usize = 24;
 
-/// Where a jump lands. Jumps that land in the same place have equal targets.
+/// Where a jump lands. Jumps that land in the same place have equal landings, whatever their labels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Landing {
     After(Label),
@@ -57,7 +56,7 @@ impl Jumps {
         }
     }
 
-    /// The C keyword that lands on `target` from here.
+    /// The C keyword that jumps to `landing` from here, if there is one.
     fn keyword(&self, landing: Landing) -> Option<Node> {
         match self.loops.last() {
             Some(innermost) if self.breaks[innermost] == landing => Some(Node::Break),
@@ -143,7 +142,7 @@ impl Emitter<'_> {
                 );
                 let mut inner = self.loop_body(*label, body, after);
                 let (cond, loc) = take_condition(&mut inner).map_or((None, stmt.loc), |(cond, loc)| (Some(cond), loc));
-                // Watching for a fault holds a loop too, since no compiler knows what the thread will see.
+                // A loop that watches for a fault needs no hold: no compiler can rule out that exit.
                 let header = if watches || stmt.is(Fact::Ends) {
                     format!("while ({})", cond.map_or("true".into(), |cond| cond.text))
                 } else {
@@ -197,20 +196,12 @@ impl Emitter<'_> {
         nodes
     }
 
-    pub fn exit_call(&mut self) -> String {
-        self.call(Helper::Exit, "exit_thread", []).text
-    }
-
-    fn exit(&mut self) -> Node {
-        Node::Line(format!("return {};", self.exit_call()), None)
-    }
-
     fn finish_loop(&mut self, label: Label, header: String, body: Vec<Node>, loc: LocId, nodes: &mut Vec<Node>) {
         nodes.push(Node::Loop { header, body: self.scope_with_label(body, Landing::NextIteration(label)), loc });
         nodes.extend(self.jumps.pending.remove(&Landing::After(label)).map(Node::Label));
     }
 
-    /// `body`, followed by the label of `target` if a `goto` names that.
+    /// `body`, followed by the label of `landing` if a `goto` names it.
     fn scope_with_label(&mut self, body: Vec<Node>, landing: Landing) -> Vec<Node> {
         match self.jumps.pending.remove(&landing) {
             Some(label) => vec![Node::Scope(body), Node::Label(label)],
@@ -231,7 +222,7 @@ impl Emitter<'_> {
     }
 }
 
-/// Takes a test for leaving from the start of a loop's body, and gives the condition for staying.
+/// If a loop's body starts with an exit test, removes the test and gives the condition for a `while` header.
 fn take_condition(body: &mut Vec<Node>) -> Option<(Expr, LocId)> {
     let [Node::If { cond, then, otherwise, loc }, rest @ ..] = &mut body[..] else { return None };
     let (stay, mut first, replaced) = match (&then[..], &otherwise[..], &*rest) {

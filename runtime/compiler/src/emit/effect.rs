@@ -73,7 +73,7 @@ impl Emitter<'_> {
 
     /// The arguments of `ws::print` and `ws::fail`.
     pub fn site_arguments(&self, site: SiteId, args: &[Operand]) -> Vec<Expr> {
-        // A negative number's word depends on its width.
+        // A signed number gets its exact C type, since a negative one's recorded word depends on its width.
         let values = args.iter().map(|&arg| match self.kernel.type_of(arg) {
             ty if ty.is_signed() => self.number(arg).with_type(ty),
             _ => self.number(arg),
@@ -112,7 +112,8 @@ impl Emitter<'_> {
             Atomic::AddHalf(Half::Bf16) => return self.add_half("bf16", ptr, value),
         };
         let compares = matches!(op, Atomic::Min | Atomic::Max);
-        // CUDA only compares signed 64-bit numbers, and a plain signed add may not wrap.
+        // CUDA's only atomics on signed 64-bit numbers are `min` and `max`. In local memory an add is plain C, where
+        // signed overflow is undefined. Both cases use the unsigned type.
         let ty = match self.kernel.type_of(value) {
             Scalar::I64 if !compares => Scalar::U64,
             Scalar::I32 if op == Atomic::Add && self.pointer(ptr).local != Local::No => Scalar::U32,

@@ -45,7 +45,7 @@ pub struct Emitter<'k> {
     pub cell_types: FxHashMap<Cell, PointerType>,
     pub regions: FxHashMap<RegionId, Pointer>,
     pub alignments: IndexVec<RegionId, Alignment>,
-    /// What is known of a pointer that comes from a cell or from memory.
+    /// Whether a pointer that comes from a cell or from memory may point into a local region.
     pub stored_pointers: Local,
     /// The axes along which the code reads `threadIdx`.
     pub thread_axes: [bool; 3],

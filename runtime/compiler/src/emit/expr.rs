@@ -22,8 +22,8 @@ pub enum Precedence {
 pub struct Expr {
     pub text: String,
     pub precedence: Precedence,
-    /// Whether the C type is the IR's. If not, the number is right but its type is `int` or narrower than the IR's,
-    /// so that C's implicit conversions to the IR's type keep it.
+    /// Whether the C type is the IR's. If not, the value is still right, but its C type is `int` or narrower than the
+    /// IR's, so C's implicit conversion to the IR's type preserves it.
     pub typed: bool,
     other: Option<Rc<Other>>,
 }
@@ -114,7 +114,7 @@ impl Expr {
     }
 
     pub fn cast(&self, ty: &str) -> Self {
-        // CUDA's own indices are unsigned to begin with.
+        // `threadIdx` and `blockIdx` are unsigned to begin with, so `(u32)(i32)threadIdx.x` needs neither cast.
         let inner = self.text.strip_prefix("(i32)").filter(|_| ty == "u32" && self.precedence == Precedence::Prefix);
         match inner {
             Some(index) if index.starts_with("threadIdx.") || index.starts_with("blockIdx.") => Self::atom(index),

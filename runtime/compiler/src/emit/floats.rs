@@ -1,36 +1,37 @@
 //! Chooses the float operations that are not printed in their plain form.
 //!
-//! There are two reasons. A sign operation whose bits can be seen must keep a NaN's, as `sign.cuh` explains. And
-//! `fast_math` allows the approximations of `fast.cuh`. NVRTC's own `--use_fast_math` is never passed, since it flushes
-//! subnormal numbers and gives wrong answers outside each function's usual range.
+//! There are two reasons. [`nan_signs`] replaces some sign operations, and `fast_math` allows the approximations in
+//! `fast.cuh`. NVRTC's own `--use_fast_math` is never used, since it flushes subnormal numbers and gives wrong answers
+//! outside each function's usual range.
 
 use index_vec::IndexVec;
 
 use super::emitter::Emitter;
 use super::expr::Expr;
 use super::helpers::Helper;
+use super::workarounds::nan_signs;
 use crate::ir::{Binary, Kernel, Math, Op, Operand, Scalar, StmtKind, Unary, Value, walk};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Form {
     /// A function of a helper, with the operation's own operands.
     Helper(Helper, &'static str),
-    /// The same for one of CUDA's.
+    /// One of CUDA's built-in functions, with the operation's own operands.
     BuiltIn(&'static str),
-    /// A division by a square root, whose reciprocal stands in for it.
+    /// `a / sqrt(b)` as a product. The divisor's own form computes `rsqrt(b)` in place of the root.
     TimesReciprocal,
 }
 
 /// What the uses of a value do with it.
 #[derive(Clone, Copy, Default)]
 struct Uses {
-    /// One rounds it to an integer, where an error in the last place could change the answer by 1.
+    /// Some use rounds it to an integer, where an error in the last place could change the answer by 1.
     rounded: bool,
-    /// One is anything but the divisor of an approximate division.
+    /// Some use is not as the divisor of an approximate division.
     not_divisor: bool,
 }
 
-/// What a float is at least, unless it is NaN.
+/// A lower bound on a float, which holds unless it is NaN.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Floor {
     Unknown,
@@ -40,52 +41,11 @@ enum Floor {
 
 /// The form of each value that has one, by value.
 pub fn forms(kernel: &Kernel) -> IndexVec<Value, Option<Form>> {
-    let (mut forms, seen) = (kernel.per_value(None), seen_bits(kernel));
-    walk(&kernel.body, &mut |stmt| match stmt.kind {
-        StmtKind::Let(value, ref op) if kernel[value].ty.is_float() && seen[value.index()] => {
-            forms[value] = match op {
-                Op::Unary(Unary::Neg, _) => Some(Form::Helper(Helper::Sign, "negate")),
-                Op::Unary(Unary::Abs, _) => Some(Form::Helper(Helper::Sign, "magnitude")),
-                Op::Binary(Binary::Copysign, ..) => Some(Form::Helper(Helper::Sign, "with_sign")),
-                _ => None,
-            };
-        }
-        _ => {}
-    });
+    let mut forms = nan_signs::forms(kernel);
     if kernel.options.fast_math {
         approximate(kernel, &mut forms);
     }
     forms
-}
-
-/// For each value and then each cell, whether its bits may reach anything but arithmetic, to which all NaNs are alike.
-fn seen_bits(kernel: &Kernel) -> Vec<bool> {
-    let cells = kernel.values.len();
-    // `sources` has those whose bits each one takes on.
-    let (mut sources, mut pending) = (vec![Vec::new(); cells + kernel.cells.len()], Vec::new());
-    let index = |operand| if let Operand::Value(value) = operand { Some(value.index()) } else { None };
-    walk(&kernel.body, &mut |stmt| match stmt.kind {
-        StmtKind::Set(cell, a) => sources[cells + cell.index()].extend(index(a)),
-        StmtKind::Let(value, ref op) => match *op {
-            Op::Read(cell) => sources[value.index()].push(cells + cell.index()),
-            Op::Unary(Unary::Neg | Unary::Abs, a) => sources[value.index()].extend(index(a)),
-            Op::Cast(to, a) if to == kernel.type_of(a) => sources[value.index()].extend(index(a)),
-            Op::Select(_, a, b) => sources[value.index()].extend(index(a).into_iter().chain(index(b))),
-            Op::Binary(Binary::Copysign, a, sign) => {
-                sources[value.index()].extend(index(a));
-                pending.extend(index(sign));
-            }
-            Op::Bitcast(_, a) => pending.extend(index(a)),
-            _ => {}
-        },
-        ref other => other.for_each_operand(&mut |operand| pending.extend(index(operand))),
-    });
-    let mut seen = vec![false; sources.len()];
-    while let Some(next) = pending.pop() {
-        seen[next] = true;
-        pending.append(&mut sources[next]);
-    }
-    seen
 }
 
 fn approximate(kernel: &Kernel, forms: &mut IndexVec<Value, Option<Form>>) {
@@ -131,7 +91,7 @@ fn approximate(kernel: &Kernel, forms: &mut IndexVec<Value, Option<Form>>) {
 fn uses(kernel: &Kernel) -> IndexVec<Value, Uses> {
     let (mut uses, mut stmts) = (kernel.per_value(Uses::default()), Vec::new());
     walk(&kernel.body, &mut |stmt| stmts.push(&stmt.kind));
-    // Backwards, so that it is known of each division whether it stays exact.
+    // The walk goes backwards, so that a division's own uses have already decided whether it stays exact.
     for kind in stmts.into_iter().rev() {
         use Unary::{Ceil, Floor, Round, RoundTiesEven, Trunc};
         let (rounds, only) = match *kind {
@@ -172,7 +132,7 @@ fn floor_of_op(kernel: &Kernel, op: &Op, floors: &IndexVec<Value, Floor>) -> Flo
         Op::Binary(Binary::Add, a, b) => sum(of(a), of(b)),
         Op::MulAdd(a, b, c) => sum(product(a, b), of(c)),
         Op::Unary(Unary::Abs, a) => of(a).max(Floor::PositiveZero),
-        // `max` drops a NaN, so only a constant's floor carries over.
+        // `max` ignores a NaN operand, so only the bound of a constant, which is known not to be NaN, carries over.
         Op::Binary(Binary::Max, _, limit @ Operand::Const(_))
         | Op::Binary(Binary::Max, limit @ Operand::Const(_), _) => of(limit),
         Op::Cast(_, a) if kernel.type_of(a).is_unsigned() => Floor::PositiveZero,

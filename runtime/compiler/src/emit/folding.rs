@@ -12,7 +12,7 @@ use crate::ir::{Cell, Direction, Kernel, Op, Operand, Stmt, StmtKind, Value};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
     Unused,
-    /// May be folded. Declaring it all the same is always right.
+    /// The value may be printed inside its uses. Declaring a variable for it instead is always correct.
     Folded,
     Declared,
 }
@@ -122,7 +122,7 @@ fn fates(definitions: &Definitions<'_>) -> IndexVec<Value, Fate> {
         match kind {
             StmtKind::Set(cell, _) => next_set[*cell] = at,
             StmtKind::Store { .. } | StmtKind::Effect { .. } => next_write = at,
-            // A load ahead of a loop is there to be in flight during it.
+            // A load ahead of a loop is not folded past it, so that the loop can hide the load's latency.
             _ if kind.as_loop().is_some() => next_write = at,
             _ => {}
         }
@@ -130,7 +130,8 @@ fn fates(definitions: &Definitions<'_>) -> IndexVec<Value, Fate> {
     fates
 }
 
-/// Every path to a read sets the cell first, so a cell that only a loop's body mentions carries nothing between iterations.
+/// Places each cell's declaration in the innermost body that holds all its mentions. That may be a loop's body: every
+/// path to a read sets the cell first, so such a cell carries nothing between iterations.
 fn declarations(definitions: &Definitions<'_>) -> FxHashMap<*const Stmt, Vec<Cell>> {
     let Definitions { kernel, statements, nesting, .. } = definitions;
     let mut spans = kernel.per_cell(None);

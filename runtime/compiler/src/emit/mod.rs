@@ -46,7 +46,7 @@ pub struct Program {
     pub entry: String,
     /// What to compile it for.
     pub architecture: Architecture,
-    /// NVRTC's flags, but for the architecture.
+    /// NVRTC's flags, other than the one for the architecture.
     pub options: Vec<&'static str>,
     pub abi: abi::Abi,
     pub parameters: Vec<Declared>,
@@ -58,7 +58,7 @@ pub struct Program {
 /// Which parameters the CUDA function has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Signature {
-    /// All, so that it follows from the kernel's own.
+    /// All of them, so that the signature follows from the Rust kernel's alone.
     Whole,
     Used,
 }

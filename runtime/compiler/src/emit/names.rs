@@ -96,7 +96,7 @@ fn is_reserved(name: &String) -> bool {
         }
         words
     });
-    // No list of a toolkit's macros stays whole, so this covers whatever is shaped like one.
+    // A list of the toolkit's macros would go out of date, so this reserves every name that looks like one.
     let capital = name.starts_with(|c: char| c.is_ascii_uppercase());
     let shouted = name.len() > 1 && !name.contains(|c: char| c.is_ascii_lowercase());
     capital && (shouted || name.contains('_') || name.starts_with("CU"))

@@ -1,6 +1,7 @@
-//! The operations of a kernel that old GPUs lack, and that nothing emulates.
+//! Lists what a kernel needs that old GPUs lack and that nothing emulates.
 //!
-//! Most only explain a failed compilation, and may list too much: an atomic on a thread's own memory needs nothing.
+//! Most needs only explain a compilation that has already failed, so the list may be too long: an atomic on a thread's
+//! own memory, for example, is listed but needs nothing.
 
 use crate::analysis::waiting::first_spin;
 use crate::ir::{Feature, Kernel, Loc, StmtKind, walk};
@@ -13,7 +14,7 @@ const OLD_PARAMETER_BYTES: u64 = 4096;
 pub struct Need {
     pub loc: Loc,
     operation: &'static str,
-    /// The oldest that has it; 70 is `sm_70`.
+    /// The oldest architecture that has the operation; 70 is `sm_70`.
     architecture: u32,
     nvrtc: (u32, u32),
     /// Whether NVRTC compiles it for a target that lacks it, so that the refusal must be ours.

@@ -11,7 +11,8 @@ pub struct PointerType {
     /// `None` for `void`. Never of size zero.
     pub pointee: Option<Layout>,
     pub constant: bool,
-    /// The pointer is one of several, and `pointee` is true of the first only. The others may point to a part of one.
+    /// Whether this is the type of a variable that holds several pointers. `pointee` then describes only the first of
+    /// them, and the others may point to just a part of one.
     pub merged: bool,
 }
 

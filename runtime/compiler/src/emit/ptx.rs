@@ -17,7 +17,7 @@ pub struct UserPtx {
 }
 
 impl UserPtx {
-    /// `source` with no instruction left of this function.
+    /// `source` with this function's PTX replaced by an empty string.
     pub fn removed_from(&self, source: &str) -> String {
         source.replace(&self.opening, "asm volatile(\"\" :")
     }
@@ -56,7 +56,7 @@ impl Emitter<'_> {
             types.push(ty);
         }
         let opening = format!("asm volatile(\"{}\" :", template(assembly, &types, results.len()));
-        // With no result, what it does to memory or to its order is all that it can be for.
+        // PTX with no result can only be there for its effect on memory or on the order of accesses.
         let touches_memory = types.contains(&Scalar::Ptr) || written.is_empty();
         let memory = if touches_memory || assembly.synchronisation.orders_memory { " : \"memory\"" } else { "" };
         line += &format!("{opening} {} : {}{memory});", written.join(", "), read.join(", "));

@@ -110,7 +110,7 @@ impl Emitter<'_> {
         self.cells[&cell].clone()
     }
 
-    /// Without the `;`. This settles the type of a pointer cell.
+    /// The declaration of `cell`, without the `;`. This fixes the type of a pointer cell.
     pub fn declare_cell(&mut self, cell: Cell) -> String {
         let name = self.cell_name(cell);
         match self.kernel[cell].ty {
@@ -146,7 +146,7 @@ impl Emitter<'_> {
         }
     }
 
-    /// The C type that moves `count` scalars  in one access, if their pointer is aligned for that.
+    /// The C type that moves `count` scalars in one access, if their pointer is aligned for that.
     fn wide(&mut self, ty: Scalar, count: usize, is_aligned: bool) -> Option<String> {
         (count > 1 && is_aligned).then(|| {
             self.helpers.insert(Helper::Wide);

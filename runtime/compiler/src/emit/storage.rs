@@ -41,7 +41,8 @@ impl Emitter<'_> {
                 }
                 Source::Address { region, .. } => {
                     let name = self.name(&kernel[region].name);
-                    // With `__restrict__` on memory that threads write, a load may be reused across a barrier.
+                    // Only read-only buffers are `__restrict__`. On memory that threads write, it would let the
+                    // compiler reuse a load across a barrier.
                     let constant = kernel[region].kind == RegionKind::Buffer { writable: false };
                     let form = if kernel.params.contains(&Param::Single(region)) { Form::Value } else { Form::first };
                     let ty = self.place_region(region, form(Expr::atom(&name)), constant).ty;
@@ -72,7 +73,8 @@ impl Emitter<'_> {
         declarations
     }
 
-    /// Static `__shared__` arrays would let the compiler reason from their being uninitialised, and drop checks.
+    /// Declares the shared regions as parts of one dynamic array. Static `__shared__` arrays would let the compiler
+    /// reason from their being uninitialised, and drop checks.
     fn declare_shared(&mut self, passed: Vec<String>) {
         let (mut passed, kernel, offsets) = (passed.into_iter(), self.kernel, shared_offsets(self.kernel));
         let align = |region: RegionId| shared_align(&kernel[region].layout);
@@ -82,7 +84,7 @@ impl Emitter<'_> {
         for (region, offset) in offsets {
             let offset = match offset {
                 SharedOffset::Fixed(bytes) => (bytes > 0).then(|| bytes.to_string()),
-                // Tells the compiler that wide accesses are aligned.
+                // The mask changes nothing, but tells the compiler that wide accesses are aligned.
                 SharedOffset::Passed => passed.next().map(|name| format!("({name} & ~{}u)", align(region) - 1)),
             };
             let start = offset.map_or("shared_memory".into(), |offset| format!("(shared_memory + {offset})"));
@@ -144,7 +146,7 @@ impl Emitter<'_> {
         format!("ws::ByValue<{}>", self.declare(array, ""))
     }
 
-    /// Copies `original`, of that type, to the stack: the one place for it that can be aligned to any size.
+    /// Copies `original`, of type `ty`, to the stack, which is the only memory that can be given any alignment.
     fn aligned_copy(&mut self, ty: &str, name: &str, original: &str, alignment: Alignment) -> Form {
         let copy = self.names.fresh(&format!("aligned_{name}"));
         self.prologue.push(Node::Line(format!("{}const {ty} {copy} = {original};", alignment.specifier()), None));

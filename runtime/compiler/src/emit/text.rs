@@ -8,7 +8,7 @@ use crate::ir::{Kernel, LocId, Unroll};
 /// A C statement.
 #[derive(Debug)]
 pub enum Node {
-    /// One without a place makes no instruction worth tracing to a Rust line.
+    /// A simple statement. It has no location if it makes no instruction worth tracing to a line of Rust.
     Line(String, Option<LocId>),
     If {
         cond: Expr,

@@ -1,6 +1,6 @@
 //! The C++ that emitted code may call. Each file goes into a program only if that program uses it.
 
-/// In the order of the output, so that each follows those it needs.
+/// One file of C++. They are emitted in this order, so each must come after those that it calls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Helper {
     Types,

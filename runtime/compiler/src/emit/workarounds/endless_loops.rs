@@ -1,12 +1,16 @@
-//! Holds the loops that are not known to end, so that nothing behind one runs before a thread has left it.
+//! Keeps the CUDA compiler from assuming that a loop ends.
 //!
-//! In Rust, `if i >= len { loop {} }` guards what follows. NVRTC and ptxas assume that such a loop ends. They may drop
-//! it, drop a later check that its exit implies, or move a store ahead of it. So the loop gets one more exit, which is
-//! never taken, though no compiler can know that. A run that stays in the loop then cannot be told from one that returns
-//! from it, and in that one the code behind the loop must not run.
+//! **Input:** a loop that may never end. In Rust, `if i >= len { loop {} }` guards the code after it.
+//!
+//! **Failure:** NVRTC and ptxas assume that such a loop ends. They may drop it, drop a later check that its exit
+//! implies, or move a store ahead of it.
+//!
+//! **Remedy:** each loop that is not proven to end is *held*: it gets one more exit, which is never taken, though no
+//! compiler can know that (`never.cuh`). Any iteration might now return from the kernel, so the code after the loop
+//! must not run until the thread has really left it.
 //!
 //! The exit has to be a `return` in the loop itself. For `sm_120`, NVRTC 13.0 drops `while (i != 0) i += 2;` even with
-//! an `asm volatile` on every pass and a volatile store or an `exit` instruction on some.
+//! an `asm volatile` on every iteration and a volatile store or an `exit` instruction on some.
 
 use crate::emit::emitter::Emitter;
 use crate::emit::expr::Expr;
@@ -14,7 +18,7 @@ use crate::emit::helpers::Helper;
 use crate::emit::text::Node;
 use crate::ir::{Stmt, StmtKind, Unroll, walk};
 
-/// A hold takes about five instructions, and an unrolled loop has only one for all its copies.
+/// How far a held loop is unrolled. The extra exit takes about five instructions, and all the copies share one.
 const MOST_COPIES: u32 = 8;
 
 /// The most statements in all those copies together.
@@ -29,8 +33,8 @@ impl Emitter<'_> {
     }
 }
 
-/// How to unroll a held loop with this body. With a power of two, the compiler sees that only one copy can wrap
-/// the count of passes.
+/// How to unroll a held loop with this body. The count is a power of two, so the compiler sees that the iteration
+/// counter can wrap to zero in only one copy, and keeps the extra exit only there.
 pub fn unrolling(body: &[Stmt]) -> Unroll {
     let (mut statements, mut is_slow) = (0, false);
     walk(body, &mut |stmt| {

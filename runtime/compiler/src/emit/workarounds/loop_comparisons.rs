@@ -1,15 +1,18 @@
-//! Works around NVRTC 13.0 getting some comparisons in loops wrong.
+//! Keeps the CUDA compiler from misjudging comparisons in loops.
 //!
-//! In a loop, it decides a comparison between a value that steps with the loop and that value's own start, such as
-//! `a + i < a`, as if by the step alone. So wherever a loop compares two integers that arithmetic has made from a common
-//! value, the emitter hides one of them from the optimiser. That costs no instruction.
+//! **Input:** a loop that compares an induction variable with its own start, such as `a + i < a` in a loop over `i`.
+//!
+//! **Failure:** NVRTC 13.0 decides the comparison as if by the step alone, which is wrong when the sum wraps.
+//!
+//! **Remedy:** wherever a loop orders two integers that arithmetic has derived from a common value, the emitter hides
+//! one of them from the optimiser (`opaque.cuh`). That costs no instruction.
 
 use index_vec::IndexVec;
 use rustc_hash::FxHashSet;
 
 use crate::ir::{Binary, Body, Kernel, Op, Operand, StmtKind, Unary, Value, walk};
 
-/// The values that a value is made from, hashed to bits, so that unrelated ones may only seem related.
+/// The set of values that a value is derived from, hashed to bits. A collision only hides a comparison needlessly.
 type Roots = u128;
 
 /// Set once arithmetic that may wrap has gone into a value.
@@ -18,7 +21,7 @@ const COMPUTED: Roots = 1;
 /// After this many rounds over a kernel, every cell counts as made from everything.
 const MAX_ROUNDS: usize = 16;
 
-/// The operands of each such comparison.
+/// The operands of each comparison that needs the remedy.
 pub fn related_comparisons(kernel: &Kernel) -> FxHashSet<(Operand, Operand)> {
     let mut found = FxHashSet::default();
     collect(kernel, &kernel.body, false, &roots(kernel), &mut found);
