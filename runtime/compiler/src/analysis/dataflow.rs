@@ -1,7 +1,7 @@
-//! Forward dataflow over structured control flow, with one lattice value for each cell.
+//! Forward dataflow analysis over structured control flow, with one lattice value for each cell.
 //!
-//! The state is never copied. A log of changes lets a branch be undone, and lets each path into a join merge only
-//! the cells that changed since the last one, so a walk costs the statements times their depth.
+//! The state is never copied. An undo log lets the walk back out of a branch, and lets each path into a join merge only
+//! the cells that changed since the previous path. So a walk costs the number of statements times their nesting depth.
 
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
@@ -62,7 +62,7 @@ impl<T: Copy + PartialEq> Flow<T> {
         self.joins.push(Join { point, start, cursor: start, entered, reached: false, merged: FxHashMap::default() });
     }
 
-    /// Ends the current path at `point`. `meet` gets the value from earlier paths and a different one from this path.
+    /// Ends the current path at `point`. Where a cell differs, `meet` gets the earlier paths' value and this one's.
     pub fn arrive(&mut self, point: JoinPoint, mut meet: impl FnMut(T, T) -> T) {
         if !std::mem::take(&mut self.reachable) {
             return;

@@ -1,8 +1,8 @@
-//! Intervals of integers.
+//! Interval arithmetic on integers.
 
 use crate::ir::Scalar;
 
-/// Inclusive. The ends of `i128` stand for "unbounded", and lie outside every type.
+/// An inclusive range. The ends of `i128` stand for "unbounded", and lie outside every type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Range {
     pub low: i128,
@@ -37,13 +37,13 @@ impl Range {
         Self { low: self.low.min(other.low), high: self.high.max(other.high) }
     }
 
-    /// Ranges with nothing in common describe code that never runs, so any answer will do for those.
+    /// The intersection. Disjoint ranges describe code that never runs, so any answer will do for those.
     pub fn meet(self, other: Self) -> Self {
         let (low, high) = (self.low.max(other.low), self.high.min(other.high));
         if low <= high { Self { low, high } } else { other }
     }
 
-    /// This and the next two take ranges that lie within a type.
+    /// The range of a sum. As for `minus` and `times`, both operands must lie within an integer type.
     pub fn plus(self, other: Self) -> Self {
         Self { low: self.low + other.low, high: self.high + other.high }
     }

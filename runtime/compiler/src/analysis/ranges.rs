@@ -1,6 +1,7 @@
-//! Value-range analysis: the range of each integer value in every launch with a block shape, whatever the prover found.
+//! Value-range analysis: an interval for each integer value that holds in every launch with one block shape.
 //!
-//! This only picks between C forms of equal meaning, such as `i += step` and a step that cannot wrap.
+//! It does not depend on the prover. The emitter uses it only to pick between C forms of equal meaning, such as a plain
+//! `i += step` and a step that is guarded against wrapping.
 
 use index_vec::IndexVec;
 
@@ -23,7 +24,7 @@ impl Ranges {
                 ranges.0[len] = Range { low: 0, high };
             }
         }
-        // A cell's range is a guess until a whole round finds no `Set` outside it.
+        // Iterates to a fixed point: the cells' ranges are sound once a whole round finds no `Set` outside them.
         let mut cells = kernel.per_cell(None);
         for round in 0.. {
             if round == MAX_ROUNDS {
@@ -76,7 +77,7 @@ impl Ranges {
         }
     }
 
-    /// The range of the result on integers, before it wraps.
+    /// The range of an integer operation's exact result, before it wraps.
     pub fn of_binary(&self, op: Binary, a: Operand, b: Operand) -> Option<Range> {
         let (a, b) = (self.of(a), self.of(b));
         let (low, high) = match op {

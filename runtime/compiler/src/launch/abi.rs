@@ -21,7 +21,7 @@ pub struct Abi {
 #[repr(C)]
 pub struct Route {
     pub log: u64,
-    /// A line's tag is what this keeps of its launch's, with `tag_bits`.
+    /// A printed line's tag is `(launch_tag & tag_mask) | tag_bits`.
     pub tag_mask: u64,
     pub tag_bits: u64,
 }
@@ -56,12 +56,12 @@ impl Reports {
 pub struct FaultTarget {
     /// The device address of a [`Report`].
     pub record: u64,
-    /// Comes back with a fault or a printed line. No two launches that share a record have the same.
+    /// Identifies the launch in a fault or a printed line. Launches that share a record have different tags.
     pub tag: u64,
 }
 
 impl Abi {
-    /// Stands in a [`Program`](crate::emit::Program) that was not emitted, whose caller passes the parameters itself.
+    /// A placeholder for a [`Program`](crate::emit::Program) that was not emitted, whose caller passes the arguments.
     pub fn none() -> Self {
         Self { parameters: Parameters { slots: Vec::new(), bytes: 0, words: 0, views: 0 }, arrays: Vec::new() }
     }
@@ -74,8 +74,8 @@ impl Abi {
         Self { arrays: arrays.collect(), parameters }
     }
 
-    /// Lends `launch` a pointer to each parameter of the CUDA function, as `cuLaunchKernel` takes them. `request` was
-    /// planned into a launch that is not empty, and `shared` is that launch's.
+    /// Calls `launch` with a pointer to each parameter of the CUDA function, as `cuLaunchKernel` takes them. `request`
+    /// must have been planned into a launch that is not empty, and `shared` must be that launch's layout.
     ///
     /// Only arrays are copied. The host is little-endian, so a word starts with the bytes of its scalar.
     #[inline]
@@ -114,10 +114,11 @@ impl Abi {
     }
 }
 
-/// The counterpart of `ws::FaultRecord` in `helpers/fault.cuh`. All zeros means no fault, and any bytes are a valid value.
+/// The counterpart of `ws::FaultRecord` in `helpers/fault.cuh`. All zeros means no fault, and any bytes are a valid
+/// value.
 ///
-/// The first thread to fault claims `state` with a device-wide atomic and then fills in the rest, so the record is
-/// whole only once that thread's launch has ended. It stays as it is until the host zeroes `state`.
+/// The first thread to fault sets `state` with a device-wide atomic and then fills in the rest, so the record is
+/// complete only once that thread's launch has ended. It stays as it is until the host zeroes `state`.
 ///
 /// Callers of exported kernels rely on the offsets of the fields up to `tag`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -139,7 +140,7 @@ pub struct RecordedFault<'a> {
     pub tag: u64,
     pub site: SiteId,
     pub thread: ThreadId,
-    /// The site's words, and then leftovers.
+    /// The words of the site's arguments. Any beyond those are stale.
     pub words: &'a [u64],
 }
 

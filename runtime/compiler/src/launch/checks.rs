@@ -39,10 +39,11 @@ impl fmt::Display for KeptCheck {
     }
 }
 
-/// Each place at which a variant's `code` can fault, with why `request` does not prove it, if `variant` comes from one.
+/// The checks that are left in a variant's `code`. Given the `request` that chose `variant`, each has the reason why
+/// that request does not prove it.
 pub fn kept_checks(code: &Kernel, variant: &Variant, request: Option<&Request<'_>>) -> Vec<KeptCheck> {
     let sites = code.fault_sites();
-    // Finding reasons takes another analysis.
+    // Finding the reasons takes another run of the prover.
     let request = request.filter(|_| !sites.is_empty());
     let mut reasons = request.map(|request| variant.prover().reasons(request, &sites)).unwrap_or_default().into_iter();
     sites

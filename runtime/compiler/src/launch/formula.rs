@@ -1,4 +1,4 @@
-//! Works out [`Formula`]s at launch.
+//! Evaluates [`Formula`]s at launch.
 //!
 //! The arithmetic is the kernel's own, wrapping included, so a shared array has exactly the length that the kernel
 //! checks its indices against. A length that wrapped is marked, since it is not the one that its author meant.
@@ -97,7 +97,7 @@ impl Formulas {
                     Binary::Add => apply(Binary::AddOverflows),
                     Binary::Sub => apply(Binary::SubOverflows),
                     Binary::Mul => apply(Binary::MulOverflows),
-                    // Shifting all ones makes a mask, and loses nothing that was meant.
+                    // Shifting all ones is the idiom for making a mask, so the bits that it drops are no overflow.
                     Binary::Shl if left.word != ty(a).mask() => {
                         let back = eval::binary(Binary::Shr, ty(a), apply(op)?, right.word);
                         Some((right.word >= ty(a).bits().into() || back != Some(left.word)).into())
@@ -106,7 +106,7 @@ impl Formulas {
                 };
                 (apply(op)?, left.wrapped || right.wrapped || overflows == Some(1))
             }
-            // Saturating and checked arithmetic wrap in the branch that they do not take.
+            // Only the chosen operand counts, since saturating and checked arithmetic wrap in the other.
             Step::Select(cond, a, b) => return results[if results[cond]?.word != 0 { a } else { b }],
             Step::Cast(a) => (eval::cast(ty(a), ty(index), results[a]?.word), results[a]?.wrapped),
         };

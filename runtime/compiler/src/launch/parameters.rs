@@ -24,7 +24,7 @@ pub struct Slot {
     pub size: u64,
 }
 
-/// `word` and `view` index a request's lists.
+/// Where a parameter's value comes from. `word` and `view` are indices into a request's lists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
     Scalar {

@@ -1,4 +1,4 @@
-//! The one launch validator.
+//! Validates launches against a device's limits, and chooses a grid and block where the user has not.
 
 use std::sync::Arc;
 
@@ -19,7 +19,7 @@ pub struct Launch {
     pub shared: SharedLayout,
 }
 
-/// Plans the launches of one kernel. It works out ahead all that does not depend on a launch.
+/// Plans the launches of one kernel. Whatever does not depend on a launch is computed once, in `new`.
 pub struct Planner {
     kernel: Arc<Kernel>,
     parameters: Parameters,
@@ -62,7 +62,7 @@ impl Planner {
             .map_err(|cause| LaunchError { kernel: self.kernel.name, cause: Box::new(cause) })
     }
 
-    /// All that can be proven of a request that [`plan`](Self::plan) has accepted.
+    /// The variant with all that can be proven of a request, which [`plan`](Self::plan) must have accepted.
     #[inline]
     pub fn variant(&self, request: &Request<'_>, target: &Target) -> &'static Variant {
         if request.config.grid.contains(&0) {

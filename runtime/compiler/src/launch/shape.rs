@@ -7,14 +7,14 @@ use crate::pipeline::{self, Context};
 use crate::prove::{Prover, Verdict};
 use crate::target::Target;
 
-/// Each variant stalls a launch for a compilation, so past this many an existing one serves wherever it can.
+/// Each new variant stalls a launch while it compiles. Past this many, an existing one is reused if it is sound.
 const MOST_VARIANTS: usize = 8;
 
 pub struct Shape {
     pub block: [u32; 3],
     pub target: Target,
     pub source: Arc<Kernel>,
-    /// Its kernel is `source`, specialised.
+    /// The prover for `source` as specialised to this block and target.
     pub prover: Prover,
     always: OnceLock<Verdict>,
     /// What each compiled variant assumes.

@@ -64,7 +64,7 @@ pub fn shared_offsets(kernel: &Kernel) -> Vec<(RegionId, SharedOffset)> {
     regions.into_iter().map(place).collect()
 }
 
-/// What a region of these elements starts at a multiple of: at least the size of the widest access.
+/// The alignment of a shared region with these elements. It is never less than the size of the widest access.
 pub fn shared_align(element: &Layout) -> u64 {
     element.align().max(MAX_ALIGN)
 }
@@ -92,7 +92,7 @@ fn constant_len(lens: &[Formula]) -> Option<u64> {
     })
 }
 
-/// Capped far above any limit, so that sums of these cannot overflow.
+/// The size of `len` elements, capped far above any limit so that sums of sizes cannot overflow.
 fn bytes(size: u64, len: u64) -> u128 {
     (u128::from(size) * u128::from(len)).min(1 << 90)
 }

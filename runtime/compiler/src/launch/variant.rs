@@ -1,4 +1,4 @@
-//! What the code for a launch may assume, and that code.
+//! Variants: a kernel's code under the assumptions that one launch has proven.
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
@@ -38,8 +38,8 @@ impl Variant {
         self.shape.block
     }
 
-    /// Tells apart the machine code that runs a kernel's launches with this block. Launches that prove different
-    /// things share a number only once the kernel has many variants.
+    /// Identifies the machine code for this variant, among those of its kernel, block and target. Variants with
+    /// different verdicts share a number only once the kernel has many.
     #[inline]
     pub fn number(&self) -> usize {
         *self.number.get_or_init(|| self.choose())
@@ -65,7 +65,7 @@ impl Variant {
         number
     }
 
-    /// The variant that is compiled for that number. It assumes no more than this one.
+    /// The variant that is compiled for [`number`](Self::number). It assumes no more than this one.
     pub fn to_compile(&self) -> Self {
         Self::new(Arc::clone(&self.shape), self.shape.assumed(self.number()))
     }
@@ -104,7 +104,7 @@ mod tests {
     use super::*;
     use crate::ir::*;
 
-    /// Keeps the lines on one kernel, since other tests log too.
+    /// Keeps the log lines about one kernel only, since other tests log too.
     struct Capture(Mutex<Vec<String>>);
 
     impl log::Log for Capture {

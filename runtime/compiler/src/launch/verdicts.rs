@@ -16,7 +16,7 @@ use crate::prove::{Budget, Prover, Verdict};
 use crate::request::Request;
 use crate::target::Target;
 
-/// A launch is remembered in the row that its hash picks, in place of the oldest there.
+/// Recent launches are kept in a set-associative cache: a launch replaces the oldest in the row that its hash picks.
 const ROWS: usize = 256;
 const WAYS: usize = 4;
 
@@ -36,7 +36,7 @@ struct Family {
 pub struct Verdicts {
     /// Tells this kernel's launches from others'.
     id: u64,
-    /// That of the source IR, which says what of a request its verdict can depend on.
+    /// A prover for the source IR. It only computes cache keys, since it knows what a verdict can depend on.
     source_prover: OnceLock<Prover>,
     source: Arc<Kernel>,
     /// By block and by the target's key.
@@ -50,7 +50,7 @@ impl Verdicts {
         Self { id, source_prover: OnceLock::new(), source: kernel, families: Mutex::default() }
     }
 
-    /// All that can be proven of a request that is within a device's limits, and not empty.
+    /// The variant with all that can be proven of `request`, which must be within a device's limits and not empty.
     #[inline]
     pub fn ideal(&self, request: &Request<'_>, target: &Target) -> &'static Variant {
         let (mut key, mut hasher) = (SmallVec::<[u64; 24]>::new(), FxHasher::default());
@@ -72,9 +72,9 @@ impl Verdicts {
         let shape = self.with_family(block, target, |family| Arc::clone(&family.shape));
         let verdict = shape.prover.prove(request, Budget::default());
         let variant = self.with_family(block, target, |family| family.variant(verdict));
-        // Simplifying for a block's shape can bring an argument into the proofs that the key leaves out.
+        // A verdict is not cached if specialising made it depend on an argument that the key omits.
         if shape.prover.is_keyed_by(self.source_prover()) {
-            // A thread that is ending has nowhere to remember it.
+            // This fails only in a thread that is shutting down, whose cache is gone.
             let _ = RECENT.try_with(|recent| {
                 let row = &mut recent.borrow_mut()[row];
                 row.rotate_right(1);

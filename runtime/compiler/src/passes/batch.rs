@@ -19,7 +19,7 @@ use crate::analysis::control::cells_set;
 use crate::analysis::dependence::Dependents;
 use crate::ir::*;
 
-/// Eight was no faster on a sparse matrix product, and slower on short rows.
+/// The iterations in a batch. Eight was no faster on a sparse matrix product, and slower on short rows.
 const ITERATIONS: u64 = 4;
 
 /// A longer body has enough work of its own to hide its loads behind.
@@ -45,7 +45,7 @@ fn rewrite(builder: &mut Builder, body: Body) {
             && builder.depth() + 2 <= MAX_NESTING
             && gains(&builder.kernel, counted)
         {
-            // What the author of a `get_unchecked` relies on is not known.
+            // A `get_unchecked` may rely on any earlier check, even one in an earlier iteration.
             let is_chained =
                 contains(&counted.body, &|kind| builder.kernel.is_unchecked(kind)) || carries_addresses(&counted.body);
             counted.start = batches(builder, counted, step, is_chained);
@@ -56,7 +56,7 @@ fn rewrite(builder: &mut Builder, body: Body) {
     }
 }
 
-/// The condition of a check that a GPU makes.
+/// The condition of `stmt`, if it is a check that the GPU will run.
 fn kept_check(kernel: &Kernel, stmt: &Stmt) -> Option<Operand> {
     match stmt.kind {
         StmtKind::Check { ok, .. } if !kernel.is_unchecked(&stmt.kind) => Some(ok),
@@ -64,7 +64,7 @@ fn kept_check(kernel: &Kernel, stmt: &Stmt) -> Option<Operand> {
     }
 }
 
-/// Whether the loop has a load behind a check, and nothing that would matter in a iteration that is thrown away.
+/// Whether the loop has a load behind a check, and does nothing that would matter in an iteration that is thrown away.
 fn gains(kernel: &Kernel, counted: &For) -> bool {
     let is_harmless = |stmt: &Stmt| match &stmt.kind {
         StmtKind::Let(_, Op::Binary(Binary::Div | Binary::Rem, _, b)) => {
@@ -83,8 +83,8 @@ fn gains(kernel: &Kernel, counted: &For) -> bool {
         && behind_check.any(|stmt| matches!(stmt.kind, StmtKind::Load { .. }))
 }
 
-/// Whether what one iteration leaves in a cell bears on a later iteration's checks or addresses. The proofs about that iteration may
-/// then rest on the earlier one having passed its checks.
+/// Whether a check or an address depends on a cell that an earlier iteration set. What was proven of it may then assume
+/// that the earlier iteration's checks held.
 fn carries_addresses(body: &[Stmt]) -> bool {
     let mut carried = Dependents { cells: cells_set(body).into_iter().collect(), ..Dependents::default() };
     carried.close(body);
@@ -111,10 +111,11 @@ fn leave_unless(builder: &mut Builder, cond: Operand, label: Label) {
     });
 }
 
-/// Where batches must stop for the checks of the counter against a fixed length to hold, and those checks' conditions.
+/// Lowers the end of the batched range so that each check of `counter < len`, with a loop-invariant `len`, holds in
+/// every batch. Gives that end, and the conditions of those checks.
 fn safe_end(builder: &mut Builder, counted: &For) -> (Operand, BTreeSet<Operand>) {
     let (mut end, mut settled) = (counted.end, BTreeSet::new());
-    // What each value of the loop is ahead of it, if it is the same on every iteration.
+    // For each value that the loop defines, its copy ahead of the loop, or `None` if it was not hoisted.
     let mut ahead = BTreeMap::<Operand, Option<Operand>>::default();
     ahead.insert(counted.counter.into(), None);
     for Stmt { kind, .. } in &counted.body {
@@ -178,7 +179,8 @@ fn batches(builder: &mut Builder, counted: &For, step: Operand, is_chained: bool
     builder.op(Op::Read(next))
 }
 
-/// Copies one iteration, which leaves what it would set in `cells`. Gives whether `ok` and all its checks hold.
+/// Copies one iteration, recording its assignments in `cells` rather than making them. Gives whether `ok` and all of
+/// its checks hold.
 ///
 /// The copies may run where the original would have faulted, so they keep no fact, and their arithmetic is defined for
 /// any operands.

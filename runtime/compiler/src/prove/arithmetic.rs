@@ -1,4 +1,4 @@
-//! What each operation on integers gives: an affine form where there is one, and otherwise a new symbol.
+//! Transfer functions for integer operations: each gives an affine form where there is one, and otherwise a new symbol.
 
 use super::budget::Work;
 use super::constraints::Path;
@@ -36,7 +36,7 @@ pub struct Division {
     path: Path,
 }
 
-/// How many of the latest divisions are looked through.
+/// How many of the latest divisions are searched for one with the same operands.
 const REMEMBERED: usize = 16;
 
 /// The least number of the form `2^k - 1` that is at least `value`, which is not negative.
@@ -45,7 +45,7 @@ fn ones(value: i128) -> i128 {
 }
 
 impl AbstractInterpreter<'_> {
-    /// `exact` as a value of `ty`. Also gives whether it is known not to have wrapped.
+    /// Wraps `exact` into `ty`. The flag says that this provably leaves it unchanged.
     pub fn wrap(&mut self, path: Path, exact: Exact, ty: Scalar) -> (Known, bool) {
         let whole = Range::whole(ty);
         let number = match exact.form {
@@ -90,7 +90,7 @@ impl AbstractInterpreter<'_> {
         }
     }
 
-    /// Any facts that tie the result to its operands are added to `path`.
+    /// The result of a binary operation. Any constraints that relate it to its operands are added to `path`.
     pub fn binary(&mut self, path: &mut Path, op: Binary, left: Operand, right: Operand) -> Exact {
         let ty = self.prover.kernel.type_of(left);
         let (a, b) = (self.number(*path, left), self.number(*path, right));
@@ -142,7 +142,7 @@ impl AbstractInterpreter<'_> {
         let (top, bottom) = (self.bounds(*path, a), self.bounds(*path, b));
         let (least, most) = (bottom.low.max(1), bottom.high.max(1));
         if top.low < 0 || bottom.low < 0 {
-            // Rounding towards zero never makes a number larger, and a remainder has the sign of the dividend.
+            // Rounding towards zero never increases the magnitude, and a remainder has the sign of the dividend.
             let (size, limit) = (top.high.max(-top.low), bottom.high.max(-bottom.low).max(1) - 1);
             return match op {
                 Binary::Rem => Range { low: top.low.clamp(-limit, 0), high: top.high.clamp(0, limit) },
@@ -195,7 +195,7 @@ impl AbstractInterpreter<'_> {
             *path = self.order(*path, &remainder.form, &rest, 0);
         }
         let results = [quotient, remainder];
-        // With no fact of its own, this path could not be told from one that has not made the division.
+        // A path that gained no constraint could not be told from one on which the division never ran.
         if *path != before {
             self.divisions.push(Division { dividend: a.form, divisor, results, path: *path });
         }
@@ -214,7 +214,7 @@ impl AbstractInterpreter<'_> {
                 };
                 return Number::constant(result).into();
             }
-            // A mask of low bits takes a remainder, and its opposite rounds down.
+            // `a & 7` is `a % 8`, and `a & !7` is `a / 8 * 8`.
             let size = |low_bits: i128| i64::try_from(low_bits + 1).ok().filter(|&n| n > 0 && n & (n - 1) == 0);
             if op == Binary::And && a.range.low >= 0 {
                 if let Some(size) = size(mask) {

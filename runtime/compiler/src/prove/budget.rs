@@ -11,11 +11,11 @@ const UNITS: u32 = 360_000;
 /// The kinds of step, each with its cost in units.
 #[derive(Clone, Copy)]
 pub enum Work {
-    /// Looking at one entry of a list, such as the facts on a path.
+    /// Looking at one entry of a list, such as one constraint on a path.
     Glance = 3,
     /// Making or evaluating one affine form.
     Form = 25,
-    /// Following a statement or a condition, apart from the searches that it starts.
+    /// Interpreting a statement or a condition, not counting the searches that it starts.
     Statement = 70,
 }
 

@@ -1,13 +1,15 @@
-//! The claims that a launch may prove of a kernel, and which of them one has.
+//! Claims, which are the prover's proof obligations, and verdicts, which say which claims a launch has proven.
 //!
-//! | Of | The claim | What it allows |
+//! | Subject | The claim | What it allows |
 //! |---|---|---|
-//! | a site | its `Check` never fails, or its `Fail` is never reached | no check |
-//! | a value | it lies in [`Range::SMALL`](crate::analysis::interval::Range::SMALL), its operation does not wrap or shift by 32, and if it counts a loop, so do the bounds, the step and the count after the last | `i32` arithmetic |
-//! | an access | the pointer is aligned for all of its scalars together | one wide access |
-//! | a `Loop` | it ends | nothing is added to hold the loop |
+//! | a site | Its `Check` never fails, or its `Fail` is never reached | Removing the check |
+//! | a value | It is small, and its operation neither wraps nor shifts by 32 or more | `i32` arithmetic |
+//! | a `For` | Its bounds, its step and the count after the last iteration are small | An `i32` counter |
+//! | an access | The pointer is aligned for all of its scalars together | One wide access |
+//! | a `Loop` | It ends | Emitting it with no extra exit |
 //!
-//! Claims are numbered in the order of the text, so those that an analysis has got past are a prefix.
+//! "Small" means within [`Range::SMALL`](crate::analysis::interval::Range::SMALL). Claims are numbered in program
+//! order, so those that a run has settled are a prefix.
 
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
@@ -16,7 +18,7 @@ use crate::analysis::bindings::Bindings;
 use crate::analysis::definitions::Definitions;
 use crate::ir::{Binary, Cell, Kernel, Label, Op, Operand, Param, SiteId, SiteKind, StmtKind, Value};
 
-/// Claim 0 stands for what is never claimed, and no verdict upholds it.
+/// One proof obligation. Claim 0 stands for "nothing is claimed", and no verdict upholds it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Claim(u32);
 
@@ -24,7 +26,7 @@ pub struct Claims {
     sites: IndexVec<SiteId, Claim>,
     values: IndexVec<Value, Claim>,
     loops: IndexVec<Label, Claim>,
-    /// By pointer and bytes. A claim about several statements has the place of the last.
+    /// Keyed by pointer and size in bytes. Accesses with one key share a claim, which is numbered at the last of them.
     accesses: FxHashMap<(Operand, u64), Claim>,
     count: u32,
 }
@@ -96,7 +98,7 @@ impl Claims {
         Verdict(vec![0; self.count.div_ceil(64) as usize])
     }
 
-    /// Every claim, or all but those of values.
+    /// The verdict that upholds every claim. Unless `narrows`, it leaves out the claims that values are small.
     pub fn all(&self, narrows: bool) -> Verdict {
         let mut verdict = self.none();
         (1..self.count).for_each(|claim| verdict.uphold(Claim(claim)));
@@ -106,7 +108,7 @@ impl Claims {
         verdict
     }
 
-    /// That every loop ends, and nothing else.
+    /// The verdict that every loop ends, and nothing else.
     pub fn of_loops(&self) -> Verdict {
         let mut verdict = self.none();
         self.loops.iter().filter(|claim| claim.0 != 0).for_each(|&claim| verdict.uphold(claim));
@@ -124,7 +126,8 @@ pub fn wide_access(kernel: &Kernel, kind: &StmtKind) -> Option<(Operand, u64)> {
     (count > 1 && (ty.is_integer() || ty.is_float())).then_some((*ptr, count as u64 * ty.size()))
 }
 
-/// Only arithmetic on positions is narrowed. Whether a seed or a sum happens to be small should not pick the variant.
+/// The values that are worth narrowing: those that take part in computing a position, such as an index or a loop's
+/// counter. Whether a seed or a sum happens to be small should not pick the variant.
 fn candidates(definitions: &Definitions<'_>) -> IndexVec<Value, bool> {
     let kernel = definitions.kernel;
     let (mut is_position, mut roots) = (kernel.per_value(false), Vec::new());
@@ -142,8 +145,10 @@ fn candidates(definitions: &Definitions<'_>) -> IndexVec<Value, bool> {
     }
     let mut marked = kernel.per_value(false);
     definitions.mark(std::mem::take(&mut roots), &mut marked);
-    // What is compared with a position or converted from one goes with it.
-    let is = |is_position: &IndexVec<Value, bool>, operand| matches!(operand, Operand::Value(v) if is_position[v] || marked[v]);
+    // A value that is compared with a position, or cast from one, is narrowed along with it.
+    let is = |is_position: &IndexVec<Value, bool>, operand: Operand| {
+        operand.value().is_some_and(|value| is_position[value] || marked[value])
+    };
     let holds_one = |stored: &Vec<Operand>| stored.iter().any(|&operand| is(&is_position, operand));
     let mut cells: IndexVec<Cell, bool> = definitions.stored.iter().map(holds_one).collect();
     for stmt in &definitions.statements {

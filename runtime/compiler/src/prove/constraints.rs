@@ -1,18 +1,20 @@
-//! What is known of the symbols on each path through a kernel, and the bounds on forms that follow from it.
+//! Path conditions: the linear constraints that hold on each path through a kernel, and the bounds that they imply.
 //!
-//! A fact says that a form is at most zero. To bound a form, a search takes its newest symbol and either gives it its
-//! extreme value or cancels it with a multiple of a fact. Every way of doing so yields a true bound, so the search may
-//! stop whenever it likes.
+//! A constraint says that an affine form is at most zero. To bound a form, a search eliminates its symbols from the
+//! newest to the oldest, much as Fourier-Motzkin elimination does. It either replaces a symbol by its extreme value or
+//! cancels it against a multiple of a constraint: given `i - n + 1 <= 0`, the form `i - n` is at most -1. Every such
+//! sequence yields a sound bound, so the search may stop at any time.
 
 use super::budget::{Budget, Work};
 use super::form::{Form, Symbol, floor, gcd};
 use crate::analysis::interval::Range;
 
-/// A list of facts, by its newest. Paths share the facts from before they parted, and older facts have lower numbers.
+/// A path condition: a linked list of constraints, named by its newest. Paths share the constraints from before they
+/// parted, and older constraints have lower numbers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Path(u32);
 
-/// How many facts one search may cancel with.
+/// How many cancellations one quick search may try. A thorough one goes on for four times as many.
 const STEPS: u32 = 96;
 
 /// How far back along a path a search looks, so that a long kernel does not take quadratic time.
@@ -20,20 +22,20 @@ const MEMORY: usize = 512;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effort {
-    /// Cancels a symbol only with facts in which it is the newest, so that each step leaves older ones.
+    /// Cancels a symbol only against constraints in which it is the newest, so each step leaves older ones.
     Quick,
-    /// Goes on to use any fact that mentions the symbol.
+    /// Also tries constraints that mention newer symbols.
     Thorough,
 }
 
 struct Unknown {
     /// Holds wherever the symbol can be mentioned, and lies within a type.
     range: Range,
-    /// The oldest fact that mentions it, on any path.
+    /// The oldest constraint that mentions the symbol, on any path.
     since: Path,
 }
 
-/// Kept apart from its form, so that walking a path touches little memory.
+/// A constraint's place in its list. It is stored apart from the form, so that walking a path touches little memory.
 struct Link {
     before: Path,
     newest: Symbol,
@@ -68,7 +70,7 @@ impl<'a> Constraints<'a> {
         self.links[path.0 as usize - 1].before
     }
 
-    /// The facts that both paths have.
+    /// The constraints that both paths have.
     pub fn common(&self, mut a: Path, mut b: Path) -> Path {
         while a != b {
             self.budget.spend(Work::Glance, 1);
@@ -77,7 +79,7 @@ impl<'a> Constraints<'a> {
         a
     }
 
-    /// Adds to `onto` the facts that `from` has and `without` has not.
+    /// Adds to `onto` the constraints that `from` has gained since `without`, which is a prefix of it.
     pub fn copy(&mut self, mut from: Path, without: Path, mut onto: Path) -> Path {
         while from > without && !self.budget.is_spent() {
             onto = self.link(onto, self.forms[from.0 as usize - 1]);
@@ -99,7 +101,7 @@ impl<'a> Constraints<'a> {
         path
     }
 
-    /// Adds that `form <= 0`, and any bound that this alone sets on one of its symbols.
+    /// Adds the constraint `form <= 0`, and any tighter bound that it alone sets on one of its symbols.
     pub fn add(&mut self, mut path: Path, form: Option<Form>) -> Path {
         let Some(form) = form.filter(|form| self.extreme(form, true).is_none_or(|high| high > 0)) else { return path };
         let form = form.reduced();
@@ -116,7 +118,7 @@ impl<'a> Constraints<'a> {
         self.link(path, form)
     }
 
-    /// The highest or lowest value of `form`, by its symbols' own ranges.
+    /// The highest or lowest value of `form` by interval arithmetic, which ignores the constraints.
     fn extreme(&self, form: &Form, highest: bool) -> Option<i128> {
         let mut sum = form.constant;
         for (symbol, factor) in form.terms() {
@@ -151,12 +153,13 @@ impl<'a> Constraints<'a> {
         high.unwrap_or(i128::MAX).saturating_neg()
     }
 
-    /// Whether `form <= 0` follows.
+    /// Whether the search can show that `form <= 0` on `path`.
     pub fn holds(&self, path: Path, form: Option<Form>, effort: Effort) -> bool {
         form.is_some_and(|form| self.highest(path, &form, 0, effort) <= 0)
     }
 
-    /// `form` is at least `scale` times the one being bounded. It took `detours` facts that brought in newer symbols.
+    /// Eliminates the symbols of `form`, which is at least `scale` times the form being bounded. `detours` counts the
+    /// constraints used so far that brought in newer symbols.
     fn descend(&self, mut form: Form, scale: i64, detours: u32, search: &mut Search) -> Option<()> {
         while let Some((symbol, factor)) = form.newest() {
             self.budget.afford(Work::Form)?;
@@ -178,7 +181,7 @@ impl<'a> Constraints<'a> {
                     continue;
                 }
                 if constraint.term_count() == 1 {
-                    // The fact is reduced, so its factor is 1 or -1.
+                    // The constraint is reduced, so its factor is 1 or -1.
                     let bound = if own > 0 { constraint.constant.saturating_neg() } else { constraint.constant };
                     let bound = bound.clamp(range.low, range.high);
                     if own > 0 { range.high = bound } else { range.low = bound }

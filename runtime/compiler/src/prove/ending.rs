@@ -1,8 +1,8 @@
-//! Proves that a `Loop` ends.
+//! Termination analysis: proves that a `Loop` ends, by finding a ranking function over its cells.
 //!
-//! A cell is *steady* if no pass raises it, or none lowers it. A type has only so many values, so a loop ends if every
-//! way round it moves a steady cell. That need not be the same cell each time, as in a binary search, so the ways that
-//! have joined in the body are told apart again here.
+//! A cell is *steady* if it is monotonic: no iteration raises it, or none lowers it. A type has only so many values, so
+//! a loop ends if every path round it strictly moves some steady cell. That need not be the same cell on each path: a
+//! binary search either raises `low` or lowers `high`. So paths that were joined in the body are split again here.
 
 use smallvec::SmallVec;
 
@@ -12,22 +12,22 @@ use super::form::Form;
 use super::interpreter::{AbstractInterpreter, Known};
 use crate::ir::Scalar;
 
-/// How many joins in a row are taken apart.
+/// How many nested joins are split into their incoming paths.
 const DEEPEST_SPLIT: u32 = 3;
 
-/// A set of moves, with a bit for each cell's fall and the next for its rise. Cells that do not fit are ignored.
+/// A set of strict moves: bit `2 * i` says that cell `i` falls, and the next that it rises. Only 32 cells fit.
 type Moves = u64;
 
-/// Where a thread takes one of two ways. Values that have the same fork all come by the same way.
+/// A point where a thread takes one of two paths. Values with the same fork all arrive by the same path.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Fork {
-    /// A join, by the number of choices made before it.
+    /// A join, identified by the number of choices made before it.
     Join(usize),
-    /// A `Select`, by the place of what is known of its condition.
+    /// A `Select`, identified by the [place](AbstractInterpreter::place) of its condition.
     Select(u32),
 }
 
-/// A number that is one of two.
+/// A number that a join or a `Select` made from two others, like a phi node.
 pub struct Choice {
     /// An index into [`AbstractInterpreter::numbers`].
     pub number: u32,
@@ -35,21 +35,21 @@ pub struct Choice {
     pub ways: [(Path, Known); 2],
 }
 
-/// What one pass does to a cell.
+/// What one iteration does to a cell.
 #[derive(Clone, Copy)]
 pub struct Change<'a> {
     pub ty: Scalar,
     pub before: &'a Form,
     pub after: Known,
-    /// That a half is less than the whole may follow only from a guard on the half, which takes a longer search.
+    /// Whether the cell is halved. That `n / 2 < n` may follow only from a guard on `n / 2`, which needs more effort.
     pub halves: bool,
 }
 
-/// What the ways round a loop do, as far as they have been seen.
+/// What the paths round a loop that have been seen so far do to its cells.
 pub struct Progress {
-    /// The directions in which no way has been seen to go back.
+    /// The moves that no path so far may reverse.
     steady: Moves,
-    /// The moves that each way is sure to make.
+    /// For each path, the moves that it is sure to make.
     ways: SmallVec<[Moves; 4]>,
 }
 
@@ -64,7 +64,7 @@ impl Progress {
 }
 
 impl AbstractInterpreter<'_> {
-    /// Adds the ways that go round on `path`. Each call for one loop lists the same cells.
+    /// Adds to `progress` the paths that reach the back edge with `path`. Calls for one loop must list the same cells.
     pub fn go_round(&mut self, progress: &mut Progress, path: Path, changes: &[Change<'_>]) {
         self.split_ways(progress, path, &changes[..changes.len().min(Moves::BITS as usize / 2)], DEEPEST_SPLIT);
     }
@@ -85,7 +85,7 @@ impl AbstractInterpreter<'_> {
             }
         }
         let may_split = moves == 0 && depth > 0 && !self.budget.is_spent();
-        // The newest choice goes first, since its ways may be older ones.
+        // The newest choice is split first, since its inputs may themselves be older choices.
         let choices = changes.iter().filter(|_| may_split).filter_map(|change| self.choice(change.after));
         let Some(&Choice { fork, ways, .. }) = choices.max_by_key(|choice| choice.number) else {
             progress.steady &= steady;

@@ -1,4 +1,4 @@
-//! Follows a kernel's statements in order, and breaks each claim that it cannot prove.
+//! The abstract interpreter's walk over statements, which refutes each claim that it cannot prove.
 //!
 //! A statement that no thread can reach is not visited, so the claims about it stand. Once the budget is spent, every
 //! path ends as if no thread went on, and the caller drops the claims that were not settled by then.
@@ -22,7 +22,7 @@ const ANY_GRID: Range = Range { low: 1, high: u32::MAX as i128 };
 impl AbstractInterpreter<'_> {
     pub fn run(&mut self) {
         let prover = self.prover;
-        // The first nine numbers are the index of the block, that of the thread, and the grid's size.
+        // The first nine numbers are the block's index, the thread's index and the grid's size, each along three axes.
         let exactly = |sizes: [usize; 3]| sizes.map(|size| Range::only(size as i128));
         let grid =
             if let Launches::One(request) = self.launches { exactly(request.config.grid) } else { [ANY_GRID; 3] };
@@ -113,7 +113,7 @@ impl AbstractInterpreter<'_> {
         Some(state)
     }
 
-    /// Takes one of the `Continue`s or `Break`s of `label`.
+    /// Takes the state at one pending jump to `label`: a `Continue` if `repeats`, and otherwise a `Break`.
     pub fn take_jump(&mut self, label: Label, repeats: bool) -> Option<State> {
         self.budget.afford(Work::Form)?;
         let at = self.jumps.iter().rposition(|jump| jump.label == label && jump.repeats == repeats);
@@ -121,7 +121,7 @@ impl AbstractInterpreter<'_> {
         Some(self.jumps.remove(at?).state)
     }
 
-    /// Joins all of those with `state`.
+    /// Takes all such jumps, and joins their states with `state`.
     pub fn land(&mut self, label: Label, repeats: bool, mut state: Option<State>) -> Option<State> {
         while let Some(jump) = self.take_jump(label, repeats) {
             state = self.join(state, Some(jump));
@@ -151,7 +151,7 @@ impl AbstractInterpreter<'_> {
         }
     }
 
-    /// A value from memory or from another thread. Only what comes from a table is known.
+    /// Defines a value that comes from memory or from another thread. It is unknown unless it is loaded from a table.
     fn load(&mut self, value: Value) {
         // Slot 0 stands for every value that does not matter, so it stays unknown.
         if self.prover.outline.slot(value) == 0 {
@@ -193,7 +193,7 @@ impl AbstractInterpreter<'_> {
                     ([Some(yes), Some(no)], Operand::Value(cond)) => {
                         self.merge(&mut state.path, Fork::Select(self.place(cond)), [(yes, a), (no, b)], path, ty)
                     }
-                    // A constant leaves one way.
+                    // Only one operand can be chosen. That is always so if the condition is a constant.
                     ([Some(_), _], _) => a,
                     ([None, _], _) => b,
                 };

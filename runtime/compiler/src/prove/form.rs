@@ -6,10 +6,10 @@ pub type Symbol = u32;
 /// Enough for a position in a 3-D grid, inside four loops.
 const MAX_TERMS: usize = 10;
 
-/// An operation gives `None` where the result would not fit.
+/// An affine form. An operation gives `None` if its result would overflow or have too many terms.
 #[derive(Clone, Copy, Debug)]
 pub struct Form {
-    /// Rising.
+    /// In ascending order.
     symbols: [Symbol; MAX_TERMS],
     /// Never zero or `i64::MIN`.
     factors: [i64; MAX_TERMS],
@@ -50,7 +50,7 @@ impl Form {
         self.terms().find(|term| term.0 == symbol).map_or(0, |term| term.1)
     }
 
-    /// Gives the newest symbol this value, which lies within a type.
+    /// Substitutes `value`, which lies within an integer type, for the newest symbol.
     pub fn settle_newest(&mut self, value: i128) -> Option<()> {
         self.constant = self.constant.checked_add(i128::from(self.newest()?.1) * value)?;
         self.len -= 1;
@@ -104,8 +104,8 @@ impl Form {
         Some(sum)
     }
 
-    /// The same statement about integers as `self <= 0`, with the smallest factors. Its constant is rounded, which is
-    /// how `32 * k < 64` comes to mean `k <= 1`.
+    /// The constraint `self <= 0`, divided by the greatest common divisor of its factors. Over the integers the
+    /// constant can then be rounded, which tightens `32 * k < 64` to `k <= 1`.
     pub fn reduced(mut self) -> Self {
         let divisor = self.terms().fold(0, |divisor, (_, factor)| gcd(divisor, factor.abs()));
         if divisor > 1 {
@@ -128,7 +128,7 @@ impl PartialEq for Form {
     }
 }
 
-/// Of numbers that are not negative.
+/// The greatest common divisor of two numbers that are not negative.
 pub fn gcd(mut a: i64, mut b: i64) -> i64 {
     while a > 1 {
         (a, b) = (b % a, a);

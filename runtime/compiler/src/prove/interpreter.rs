@@ -1,4 +1,4 @@
-//! The state of one pass over a kernel: what is known of each value, and of each cell on each path.
+//! The state of one run of the abstract interpreter: what is known of each value, and of each cell on each path.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,7 +14,7 @@ use crate::analysis::interval::Range;
 use crate::ir::{Cell, Const, Label, Operand, Scalar, SiteId, Value};
 use crate::request::Request;
 
-/// What is known of a value. This never changes, so it stays true of a value from an earlier pass of a loop.
+/// An abstract value. What it refers to is immutable, so it stays true of a value from an earlier iteration of a loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Known {
     Nothing,
@@ -42,16 +42,16 @@ impl Number {
 
 pub struct Stored {
     pub number: Number,
-    /// Set if the value may have wrapped. It is then this symbol, wherever `number.form` is not known to lie in
-    /// `number.range`, which is the whole of its type.
+    /// Set if the value may have wrapped. `number.range` is then the whole type, and the value equals `number.form`
+    /// only on paths where the form provably lies in that range. On other paths it is this symbol.
     pub wrapped: Option<Symbol>,
 }
 
-/// A place in the kernel, as reached by one path or by several that have joined.
+/// The abstract state at a point in the kernel, which one path or several joined paths have reached.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct State {
     pub path: Path,
-    /// One more than the index of the latest [`Assignment`], or 0.
+    /// The head of a linked list of [`Assignment`]s: one more than the index of the latest, or 0 if there is none.
     pub cells: u32,
 }
 
@@ -61,14 +61,14 @@ pub struct Assignment {
     pub known: Known,
 }
 
-/// A jump whose target has not been reached yet.
+/// A `Break` or `Continue` whose destination the interpreter has not reached yet.
 pub struct Jump {
     pub label: Label,
     pub repeats: bool,
     pub state: State,
 }
 
-/// What a pass saw of the checks that it could not prove.
+/// What a run saw of the checks that it could not prove, from which their reasons are worded.
 #[derive(Default)]
 pub struct Notes {
     /// The range of each number that the check's message shows.
@@ -76,7 +76,7 @@ pub struct Notes {
     pub wrapping: BTreeSet<Value>,
 }
 
-/// The launches that an analysis speaks for.
+/// The launches for which a run's verdict holds.
 #[derive(Clone, Copy)]
 pub enum Launches<'a> {
     One(&'a Request<'a>),
@@ -96,31 +96,32 @@ impl Launches<'_> {
 pub struct AbstractInterpreter<'a> {
     pub prover: &'a Prover,
     pub launches: Launches<'a>,
-    /// Whether the buffers of wide accesses are.
+    /// Whether every buffer that a wide access may reach is aligned for it.
     pub is_aligned: bool,
     pub budget: &'a Budget,
     pub guesses: Guesses,
-    /// How many more passes of loops may be followed one by one.
+    /// How many more loop iterations this run may unroll, that is, interpret one by one.
     pub unrolling: u32,
     pub verdict: Verdict,
-    /// What `verdict` has lost, in order, so that a loop can be followed again.
+    /// The claims refuted so far, in order, so that they can be restored when a loop is interpreted again.
     pub refuted: Vec<Claim>,
-    /// Nothing that is yet to be followed can change the claims before this one.
+    /// The claims before this one are final: no statement that is still to be interpreted can refute them.
     pub settled: Claim,
-    /// How many of the enclosing loops may be followed again, which keeps the claims in them from being settled.
+    /// How many of the enclosing loops may be interpreted again. No claim is settled while there is one.
     pub open_loops: u32,
     pub notes: Option<Notes>,
     pub constraints: Constraints<'a>,
-    /// By slot of the outline, an index into `values`. It is narrow since all of it is cleared, whatever the budget.
+    /// For each slot of the outline, an index into `values`. The entries are small because every run must zero all of
+    /// them, whatever its budget.
     pub places: Vec<u32>,
-    /// The first is `Nothing`.
+    /// The abstract value of each definition so far. Entry 0 is `Nothing`.
     pub values: Vec<Known>,
     pub numbers: Vec<Stored>,
     pub truths: Vec<Truth>,
     pub assignments: Vec<Assignment>,
     pub jumps: Vec<Jump>,
     pub divisions: Vec<super::arithmetic::Division>,
-    /// By rising number.
+    /// Sorted by [`Choice::number`].
     pub choices: Vec<Choice>,
 }
 
@@ -132,7 +133,7 @@ impl AbstractInterpreter<'_> {
         }
     }
 
-    /// Tells one definition of a value from any other, even from one of the same value on another pass.
+    /// Identifies the latest definition of `value`. Each iteration of a loop gives it a new place.
     pub fn place(&self, value: Value) -> u32 {
         self.places[self.prover.outline.slot(value)]
     }
@@ -159,7 +160,7 @@ impl AbstractInterpreter<'_> {
         Known::Number(self.numbers.len() as u32 - 1)
     }
 
-    /// A new unknown in `range`, which lies within a type.
+    /// A number about which only `range` is known. The range must lie within an integer type.
     pub fn fresh(&mut self, range: Range) -> Number {
         match range.single() {
             Some(value) => Number::constant(value),
@@ -176,7 +177,7 @@ impl AbstractInterpreter<'_> {
         self.keep(number)
     }
 
-    /// An integer of type `ty`, as it can be described on `path`.
+    /// The affine form and range that describe `known`, an integer of type `ty`, on `path`.
     pub fn resolve(&mut self, path: Path, known: Known, ty: Scalar) -> Number {
         match known {
             Known::Constant(constant) => Number::constant(constant.ty.integer(constant.word)),
@@ -212,7 +213,7 @@ impl AbstractInterpreter<'_> {
         Range { low, high: self.constraints.highest(path, &number.form, i128::MIN, Effort::Quick) }.meet(number.range)
     }
 
-    /// Adds that `a <= b + margin`.
+    /// Extends `path` with the constraint `a <= b + margin`.
     pub fn order(&mut self, path: Path, a: &Form, b: &Form, margin: i128) -> Path {
         self.constraints.add(path, excess(a, b, margin))
     }

@@ -1,4 +1,4 @@
-//! What is still known where paths meet.
+//! Joins abstract states where control flow meets. Only what holds on both incoming paths survives.
 
 use smallvec::SmallVec;
 
@@ -10,7 +10,7 @@ use super::truth::Truth;
 use crate::ir::{Cell, Scalar};
 
 impl AbstractInterpreter<'_> {
-    /// The state after either of two ways, of which any may be impossible.
+    /// The join of two states. `None` stands for a path that no thread can take.
     pub fn join(&mut self, one: Option<State>, other: Option<State>) -> Option<State> {
         let (Some(one), Some(other)) = (one, other) else { return one.or(other) };
         let (mut changed, mut a, mut b) = (SmallVec::<[Cell; 8]>::new(), one.cells, other.cells);
@@ -35,7 +35,7 @@ impl AbstractInterpreter<'_> {
         Some(joined)
     }
 
-    /// A value of `ty` that comes by one of two ways, which share the facts of `parted`.
+    /// The value of type `ty` that arrives by one of two `ways`. `parted` is their common path condition.
     pub fn merge(&mut self, path: &mut Path, fork: Fork, ways: [(Path, Known); 2], parted: Path, ty: Scalar) -> Known {
         match ways.map(|way| way.1) {
             [a, b] if a == b => a,
@@ -52,7 +52,7 @@ impl AbstractInterpreter<'_> {
         }
     }
 
-    /// A number that is one of two. How far it can be from each is added to `path`.
+    /// A number that equals one of two others. Bounds on its distance from each of them are added to `path`.
     pub fn either(&mut self, path: &mut Path, ways: &[(Path, Number); 2]) -> Number {
         let [(one, a), (other, b)] = ways;
         let range = self.bounds(*one, a).hull(self.bounds(*other, b));

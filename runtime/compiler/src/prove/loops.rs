@@ -1,8 +1,9 @@
-//! Loops. The body is followed once, for a pass of any number.
+//! Loop invariants, by guessing and checking. The body is interpreted for one symbolic iteration number.
 //!
-//! What the cells that it changes hold at the start of that pass is guessed, and each guess is checked where the body
-//! goes round. A wrong one is weakened, and the outermost loop that rests on a guess is followed again. So the guesses
-//! need only be good, never right.
+//! Each cell that the loop changes gets a candidate invariant: a range, and bounds that are linear in the iteration
+//! number, such as `i == start + 4 * iteration` for an induction variable. The invariant is assumed at the head and
+//! checked at each back edge. One that fails is widened, and the outermost loop that rests on a guess is interpreted
+//! again. So a poor guess costs time or precision, but never soundness.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -16,15 +17,15 @@ use super::trend::Trend;
 use crate::analysis::interval::Range;
 use crate::ir::{Binary, Cell, Direction, For, Geometry, Label, Op, Operand, Scalar, Stmt};
 
-/// After this many passes over a loop with wrong guesses, the next makes none.
+/// After this many attempts at a loop with wrong guesses, the next one guesses nothing.
 const MOST_ATTEMPTS: usize = 8;
 
-/// The bounds tried for a cell that keeps growing: with room for 32-bit arithmetic, for 64-bit, and none.
+/// The widening thresholds for a cell that keeps growing: room for 32-bit arithmetic, room for 64-bit, and no bound.
 const RUNGS: [i128; 3] = [(1 << 30) - 1, (1 << 62) - 1, 1 << 64];
 
 #[derive(Default)]
 pub struct Guesses {
-    /// By index among the outline's changing cells. The others are as they were at first.
+    /// The guesses that have failed, by index into the outline's `changing`. Any other is still [`Guess::first`].
     weakened: FxHashMap<usize, Guess>,
     /// Which attempt this is, inside a loop that rests on guesses.
     attempt: Option<usize>,
@@ -46,12 +47,12 @@ impl Guesses {
     }
 }
 
-/// What is still believed of one cell in one loop. Index 0 is about its lower bound and 1 its upper.
+/// The candidate invariant of one cell in one loop. In each array, index 0 is for the lower bound and 1 for the upper.
 #[derive(Clone, Copy, Debug)]
 struct Guess {
-    /// Whether each pass changes it by at least, and by at most, what its trend says.
+    /// Whether each iteration changes the cell by at least, and by at most, what its trend predicts.
     keeps_pace: [bool; 2],
-    /// How far from zero it has been seen to go, beyond where it starts.
+    /// How far below and above zero the cell is allowed to go. Its value on entry is always allowed.
     reach: [i128; 2],
     misses: [u8; 2],
 }
@@ -78,15 +79,15 @@ impl Guess {
     }
 }
 
-/// A guess as it applies to one run of a loop.
+/// A guess, instantiated with the state on one entry to the loop.
 struct Invariant {
     index: usize,
     cell: Cell,
     trend: Trend,
     range: Range,
-    /// The bounds that its pace sets on the cell at the start of the next pass.
+    /// The lower and upper bound that the cell must meet at the start of the next iteration, if it keeps pace.
     next: [Option<Form>; 2],
-    /// What the cell holds at the start of this pass.
+    /// What the cell holds at the start of this iteration.
     now: Form,
 }
 
@@ -103,9 +104,9 @@ impl AbstractInterpreter<'_> {
         self.land(label, false, None)
     }
 
-    /// Follows the first passes one by one, and gives the state at the start of the next, if a thread gets there.
+    /// Interprets the first iterations one by one. Gives the state at the start of the next, if a thread gets there.
     fn unroll(&mut self, label: Label, body: &[Stmt], mut state: State) -> Option<State> {
-        // While a cell that halves or doubles is one number, each pass can be followed by itself.
+        // Unrolling goes on while some cell that halves or doubles has a single known value.
         let is_fixed = |this: &mut Self, state: State| {
             let changes = this.prover.outline.changes(label);
             changes.take_while(|_| this.budget.afford(Work::Form).is_some()).any(|(_, cell, trend)| {
@@ -167,7 +168,7 @@ impl AbstractInterpreter<'_> {
         self.land(counted.label, false, end)
     }
 
-    /// Follows pass number `pass` until the guesses are right, and gives the state at its end.
+    /// Interprets the body for the symbolic `iteration` until the invariants hold, and gives its end state.
     fn iterate(&mut self, label: Label, body: &[Stmt], state: State, iteration: &Number) -> Option<State> {
         let mut changes = self.prover.outline.changes(label).take_while(|_| self.budget.afford(Work::Glance).is_some());
         if self.guesses.attempt.is_some() || !changes.any(|(_, cell, _)| self.prover.kernel[cell].ty.is_integer()) {
@@ -176,7 +177,7 @@ impl AbstractInterpreter<'_> {
         let (jumps, refuted, unrolling) = (self.jumps.len(), self.refuted.len(), self.unrolling);
         self.open_loops += 1;
         self.guesses.attempt = Some(0);
-        // The last attempt guesses nothing. Should it be wrong all the same, the budget ends this.
+        // The last attempt guesses nothing, so it should not fail. If it does, the budget ends this loop.
         let end = loop {
             let end = self.attempt(label, body, state, iteration);
             if !std::mem::take(&mut self.guesses.are_wrong) || self.budget.is_spent() {
@@ -213,7 +214,7 @@ impl AbstractInterpreter<'_> {
         end
     }
 
-    /// Replaces what the changing cells hold at the loop's entry by what they are guessed to hold on any pass.
+    /// Assumes the invariants: each changing cell gets what it is guessed to hold at the start of any iteration.
     fn enter(&mut self, label: Label, state: &mut State, iteration: &Number) -> Option<Invariants> {
         let mut invariants = Invariants::new();
         for (index, cell, trend) in self.prover.outline.changes(label) {
@@ -282,7 +283,7 @@ impl AbstractInterpreter<'_> {
         }
     }
 
-    /// The least and the most that a pass is likely to add to a cell.
+    /// The least and the most that an iteration is likely to add to a cell.
     fn paces(&self, trend: Trend) -> [Option<i64>; 2] {
         match trend {
             Trend::Step { by, is_down, is_certain } => {

@@ -1,14 +1,18 @@
-//! Proves, from a launch's grid, block, lengths and integer arguments, which checks cannot fail, which values fit in
-//! 32 bits, which accesses are aligned and which loops end.
+//! Proves, from a launch's grid, block, lengths and integer arguments, which checks cannot fail, which values fit in 32
+//! bits, which accesses are aligned and which loops end.
 //!
-//! Every integer is an affine [`form`] over unknowns such as the thread's index and a loop's pass. Guards become
-//! [`facts`] about those forms, from which bounds follow. What is loaded, comes from another thread or may have wrapped
-//! can be any value of its type.
+//! The method is abstract interpretation. Each integer is an affine form (`form.rs`) over symbols such as the thread's
+//! index and a loop's iteration number. Branches and checks add linear constraints to the path condition
+//! (`constraints.rs`), from which bounds follow. A value that is loaded, comes from another thread or may have wrapped
+//! can be anything in its type. A run starts by upholding every claim (`claims.rs`), and refutes each that it cannot
+//! prove.
 //!
-//! What holds on leaving a loop is a fact behind it, as it is in Rust. The emitter sees to it that the GPU agrees, by
-//! holding each loop that is not proven to end.
+//! A loop's exit condition is assumed in the code after the loop, as it may be in Rust. CUDA's compilers may delete a
+//! loop that never ends, so the emitter protects each loop that is not proven to end
+//! (`emit/workarounds/endless_loops.rs`).
 //!
-//! A wrong proof is a memory error on the GPU, so the tests have the simulator check every claim as it runs.
+//! A wrong proof is a memory error on the GPU. So each proven claim becomes a [`Fact`] in the IR, and the tests have
+//! the simulator check every fact as it runs.
 
 mod arithmetic;
 mod budget;
@@ -40,20 +44,21 @@ use crate::analysis::definitions::Definitions;
 use crate::ir::{Fact, Kernel, MAX_ALIGN, Operand, RegionId, Stmt, StmtKind, Value};
 use crate::request::Request;
 
-/// How many passes of loops that halve or double one analysis may follow one by one.
+/// How many iterations one run may unroll, over all the loops that halve or double a cell.
 const MOST_UNROLLED: u32 = 256;
 
 pub struct Prover {
     pub kernel: Arc<Kernel>,
     pub claims: Claims,
     outline: Outline,
-    /// The verdict to start from, without and with the claims of values.
+    /// The optimistic verdict that a run starts from: first without, and then with, the claims that values are small.
     hopes: [Verdict; 2],
     /// The region of each view.
     views: Vec<RegionId>,
-    /// The most elements of each view that 32-bit indices can address, scalar by scalar.
+    /// For each view, the greatest length at which a 32-bit index can still address every scalar.
     longest: Vec<u64>,
-    /// The claims of the checks in loops that halve or double, if they do not depend on data.
+    /// The claims that justify a second run, with unrolling: the checks in loops that halve or double a cell, unless
+    /// they depend on data.
     worth_unrolling: Verdict,
 }
 
@@ -83,7 +88,7 @@ impl Proofs<'_> {
     }
 }
 
-/// What one analysis found.
+/// What one run found.
 struct Outcome {
     verdict: Verdict,
     /// If the budget ran out, the first claim that this left open.
@@ -123,7 +128,7 @@ impl Prover {
         }
     }
 
-    /// Gives `add` all of a request that its verdict depends on.
+    /// Calls `add` with each word of `request` that the verdict depends on. Together they are a key for caching it.
     #[inline]
     pub fn key(&self, request: &Request<'_>, mut add: impl FnMut(u64)) {
         // Each axis is within a limit that fits in 32 bits.
@@ -133,7 +138,7 @@ impl Prover {
         add(self.is_aligned(request).into());
     }
 
-    /// Whether requests for which `other` gives one key have one verdict here.
+    /// Whether `other`'s key can cache this prover's verdicts too, because it covers all that they depend on.
     pub fn is_keyed_by(&self, other: &Self) -> bool {
         let (own, other) = (&self.outline, &other.outline);
         own.words.iter().all(|word| other.words.binary_search(word).is_ok())
@@ -146,13 +151,13 @@ impl Prover {
         self.outline.wide_views.iter().all(|&view| request.views[view].address.is_multiple_of(MAX_ALIGN))
     }
 
-    /// Narrowing is too, as far as sizes go.
+    /// Narrowing is all or nothing as well: one view or grid axis that is too long for 32 bits turns it off everywhere.
     fn is_narrow(&self, request: &Request<'_>) -> bool {
         request.views.iter().zip(&self.longest).all(|(view, &longest)| view.len <= longest)
             && (0..3).all(|axis| request.config.grid[axis] * request.config.block[axis] <= 1 << 31)
     }
 
-    /// The request is within a device's limits, and not empty.
+    /// The claims that hold for `request`, which must be within a device's limits and not empty.
     pub fn prove(&self, request: &Request<'_>, budget: Budget) -> Verdict {
         let launches = Launches::One(request);
         let mut verdict = self.analyse(launches, &budget, 0, None).verdict;

@@ -1,4 +1,4 @@
-//! The part of a kernel that its claims depend on, cut out once so that each launch has less to look at.
+//! Program slicing: the part of a kernel that its claims depend on, cut out once so that each launch interprets less.
 
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
@@ -13,7 +13,7 @@ use crate::ir::{Body, Cell, Label, Op, Operand, Stmt, StmtKind, Value, walk};
 #[derive(Default)]
 pub struct Outline {
     pub body: Body,
-    /// Numbers the values that `body` defines closely, since a kernel's table is mostly of dead ones. Others get 0.
+    /// A dense numbering, from 1, of the values that `body` defines, since most of a kernel's are dead. Others get 0.
     slots: IndexVec<Value, u32>,
     pub slot_count: usize,
     /// The numbers and lengths that `body` uses.
@@ -23,9 +23,9 @@ pub struct Outline {
     /// The views that wide accesses may lead into.
     pub wide_views: Vec<usize>,
     pub tables: FxHashMap<Value, Table>,
-    /// Each loop with each cell that it changes, by loop.
+    /// Each loop paired with each cell that it changes, sorted by loop.
     pub changing: Vec<(Label, Cell, Trend)>,
-    /// How the steps of those cells are computed.
+    /// The operations that compute the amounts by which those cells step.
     pub steps: FxHashMap<Value, Op>,
 }
 

@@ -14,7 +14,7 @@ const OUT_OF_BUDGET: &str = "the launch used up its budget for proofs before it 
     simplify the loops and iterator adapters around and ahead of this line";
 
 impl Prover {
-    /// The reason for each of `sites`, which `request` does not prove.
+    /// Explains, for each of `sites`, why `request` does not prove its check.
     pub fn reasons(&self, request: &Request<'_>, sites: &[SiteId]) -> Vec<String> {
         let outcome = self.analyse(Launches::One(request), &Budget::default(), 0, Some(Notes::default()));
         let (notes, definitions) = (outcome.notes.unwrap_or_default(), Definitions::new(&self.kernel));
@@ -74,7 +74,7 @@ fn span(range: Range) -> String {
     range.single().map_or_else(|| format!("may be {}..={}", range.low, range.high), |only| format!("is {only}"))
 }
 
-/// By site, what decides whether it faults: its check's condition, or that of the last branch before its `Fail`.
+/// The condition that decides whether each site faults: that of its `Check`, or of the last branch before its `Fail`.
 fn conditions(definitions: &Definitions<'_>) -> IndexVec<SiteId, Operand> {
     let mut branch = Operand::bool(true);
     let mut conditions = index_vec![branch; definitions.kernel.sites.len()];

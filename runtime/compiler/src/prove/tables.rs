@@ -1,5 +1,5 @@
-//! Finds the loads whose values are known all the same: those from constants, from array arguments, and from local
-//! arrays that only ever hold constants, such as the one in `for dx in [-1, 0, 1]`.
+//! Finds the loads whose values can be bounded: those from constants, from array arguments, and from local arrays that
+//! only ever hold constants, such as the one in `for dx in [-1, 0, 1]`.
 
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
@@ -27,7 +27,7 @@ pub struct Tables<'a> {
     /// All that is stored in each region, if that is only constants and the region has not escaped.
     stored: IndexVec<RegionId, Option<Vec<Const>>>,
     pointers: Pointers,
-    /// What each load of a type from a place gives, so that a large table is not searched for every one.
+    /// Caches the result for each place and type, so that a large table is not searched again for every load.
     found: FxHashMap<(Place, Scalar), Option<Table>>,
 }
 

@@ -1,4 +1,6 @@
-//! How a loop appears to change each of its cells, judged by the look of its assignments. This only guides guesses.
+//! Induction variable recognition: how a loop appears to change each cell, judged by the syntax of its assignments.
+//!
+//! A trend only suggests a loop invariant, which [`loops`](super::loops) then checks. It need not be right.
 
 use rustc_hash::FxHashMap;
 
@@ -7,7 +9,7 @@ use crate::ir::{Binary, Cell, Label, Op, Operand, Stmt, StmtKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Trend {
-    /// One assignment adds or subtracts `by`: on every pass, if `is_certain`.
+    /// A single assignment adds or subtracts `by`. If `is_certain`, it does so on every iteration.
     Step {
         by: Operand,
         is_down: bool,

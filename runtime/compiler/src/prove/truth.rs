@@ -9,7 +9,7 @@ use super::interpreter::{AbstractInterpreter, Known, Number, excess};
 use crate::analysis::interval::Range;
 use crate::ir::{Binary, Const, Op, Scalar, Unary};
 
-/// How many conditions one question may look into. Those that share parts could otherwise take exponential time.
+/// How many conditions one question may expand. Without a limit, shared subconditions could take exponential time.
 const PATIENCE: u32 = 64;
 
 #[derive(Clone, Copy, Debug)]
@@ -17,11 +17,12 @@ pub enum Truth {
     /// `a <= b + margin`, on integers of this type.
     AtMost(Known, Known, i8, Scalar),
     Equal(Known, Known, Scalar),
-    /// Whether a stored number that may have wrapped did not.
+    /// True if the stored number with this index, which may have wrapped, did not wrap.
     Fits(u32),
     Not(Known),
     Both(Known, Known),
-    /// The condition of whichever of two paths was taken, each with its facts since they parted.
+    /// The condition from whichever of two paths was taken. Each keeps its constraints from after
+    /// `parted`.
     Either {
         ways: [(Path, Known); 2],
         parted: Path,
@@ -50,7 +51,7 @@ impl AbstractInterpreter<'_> {
         self.not(neither)
     }
 
-    /// An operation that gives a `Bool`.
+    /// The abstract value of an operation whose result is a `Bool`.
     pub fn condition(&mut self, mut path: Path, op: &Op) -> Known {
         match *op {
             Op::Unary(Unary::Not, a) => self.not(self.known(a)),
@@ -93,7 +94,8 @@ impl AbstractInterpreter<'_> {
         }
     }
 
-    /// `path` with what follows from `cond` being `wanted`, or `None` if it cannot be.
+    /// Extends `path` with what follows from `cond == wanted`, or gives `None` if that is impossible. With `is_deep`,
+    /// it searches the constraints for a contradiction as well as comparing ranges.
     pub fn assume(&mut self, path: Path, cond: Known, wanted: bool, is_deep: bool) -> Option<Path> {
         self.suppose(
             path,
@@ -138,7 +140,7 @@ impl AbstractInterpreter<'_> {
                     let path = self.ordered(path, &a, &b, 0, question.effort)?;
                     self.ordered(path, &b, &a, 0, question.effort)
                 } else {
-                    // Ranges alone seldom show that a number is at its limit.
+                    // `a != b` adds a constraint only if `a < b` or `a > b` is ruled out, which ranges alone seldom do.
                     let effort = question.effort.or(Some(Effort::Quick));
                     let (below, above) =
                         (self.ordered(path, &a, &b, -1, effort), self.ordered(path, &b, &a, -1, effort));
@@ -173,7 +175,7 @@ impl AbstractInterpreter<'_> {
     }
 }
 
-/// What is known when one of two ways from `path` was taken, of which either may be impossible.
+/// The path condition after one of two branches from `path`. It gains something only if the other is impossible.
 fn sole(path: Path, one: Option<Path>, other: Option<Path>) -> Option<Path> {
     if one.is_some() && other.is_some() { Some(path) } else { one.or(other) }
 }

@@ -49,7 +49,7 @@ pub fn all_live(kernel: &Kernel, block: [u32; 3]) -> BTreeSet<Value> {
         for (value, words) in &tables {
             analysis.tabulated.insert(*value, Variation::of_words(words, size));
         }
-        // What is known of the cells is a guess until a whole round bears it out.
+        // Iterates to a fixed point: the cells' variations are sound once a whole round leaves them unchanged.
         for round in 0.. {
             if round == MAX_ROUNDS {
                 analysis.cells.raw.fill(Variation::ANY);
@@ -72,16 +72,17 @@ struct UniformityAnalysis<'k> {
     kernel: &'k Kernel,
     group: Group,
     is_one_warp: bool,
-    /// Whether a write can be ordered between two threads' runs of one load. If not, they read the same or race.
+    /// Whether the kernel can order a write between two threads' executions of one load. If it cannot, loads from one
+    /// address either give the same value or race.
     acquires: bool,
     tabulated: FxHashMap<Value, Variation>,
-    /// Parameters keep their first entry.
+    /// Parameters are never assigned, so they stay [`Variation::SAME`].
     values: IndexVec<Value, Variation>,
     cells: IndexVec<Cell, Variation>,
-    /// The jumps that lead out of here, the farthest first.
+    /// The jumps that can leave the current statement, from the outermost to the innermost.
     exits: Vec<StmtKind>,
-    /// Where the threads that have jumped away meet the others again: at the end of `targets[apart - 1]`. It is zero if
-    /// they never do, and [`TOGETHER`] if none has jumped away.
+    /// The reconvergence point: threads that have jumped away rejoin the others where `exits[apart - 1]` lands. It is
+    /// zero if they never do, and [`TOGETHER`] if none has jumped away.
     apart: usize,
     answers: BTreeMap<Value, bool>,
 }
@@ -156,7 +157,7 @@ impl UniformityAnalysis<'_> {
                 _ => {}
             }
         }
-        // A statement of uniformity holds only on the paths through it.
+        // What `uniform(..)` states holds only on the paths through it, so it ends with this body.
         stated.into_iter().rev().for_each(|(value, variation)| self.values[value] = variation);
     }
 
@@ -173,14 +174,14 @@ impl UniformityAnalysis<'_> {
         self.within(StmtKind::Break(label), |this| {
             let together = !split && this.apart == TOGETHER;
             this.within(StmtKind::Continue(label), |this| this.body(body, split));
-            // Those that leave in one iteration are missing from the whole of the next.
+            // Threads that leave in one iteration are missing from the whole of the next, so the body is visited again.
             if together && this.apart != TOGETHER {
                 this.within(StmtKind::Continue(label), |this| this.body(body, split));
             }
         });
     }
 
-    /// Visits code that `jump` leads to the end of.
+    /// Visits a piece of code whose end is where `jump` lands.
     fn within(&mut self, jump: StmtKind, visit: impl FnOnce(&mut Self)) {
         self.exits.push(jump);
         visit(self);

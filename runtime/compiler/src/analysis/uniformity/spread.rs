@@ -1,10 +1,10 @@
-//! How far a number can differ between the threads of a warp or block that compute it together.
+//! The lattice of uniformity analysis: how a number can differ between the threads that compute it together.
 
 use rustc_hash::FxHashMap;
 
 use crate::ir::{Binary, Const, Geometry, Kernel, Op, Operand, RegionKind, StmtKind, Value, fold, walk};
 
-/// How many bits number the lanes of a warp.
+/// The number of bits in a lane's index.
 const LANE_BITS: u32 = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,7 +40,7 @@ impl Variation {
         Self { spread: self.spread.max(other.spread), zeros: self.zeros.min(other.zeros) }
     }
 
-    /// Of a number with these words in the threads of a block, which form groups of `threads`.
+    /// The variation of a number that has `words[i]` in thread `i` of a block, within each group of `threads` threads.
     pub fn of_words(words: &[u64], threads: usize) -> Self {
         let differing = (0..words.len()).fold(0, |bits, at| bits | (words[at] ^ words[at - at % threads]));
         let spread = match differing {
@@ -51,7 +51,7 @@ impl Variation {
         Self { spread, zeros: words.iter().fold(0, |all, word| all | word).trailing_zeros() }
     }
 
-    /// Of the result of `op`, which reads no cell.
+    /// The variation of the result of `op`, given that `of` each operand. `op` must not be a `Read`.
     pub fn of_op(kernel: &Kernel, op: &Op, of: impl Fn(Operand) -> Self) -> Self {
         let is_integer = |operand| kernel.type_of(operand).is_integer();
         let mut same = true;
@@ -63,7 +63,8 @@ impl Variation {
             Op::Binary(op, left, right) if is_integer(left) => {
                 let (ty, a, b) = (kernel.type_of(left), of(left), of(right));
                 let shift = right.word().map_or(0, |amount| amount as u32 % ty.bits());
-                // A multiple of 32 that all threads share has all of a warp's numbers on one side of it.
+                // Numbers that differ only in their low five bits all lie on the same side of any multiple of 32. So
+                // `i < 64` is uniform in a warp whose `i` are 32..64.
                 let on_edge =
                     |x: Self, edge: Self| x.spread <= Spread::LowBits && edge.is_same() && edge.zeros >= LANE_BITS;
                 let spread = match op {
@@ -89,7 +90,7 @@ impl Variation {
     }
 }
 
-/// Each thread's word, for the values that follow from the thread's index and constants alone.
+/// Evaluates, for every thread of a block, the values that depend only on the thread's index and on constants.
 pub fn tabulate(kernel: &Kernel, block: [u32; 3]) -> FxHashMap<Value, Vec<u64>> {
     let mut tables: FxHashMap<Value, Vec<u64>> = FxHashMap::default();
     walk(&kernel.body, &mut |stmt| {

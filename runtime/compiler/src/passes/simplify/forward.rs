@@ -1,5 +1,14 @@
-//! One walk in program order that replaces each value by what it is known to be: a cell's content, a constant, or an
-//! earlier value. Branches and checks that this settles are resolved on the way, and unreachable code is dropped.
+//! Copy propagation, constant propagation and common subexpression elimination, in one forward walk.
+//!
+//! ```text
+//! x <- a                             x <- a
+//! b = x
+//! c = Add(a, 1)                =>    c = Add(a, 1)
+//! d = Add(b, 1)
+//! store p <- d                       store p <- c
+//! ```
+//!
+//! Branches and checks whose conditions become known are resolved on the way, and unreachable code is dropped.
 
 use index_vec::IndexVec;
 
@@ -184,7 +193,7 @@ impl Forwarder<'_> {
             return false;
         }
         self.open_loop(label, &counted.body);
-        // The counter runs out at the head.
+        // The loop also exits from its head, when the counter runs out.
         self.arrive(JoinPoint::Break(label));
         self.flow.rewind();
         self.scope(&mut counted.body, |knowledge| {

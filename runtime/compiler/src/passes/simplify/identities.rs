@@ -1,4 +1,13 @@
-//! Rewrites one operation by identities that hold bit for bit. None is about float arithmetic.
+//! Constant folding and algebraic simplification: rewrites one operation by identities that hold bit for bit.
+//!
+//! ```text
+//! Add(2, 3)                    =>    5
+//! Mul(a, 1)                    =>    a
+//! Not(Lt(a, b))                =>    Ge(a, b)
+//! Eq(Select(c, 1, 0), 1)       =>    c
+//! ```
+//!
+//! No identity applies to float arithmetic, where even `x + 0.0` changes `-0.0`.
 
 use super::known::Knowledge;
 use crate::ir::*;
@@ -10,7 +19,7 @@ pub enum Reduced {
     Op(Op),
 }
 
-/// `ty` is the type of the result.
+/// Simplifies `op` by one step, if an identity applies. `ty` is the type of its result.
 pub fn reduce(op: &Op, ty: Scalar, knowledge: &Knowledge) -> Option<Reduced> {
     if let Some(word) = fold(op) {
         return Some(Reduced::To(Operand::Const(Const { ty, word })));
@@ -62,7 +71,7 @@ fn comparison(op: Binary, a: Operand, b: Operand, knowledge: &Knowledge) -> Opti
     if let Some(holds) = knowledge.compare(op, a, b) {
         return Some(Reduced::To(Operand::bool(holds)));
     }
-    // Against a constant, a choice between two constants comes down to its condition.
+    // Comparing a choice between two constants with a third gives the choice's condition, its negation or a constant.
     let (ty, limit) = (knowledge.type_of(a), b.word()?);
     let (cond, yes, no) = match knowledge.op_of(a) {
         _ if ty == Scalar::Bool => (a, 1, 0),

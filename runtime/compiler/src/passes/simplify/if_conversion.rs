@@ -1,6 +1,14 @@
-//! Turns small branches into expressions: a choice of values into a `Select`, and an `If` in an `If` into an `And`.
+//! If-conversion: turns a small branch that chooses values into a `Select`, and an `If` in an `If` into an `And`.
 //!
-//! Only cheap integer and `Bool` operations that are defined for all operands are moved ahead of their condition.
+//! ```text
+//! if c { x <- a }              =>    v = Select(c, a, b)
+//! else { x <- b }                    x <- v
+//!
+//! if c { if d { .. } }         =>    if And(c, d) { .. }
+//! ```
+//!
+//! Only reads of cells, and cheap integer and `Bool` operations that are defined for all operands, are moved ahead of
+//! their condition.
 
 use std::mem::take;
 
@@ -52,7 +60,7 @@ fn outcome(kernel: &Kernel, arm: &[Stmt]) -> Option<Vec<(Cell, Operand)>> {
             StmtKind::Set(cell, _) | StmtKind::Let(_, Op::Read(cell)) if sets.iter().any(|set| set.0 == cell) => {
                 return None;
             }
-            // A chosen pointer would hide its region from the later stages.
+            // A `Select` between pointers would hide their regions from the later stages.
             StmtKind::Set(cell, operand) if kernel[cell].ty != Scalar::Ptr => sets.push((cell, operand)),
             _ if can_run_early(kernel, stmt) => {}
             _ => return None,

@@ -1,6 +1,15 @@
-//! Merges an `If` into the one before it, when the paths through the first decide the second's condition.
+//! Jump threading: merges an `If` into the one before it, when the path through the first decides the second's
+//! condition.
 //!
-//! This is what `a && b` and a match on a fresh `Option` need. Only reads, the test itself and lone jumps are copied.
+//! ```text
+//! if c { some <- true }              if c { some <- true; A }
+//! else { some <- false }       =>    else { some <- false; B }
+//! s = some                           s = some
+//! if s { A } else { B }
+//! ```
+//!
+//! Lowering leaves this shape for `a && b` and for a match on a fresh `Option`. Only reads, the test itself and lone
+//! jumps are ever duplicated.
 
 use crate::analysis::control::{diverges, height};
 use crate::ir::*;
@@ -101,7 +110,7 @@ fn follow<'a>(body: &'a mut Body, route: &[usize]) -> Option<&'a mut Body> {
     route.iter().try_fold(body, |body, &arm| body.last_mut()?.kind.bodies_mut().nth(arm))
 }
 
-/// The constant that the last straight run of `body` leaves in `cell`.
+/// The constant that the straight-line code at the end of `body` leaves in `cell`.
 fn last_constant(body: &[Stmt], cell: Cell) -> Option<u64> {
     let mut run = body.iter().rev().take(WINDOW).take_while(|stmt| stmt.kind.bodies().next().is_none());
     run.find_map(|stmt| match stmt.kind {

@@ -1,4 +1,7 @@
-//! What is known at one point of a walk: the values in scope, what they compute, and which conditions hold.
+//! The scoped tables of the forward walk: the values in scope, the expressions available, and the conditions that hold.
+//!
+//! Inside `if i < n { .. }`, for example, `i >= n` is known to be false. Every addition is logged, so that leaving a
+//! scope can undo it.
 
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
@@ -25,7 +28,7 @@ pub struct Knowledge {
     types: IndexVec<Value, Scalar>,
     in_scope: IndexVec<Value, bool>,
     ops: IndexVec<Value, Option<Op>>,
-    /// `None` once the value has left scope.
+    /// The available expressions. An entry is `None` once its value has left scope.
     computed: FxHashMap<Op, Option<Value>>,
     truths: IndexVec<Value, Option<bool>>,
     orders: FxHashMap<(Operand, Operand), Orders>,

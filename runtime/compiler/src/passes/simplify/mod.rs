@@ -1,9 +1,9 @@
 //! Simplification: turns naive IR into the IR that a CUDA programmer would have written.
 //!
-//! It runs the classic scalar optimisations in rounds, until none finds more to do. Each step keeps the kernel's meaning
-//! by itself, so the rounds may stop at any point. Effects, kept checks and accesses to memory that other threads see
-//! stay in their order. Between steps a cell may be read where it looks unset, so the pass ends by giving such cells a
-//! zero. It runs before there are any facts, which it would not keep true.
+//! It runs the classic scalar optimisations in rounds, until none finds more to do. Each step keeps the kernel's
+//! meaning by itself, so the rounds may stop at any point. Effects, kept checks and accesses to memory that other
+//! threads see stay in their order. A step may leave a read of a cell that looks unset on some path, so the pass ends
+//! by initialising such cells to zero. It does not keep facts true, so it must run before any are added.
 
 mod forward;
 mod identities;

@@ -6,9 +6,9 @@
 //! b = load p                         b = point.x
 //! ```
 //!
-//! A region that has escaped stays in memory. So one whose address is kept in a second region waits for the round after
-//! the second's promotion. An array with a computed index stays in memory too. The fields beside it still become cells,
-//! so that a launch's proofs can follow them.
+//! A region whose address escapes stays in memory. If the address is only stored in a second local region, the first is
+//! promoted one round after the second. An array with a computed index stays in memory too, but the fields beside it
+//! still become cells, so that the prover can follow them.
 
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
@@ -99,7 +99,7 @@ impl Promoter<'_> {
                 let fold = |(nth, &value): (usize, &Value)| {
                     let ty = self.kernel[value].ty;
                     let word = *words.get(place.scalar(nth, ty).word_index(self.kernel, ty)? as usize)?;
-                    // The IR has no copy; forwarding removes this stand-in.
+                    // The IR has no copy operation. Forwarding folds this `Select` away.
                     let constant = Operand::Const(Const { ty, word });
                     Some(StmtKind::Let(value, Op::Select(Operand::bool(true), constant, constant)))
                 };

@@ -1,4 +1,12 @@
-//! Turns each `Reserve` into a formula that the host can work out at launch.
+//! Symbolic evaluation of `shared!` lengths: turns each `Reserve` into a formula that the host evaluates at launch.
+//!
+//! ```text
+//! t = BlockDim.X                     t = BlockDim.X
+//! n = Mul(t, rows)             =>    n = Mul(t, rows)
+//! reserve tile[n]                    and `tile` has the length BlockDim.X * rows
+//! ```
+//!
+//! A length that depends on anything which the host does not know at launch is refused.
 
 use std::sync::Arc;
 
@@ -81,7 +89,7 @@ impl Tracer<'_> {
         }))
     }
 
-    /// Follows a cell through the `If`s that stayed branches because they divide or check.
+    /// The formula for a cell's content. An `If` that divides or checks is still a branch, and becomes a `Select`.
     fn content(&mut self, content: ContentId) -> Traced {
         self.spend()?;
         match self.reaching.contents[content] {

@@ -1,6 +1,14 @@
-//! Tidies control flow: fewer jumps, fewer labels, and values in the widest scope that they can have.
+//! Control-flow simplification: fewer jumps, fewer labels, and values in the widest scope that they can have.
 //!
-//! The normal form has no `If` with an empty first arm, and an arm that jumps is a guard: `If c { jump }; rest`.
+//! ```text
+//! '0: block {
+//!   A                                A
+//!   if c { B; break '0 }       =>    if c { B } else { C }
+//!   C
+//! }
+//! ```
+//!
+//! In the normal form no `If` has an empty first arm, and an arm that jumps is a guard: `if c { jump }; rest`.
 
 use std::mem::take;
 
@@ -35,7 +43,7 @@ fn strip_tail(body: &mut Body, jump: &StmtKind) -> bool {
     }
 }
 
-/// If `body` ends in a labelled statement, makes each `exit` inside that one leave it instead.
+/// If `body` ends in a block or loop, turns each `exit` inside that into the equivalent `Break` of it.
 fn shorten_exits(body: &mut Body, exit: &StmtKind) -> bool {
     let (label, inner) = match body.last_mut().map(|last| &mut last.kind) {
         Some(StmtKind::Block { label, body } | StmtKind::Loop { label, body }) => (*label, body),
@@ -51,8 +59,8 @@ fn shorten_exits(body: &mut Body, exit: &StmtKind) -> bool {
     changed
 }
 
-/// How many of the `exit`s that a statement holds `remove_exits` can remove. `is_last` is its place in a body whose
-/// end leads to the same point as `exit`.
+/// How many of the `exit`s in a statement `remove_exits` can remove. `is_last` says that the statement is the last of a
+/// body whose end leads to the same point as `exit`.
 fn removable(kind: &StmtKind, is_last: bool, exit: &StmtKind) -> usize {
     match kind {
         StmtKind::If { then, otherwise, .. } if is_last || (otherwise.is_empty() && diverges(then)) => {
