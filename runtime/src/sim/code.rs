@@ -1,7 +1,7 @@
 //! The flat form of a kernel that warps execute.
 //!
-//! Instructions keep the order of the structured IR, and only `Repeat` goes backwards. So the place where diverged
-//! lanes meet again is always later than all that they have to do first, which is what `groups` relies on.
+//! Instructions keep the order of the structured IR, and only `Repeat` goes backwards. So the point where diverged
+//! lanes reconverge comes after everything that they must do first. The scheduler in `execute::groups` relies on that.
 
 use warpsmith_compiler::ir::{Atomic, Axis, Group, LocId, Scalar, Scope, SiteId, Value};
 
@@ -60,10 +60,10 @@ pub enum Uniform {
     AllLive(Value),
 }
 
-/// A loop whose iterations are counted.
+/// The iteration counter of one loop.
 #[derive(Clone, Copy, Debug)]
 pub struct LoopCounter {
-    /// Where it starts, which no other counted loop does.
+    /// The loop's first instruction, which identifies it among the loops that have a counter.
     pub head: Pc,
     pub count: Source,
 }
@@ -148,7 +148,7 @@ pub enum Instruction {
     Collective {
         result: Register,
         op: Collective,
-        /// That of the first operand.
+        /// The type of the first operand.
         ty: Scalar,
         operands: [Source; 2],
     },
@@ -157,24 +157,25 @@ pub enum Instruction {
         answer: Source,
         group: Group,
     },
-    /// A thread that gets here has work left and can never come to these barriers and warp operations, so no
-    /// other may wait at them for it.
+    /// A thread that gets here still has work to do, but can never reach these barriers and warp operations. Any other
+    /// thread that waits for it at one of them has diverged.
     Bypass {
         meetings: Box<[Pc]>,
     },
-    /// Comes before work in a loop whose meetings could be skipped, and directly before each of those meetings. The
-    /// ones `behind` it are those that a thread here has left behind on its present `iterations`.
+    /// Records a thread's progress in a loop whose meetings could be skipped. It comes before each piece of work, and
+    /// directly before each meeting. `behind` lists the meetings that a thread here is already past in its current
+    /// `iterations`.
     Work {
         iterations: Box<[LoopCounter]>,
         behind: Box<[Pc]>,
     },
-    /// States that `values` are the same for all the threads of a block that get here on the same `iterations`.
+    /// Checks that `values` are the same for all the threads of a block that get here in the same `iterations`.
     SameInBlock {
         iterations: Box<[LoopCounter]>,
         values: Box<[Source]>,
         types: Box<[Scalar]>,
     },
-    /// Checks a [`Fact::Small`](warpsmith_compiler::ir::Fact::Small): that `rows` obey `rule`. The first has the type `ty`.
+    /// Checks a [`Fact::Small`](warpsmith_compiler::ir::Fact::Small): that `rows` obey `rule`. Row 0 has type `ty`.
     Small {
         rule: Rule,
         ty: Scalar,

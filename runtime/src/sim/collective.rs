@@ -15,7 +15,7 @@ pub type Collective = fn(Meeting<'_>) -> Results;
 /// What the live lanes have brought to a warp operation.
 pub struct Meeting<'a> {
     pub live: Lanes,
-    /// That of `values`.
+    /// The type of `values`.
     pub ty: Scalar,
     pub values: &'a Row,
     /// The second operand, which only a shuffle has.

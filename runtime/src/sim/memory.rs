@@ -1,4 +1,4 @@
-//! Where each region is, and the check that every access passes.
+//! Where each region is, and the bounds check that every access goes through.
 //!
 //! [`Memory::resolve`] is the only way from a kernel's pointer to a host address. It sees a whole warp request at a
 //! time, and gives out an address only if all the bytes asked for lie in the pointer's own region.
@@ -31,9 +31,9 @@ pub enum Access {
     },
     /// A relaxed read-modify-write.
     Atomic,
-    /// One whose result is dropped, so that the thread learns nothing from it.
+    /// A read-modify-write whose result is dropped, so that the thread learns nothing from it.
     Reduction,
-    /// One that has no use for the old value at all: an exchange whose result is dropped.
+    /// An exchange whose result is dropped, which has no use for the old value at all.
     Overwrite,
 }
 

@@ -1,7 +1,7 @@
 //! Pure operations on whole rows.
 //!
-//! [`eval`] defines them all. The common ones also have a loop of their own here, which works through a span without
-//! asking which lanes are active, and so must accept any bits.
+//! [`eval`] defines them all. The common ones also have a specialised loop here, which runs over a span of lanes
+//! without asking which are active, and so must accept any bits.
 
 use std::ops::Range;
 

@@ -1,6 +1,6 @@
-//! Checks the fact that a value is small: that 32-bit arithmetic would give the same number.
+//! Checks `Fact::Small`: that 32-bit arithmetic would give the same number.
 //!
-//! Nearly every index has it, so rows of low numbers are passed in bulk, and only the rest are looked at closely.
+//! Nearly every index has this fact, so a row of low numbers is accepted in bulk, and others lane by lane.
 
 use warpsmith_compiler::ir::{Binary, Op, Operand, Scalar, Unary};
 
@@ -46,7 +46,7 @@ impl Rule {
                 Self::StepUp => all_below(LOW, a, lanes),
                 Self::ShiftRight(_) => all_below(32, b, lanes),
                 _ if is_narrow => false,
-                // From a low number to a low number, the way round the type is longer than any low `b`.
+                // Operands below `LOW` cannot wrap round the type and give a result that is also below `LOW`.
                 Self::Sum | Self::Difference => all_below(LOW, b, lanes) && all_below(LOW, a, lanes),
                 Self::Product => {
                     let limit = if is_wide { LOW } else { 1 << 15 };

@@ -1,7 +1,8 @@
-//! Where each lane last did work in a loop whose barriers or warp operations could be skipped.
+//! Detects divergence in loops whose barriers or warp operations could be skipped, from where each lane last did work.
 //!
-//! A thread only moves on, from statement to statement and from iteration to iteration. So once all the live threads wait at a
-//! meeting, one whose last work lies beyond the earliest of them has skipped it, in whatever order they ran.
+//! A thread only moves forwards, from statement to statement and from iteration to iteration. So once all the live
+//! threads wait at a meeting, one whose last work lies beyond the earliest of them must have skipped that meeting. This
+//! holds in whatever order the threads ran.
 
 use smallvec::SmallVec;
 
@@ -11,7 +12,7 @@ use crate::sim::report::Stray;
 
 pub type Words = SmallVec<[u64; 5]>;
 
-/// A thread's iteration of each enclosing loop, from the outermost and from 0.
+/// Which iteration of each enclosing loop a thread is in, from the outermost loop and counting from 0.
 pub type Iterations = Words;
 
 /// Lanes whose last [`Instruction::Work`] was the same one, on the same iterations.
@@ -86,7 +87,7 @@ pub fn find_skip<'a>(
 }
 
 impl Mark {
-    /// How these lanes have got beyond a thread that waits at `meeting`, on these `iterations` of the `loops` around it.
+    /// How these lanes have got beyond a thread that waits at `meeting`, in these `iterations` of its `loops`.
     fn stray(
         &self,
         instructions: &[Instruction],

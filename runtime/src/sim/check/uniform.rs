@@ -1,4 +1,4 @@
-//! Checks `uniform(..)`: the threads of a block that reach one on the same iterations must bring the same numbers.
+//! Checks `uniform(..)`: the threads of a block that reach one in the same iteration must bring the same numbers.
 //!
 //! No thread waits here. The first to come leaves its numbers behind, for later ones to be compared with.
 
@@ -8,23 +8,24 @@ use super::trail::{Iterations, Words};
 use crate::sim::code::{LoopCounter, Pc};
 use crate::sim::lanes::{Lanes, Row, WARP_SIZE, for_lanes};
 
-/// Bounds the memory that a long loop with no barrier takes. The entries that come earliest in the program go first, so
-/// a warp that lags by more than this is still compared once it gets to the rest.
+/// Bounds the memory that a long loop with no barrier takes. The oldest entries are dropped first, so a warp that lags
+/// by more than this is still compared with the entries that are left.
 const MAX_KEPT: usize = 1 << 18;
 
-/// What a thread, by its number in the block, stated to be uniform.
+/// The numbers that a thread gave to `uniform`. `thread` is its number in the block.
 #[derive(Clone)]
 pub struct Stated {
     pub thread: usize,
     pub words: Words,
 }
 
-/// What the threads of one block have stated. A key is each loop's head and iteration and then the instruction, which sorts by age.
+/// The first numbers given to each `uniform` in each iteration, in one block. A key is the head and iteration of each
+/// enclosing loop and then the instruction, so keys sort from the oldest to the newest.
 #[derive(Default)]
 pub struct UniformCheck(BTreeMap<Words, Stated>);
 
 impl UniformCheck {
-    /// For when no thread can come to an earlier `uniform`: at a barrier, and at the start of a block.
+    /// Forgets every entry. At a barrier or a block's start, no thread can reach an earlier `uniform`.
     pub fn clear(&mut self) {
         if !self.0.is_empty() {
             self.0.clear();

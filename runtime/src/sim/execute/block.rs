@@ -6,7 +6,7 @@
 use warpsmith_compiler::ir::Group;
 
 use super::context::Context;
-use super::deadlock::Circle;
+use super::deadlock::Cycle;
 use super::warp::{Pause, Warp};
 use crate::fault::Fault;
 use crate::sim::check::races::BlockShadow;
@@ -17,7 +17,7 @@ use crate::sim::lanes::{Lanes, Row, WARP_SIZE, position};
 use crate::sim::memory::BlockMemory;
 use crate::sim::report::{self, Stray};
 
-/// Room for a block, which one block after another may use.
+/// The storage for one resident block. It is reused for later blocks.
 pub struct Block {
     pub warps: Vec<Warp>,
     pub state: BlockState,
@@ -39,7 +39,7 @@ pub struct BlockState {
     /// How many warps have been told, at each `AllLive` since the last barrier, that the whole block is live.
     assured: Vec<(Pc, usize)>,
     pub stated: UniformCheck,
-    pub circle: Circle,
+    pub cycle: Cycle,
 }
 
 impl BlockState {
@@ -56,7 +56,7 @@ impl BlockState {
         }
     }
 
-    /// The fault of `other` missing the meeting of `group` at which `first` waits.
+    /// The report of `other` missing the meeting of `group` at which `first` waits.
     #[cold]
     pub fn divergence(
         &self,
@@ -94,7 +94,7 @@ impl Block {
             tally: 0,
             assured: Vec::new(),
             stated: UniformCheck::default(),
-            circle: Circle::default(),
+            cycle: Cycle::default(),
         };
         Ok(Self { warps: warps.collect(), state })
     }
@@ -105,7 +105,7 @@ impl Block {
         self.state.block_idx = self.state.index.map(|index| [index.into(); WARP_SIZE]);
         self.state.bypasses.clear();
         self.state.stated.clear();
-        self.state.circle = Circle::default();
+        self.state.cycle = Cycle::default();
         context.memory.start_block(&mut self.state.memory);
         self.state.shadow.start(number);
         for warp in &mut self.warps {
@@ -115,7 +115,7 @@ impl Block {
 
     /// Runs until some warp's turn is over, and gives whether the block has finished instead.
     pub fn run(&mut self, context: &mut Context<'_>) -> Result<bool, Fault> {
-        self.state.circle.start_turn(context);
+        self.state.cycle.start_turn(context);
         loop {
             let mut yielded = false;
             for warp in &mut self.warps {
@@ -147,7 +147,7 @@ impl Block {
         })
     }
 
-    /// Checks that every warp has come to each place where some warp was told that all would.
+    /// Checks uniformity analysis: where an `AllLive` told one warp that the whole block would come, every warp came.
     fn check_all_live(&mut self, context: &Context<'_>) -> Result<(), Fault> {
         match self.state.assured.drain(..).find(|(_, warps)| warps % self.warps.len() != 0) {
             Some((pc, _)) => {

@@ -1,8 +1,8 @@
-//! Proves that a block is stuck, and says who waits where once all the resident ones are.
+//! Deadlock detection: proves that a block is stuck, and says who waits where once all the resident blocks are.
 //!
-//! The simulator is deterministic. So a block that ends a turn as it ended an earlier one, with no memory changed in
-//! between, goes round in that circle until another block changes memory. Nothing is guessed from how long it has
-//! run. Only the registers that [`steering`](crate::sim::translate::steering) names have to come back to the same words.
+//! The simulator is deterministic. So if a block ends a turn in the same state as an earlier one, with no memory
+//! changed in between, it repeats that cycle until another block changes memory. Nothing is guessed from how long it
+//! has run. Of the registers, only those that [`steering`](crate::sim::translate::steering) names have to be the same.
 
 use std::collections::BTreeMap;
 
@@ -25,16 +25,16 @@ const MAX_PLACES: usize = 6;
 /// The steering of the loops that have been looked at, by their `Repeat`.
 pub type Loops = BTreeMap<Pc, Steering>;
 
-/// Looks for a circle in the turns of one block.
+/// Detects a cycle in the states of one block, by Brent's algorithm.
 #[derive(Default)]
-pub struct Circle {
+pub struct Cycle {
     /// The launch's count of writes at the end of the block's last turn.
     writes: Option<u64>,
     /// That count at the start of the present turn, unless it is the first.
     start: Option<u64>,
     /// The turns since the count last moved.
     quiet: u64,
-    /// Taken again whenever `quiet` has doubled, so a circle of any length is found.
+    /// Taken again whenever `quiet` has doubled, so that a cycle of any length is found.
     snapshot: Option<Snapshot>,
     closed: bool,
 }
@@ -44,7 +44,7 @@ struct Snapshot {
     votes: [usize; 2],
 }
 
-impl Circle {
+impl Cycle {
     /// Whether another turn would get the block nowhere.
     pub fn is_stuck(&self, context: &Context<'_>) -> bool {
         self.closed && self.is_quiet(context)
@@ -54,7 +54,8 @@ impl Circle {
         self.start = self.writes.map(|_| context.progress.writes);
     }
 
-    /// Whether it is worth asking if a store changes memory: in a block that has run long, until one has in this turn.
+    /// Whether a store should be compared with what it overwrites. That is worth the cost only after a block's first
+    /// turn, and only until something changes memory in this one.
     pub fn doubts_stores(&self, context: &Context<'_>) -> bool {
         self.start == Some(context.progress.writes)
     }
@@ -67,24 +68,24 @@ impl Circle {
 
 /// Takes note of a turn that `block` has had without finishing.
 pub fn observe(context: &Context<'_>, loops: &mut Loops, block: &mut Block) {
-    let (circle, votes) = (&mut block.state.circle, [block.state.votes, block.state.tally]);
-    if !circle.is_quiet(context) {
-        *circle = Circle { writes: Some(context.progress.writes), ..Circle::default() };
+    let (cycle, votes) = (&mut block.state.cycle, [block.state.votes, block.state.tally]);
+    if !cycle.is_quiet(context) {
+        *cycle = Cycle { writes: Some(context.progress.writes), ..Cycle::default() };
         return;
     }
-    circle.quiet += 1;
-    circle.closed = circle.snapshot.as_ref().is_some_and(|earlier| {
+    cycle.quiet += 1;
+    cycle.closed = cycle.snapshot.as_ref().is_some_and(|earlier| {
         let pairs = || block.warps.iter().zip(&earlier.warps);
         votes == earlier.votes
             && pairs().all(|(warp, (groups, _))| warp.groups == *groups)
             && pairs().all(|(warp, (_, registers))| steers_alike(context, loops, warp, registers))
     });
-    if !circle.closed && circle.quiet.is_power_of_two() {
+    if !cycle.closed && cycle.quiet.is_power_of_two() {
         let warps = block.warps.iter_mut().map(|warp| {
             warp.repeated.clear();
             (warp.groups.clone(), warp.registers.clone())
         });
-        circle.snapshot = Some(Snapshot { warps: warps.collect(), votes });
+        cycle.snapshot = Some(Snapshot { warps: warps.collect(), votes });
     }
 }
 

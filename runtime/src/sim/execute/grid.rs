@@ -15,10 +15,10 @@ const MAX_RESIDENT: usize = 256;
 /// No block joins the first unless all of them fit in this much of the host's memory.
 const MAX_RESIDENT_BYTES: usize = 1 << 30;
 
-/// Blocks count as stuck after this many rounds in which no thread wrote or ended...
+/// Blocks count as stuck after this many scheduling rounds in which no thread wrote memory or ended.
 const QUIET_ROUNDS: u32 = 16;
 
-/// ...or this many in which none ended, since a thread may write while it waits.
+/// They also count as stuck after this many in which no thread ended, since a thread may write while it waits.
 const BUSY_ROUNDS: u32 = 4096;
 
 pub fn run(context: &mut Context<'_>) -> Result<(), Fault> {
@@ -38,7 +38,7 @@ pub fn run(context: &mut Context<'_>) -> Result<(), Fault> {
         }
         let mut index = 0;
         while let Some(block) = resident.get_mut(index) {
-            if block.state.circle.is_stuck(context) {
+            if block.state.cycle.is_stuck(context) {
                 index += 1;
             } else if block.run(context)? {
                 spare.push(resident.remove(index));
@@ -47,7 +47,7 @@ pub fn run(context: &mut Context<'_>) -> Result<(), Fault> {
                 index += 1;
             }
         }
-        let proved = !resident.is_empty() && resident.iter().all(|block| block.state.circle.is_stuck(context));
+        let proved = !resident.is_empty() && resident.iter().all(|block| block.state.cycle.is_stuck(context));
         if proved && (unstarted.is_empty() || resident.len() == most) {
             return Err(deadlock::report(context, &resident, unstarted.end - unstarted.start));
         }

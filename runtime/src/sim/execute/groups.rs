@@ -11,11 +11,11 @@
 use crate::sim::code::{EXIT, Pc};
 use crate::sim::lanes::Lanes;
 
-/// How much looping makes a turn, for a group and for a warp.
+/// The length of a time slice, for a group and for a warp, in the cost of loop iterations.
 const TURN: u32 = 1 << 14;
 
-/// The cost of an iteration of a loop that polls; other iterations cost 1. Only by a race can those be waiting for another
-/// thread, so they seldom give way, and diverged lanes still meet again after a long loop.
+/// The cost of one iteration of a loop that polls. Any other iteration costs 1: such a loop can wait for another thread
+/// only through a data race, so it seldom needs to yield, and diverged lanes still reconverge after it.
 const POLL: u32 = TURN / 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,9 +36,9 @@ pub struct Groups {
     waiting: Vec<Group>,
     /// Those at a warp operation, with at most one for each.
     gathering: Vec<Group>,
-    /// The looping done while other lanes could have run.
+    /// The cost of the iterations that have run while other lanes were kept waiting.
     delay: u32,
-    /// The looping done in this turn of the warp.
+    /// The cost of the iterations in this turn of the warp.
     spent: u32,
 }
 

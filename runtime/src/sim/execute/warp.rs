@@ -183,7 +183,7 @@ impl Warp {
                     }
                 }
                 Instruction::Store { ptr, ty, ref values, access } => {
-                    let mut changed = !block.circle.doubts_stores(context);
+                    let mut changed = !block.cycle.doubts_stores(context);
                     let (transfer, request) = resolve!(access, ty, values.len(), ptr);
                     watch!(request, Lanes::default(), |lane, index| transfer.rewrites(
                         index,
@@ -224,7 +224,7 @@ impl Warp {
                         lanes.copy(&context.scratch, &mut self.registers[result.0]);
                     }
                 }
-                // Every access takes effect at once, for all threads, so only the shadow cares.
+                // Every access takes effect at once for all threads, so a fence matters only to the race detector.
                 Instruction::Fence(scope) => context.shadow.fence(&mut block.shadow, self.index, lanes, scope),
                 Instruction::Check { ok, proven, site, ref args } => {
                     let failed = lanes.without(lanes.where_true(row!(ok)));

@@ -45,12 +45,12 @@ pub fn shared(addresses: &Addresses, width: u64, direction: Direction) -> Shared
     counts
 }
 
-/// Whether no lane differs from the one that is `distance` away in its group of four, so that they can share a result.
+/// Whether each lane has the same address as lane `lane ^ distance`, where both take part. Such pairs share a result.
 fn is_paired(addresses: &Addresses, distance: usize) -> bool {
     (0..WARP_SIZE).all(|lane| addresses[lane].zip(addresses[lane ^ distance]).is_none_or(|(a, b)| a == b))
 }
 
-/// The most words that `lanes` need of any one bank.
+/// The wavefronts that `lanes` take: the most words that they need from any one bank.
 fn passes(lanes: &[Option<u64>], width: u64, direction: Direction) -> u64 {
     let words_of = |address: &u64| address / BANK_BYTES..(address + width).div_ceil(BANK_BYTES);
     let mut words: Vec<u64> = lanes.iter().flatten().flat_map(words_of).collect();

@@ -1,7 +1,7 @@
 //! Counts what a launch would cost a GPU's memory system, and how often its warps diverge.
 //!
-//! The interpreter shows the [`Profiler`] each warp's memory requests and branches. It only looks. It is given the final
-//! IR, so that it counts the accesses that a GPU would make.
+//! The interpreter shows the [`Profiler`] each warp's memory requests and branches, which it only observes. A profile
+//! runs the final IR, so that it counts the accesses that a GPU would make.
 
 mod counts;
 mod hardware;
@@ -27,7 +27,7 @@ use super::{Program, RawView};
 #[derive(Clone, Copy)]
 enum Start {
     Uncounted,
-    /// The host's address, which lies in its sector as the GPU's would, since both align allocations alike.
+    /// The host's address. The host aligns allocations as a GPU does, so the offset within a sector is the same.
     Global(u64),
     Shared(u64),
 }

@@ -1,4 +1,4 @@
-//! The words of the simulator's reports of divergence, and of its own failures.
+//! Words the simulator's reports of divergence, and of its own failures.
 
 pub mod diagnostic;
 mod excerpt;
@@ -16,10 +16,10 @@ pub enum Stray {
     AtWarpOperation,
     /// It left the branch or loop that holds it, with work still to do.
     WentPast,
-    /// It did work further on in the same pass of a loop.
+    /// It did work further on in the same iteration of a loop.
     WorkedOn,
-    /// It did work on pass `reached` of a loop, or `meets` the same one there, while the others are on pass `waits`.
-    /// Iterations count from 0.
+    /// It did work in iteration `reached` of a loop, while the others wait in iteration `waits`. If `meets`, that work
+    /// is this same barrier or warp operation. Iterations count from 0.
     OnLaterIteration {
         waits: u64,
         reached: u64,
@@ -27,7 +27,8 @@ pub enum Stray {
     },
 }
 
-/// `waiting` and `other` are each a thread of `block` and its place. The first is at a meeting of all of `group`.
+/// The report of a thread that missed a barrier or warp operation. `waiting` and `other` are each a thread of `block`
+/// and its location. The first waits there for all of `group`.
 pub fn divergence(
     kernel: &Kernel,
     group: Group,
@@ -78,7 +79,7 @@ fn parting_calls(kernel: &Kernel, a: LocId, b: LocId) -> Option<[LocId; 2]> {
     pairs.find(|&(a, b)| source(a) != source(b)).filter(|_| source(a) == source(b)).map(<[LocId; 2]>::from)
 }
 
-/// Two threads of a block, with the words that each gave to the `uniform` at `loc`.
+/// The report of two threads of a block that gave different words to the `uniform` at `loc`.
 pub fn not_uniform(kernel: &Kernel, loc: LocId, types: &[Scalar], stated: [(ThreadId, &[u64]); 2]) -> Fault {
     let mut report = Diagnostic::new(FaultKind::BarrierDivergence, "a `uniform` value differs within a block");
     for (thread, words) in stated {
@@ -101,7 +102,7 @@ fn number(ty: Scalar, word: u64) -> String {
     }
 }
 
-/// Something that no kernel should be able to do, whatever its author wrote.
+/// The report of a bug in warpsmith: something that no kernel should be able to cause, whatever its author wrote.
 pub fn internal(kernel: &Kernel, loc: LocId, thread: Option<ThreadId>, what: &str) -> Fault {
     Diagnostic::new(FaultKind::Panic, format!("internal error: {what}"))
         .at(loc, thread.map_or("here".to_owned(), |thread| format!("in {thread}")))

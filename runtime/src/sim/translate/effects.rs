@@ -63,7 +63,7 @@ impl Translator<'_> {
                 self.emit(Instruction::SameInBlock { iterations: self.iterations[..].into(), values: args, types });
             }
             Effect::Print(site) => self.emit(Instruction::Print { site, args }),
-            // No thread gets to PTX, and the first fault ends the whole launch.
+            // The simulator never runs PTX, and its first fault ends the whole launch, so neither needs an instruction.
             Effect::Ptx(_) | Effect::LeaveIfFaulted => {}
         }
     }

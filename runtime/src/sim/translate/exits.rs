@@ -4,7 +4,7 @@
 
 use crate::sim::code::{EXIT, Instruction, Pc};
 
-/// The answer for each instruction.
+/// For each instruction, whether a thread there may exit while others go on to such a meeting.
 pub fn may_miss_meeting(instructions: &[Instruction]) -> Vec<bool> {
     let (mut successors, mut predecessors) = (Vec::new(), vec![Vec::new(); instructions.len()]);
     for (pc, instruction) in instructions.iter().enumerate() {

@@ -6,7 +6,7 @@ use super::Translator;
 use crate::sim::code::{Instruction, Rule};
 
 impl Translator<'_> {
-    /// Comes just after `subject` is defined.
+    /// Checks that `subject`, which has just been defined, is small.
     pub(super) fn check_small(&mut self, subject: Operand, rule: Rule, operands: &[Operand]) {
         let mut rows = [self.source(subject); 3];
         for (row, &operand) in rows[1..].iter_mut().zip(operands) {
@@ -15,7 +15,7 @@ impl Translator<'_> {
         self.emit(Instruction::Small { rule, ty: self.kernel.type_of(subject), rows });
     }
 
-    /// Comes before a small loop, since even one that makes no iteration compares its bounds.
+    /// Checks a small loop's bounds and step. This comes before the loop, since even an empty one compares its bounds.
     pub(super) fn check_bounds(&mut self, counted: &For) {
         self.check_small(counted.start, Rule::Fits, &[]);
         self.check_small(counted.end, Rule::Fits, &[]);
@@ -24,7 +24,7 @@ impl Translator<'_> {
         }
     }
 
-    /// Comes at the start of each iteration of a small loop.
+    /// Checks a small loop's counter, at the start of each iteration.
     pub(super) fn check_counter(&mut self, counted: &For) {
         match counted.direction {
             Direction::Up { step } => self.check_small(counted.counter.into(), Rule::StepUp, &[step]),
@@ -32,7 +32,7 @@ impl Translator<'_> {
         }
     }
 
-    /// Comes directly before a wide access to `count` adjacent scalars.
+    /// Checks a wide access to `count` adjacent scalars. The access must be the next instruction.
     pub(super) fn check_aligned(&mut self, ptr: Operand, ty: Scalar, count: usize) {
         let source = self.source(ptr);
         self.emit(Instruction::Aligned { source, bytes: ty.size() * count as u64 });

@@ -1,6 +1,7 @@
-//! Counts the iterations of loops and marks the work in them, for the checks of divergence and of `uniform`.
+//! Counts loop iterations and marks the work in them, for the checks of divergence and of `uniform`.
 //!
-//! A loop whose barriers and warp operations lie on every path through it needs neither, and so costs nothing extra.
+//! A loop with no `uniform`, whose barriers and warp operations lie on every path through it, needs neither and costs
+//! nothing extra.
 
 use warpsmith_compiler::ir::{Binary, Effect, Memory, Scalar, Stmt, StmtKind, contains};
 
@@ -47,12 +48,14 @@ impl Translator<'_> {
     }
 }
 
-/// Whether this leaves a trace. Computing, looking at memory and checking are how a thread finds that it has no work.
+/// Whether a statement has an observable effect. Computing, reading and checking do not count, since they are how a
+/// thread finds out that it has no work.
 pub fn is_work(kind: &StmtKind) -> bool {
     matches!(kind, StmtKind::Store { .. }) || kind.properties().is_some_and(|effect| effect.leaves_trace())
 }
 
-/// The simulator runs the body of a function with PTX, so only what that body holds counts.
+/// Whether threads wait for each other here. Inline PTX does not count, since the simulator runs the function's Rust
+/// body instead.
 fn is_meeting(kind: &StmtKind) -> bool {
     kind.properties().is_some_and(|effect| effect.meets.is_some() && effect.memory != Some(Memory::Unknown))
 }

@@ -1,7 +1,9 @@
 //! Turns structured IR into flat code.
 //!
-//! Each value and cell starts with a register of its own, and `registers` packs them afterwards. This is also where
-//! it is settled when a thread stops being live: a jump to a place with nothing left to do goes to [`EXIT`] instead.
+//! Each value and cell starts with a register of its own, and [`registers`] packs them afterwards. Translation also
+//! decides when a thread stops being live: a jump to a place with nothing left to do goes to [`EXIT`] instead.
+//!
+//! A *meeting* is a barrier or a warp operation: an instruction at which threads wait for each other.
 
 mod counted;
 mod effects;
@@ -64,15 +66,15 @@ struct Translator<'a> {
     scopes: Vec<Scope>,
     /// The barriers and warp operations so far, less those on paths that end the thread.
     meetings: Vec<Pc>,
-    /// How many atomics so far look at memory.
+    /// How many atomics so far read memory in a way that a loop could be waiting on.
     polls: usize,
     /// The open loops that count their iterations.
     iterations: Vec<LoopCounter>,
-    /// Inside a loop whose meetings could be skipped, how many of `meetings` came before it.
+    /// Inside a loop whose meetings could be skipped, how many of `meetings` came before that loop.
     tracked: Option<usize>,
 }
 
-/// An open `Block`, `Loop` or `For`, with the jumps that wait to learn where its parts end.
+/// An open `Block`, `Loop` or `For`, with the jumps whose targets are still to be patched.
 struct Scope {
     label: Label,
     is_loop: bool,
@@ -87,7 +89,7 @@ impl Translator<'_> {
     fn body(&mut self, body: &[Stmt], last: bool) {
         let work = self.work_in(body, last);
         let first_meeting = self.meetings.len();
-        // How many meetings there were at this body's last mark, which holds until there is another.
+        // The number of meetings at this body's last `Work` mark. One mark serves until there is another meeting.
         let mut marked = None;
         for (index, stmt) in body[..work.unwrap_or(body.len())].iter().enumerate() {
             let (last, inner) = (work == Some(index + 1), self.meetings.len());
@@ -96,7 +98,8 @@ impl Translator<'_> {
                 self.mark_work();
             }
             self.statement(stmt, last);
-            // Inside a loop, a thread that has gone past a meeting may yet come round to it, so marks are used instead.
+            // In a loop, a thread that has gone past a meeting may reach it in the next iteration. So loops use `Work`
+            // marks rather than `Bypass`.
             let skippable = self.meetings.len() > inner && !matches!(stmt.kind, StmtKind::Effect { .. });
             if skippable && !last && !self.scopes.iter().any(|scope| scope.is_loop) {
                 self.loc = stmt.loc;
@@ -257,7 +260,7 @@ impl Translator<'_> {
         self.scopes.pop().expect("the scope was pushed above")
     }
 
-    /// A `Loop`, or the iterations of a `For`, which comes with whether it is small.
+    /// Translates a `Loop`, or the iterations of a `For`. For the latter, `counted` also says whether it is small.
     fn repeat(&mut self, label: Label, body: &[Stmt], last: bool, counted: Option<(&For, bool)>) {
         let count = self.enter_loop(body);
         let (head, polls) = (self.code.instructions.len(), self.polls);

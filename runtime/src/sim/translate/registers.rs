@@ -1,14 +1,15 @@
-//! Packs registers, so that a warp's state grows with what is live at once and not with the length of the kernel.
+//! Linear-scan register allocation, so that a warp's state grows with what is live at once and not with the length of
+//! the kernel.
 //!
-//! Each lane follows one path through the code and writes only its own word of a row. So ordinary liveness holds,
-//! however far apart the lanes of a warp are.
+//! Each lane follows one path through the code and writes only its own word of a row. So ordinary liveness analysis is
+//! sound, however far apart the lanes of a warp are.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use crate::sim::code::{Code, EXIT, Pc, Role};
 
-/// Renumbers the registers of `code`, giving one number to those whose lives do not overlap.
+/// Renumbers the registers of `code`, so that those whose live intervals do not overlap can share a number.
 pub fn pack(code: &mut Code) {
     let mut mentions = vec![Mentions::default(); code.registers];
     for (pc, instruction) in code.instructions.iter_mut().enumerate() {
@@ -47,7 +48,7 @@ struct Mentions {
     writes: Vec<Pc>,
 }
 
-/// The code as runs of instructions, each of which is entered only at its start.
+/// The control-flow graph, as *runs*: sequences of instructions that are entered only at their start.
 struct Flow {
     run_start: Vec<Pc>,
     /// For the start of each run, the instructions that lead to it.
@@ -76,12 +77,12 @@ impl Flow {
         Self { run_start, entries, live: vec![None; len] }
     }
 
-    /// The first and last instruction at which a register is in use, found by going back from its reads to its writes.
+    /// A register's live interval, found by walking backwards from its reads to its writes.
     fn life(&mut self, register: usize, Mentions { reads, writes }: Mentions) -> Option<(Pc, Pc)> {
         // Both lists are in order.
         let mut first = *reads.first().unwrap_or(&Pc::MAX).min(writes.first().unwrap_or(&Pc::MAX));
         let mut last = *reads.last().max(writes.last())?;
-        // Each is an instruction, and the bound below which a write in its run supplies the word needed there.
+        // Each entry is an instruction that needs the register, and the bound below which a write in its run counts.
         let mut needed: Vec<(Pc, Pc)> = reads.into_iter().map(|pc| (pc, pc)).collect();
         while let Some((pc, bound)) = needed.pop() {
             let start = self.run_start[pc];

@@ -1,7 +1,8 @@
-//! Which registers steer a loop: decide, on this iteration or a later one, where a thread goes or what it does to memory.
+//! Finds the registers that *steer* a loop: those that decide, in this iteration or a later one, where a thread goes or
+//! what it does to memory. This is a backward liveness analysis that starts from branches and accesses.
 //!
-//! A loop whose steering registers come back to the same words goes on for ever, whatever the others hold, such as a
-//! count of its own iterations. That count would overflow in the end, so checks for overflow do not steer.
+//! If the steering registers return to the same words, the loop goes on for ever, whatever the others hold. One of
+//! those may count the iterations, and would overflow in the end, so overflow checks do not count as steering.
 
 use std::collections::BTreeSet;
 
@@ -15,9 +16,9 @@ const MAX_IDLE_LOOP: usize = 64;
 /// The registers that steer a thread which stays in one loop.
 pub struct Steering {
     head: Pc,
-    /// Just before each of the loop's instructions.
+    /// The registers that steer, just before each of the loop's instructions.
     registers: Vec<BTreeSet<usize>>,
-    /// Whether an iteration hands a steering register that it has written to the next.
+    /// Whether some steering register is loop-carried: written in one iteration and read in the next.
     carries: bool,
 }
 
@@ -52,7 +53,7 @@ impl Steering {
     }
 }
 
-/// Marks as polling each loop whose iterations are all alike, so that its turns are short: it can only be waiting.
+/// Marks as polling each loop whose iterations are all alike. It can only be waiting, so it should get short turns.
 pub fn mark_idle_loops(kernel: &Kernel, code: &mut Code) {
     for end in 0..code.instructions.len() {
         let Instruction::Repeat { head, polls: false } = code.instructions[end] else { continue };
@@ -85,7 +86,7 @@ fn steers(kernel: &Kernel, instruction: &Instruction) -> bool {
 fn reads_and_writes(instruction: &Instruction) -> (Vec<usize>, Vec<usize>) {
     let (mut reads, mut writes) = (Vec::new(), Vec::new());
     let mut instruction = instruction.clone();
-    // What a check would print is of no account while it holds.
+    // A check's arguments only go into its message, so they do not steer.
     if let Instruction::Check { args, .. } = &mut instruction {
         *args = Box::default();
     }

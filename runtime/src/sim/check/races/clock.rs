@@ -1,14 +1,14 @@
 //! Vector clocks that share their structure.
 //!
-//! A clock is an immutable binary trie. A join skips every subtree that its operands share, and reuses a subtree
-//! wherever one operand has all that the other does. So handing a lock on costs what its last holder added, and not
-//! the number of threads that have ever held it.
+//! A clock is a persistent Patricia trie. A join skips every subtree that its operands share, and reuses a subtree
+//! wherever one operand has all that the other does. So handing a lock on costs what its last holder added, and not the
+//! number of threads that have ever held it.
 
 use std::rc::Rc;
 
 use super::epoch::Time;
 
-/// Some accesses, of which a clock knows those before a time.
+/// The index of one component of a vector clock: a thread, a warp, a block, or the atomic writes to one scalar.
 #[derive(Clone, Copy)]
 pub struct Agent(u64);
 
@@ -25,7 +25,7 @@ impl Agent {
         Self(block << 12 | 1 << 11)
     }
 
-    /// The atomic writes to one scalar, which is named by a time that no other is.
+    /// The atomic writes to one scalar. `name` is a time that was given to no other scalar.
     pub fn scalar(name: Time) -> Self {
         Self(1 << 63 | name)
     }
@@ -52,7 +52,7 @@ impl Clock {
         self.0.is_none()
     }
 
-    /// The time before which all of `agent`'s accesses are known.
+    /// The time before which all of the agent's accesses happen before the holder of this clock.
     pub fn get(&self, Agent(key): Agent) -> Time {
         let Some(mut node) = self.0.as_ref() else { return 0 };
         loop {

@@ -18,7 +18,7 @@ pub enum Kind {
     Write,
 }
 
-/// The widths leave room for 2^54 ticks and 2^40 blocks, which no simulation lives to see.
+/// One access, packed into two words. The fields have room for 2^54 ticks and 2^40 blocks, which no simulation reaches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Epoch {
     time_and_thread: u64,

@@ -1,13 +1,13 @@
 //! The accesses to one region that a later access could still race with.
 //!
-//! The region is cut into cells the size of its smallest scalar. A cell keeps its last plain write, and since that
-//! write, its plain reads, atomic reads and atomic writes. Each of those four is stored apart, a page at a time and only
-//! once such an access touches the page: 16 bytes a cell for the write, and 32 for each of the others.
+//! The region is cut into cells the size of its smallest scalar. A cell keeps its last plain write, and the plain
+//! reads, atomic reads and atomic writes since then. The four kinds are stored separately, in pages that are allocated
+//! on first use: 16 bytes a cell for the write, and 32 for each of the others.
 //!
-//! An access may be forgotten once it happens before another of its kind, since whatever races with the first races
-//! with the second. Without vector clocks, two of a kind are then enough, if they are the two furthest apart: only a
-//! meeting of a group that holds both can order them, and it orders all the rest too. That fails with
-//! clocks, and for an access whose thread may exit before the meeting, so then all are kept.
+//! An access may be forgotten once it happens before another of its kind, since whatever races with the first also
+//! races with the second. Without vector clocks it is then enough to keep the two of a kind whose threads are furthest
+//! apart: only a meeting of a group that holds both threads can order both, and that orders all the rest too. This
+//! argument fails with vector clocks, and for an access whose thread may exit before the meeting, so then all are kept.
 
 use std::cmp::Reverse;
 use std::collections::TryReserveError;
@@ -188,8 +188,8 @@ fn remember(pair: &mut Pair, lists: &mut Vec<Vec<Epoch>>, access: Epoch, order: 
     Ok(())
 }
 
-/// Keeps a list within a few times the number of threads in it, at a constant number of comparisons and a share of a
-/// sort for each access.
+/// Adds `access` to a list, and prunes the list to a few times the number of threads in it. The amortised cost is a
+/// constant number of comparisons and a share of a sort.
 fn append(list: &mut Vec<Epoch>, access: Epoch, order: &Order) -> Result<(), TryReserveError> {
     // Without clocks nothing orders two blocks, so any later access of a conflicting kind races with one of these two.
     if !order.has_clocks() && matches!(list[..], [first, .., last] if first.distance(last) == Distance::Grid) {

@@ -8,9 +8,9 @@ use super::clock::{Agent, Clock};
 use super::epoch::{Epoch, Time};
 use crate::sim::lanes::{Lanes, WARP_SIZE, for_lanes};
 
-/// The times are boxed slices, which an unoptimised build indexes with no call.
+/// The times are in boxed slices, because an unoptimised build indexes those without a function call.
 pub struct Meetings {
-    /// By thread, the time of its last meeting. The live lanes of its warp come after all that it did until then.
+    /// By thread, the time of its last meeting. Its warp's live lanes are ordered after all that it did until then.
     in_warp: Box<[Time]>,
     /// By thread, the time before which all that it did precedes the last barrier.
     in_block: Box<[Time]>,
@@ -32,7 +32,7 @@ impl Meetings {
         (self.barrier, self.before_barrier) = (0, None);
     }
 
-    /// Whether meetings or program order put `earlier`, an access of this block, before what the live `thread` does now.
+    /// Whether meetings or program order put `earlier`, from this block, before what the live `thread` does now.
     #[inline(always)]
     pub fn order(&self, earlier: Epoch, thread: usize) -> bool {
         let (time, other) = (earlier.time(), earlier.thread());
@@ -54,7 +54,8 @@ impl Meetings {
         (self.barrier, self.before_barrier) = (now, None);
         for (warp, &lanes) in live.iter().enumerate().filter(|(_, lanes)| !lanes.is_empty()) {
             self.warp_sync(warp, lanes, now);
-            // The lanes that arrive also vouch for what the others did before an earlier `warp::sync`.
+            // Order is transitive: the lanes that arrive also bring what exited lanes did before an earlier
+            // `warp::sync`.
             let threads = warp * WARP_SIZE..self.in_warp.len().min((warp + 1) * WARP_SIZE);
             self.in_block[threads.clone()].copy_from_slice(&self.in_warp[threads]);
         }
@@ -80,7 +81,7 @@ fn earliest(times: &[Time]) -> Time {
     times.iter().copied().min().unwrap_or(0)
 }
 
-/// Adds the `times` of a warp's threads to a clock that has them up to `known`. That is one entry unless some have exited.
+/// Adds the `times` of a warp's threads to a clock that has them up to `known`. One entry does, unless some exited.
 fn add_warp(clock: &mut Clock, block: u64, warp: usize, times: &[Time], known: Time) {
     let first = warp * WARP_SIZE;
     let times = &times[first..times.len().min(first + WARP_SIZE)];

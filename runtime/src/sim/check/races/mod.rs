@@ -1,11 +1,11 @@
-//! Finds data races, and reads of shared memory that nothing wrote.
+//! The race detector: finds data races, and reads of shared memory that nothing wrote.
 //!
-//! Each access to a writable buffer, a global or shared memory is compared with the [`history`] of its bytes, by the
-//! [`order`] that the kernel's synchronisation gives and not the order in which the threads happened to run. Read-only
-//! and local memory cannot race, and have no shadow.
+//! Each access to a writable buffer, a global or shared memory is compared with the [`history`] of its bytes. What
+//! counts is the happens-before [`order`] that the kernel's synchronisation gives, and not the order in which the
+//! threads happened to run. Read-only and local memory cannot race, and have no shadow memory.
 //!
-//! A read of unwritten memory is often half of a race whose write has yet to run. So its report is held back until
-//! the block's next barrier, in case the write turns up and both can be named.
+//! A read of unwritten memory is often half of a race whose write has yet to run. So its report is held back until the
+//! block's next barrier, in case the write turns up and both can be named.
 
 mod clock;
 mod epoch;
@@ -29,10 +29,11 @@ use crate::sim::lanes::{Lanes, WARP_SIZE, for_lanes};
 use crate::sim::memory::{Access, Request};
 use crate::sim::pointer::{MAX_OFFSET, OFFSET_BITS};
 
-/// For how many warps' turns a read of unwritten memory is held back. What it gave may be the bound of a loop.
+/// The most turns of warps for which that report is held back. The garbage that was read may be the bound of a loop, so
+/// the next barrier may never come.
 const GRACE_TURNS: u32 = 64;
 
-/// What the blocks of a launch share.
+/// The race detector's state for a whole launch.
 pub struct Shadow<'a> {
     reporter: Reporter<'a>,
     now: Time,
@@ -50,7 +51,7 @@ struct Unwritten {
     turns: u32,
 }
 
-/// What belongs to one resident block.
+/// The race detector's state for one resident block.
 pub struct BlockShadow {
     order: Order,
     /// By the tag of a pointer.
@@ -157,7 +158,7 @@ impl<'a> Shadow<'a> {
         self.end_phase(block)
     }
 
-    /// For when no access can race any more with what `block` has read from shared memory.
+    /// Reports a held-back read by `block`. Called at a barrier or the block's end, when no race can follow.
     pub fn end_phase(&self, block: &BlockShadow) -> Result<(), Fault> {
         match &self.unwritten {
             Some(unwritten) if unwritten.block == block.order.block => Err(unwritten.fault.clone()),
@@ -165,7 +166,7 @@ impl<'a> Shadow<'a> {
         }
     }
 
-    /// For when a warp gives way to others.
+    /// Counts a warp's turn, and reports a held-back read once it has waited for [`GRACE_TURNS`].
     pub fn end_turn(&mut self) -> Result<(), Fault> {
         let Some(unwritten) = &mut self.unwritten else { return Ok(()) };
         unwritten.turns += 1;

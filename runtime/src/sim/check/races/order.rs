@@ -1,16 +1,17 @@
 //! Happens-before: which earlier accesses each thread of a block is ordered after, by PTX's memory model.
 //!
-//! Barriers and `warp::sync` need only the times in [`Meetings`]. Order that passes through atomics needs vector clocks,
-//! which only kernels that can release and acquire pay for. An atomic read that sees an atomic write gives order in two
-//! ways:
+//! Barriers and `warp::sync` need only the times in [`Meetings`]. Ordering through atomics needs vector clocks, which
+//! only kernels that can both release and acquire pay for. An atomic read that observes an atomic write synchronises in
+//! two ways:
 //!
-//! - A release pattern meets an acquire pattern. Each lies within one thread: `store`, or a fence and then the write;
-//!   `load`, or the read and then a fence.
+//! - A release pattern meets an acquire pattern, each within one thread. A release is a `store`, or a fence and then
+//!   the write. An acquire is a `load`, or the read and then a fence.
 //! - A fence comes before the write and another after the read, in those threads or across a meeting. Fences are
-//!   `fence.sc`, which PTX puts in one order, and the read shows which of the two came first.
+//!   `fence.sc`, which PTX puts in a total order, and the read shows which of the two came first.
 //!
-//! An update whose result is unused is a `red`, which reads nothing as far as order goes. A write that follows a fence
-//! also carries the atomic writes to that scalar up to itself, so the last block may reset its counter.
+//! An update whose result is unused compiles to `red`, which does not count as a read. A write that follows a fence
+//! also releases the atomic writes to that scalar up to and including itself. That is what lets the last block of a
+//! grid reset the counter that told it that it was last.
 
 use std::collections::BTreeMap;
 
@@ -21,7 +22,7 @@ use super::epoch::{Epoch, Time};
 use super::meetings::Meetings;
 use crate::sim::lanes::{Lanes, WARP_SIZE, for_lanes};
 
-/// One clock for threads of the same block, and one for any thread.
+/// A vector clock for each scope: one for threads of the same block, and one for any thread.
 #[derive(Clone, Default)]
 struct Scoped {
     block: Clock,
@@ -35,16 +36,16 @@ impl Scoped {
     }
 }
 
-/// One side of a signal that is not complete yet.
+/// The halves of release and acquire patterns that still lack their other half.
 #[derive(Clone, Default)]
 struct Pending {
-    /// What atomic reads have found, which a fence makes known.
+    /// What atomic reads have observed. The next fence acquires it.
     heard: Scoped,
-    /// What was known at the last fence, which atomic writes pass on.
+    /// What was known at the last fence. Later atomic writes release it.
     fenced: Scoped,
 }
 
-/// What has reached one thread through atomics.
+/// One thread's vector clocks: what it has learnt through atomics.
 #[derive(Clone, Default)]
 struct View {
     known: Clock,
@@ -63,7 +64,7 @@ struct Signal {
     fenced: Clock,
 }
 
-/// What the value now in one scalar carries to those who read it atomically.
+/// The clocks that one scalar's current value gives to a thread that reads it atomically.
 pub struct Channel {
     writes: Agent,
     device: Signal,
@@ -72,13 +73,13 @@ pub struct Channel {
 }
 
 impl Channel {
-    /// Names the channel by a tick of `now`.
+    /// Makes an empty channel, and ticks `now` to give it a unique name.
     pub fn new(now: &mut Time) -> Self {
         *now += 1;
         Self { writes: Agent::scalar(*now), device: Signal::default(), blocks: BTreeMap::new() }
     }
 
-    /// For a write that is not a read-modify-write, which ends the chain.
+    /// Ends the release sequence, as any write that is not a read-modify-write does.
     pub fn reset(&mut self) {
         self.device = Signal::default();
         self.blocks.clear();
@@ -229,7 +230,7 @@ impl Order {
     }
 }
 
-/// Gives each of the `live` lanes of some warps all that any of them can share.
+/// Joins the clocks of the `live` lanes of some warps, which have met. Each thread's `own` clocks stay as they are.
 fn pool(views: &mut [View], live: &[Lanes]) {
     let (mut known, mut pooled) = (Clock::default(), Pending::default());
     for (views, &lanes) in views.chunks(WARP_SIZE).zip(live).filter(|(_, lanes)| !lanes.is_empty()) {

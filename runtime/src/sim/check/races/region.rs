@@ -1,5 +1,7 @@
-//! The shadow of one writable buffer, or of one block's copy of a shared array: takes each access to a scalar through
-//! the race check, the check that it was written, and whatever order it carries.
+//! The shadow memory of one writable buffer, or of one block's copy of a shared array.
+//!
+//! Each access to a scalar is checked for races and for reading unwritten memory. An atomic one then updates the
+//! happens-before order.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -16,9 +18,9 @@ pub struct RegionShadow {
     shift: u32,
     starts_unwritten: bool,
     history: History,
-    /// By the scalar's offset, for those whose writes have carried order.
+    /// By offset, for the scalars that an atomic write has released through.
     channels: HashMap<u64, Channel>,
-    /// By offset, for scalars with no plain write: the atomic stores that no other happens before.
+    /// By offset, for scalars with no plain write: the atomic stores that no other store happens before.
     first_stores: HashMap<u64, Vec<Epoch>>,
 }
 
@@ -57,7 +59,7 @@ impl RegionShadow {
         }
         let unwritten =
             self.starts_unwritten && !written && !matches!(kind, Kind::Write) && self.lacks_store(touch, order)?;
-        // This comes last: an acquire cannot vouch for itself, since it might have run before the release.
+        // This comes last, so that an acquire is not ordered by what it acquires: it might have run before the release.
         if !plain && order.has_clocks() {
             self.synchronise(touch, order, now)?;
         }
@@ -73,7 +75,8 @@ impl RegionShadow {
         order.settled(channel, touch.epoch.thread())
     }
 
-    /// Whether this reads a scalar that no atomic store is ordered before. One that merely ran first is not enough.
+    /// Whether this reads a scalar with no atomic store that happens before it. A store that merely ran first is not
+    /// enough. The first stores themselves are recorded here.
     fn lacks_store(&mut self, touch: &Touch, order: &Order) -> Result<bool, Refusal> {
         let ordered = |stores: &Vec<Epoch>| stores.iter().any(|&store| order.precedes(store, touch.epoch.thread()));
         let stores = self.first_stores.get(&touch.offset);

@@ -1,4 +1,4 @@
-//! The words of a race and of a read of unwritten memory: the accesses, the element, and the likely fix.
+//! Words the reports of races and of reads of unwritten memory: the accesses, the element, and the likely fix.
 
 use warpsmith_compiler::ir::{Const, Formula, Kernel, Layout, LocId, Param, RegionKind};
 use warpsmith_compiler::launch::Launch;
