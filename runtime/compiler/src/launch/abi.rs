@@ -35,7 +35,7 @@ pub struct Report {
 
 pub const REPORT_BYTES: usize = size_of::<Report>();
 
-/// An array of [`Report`]s in device memory: the counterpart of `Reports` in `cuda/relay.cu`.
+/// An array of [`Report`]s in device memory: the counterpart of `Reports` in `cuda/driver/relay.cu`.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Reports {
