@@ -5,7 +5,7 @@
 //! the scope that holds its `goto`s.
 //!
 //! In a kernel with barriers or warp operations, a thread exits as soon as it has nothing left to do, so that none of
-//! them waits for it.
+//! them waits for it. See [`thread_exit`](super::workarounds::thread_exit).
 
 use std::collections::BTreeMap;
 
@@ -14,7 +14,6 @@ use rustc_hash::FxHashMap;
 use super::effect::waits_for_others;
 use super::emitter::Emitter;
 use super::expr::Expr;
-use super::helpers::Helper;
 use super::text::Node;
 use super::workarounds::endless_loops::unrolling;
 use crate::ir::{Effect, Fact, Kernel, Label, LocId, Operand, Stmt, StmtKind};
@@ -22,7 +21,7 @@ use crate::ir::{Effect, Fact, Kernel, Label, LocId, Operand, Stmt, StmtKind};
 /// Past this depth an early exit stays a `goto`, so that a long run of them does not nest without end.
 const DEEPEST_ELSE: usize = 24;
 
-/// Where a jump lands. Jumps that land in the same place have equal targets.
+/// Where a jump lands. Jumps that land in the same place have equal landings, whatever their labels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Landing {
     After(Label),
@@ -48,7 +47,7 @@ impl Jumps {
         Self { waits: waits_for_others(&kernel.body), ..Self::default() }
     }
 
-    fn target(&self, kind: &StmtKind) -> Option<Landing> {
+    fn landing(&self, kind: &StmtKind) -> Option<Landing> {
         match kind {
             StmtKind::Break(label) => Some(self.breaks[label]),
             StmtKind::Continue(label) => Some(Landing::NextIteration(*label)),
@@ -57,12 +56,12 @@ impl Jumps {
         }
     }
 
-    /// The C keyword that lands on `target` from here.
-    fn keyword(&self, target: Landing) -> Option<Node> {
+    /// The C keyword that jumps to `landing` from here, if there is one.
+    fn keyword(&self, landing: Landing) -> Option<Node> {
         match self.loops.last() {
-            Some(innermost) if self.breaks[innermost] == target => Some(Node::Break),
-            Some(&innermost) if Landing::NextIteration(innermost) == target => Some(Node::Continue),
-            _ => (target == Landing::End).then(|| Node::Line("return;".into(), None)),
+            Some(innermost) if self.breaks[innermost] == landing => Some(Node::Break),
+            Some(&innermost) if Landing::NextIteration(innermost) == landing => Some(Node::Continue),
+            _ => (landing == Landing::End).then(|| Node::Line("return;".into(), None)),
         }
     }
 }
@@ -74,7 +73,7 @@ impl Emitter<'_> {
         let mut nodes = Vec::new();
         for (index, stmt) in body.iter().enumerate() {
             let rest = &body[index + 1..];
-            let after = rest.first().map_or(end, |next| self.jumps.target(&next.kind));
+            let after = rest.first().map_or(end, |next| self.jumps.landing(&next.kind));
             let (start, mut cells) = (nodes.len(), self.folding.declarations(stmt));
             let rest_is_else = self.exits_early(stmt, end);
             match &stmt.kind {
@@ -104,10 +103,10 @@ impl Emitter<'_> {
     /// Whether `stmt` is an `if` that skips the rest of its body by a jump that would have to be a `goto`.
     fn exits_early(&self, stmt: &Stmt, end: Option<Landing>) -> bool {
         let StmtKind::If { then, otherwise, .. } = &stmt.kind else { return false };
-        let target = then.last().and_then(|last| self.jumps.target(&last.kind));
+        let landing = then.last().and_then(|last| self.jumps.landing(&last.kind));
         otherwise.is_empty()
             && self.jumps.depth < DEEPEST_ELSE
-            && target.is_some_and(|target| Some(target) == end && self.jumps.keyword(target).is_none())
+            && landing.is_some_and(|landing| Some(landing) == end && self.jumps.keyword(landing).is_none())
     }
 
     fn statement(&mut self, stmt: &Stmt, after: Option<Landing>, nodes: &mut Vec<Node>) {
@@ -143,7 +142,7 @@ impl Emitter<'_> {
                 );
                 let mut inner = self.loop_body(*label, body, after);
                 let (cond, loc) = take_condition(&mut inner).map_or((None, stmt.loc), |(cond, loc)| (Some(cond), loc));
-                // Watching for a fault holds a loop too, since no compiler knows what the thread will see.
+                // A loop that watches for a fault needs no hold: no compiler can rule out that exit.
                 let header = if watches || stmt.is(Fact::Ends) {
                     format!("while ({})", cond.map_or("true".into(), |cond| cond.text))
                 } else {
@@ -162,10 +161,10 @@ impl Emitter<'_> {
                 }
             }
             StmtKind::Break(_) | StmtKind::Continue(_) | StmtKind::Return => {
-                match self.jumps.target(&stmt.kind).filter(|&target| Some(target) != after) {
+                match self.jumps.landing(&stmt.kind).filter(|&landing| Some(landing) != after) {
                     Some(Landing::End) if self.jumps.waits => nodes.push(self.exit()),
                     Some(_) if matches!(stmt.kind, StmtKind::Return) => nodes.push(Node::Line("return;".into(), None)),
-                    Some(target) => nodes.push(self.jump(target)),
+                    Some(landing) => nodes.push(self.jump(landing)),
                     None => {}
                 }
             }
@@ -197,41 +196,33 @@ impl Emitter<'_> {
         nodes
     }
 
-    pub fn exit_call(&mut self) -> String {
-        self.call(Helper::Exit, "exit_thread", []).text
-    }
-
-    fn exit(&mut self) -> Node {
-        Node::Line(format!("return {};", self.exit_call()), None)
-    }
-
     fn finish_loop(&mut self, label: Label, header: String, body: Vec<Node>, loc: LocId, nodes: &mut Vec<Node>) {
         nodes.push(Node::Loop { header, body: self.scope_with_label(body, Landing::NextIteration(label)), loc });
         nodes.extend(self.jumps.pending.remove(&Landing::After(label)).map(Node::Label));
     }
 
-    /// `body`, followed by the label of `target` if a `goto` names that.
-    fn scope_with_label(&mut self, body: Vec<Node>, target: Landing) -> Vec<Node> {
-        match self.jumps.pending.remove(&target) {
+    /// `body`, followed by the label of `landing` if a `goto` names it.
+    fn scope_with_label(&mut self, body: Vec<Node>, landing: Landing) -> Vec<Node> {
+        match self.jumps.pending.remove(&landing) {
             Some(label) => vec![Node::Scope(body), Node::Label(label)],
             None => body,
         }
     }
 
-    fn jump(&mut self, target: Landing) -> Node {
-        let (label, ending) = match (self.jumps.keyword(target), target) {
+    fn jump(&mut self, landing: Landing) -> Node {
+        let (label, ending) = match (self.jumps.keyword(landing), landing) {
             (Some(keyword), _) => return keyword,
             (None, Landing::After(label)) => (label, "done"),
             (None, Landing::NextIteration(label)) => (label, "next"),
             (None, Landing::End) => unreachable!("`return` reaches the end from anywhere"),
         };
         let wanted = format!("{}_{ending}", self.kernel[label].name.unwrap_or_default());
-        let name = self.jumps.pending.entry(target).or_insert_with(|| self.names.fresh(&wanted));
+        let name = self.jumps.pending.entry(landing).or_insert_with(|| self.names.fresh(&wanted));
         Node::Line(format!("goto {name};"), None)
     }
 }
 
-/// Takes a test for leaving from the start of a loop's body, and gives the condition for staying.
+/// If a loop's body starts with an exit test, removes the test and gives the condition for a `while` header.
 fn take_condition(body: &mut Vec<Node>) -> Option<(Expr, LocId)> {
     let [Node::If { cond, then, otherwise, loc }, rest @ ..] = &mut body[..] else { return None };
     let (stay, mut first, replaced) = match (&then[..], &otherwise[..], &*rest) {

@@ -1,16 +1,16 @@
-//! What is still known where paths meet.
+//! Joins abstract states where control flow meets. Only what holds on both incoming paths survives.
 
 use smallvec::SmallVec;
 
-use super::analysis::{Analysis, Known, Number, State};
 use super::budget::Work;
+use super::constraints::{Effort, Path};
 use super::ending::{Choice, Fork};
-use super::facts::{Effort, Path};
+use super::interpreter::{AbstractInterpreter, Known, Number, State};
 use super::truth::Truth;
 use crate::ir::{Cell, Scalar};
 
-impl Analysis<'_> {
-    /// The state after either of two ways, of which any may be impossible.
+impl AbstractInterpreter<'_> {
+    /// The join of two states. `None` stands for a path that no thread can take.
     pub fn join(&mut self, one: Option<State>, other: Option<State>) -> Option<State> {
         let (Some(one), Some(other)) = (one, other) else { return one.or(other) };
         let (mut changed, mut a, mut b) = (SmallVec::<[Cell; 8]>::new(), one.cells, other.cells);
@@ -23,7 +23,7 @@ impl Analysis<'_> {
             }
             (a, b) = (a.min(b), latest.before);
         }
-        let parted = self.facts.common(one.path, other.path);
+        let parted = self.constraints.common(one.path, other.path);
         let mut joined = State { path: parted, cells: a };
         let fork = Fork::Join(self.choices.len());
         for cell in changed {
@@ -35,7 +35,7 @@ impl Analysis<'_> {
         Some(joined)
     }
 
-    /// A value of `ty` that comes by one of two ways, which share the facts of `parted`.
+    /// The value of type `ty` that arrives by one of two `ways`. `parted` is their common path condition.
     pub fn merge(&mut self, path: &mut Path, fork: Fork, ways: [(Path, Known); 2], parted: Path, ty: Scalar) -> Known {
         match ways.map(|way| way.1) {
             [a, b] if a == b => a,
@@ -52,7 +52,7 @@ impl Analysis<'_> {
         }
     }
 
-    /// A number that is one of two. How far it can be from each is added to `path`.
+    /// A number that equals one of two others. Bounds on its distance from each of them are added to `path`.
     pub fn either(&mut self, path: &mut Path, ways: &[(Path, Number); 2]) -> Number {
         let [(one, a), (other, b)] = ways;
         let range = self.bounds(*one, a).hull(self.bounds(*other, b));
@@ -62,8 +62,8 @@ impl Analysis<'_> {
         let result = self.fresh(range);
         for (own, way, rival) in [(a, *other, b), (b, *one, a)] {
             let Some(gap) = rival.form.minus(&own.form).filter(|_| own.range.single().is_none()) else { continue };
-            let above = self.facts.highest(way, &gap, 0, Effort::Quick).max(0);
-            let below = self.facts.lowest(way, &gap, 0, Effort::Quick).min(0);
+            let above = self.constraints.highest(way, &gap, 0, Effort::Quick).max(0);
+            let below = self.constraints.lowest(way, &gap, 0, Effort::Quick).min(0);
             // A distance as large as the range says nothing new.
             if above < range.high - range.low {
                 *path = self.order(*path, &result.form, &own.form, above);

@@ -1,30 +1,31 @@
-//! Loops. The body is followed once, for a pass of any number.
+//! Loop invariants, by guessing and checking. The body is interpreted for one symbolic iteration number.
 //!
-//! What the cells that it changes hold at the start of that pass is guessed, and each guess is checked where the body
-//! goes round. A wrong one is weakened, and the outermost loop that rests on a guess is followed again. So the guesses
-//! need only be good, never right.
+//! Each cell that the loop changes gets a candidate invariant: a range, and bounds that are linear in the iteration
+//! number, such as `i == start + 4 * iteration` for an induction variable. The invariant is assumed at the head and
+//! checked at each back edge. One that fails is widened, and the outermost loop that rests on a guess is interpreted
+//! again. So a poor guess costs time or precision, but never soundness.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::analysis::{Analysis, Known, Number, State, excess};
 use super::budget::Work;
+use super::constraints::Effort;
 use super::ending::{Change, Progress};
-use super::facts::Effort;
 use super::form::{Form, floor};
+use super::interpreter::{AbstractInterpreter, Known, Number, State, excess};
 use super::trend::Trend;
 use crate::analysis::interval::Range;
 use crate::ir::{Binary, Cell, Direction, For, Geometry, Label, Op, Operand, Scalar, Stmt};
 
-/// After this many passes over a loop with wrong guesses, the next makes none.
+/// After this many attempts at a loop with wrong guesses, the next one guesses nothing.
 const MOST_ATTEMPTS: usize = 8;
 
-/// The bounds tried for a cell that keeps growing: with room for 32-bit arithmetic, for 64-bit, and none.
+/// The widening thresholds for a cell that keeps growing: room for 32-bit arithmetic, room for 64-bit, and no bound.
 const RUNGS: [i128; 3] = [(1 << 30) - 1, (1 << 62) - 1, 1 << 64];
 
 #[derive(Default)]
 pub struct Guesses {
-    /// By index among the outline's changing cells. The others are as they were at first.
+    /// The guesses that have failed, by index into the outline's `changing`. Any other is still [`Guess::first`].
     weakened: FxHashMap<usize, Guess>,
     /// Which attempt this is, inside a loop that rests on guesses.
     attempt: Option<usize>,
@@ -46,12 +47,12 @@ impl Guesses {
     }
 }
 
-/// What is still believed of one cell in one loop. Index 0 is about its lower bound and 1 its upper.
+/// The candidate invariant of one cell in one loop. In each array, index 0 is for the lower bound and 1 for the upper.
 #[derive(Clone, Copy, Debug)]
 struct Guess {
-    /// Whether each pass changes it by at least, and by at most, what its trend says.
+    /// Whether each iteration changes the cell by at least, and by at most, what its trend predicts.
     keeps_pace: [bool; 2],
-    /// How far from zero it has been seen to go, beyond where it starts.
+    /// How far below and above zero the cell is allowed to go. Its value on entry is always allowed.
     reach: [i128; 2],
     misses: [u8; 2],
 }
@@ -78,34 +79,34 @@ impl Guess {
     }
 }
 
-/// A guess as it applies to one run of a loop.
+/// A guess, instantiated with the state on one entry to the loop.
 struct Invariant {
     index: usize,
     cell: Cell,
     trend: Trend,
     range: Range,
-    /// The bounds that its pace sets on the cell at the start of the next pass.
+    /// The lower and upper bound that the cell must meet at the start of the next iteration, if it keeps pace.
     next: [Option<Form>; 2],
-    /// What the cell holds at the start of this pass.
+    /// What the cell holds at the start of this iteration.
     now: Form,
 }
 
 type Invariants = SmallVec<[Invariant; 2]>;
 
-impl Analysis<'_> {
+impl AbstractInterpreter<'_> {
     pub fn repeat(&mut self, label: Label, body: &[Stmt], state: State) -> Option<State> {
         self.open_loops += 1;
         if let Some(state) = self.unroll(label, body, state) {
-            let pass = self.fresh(Range::whole(Scalar::U64));
-            self.passes(label, body, state, &pass);
+            let iteration = self.fresh(Range::whole(Scalar::U64));
+            self.iterate(label, body, state, &iteration);
         }
         self.open_loops -= 1;
         self.land(label, false, None)
     }
 
-    /// Follows the first passes one by one, and gives the state at the start of the next, if a thread gets there.
+    /// Interprets the first iterations one by one. Gives the state at the start of the next, if a thread gets there.
     fn unroll(&mut self, label: Label, body: &[Stmt], mut state: State) -> Option<State> {
-        // While a cell that halves or doubles is one number, each pass can be followed by itself.
+        // Unrolling goes on while some cell that halves or doubles has a single known value.
         let is_fixed = |this: &mut Self, state: State| {
             let changes = this.prover.outline.changes(label);
             changes.take_while(|_| this.budget.afford(Work::Form).is_some()).any(|(_, cell, trend)| {
@@ -138,19 +139,20 @@ impl Analysis<'_> {
         if !past.hull(ends[0]).hull(ends[1]).hull(step.range).is_within(Range::SMALL) {
             self.refute(claim);
         }
-        let span = end.form.minus(&start.form).map(|span| self.facts.highest(path, &span, i128::MIN, Effort::Quick));
+        let span =
+            end.form.minus(&start.form).map(|span| self.constraints.highest(path, &span, i128::MIN, Effort::Quick));
         let span = (range.high - range.low).min(span.unwrap_or(i128::MAX).saturating_sub(gap));
         if span < 0 {
             return Some(entry);
         }
         let least_step = i64::try_from(step.range.low.max(1)).unwrap_or(i64::MAX);
-        let pass = self.fresh(Range { low: 0, high: floor(span, least_step) });
+        let iteration = self.fresh(Range { low: 0, high: floor(span, least_step) });
         let form = match counted.direction {
             Direction::Up { .. } if step.range.single() == Some(least_step.into()) => {
-                start.form.combine(1, &pass.form, least_step)
+                start.form.combine(1, &iteration.form, least_step)
             }
             Direction::Up { .. } => None,
-            Direction::Down => excess(&end.form, &pass.form, gap),
+            Direction::Down => excess(&end.form, &iteration.form, gap),
         };
         let counter = match form {
             Some(form) => Number { form, range: form.as_constant().map_or(range, Range::only).meet(range) },
@@ -161,23 +163,23 @@ impl Analysis<'_> {
         let known = self.keep(counter);
         self.learn(counted.counter, known);
         debug_assert!(counter.range.fits(ty));
-        let end = self.passes(counted.label, &counted.body, State { path, ..entry }, &pass);
+        let end = self.iterate(counted.label, &counted.body, State { path, ..entry }, &iteration);
         let end = self.join(Some(entry), end);
         self.land(counted.label, false, end)
     }
 
-    /// Follows pass number `pass` until the guesses are right, and gives the state at its end.
-    fn passes(&mut self, label: Label, body: &[Stmt], state: State, pass: &Number) -> Option<State> {
+    /// Interprets the body for the symbolic `iteration` until the invariants hold, and gives its end state.
+    fn iterate(&mut self, label: Label, body: &[Stmt], state: State, iteration: &Number) -> Option<State> {
         let mut changes = self.prover.outline.changes(label).take_while(|_| self.budget.afford(Work::Glance).is_some());
         if self.guesses.attempt.is_some() || !changes.any(|(_, cell, _)| self.prover.kernel[cell].ty.is_integer()) {
-            return self.attempt(label, body, state, pass);
+            return self.attempt(label, body, state, iteration);
         }
         let (jumps, refuted, unrolling) = (self.jumps.len(), self.refuted.len(), self.unrolling);
         self.open_loops += 1;
         self.guesses.attempt = Some(0);
-        // The last attempt guesses nothing. Should it be wrong all the same, the budget ends this.
+        // The last attempt guesses nothing, so it should not fail. If it does, the budget ends this loop.
         let end = loop {
-            let end = self.attempt(label, body, state, pass);
+            let end = self.attempt(label, body, state, iteration);
             if !std::mem::take(&mut self.guesses.are_wrong) || self.budget.is_spent() {
                 break end;
             }
@@ -191,8 +193,8 @@ impl Analysis<'_> {
         end
     }
 
-    fn attempt(&mut self, label: Label, body: &[Stmt], mut state: State, pass: &Number) -> Option<State> {
-        let (invariants, claim) = (self.enter(label, &mut state, pass)?, self.prover.claims.of_loop(label));
+    fn attempt(&mut self, label: Label, body: &[Stmt], mut state: State, iteration: &Number) -> Option<State> {
+        let (invariants, claim) = (self.enter(label, &mut state, iteration)?, self.prover.claims.of_loop(label));
         let mut progress = Progress::new();
         let mut arrive = |this: &mut Self, state: State| {
             this.confirm(&invariants, state);
@@ -212,8 +214,8 @@ impl Analysis<'_> {
         end
     }
 
-    /// Replaces what the changing cells hold at the loop's entry by what they are guessed to hold on any pass.
-    fn enter(&mut self, label: Label, state: &mut State, pass: &Number) -> Option<Invariants> {
+    /// Assumes the invariants: each changing cell gets what it is guessed to hold at the start of any iteration.
+    fn enter(&mut self, label: Label, state: &mut State, iteration: &Number) -> Option<Invariants> {
         let mut invariants = Invariants::new();
         for (index, cell, trend) in self.prover.outline.changes(label) {
             self.budget.afford(Work::Statement)?;
@@ -229,7 +231,7 @@ impl Analysis<'_> {
             let range = Range { low, high: start.high.max(guess.reach[1]).min(ty.max()) };
             let paces = self.paces(trend);
             let paces = [0, 1].map(|side| paces[side].filter(|_| guess.keeps_pace[side]));
-            let now = paces.map(|pace| first.form.combine(1, &pass.form, pace?));
+            let now = paces.map(|pace| first.form.combine(1, &iteration.form, pace?));
             let next = [0, 1].map(|side| now[side]?.offset(paces[side]?.into()));
             let now = [0, 1].map(|side| now[side].filter(|_| next[side].is_some()));
             let number = match now {
@@ -240,8 +242,8 @@ impl Analysis<'_> {
                 }
                 [least, most] => {
                     let number = self.fresh(range);
-                    state.path = self.facts.add(state.path, least.and_then(|least| least.minus(&number.form)));
-                    state.path = self.facts.add(state.path, most.and_then(|most| number.form.minus(&most)));
+                    state.path = self.constraints.add(state.path, least.and_then(|least| least.minus(&number.form)));
+                    state.path = self.constraints.add(state.path, most.and_then(|most| number.form.minus(&most)));
                     number
                 }
             };
@@ -273,14 +275,15 @@ impl Analysis<'_> {
             for (side, (seen, allowed)) in [(-seen.low, -range.low), (seen.high, range.high)].into_iter().enumerate() {
                 if seen > allowed {
                     self.guesses.weaken(invariant).widen(side, seen);
-                } else if overshoots[side].is_some_and(|form| !self.facts.holds(state.path, form, Effort::Quick)) {
+                } else if overshoots[side].is_some_and(|form| !self.constraints.holds(state.path, form, Effort::Quick))
+                {
                     self.guesses.weaken(invariant).keeps_pace[side] = false;
                 }
             }
         }
     }
 
-    /// The least and the most that a pass is likely to add to a cell.
+    /// The least and the most that an iteration is likely to add to a cell.
     fn paces(&self, trend: Trend) -> [Option<i64>; 2] {
         match trend {
             Trend::Step { by, is_down, is_certain } => {

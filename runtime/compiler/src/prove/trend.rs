@@ -1,4 +1,6 @@
-//! How a loop appears to change each of its cells, judged by the look of its assignments. This only guides guesses.
+//! Induction variable recognition: how a loop appears to change each cell, judged by the syntax of its assignments.
+//!
+//! A trend only suggests a loop invariant, which [`loops`](super::loops) then checks. It need not be right.
 
 use rustc_hash::FxHashMap;
 
@@ -7,7 +9,7 @@ use crate::ir::{Binary, Cell, Label, Op, Operand, Stmt, StmtKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Trend {
-    /// One assignment adds or subtracts `by`: on every pass, if `is_certain`.
+    /// A single assignment adds or subtracts `by`. If `is_certain`, it does so on every iteration.
     Step {
         by: Operand,
         is_down: bool,
@@ -56,7 +58,7 @@ impl Survey<'_> {
             |arm: &[Stmt]| arm.last().is_some_and(|last| matches!(last.kind, StmtKind::Break(_) | StmtKind::Return));
         for Stmt { kind, .. } in body {
             match *kind {
-                StmtKind::Continue(target) => self.may_skip |= target == self.label,
+                StmtKind::Continue(label) => self.may_skip |= label == self.label,
                 StmtKind::Set(cell, operand) => {
                     let new = trend(self.definitions, cell, operand, is_main && !self.may_skip);
                     let both = match self.trends.get(&cell) {

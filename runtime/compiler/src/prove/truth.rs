@@ -2,14 +2,14 @@
 //!
 //! A condition is kept unevaluated until a branch or a check asks, since by then more may be known of its operands.
 
-use super::analysis::{Analysis, Known, Number, excess};
 use super::budget::Work;
-use super::facts::{Effort, Path};
+use super::constraints::{Effort, Path};
 use super::form::Form;
+use super::interpreter::{AbstractInterpreter, Known, Number, excess};
 use crate::analysis::interval::Range;
 use crate::ir::{Binary, Const, Op, Scalar, Unary};
 
-/// How many conditions one question may look into. Those that share parts could otherwise take exponential time.
+/// How many conditions one question may expand. Without a limit, shared subconditions could take exponential time.
 const PATIENCE: u32 = 64;
 
 #[derive(Clone, Copy, Debug)]
@@ -17,11 +17,12 @@ pub enum Truth {
     /// `a <= b + margin`, on integers of this type.
     AtMost(Known, Known, i8, Scalar),
     Equal(Known, Known, Scalar),
-    /// Whether a stored number that may have wrapped did not.
+    /// True if the stored number with this index, which may have wrapped, did not wrap.
     Fits(u32),
     Not(Known),
     Both(Known, Known),
-    /// The condition of whichever of two paths was taken, each with its facts since they parted.
+    /// The condition from whichever of two paths was taken. Each keeps its constraints from after
+    /// `parted`.
     Either {
         ways: [(Path, Known); 2],
         parted: Path,
@@ -34,7 +35,7 @@ struct Question {
     patience: u32,
 }
 
-impl Analysis<'_> {
+impl AbstractInterpreter<'_> {
     pub fn truth(&mut self, truth: Truth) -> Known {
         self.truths.push(truth);
         Known::Truth(self.truths.len() as u32 - 1)
@@ -50,7 +51,7 @@ impl Analysis<'_> {
         self.not(neither)
     }
 
-    /// An operation that gives a `Bool`.
+    /// The abstract value of an operation whose result is a `Bool`.
     pub fn condition(&mut self, mut path: Path, op: &Op) -> Known {
         match *op {
             Op::Unary(Unary::Not, a) => self.not(self.known(a)),
@@ -93,7 +94,8 @@ impl Analysis<'_> {
         }
     }
 
-    /// `path` with what follows from `cond` being `wanted`, or `None` if it cannot be.
+    /// Extends `path` with what follows from `cond == wanted`, or gives `None` if that is impossible. With `is_deep`,
+    /// it searches the constraints for a contradiction as well as comparing ranges.
     pub fn assume(&mut self, path: Path, cond: Known, wanted: bool, is_deep: bool) -> Option<Path> {
         self.suppose(
             path,
@@ -125,7 +127,7 @@ impl Analysis<'_> {
             }
             Truth::Either { ways, parted } => {
                 let [one, other] = ways.map(|(way, cond)| self.suppose(way, cond, wanted, question));
-                Some(self.facts.copy(sole(parted, one, other)?, parted, path))
+                Some(self.constraints.copy(sole(parted, one, other)?, parted, path))
             }
             Truth::AtMost(a, b, margin, ty) => {
                 let (a, b, margin) = (self.resolve(path, a, ty), self.resolve(path, b, ty), i128::from(margin));
@@ -138,7 +140,7 @@ impl Analysis<'_> {
                     let path = self.ordered(path, &a, &b, 0, question.effort)?;
                     self.ordered(path, &b, &a, 0, question.effort)
                 } else {
-                    // Ranges alone seldom show that a number is at its limit.
+                    // `a != b` adds a constraint only if `a < b` or `a > b` is ruled out, which ranges alone seldom do.
                     let effort = question.effort.or(Some(Effort::Quick));
                     let (below, above) =
                         (self.ordered(path, &a, &b, -1, effort), self.ordered(path, &b, &a, -1, effort));
@@ -152,7 +154,7 @@ impl Analysis<'_> {
                     let path = self.order(path, &low, &form, 0);
                     return Some(self.order(path, &form, &high, 0));
                 }
-                let holds = |a, b| self.facts.holds(path, excess(a, b, 0), Effort::Thorough);
+                let holds = |a, b| self.constraints.holds(path, excess(a, b, 0), Effort::Thorough);
                 (!(question.effort.is_some() && holds(&low, &form) && holds(&form, &high))).then_some(path)
             }
         }
@@ -168,12 +170,12 @@ impl Analysis<'_> {
             return None;
         }
         let is_refuted =
-            effort.is_some_and(|effort| self.facts.holds(path, excess(&b.form, &a.form, -1 - margin), effort));
+            effort.is_some_and(|effort| self.constraints.holds(path, excess(&b.form, &a.form, -1 - margin), effort));
         (!is_refuted).then(|| self.order(path, &a.form, &b.form, margin))
     }
 }
 
-/// What is known when one of two ways from `path` was taken, of which either may be impossible.
+/// The path condition after one of two branches from `path`. It gains something only if the other is impossible.
 fn sole(path: Path, one: Option<Path>, other: Option<Path>) -> Option<Path> {
     if one.is_some() && other.is_some() { Some(path) } else { one.or(other) }
 }

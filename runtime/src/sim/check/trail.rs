@@ -1,17 +1,18 @@
-//! Where each lane last did work in a loop whose barriers or warp operations could be skipped.
+//! Detects divergence in loops whose barriers or warp operations could be skipped, from where each lane last did work.
 //!
-//! A thread only moves on, from statement to statement and from iteration to iteration. So once all the live threads wait at a
-//! meeting, one whose last work lies beyond the earliest of them has skipped it, in whatever order they ran.
+//! A thread only moves forwards, from statement to statement and from iteration to iteration. So once all the live
+//! threads wait at a meeting, one whose last work lies beyond the earliest of them must have skipped that meeting. This
+//! holds in whatever order the threads ran.
 
 use smallvec::SmallVec;
 
-use crate::sim::code::{Arrival, Instruction, Iteration, Pc};
+use crate::sim::code::{Arrival, Instruction, LoopCounter, Pc};
 use crate::sim::lanes::{Lanes, Row, WARP_SIZE, for_lanes};
 use crate::sim::report::Stray;
 
 pub type Words = SmallVec<[u64; 5]>;
 
-/// A thread's iteration of each enclosing loop, from the outermost and from 0.
+/// Which iteration of each enclosing loop a thread is in, from the outermost loop and counting from 0.
 pub type Iterations = Words;
 
 /// Lanes whose last [`Instruction::Work`] was the same one, on the same iterations.
@@ -86,19 +87,19 @@ pub fn find_skip<'a>(
 }
 
 impl Mark {
-    /// How these lanes have got beyond a thread that waits at `meeting`, on these `iterations` of the `loops` around it.
+    /// How these lanes have got beyond a thread that waits at `meeting`, in these `iterations` of its `loops`.
     fn stray(
         &self,
         instructions: &[Instruction],
         meeting: Pc,
-        loops: &[Iteration],
+        loops: &[LoopCounter],
         iterations: &Iterations,
     ) -> Option<Stray> {
         let Instruction::Work { iterations: others, behind } = &instructions[self.pc] else { return None };
         let shared = loops.iter().zip(others).take_while(|(a, b)| a.head == b.head).count();
         match iterations[..shared].iter().zip(&self.iterations).find(|(a, b)| a != b) {
             Some((&waits, &reached)) if reached > waits => {
-                Some(Stray::OnLaterPass { waits, reached, meets: self.pc + 1 == meeting })
+                Some(Stray::OnLaterIteration { waits, reached, meets: self.pc + 1 == meeting })
             }
             None if behind.contains(&meeting) => Some(Stray::WorkedOn),
             _ => None,

@@ -1,30 +1,31 @@
-//! Checks `uniform(..)`: the threads of a block that reach one on the same iterations must bring the same numbers.
+//! Checks `uniform(..)`: the threads of a block that reach one in the same iteration must bring the same numbers.
 //!
 //! No thread waits here. The first to come leaves its numbers behind, for later ones to be compared with.
 
 use std::collections::BTreeMap;
 
 use super::trail::{Iterations, Words};
-use crate::sim::code::{Iteration, Pc};
+use crate::sim::code::{LoopCounter, Pc};
 use crate::sim::lanes::{Lanes, Row, WARP_SIZE, for_lanes};
 
-/// Bounds the memory that a long loop with no barrier takes. The entries that come earliest in the program go first, so
-/// a warp that lags by more than this is still compared once it gets to the rest.
+/// Bounds the memory that a long loop with no barrier takes. The oldest entries are dropped first, so a warp that lags
+/// by more than this is still compared with the entries that are left.
 const MAX_KEPT: usize = 1 << 18;
 
-/// What a thread, by its number in the block, stated to be uniform.
+/// The numbers that a thread gave to `uniform`. `thread` is its number in the block.
 #[derive(Clone)]
 pub struct Stated {
     pub thread: usize,
     pub words: Words,
 }
 
-/// What the threads of one block have stated. A key is each loop's head and iteration and then the instruction, which sorts by age.
+/// The first numbers given to each `uniform` in each iteration, in one block. A key is the head and iteration of each
+/// enclosing loop and then the instruction, so keys sort from the oldest to the newest.
 #[derive(Default)]
 pub struct UniformCheck(BTreeMap<Words, Stated>);
 
 impl UniformCheck {
-    /// For when no thread can come to an earlier `uniform`: at a barrier, and at the start of a block.
+    /// Forgets every entry. At a barrier or a block's start, no thread can reach an earlier `uniform`.
     pub fn clear(&mut self) {
         if !self.0.is_empty() {
             self.0.clear();
@@ -34,7 +35,7 @@ impl UniformCheck {
     /// Compares the `values` of some lanes of a warp with those of the first thread to get here. Gives two that differ.
     pub fn check(
         &mut self,
-        (pc, loops, iterations): (Pc, &[Iteration], &Iterations),
+        (pc, loops, iterations): (Pc, &[LoopCounter], &Iterations),
         warp: usize,
         lanes: Lanes,
         values: &[&Row],
@@ -50,8 +51,8 @@ impl UniformCheck {
             self.0.pop_first();
         }
         let mut key = Words::new();
-        for (iteration, &count) in loops.iter().zip(iterations) {
-            key.push(iteration.head as u64);
+        for (counter, &count) in loops.iter().zip(iterations) {
+            key.push(counter.head as u64);
             key.push(count);
         }
         key.push(pc as u64);
@@ -72,7 +73,7 @@ mod tests {
 
     #[test]
     fn a_warp_that_lags_past_the_limit_is_compared_with_the_entries_that_are_left() {
-        let (mut check, loops) = (UniformCheck::default(), [Iteration { head: 3, count: Source::Uniform(0) }]);
+        let (mut check, loops) = (UniformCheck::default(), [LoopCounter { head: 3, count: Source::Uniform(0) }]);
         let mut state = |warp: usize, iteration| {
             let place = (7, &loops[..], &Iterations::from_slice(&[iteration]));
             check.check(place, warp, Lanes::first(1), &[&[warp as u64; WARP_SIZE]]).is_ok()

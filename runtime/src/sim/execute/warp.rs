@@ -183,7 +183,7 @@ impl Warp {
                     }
                 }
                 Instruction::Store { ptr, ty, ref values, access } => {
-                    let mut changed = !block.circle.doubts_stores(context);
+                    let mut changed = !block.cycle.doubts_stores(context);
                     let (transfer, request) = resolve!(access, ty, values.len(), ptr);
                     watch!(request, Lanes::default(), |lane, index| transfer.rewrites(
                         index,
@@ -224,7 +224,7 @@ impl Warp {
                         lanes.copy(&context.scratch, &mut self.registers[result.0]);
                     }
                 }
-                // Every access takes effect at once, for all threads, so only the shadow cares.
+                // Every access takes effect at once for all threads, so a fence matters only to the race detector.
                 Instruction::Fence(scope) => context.shadow.fence(&mut block.shadow, self.index, lanes, scope),
                 Instruction::Check { ok, proven, site, ref args } => {
                     let failed = lanes.without(lanes.where_true(row!(ok)));
@@ -283,7 +283,7 @@ impl Warp {
                     let mut rest = lanes;
                     while !rest.is_empty() {
                         let (alike, counts) =
-                            trail::take_alike(&mut rest, iterations.iter().map(|iteration| row!(iteration.count)));
+                            trail::take_alike(&mut rest, iterations.iter().map(|counter| row!(counter.count)));
                         self.trail.mark(group.pc, counts, alike);
                     }
                 }
@@ -291,7 +291,7 @@ impl Warp {
                     let (mut rest, rows) = (lanes, values.iter().map(|&value| row!(value)).collect::<Vec<_>>());
                     while !rest.is_empty() {
                         let (alike, counts) =
-                            trail::take_alike(&mut rest, iterations.iter().map(|iteration| row!(iteration.count)));
+                            trail::take_alike(&mut rest, iterations.iter().map(|counter| row!(counter.count)));
                         let checked = block.stated.check((group.pc, iterations, &counts), self.index, alike, &rows);
                         checked.map_err(|stated| (alike.lowest(), Failure::NotUniform(types.clone(), stated)))?;
                     }

@@ -17,7 +17,7 @@ use crate::ir::{
 use crate::target::WARP_SIZE;
 
 /// After this many rounds over a kernel, every cell counts as differing between threads.
-const PATIENCE: usize = 32;
+const MAX_ROUNDS: usize = 32;
 
 /// The results of the `AllLive`s that give `true`.
 pub fn all_live(kernel: &Kernel, block: [u32; 3]) -> BTreeSet<Value> {
@@ -34,7 +34,7 @@ pub fn all_live(kernel: &Kernel, block: [u32; 3]) -> BTreeSet<Value> {
     });
     let mut live = BTreeSet::new();
     for (group, size) in [(Group::Warp, WARP_SIZE), (Group::Block, threads)] {
-        let mut analysis = Analysis {
+        let mut analysis = UniformityAnalysis {
             kernel,
             group,
             is_one_warp: size == WARP_SIZE,
@@ -42,16 +42,16 @@ pub fn all_live(kernel: &Kernel, block: [u32; 3]) -> BTreeSet<Value> {
             tabulated: FxHashMap::default(),
             values: kernel.per_value(Variation::SAME),
             cells: kernel.per_cell(Variation::ZERO),
-            targets: Vec::new(),
+            exits: Vec::new(),
             apart: TOGETHER,
             answers: BTreeMap::new(),
         };
         for (value, words) in &tables {
             analysis.tabulated.insert(*value, Variation::of_words(words, size));
         }
-        // What is known of the cells is a guess until a whole round bears it out.
+        // Iterates to a fixed point: the cells' variations are sound once a whole round leaves them unchanged.
         for round in 0.. {
-            if round == PATIENCE {
+            if round == MAX_ROUNDS {
                 analysis.cells.raw.fill(Variation::ANY);
             }
             let guess = analysis.cells.clone();
@@ -68,25 +68,26 @@ pub fn all_live(kernel: &Kernel, block: [u32; 3]) -> BTreeSet<Value> {
 
 const TOGETHER: usize = usize::MAX;
 
-struct Analysis<'k> {
+struct UniformityAnalysis<'k> {
     kernel: &'k Kernel,
     group: Group,
     is_one_warp: bool,
-    /// Whether a write can be ordered between two threads' runs of one load. If not, they read the same or race.
+    /// Whether the kernel can order a write between two threads' executions of one load. If it cannot, loads from one
+    /// address either give the same value or race.
     acquires: bool,
     tabulated: FxHashMap<Value, Variation>,
-    /// Parameters keep their first entry.
+    /// Parameters are never assigned, so they stay [`Variation::SAME`].
     values: IndexVec<Value, Variation>,
     cells: IndexVec<Cell, Variation>,
-    /// The jumps that lead out of here, the farthest first.
-    targets: Vec<StmtKind>,
-    /// Where the threads that have jumped away meet the others again: at the end of `targets[apart - 1]`. It is zero if
-    /// they never do, and [`TOGETHER`] if none has jumped away.
+    /// The jumps that can leave the current statement, from the outermost to the innermost.
+    exits: Vec<StmtKind>,
+    /// The reconvergence point: threads that have jumped away rejoin the others where `exits[apart - 1]` lands. It is
+    /// zero if they never do, and [`TOGETHER`] if none has jumped away.
     apart: usize,
     answers: BTreeMap<Value, bool>,
 }
 
-impl Analysis<'_> {
+impl UniformityAnalysis<'_> {
     fn variation(&self, operand: Operand) -> Variation {
         match operand {
             Operand::Value(value) => self.values[value],
@@ -150,14 +151,13 @@ impl Analysis<'_> {
                     self.repeat(counted.label, &counted.body, split || !same);
                 }
                 StmtKind::Break(_) | StmtKind::Continue(_) | StmtKind::Return if !together => {
-                    let depth =
-                        self.targets.iter().position(|target| target.jumps_as(kind)).map_or(0, |index| index + 1);
+                    let depth = self.exits.iter().position(|exit| exit.jumps_as(kind)).map_or(0, |index| index + 1);
                     self.apart = self.apart.min(depth);
                 }
                 _ => {}
             }
         }
-        // A statement of uniformity holds only on the paths through it.
+        // What `uniform(..)` states holds only on the paths through it, so it ends with this body.
         stated.into_iter().rev().for_each(|(value, variation)| self.values[value] = variation);
     }
 
@@ -174,21 +174,21 @@ impl Analysis<'_> {
         self.within(StmtKind::Break(label), |this| {
             let together = !split && this.apart == TOGETHER;
             this.within(StmtKind::Continue(label), |this| this.body(body, split));
-            // Those that leave in one iteration are missing from the whole of the next.
+            // Threads that leave in one iteration are missing from the whole of the next, so the body is visited again.
             if together && this.apart != TOGETHER {
                 this.within(StmtKind::Continue(label), |this| this.body(body, split));
             }
         });
     }
 
-    /// Visits code that `jump` leads to the end of.
+    /// Visits a piece of code whose end is where `jump` lands.
     fn within(&mut self, jump: StmtKind, visit: impl FnOnce(&mut Self)) {
-        self.targets.push(jump);
+        self.exits.push(jump);
         visit(self);
-        if self.apart >= self.targets.len() {
+        if self.apart >= self.exits.len() {
             self.apart = TOGETHER;
         }
-        self.targets.pop();
+        self.exits.pop();
     }
 }
 

@@ -1,24 +1,27 @@
-//! Works around NVRTC 13.0 getting some comparisons in loops wrong.
+//! Keeps the CUDA compiler from misjudging comparisons in loops.
 //!
-//! In a loop, it decides a comparison between a value that steps with the loop and that value's own start, such as
-//! `a + i < a`, as if by the step alone. So wherever a loop compares two integers that arithmetic has made from a common
-//! value, the emitter hides one of them from the optimiser. That costs no instruction.
+//! **Input:** a loop that compares an induction variable with its own start, such as `a + i < a` in a loop over `i`.
+//!
+//! **Failure:** NVRTC 13.0 decides the comparison as if by the step alone, which is wrong when the sum wraps.
+//!
+//! **Remedy:** wherever a loop orders two integers that arithmetic has derived from a common value, the emitter hides
+//! one of them from the optimiser (`opaque.cuh`). That costs no instruction.
 
 use index_vec::IndexVec;
 use rustc_hash::FxHashSet;
 
 use crate::ir::{Binary, Body, Kernel, Op, Operand, StmtKind, Unary, Value, walk};
 
-/// The values that a value is made from, hashed to bits, so that unrelated ones may only seem related.
+/// The set of values that a value is derived from, hashed to bits. A collision only hides a comparison needlessly.
 type Roots = u128;
 
 /// Set once arithmetic that may wrap has gone into a value.
 const COMPUTED: Roots = 1;
 
 /// After this many rounds over a kernel, every cell counts as made from everything.
-const PATIENCE: usize = 16;
+const MAX_ROUNDS: usize = 16;
 
-/// The operands of each such comparison.
+/// The operands of each comparison that needs the remedy.
 pub fn related_comparisons(kernel: &Kernel) -> FxHashSet<(Operand, Operand)> {
     let mut found = FxHashSet::default();
     collect(kernel, &kernel.body, false, &roots(kernel), &mut found);
@@ -26,49 +29,49 @@ pub fn related_comparisons(kernel: &Kernel) -> FxHashSet<(Operand, Operand)> {
 }
 
 fn roots_of(roots: &IndexVec<Value, Roots>, operand: Operand) -> Roots {
-    if let Operand::Value(value) = operand { roots[value.index()] } else { 0 }
+    if let Operand::Value(value) = operand { roots[value] } else { 0 }
 }
 
 fn roots(kernel: &Kernel) -> IndexVec<Value, Roots> {
     let (mut values, mut cells) = (kernel.per_value(0), kernel.per_cell(0));
     let mut bits = (1..Roots::BITS).cycle().map(|bit| 1 << bit);
     // Every value that is not made by arithmetic is a root of its own.
-    let mut is_derived = vec![false; values.len()];
+    let mut is_derived = kernel.per_value(false);
     walk(&kernel.body, &mut |stmt| {
         if let StmtKind::Let(value, op) = &stmt.kind {
-            is_derived[value.index()] = is_arithmetic(op) || matches!(op, Op::Cast(..));
+            is_derived[*value] = is_arithmetic(op) || matches!(op, Op::Cast(..));
         }
         stmt.kind.for_each_operand(&mut |operand| {
             if let Operand::Value(value) = operand
-                && !is_derived[value.index()]
-                && values[value.index()] == 0
+                && !is_derived[value]
+                && values[value] == 0
             {
-                values[value.index()] = bits.next().unwrap_or(0);
+                values[value] = bits.next().unwrap_or(0);
             }
         });
     });
     let (mut changed, mut rounds) = (true, 0);
     while std::mem::take(&mut changed) {
         rounds += 1;
-        if rounds == PATIENCE {
+        if rounds == MAX_ROUNDS {
             cells.raw.fill(Roots::MAX);
         }
         walk(&kernel.body, &mut |stmt| {
             let mut sources = 0;
             stmt.kind.for_each_operand(&mut |operand| sources |= roots_of(&values, operand));
-            let (target, added) = match &stmt.kind {
-                StmtKind::Let(value, Op::Read(cell)) => (&mut values[value.index()], cells[cell.index()]),
-                StmtKind::Let(value, Op::Cast(..)) => (&mut values[value.index()], sources),
-                StmtKind::Let(value, op) if is_arithmetic(op) => (&mut values[value.index()], sources | COMPUTED),
-                StmtKind::Set(cell, _) => (&mut cells[cell.index()], sources),
+            let (entry, added) = match &stmt.kind {
+                StmtKind::Let(value, Op::Read(cell)) => (&mut values[*value], cells[*cell]),
+                StmtKind::Let(value, Op::Cast(..)) => (&mut values[*value], sources),
+                StmtKind::Let(value, op) if is_arithmetic(op) => (&mut values[*value], sources | COMPUTED),
+                StmtKind::Set(cell, _) => (&mut cells[*cell], sources),
                 StmtKind::For(counted) => {
                     let start = roots_of(&values, counted.start);
-                    (&mut values[counted.counter.index()], start)
+                    (&mut values[counted.counter], start)
                 }
                 _ => return,
             };
-            changed |= *target | added != *target;
-            *target |= added;
+            changed |= *entry | added != *entry;
+            *entry |= added;
         });
     }
     values
