@@ -14,7 +14,7 @@
 //! | [`launch`] | Validates a launch, lays out its parameters and shared memory, and picks its variant |
 //! | [`emit`] | Prints IR as CUDA C |
 //!
-//! A user's debug build optimises only `warpsmith`, so what the simulator calls for each lane is `#[inline]`.
+//! A user's debug build optimises only `warpsmith`, so what the simulator calls for each thread is `#[inline]`.
 
 pub mod analysis;
 pub mod emit;

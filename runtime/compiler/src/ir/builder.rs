@@ -127,6 +127,7 @@ impl Builder {
 }
 
 /// The result of `op` if its operands are constants and the host works it out exactly as the GPU would.
+#[inline]
 pub fn fold(op: &Op) -> Option<u64> {
     use Operand::Const as C;
     match *op {

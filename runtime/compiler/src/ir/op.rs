@@ -175,6 +175,7 @@ impl Unary {
     }
 
     /// Whether the host and the GPU give the same bits.
+    #[inline]
     pub fn is_exact(self) -> bool {
         !matches!(self, Self::Math(_))
     }
@@ -191,6 +192,7 @@ impl Binary {
     }
 
     /// Whether the host and the GPU give the same bits.
+    #[inline]
     pub fn is_exact(self) -> bool {
         !matches!(self, Self::Powf | Self::Atan2 | Self::Hypot | Self::FastDiv)
     }
@@ -206,6 +208,7 @@ impl Op {
         }
     }
 
+    #[inline]
     pub fn for_each_operand_mut(&mut self, visit: &mut dyn FnMut(&mut Operand)) {
         match self {
             Self::Read(_) | Self::Geometry(..) | Self::Address(_) => {}

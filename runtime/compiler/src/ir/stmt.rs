@@ -9,18 +9,22 @@ pub enum Operand {
 }
 
 impl Operand {
+    #[inline]
     pub const fn bool(value: bool) -> Self {
         Self::integer(Scalar::Bool, value as i128)
     }
 
+    #[inline]
     pub const fn usize(value: u64) -> Self {
         Self::Const(Const { ty: Scalar::U64, word: value })
     }
 
+    #[inline]
     pub const fn integer(ty: Scalar, value: i128) -> Self {
         Self::Const(Const::integer(ty, value))
     }
 
+    #[inline]
     pub const fn value(self) -> Option<Value> {
         match self {
             Self::Value(value) => Some(value),
@@ -29,6 +33,7 @@ impl Operand {
     }
 
     /// The word of a constant.
+    #[inline]
     pub const fn word(self) -> Option<u64> {
         match self {
             Self::Const(constant) => Some(constant.word),
@@ -68,7 +73,7 @@ impl Stmt {
 pub enum Fact {
     /// A `Check` always holds, or a `Fail` is never reached.
     NeverFails,
-    /// An integer `Let` gives a number that fits in an `i32`, without wrapping or shifting by 32 or more. On a `For`,
+    /// An integer `Let` gives a number that fits in an `i32` and is not `i32::MIN`, without wrapping or shifting by 32 or more. On a `For`,
     /// the bounds, the step and the count after the last iteration all fit.
     Small,
     /// The pointer of a `Load` or `Store` is aligned for all of its scalars together, so this is one wide access.

@@ -53,7 +53,7 @@ impl Reports {
 /// Where a launch reports a fault, and finds its log: the counterpart of `ws::Fault`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
-pub struct FaultTarget {
+pub struct FaultSink {
     /// The device address of a [`Report`].
     pub record: u64,
     /// Identifies the launch in a fault or a printed line. Launches that share a record have different tags.
@@ -83,7 +83,7 @@ impl Abi {
         &self,
         request: &Request<'_>,
         shared: &SharedLayout,
-        fault: &FaultTarget,
+        fault: &FaultSink,
         launch: impl FnOnce(&mut [*const u8]) -> R,
     ) -> R {
         let arrays = if self.arrays.is_empty() { Vec::new() } else { self.pack_arrays(request.words) };

@@ -135,20 +135,22 @@ impl Prover {
         (0..3).for_each(|axis| add((request.config.grid[axis] as u64) << 32 | request.config.block[axis] as u64));
         request.views.iter().for_each(|view| add(view.len));
         self.outline.words.iter().for_each(|&word| add(request.words[word]));
-        add(self.is_aligned(request).into());
+        for views in self.outline.wide_views.chunks(64) {
+            add(views.iter().fold(0, |bits, &view| bits << 1 | u64::from(is_aligned(request, view))));
+        }
     }
 
     /// Whether `other`'s key can cache this prover's verdicts too, because it covers all that they depend on.
     pub fn is_keyed_by(&self, other: &Self) -> bool {
         let (own, other) = (&self.outline, &other.outline);
         own.words.iter().all(|word| other.words.binary_search(word).is_ok())
-            && (own.wide_views.is_empty() || own.wide_views == other.wide_views)
+            && own.wide_views.iter().all(|view| other.wide_views.binary_search(view).is_ok())
     }
 
     /// Alignment is all or nothing, so that it makes two variants and not one for each choice of buffers.
     #[inline]
     fn is_aligned(&self, request: &Request<'_>) -> bool {
-        self.outline.wide_views.iter().all(|&view| request.views[view].address.is_multiple_of(MAX_ALIGN))
+        self.outline.wide_views.iter().all(|&view| is_aligned(request, view))
     }
 
     /// Narrowing is all or nothing as well: one view or grid axis that is too long for 32 bits turns it off everywhere.
@@ -208,4 +210,9 @@ impl Prover {
         unsettled.into_iter().for_each(|first| verdict.refute_from(first));
         Outcome { verdict, unsettled, notes }
     }
+}
+
+#[inline]
+fn is_aligned(request: &Request<'_>, view: usize) -> bool {
+    request.views[view].address.is_multiple_of(MAX_ALIGN)
 }

@@ -2,6 +2,7 @@
 //!
 //! Nearly every index has this fact, so a row of low numbers is accepted in bulk, and others lane by lane.
 
+use warpsmith_compiler::analysis::interval::Range;
 use warpsmith_compiler::ir::{Binary, Op, Operand, Scalar, Unary};
 
 use crate::sim::code::Rule;
@@ -58,7 +59,7 @@ impl Rule {
     }
 
     fn broken(self, ty: Scalar, value: u64, a: u64, b: u64) -> Option<String> {
-        let fits = |number: i128| i32::MIN as i128 <= number && number <= i32::MAX as i128;
+        let fits = |number: i128| Range::only(number).is_within(Range::SMALL);
         let (value, left, right) = (ty.integer(value), ty.integer(a), ty.integer(b));
         let exact = match self {
             _ if !fits(value) => return Some(format!("is {value}")),

@@ -20,6 +20,7 @@ use crate::target::WARP_SIZE;
 const MAX_ROUNDS: usize = 32;
 
 /// The results of the `AllLive`s that give `true`.
+#[inline]
 pub fn all_live(kernel: &Kernel, block: [u32; 3]) -> BTreeSet<Value> {
     let threads = block.iter().product::<u32>() as usize;
     let asks = |kind: &StmtKind| matches!(kind, StmtKind::Effect { effect: Effect::AllLive(_), .. });

@@ -41,6 +41,7 @@ impl Variation {
     }
 
     /// The variation of a number that has `words[i]` in thread `i` of a block, within each group of `threads` threads.
+    #[inline]
     pub fn of_words(words: &[u64], threads: usize) -> Self {
         let differing = (0..words.len()).fold(0, |bits, at| bits | (words[at] ^ words[at - at % threads]));
         let spread = match differing {
@@ -91,6 +92,7 @@ impl Variation {
 }
 
 /// Evaluates, for every thread of a block, the values that depend only on the thread's index and on constants.
+#[inline]
 pub fn tabulate(kernel: &Kernel, block: [u32; 3]) -> FxHashMap<Value, Vec<u64>> {
     let mut tables: FxHashMap<Value, Vec<u64>> = FxHashMap::default();
     walk(&kernel.body, &mut |stmt| {

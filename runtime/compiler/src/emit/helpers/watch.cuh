@@ -1,6 +1,6 @@
 namespace ws {
-// Whether a thread of this launch has faulted, so that what a loop waits for may never come. Few passes look.
-__device__ __forceinline__ bool abandoned(Fault fault, u32& passes) {
-    return ++passes % 256 == 0 && *(volatile u64*)&fault.record->latest == ~fault.tag;
+// Whether a thread of this launch has faulted, so that what a loop waits for may never come. Few iterations look.
+__device__ __forceinline__ bool abandoned(Fault fault, u32& iterations) {
+    return ++iterations % 256 == 0 && *(volatile u64*)&fault.record->latest == ~fault.tag;
 }
 }

@@ -13,7 +13,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use warpsmith_compiler::emit;
-use warpsmith_compiler::launch::abi::{Abi, FaultTarget, REPORT_BYTES, Report, Reports, Route};
+use warpsmith_compiler::launch::abi::{Abi, FaultSink, REPORT_BYTES, Report, Reports, Route};
 use warpsmith_compiler::target::{Architecture, Target, WARP_SIZE};
 
 use self::streams::Streams;
@@ -36,11 +36,11 @@ pub struct Executable {
 
 impl Executable {
     /// # Safety
-    /// This must come from `job`, whose views and `target` must be valid when the launch runs.
+    /// This must come from `job`, whose views and `sink` must be valid when the launch runs.
     #[inline]
-    unsafe fn launch(&self, stream: &cuda::Stream, job: Job<'_>, target: FaultTarget) -> Result<()> {
+    unsafe fn launch(&self, stream: &cuda::Stream, job: Job<'_>, sink: FaultSink) -> Result<()> {
         let (Job { request, launch, .. }, Self { function, abi, .. }) = (job, self);
-        abi.with_parameters(request, &launch.shared, &target, |parameters| {
+        abi.with_parameters(request, &launch.shared, &sink, |parameters| {
             // SAFETY: the parameters follow the function's own ABI, and the caller vouches for the views.
             unsafe { function.launch(stream, launch.config, launch.shared.bytes, parameters) }
         })
@@ -295,16 +295,16 @@ impl Backend for Gpu {
         slots: Option<Slots<'_, Self>>,
         ticket: Ticket,
     ) -> Result<()> {
-        let mut target = FaultTarget { record: 0, tag: tag(job.kernel.number, ticket) };
+        let mut sink = FaultSink { record: 0, tag: tag(job.kernel.number, ticket) };
         if let Some(Slots { records, range }) = slots {
             if job.kernel.prints {
                 self.route(queue, records)?;
             }
-            target.record = records.all.address_of(range.start);
+            sink.record = records.all.address_of(range.start);
         }
         // SAFETY: the caller's promise. Records are freed in this stream's order, and only a launch that reports is
-        // passed the target.
-        unsafe { executable.launch(&queue.stream, job, target) }
+        // passed the sink.
+        unsafe { executable.launch(&queue.stream, job, sink) }
     }
 
     unsafe fn instantiate(&self, steps: &[Step], address: u64) -> Result<(Graph, usize)> {
@@ -329,7 +329,7 @@ impl Backend for Gpu {
                     Step::Move(change) => apply(stream, *change),
                     Step::Launch(saved) => saved.with(|job| {
                         let ((executable, record), step) = launches.next().expect("each launch was staged");
-                        executable.launch(stream, job, FaultTarget { record, tag: tag(job.kernel.number, step) })
+                        executable.launch(stream, job, FaultSink { record, tag: tag(job.kernel.number, step) })
                     }),
                 }
             })

@@ -146,6 +146,6 @@ fn passing_low_rows_in_bulk_misses_nothing() {
             _ => (0..32).contains(&b).then(|| if op == Shl { a << b } else { a >> b }),
         };
         let holds = rule.check(ty, words.map(|word| [word; WARP_SIZE]).each_ref(), Lanes(4)).is_ok();
-        assert_eq!(holds, exact == Some(value) && i32::try_from(value).is_ok(), "{a} {op:?} {b} in {ty:?}");
+        assert_eq!(holds, exact == Some(value) && value.abs() <= i32::MAX.into(), "{a} {op:?} {b} in {ty:?}");
     }
 }
