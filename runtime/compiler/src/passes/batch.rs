@@ -210,6 +210,11 @@ fn iteration(
             StmtKind::Set(cell, operand) => _ = cells.insert(cell, operand),
             StmtKind::Check { .. } if kept_check(&builder.kernel, stmt).is_none_or(|ok| settled.contains(&ok)) => {}
             StmtKind::Check { ok: holds, .. } => ok = both(builder, ok, holds),
+            StmtKind::Load { values, ptr } if ok == Operand::bool(true) => {
+                let copy = builder.kernel.values.push(builder.kernel[values[0]].clone());
+                builder.push(StmtKind::Load { values: vec![copy], ptr });
+                copies.insert(values[0].into(), copy.into());
+            }
             StmtKind::Load { values, ptr } => {
                 let Variable { ty, name } = builder.kernel[values[0]].clone();
                 let cell = cell_from(builder, Operand::Const(Const::zero(ty)), name);

@@ -250,6 +250,11 @@ fn a_loop_run_in_batches_gives_the_same_sum_and_the_first_fault() -> Result<()> 
         stream.launch(1, 1, call)?;
         let (text, index) = (stream.synchronize().unwrap_err().to_string(), bad.get(n).map_or(11, |&index| index));
         assert!(text.contains(&format!("the index is {index}")), "{text}");
+
+        // The iterations behind a lone bad index must not hide it.
+        let lone: Vec<u32> = (0..12).map(|at| if at == n { 7 } else { 0 }).collect();
+        stream.launch(1, 1, look_up(&table, &stream.upload(&lone)?, 12, &mut out))?;
+        assert!(stream.synchronize().unwrap_err().to_string().contains("the index is 7"));
     }
     Ok(())
 }

@@ -41,7 +41,7 @@ fn parameters_may_be_patterns() -> Result<()> {
 
 #[kernel]
 fn scale(mut rows: &mut [[f32; 2]], scale: f32) {
-    rows = &mut rows[block_idx().x..];
+    rows = &mut rows[thread_idx().x..];
     rows[0][1] *= scale;
 }
 

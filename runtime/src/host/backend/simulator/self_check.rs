@@ -14,6 +14,7 @@ use std::sync::{Arc, LazyLock, Mutex};
 use warpsmith_compiler::emit::{self, Signature};
 use warpsmith_compiler::ir::{Atomic, Effect, Kernel, Scalar, StmtKind, contains};
 use warpsmith_compiler::launch::Variant;
+use warpsmith_compiler::request::Config;
 use warpsmith_compiler::target::Target;
 
 use crate::cuda::Nvrtc;
@@ -65,6 +66,7 @@ impl<'a> SelfCheck<'a> {
         let annotated = ANNOTATED.get_or_make(std::ptr::from_ref(variant).addr(), || {
             Program::new(Arc::new(variant.code_after("annotate").expect("the pipeline has this pass")))
         });
+        let is_alone = request.config == Config { grid: [1; 3], block: [1; 3] };
         let stages = [("annotated", annotated), ("final", kernel.interpreted_final(variant))];
         for ((stage, program), copy) in stages.into_iter().zip(copies) {
             let mut log = Log::default();
@@ -72,7 +74,7 @@ impl<'a> SelfCheck<'a> {
             let outcome = unsafe { program.run(launch, request.words, &copy.views, &mut log, None) };
             let difference = match (expected, outcome) {
                 // Lanes take turns in another order in a batched loop, so another thread may be the first to fault.
-                (Err(_), Err(fault)) if fault.gpu_site(source).is_some() => None,
+                (Err(first), Err(fault)) if *first == fault || !is_alone && fault.gpu_site(source).is_some() => None,
                 (_, Err(fault)) => Some(format!("it faults: {fault}")),
                 (Err(fault), Ok(())) => Some(format!("it lacks the fault: {fault}")),
                 _ if depends_on_schedule(source) => None,
