@@ -286,8 +286,9 @@ fn checks_past_the_budget_stay_and_say_so() -> Result<()> {
     assert!(!kept.is_empty() && kept.len() + 200 < all, "{} of {all}", kept.len());
     assert!(kept.iter().all(|check| check.to_string().contains("used up its budget for proofs")), "{}", kept[0]);
 
-    // The simulator would call a fault at a site that was taken for proven an internal error.
-    for len in (0..2000).step_by(37).chain([1999]) {
+    // The simulator would call a fault at a site that was taken for proven an internal error. Each length may be a
+    // variant of its own, which takes NVRTC seconds, so there are few.
+    for len in [0, 111, 999, 1999] {
         stream.launch(1, 1, long_sum(&items.slice(..len), &mut out))?;
         let text = stream.synchronize().unwrap_err().to_string();
         assert!(text.contains(&format!("the index is {len}")) && !text.contains("internal"), "{text}");
