@@ -141,7 +141,10 @@ fn the_chosen_copy_is_called_directly_if_cudarc_already_keeps_another() {
         let (has_system_copy, other) = (has_system_copy(), layout.add_copy("libnvrtc.so.1"));
         assert!(kept_by_cudarc() == other || has_system_copy);
         symlink(layout.chosen(), layout.on_path().join(UNVERSIONED)).unwrap();
-        assert_eq!(compile(), (Route::Direct, layout.chosen()));
+        // A toolkit's copy may be the very file that the wheel links to.
+        let is_same = fs::canonicalize(kept_by_cudarc()).unwrap() == fs::canonicalize(layout.chosen()).unwrap();
+        let expected = if is_same { (Route::Cudarc, kept_by_cudarc()) } else { (Route::Direct, layout.chosen()) };
+        assert_eq!(compile(), expected);
     });
 }
 
