@@ -4,13 +4,14 @@ use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
-use syn::{FnArg, Generics, Signature, Token, TraitBound, Type, TypeParamBound, WherePredicate, parse_quote};
+use syn::{FnArg, Generics, ReturnType, Signature, Token, TraitBound, Type, TypeParamBound, WherePredicate, parse_quote};
 
 use crate::operators;
 
 type Bounds = Punctuated<TypeParamBound, Token![+]>;
 
-const CLOSURE_TRAITS: [&str; 3] = ["Fn", "FnMut", "FnOnce"];
+/// The last is warpsmith's own bound for a type that needs no description.
+const CLOSURE_TRAITS: [&str; 4] = ["Fn", "FnMut", "FnOnce", "AnyType"];
 
 /// Adds the bounds to `generics`, and gives the names that mark a type as holding a closure. Such a type has no
 /// description; lowering learns it from the value.
@@ -34,12 +35,27 @@ pub fn extend_generics(generics: &mut Generics) -> Vec<String> {
     closures
 }
 
-/// As `extend_generics`, and for `impl Trait` parameters too.
+/// The type parameters that stand for closures.
+pub fn closure_parameters(generics: &Generics) -> Vec<String> {
+    extend_generics(&mut generics.clone()).split_off(CLOSURE_TRAITS.len())
+}
+
+/// The names that mark a type as holding a closure, within an impl that has these generics.
+pub fn impl_closures(generics: &Generics) -> Vec<String> {
+    let mut closures = closure_parameters(generics);
+    closures.extend((!closures.is_empty()).then(|| "Self".to_owned()));
+    closures
+}
+
+/// As `extend_generics`, and for each `impl Trait` too.
 pub fn extend_signature(sig: &mut Signature) -> Vec<String> {
     for input in &mut sig.inputs {
         if let FnArg::Typed(param) = input {
             ImplTraits.visit_type_mut(&mut param.ty);
         }
+    }
+    if let ReturnType::Type(_, ty) = &mut sig.output {
+        ImplTraits.visit_type_mut(ty);
     }
     extend_generics(&mut sig.generics)
 }

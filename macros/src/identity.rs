@@ -15,8 +15,19 @@ use crate::{bounds, operators, signature};
 pub enum Owner<'a> {
     Kernel(Axes),
     Module,
-    Type,
+    /// With the names that mark a type as holding a closure.
+    Type(&'a [String]),
     Trait(&'a Membership),
+}
+
+impl<'a> Owner<'a> {
+    pub fn closures(self) -> &'a [String] {
+        match self {
+            Self::Type(closures) => closures,
+            Self::Trait(membership) => &membership.closures,
+            Self::Kernel(_) | Self::Module => &[],
+        }
+    }
 }
 
 /// A trait, as its own functions and those of its impls see it.
@@ -27,6 +38,8 @@ pub struct Membership {
     pub holder: Option<TokenStream>,
     /// Whether `holder` is one of warpsmith's, which mirror std's.
     pub is_mirror: bool,
+    /// As in [`Owner::Type`].
+    pub closures: Vec<String>,
     /// For an impl of a user's trait, its type.
     pub subject: Option<Subject>,
 }
@@ -39,7 +52,7 @@ pub fn of(sig: &Signature, params: &[Ident], origin: Origin, owner: Owner<'_>) -
         _ if origin == Origin::Mirror => None,
         Owner::Kernel(_) => None,
         Owner::Module => Some(quote!(#name)),
-        Owner::Type => Some(quote!(Self::#name)),
+        Owner::Type(_) => Some(quote!(Self::#name)),
         Owner::Trait(Membership { path, .. }) => Some(quote!(<Self as #path>::#name)),
     };
     let original = match path {
@@ -58,6 +71,7 @@ pub fn of(sig: &Signature, params: &[Ident], origin: Origin, owner: Owner<'_>) -
     let text = name.unraw().to_string();
     let rival = match membership.and_then(|membership| membership.holder.as_ref()).zip(sig.receiver()) {
         Some((holder, _)) => quote!(<Self as #holder>::__rival(#text)),
+        None if membership.is_some() && text == "clone" => quote!(<Self as ::warpsmith::DeviceType>::rival_of_clone()),
         None => quote!(__p::Rival::None),
     };
     let is_operator = membership.is_some_and(|of| of.is_mirror) && operators::operator_arity(&text).is_some();

@@ -1,29 +1,118 @@
-//! The std traits that device code may implement. Each has a mirror trait in warpsmith that holds its twins.
+//! The std traits that device code may implement, and where the twins of their methods go.
 
 use quote::{format_ident, quote};
 use syn::{BinOp, ExprPath, GenericArgument, Path, PathArguments, parse_quote};
 
 #[rustfmt::skip]
-const MIRRORED: [&str; 26] = [
+const OPERATORS: [&str; 22] = [
     "Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr",
     "AddAssign", "SubAssign", "MulAssign", "DivAssign", "RemAssign",
     "BitAndAssign", "BitOrAssign", "BitXorAssign", "ShlAssign", "ShrAssign",
-    "Neg", "Not", "PartialEq", "PartialOrd", "Ord", "From",
+    "Neg", "Not",
 ];
 
-/// The mirror of a std trait that `#[device] impl` accepts.
-pub fn mirror(path: &Path) -> Option<Path> {
-    let name = path.segments.last()?.ident.to_string();
-    MIRRORED.contains(&name.as_str()).then(|| rename(path, &name))
+/// Where the twins from an impl of a std trait go.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Holder {
+    /// Into an impl of warpsmith's mirror of the trait, whose name starts with `Device`.
+    Mirror,
+    /// Into an inherent impl, because every type has the mirror already, or because lowering calls them unasked. With
+    /// the constant that leads lowering to the twin of the trait's first method.
+    Type(Option<&'static str>),
+    /// The trait has no methods.
+    Nowhere,
+}
+
+pub struct StdTrait {
+    module: &'static str,
+    pub holder: Holder,
+    /// The methods that an impl must write, and then those that it need not.
+    pub required: &'static [&'static str],
+    pub provided: &'static [&'static str],
+}
+
+/// The provided methods of `Iterator` that have twins. The first few are neither generic nor under bounds of their own.
+#[rustfmt::skip]
+const ITERATOR: &[&str] = &[
+    "size_hint", "count", "last", "nth", "step_by", "enumerate", "peekable", "skip", "take", "fuse", "by_ref",
+    "chain", "zip", "map", "for_each", "filter", "filter_map", "skip_while", "take_while", "map_while", "scan",
+    "flat_map", "flatten", "inspect", "try_fold", "try_for_each", "fold", "reduce", "all", "any", "find", "find_map",
+    "position", "rposition", "max", "min", "max_by_key", "max_by", "min_by_key", "min_by", "rev", "copied", "cloned",
+    "cycle", "sum", "product", "cmp", "partial_cmp", "eq", "ne", "lt", "le", "gt", "ge", "is_sorted", "is_sorted_by",
+    "is_sorted_by_key",
+];
+const PLAIN_ITERATOR_METHODS: usize = 11;
+
+/// Whether a path can name this provided method of a std trait, with no arguments or bounds.
+pub fn is_plain(trait_path: &Path, method: &str) -> bool {
+    match last_name(trait_path).as_str() {
+        "Iterator" => ITERATOR[..PLAIN_ITERATOR_METHODS].contains(&method),
+        "DoubleEndedIterator" => method == "nth_back",
+        _ => true,
+    }
+}
+
+fn last_name(path: &Path) -> String {
+    path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default()
+}
+
+impl StdTrait {
+    /// The trait of std that has the last name of `path`, if `#[device] impl` accepts it.
+    pub fn at(path: &Path) -> Option<Self> {
+        Self::named(&last_name(path))
+    }
+
+    fn named(name: &str) -> Option<Self> {
+        use Holder::*;
+        let (module, holder, required, provided): (_, _, &[&str], &[&str]) = match name {
+            "PartialEq" => ("cmp", Mirror, &["eq"], &["ne"]),
+            "PartialOrd" => ("cmp", Mirror, &["partial_cmp"], &["lt", "le", "gt", "ge"]),
+            "Ord" => ("cmp", Mirror, &["cmp"], &["min", "max", "clamp"]),
+            "From" => ("convert", Mirror, &["from"], &[]),
+            "TryFrom" => ("convert", Mirror, &["try_from"], &[]),
+            "AsRef" => ("convert", Mirror, &["as_ref"], &[]),
+            "AsMut" => ("convert", Mirror, &["as_mut"], &[]),
+            "Index" => ("ops", Mirror, &["index"], &[]),
+            "IndexMut" => ("ops", Mirror, &["index_mut"], &[]),
+            "Iterator" => ("iter", Mirror, &["next"], ITERATOR),
+            "DoubleEndedIterator" => ("iter", Mirror, &["next_back"], &["nth_back", "rfold", "try_rfold", "rfind"]),
+            "IntoIterator" => ("iter", Mirror, &["into_iter"], &[]),
+            "Sum" => ("iter", Mirror, &["sum"], &[]),
+            "Product" => ("iter", Mirror, &["product"], &[]),
+            "Default" => ("default", Type(Some("__DEVICE_DEFAULT")), &["default"], &[]),
+            "Clone" => ("clone", Type(Some("__DEVICE_CLONE")), &["clone"], &["clone_from"]),
+            "Deref" => ("ops", Type(Some("__DEVICE_DEREF")), &["deref"], &[]),
+            "DerefMut" => ("ops", Type(Some("__DEVICE_DEREF_MUT")), &["deref_mut"], &[]),
+            "ExactSizeIterator" => ("iter", Type(None), &[], &["len"]),
+            "Eq" => ("cmp", Nowhere, &[], &[]),
+            "Copy" => ("marker", Nowhere, &[], &[]),
+            "FusedIterator" => ("iter", Nowhere, &[], &[]),
+            _ if OPERATORS.contains(&name) => ("ops", Mirror, &[], &[]),
+            _ => return None,
+        };
+        Some(Self { module, holder, required, provided })
+    }
+
+    /// Its path in std, given the user's.
+    pub fn in_std(&self, path: &Path) -> Path {
+        let (module, name) = (format_ident!("{}", self.module), format_ident!("{}", last_name(path)));
+        parse_quote!(::core::#module::#name)
+    }
+}
+
+/// The mirror of the std trait at `path`, with the same type arguments.
+pub fn mirror(path: &Path) -> Path {
+    rename(path, &last_name(path))
 }
 
 /// The bound that a twin needs wherever the user's function has the bound `path`.
 pub fn mirror_bound(path: &Path) -> Option<Path> {
-    match path.segments.last()?.ident.to_string().as_str() {
+    match last_name(path).as_str() {
         "ExactSizeIterator" => Some(rename(path, "Iterator")),
         "Eq" => Some(rename(path, "PartialEq")),
-        name @ ("Into" | "Iterator" | "DoubleEndedIterator" | "IntoIterator") => Some(rename(path, name)),
-        _ => mirror(path),
+        "Deref" | "DerefMut" => Some(rename(path, "Deref")),
+        "Into" | "TryInto" => Some(mirror(path)),
+        _ => StdTrait::at(path).filter(|known| known.holder == Holder::Mirror).map(|_| mirror(path)),
     }
 }
 
@@ -34,15 +123,14 @@ pub fn through_mirror(path: &ExprPath) -> Option<ExprPath> {
     let (method, owner) = (segments.next()?, segments.next()?);
     let (name, called) = (owner.ident.to_string(), method.ident.to_string());
     // A user's type may be called `Add` too, so the method must be one of the trait's.
+    let has_it = |known: StdTrait| {
+        let is_listed = known.required.iter().chain(known.provided).any(|listed| *listed == called);
+        known.holder == Holder::Mirror && (is_listed || name.eq_ignore_ascii_case(&called.replace('_', "")))
+    };
     let mirror = match (name.as_str(), called.as_str()) {
         ("Default", "default") | ("Clone", "clone") => format_ident!("{name}Twin"),
-        ("PartialEq", "eq" | "ne")
-        | ("PartialOrd", "partial_cmp" | "lt" | "le" | "gt" | "ge")
-        | ("Ord", "cmp" | "min" | "max" | "clamp")
-        | ("Into", "into") => format_ident!("Device{name}"),
-        _ if MIRRORED.contains(&name.as_str()) && name.eq_ignore_ascii_case(&called.replace('_', "")) => {
-            format_ident!("Device{name}")
-        }
+        ("Into", "into") | ("TryInto", "try_into") => format_ident!("Device{name}"),
+        _ if StdTrait::named(&name).is_some_and(has_it) => format_ident!("Device{name}"),
         _ => return None,
     };
     let args = &owner.arguments;
@@ -63,55 +151,23 @@ fn rename(path: &Path, name: &str) -> Path {
     parse_quote!(::warpsmith::__private::mirrors::#name<#(#args),*>)
 }
 
-/// Whether this is the method of a trait in `std::ops`, and if so, how many arguments it has besides `self`.
+/// Whether this is the method of an operator's trait, and if so, how many arguments it has besides `self`.
 pub fn operator_arity(method: &str) -> Option<usize> {
-    let is_its_method = |name: &&str| name.replace("Assign", "_assign").to_lowercase() == method;
-    let name = MIRRORED.into_iter().find(is_its_method)?;
-    (module(name) == "ops").then_some(usize::from(!matches!(method, "neg" | "not")))
-}
-
-/// The module of std that has the trait `name`.
-fn module(name: &str) -> &'static str {
-    match name {
-        "PartialEq" | "PartialOrd" | "Ord" => "cmp",
-        "From" => "convert",
-        "Default" => "default",
-        _ => "ops",
-    }
-}
-
-/// The trait of std that has the last name of `path`.
-pub fn in_std(path: &Path) -> Option<Path> {
-    let name = path.segments.last()?.ident.to_string();
-    let (module, name) = (format_ident!("{}", module(&name)), format_ident!("{name}"));
-    Some(parse_quote!(::core::#module::#name))
-}
-
-/// The methods of a mirrored trait that an impl need not write.
-pub fn provided(path: &Path) -> &'static [&'static str] {
-    match path.segments.last().map(|last| last.ident.to_string()).as_deref() {
-        Some("PartialEq") => &["ne"],
-        Some("PartialOrd") => &["lt", "le", "gt", "ge"],
-        Some("Ord") => &["min", "max", "clamp"],
-        _ => &[],
-    }
+    let is_its_method = |name: &str| name.replace("Assign", "_assign").to_lowercase() == method;
+    let is_operator = OPERATORS.into_iter().any(is_its_method) || matches!(method, "index" | "index_mut");
+    is_operator.then_some(usize::from(!matches!(method, "neg" | "not")))
 }
 
 pub fn is_named(path: &Path, name: &str) -> bool {
-    path.segments.last().is_some_and(|last| last.ident == name)
+    last_name(path) == name
 }
 
 /// Why device code cannot implement this std trait.
 pub fn refusal(path: &Path) -> Option<&'static str> {
-    Some(match path.segments.last()?.ident.to_string().as_str() {
+    Some(match last_name(path).as_str() {
         "Drop" => "device code never runs `Drop`; write a method and call it",
-        "Deref" | "DerefMut" => "device code cannot use a `Deref` impl; write a method that returns the reference",
-        "Index" | "IndexMut" => "device code cannot use an `Index` impl; write a method that returns the reference",
-        "Iterator" | "IntoIterator" => {
-            "device code cannot use its own iterators; write a method that returns an `Option`, and loop with `while let`"
-        }
         "Into" => "implement `From` instead, which gives `into` too",
-        "Clone" | "Copy" => "derive `Clone` and `Copy` instead; device code can clone any `Copy` type",
+        "TryInto" => "implement `TryFrom` instead, which gives `try_into` too",
         _ => return None,
     })
 }

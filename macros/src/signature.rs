@@ -26,9 +26,7 @@ pub fn check(sig: &Signature, errors: &mut Errors) {
     }
     if let ReturnType::Type(_, ty) = &sig.output {
         check_type(ty, errors);
-        if crate::bounds::mentions(ty, &["impl".to_owned()]) {
-            errors.on(ty, "device functions cannot return `impl Trait`; name the type, or take a closure to call");
-        }
+        
     }
 }
 

@@ -19,6 +19,11 @@ pub fn is_capitalised(name: &Ident) -> bool {
     name.unraw().to_string().trim_start_matches('_').starts_with(char::is_uppercase)
 }
 
+/// Whether this is written as a struct or variant is, and not as a constant.
+pub fn is_camel_case(name: &Ident) -> bool {
+    is_capitalised(name) && name.unraw().to_string().contains(char::is_lowercase)
+}
+
 /// The primitive numbers that device code has.
 pub const NUMBERS: [&str; 12] = ["u8", "u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "isize", "f32", "f64"];
 

@@ -40,7 +40,7 @@ pub fn expand(
     signature::check(sig, errors);
     let mut twin =
         Signature { ident: name, constness: None, asyncness: None, unsafety: None, abi: None, ..sig.clone() };
-    let closures = bounds::extend_signature(&mut twin);
+    let closures = [bounds::extend_signature(&mut twin), owner.closures().to_vec()].concat();
 
     let mut patterns = Vec::new();
     let mut params = Vec::new();
@@ -61,7 +61,7 @@ pub fn expand(
         patterns.push(pattern);
     }
 
-    let (result, diverges): (Type, bool) = match &sig.output {
+    let (result, diverges): (Type, bool) = match &twin.output {
         ReturnType::Default => (parse_quote!(()), false),
         ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)) => {
             (parse_quote!(::warpsmith::__private::Never), true)
@@ -70,7 +70,12 @@ pub fn expand(
     };
     let receiver = sig.receiver().map_or(quote!(()), |receiver| receiver.ty.to_token_stream());
     let is_ours = origin != Origin::User || matches!(owner, Owner::Trait(membership) if membership.is_mirror);
-    let (private, author) = (quote!(::warpsmith::__private), if is_ours { quote!(Ours) } else { quote!(Yours) });
+    let author = match is_ours {
+        true => quote!(Ours),
+        false if bounds::mentions(&result, &["impl".to_owned()]) => quote!(YoursUnnamed),
+        false => quote!(Yours),
+    };
+    let private = quote!(::warpsmith::__private);
     twin.output =
         parse_quote!(-> #private::Twin<#result, impl #private::Describe, #receiver, #private::lookup::#author>);
     let Some(body) = body else { return quote!(#twin;) };
@@ -109,7 +114,14 @@ pub fn expand(
 }
 
 fn type_fact(slot: &Ident, ty: &Type, closures: &[String]) -> TokenStream {
-    if bounds::mentions(ty, closures) { quote!(__p::opaque) } else { quote_spanned!(slot.span()=> __p::type_of(#slot)) }
+    match ty {
+        _ if !bounds::mentions(ty, closures) => quote_spanned!(slot.span()=> __p::type_of(#slot)),
+        Type::Reference(reference) if reference.elem.to_token_stream().to_string() == "Self" => {
+            let is_mutable = reference.mutability.is_some();
+            quote!(__p::opaque_reference::<#is_mutable>)
+        }
+        _ => quote!(__p::opaque),
+    }
 }
 
 /// `verdicts` are statements that need the authors of the functions that the probe calls.

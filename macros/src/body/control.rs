@@ -203,7 +203,8 @@ impl Translator<'_> {
     pub(super) fn for_loop(&mut self, repeat: &ExprForLoop) -> Pair {
         let unroll = self.unroll(repeat);
         let Pair { probe: items, tree: items_tree } = self.expr(&repeat.expr);
-        let items = quote_spanned!(hidden(start_of(&repeat.expr))=> __p::iterable(#items));
+        let Slot { name, number: iteration } = self.slot(quote!(iteration), start_of(&repeat.expr));
+        let items = quote_spanned!(name.span()=> __p::tag(#name, #items));
         let (label_tree, ((sequels, Pair { probe: pattern, tree: pattern_tree }), Pair { probe, tree })) = self
             .in_loop(repeat.label.as_ref(), |this| {
                 (this.with_sequels(|this| this.parameter(&repeat.pat)), this.block(&repeat.body))
@@ -212,7 +213,7 @@ impl Translator<'_> {
         Pair {
             probe: quote!((#label for #pattern in #items { #sequels #probe })),
             tree: quote! {
-                Expr::For(&For { label: #label_tree, pattern: #pattern_tree, items: #items_tree, unroll: #unroll, body: #tree })
+                Expr::For(&For { label: #label_tree, pattern: #pattern_tree, items: #items_tree, iteration: #iteration, unroll: #unroll, body: #tree })
             },
         }
     }
@@ -256,15 +257,15 @@ impl Translator<'_> {
         Pair { probe: quote!((#word #label #value)), tree }
     }
 
-    /// `Option` is the only type with `?` that device code can have.
     pub(super) fn question_mark(&mut self, question: &ExprTry) -> Pair {
-        let option = &question.expr;
-        self.desugared(quote_spanned! {hidden(question.question_token.span)=>
-            match (#option) {
-                ::core::option::Option::Some(value) => value,
-                ::core::option::Option::None => return ::core::option::Option::None,
-            }
-        })
+        let (Pair { probe, tree }, span) = (self.expr(&question.expr), question.question_token.span);
+        let (Slot { name, number }, at) = (self.slot(quote!(failure), span), self.at(span));
+        self.returns = true;
+        let probe = quote_spanned! {hidden(span)=> (match __p::branch(#name, #probe) {
+            ::core::result::Result::Ok(output) => output,
+            ::core::result::Result::Err(failure) => return failure,
+        })};
+        Pair { probe, tree: quote!(Expr::Try(&#tree, #number, #at)) }
     }
 
     /// Translates an expression that stands for what the user wrote.

@@ -59,9 +59,10 @@ impl Decoys {
                 (decoys(quote!(), quote!(&mut self)), decoys(quote!(), quote!(self)));
             quote! {
                 mod #module {
-                    use ::warpsmith::__private::lookup::{Decoy, Passed};
+                    use ::warpsmith::__private::lookup::{Decoy, DeviceDeref, Passed};
                     pub struct Absent;
                     impl Absent { #inherent }
+                    impl DeviceDeref for Absent {}
                     pub trait AddTheDeviceAttributeToTheOtherCandidate { #by_mutable_reference }
                     impl<T: Passed> AddTheDeviceAttributeToTheOtherCandidate for T {}
                     pub trait TheOtherCandidateNeedsTheDeviceAttribute: ::core::marker::Sized { #by_value }

@@ -10,7 +10,7 @@ use super::pattern::{Fields, named};
 use super::{Pair, Slot, Translator, habits, member_name, optional, slots, unzip};
 use crate::hygiene::hidden;
 use crate::signature;
-use crate::spelling::{bare, is_capitalised};
+use crate::spelling::{bare, is_camel_case, is_capitalised};
 
 impl Translator<'_> {
     pub(super) fn expr(&mut self, expr: &Expr) -> Pair {
@@ -49,7 +49,11 @@ impl Translator<'_> {
             }
             Expr::Lit(literal) => self.literal(&literal.lit, false, None),
             Expr::Path(path) => self.path(path),
-            Expr::Const(block) => self.constant(block, "table", block.const_token.span),
+            Expr::Const(block) => match block.block.stmts.as_slice() {
+                // The host could not read this value.
+                [syn::Stmt::Expr(Expr::Call(call), None)] if is_uninit(call) => self.call(call),
+                _ => self.constant(block, "table", block.const_token.span),
+            },
             Expr::Tuple(tuple) => {
                 let (probes, trees) = self.exprs(&tuple.elems);
                 let probe = quote_spanned!(hidden(tuple.paren_token.span.join())=> (#(#probes,)*));
@@ -66,7 +70,11 @@ impl Translator<'_> {
             }
             Expr::Repeat(repeat) => {
                 let (Pair { probe, tree }, len) = (self.expr(&repeat.expr), &repeat.len);
-                let (probe, ty) = self.tag(quote!([#probe; #len]), repeat.bracket_token.span.join());
+                let array = match bare(&repeat.expr) {
+                    Expr::Path(_) | Expr::Const(_) => quote!(__p::repeated(#probe, [(); #len])),
+                    _ => quote!([#probe; #len]),
+                };
+                let (probe, ty) = self.tag(array, repeat.bracket_token.span.join());
                 Pair { probe, tree: quote!(Expr::Repeat(Some(&#tree), #ty)) }
             }
             Expr::Struct(literal) => self.struct_literal(literal),
@@ -80,8 +88,9 @@ impl Translator<'_> {
                 let span = index.bracket_token.span.join();
                 let (at, Pair { probe: base, tree: base_tree }) = (self.at(span), self.expr(&index.expr));
                 let Pair { probe, tree } = self.expr(&index.index);
-                let probe = quote_spanned!(hidden(span)=> (*__p::indexed(&#base))[#probe]);
-                Pair { probe, tree: quote!(Expr::Index(&#base_tree, &#tree, #at)) }
+                let Slot { name, number } = self.asked(quote!(&&), "indexing", span);
+                let probe = quote_spanned!(hidden(span)=> (*(&#base).__indexed(#name))[__p::index(#name, #probe)]);
+                Pair { probe, tree: quote!(Expr::Index(&#base_tree, &#tree, #number, #at)) }
             }
             Expr::Reference(reference) => {
                 let Pair { probe, tree } = self.expr(&reference.expr);
@@ -159,8 +168,19 @@ impl Translator<'_> {
         }
         match path.path.segments.last() {
             Some(last) if !is_capitalised(&last.ident) => self.function_value(path),
+            Some(last) if self.is_users && is_camel_case(&last.ident) && last.ident != "None" => self.value_or_constructor(path),
             _ => self.constant(path, &last_name(&path.path), path.span()),
         }
+    }
+
+    /// A name such as `Metres`, which may be a unit struct or variant, or else a constructor that is not called here.
+    fn value_or_constructor(&mut self, path: &ExprPath) -> Pair {
+        let (slot, span) = (self.asked(quote!(&), "named", path.span()), hidden(path.span()));
+        let (Slot { name, number }, query, text) = (&slot, slots::query(span), last_name(&path.path));
+        let probe = quote_spanned!(span=> (*__p::operand(#name, &#path)));
+        let reply = quote_spanned!(span=> { let value = &#path; __p::operand(#name, value); (&#name).answer(#query, value) });
+        self.slots.reply(&slot, reply);
+        Pair { probe, tree: quote!(Expr::Constant(#number, #text)) }
     }
 
     pub(super) fn local(&mut self, path: &ExprPath) -> Option<Pair> {
@@ -206,7 +226,7 @@ impl Translator<'_> {
         fields: Vec<(String, TokenStream)>,
         base: Option<TokenStream>,
     ) -> Pair {
-        let slot = self.slot(quote!(ty), span);
+        let slot = if self.is_users && constructor.is_some() { self.asked(quote!(&), "built", span) } else { self.slot(quote!(ty), span) };
         // Only a constructor is valid in a pattern, so a function with a capital letter is an error.
         let variant = match constructor {
             Some((path, form)) if self.asks_about(path) => self.resolved(&slot, path, form),
@@ -251,6 +271,11 @@ impl Translator<'_> {
             other => this.expr(other),
         })
     }
+}
+
+fn is_uninit(call: &syn::ExprCall) -> bool {
+    let Expr::Path(function) = &*call.func else { return false };
+    function.path.segments.iter().rev().take(2).map(|segment| &segment.ident).eq(["uninit", "MaybeUninit"].iter())
 }
 
 fn ends_in_plain_literal(expr: &Expr) -> bool {

@@ -9,8 +9,7 @@ use crate::hygiene::hidden;
 use crate::operators;
 use crate::spelling::{is_capitalised, is_primitive};
 
-/// The free functions of std that have twins, and how many arguments each takes.
-const STD_FUNCTIONS: [(&str, usize); 4] = [("min", 2), ("max", 2), ("swap", 2), ("replace", 2)];
+
 
 /// With more arguments than this, a call of a host function also gets an error about their number.
 const MAX_HINTED_ARITY: usize = 8;
@@ -36,15 +35,11 @@ impl Found {
             last.ident = called.twin(&last.ident);
             return associated(quote!(#twin));
         }
-        let (name, generics) = (last.ident.to_string(), std::mem::replace(&mut last.arguments, PathArguments::None));
-        let is_stds =
-            STD_FUNCTIONS.iter().any(|&(known, count)| name == known && arity.is_none_or(|arity| arity == count));
-        let (module, fallback) = match is_stds {
-            true => (quote!(functions), format_ident!("{name}")),
-            false => (quote!(host_function), format_ident!("Takes{}", arity.unwrap_or(1).min(MAX_HINTED_ARITY))),
-        };
+        let generics = std::mem::replace(&mut last.arguments, PathArguments::None);
+        let stand_in = format_ident!("Takes{}", arity.unwrap_or(1).min(MAX_HINTED_ARITY));
+        let fallback = super::std_functions::twin(&path.path, arity).unwrap_or(quote!(host_function::#stand_in));
         // The inner `use` names a type only if the function is `#[device]`. If not, the outer one stays in force.
-        let imports = [quote!(::warpsmith::__private::#module::#fallback), quote!(#twin)];
+        let imports = [quote!(::warpsmith::__private::#fallback), quote!(#twin)];
         Self {
             imports: Some(imports.map(|path| quote_spanned!(span=> use #path as Callee;))),
             function: quote_spanned!(span=> Callee #generics),

@@ -14,13 +14,8 @@ use crate::hygiene::{hidden, method_name};
 
 /// The traits of warpsmith's `host_function` module that have advice for particular methods of std.
 #[rustfmt::skip]
-const ADVICE: [(&str, &[&str]); 2] = [
-    ("WithoutHeap", &["collect", "to_owned", "to_string", "into_boxed_slice", "concat", "join", "unzip"]),
-    ("DeviceAdapter", &[
-        "chain", "cycle", "filter_map", "flat_map", "fuse", "inspect", "map_while", "max_by", "max_by_key", "min_by",
-        "min_by_key", "peekable", "scan", "skip_while", "take_while", "try_fold", "try_for_each",
-    ]),
-];
+const ADVICE: [(&str, &[&str]); 1] =
+    [("WithoutHeap", &["collect", "to_owned", "to_string", "into_boxed_slice", "concat", "join", "partition", "unzip"])];
 
 /// The names of the methods and associated functions that one function calls.
 #[derive(Default)]

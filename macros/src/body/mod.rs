@@ -17,6 +17,7 @@ mod operator;
 mod pattern;
 mod scope;
 mod slots;
+mod std_functions;
 
 use std::collections::{HashMap, HashSet};
 
@@ -164,10 +165,15 @@ impl Translator<'_> {
         Slot { number: self.slots.fact(quote_spanned!(span=> __p::#reader(#name))), name }
     }
 
+    /// A new slot whose fact comes from a `method` that several traits have. Method lookup picks one by the slot's type.
+    fn asked(&mut self, borrows: TokenStream, method: &str, span: Span) -> Slot {
+        let (name, method) = (self.slots.declare(span), Ident::new(method, hidden(span)));
+        Slot { number: self.slots.fact(quote_spanned!(hidden(span)=> (#borrows #name).#method())), name }
+    }
+
     /// A new slot for the type of a value that may be anything, such as a tuple of closures.
     fn slot_for_any_type(&mut self, span: Span) -> Slot {
-        let name = self.slots.declare(span);
-        Slot { number: self.slots.fact(quote_spanned!(hidden(span)=> (&#name).type_if_known())), name }
+        self.asked(quote!(&), "type_if_known", span)
     }
 
     /// Translates an expression that is about to be taken apart, and has lowering confirm its type.

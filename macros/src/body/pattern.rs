@@ -6,7 +6,7 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::ext::IdentExt;
+
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Expr, ExprPath, Lit, Pat, PatIdent, RangeLimits, Token, UnOp};
@@ -15,7 +15,7 @@ use super::expr::{last_name, number};
 use super::{Pair, Slot, Translator, is_in_core, member_name, optional, slots, unzip};
 use crate::hygiene::hidden;
 use crate::signature;
-use crate::spelling::{bare, is_capitalised};
+use crate::spelling::{bare, is_camel_case, is_capitalised};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Position {
@@ -271,9 +271,7 @@ impl Translator<'_> {
 
     /// A unit variant or a constant. A variant's generic arguments may be inferred, so it cannot be evaluated alone.
     fn path_pattern(&mut self, path: &ExprPath, bindings: &mut Bindings) -> Pair {
-        let is_variant = path.path.segments.last().is_some_and(|last| {
-            is_capitalised(&last.ident) && last.ident.unraw().to_string().contains(char::is_lowercase)
-        });
+        let is_variant = path.path.segments.last().is_some_and(|last| is_camel_case(&last.ident));
         if is_variant {
             let variant = self.matched_variant(&path.path, Fields::Unit, bindings);
             return Pair { probe: quote!(#path {}), tree: quote!(Pat::Struct(#variant, &[])) };

@@ -2,19 +2,29 @@
 
 use std::any::TypeId;
 
-use super::description::Callee;
+use super::description::Lookup;
 
 #[derive(Clone, Copy)]
 pub struct Declaration {
     /// Two types of one name and shape still differ in this.
     pub(super) id: TypeId,
-    module: &'static str,
+    pub(super) module: &'static str,
     /// For each field of a struct.
-    visibilities: &'static [Visibility],
+    pub(super) visibilities: &'static [Visibility],
     /// Whether `Clone` is derived. Any other impl may do more than copy.
     pub(super) derives_clone: bool,
-    /// The twin of a `#[device] impl Default`.
-    pub(super) default: Option<fn() -> Callee>,
+    pub(super) impls: Impls,
+    /// Whether this is the [`Outline`](super::values::Outline) of a struct that rustc cannot describe.
+    pub(super) is_outline: bool,
+}
+
+/// The twins from a type's `#[device]` impls of the traits that lowering calls unasked.
+#[derive(Clone, Copy)]
+pub struct Impls {
+    pub default: Lookup,
+    pub clone: Lookup,
+    pub deref: Lookup,
+    pub deref_mut: Lookup,
 }
 
 /// The module within which a field can be named, relative to the module of its struct.
@@ -31,9 +41,8 @@ impl Declaration {
         module: &'static str,
         visibilities: &'static [Visibility],
         derives_clone: bool,
-        default: Option<fn() -> Callee>,
-    ) -> Self {
-        Self { id: typeid::of::<T>(), module, visibilities, derives_clone, default }
+        impls: Impls) -> Self {
+        Self { id: typeid::of::<T>(), module, visibilities, derives_clone, impls, is_outline: false }
     }
 
     /// Whether code in `module` can name the field at `index`.
@@ -47,9 +56,12 @@ impl Declaration {
     }
 }
 
-/// Stands in for the constant that `#[device] impl Default` adds to a type, where there is none.
-pub trait HostDefault {
-    const __DEVICE_DEFAULT: Option<fn() -> Callee> = None;
+/// Stands in for the constants that `#[device]` impls add to a type, where there are none.
+pub trait HostImpls {
+    const __DEVICE_DEFAULT: Lookup = None;
+    const __DEVICE_CLONE: Lookup = None;
+    const __DEVICE_DEREF: Lookup = None;
+    const __DEVICE_DEREF_MUT: Lookup = None;
 }
 
-impl<T: ?Sized> HostDefault for T {}
+impl<T: ?Sized> HostImpls for T {}

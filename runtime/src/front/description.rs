@@ -83,6 +83,8 @@ pub enum Source {
     Intrinsic(Intrinsic),
     /// A comparison of two values of a fieldless enum: the answer for each pair of variants, row by row.
     Table(Vec<bool>),
+    /// A derived comparison, with that of each field, variant by variant. A field whose impl is host code has none.
+    Derived(Vec<Option<Callee>>),
     /// With why it cannot be called.
     Refused(String),
 }
@@ -96,7 +98,17 @@ pub enum Fact {
     Type(DescribeType),
     Callee(Callee, Choice),
     Flag(bool),
+    /// The twins of `index` and `index_mut`, where indexing is not built in.
+    Index(Callee, Option<Callee>),
+    /// The twin of a `for` loop's `into_iter`, and that of the resulting iterator's `next` unless it is built in.
+    Iteration(Callee, Lookup),
 }
+
+/// Gives the twin of a trait's method, if the type has an impl in device code.
+pub type Lookup = Option<fn() -> Callee>;
+
+/// Lists the twins of `next` and `next_back` for each iterator with an impl in device code that an iterator is built on.
+pub type Reversals = fn(&mut Vec<(Callee, Callee)>);
 
 /// One instance of a function. It is described on demand, so recursion is found rather than followed.
 #[derive(Clone, Copy)]
@@ -145,27 +157,45 @@ pub enum Intrinsic {
     Constant(Evaluate),
     /// The return type's default: from its `#[device]` impl if it has one, and else from the host.
     Default(Evaluate),
-    /// As `Zeroed`, but refused unless cloning the return type only copies it.
-    ClonedByCopy,
+    /// `Clone::clone`.
+    Clone,
+    /// Whether cloning this type only copies it.
+    ClonesByCopy(DescribeType),
+    /// Gives its argument as it is, whatever the return type says.
+    Disguise,
+    /// Takes a reference to a struct, and gives one to its first field.
+    Inner,
+    /// Makes the return type from its fields. If that is an enum, this is the name of the variant.
+    Construct(&'static str),
+    /// The number of the variant behind a reference, or 0 for a type that is no enum.
+    Variant,
+    /// The bytes of a `&str`.
+    Bytes,
     /// The return type, all zeros, for a function that goes on to fill it.
     Zeroed,
     /// Whether a reference is directly to a number or a `bool`.
     IsScalar,
     /// A slice's length.
     Len,
-    /// Indexing that only the simulator checks.
-    Unchecked,
+    /// The built-in `slice[index]`. Unless `on_gpu`, only the simulator checks it.
+    Index {
+        on_gpu: bool,
+    },
     /// Takes a slice and a length, and gives the start of its memory as a slice of the return type.
     Reinterpret,
-    /// Takes a source, and the adapter's argument if it has one.
-    Adapt(Adapter),
+    /// Takes a source, and the adapter's argument if it has one. The twin is the source's `next`, here and below.
+    Adapt(Adapter, Lookup),
+    /// Takes two iterators.
+    Zip(Lookup, Lookup),
+    Reverse(Lookup, Reversals),
     IntoIter,
     /// `Iterator::next`.
     Next,
+    NextBack(Lookup, Reversals),
     /// `ExactSizeIterator::len`.
-    Remaining,
+    Remaining(Lookup),
     /// Whether an iterator can pass over items without computing them. If true, it must also have an end.
-    CanJump(bool),
+    CanJump(Lookup, bool),
     /// Passes over up to so many items of an iterator that can jump.
     Jump,
     /// Makes the effect from the arguments, references among them as pointers, and the type of the result if any.

@@ -12,13 +12,15 @@ use super::{Encoder, Printable};
 
 /// A type that device code can use.
 ///
-/// Numbers up to 64 bits, `bool`, tuples, arrays, slices, references, `Option` and ranges have it. Your own structs and
+/// Numbers, `bool`, tuples, arrays, slices, references, `Option`, `Result` and ranges have it. Your own structs and
 /// enums get it from [`#[derive(DeviceType)]`](macro@crate::DeviceType); it cannot be implemented by hand.
 #[diagnostic::on_unimplemented(
     message = "device code cannot use `{Self}`",
     label = "not a device type",
     note = "for a struct or enum of your own, add `#[derive(DeviceType)]`",
-    note = "device code has numbers up to 64 bits, `bool`, tuples, arrays, slices and `Option`, but no heap"
+    note = "for a type of another crate, copy its numbers into a struct of your own",
+    note = "for a closure, give the type parameter that holds it an `Fn` bound",
+    note = "device code has numbers, `bool`, `char`, tuples, arrays, slices, `Option` and `Result`, but no heap"
 )]
 pub trait DeviceType {
     /// How many words `encode` gives.
@@ -141,8 +143,22 @@ impl Types {
             } else {
                 Struct::in_order(name, Kind::Plain, fields, align_of::<T>() as u64)
             };
-            Struct { declaration, ..shape }.into()
+            shape.declared(declaration).into()
         })
+    }
+
+    /// One of std's types that holds a `T` and nothing else, in a private field.
+    pub(super) fn wrapper<T: DeviceType>(&mut self, name: &'static str, kind: Kind) -> Ty {
+        let inner = T::describe(self);
+        let (layout, is_native) = (inner.layout(), inner.is_native());
+        let fields = vec![("value".to_owned(), inner)];
+        Struct::laid_out(name, kind, fields, &[0], (layout.size(), layout.align()), is_native).into()
+    }
+
+    /// A struct that is no `DeviceType`, because it holds a closure.
+    pub fn outline(&mut self, name: &'static str, fields: Fields<'_>, declaration: Option<Declaration>) -> Ty {
+        let declaration = declaration.map(|declared| Declaration { is_outline: true, ..declared });
+        Struct::in_order(name, Kind::Plain, self.fields(fields), 1).declared(declaration).into()
     }
 
     /// Each variant has a name, a discriminant and fields.
@@ -159,7 +175,7 @@ impl Types {
                 fields.push(((*name).to_owned(), Ty::structure(name, Kind::Plain, types.fields(payload))));
             }
             let kind = Kind::Enum(variants.iter().map(|variant| variant.1).collect());
-            Struct { declaration, ..Struct::in_order(name, kind, fields, align_of::<T>() as u64) }.into()
+            Struct::in_order(name, kind, fields, align_of::<T>() as u64).declared(declaration).into()
         })
     }
 }

@@ -29,6 +29,17 @@ impl Item {
     }
 }
 
+/// `path` without its generic arguments.
+pub(super) fn without_generics(path: &str) -> String {
+    let mut depth = 0usize;
+    let is_outside = |character: &char| {
+        let before = depth;
+        depth = (depth + usize::from(*character == '<')).saturating_sub(usize::from(*character == '>'));
+        before == 0 && depth == 0
+    };
+    path.replace("->", "").chars().filter(is_outside).collect()
+}
+
 /// The crate that declares the function at `path`, and its name. For `<Type as Trait>::name`, that is the trait's crate.
 fn crate_and_name(path: &str) -> (String, String) {
     // The text outside all angle brackets, and the text directly inside a leading pair.

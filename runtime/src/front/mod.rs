@@ -4,7 +4,9 @@
 //! [`description`]: the tree, with the types, constants and callees that rustc worked out. `lower` inlines these into
 //! one IR function, once [`identity`] has confirmed that each is the function that the user's own call reaches.
 
+pub mod access;
 pub mod declaration;
+pub mod derived;
 pub mod description;
 #[deny(missing_docs)]
 mod device_type;
@@ -17,8 +19,10 @@ mod printable;
 pub mod probe;
 pub mod query;
 mod std_types;
+mod std_wrappers;
 pub mod syntax;
 pub mod ty;
+pub mod values;
 pub mod variant;
 
 use std::any::TypeId;

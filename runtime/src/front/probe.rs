@@ -7,17 +7,20 @@
 
 use std::marker::PhantomData;
 
-pub use super::declaration::{Declaration, HostDefault, Visibility};
-pub use super::description::{Callee, Intrinsic, Source};
+pub use super::access::{index, pointer};
+pub use super::declaration::{Declaration, HostImpls, Impls, Visibility};
+pub use super::derived::{Variants, fieldwise, tabulated};
+pub use super::description::{Callee, Intrinsic, Lookup, Reversals, Source};
 use super::description::{Describe, Description, Fact, Twin, conjure};
 use super::device_type::DescribeType;
 use super::identity::Choice;
 pub use super::identity::{Identity, Item, Original, Rival};
-use super::lookup::Ours;
+use super::lookup::Ties;
 use super::query::Responder;
 pub use super::query::{Query, Reply, respond, responder};
 use super::syntax::Function;
 pub use super::ty::Ty;
+pub use super::values::Outline;
 pub use super::variant::{Matched, specimen};
 pub use super::{Decoder, Encoder, Printable, Types};
 use super::{DeviceType, Element};
@@ -64,7 +67,7 @@ pub fn call<'a, R, D, P: ?Sized, A>(_: Slot<Twin<R, D, P, A>>, _: Twin<R, D, P, 
 }
 
 /// Ties the generic arguments of a function to those of its twin, given a call of each with the same arguments.
-pub fn alike<R, D, P: ?Sized, A>(_: R, _: Twin<R, D, P, A>) {}
+pub fn alike<Plain, R, D, P: ?Sized, A: Ties<Plain, R>>(_: Plain, _: Twin<R, D, P, A>) {}
 
 pub fn operand<'a, T: ?Sized>(_: Slot<T>, _: &T) -> &'a mut T {
     never()
@@ -80,40 +83,9 @@ pub fn right<'a, L: ?Sized, R: ?Sized>(_: Slot<Operands<L, R>>, _: &R) -> &'a mu
     never()
 }
 
-#[diagnostic::on_unimplemented(
-    message = "device code cannot index `{Self}`",
-    label = "not a slice or an array",
-    note = "an `Index` or `Deref` impl is host code; write a `#[device]` method that returns the reference"
-)]
-pub trait Indexable {}
-
-impl<T> Indexable for [T] {}
-impl<T, const N: usize> Indexable for [T; N] {}
-#[diagnostic::do_not_recommend]
-impl<T: Indexable + ?Sized> Indexable for &T {}
-#[diagnostic::do_not_recommend]
-impl<T: Indexable + ?Sized> Indexable for &mut T {}
-
-pub fn indexed<'a, T: Indexable + ?Sized>(_: &T) -> &'a mut T {
+/// `[item; N]`, for a constant that need not be `Copy`.
+pub fn repeated<T, const N: usize>(_item: T, _: [(); N]) -> [T; N] {
     never()
-}
-
-#[diagnostic::on_unimplemented(
-    message = "device code cannot dereference `{P}`",
-    label = "not a reference",
-    note = "a `Deref` impl is host code; write a `#[device]` method that returns the reference"
-)]
-pub trait Reference<P> {}
-
-impl<T: ?Sized> Reference<&T> for () {}
-impl<T: ?Sized> Reference<&mut T> for () {}
-
-/// The bound is not on `P` itself, or rustc would advise `*&x`.
-pub fn pointer<P>(pointer: P) -> P
-where
-    (): Reference<P>,
-{
-    pointer
 }
 
 pub fn shared_slice<'a, T: Element>(_: Slot<T>, _len: usize) -> &'a mut [T] {
@@ -130,11 +102,13 @@ pub fn shown<A>(_: Slot<A>, _: A) {}
 pub trait TwinResult {
     type Result;
     type Description;
+    type Author;
 }
 
 impl<R, D, P: ?Sized, A> TwinResult for Twin<R, D, P, A> {
     type Result = R;
     type Description = D;
+    type Author = A;
 }
 
 /// Holds for a function and its twin, which `D` describes. `Signature` only keeps the impls apart.
@@ -146,7 +120,8 @@ macro_rules! twins {
         where
             F: Fn($($arg),*) -> R,
             G: Fn($($arg),*) -> T,
-            T: TwinResult<Result = R, Description = D>,
+            T: TwinResult<Description = D>,
+            T::Author: Ties<R, T::Result>,
         {
         }
     )*};
@@ -190,6 +165,15 @@ pub fn facts_of<F: FnOnce() -> Vec<(u32, Fact)>>(_: Slot<F>) -> Vec<(u32, Fact)>
 
 pub fn opaque(_: &mut Types) -> Ty {
     Ty::Opaque
+}
+
+/// For a `&self`, or a `&mut self`, whose type holds a closure.
+pub fn opaque_reference<const IS_MUTABLE: bool>(_: &mut Types) -> Ty {
+    Ty::Opaque.reference(IS_MUTABLE)
+}
+
+pub fn hidden<T: ?Sized>(_: &mut Types) -> Ty {
+    Ty::Hidden(typeid::of::<T>())
 }
 
 pub fn type_of<T: DeviceType>(_: Slot<T>) -> DescribeType {
@@ -251,25 +235,3 @@ pub fn no_fact<T>(_: Slot<T>) -> Fact {
     Fact::Flag(false)
 }
 
-/// A fieldless enum.
-pub trait Variants: Sized {
-    fn all() -> Vec<Self>;
-}
-
-/// The twin of the comparison `name`, whose answers come from the host.
-pub fn tabulated<'a, T: Variants + DeviceType>(
-    name: impl Fn() -> &'static str + Copy,
-    compare: impl Fn(&T, &T) -> bool + Copy,
-) -> Twin<bool, impl Describe, &'a T, Ours> {
-    twin(slot(), move || {
-        let all = T::all();
-        let table = all.iter().flat_map(|a| all.iter().map(move |b| compare(a, b))).collect();
-        let description = describe(name(), &[<&T>::describe, <&T>::describe], bool::describe, Source::Table(table));
-        description.with_identity(Identity { rival: T::rival(name()), ..Identity::MIRRORED })
-    })
-}
-
-/// The twin of std's conversion of a type into itself.
-pub fn identity<T: DeviceType>() -> Twin<T, impl Describe, (), Ours> {
-    twin(slot(), || describe("from", &[T::describe], T::describe, Source::Intrinsic(Intrinsic::Identity)))
-}

@@ -10,7 +10,7 @@ use warpsmith_compiler::ir::Scalar;
 use super::encode::Pointee;
 use super::identity::Rival;
 use super::ty::{Kind, Ty};
-use super::variant::specimen;
+use super::variant;
 use super::{Argument, DeviceType, Element, Encoder, Types};
 
 macro_rules! device_type {
@@ -44,6 +44,8 @@ macro_rules! specimen {
         }
     };
 }
+
+pub(super) use {device_type, specimen};
 
 macro_rules! numbers {
     ($($ty:ty: $scalar:ident,)*) => {$(
@@ -83,7 +85,7 @@ macro_rules! references {
             1,
             |types| T::describe(types).reference($is_mutable),
             |to, out| out.reference(&**to),
-            specimen!(|_| Box::leak(specimen::<T>(0)?) as Self);
+            specimen!(|_| Box::leak(variant::specimen::<T>(0)?) as Self);
 
             // A method that takes `&self` comes at the same step of lookup as one that takes a reference by value.
             fn rival(method: &str) -> Rival {
@@ -123,7 +125,7 @@ device_type!(
     |types| Ty::Array(Rc::new(T::describe(types)), N as u64),
     |items, out| encode_all(items, out),
     fn specimen(_: usize) -> Option<Box<Self>> {
-        (0..N).map(|_| specimen::<T>(0).map(|item| *item)).collect::<Option<Box<[T]>>>()?.try_into().ok()
+        (0..N).map(|_| variant::specimen::<T>(0).map(|item| *item)).collect::<Option<Box<[T]>>>()?.try_into().ok()
     }
 );
 // SAFETY: an array has only its elements' bits.
@@ -138,7 +140,7 @@ macro_rules! tuples {
             0 $(+ $part::WORDS)*,
             |_types| Ty::tuple(vec![$($part::describe(_types)),*]),
             |_tuple, _out| { $(_tuple.$index.encode(_out);)* },
-            specimen!(|_| ($(*specimen::<$part>(0)?,)*));
+            specimen!(|_| ($(*variant::specimen::<$part>(0)?,)*));
         );
         // SAFETY: a tuple holds only what its parts do.
         unsafe impl<$($part: Argument),*> Argument for ($($part,)*) {}
@@ -205,7 +207,7 @@ macro_rules! ranges {
             [$(stringify!($end)),*].len() * T::WORDS,
             |types| range(stringify!($name), $inclusive, &[$((stringify!($end), &T::describe(types))),*]),
             |range, out| { $(range.$end.encode(out);)* },
-            specimen!(|_| $name { $($end: *specimen::<T>(0)?),* });
+            specimen!(|_| $name { $($end: *variant::specimen::<T>(0)?),* });
         );
     )*};
 }
@@ -230,5 +232,5 @@ device_type!(
         range.end().encode(out);
         out.word(0);
     },
-    specimen!(|_| *specimen::<T>(0)?..=*specimen::<T>(0)?);
+    specimen!(|_| *variant::specimen::<T>(0)?..=*variant::specimen::<T>(0)?);
 );

@@ -64,7 +64,7 @@ pub enum Expr {
     Number(Number, Slot),
     /// A literal whose type follows from the cast with this slot.
     NumberUnderCast(Number, Slot),
-    /// With a name for the memory that it may need.
+    /// With a name for the memory that it may need. It may turn out to be a constructor, as `Some` is.
     Constant(Slot, &'static str),
     Function(Slot, At),
     Closure(&'static Closure),
@@ -83,7 +83,7 @@ pub enum Expr {
     /// A place, with the type that rustc gives it. A coercion that lowering did not see may have led there.
     Typed(Node, Slot),
     Field(Node, &'static str),
-    Index(Node, Node, At),
+    Index(Node, Node, Slot, At),
     Deref(Node),
     /// With whether it is mutable.
     Borrow(bool, Node),
@@ -116,6 +116,8 @@ pub enum Expr {
     Break(u32, Option<Node>),
     Continue(u32),
     Return(Option<Node>),
+    /// `value?`, with the callee that turns a failure into what the function returns.
+    Try(Node, Slot, At),
     Assert(Node, &'static Message),
     Panic(&'static Message),
     Print(&'static Message),
@@ -190,6 +192,8 @@ pub struct For {
     pub label: Label,
     pub pattern: Pat,
     pub items: Expr,
+    /// How to iterate over them.
+    pub iteration: Slot,
     pub unroll: Unroll,
     pub body: Expr,
 }

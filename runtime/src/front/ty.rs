@@ -1,5 +1,6 @@
 //! Rust types, as lowering sees them.
 
+use std::any::TypeId;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -21,6 +22,8 @@ pub enum Ty {
     Struct(Rc<Struct>),
     /// A type that rustc cannot describe to us, such as a closure's. Only ever expected, never a value's own.
     Opaque,
+    /// An iterator or a closure, whose parts lowering learns from the first value of this Rust type that it stores.
+    Hidden(TypeId),
 }
 
 /// Anything made of fields.
@@ -33,6 +36,7 @@ pub struct Struct {
     pub is_native: bool,
     /// Present for a type with `#[derive(DeviceType)]`.
     pub declaration: Option<Declaration>,
+    is_vague: bool,
 }
 
 #[derive(Clone, PartialEq)]
@@ -46,11 +50,15 @@ pub enum Kind {
     Range {
         inclusive: bool,
     },
-    /// A source, an argument, and the number of items `taken`.
+    /// A source, an argument, and the numbers of items `taken` from the front and `dropped` from the back.
     Iterator(Adapter),
     /// Its captures.
     Closure(ClosureType),
     Function(Callee),
+    /// A `Cell`, which may change behind a shared reference.
+    Cell,
+    /// A `MaybeUninit` or a `Discriminant`, which the host cannot read.
+    Uninit,
 }
 
 /// An iterator other than a range.
@@ -72,6 +80,10 @@ pub enum Adapter {
     Skip,
     StepBy,
     Rev,
+    /// The source is a state, and the argument a closure that takes it and whether to step from the back.
+    Stepped,
+    /// The source has an `Iterator` impl in device code, and the argument is its `next`.
+    Custom,
 }
 
 impl Ty {
@@ -103,7 +115,7 @@ impl Ty {
             Self::Text => Self::Scalar(Scalar::U32),
             Self::Ref(to, _) if matches!(**to, Self::Slice(_)) => Self::slice_parts(),
             Self::Ref(..) => Self::Scalar(Scalar::Ptr),
-            Self::Slice(_) | Self::Opaque => Self::tuple(Vec::new()),
+            Self::Slice(_) | Self::Opaque | Self::Hidden(_) => Self::tuple(Vec::new()),
             _ => self.clone(),
         }
     }
@@ -160,6 +172,10 @@ impl Ty {
         self.contains(|ty| matches!(ty, Self::Array(..)))
     }
 
+    pub fn has_cell(&self) -> bool {
+        self.contains(|ty| ty.kind() == Some(&Kind::Cell))
+    }
+
     /// The first type that is not a reference.
     pub fn referent(&self) -> &Self {
         match self {
@@ -175,7 +191,7 @@ impl Ty {
     /// Whether a value of this type is one of the type `expected`, in all the parts of it that are not opaque.
     pub fn conforms_to(&self, expected: &Self) -> bool {
         match (self, expected) {
-            (_, Self::Opaque) => true,
+            (_, Self::Opaque | Self::Hidden(_)) => true,
             (Self::Ref(a, _), Self::Ref(b, _)) | (Self::Slice(a), Self::Slice(b)) => a.conforms_to(b),
             (Self::Array(a, n), Self::Array(b, m)) => n == m && a.conforms_to(b),
             (Self::Struct(a), Self::Struct(b)) if a.declaration.is_none() && b.declaration.is_none() => {
@@ -188,10 +204,11 @@ impl Ty {
 
     /// Whether some part of this expected type, behind references too, is only known from the value.
     pub fn is_vague(&self) -> bool {
-        self.contains(|ty| match ty {
-            Self::Ref(inner, _) | Self::Slice(inner) => inner.is_vague(),
-            _ => matches!(ty, Self::Opaque),
-        })
+        match self {
+            Self::Ref(inner, _) | Self::Slice(inner) | Self::Array(inner, _) => inner.is_vague(),
+            Self::Struct(fields) => fields.is_vague,
+            _ => matches!(self, Self::Opaque | Self::Hidden(_)),
+        }
     }
 }
 
@@ -225,9 +242,19 @@ impl Struct {
         is_native: bool,
     ) -> Self {
         let field = |((name, ty), &offset): ((String, Ty), &u64)| (Field { name, offset, layout: ty.layout() }, ty);
-        let (laid_out, fields) = fields.into_iter().zip(offsets).map(field).unzip();
+        let (laid_out, fields): (_, Vec<_>) = fields.into_iter().zip(offsets).map(field).unzip();
         let record = Arc::new(Record { name, size, align, fields: laid_out });
-        Self { kind, fields, record, is_native, declaration: None }
+        Self { kind, is_vague: fields.iter().any(Ty::is_vague), fields, record, is_native, declaration: None }
+    }
+
+    /// The same struct in our own layout, with other types for its fields.
+    pub fn with_fields(&self, types: impl Iterator<Item = Ty>) -> Self {
+        let fields = self.record.fields.iter().map(|field| field.name.clone()).zip(types).collect();
+        Self::in_order(self.record.name, self.kind.clone(), fields, self.record.align).declared(self.declaration)
+    }
+
+    pub(super) fn declared(self, declaration: Option<Declaration>) -> Self {
+        Self { declaration, ..self }
     }
 
     pub fn position(&self, name: &str) -> Option<usize> {
@@ -239,7 +266,8 @@ impl PartialEq for Ty {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Scalar(a), Self::Scalar(b)) => a == b,
-            (Self::Text, Self::Text) | (Self::Opaque, Self::Opaque) => true,
+            (Self::Hidden(a), Self::Hidden(b)) => a == b,
+ (Self::Text, Self::Text) | (Self::Opaque, Self::Opaque) => true,
             (Self::Array(a, n), Self::Array(b, m)) => n == m && a == b,
             (Self::Slice(a), Self::Slice(b)) | (Self::Ref(a, _), Self::Ref(b, _)) => a == b,
             (Self::Struct(a), Self::Struct(b)) => match (a.declaration, b.declaration) {

@@ -3,9 +3,10 @@
 //! An import can give a variant any name, even that of another variant. So the probe keeps the user's path in a pattern,
 //! and the host tries that pattern on a specimen of each variant.
 
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
+use std::slice::GetDisjointMutError;
 use std::marker::PhantomData;
-use std::ops::{Range, RangeFrom, RangeFull, RangeTo, RangeToInclusive};
+use std::ops::{ControlFlow, Range, RangeFrom, RangeFull, RangeTo, RangeToInclusive};
 
 use super::probe::Slot;
 use super::query::{Query, Reply, Responder};
@@ -25,6 +26,10 @@ pub trait Matched: Sized {
 }
 
 impl<T> Matched for Option<T> {}
+impl<T, E> Matched for Result<T, E> {}
+impl<B, C> Matched for ControlFlow<B, C> {}
+impl<T> Matched for Reverse<T> {}
+impl Matched for GetDisjointMutError {}
 impl Matched for Ordering {}
 impl<T: ?Sized> Matched for PhantomData<T> {}
 impl<T> Matched for Range<T> {}

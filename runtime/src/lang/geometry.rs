@@ -7,7 +7,7 @@ use std::ops::Range;
 use warpsmith_compiler::ir::Geometry;
 use warpsmith_macros::{DeviceType, library};
 
-use super::mirror::compare::DevicePartialEq;
+
 use crate::front::description::Intrinsic;
 use crate::front::options::BlockShape;
 
@@ -53,12 +53,7 @@ impl Dim3 {
     }
 }
 
-#[library(twins)]
-impl DevicePartialEq for Dim3 {
-    fn eq(&self, other: &Self) -> bool {
-        (self.x == other.x) & (self.y == other.y) & (self.z == other.z)
-    }
-}
+
 
 /// This thread's position in its block: CUDA's `threadIdx`.
 #[library]

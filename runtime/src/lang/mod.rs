@@ -15,7 +15,7 @@ pub mod mirror;
 pub mod number;
 mod shared;
 pub mod sync;
-mod total;
+
 pub mod warp;
 
 pub use shared::{shared_slice, shared_value};

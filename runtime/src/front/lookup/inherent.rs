@@ -19,6 +19,7 @@ with_inherent!(half::f16 half::bf16);
 impl<T> HasInherent for [T] {}
 impl<T, const N: usize> HasInherent for [T; N] {}
 impl<T> HasInherent for Option<T> {}
+impl<T, E> HasInherent for Result<T, E> {}
 impl<T: HasInherent + ?Sized> HasInherent for &T {}
 impl<T: HasInherent + ?Sized> HasInherent for &mut T {}
 

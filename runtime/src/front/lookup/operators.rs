@@ -2,7 +2,7 @@
 
 use std::ops::*;
 
-use crate::front::probe::Slot;
+use crate::front::probe::{Slot, never};
 
 /// Has every operator, and leads to the decoys of `S`. So `Operand.add(..)` gives `()` exactly if `Add` is in scope.
 pub struct Operand<S>(pub S);
@@ -36,6 +36,20 @@ macro_rules! operators {
     )*};
 }
 
+impl<S> Index<()> for Operand<S> {
+    type Output = ();
+
+    fn index(&self, (): ()) -> &() {
+        &()
+    }
+}
+
+impl<S> IndexMut<()> for Operand<S> {
+    fn index_mut(&mut self, (): ()) -> &mut () {
+        never()
+    }
+}
+
 operators!(Neg neg, Not not);
 operators! {
     Add add AddAssign add_assign; Sub sub SubAssign sub_assign; Mul mul MulAssign mul_assign;
@@ -46,5 +60,5 @@ operators! {
 
 /// Whether the call on an [`Operand`] whose result is in the slot reached the operator.
 pub fn reached_operator<T>(_: Slot<T>) -> bool {
-    typeid::of::<T>() == typeid::of::<()>()
+    [typeid::of::<()>(), typeid::of::<&()>(), typeid::of::<&mut ()>()].contains(&typeid::of::<T>())
 }

@@ -8,6 +8,7 @@
 use std::marker::PhantomData;
 use std::ops::Deref;
 
+pub use crate::front::access::DeviceDeref;
 use crate::front::description::Twin;
 use crate::front::probe::{Slot, never};
 
@@ -27,11 +28,24 @@ impl IsDecoy for Decoy {}
 pub fn unhidden(_: impl IsDecoy) {}
 
 /// A type that lookup passes on its way to the twin. Its decoy takes `&mut self`, so one call tries all three steps.
-pub trait Passed {}
+pub trait Passed {
+    type Next: ?Sized;
+}
 
-impl<T: ?Sized> Passed for &T {}
-impl<T: ?Sized> Passed for &mut T {}
-impl<T, const N: usize> Passed for [T; N] {}
+impl<T: ?Sized> Passed for &T {
+    type Next = T;
+}
+
+impl<T: ?Sized> Passed for &mut T {
+    type Next = T;
+}
+
+impl<T, const N: usize> Passed for [T; N] {
+    type Next = [T];
+}
+
+/// What comes after a derived type `T`: the target of its `Deref` impl, if it has one.
+pub struct Behind<T>(PhantomData<T>);
 
 /// Lookup has got to the receiver `R`, and the twin's `self` has the type `P`. `A`, `B` and `C` are the types passed so
 /// far, or else `S`, whose inherent methods are all decoys.
@@ -47,29 +61,32 @@ impl<T, D, P: ?Sized, Author> Twin<T, D, P, Author> {
     }
 }
 
-macro_rules! steps {
-    ($([$($generics:tt)*] $from:ty => $to:ty;)*) => {$(
-        impl<$($generics)*, P: ?Sized, S, A, B> Deref for Walk<$from, P, S, A, B, S> {
-            type Target = Walk<$to, P, S, $from, A, B>;
+impl<R: Passed, P: ?Sized, S, A, B> Deref for Walk<R, P, S, A, B, S> {
+    type Target = Walk<R::Next, P, S, R, A, B>;
 
-            fn deref(&self) -> &Self::Target {
-                never()
-            }
-        }
-    )*};
+    fn deref(&self) -> &Self::Target {
+        never()
+    }
 }
 
-steps! {
-    ['a, T: ?Sized] &'a T => T;
-    ['a, T: ?Sized] &'a mut T => T;
-    [T, const N: usize] [T; N] => [T];
+impl<T: Deref, P: ?Sized, S, A, B, C> Deref for Walk<Behind<T>, P, S, A, B, C> {
+    type Target = Walk<T::Target, P, S, A, B, C>;
+
+    fn deref(&self) -> &Self::Target {
+        never()
+    }
 }
 
 // The method's name is all that rustc's error says of a receiver behind more references than a `Walk` has room for.
 macro_rules! arrivals {
     ($([$($header:tt)*] $($public:ident)? => $first:ty, $second:ty;)*) => {$(
         $($header)* {
-            $($public)? fn follow_at_most_three_references(&self) -> Route<A, B, C, $first, $second> {
+            $($public)? fn follow_at_most_three_references(&self) -> Route<A, B, C, $first, $second>
+            where
+                A: DeviceDeref,
+                B: DeviceDeref,
+                C: DeviceDeref,
+            {
                 never()
             }
         }
@@ -78,7 +95,7 @@ macro_rules! arrivals {
 
 /// As the inherent method, for a type that no method can take by value.
 pub trait Unsized<A, B, C, D, E> {
-    fn follow_at_most_three_references(&self) -> Route<A, B, C, D, E>;
+    fn follow_at_most_three_references(&self) -> Route<A, B, C, D, E> where A: DeviceDeref, B: DeviceDeref, C: DeviceDeref;
 }
 
 arrivals! {
@@ -89,24 +106,3 @@ arrivals! {
     [impl<'a, T: ?Sized, S, A, B, C> Unsized<A, B, C, S, &'a T> for Walk<T, &'a mut T, S, A, B, C>] => S, &'a T;
 }
 
-#[diagnostic::on_unimplemented(
-    message = "device code cannot call a method through the `Deref` impl of `{Self}`",
-    label = "a `Deref` impl is host code",
-    note = "name the field that it leads to, or write a `#[device]` method that returns the reference"
-)]
-pub trait DerefOnDevice {}
-
-/// Lookup leaves one of the user's types only through its `Deref` impl.
-pub trait ThroughDeref<T, S> {
-    fn follow_at_most_three_references(&self) -> Route<S, S, S, S, S>
-    where
-        T: DerefOnDevice,
-    {
-        never()
-    }
-}
-
-impl<T: Derived, P: ?Sized, S, A, B, C> ThroughDeref<T, S> for Walk<T, P, S, A, B, C> {}
-
-/// A type with `#[derive(DeviceType)]`. No bound on a generic parameter implies it.
-pub trait Derived {}

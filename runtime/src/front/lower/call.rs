@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::merge::{Merge, RETURN, Target};
 use super::pattern::binds;
-use super::value::Val;
+use super::value::{Place, Val};
 use super::{Context, Frame, Instance, Lowered, Lowerer};
 use crate::front::description::{Callee, Source};
 use crate::front::syntax::{At, Expr, Mode, Node, Pat, Slot};
@@ -31,19 +31,27 @@ impl Lowerer<'_> {
         Ok(callee)
     }
 
+    fn receiver_type(&mut self, callee: Callee) -> Lowered<Ty> {
+        let Some(&describe) = self.instance(callee)?.description.params.first() else { return self.wrong_fact() };
+        self.describe(describe)
+    }
+
+    /// The `self` that a method gets from `place`. rustc has chosen the method, so the type of `self` tells what it did
+    /// to the receiver.
+    pub(super) fn receiver(&mut self, callee: Callee, place: Place) -> Lowered<Val> {
+        let expected = self.receiver_type(callee)?;
+        let place = self.autoderef_to(place, &expected)?;
+        if place.ty.indirections() < expected.indirections() {
+            return self.borrow(&place, matches!(expected, Ty::Ref(_, true)));
+        }
+        self.peel(place, expected.indirections()).and_then(|place| self.read(&place))
+    }
+
     pub(super) fn method(&mut self, callee: Slot, receiver: Node, args: &'static [Expr], at: At) -> Lowered<Val> {
         let callee = self.callee_called_at(callee, at)?;
-        let Some(&describe) = self.instance(callee)?.description.params.first() else { return self.wrong_fact() };
-        let expected = self.describe(describe)?;
-        let is_mutable = matches!(expected, Ty::Ref(_, true));
+        let is_mutable = matches!(self.receiver_type(callee)?, Ty::Ref(_, true));
         let place = self.place_for(receiver, is_mutable)?;
-        // rustc has chosen the method, so the number of references that `self` has tells what it did to the receiver.
-        let receiver = if place.ty.indirections() < expected.indirections() {
-            self.borrow(&place, is_mutable)?
-        } else {
-            let place = self.peel(place, expected.indirections())?;
-            self.read(&place)?
-        };
+        let receiver = self.receiver(callee, place)?;
         let args = [vec![receiver], self.values(args)?].concat();
         self.move_to(at);
         self.call(callee, args)
@@ -59,7 +67,8 @@ impl Lowerer<'_> {
             Source::Tree(tree, ..) => *tree,
             Source::Intrinsic(intrinsic) => return self.intrinsic(*intrinsic, args, result),
             Source::Table(answers) => return self.tabulated(answers, args),
-            Source::Refused(why) => return self.refuse(why),
+            Source::Derived(fields) => return self.fieldwise(fields, args, result),
+ Source::Refused(why) => return self.refuse(why),
         };
         if let Some(first) = self.active.iter().position(|active| active.id == callee.id) {
             let names = self.active[first..].iter().chain([&instance]).map(|f| format!("`{}`", f.description.name));

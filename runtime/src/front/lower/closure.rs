@@ -1,7 +1,8 @@
 //! Closures: a struct of captures, whose type also says what code to inline.
 //!
 //! A closure that borrows a local holds a copy of it, which is what Rust's precise captures amount to while nothing
-//! changes it. It holds a reference only to an array, to spare the copy, or once it has been seen to change the local.
+//! changes it. It holds a reference only to an array, to spare the copy, to a `Cell`, or once it has been seen to
+//! change the local.
 
 use std::rc::Rc;
 
@@ -33,7 +34,7 @@ impl Lowerer<'_> {
         for local in outer {
             let Some(place) = self.local_place(local) else { continue };
             let is_changed = self.hints.changed_captures.contains(&(self.key(tree), local));
-            let by_reference = !tree.is_move && (is_changed || place.ty.has_array());
+            let by_reference = !tree.is_move && (is_changed || place.ty.has_array() || place.ty.has_cell());
             let Val { ty, data } = if by_reference { self.borrow(&place, is_changed)? } else { self.read(&place)? };
             captures.push((local, by_reference));
             fields.push((self.local(local).name.to_owned(), ty));

@@ -31,7 +31,7 @@ impl Lowerer<'_> {
     pub(super) fn typed(&mut self, place: Place, slot: Slot) -> Lowered<Place> {
         let ty = self.type_at(slot)?;
         // rustc can describe every type that has the derive.
-        if *ty.referent() == Ty::Opaque && place.ty.referent().declaration().is_some() {
+        if *ty.referent() == Ty::Opaque && place.ty.referent().declaration().is_some_and(|declared| !declared.is_outline) {
             return self.mismatch("use this value");
         }
         if place.ty.conforms_to(&ty) {
@@ -42,15 +42,17 @@ impl Lowerer<'_> {
     }
 
     /// The field that `place.name` reaches. Rust passes over a field that is private, and goes on through `Deref`.
-    pub(super) fn visible_field(&mut self, place: &Place, name: &str) -> Lowered<Place> {
+    pub(super) fn visible_field(&mut self, place: Place, name: &str, may_change: bool) -> Lowered<Place> {
         let module = self.frame.context.tree.module;
-        let is_hidden = |fields: &Struct| {
-            fields.declaration.zip(fields.position(name)).is_some_and(|(declared, at)| !declared.is_visible(at, module))
+        let is_visible = |fields: &Rc<Struct>| {
+            let position = fields.position(name);
+            position.is_some_and(|at| fields.declaration.is_none_or(|declared| declared.is_visible(at, module)))
         };
-        if place.ty.as_struct().is_some_and(|fields| is_hidden(fields)) {
+        let place = self.autoderef(place, may_change, &|ty| ty.as_struct().is_some_and(is_visible))?;
+        if !place.ty.referent().as_struct().is_some_and(is_visible) {
             return self.mismatch(&format!("reach the field `{name}`"));
         }
-        self.named_field(place, name)
+        self.peel(place, 0).and_then(|place| self.named_field(&place, name))
     }
 
     /// The fields of a struct, or the number and the fields of an enum's variant.
@@ -77,19 +79,4 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Refuses `ty` unless its `clone` only copies.
-    pub(super) fn require_plain_clone(&self, ty: &Ty) -> Lowered<()> {
-        match ty {
-            Ty::Array(element, _) => self.require_plain_clone(element),
-            Ty::Struct(fields) if fields.declaration.is_some_and(|declared| !declared.derives_clone) => {
-                self.refuse(format!(
-                    "the `Clone` impl of `{}` is host code; put `#[derive(Clone)]` beside its `DeviceType`, or copy the \
-                     value with `*` or `copied()`",
-                    fields.record.name
-                ))
-            }
-            Ty::Struct(fields) => fields.fields.iter().try_for_each(|field| self.require_plain_clone(field)),
-            _ => Ok(()),
-        }
     }
-}

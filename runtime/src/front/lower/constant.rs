@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use warpsmith_compiler::ir::{Binary, Const, Label, Op, Operand, RegionKind, Scalar};
 
+use super::expr::enum_value;
 use super::value::{Data, Place, Val};
 use super::{Lowered, Lowerer};
-use crate::front::description::Evaluate;
+use crate::front::description::{Evaluate, Fact};
 use crate::front::encode::{Encoded, GlobalRef, MAX_CONSTANT_WORDS, Pointee};
 use crate::front::query::{Query, Reply};
 use crate::front::syntax::Slot;
@@ -84,6 +85,9 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn constant(&mut self, slot: Slot, name: &str) -> Lowered<Val> {
+        if let Fact::Callee(constructor, _) = self.fact(slot)? {
+            return Ok(Val::function(constructor));
+        }
         self.constant_at(slot).and_then(|(ty, value)| self.evaluated(ty, value, name))
     }
 
@@ -100,14 +104,23 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn evaluated(&mut self, ty: Ty, Encoded { words, pointees }: Encoded, name: &str) -> Lowered<Val> {
-        if ty.is_vague() {
-            return self.refuse("device code cannot take an iterator from the host; make it in the function");
+        let is_unreadable = |ty: &Ty| matches!(ty.kind(), Some(Kind::Uninit | Kind::Iterator(_) | Kind::Closure(_) | Kind::Function(_)));
+        if ty.is_vague() || ty.contains(is_unreadable) || word_count(&ty) != words.len() {
+            let number = words.first().map_or(0, |&number| number as usize);
+            let variant = ty.as_struct().filter(|fields| matches!(fields.kind, Kind::Enum(_)));
+            if variant.and_then(|all| all.fields.get(number + 1)?.as_struct()).is_some_and(|own| own.fields.is_empty()) {
+                return Ok(enum_value(ty, number, Data::Parts(Vec::new())));
+            }
+            return self.refuse(
+                "device code cannot take an iterator, a closure, a `MaybeUninit` or a `Discriminant` from the host; \
+                 make it in the function",
+            );
         }
         self.materialise(&Part { ty, words: &words, pointees: &pointees }, name)
     }
 
     fn materialise(&mut self, part: &Part<'_>, name: &str) -> Lowered<Val> {
-        let has_pointers = part.ty.contains(|ty| matches!(ty, Ty::Ref(..) | Ty::Text));
+        let is_table = !part.ty.has_cell() && !part.ty.contains(|ty| matches!(ty, Ty::Ref(..) | Ty::Text));
         let data = match (&part.ty, part.pointee()) {
             (&Ty::Scalar(ty), _) => Data::Scalar(Operand::Const(Const { ty, word: part.words[0] })),
             (Ty::Text, Some(Pointee::Text(text))) => Data::Scalar(self.text(text)),
@@ -118,7 +131,7 @@ impl Lowerer<'_> {
                 let reference = self.borrow(&target.into(), false)?;
                 return self.coerce(reference, &part.ty);
             }
-            (Ty::Array(..), _) if !has_pointers => {
+            (Ty::Array(..), _) if is_table => {
                 let (layout, words): (_, Arc<[u64]>) = (part.ty.layout(), part.words.into());
                 let region = *self.tables.entry((layout.clone(), words.clone())).or_insert_with(|| {
                     self.table_words += words.len();
@@ -145,6 +158,16 @@ impl Lowerer<'_> {
         let next = self.texts.len();
         let number = *self.texts.entry(text.to_owned()).or_insert(next);
         Operand::integer(Scalar::U32, number as i128)
+    }
+
+    /// `text.as_bytes()`, which is a `slice`.
+    pub(super) fn bytes(&mut self, text: Val, slice: Ty) -> Lowered<Val> {
+        let number = if let Data::Scalar(number) = text.data { number.word() } else { None };
+        let Some((text, _)) = self.texts.iter().find(|&(_, &other)| Some(other as u64) == number) else {
+            return self.refuse("device code can read a `&str` only if it is a constant; use a byte string, as in `b\"..\"`");
+        };
+        let words = std::iter::once(text.len() as u64).chain(text.bytes().map(u64::from)).collect();
+        self.materialise(&Part { ty: slice, words: &[0], pointees: &[Pointee::Words(words)] }, "bytes")
     }
 
     pub(super) fn match_constant(&mut self, slot: Slot, place: &Place, fail: Option<Label>) -> Lowered<()> {

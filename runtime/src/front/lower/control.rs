@@ -1,13 +1,15 @@
 //! Statements, locals, branches and plain loops.
 
+use std::rc::Rc;
+
 use warpsmith_compiler::ir::{Label, Op, Operand, RegionKind, StmtKind};
 
-use super::merge::{Merge, Target};
+use super::merge::{Merge, RETURN, Target};
 use super::pattern::{binds, locals};
 use super::value::{Data, Place, Spot, Val};
 use super::{Binding, Lowered, Lowerer};
-use crate::front::syntax::{self, Arm, At, Expr, Let, LocalId, Mode, Node, Pat, Stmt};
-use crate::front::ty::Ty;
+use crate::front::syntax::{self, Arm, At, Expr, Let, LocalId, Mode, Node, Pat, Slot, Stmt};
+use crate::front::ty::{Struct, Ty};
 
 impl Lowerer<'_> {
     pub(super) fn statements(&mut self, statements: &'static [Stmt]) -> Lowered<Val> {
@@ -78,8 +80,7 @@ impl Lowerer<'_> {
         let (local, mut place) = (self.local(id), Place::from(value.clone()));
         let name = (!self.frame.context.tree.is_library).then_some(local.name);
         self.name_shared(&value.data, local.name);
-        if local.is_mutable {
-            place = self.spill(&value, Some(local.name));
+        if local.is_mutable || value.ty.has_cell() { place = self.spill(&value, Some(local.name));
         } else if value.ty.has_array() && matches!(place.spot, Spot::Value(_)) {
             // Indexing needs an address, and should not copy the array each time.
             place = self.spill(&value, Some(local.name));
@@ -258,6 +259,28 @@ impl Lowerer<'_> {
     /// `break` or `return`.
     pub(super) fn leave(&mut self, id: u32, value: Option<Node>) -> Lowered<Val> {
         let value = self.optional(value)?;
+        self.leave_with(id, value)
+    }
+
+    /// `value?`. `convert` makes the function's result from a failure.
+    pub(super) fn question_mark(&mut self, value: Node, convert: Slot, at: At) -> Lowered<Val> {
+        let value = self.value(value)?;
+        self.move_to(at);
+        let success = |fields: &Rc<Struct>| ["Some", "Ok", "Continue"].into_iter().find(|name| fields.position(name).is_some());
+        let Some(success) = value.ty.as_struct().and_then(success) else { return self.wrong_fact() };
+        let mut output = None;
+        self.block(|this, done| {
+            this.block(|this, failed| {
+                output = Some(this.payload(value.clone(), success, failed)?);
+                this.jump(StmtKind::Break(done))
+            })?;
+            let result = this.callee_at(convert).and_then(|convert| this.call(convert, vec![value]))?;
+            this.leave_with(RETURN, result).map(drop)
+        })?;
+        output.map_or_else(|| self.jump(StmtKind::Return), Ok)
+    }
+
+    fn leave_with(&mut self, id: u32, value: Val) -> Lowered<Val> {
         if self.frame.targets.iter().all(|target| target.id != id) {
             // The kernel's own body is no target: leaving it ends the thread.
             return self.jump(StmtKind::Return);

@@ -35,24 +35,14 @@ impl Lowerer<'_> {
             Expr::Local(id) => this.local_place(id).map_or_else(|| this.jump(StmtKind::Return), Ok),
             Expr::Field(base, name) => {
                 let base = this.place_for(base, may_change)?;
-                let base = this.peel(base, 0)?;
-                this.visible_field(&base, name)
+                this.visible_field(base, name, may_change)
             }
             Expr::Typed(inner, ty) => this.place_for(inner, may_change).and_then(|place| this.typed(place, ty)),
-            Expr::Index(base, index, at) => {
-                let base = this.place_for(base, may_change)?;
-                let base = this.peel(base, 0)?;
-                let index = this.value(index)?;
-                this.move_to(at);
-                this.index(&base, index, true)
-            }
-            Expr::Deref(pointer) => {
-                let pointer = this.value(pointer)?;
-                this.deref(pointer)
-            }
+            Expr::Index(base, index, slot, at) => this.indexed([base, index], slot, at, may_change),
+            Expr::Deref(pointer) => this.place_for(pointer, may_change).and_then(|place| this.follow(&place, may_change)),
             _ => {
                 let value = this.value(expr)?;
-                Ok(if may_change && value.ty.has_array() { this.spill(&value, None) } else { value.into() })
+                Ok(if may_change && value.ty.has_array() || value.ty.has_cell() { this.spill(&value, None) } else { value.into() })
             }
         })
     }
@@ -78,10 +68,7 @@ impl Lowerer<'_> {
                 self.number(number, &Ty::Scalar(ty)).map(|operand| self.wrap(operand))
             }
             Expr::Constant(slot, name) => self.constant(slot, name),
-            Expr::Function(slot, at) => {
-                let ty = Ty::structure("Function", Kind::Function(self.callee_called_at(slot, at)?), Vec::new());
-                Ok(Val { ty, data: Data::Parts(Vec::new()) })
-            }
+            Expr::Function(slot, at) => self.callee_called_at(slot, at).map(Val::function),
             Expr::Closure(closure) => self.closure(closure),
             Expr::Tuple(parts) => self.values(parts).map(Val::tuple),
             Expr::Array(items) => self.array(items),
@@ -123,7 +110,8 @@ impl Lowerer<'_> {
             Expr::For(each) => self.for_loop(each),
             Expr::Break(id, value) => self.leave(id, value),
             Expr::Return(value) => self.leave(RETURN, value),
-            Expr::Continue(id) => self.jump(StmtKind::Continue(self.frame.targets[self.target(id)?].label)),
+            Expr::Try(value, convert, at) => self.question_mark(value, convert, at),
+Expr::Continue(id) => self.jump(StmtKind::Continue(self.frame.targets[self.target(id)?].label)),
             Expr::Assert(cond, message) => self.assert(cond, message),
             Expr::Panic(message) => self.panic(message),
             Expr::Print(message) => self.print(message),
@@ -155,7 +143,7 @@ impl Lowerer<'_> {
         let ty = self.type_at(ty)?;
         let (Ty::Array(element, _), Some(item)) = (&ty, item) else { return Ok(Val { data: Data::zero(&ty), ty }) };
         let item = self.value(item)?;
-        Ok(Val { data: Data::Repeat(Box::new(self.fit(item, element)?)), ty })
+        Ok(Val { data: Data::Repeat(Box::new(self.fit(item, element)?)), ty: self.revealed(ty) })
     }
 
     fn construct(
@@ -166,9 +154,7 @@ impl Lowerer<'_> {
         base: Option<Node>,
     ) -> Lowered<Val> {
         let ty = self.type_at(ty)?;
-        if ty.is_vague() {
-            return self.refuse("a struct or `Option` cannot hold an iterator in device code; keep it in a `let`");
-        }
+        
         let (number, fields) = self.variant(&ty, variant)?;
         let mut parts = vec![None; fields.fields.len()];
         for (name, expr) in given {
@@ -186,10 +172,26 @@ impl Lowerer<'_> {
             (None, None) => Ok(Data::zero(&fields.fields[index])),
         };
         let data = Data::Parts(parts.into_iter().enumerate().map(&mut complete).collect::<Result<Vec<_>, _>>()?);
-        Ok(match number {
+        Ok(self.assembled(ty, number, data))
+    }
+
+    /// What a constructor that is used as a function makes of `args`.
+    pub(super) fn call_constructor(&mut self, ty: Ty, variant: &'static str, args: Vec<Val>) -> Lowered<Val> {
+        let (number, fields) = self.variant(&ty, Path::Named(variant))?;
+        if number.is_some() == variant.is_empty() || fields.fields.len() != args.len() {
+            return self.refuse("this is a function, but its name is a constructor's; give it a name in lower case");
+        }
+        let parts = args.into_iter().zip(&fields.fields).map(|(arg, ty)| self.fit(arg, ty)).collect::<Lowered<_>>()?;
+        Ok(self.assembled(ty, number, Data::Parts(parts)))
+    }
+
+    /// A struct, or an enum's variant, whose fields have just been fitted.
+    pub(super) fn assembled(&self, ty: Ty, variant: Option<usize>, data: Data) -> Val {
+        let ty = self.revealed(ty);
+        match variant {
             Some(number) => enum_value(ty, number, data),
             None => Val { ty, data },
-        })
+        }
     }
 
     pub(super) fn cast(&mut self, value: Val, to: &Ty) -> Lowered<Val> {

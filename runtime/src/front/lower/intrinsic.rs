@@ -1,12 +1,12 @@
 //! The functions that lowering implements itself.
 
-use warpsmith_compiler::ir::{Axis, Binary, Effect, Op, Operand, Scalar};
+use warpsmith_compiler::ir::{Axis, Effect, Op, Operand, Scalar};
 
-use super::iterator::can_jump;
+use super::iteration::{End, can_jump, custom};
 use super::value::{Data, Place, Val};
 use super::{Lowered, Lowerer};
 use crate::front::description::Intrinsic;
-use crate::front::ty::Ty;
+use crate::front::ty::{Adapter, Kind, Ty};
 
 impl Lowerer<'_> {
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, args: Vec<Val>, result: Ty) -> Lowered<Val> {
@@ -45,14 +45,28 @@ impl Lowerer<'_> {
                 return self.evaluate("this constant", evaluate).and_then(|value| self.evaluated(result, value, ""));
             }
             Intrinsic::Default(evaluate) => {
-                return match result.declaration().and_then(|declared| declared.default) {
+                return match result.declaration().and_then(|declared| declared.impls.default) {
                     Some(twin) => self.call(twin(), args),
                     None => self.host_default(result, evaluate),
                 };
             }
-            Intrinsic::ClonedByCopy => {
-                return self.require_plain_clone(&result).map(|()| Val { data: Data::zero(&result), ty: result });
+            Intrinsic::Clone => {
+                let [original] = self.take(args)?;
+                return self.deref(original).and_then(|place| self.cloned(&place));
             }
+            Intrinsic::ClonesByCopy(ty) => Operand::bool(self.describe(ty)?.clones_by_copy()),
+            Intrinsic::Disguise => return self.take(args).map(|[value]| value),
+            Intrinsic::Inner => {
+                let [outer] = self.take(args)?;
+                let inner = self.peel(outer.into(), 0).and_then(|place| self.field(&place, 0))?;
+                return self.borrow(&inner, true);
+            }
+            Intrinsic::Construct(variant) => return self.call_constructor(result, variant, args),
+            Intrinsic::Variant => match self.take(args).and_then(|[value]| self.deref(value))? {
+                place if matches!(place.ty.kind(), Some(Kind::Enum(_))) => self.variant_number(&place)?,
+                _ => Operand::integer(Scalar::U32, 0),
+            },
+            Intrinsic::Bytes => return self.take(args).and_then(|[text]| self.bytes(text, result)),
             Intrinsic::Zeroed => return Ok(Val { data: Data::zero(&result), ty: result }),
             Intrinsic::IsScalar => {
                 let [value] = self.take(args)?;
@@ -62,9 +76,9 @@ impl Lowerer<'_> {
                 let [slice] = self.take(args)?;
                 self.deref(slice).and_then(|place| self.len(&place))?
             }
-            Intrinsic::Unchecked => {
+            Intrinsic::Index { on_gpu } => {
                 let [slice, index] = self.take(args)?;
-                let place = self.deref(slice).and_then(|place| self.index(&place, index, false))?;
+                let place = self.deref(slice).and_then(|place| self.index(&place, index, on_gpu))?;
                 return self.borrow(&place, matches!(result, Ty::Ref(_, true)));
             }
             Intrinsic::Reinterpret => {
@@ -72,12 +86,28 @@ impl Lowerer<'_> {
                 let ptr = self.pointer(slice)?;
                 return Ok(Val { ty: result, data: Data::Parts(vec![Data::Scalar(ptr), len.data]) });
             }
-            Intrinsic::Adapt(adapter) => return self.adapt(adapter, args),
+            Intrinsic::Adapt(adapter, next) => {
+                let mut args = args.into_iter().chain([Val::unit()]);
+                let (Some(source), Some(argument)) = (args.next(), args.next()) else { return self.wrong_fact() };
+                return self.adapt(adapter, custom(source, next), argument);
+            }
+            Intrinsic::Zip(first, second) => {
+                let [a, b] = self.take(args)?;
+                return self.adapt(Adapter::Zip, custom(a, first), custom(b, second));
+            }
+            Intrinsic::Reverse(next, reversals) => {
+                self.note_reversals(reversals);
+                return self.take(args).and_then(|[source]| self.adapt(Adapter::Rev, custom(source, next), Val::unit()));
+            }
             Intrinsic::IntoIter => return self.take(args).map(|[items]| self.iterator_over(items))?,
-            Intrinsic::Next => return self.take(args).and_then(|[iterator]| self.next(iterator, result)),
-            Intrinsic::Remaining => self.take(args).and_then(|[iterator]| self.remaining(iterator))?,
-            Intrinsic::CanJump(to_end) => {
-                self.take(args).map(|[iterator]| Operand::bool(can_jump(iterator.ty.referent(), to_end)))?
+            Intrinsic::Next => return self.take(args).and_then(|[items]| self.next(items, End::Front, result)),
+            Intrinsic::NextBack(next, reversals) => {
+                self.note_reversals(reversals);
+                return self.take(args).and_then(|[items]| self.next(custom(items, next), End::Back, result));
+            }
+            Intrinsic::Remaining(next) => self.take(args).and_then(|[items]| self.remaining(custom(items, next)))?,
+            Intrinsic::CanJump(next, to_end) => {
+                self.take(args).map(|[items]| Operand::bool(next.is_none() && can_jump(items.ty.referent(), to_end)))?
             }
             Intrinsic::Jump => {
                 let [iterator, count] = self.take(args)?;
@@ -154,32 +184,5 @@ impl Lowerer<'_> {
             })
         };
         Ok(Val { data: Data::Parts((0..count).map(part).collect::<Result<Vec<_>, _>>()?), ty: place.ty })
-    }
-
-    /// Compares two values of a fieldless enum by the host's `answers`.
-    pub(super) fn tabulated(&mut self, answers: &[bool], args: Vec<Val>) -> Lowered<Val> {
-        let mut number = |arg: Val| self.peel(Place::from(arg), 0).and_then(|place| self.variant_number(&place));
-        let [a, b] = match <[Val; 2]>::try_from(args) {
-            Ok([a, b]) => [number(a)?, number(b)?],
-            Err(_) => return self.wrong_fact(),
-        };
-        let count = answers.len().isqrt();
-        let pairs = || answers.iter().enumerate().map(|(index, &answer)| (index / count, index % count, answer));
-        // A derived comparison is the same comparison of the variants' numbers.
-        let is_plain = |op: &Binary| {
-            pairs().all(|(a, b, answer)| {
-                warpsmith_compiler::ir::eval::binary(*op, Scalar::U64, a as u64, b as u64) == Some(answer.into())
-            })
-        };
-        let plain = [Binary::Eq, Binary::Ne, Binary::Lt, Binary::Le, Binary::Gt, Binary::Ge].into_iter().find(is_plain);
-        let mut result = plain.map_or(Operand::bool(false), |op| self.ir.binary(op, a, b));
-        for (first, second, _) in pairs().filter(|&(.., answer)| answer && plain.is_none()) {
-            let [is_first, is_second] = [(a, first), (b, second)].map(|(actual, number)| {
-                self.ir.binary(Binary::Eq, actual, Operand::integer(Scalar::U32, number as i128))
-            });
-            let is_pair = self.ir.binary(Binary::And, is_first, is_second);
-            result = self.ir.binary(Binary::Or, result, is_pair);
-        }
-        Ok(self.wrap(result))
     }
 }

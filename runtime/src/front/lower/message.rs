@@ -118,8 +118,7 @@ impl Lowerer<'_> {
 
     /// The words of a variant that holds references, which may be followed only if it is the active one.
     fn variant_words(&mut self, place: &Place, number: usize, fields: Place, words: &mut Vec<Operand>) -> Lowered<()> {
-        let actual = self.variant_number(place)?;
-        let is_active = self.ir.binary(Binary::Eq, actual, Operand::integer(Scalar::U32, number as i128));
+        let is_active = self.is_variant(place, number)?;
         let mut merge = Merge::new(None);
         self.either(is_active, |this, is_active| {
             let mut shown = Vec::new();
@@ -150,6 +149,6 @@ fn shown_types(ty: &Ty, limit: usize) -> Vec<Scalar> {
                 .collect()
         }
         Ty::Struct(fields) => fields.fields.iter().flat_map(|field| shown_types(field, limit)).collect(),
-        Ty::Slice(_) | Ty::Opaque => Vec::new(),
+        Ty::Slice(_) | Ty::Opaque | Ty::Hidden(_) => Vec::new(),
     }
 }

@@ -1,7 +1,7 @@
 //! Lowers a kernel's description to IR, inlining every call.
 //!
 //! This is an interpreter whose values are IR operands. It is naive on purpose: whatever is mutable, borrowed or merged
-//! from branches goes into a local region, and simplification makes cells and values of those again. Two things are
+//! from branches goes into a local region, and simplification makes cells and values of those again. Some things are
 //! learnt too late to act on (see [`Hints`]); then the kernel is lowered again.
 
 mod arithmetic;
@@ -10,18 +10,19 @@ mod closure;
 mod confirm;
 mod constant;
 mod control;
-mod count;
+
 mod expr;
+mod hidden;
 mod index;
 mod intrinsic;
-mod iterator;
-mod loops;
+mod iteration;
 mod memory;
 mod merge;
 mod message;
 mod params;
 mod pattern;
 mod ptx;
+mod traits;
 mod value;
 
 use std::any::{Any, TypeId};
@@ -67,9 +68,10 @@ fn lower(callee: Callee, options: Options) -> Result<Kernel, Box<Refusal>> {
         return Err(Box::new(Refusal { message: "this is not a kernel".to_owned(), loc }));
     };
     let loc = Loc { file: tree.file, line: tree.at.0, column: tree.at.1, function: name, caller: None };
-    let mut hints = Hints::default();
+    let (mut hints, mut locs) = (Hints::default(), Vec::new());
     loop {
         hints.changed = false;
+        let captures = hints.changed_captures.len();
         let mut lowerer = Lowerer {
             ir: Builder::new(name, loc, options),
             frame: Frame::new(Context {
@@ -92,10 +94,19 @@ fn lower(callee: Callee, options: Options) -> Result<Kernel, Box<Refusal>> {
             depth: 0,
             steps: 0,
         };
+        // A closure's type among the hints refers to positions by the numbers that they had before.
+        locs.drain(..).for_each(|loc| _ = lowerer.ir.intern(loc));
         let outcome = lowerer.kernel_body();
         let Lowerer { ir: Builder { mut kernel, .. }, texts, final_texts, .. } = lowerer;
         match outcome {
-            _ if hints.changed => continue,
+            _ if hints.changed => {
+                if hints.changed_captures.len() > captures {
+                    // Some closure now has other fields.
+                    hints.hidden_types.clear();
+                }
+                locs.extend(kernel.locs.into_iter().skip(1));
+                continue;
+            }
             Err(Stop::Refused(refusal)) => return Err(refusal),
             Ok(()) | Err(Stop::Diverged) => {}
         }
@@ -131,6 +142,10 @@ struct Hints {
     changed_captures: BTreeSet<(NodeKey, LocalId)>,
     /// The type of each merge whose first branch has to be coerced, as `&[1, 2]` is to match a slice.
     merged_types: FxHashMap<NodeKey, Ty>,
+    /// What each [`Ty::Hidden`] has turned out to be.
+    hidden_types: FxHashMap<TypeId, Ty>,
+    /// The twin of `next_back` that goes with each twin of `next`.
+    reversals: FxHashMap<TypeId, Callee>,
     changed: bool,
 }
 
@@ -201,8 +216,8 @@ impl Lowerer<'_> {
     /// For a value whose type does not fit its use, although rustc accepted it.
     fn mismatch<T>(&self, what: &str) -> Lowered<T> {
         self.refuse(format!(
-            "device code cannot {what} here, because Rust goes through a `Deref` impl, or an `Index` or `Sum` impl, which \
-             is host code; name the field that it leads to, or write a `#[device]` method"
+            "device code cannot {what} here, because Rust goes through a `Deref` impl that is host code, or that has \
+             bounds which its type lacks; add `#[device]` to it, or name the field that it leads to"
         ))
     }
 
@@ -274,7 +289,7 @@ impl Lowerer<'_> {
         self.ir.kernel.largest_align = self.types.largest_align.max(1);
         match self.types.recursive {
             Some(name) => self.refuse(format!("`{name}` refers to itself, which no device type may; use indices")),
-            None => Ok(ty),
+            None => Ok(self.revealed(ty)),
         }
     }
 

@@ -2,6 +2,7 @@
 
 use warpsmith_compiler::ir::{Binary, Label, Operand, Scalar, StmtKind};
 
+use super::hidden::is_never_made;
 use super::merge::Merge;
 use super::value::{Place, Val};
 use super::{Lowered, Lowerer};
@@ -231,9 +232,35 @@ impl Lowerer<'_> {
     /// The fields of a struct, or those of an enum's variant once it is known to be that one.
     fn enter_variant(&mut self, place: Place, path: Path, fail: Option<Label>) -> Lowered<Place> {
         let (Some(number), _) = self.variant(&place.ty, path)? else { return Ok(place) };
+        let fields = self.field(&place, number + 1)?;
+        if is_never_made(&fields.ty) {
+            return self.jump(fail.map_or(StmtKind::Return, StmtKind::Break));
+        }
         let actual = self.variant_number(&place)?;
         self.expect(actual, Binary::Eq, Operand::integer(Scalar::U32, number as i128), fail)?;
-        self.field(&place, number + 1)
+        Ok(fields)
+    }
+
+    /// The one field of `value` if it is this variant. Otherwise leaves `fail`. The result needs no statement, so it can
+    /// be used outside the current block.
+    pub(super) fn payload(&mut self, value: Val, variant: &'static str, fail: Label) -> Lowered<Val> {
+        let fields = self.enter_variant(value.into(), Path::Named(variant), Some(fail))?;
+        self.field(&fields, 0).and_then(|field| self.read(&field))
+    }
+
+    pub(super) fn is_variant(&mut self, place: &Place, number: usize) -> Lowered<Operand> {
+        let actual = self.variant_number(place)?;
+        Ok(self.ir.binary(Binary::Eq, actual, Operand::integer(Scalar::U32, number as i128)))
+    }
+
+    pub(super) fn if_variant(
+        &mut self,
+        place: &Place,
+        number: usize,
+        mut then: impl FnMut(&mut Self) -> Lowered<()>,
+    ) -> Lowered<()> {
+        let is_it = self.is_variant(place, number)?;
+        self.either(is_it, |this, is_it| if is_it { then(this) } else { Ok(()) })
     }
 
     fn test_slice(

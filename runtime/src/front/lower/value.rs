@@ -5,6 +5,7 @@ use std::rc::Rc;
 use warpsmith_compiler::ir::{Const, Op, Operand, Scalar};
 
 use super::{Lowered, Lowerer, NodeKey};
+use crate::front::description::Callee;
 use crate::front::syntax::LocalId;
 use crate::front::ty::{Kind, Ty};
 
@@ -55,6 +56,10 @@ impl Val {
     pub fn tuple(parts: Vec<Self>) -> Self {
         let (types, data) = parts.into_iter().map(|part| (part.ty, part.data)).unzip();
         Self { ty: Ty::tuple(types), data: Data::Parts(data) }
+    }
+
+    pub fn function(callee: Callee) -> Self {
+        Self { ty: Ty::structure("Function", Kind::Function(callee), Vec::new()), data: Data::Parts(Vec::new()) }
     }
 
     pub fn slice(element: Rc<Ty>, is_mutable: bool, ptr: Operand, len: Operand) -> Self {
@@ -131,7 +136,10 @@ impl Lowerer<'_> {
     pub(super) fn write(&mut self, place: &Place, value: Val) -> Lowered<()> {
         self.note_change(place);
         let value = self.coerce(value, &place.ty)?;
+        self.learn(&place.ty, &value.ty);
         match place.spot {
+            // The place has no room yet, but this attempt at the kernel is not the last.
+            _ if self.hints.changed && (place.ty.is_vague() || value.ty.is_vague()) => {}
             Spot::Memory { ptr, len: None, .. } if value.ty == place.ty => self.store(&place.ty, ptr, &value.data),
             // A temporary: nothing reads it again.
             Spot::Value(_) => {}
@@ -221,7 +229,7 @@ impl Lowerer<'_> {
     }
 
     /// Applies Rust's coercions: `&&T` to `&T` and `&[T; N]` to `&[T]`, also inside the tuples and arrays that rustc
-    /// passes an expected type into. The only other coercion that rustc knows is a `Deref` impl, which is refused.
+    /// passes an expected type into. The only other coercion that rustc knows goes through a `Deref` impl.
     pub(super) fn coerce(&mut self, value: Val, to: &Ty) -> Lowered<Val> {
         if value.ty == *to {
             return Ok(value);
@@ -234,6 +242,8 @@ impl Lowerer<'_> {
         match (&value.ty, to, &value.data) {
             (Ty::Ref(..), Ty::Text, _) => self.peel(value.into(), 0).and_then(|text| self.read(&text)),
             (Ty::Ref(..), Ty::Ref(target, is_mutable), _) => {
+                let place = self.autoderef_to(value.into(), to)?;
+                let value = if place.ty.indirections() < to.indirections() { self.borrow(&place, *is_mutable)? } else { self.read(&place)? };
                 // What an opaque type is can only be told from the value, references and all.
                 let keep = if **target == Ty::Opaque { usize::MAX } else { to.indirections() };
                 let place = self.peel(value.into(), keep)?;
@@ -266,7 +276,8 @@ impl Lowerer<'_> {
     /// Coerces `value` to exactly `to`.
     pub(super) fn fit(&mut self, value: Val, to: &Ty) -> Lowered<Data> {
         let value = self.coerce(value, to)?;
-        if value.ty == *to { Ok(value.data) } else { self.mismatch("convert this") }
+        self.learn(to, &value.ty);
+        if value.ty == self.revealed(to.clone()) { Ok(value.data) } else { self.mismatch("convert this") }
     }
 
     /// Gives the user's name to the operands of `value` that have none, for readable C.

@@ -8,12 +8,30 @@ use warpsmith_compiler::ir::{Atomic, Half, Scalar};
 use warpsmith_macros::library;
 
 use super::atomic::{Addend, AtomicAdd};
-use super::total::Total;
+use super::mirror::iter::DeviceIterator;
+use super::mirror::totals::{DeviceProduct, DeviceSum};
 use crate::front::ty::Ty;
 use crate::front::{Decoder, Encoder, Printable, Types};
 use crate::{Argument, DeviceType, Element};
 
 pub use methods::HalfTwins;
+
+/// The crate keeps a total in an `f32` until the last item.
+macro_rules! totals {
+    ($ty:ident: [$($lifetime:tt)*] $item:ty) => {
+        #[library(twins)]
+        #[diagnostic::do_not_recommend]
+        impl<$($lifetime)*> DeviceSum<$item> for $ty {
+            fn sum<I: DeviceIterator<Item = $item>>(items: I) -> Self { Self::from_f32(items.map(|item| item.to_f32()).sum()) }
+        }
+
+        #[library(twins)]
+        #[diagnostic::do_not_recommend]
+        impl<$($lifetime)*> DeviceProduct<$item> for $ty {
+            fn product<I: DeviceIterator<Item = $item>>(items: I) -> Self { Self::from_f32(items.map(|item| item.to_f32()).product()) }
+        }
+    };
+}
 
 macro_rules! halves {
     ($($ty:ident: $format:ident),*) => {$(
@@ -47,13 +65,8 @@ macro_rules! halves {
             }
         }
 
-        #[library(twins)]
-        impl Total for $ty {
-            type Running = f32;
-
-            fn widened(item: Self) -> f32 { item.to_f32() }
-            fn rounded(total: f32) -> Self { Self::from_f32(total) }
-        }
+        totals!($ty: [] $ty);
+        totals!($ty: ['a] &'a $ty);
 
         impl AtomicAdd for $ty {}
 

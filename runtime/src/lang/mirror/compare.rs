@@ -1,11 +1,19 @@
 //! Equality and order.
 
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
+use std::convert::Infallible;
+use std::marker::PhantomData;
+use std::mem::Discriminant;
+use std::num::TryFromIntError;
+use std::ops::{ControlFlow, Range};
+use std::slice::GetDisjointMutError;
 
 use warpsmith_macros::library;
 
-use super::primitives::{larger, select, smaller};
-use crate::front::description::Intrinsic;
+use super::primitives::{inner, larger, select, smaller};
+use crate::front::description::{Describe, Intrinsic, Twin};
+use crate::front::lookup::Ours;
+use crate::front::probe::{callee_of, fieldwise, never};
 use crate::front::identity::Rival;
 use crate::front::syntax::Operator;
 use crate::{DeviceType, Number};
@@ -14,7 +22,7 @@ use crate::{DeviceType, Number};
 #[diagnostic::on_unimplemented(
     message = "device code cannot test `{Self}` for equality",
     label = "its `PartialEq` impl is host code",
-    note = "write the impl by hand, with `#[device]` on it; only an enum without fields can derive it"
+    note = "add `#[device]` to the impl, or put `#[derive(PartialEq)]` beside the type's `DeviceType`"
 )]
 pub trait DevicePartialEq<Rhs: DeviceType + ?Sized = Self>: DeviceType {
     fn eq(&self, other: &Rhs) -> bool;
@@ -29,7 +37,7 @@ pub trait DevicePartialEq<Rhs: DeviceType + ?Sized = Self>: DeviceType {
 #[diagnostic::on_unimplemented(
     message = "device code cannot compare `{Self}`",
     label = "its `PartialOrd` impl is host code",
-    note = "write the impl by hand, with `#[device]` on it; only an enum without fields can derive it"
+    note = "add `#[device]` to the impl, or put `#[derive(PartialOrd)]` beside the type's `DeviceType`"
 )]
 pub trait DevicePartialOrd<Rhs: DeviceType + ?Sized = Self>: DevicePartialEq<Rhs> {
     fn partial_cmp(&self, other: &Rhs) -> Option<Ordering> {
@@ -65,23 +73,20 @@ pub trait DevicePartialOrd<Rhs: DeviceType + ?Sized = Self>: DevicePartialEq<Rhs
 #[diagnostic::on_unimplemented(
     message = "device code cannot order `{Self}`",
     label = "its `Ord` impl is host code",
-    note = "write the impl by hand, with `#[device]` on it"
+    note = "add `#[device]` to the impl, or put `#[derive(Ord)]` beside the type's `DeviceType`"
 )]
-pub trait DeviceOrd: DevicePartialOrd + Ord + Sized {
+pub trait DeviceOrd: DevicePartialOrd + Ord {
     fn cmp(&self, other: &Self) -> Ordering {
         Self::partial_cmp(self, other).unwrap_or(Ordering::Equal)
     }
 
-    fn min(self, other: Self) -> Self {
-        if other < self { other } else { self }
+    fn min(self, other: Self) -> Self where Self: Sized { if other < self { other } else { self }
     }
 
-    fn max(self, other: Self) -> Self {
-        if other < self { self } else { other }
+    fn max(self, other: Self) -> Self where Self: Sized { if other < self { self } else { other }
     }
 
-    fn clamp(self, min: Self, max: Self) -> Self {
-        assert!(min <= max, "`clamp` needs min <= max");
+    fn clamp(self, min: Self, max: Self) -> Self where Self: Sized { assert!(min <= max, "`clamp` needs min <= max");
         if self < min {
             min
         } else if self > max {
@@ -199,7 +204,7 @@ references! { (&) (&); (&mut) (&mut); (&) (&mut); (&mut) (&); }
 macro_rules! ordered_references {
     ($($ty:ty),*) => {$(
         #[library(twins)]
-        impl<T: DeviceOrd> DeviceOrd for $ty {
+        impl<T: DeviceOrd + ?Sized> DeviceOrd for $ty {
             fn cmp(&self, other: &Self) -> Ordering {
                 T::cmp(&**self, &**other)
             }
@@ -233,44 +238,134 @@ sequences! {
     [const N: usize] [T], [T; N];
     [const N: usize] &[T], [T; N];
     [const N: usize] [T; N], &[T];
+    [const N: usize] &mut [T], [T; N];
+    [const N: usize] [T; N], &mut [T];
+}
+
+macro_rules! ordered_sequences {
+    ($([$($len:tt)*] $ty:ty;)*) => {$(
+        #[library(twins)]
+        #[diagnostic::do_not_recommend]
+        impl<T: DevicePartialOrd, $($len)*> DevicePartialOrd for $ty {
+            fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+                let mut orders = self.iter().zip(other.iter()).map(|(a, b)| T::partial_cmp(a, b));
+                orders.find(|order| !matches!(order, Some(Ordering::Equal))).unwrap_or(Some(self.len().cmp(&other.len())))
+            }
+        }
+
+        #[library(twins)]
+        impl<T: DeviceOrd, $($len)*> DeviceOrd for $ty {
+            fn cmp(&self, other: &Self) -> Ordering {
+                let mut orders = self.iter().zip(other.iter()).map(|(a, b)| T::cmp(a, b));
+                orders.find(|order| order.is_ne()).unwrap_or(self.len().cmp(&other.len()))
+            }
+        }
+    )*};
+}
+
+ordered_sequences! {
+    [] [T];
+    [const N: usize] [T; N];
+}
+
+/// What a derive asks of each field's type: `(&slot).twin_of_eq()` and so on. Method lookup tries the first trait of each
+/// pair first.
+pub mod fields {
+    use super::{DeviceOrd, DevicePartialEq, DevicePartialOrd};
+    use crate::front::description::Callee;
+    use crate::front::probe::{Slot, callee_of, never};
+
+    macro_rules! questions {
+        ($($has:ident $lacks:ident $question:ident: $mirror:ident $twin:ident;)*) => {$(
+            pub trait $has<T: $mirror> {
+                fn $question(&self) -> Option<Callee> {
+                    Some(callee_of(|| T::$twin(never(), never())))
+                }
+            }
+
+            pub trait $lacks {
+                fn $question(&self) -> Option<Callee> {
+                    None
+                }
+            }
+
+            impl<T: $mirror> $has<T> for Slot<T> {}
+            impl<T> $lacks for &Slot<T> {}
+        )*};
+    }
+
+    questions! {
+        __HasEq __LacksEq twin_of_eq: DevicePartialEq eq_on_device;
+        __HasPartialCmp __LacksPartialCmp twin_of_partial_cmp: DevicePartialOrd partial_cmp_on_device;
+        __HasCmp __LacksCmp twin_of_cmp: DeviceOrd cmp_on_device;
+    }
+}
+
+/// The comparisons that std derives. Each row has a type's generics, the types of its fields, and its traits.
+macro_rules! derived {
+    (@ PartialEq $($rest:tt)*) => { derived!(@impl DevicePartialEq "eq" eq_on_device bool, $($rest)*); };
+    (@ PartialOrd $($rest:tt)*) => {
+        derived!(@impl DevicePartialOrd "partial_cmp" partial_cmp_on_device Option<Ordering>, $($rest)*);
+    };
+    (@ Ord $($rest:tt)*) => { derived!(@impl DeviceOrd "cmp" cmp_on_device Ordering, $($rest)*); };
+    (@impl $mirror:ident $name:literal $twin:ident $result:ty, [$($other:ident)?] $ty:ty: [$($field:ident)*]) => {
+        #[diagnostic::do_not_recommend]
+        impl<$($field: $mirror,)* $($other)?> $mirror for $ty {
+            fn $twin(&self, _: &Self) -> Twin<$result, impl Describe, &Self, Ours> {
+                fieldwise(|| ($name, Rival::None, vec![$(Some(callee_of(|| $field::$twin(never(), never())))),*]))
+            }
+        }
+    };
+    ($($generics:tt $ty:ty: $fields:tt $($std:ident)*;)*) => { $($(derived!(@ $std $generics $ty: $fields);)*)* };
+}
+
+derived! {
+    [] Option<T>: [T] PartialEq PartialOrd Ord;
+    [] Result<T, E>: [T E] PartialEq PartialOrd Ord;
+    [] ControlFlow<B, C>: [C B] PartialEq;
+    [] Ordering: [] PartialEq PartialOrd Ord;
+    [T] PhantomData<T>: [] PartialEq PartialOrd Ord;
+    [] Infallible: [] PartialEq;
+    [] TryFromIntError: [] PartialEq;
+    [] GetDisjointMutError: [] PartialEq;
 }
 
 #[library(twins)]
 #[diagnostic::do_not_recommend]
-impl<T: DevicePartialEq> DevicePartialEq for Option<T> {
+impl<T: DevicePartialEq> DevicePartialEq for Range<T> {
     fn eq(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Some(a), Some(b)) => T::eq(a, b),
-            _ => self.is_none() & other.is_none(),
-        }
+        T::eq(&self.start, &other.start) && T::eq(&self.end, &other.end)
     }
 }
 
 #[library(twins)]
 #[diagnostic::do_not_recommend]
-impl<T: DevicePartialOrd> DevicePartialOrd for Option<T> {
+impl<T> DevicePartialEq for Discriminant<T> {
+    fn eq(&self, other: &Self) -> bool {
+        *inner::<u32, _>(self) == *inner::<u32, _>(other)
+    }
+}
+
+#[library(twins)]
+#[diagnostic::do_not_recommend]
+impl<T: DevicePartialEq> DevicePartialEq for Reverse<T> {
+    fn eq(&self, other: &Self) -> bool {
+        T::eq(&self.0, &other.0)
+    }
+}
+
+#[library(twins)]
+#[diagnostic::do_not_recommend]
+impl<T: DevicePartialOrd> DevicePartialOrd for Reverse<T> {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        match (self, other) {
-            (Some(a), Some(b)) => T::partial_cmp(a, b),
-            _ => bool::partial_cmp(&self.is_some(), &other.is_some()),
-        }
+        T::partial_cmp(&other.0, &self.0)
     }
 }
 
 #[library(twins)]
-impl<T: DeviceOrd> DeviceOrd for Option<T> {
+impl<T: DeviceOrd> DeviceOrd for Reverse<T> {
     fn cmp(&self, other: &Self) -> Ordering {
-        match (self, other) {
-            (Some(a), Some(b)) => T::cmp(a, b),
-            _ => bool::cmp(&self.is_some(), &other.is_some()),
-        }
-    }
-}
-
-#[library(twins)]
-impl DevicePartialEq for Ordering {
-    fn eq(&self, other: &Self) -> bool {
-        *self as i8 == *other as i8
+        T::cmp(&other.0, &self.0)
     }
 }
 

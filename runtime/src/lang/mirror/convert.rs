@@ -1,15 +1,14 @@
 //! Conversions, clones and defaults.
 
-use std::ops::{Range, RangeInclusive};
+
 
 use warpsmith_macros::library;
 
-use super::operators::Primitive;
-use super::primitives::{plain, require_plain_clone};
+use super::primitives::zeroed;
 use crate::front::Encoded;
 use crate::front::description::Intrinsic;
 use crate::front::identity::Rival;
-use crate::{DeviceType, Number};
+use crate::{DeviceType, Integer, Number};
 
 #[library(twins)]
 #[diagnostic::on_unimplemented(
@@ -17,15 +16,118 @@ use crate::{DeviceType, Number};
     label = "its `From` impl is host code",
     note = "add `#[device]` to the impl"
 )]
-pub trait DeviceFrom<T>: From<T> + DeviceType {
-    fn from(value: T) -> Self;
+pub trait DeviceFrom<T: DeviceType>: From<T> + DeviceType {
+    /// Every impl but those between numbers has its own.
+    fn from(value: T) -> Self {
+        intrinsic!(Intrinsic::Cast)
+    }
 }
 
 #[library(twins)]
 #[diagnostic::do_not_recommend]
-impl<T: Primitive, U: Primitive + From<T>> DeviceFrom<T> for U {
+impl<T: DeviceType> DeviceFrom<T> for T {
     fn from(value: T) -> Self {
-        intrinsic!(Intrinsic::Cast)
+        intrinsic!(Intrinsic::Disguise)
+    }
+}
+
+#[library(twins)]
+#[diagnostic::do_not_recommend]
+impl<T: DeviceType> DeviceFrom<T> for Option<T> {
+    fn from(value: T) -> Self {
+        Some(value)
+    }
+}
+
+macro_rules! lossless {
+    ($($from:ty: $($to:ty),*;)*) => {$($(
+        #[diagnostic::do_not_recommend]
+        impl DeviceFrom<$from> for $to {}
+    )*)*};
+}
+
+lossless! {
+    bool: u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64;
+    u8: u16, u32, u64, usize, i16, i32, i64, isize, f32, f64;
+    u16: u32, u64, usize, i32, i64, f32, f64;
+    u32: u64, i64, f64;
+    i8: i16, i32, i64, isize, f32, f64;
+    i16: i32, i64, isize, f32, f64;
+    i32: i64, f64;
+    f32: f64;
+}
+
+macro_rules! tuples {
+    ($($len:literal: $($item:ident)*;)*) => {$(
+        #[library(twins)]
+        #[diagnostic::do_not_recommend]
+        impl<T: DeviceType> DeviceFrom<[T; $len]> for ($(tuples!(@type $item),)*) {
+            fn from([$($item),*]: [T; $len]) -> Self { ($($item,)*) }
+        }
+
+        #[library(twins)]
+        #[diagnostic::do_not_recommend]
+        impl<T: DeviceType> DeviceFrom<($(tuples!(@type $item),)*)> for [T; $len] {
+            fn from(($($item,)*): ($(tuples!(@type $item),)*)) -> Self { [$($item),*] }
+        }
+    )*};
+    (@type $item:ident) => { T };
+}
+
+tuples!(2: a b; 3: a b c; 4: a b c d;);
+
+#[library(twins)]
+#[diagnostic::on_unimplemented(
+    message = "device code cannot try to convert `{T}` into `{Self}`",
+    label = "its `TryFrom` impl is host code",
+    note = "add `#[device]` to the impl, or use `From` if that is what the type has"
+)]
+pub trait DeviceTryFrom<T>: TryFrom<T, Error: DeviceType> + DeviceType {
+    fn try_from(value: T) -> Result<Self, Self::Error>;
+}
+
+#[library(twins)]
+#[diagnostic::do_not_recommend]
+impl<T: Integer, U: Integer + TryFrom<T, Error: DeviceType>> DeviceTryFrom<T> for U {
+    fn try_from(value: T) -> Result<Self, Self::Error> {
+        let converted = value.cast::<U>();
+        let fits = (converted.cast::<T>() == value) & ((converted < U::ZERO) == (value < T::ZERO));
+        if fits { Ok(converted) } else { Err(zeroed()) }
+    }
+}
+
+macro_rules! arrays {
+    ($([$($bound:tt)*] $from:ty => $to:ty $(, $read:tt)?;)*) => {$(
+        #[library(twins)]
+        #[diagnostic::do_not_recommend]
+        impl<'a, T: DeviceType $($bound)*, const N: usize> DeviceTryFrom<$from> for $to {
+            fn try_from(items: $from) -> Result<Self, Self::Error> {
+                if items.len() == N { Ok($($read)? super::slice::as_array::<T, N>(items)) } else { Err(zeroed()) }
+            }
+        }
+    )*};
+}
+
+arrays! {
+    [+ Copy] &'a [T] => [T; N], *;
+    [+ Copy] &'a mut [T] => [T; N], *;
+    [] &'a [T] => &'a [T; N];
+    [] &'a mut [T] => &'a mut [T; N];
+}
+
+#[library(twins)]
+pub trait DeviceTryInto<U: DeviceType>: TryInto<U, Error: DeviceType> {
+    fn try_into(self) -> Result<U, Self::Error>;
+}
+
+#[library(twins)]
+impl<T: DeviceType, U: DeviceTryFrom<T>> DeviceTryInto<U> for T {
+    fn try_into(self) -> Result<U, Self::Error> {
+        U::try_from(self)
+    }
+
+    fn __rival(method: &str) -> Rival {
+        T::rival(method)
     }
 }
 
@@ -55,27 +157,10 @@ pub trait CastTwin: Number {
 
 impl<T: Number> CastTwin for T {}
 
-/// A type whose `clone` copies its bits. `Why` only keeps the impls apart.
-#[diagnostic::on_unimplemented(
-    message = "device code cannot clone `{Self}`",
-    label = "not `Copy`",
-    note = "derive `Clone` and `Copy` for it"
-)]
-pub trait ClonedByCopy<Why> {}
-
-#[diagnostic::do_not_recommend]
-impl<T: Copy> ClonedByCopy<()> for T {}
-impl<T: Copy> ClonedByCopy<u8> for Range<T> {}
-impl<T: Copy> ClonedByCopy<u8> for RangeInclusive<T> {}
-
 #[library(twins)]
 pub trait CloneTwin: Clone + DeviceType {
-    fn clone<Why>(&self) -> Self
-    where
-        Self: ClonedByCopy<Why>,
-    {
-        require_plain_clone::<Self>();
-        plain(self)
+    fn clone(&self) -> Self {
+        intrinsic!(Intrinsic::Clone)
     }
 }
 

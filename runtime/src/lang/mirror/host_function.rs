@@ -28,16 +28,9 @@ pub trait WithoutHeap {}
 #[diagnostic::on_unimplemented(
     message = "device code cannot call this method of `{Self}`",
     label = "not a `#[device]` method",
-    note = "std's sorting is host code; write a `#[device]` function, such as an insertion sort with `swap`"
+    note = "std's stable sorts need a heap, which device code lacks; use `sort_unstable`, `sort_unstable_by` or `sort_unstable_by_key`"
 )]
 pub trait DeviceSort {}
-
-#[diagnostic::on_unimplemented(
-    message = "device code cannot call this method of `{Self}`",
-    label = "not a `#[device]` method",
-    note = "device code has only some of std's iterator methods; do this step in the body of a `for` loop"
-)]
-pub trait DeviceAdapter {}
 
 macro_rules! slice_methods {
     ($bound:ident, $receiver:ty: $($name:ident($($arg:ident)?))*) => {$(
@@ -55,8 +48,7 @@ macro_rules! slice_methods {
 pub trait SliceRefusals {
     slice_methods!(WithoutHeap, &Self: to_vec_on_device());
     slice_methods! {
-        DeviceSort, &mut Self: sort_on_device() sort_by_on_device(F) sort_by_key_on_device(F) sort_unstable_on_device()
-        sort_unstable_by_on_device(F) sort_unstable_by_key_on_device(F)
+        DeviceSort, &mut Self: sort_on_device() sort_by_on_device(F) sort_by_key_on_device(F) 
     }
 }
 

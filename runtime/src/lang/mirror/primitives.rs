@@ -4,7 +4,7 @@ use warpsmith_compiler::ir::{Binary, Unary};
 use warpsmith_macros::library;
 
 use crate::front::description::Intrinsic;
-use crate::front::ty::Adapter;
+
 
 macro_rules! primitives {
     ($($(#[$doc:meta])* fn $name:ident<$($generic:ident),*> $params:tt -> $result:ty = $intrinsic:expr;)*) => {$(
@@ -33,13 +33,31 @@ primitives! {
     /// The fields of a std type that keeps them private, as those of a struct `T` that has their names.
     fn fields<T, X>(value: X) -> T = Intrinsic::Fields;
     fn zeroed<T>() -> T = Intrinsic::Zeroed;
-    /// Refuses the kernel unless cloning a `T` only copies it. The result means nothing.
-    fn require_plain_clone<T>() -> T = Intrinsic::ClonedByCopy;
+    /// The first field of a struct, as mutable as the caller needs. That of an adapter is its source or its state.
+    fn inner<T, X>(outer: &X) -> &mut T = Intrinsic::Inner;
     fn is_scalar<T>(value: &T) -> bool = Intrinsic::IsScalar;
-    fn remaining<I>(items: &I) -> usize = Intrinsic::Remaining;
-    fn can_jump<I>(items: &I) -> bool = Intrinsic::CanJump(false);
-    fn can_jump_to_end<I>(items: &I) -> bool = Intrinsic::CanJump(true);
+    
     fn jump<I>(items: &mut I, count: usize) -> () = Intrinsic::Jump;
-    /// `items.copied()`, as the type `O`.
-    fn copies<I, O>(items: I) -> O = Intrinsic::Adapt(Adapter::Copied);
+    }
+
+/// A bound that keeps a type parameter from needing a description, as an `Fn` bound does.
+pub trait AnyType {}
+
+impl<T: ?Sized> AnyType for T {}
+
+/// `value`, for rustc as another type. This is how an iterator that is made of others gets the type that std gives it.
+#[library(twins)]
+pub fn disguise<T: AnyType, X: AnyType>(value: X) -> T {
+    intrinsic!(Intrinsic::Disguise)
+}
+
+/// The type that wraps `value` in a private field.
+#[library(twins)]
+pub fn wrap<T, X>(value: X) -> T {
+    intrinsic!(Intrinsic::Construct(""))
+}
+
+#[library(twins)]
+pub fn clones_by_copy<T>() -> bool {
+    intrinsic!(Intrinsic::ClonesByCopy(T::describe))
 }

@@ -4,18 +4,38 @@ use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToIncl
 
 use warpsmith_macros::library;
 
+use super::compare::DevicePartialOrd;
 use super::primitives::fields;
 use crate::{DeviceType, Number};
 
-#[library(extension)]
-impl<T: Number> RangeTwins<T> for Range<T> {
-    fn contains(&self, item: &T) -> bool {
-        (self.start <= *item) & (*item < self.end)
-    }
+/// The traits here, for a probe to have in scope.
+pub mod anonymous {
+    pub use super::{InclusiveEndTwins as _, RangeFromTwins as _, RangeInclusiveTwins as _, RangeToInclusiveTwins as _, RangeToTwins as _, RangeTwins as _};
+}
 
-    fn is_empty(&self) -> bool {
-        !(self.start < self.end)
-    }
+#[rustfmt::skip]
+#[library(extension)]
+impl<T: DevicePartialOrd> RangeTwins<T> for Range<T> {
+    fn contains(&self, item: &T) -> bool { T::le(&self.start, item) & T::lt(item, &self.end) }
+    fn is_empty(&self) -> bool { !T::lt(&self.start, &self.end) }
+}
+
+#[rustfmt::skip]
+#[library(extension)]
+impl<T: DevicePartialOrd> RangeFromTwins<T> for RangeFrom<T> {
+    fn contains(&self, item: &T) -> bool { T::le(&self.start, item) }
+}
+
+#[rustfmt::skip]
+#[library(extension)]
+impl<T: DevicePartialOrd> RangeToTwins<T> for RangeTo<T> {
+    fn contains(&self, item: &T) -> bool { T::lt(item, &self.end) }
+}
+
+#[rustfmt::skip]
+#[library(extension)]
+impl<T: DevicePartialOrd> RangeToInclusiveTwins<T> for RangeToInclusive<T> {
+    fn contains(&self, item: &T) -> bool { T::le(item, &self.end) }
 }
 
 /// The fields that lowering gives a `RangeInclusive`, which std keeps private.
@@ -41,30 +61,59 @@ impl<T: Number> RangeInclusiveTwins<T> for RangeInclusive<T> {
     }
 }
 
+// std leaves these ends unspecified only once the range is exhausted.
+#[library(extension)]
+impl<T: Number> InclusiveEndTwins<T> for RangeInclusive<T> {
+    fn new(start: T, end: T) -> RangeInclusive<T> {
+        start..=end
+    }
+
+    fn start(&self) -> &T {
+        &self.into_inner().0
+    }
+
+    fn end(&self) -> &T {
+        &fields::<Inclusive<T>, _>(self).end
+    }
+
+    fn into_inner(self) -> (T, T) {
+        let Inclusive::<T> { start, end, taken } = fields(self);
+        (if T::IS_FLOAT { start } else { super::primitives::plus(start, taken.cast()) }, end)
+    }
+}
+
 #[library(twins)]
-pub trait DeviceIndex: DeviceType + Sized {
+pub trait SliceIndexTwin: DeviceType + Sized {
     /// Whether a slice of this length has all that the index names.
     fn is_within(&self, len: usize) -> bool;
+
+    /// The first position that it names.
+    fn first(&self) -> usize;
 }
 
 macro_rules! indices {
-    ($($ty:ty, |$index:pat_param in $fields:ty, $len:pat_param| $within:expr;)*) => {$(
+    ($($ty:ty, |$index:pat_param in $fields:ty, $len:pat_param| $first:expr, $within:expr;)*) => {$(
         #[library(twins)]
-        impl DeviceIndex for $ty {
+        impl SliceIndexTwin for $ty {
             fn is_within(&self, $len: usize) -> bool {
                 let $index = fields::<$fields, _>(self);
                 $within
+            }
+
+            fn first(&self) -> usize {
+                let $index = fields::<$fields, _>(self);
+                $first
             }
         }
     )*};
 }
 
 indices! {
-    usize, |index in Self, len| index < len;
-    Range<usize>, |range in Self, len| (range.start <= range.end) & (range.end <= len);
-    RangeFrom<usize>, |range in Self, len| range.start <= len;
-    RangeTo<usize>, |range in Self, len| range.end <= len;
-    RangeToInclusive<usize>, |range in Self, len| range.end < len;
-    RangeInclusive<usize>, |range in Inclusive<usize>, len| (range.end < len) & (range.start <= range.end.wrapping_add(1));
-    RangeFull, |_ in Self, _| true;
+    usize, |index in Self, len| index, index < len;
+    Range<usize>, |range in Self, len| range.start, (range.start <= range.end) & (range.end <= len);
+    RangeFrom<usize>, |range in Self, len| range.start, range.start <= len;
+    RangeTo<usize>, |range in Self, len| 0, range.end <= len;
+    RangeToInclusive<usize>, |range in Self, len| 0, range.end < len;
+    RangeInclusive<usize>, |range in Inclusive<usize>, len| range.start, (range.end < len) & (range.start <= range.end.wrapping_add(1));
+    RangeFull, |_ in Self, _| 0, true;
 }

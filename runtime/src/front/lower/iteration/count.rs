@@ -2,9 +2,9 @@
 
 use warpsmith_compiler::ir::{Binary, Operand, Scalar};
 
-use super::iterator::{ARGUMENT, Cursor, SOURCE, adapter, is_indexed};
-use super::value::{Place, Val};
-use super::{Lowered, Lowerer};
+use super::{ARGUMENT, Cursor, DROPPED, SOURCE, TAKEN, adapter, is_indexed};
+use crate::front::lower::value::{Place, Val};
+use crate::front::lower::{Lowered, Lowerer};
 use crate::front::ty::{Adapter, Kind, Ty};
 
 /// A number of items up to 2^64, which is how many `0..=u64::MAX` has.
@@ -23,7 +23,7 @@ impl From<Operand> for Count {
 }
 
 impl Lowerer<'_> {
-    pub(super) fn remaining(&mut self, iterator: Val) -> Lowered<Operand> {
+    pub fn remaining(&mut self, iterator: Val) -> Lowered<Operand> {
         let cursor = self.cursor(iterator.into())?;
         if !is_indexed(&cursor.place.ty) {
             return self.refuse("device code cannot tell this iterator's `len`; call it earlier in the chain");
@@ -44,14 +44,14 @@ impl Lowerer<'_> {
     }
 
     /// `high - low` as a `usize`, or 0 if that is negative.
-    pub(super) fn distance(&mut self, low: Operand, high: Operand) -> Operand {
+    pub fn distance(&mut self, low: Operand, high: Operand) -> Operand {
         let difference = self.saturating_sub(high, low);
         let difference = self.ir.cast(self.ir.kernel.type_of(low).unsigned(), difference);
         self.ir.cast(Scalar::U64, difference)
     }
 
     /// More than `usize::MAX` counts as that many.
-    pub(super) fn count(&mut self, cursor: &Cursor) -> Lowered<Operand> {
+    pub fn count(&mut self, cursor: &Cursor) -> Lowered<Operand> {
         self.exact_count(cursor).map(|count| count.items)
     }
 
@@ -60,12 +60,15 @@ impl Lowerer<'_> {
             None => self.range_count(&cursor.state)?,
             Some(kind) => self.adapter_count(kind, cursor)?,
         };
-        let taken = self.taken(cursor)?;
-        if taken.word() == Some(0) {
-            return Ok(total);
+        let mut left = total;
+        for field in [TAKEN, DROPPED] {
+            let gone = self.gone(cursor, field)?;
+            if gone.word() != Some(0) {
+                let items = self.ir.binary(Binary::Sub, left.items, gone);
+                left = self.carry_in(Count { items, ..left }, gone);
+            }
         }
-        let items = self.ir.binary(Binary::Sub, total.items, taken);
-        Ok(self.carry_in(Count { items, ..total }, taken))
+        Ok(left)
     }
 
     /// Moves the extra item into `items`, if taking `removed` from them has made room.

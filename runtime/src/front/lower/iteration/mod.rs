@@ -3,15 +3,22 @@
 //! An indexed iterator makes a counted loop. Its state is the number of items taken, kept by its outermost adapter,
 //! or for `a..b` in its `start`. `map` and `copied` have no state of their own.
 
+mod count;
+mod loops;
+mod pull;
+
+pub use pull::End;
 use warpsmith_compiler::ir::{Binary, Op, Operand, Scalar, SiteKind};
 
 use super::value::{Data, Place, Val};
 use super::{Lowered, Lowerer};
+use crate::front::description::Lookup;
 use crate::front::ty::{Adapter, Kind, Ty};
 
 pub const SOURCE: usize = 0;
 pub const ARGUMENT: usize = 1;
 pub const TAKEN: usize = 2;
+pub const DROPPED: usize = 3;
 
 /// An iterator: the memory that its closures and arrays live in, and its state at some moment.
 #[derive(Clone)]
@@ -30,7 +37,7 @@ pub fn is_indexed(ty: &Ty) -> bool {
     match adapter(ty) {
         None => matches!(fields.kind, Kind::Range { .. }),
         Some(Adapter::Items | Adapter::Owned | Adapter::Chunks | Adapter::ChunksExact | Adapter::Windows) => true,
-        Some(Adapter::Filter) => false,
+        Some(Adapter::Filter | Adapter::Stepped | Adapter::Custom) => false,
         Some(Adapter::Zip) => source() && is_indexed(&fields.fields[ARGUMENT]),
         // Rust runs `map`'s closure on the items that these pass over.
         Some(Adapter::Skip | Adapter::StepBy) => source() && !ty.contains(|ty| adapter(ty) == Some(Adapter::Map)),
@@ -54,21 +61,30 @@ pub fn never_ends(ty: &Ty) -> bool {
     let part = |index: usize| ty.as_struct().is_some_and(|fields| never_ends(&fields.fields[index]));
     match adapter(ty) {
         None => is_endless(ty),
-        Some(Adapter::Take) => false,
+        Some(Adapter::Take | Adapter::Stepped | Adapter::Custom) => false,
         Some(Adapter::Zip) => part(SOURCE) && part(ARGUMENT),
         Some(_) => part(SOURCE),
     }
 }
 
 fn make(adapter: Adapter, source: Val, argument: Val) -> Val {
-    let types = [("source", source.ty), ("argument", argument.ty), ("taken", Ty::USIZE)];
+    let types = [("source", source.ty), ("argument", argument.ty), ("taken", Ty::USIZE), ("dropped", Ty::USIZE)];
     let ty = Ty::structure("Iterator", Kind::Iterator(adapter), types.map(|(name, ty)| (name.to_owned(), ty)).into());
-    Val { ty, data: Data::Parts(vec![source.data, argument.data, Data::Scalar(Operand::usize(0))]) }
+    let none = Data::Scalar(Operand::usize(0));
+    Val { ty, data: Data::Parts(vec![source.data, argument.data, none.clone(), none]) }
+}
+
+/// `items` in a form that adapters and loops can step, given the twin of its `next` unless that is built in.
+pub fn custom(items: Val, next: Lookup) -> Val {
+    match next {
+        Some(next) => make(Adapter::Custom, items, Val::function(next())),
+        None => items,
+    }
 }
 
 impl Lowerer<'_> {
     /// `IntoIterator::into_iter`.
-    pub(super) fn iterator_over(&mut self, items: Val) -> Lowered<Val> {
+    pub fn iterator_over(&mut self, items: Val) -> Lowered<Val> {
         Ok(match &items.ty {
             Ty::Array(..) => make(Adapter::Owned, items, Val::unit()),
             Ty::Ref(to, is_mutable) => match &**to {
@@ -82,11 +98,8 @@ impl Lowerer<'_> {
         })
     }
 
-    pub(super) fn adapt(&mut self, kind: Adapter, args: Vec<Val>) -> Lowered<Val> {
-        let mut args = args.into_iter();
-        let (source, mut argument) = (args.next().unwrap_or_else(Val::unit), args.next().unwrap_or_else(Val::unit));
+    pub fn adapt(&mut self, kind: Adapter, source: Val, argument: Val) -> Lowered<Val> {
         match (kind, adapter(&source.ty)) {
-            (Adapter::Zip, _) => argument = self.iterator_over(argument)?,
             (Adapter::StepBy | Adapter::Chunks | Adapter::ChunksExact | Adapter::Windows, _) => {
                 let size = self.scalar(argument.clone())?;
                 let ok = self.ir.binary(Binary::Ne, size, Operand::usize(0));
@@ -95,11 +108,8 @@ impl Lowerer<'_> {
             }
             // These work from either end, so reversing can reach the indexed iterator beneath them.
             (Adapter::Rev, Some(outer @ (Adapter::Map | Adapter::Filter | Adapter::Copied))) => {
-                let [inner, argument, _] = self.take(source.parts())?;
-                return Ok(make(outer, self.adapt(Adapter::Rev, vec![inner])?, argument));
-            }
-            (Adapter::Rev, _) if !is_indexed(&source.ty) => {
-                return self.refuse("device code cannot reverse this iterator; call `rev` earlier in the chain");
+                let [inner, argument, _, _] = self.take(source.parts())?;
+                return Ok(make(outer, self.adapt(Adapter::Rev, inner, Val::unit())?, argument));
             }
             _ => {}
         }
@@ -107,29 +117,29 @@ impl Lowerer<'_> {
     }
 
     /// The iterator in `place`, or behind the references there, as it is now.
-    pub(super) fn cursor(&mut self, place: Place) -> Lowered<Cursor> {
+    pub fn cursor(&mut self, place: Place) -> Lowered<Cursor> {
         let place = self.peel(place, 0)?;
         Ok(Cursor { state: self.read(&place)?.into(), place })
     }
 
-    pub(super) fn part(&mut self, cursor: &Cursor, index: usize) -> Lowered<Cursor> {
+    pub fn part(&mut self, cursor: &Cursor, index: usize) -> Lowered<Cursor> {
         Ok(Cursor { place: self.field(&cursor.place, index)?, state: self.field(&cursor.state, index)? })
     }
 
-    pub(super) fn number_in(&mut self, place: &Place, index: usize) -> Lowered<Operand> {
+    pub fn number_in(&mut self, place: &Place, index: usize) -> Lowered<Operand> {
         let field = self.field(place, index)?;
         self.read_scalar(&field)
     }
 
-    /// How many items have been taken, where that is not kept elsewhere.
-    pub(super) fn taken(&mut self, cursor: &Cursor) -> Lowered<Operand> {
-        let has_field = cursor.state.ty.as_struct().is_some_and(|fields| fields.fields.len() > TAKEN);
-        if has_field { self.number_in(&cursor.state, TAKEN) } else { Ok(Operand::usize(0)) }
+    /// The count in the field [`TAKEN`] or [`DROPPED`], which is 0 where that is kept elsewhere.
+    fn gone(&mut self, cursor: &Cursor, field: usize) -> Lowered<Operand> {
+        let has_field = cursor.state.ty.as_struct().is_some_and(|fields| fields.fields.len() > field);
+        if has_field { self.number_in(&cursor.state, field) } else { Ok(Operand::usize(0)) }
     }
 
     /// The `k`th of the items that an indexed iterator has left.
-    pub(super) fn nth(&mut self, cursor: &Cursor, k: Operand) -> Lowered<Val> {
-        let taken = self.taken(cursor)?;
+    pub fn nth(&mut self, cursor: &Cursor, k: Operand) -> Lowered<Val> {
+        let taken = self.gone(cursor, TAKEN)?;
         let k = self.ir.binary(Binary::Add, taken, k);
         let Some(kind) = adapter(&cursor.state.ty) else { return self.range_item(&cursor.state, k) };
         let (source, argument) = (self.part(cursor, SOURCE)?, self.part(cursor, ARGUMENT)?);
@@ -156,7 +166,8 @@ impl Lowerer<'_> {
                 self.nth(&source, k)
             }
             Adapter::Rev => self.nth_back(&source, k),
-            Adapter::Take | Adapter::Filter => self.nth(&source, k),
+            Adapter::Take => self.nth(&source, k),
+ Adapter::Filter | Adapter::Stepped | Adapter::Custom => self.wrong_fact(),
             Adapter::Copied | Adapter::Map => self.nth(&source, k).and_then(|item| self.transform(&cursor.place, item)),
         }
     }
@@ -193,7 +204,7 @@ impl Lowerer<'_> {
     }
 
     /// What the `map` or `copied` in `place` makes of an item.
-    pub(super) fn transform(&mut self, place: &Place, item: Val) -> Lowered<Val> {
+    pub fn transform(&mut self, place: &Place, item: Val) -> Lowered<Val> {
         if adapter(&place.ty) == Some(Adapter::Copied) {
             return self.deref(item).and_then(|item| self.read(&item));
         }
@@ -201,7 +212,7 @@ impl Lowerer<'_> {
     }
 
     /// Passes over `n` items of an iterator that [`can_jump`], or over all that it has left.
-    pub(super) fn pass_over(&mut self, iterator: Val, n: Operand) -> Lowered<()> {
+    pub fn pass_over(&mut self, iterator: Val, n: Operand) -> Lowered<()> {
         let cursor = self.cursor(iterator.into())?;
         let count = self.count(&cursor)?;
         let n = self.ir.binary(Binary::Min, n, count);
@@ -223,12 +234,29 @@ impl Lowerer<'_> {
     }
 
     /// Records that `n` items have been taken from an indexed iterator since `cursor`'s state.
-    pub(super) fn advance(&mut self, cursor: &Cursor, n: Operand) -> Lowered<()> {
+    pub fn advance(&mut self, cursor: &Cursor, n: Operand) -> Lowered<()> {
         if let Some(Adapter::Map | Adapter::Copied) = adapter(&cursor.state.ty) {
             return self.part(cursor, SOURCE).and_then(|source| self.advance(&source, n));
         }
         let has_count = cursor.state.ty.as_struct().is_some_and(|fields| fields.fields.len() > TAKEN);
         self.add_to(cursor, if has_count { TAKEN } else { 0 }, n)
+    }
+
+    /// Records that the last item has been taken from an indexed iterator that had `count` left.
+    fn retreat(&mut self, cursor: &Cursor, count: Operand) -> Lowered<()> {
+        let (one, minus_one) = (Operand::usize(1), Operand::usize(u64::MAX));
+        match cursor.state.ty.kind() {
+            Some(Kind::Range { inclusive: false }) => self.add_to(cursor, 1, minus_one),
+            // `end` cannot move below the lowest number, so the only item that is left is taken from the front.
+            Some(Kind::Range { inclusive: true }) => {
+                let is_only = self.ir.binary(Binary::Eq, count, one);
+                let taken = self.ir.cast(Scalar::U64, is_only);
+                let step = self.ir.binary(Binary::Sub, taken, one);
+                self.add_to(cursor, 1, step)?;
+                self.advance(cursor, taken)
+            }
+            _ => self.add_to(cursor, DROPPED, one),
+        }
     }
 
     fn add_to(&mut self, cursor: &Cursor, field: usize, n: Operand) -> Lowered<()> {

@@ -7,7 +7,10 @@ use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Fields, Member, Type, Visibility, parse_quote};
 
 use crate::rivals::{Method, Subject};
-use crate::{hygiene, names, siblings};
+use crate::spelling::NUMBERS;
+use crate::{bounds, hygiene, names, siblings};
+
+mod comparisons;
 
 /// A struct, or one variant of an enum.
 struct Shape<'a> {
@@ -16,16 +19,19 @@ struct Shape<'a> {
     members: Vec<Member>,
     bindings: Vec<Ident>,
     types: Vec<&'a Type>,
+    /// The type parameters that stand for closures.
+    closures: &'a [String],
 }
 
 impl<'a> Shape<'a> {
-    fn new(path: TokenStream, name: &Ident, fields: &'a Fields) -> Self {
+    fn new(path: TokenStream, name: &Ident, fields: &'a Fields, closures: &'a [String]) -> Self {
         Self {
             path,
             name: name.unraw().to_string(),
             members: fields.members().collect(),
             bindings: (0..fields.len()).map(|index| format_ident!("__field{index}")).collect(),
             types: fields.iter().map(|field| &field.ty).collect(),
+ closures,
         }
     }
 
@@ -34,27 +40,36 @@ impl<'a> Shape<'a> {
         quote!(#path { #(#members: #bindings),* })
     }
 
-    fn fields(&self) -> TokenStream {
+    /// Each field's name and description. Those whose types mention a `hidden` name have none.
+    fn fields(&self, hidden: &[String]) -> TokenStream {
         let fields = self.members.iter().zip(&self.types).map(|(member, ty)| {
-            let name = crate::body::member_name(member);
-            quote_spanned!(hygiene::hidden(ty.span())=> (#name, <#ty as ::warpsmith::DeviceType>::describe))
+            let (name, span) = (crate::body::member_name(member), hygiene::hidden(ty.span()));
+            match bounds::mentions(ty, hidden) {
+                true => quote_spanned!(span=> (#name, __p::hidden::<#ty>)),
+                false => quote_spanned!(span=> (#name, <#ty as ::warpsmith::DeviceType>::describe)),
+            }
         });
         quote!(&[#(#fields),*])
     }
 
+    /// The fields that hold no closure.
+    fn described(&self) -> impl Iterator<Item = (&Ident, &&Type)> {
+        self.bindings.iter().zip(&self.types).filter(|(_, ty)| !bounds::mentions(ty, self.closures))
+    }
+
     fn words(&self) -> TokenStream {
-        let types = &self.types;
+        let types = self.described().map(|(_, ty)| ty);
         quote!((0 #(+ <#types as ::warpsmith::DeviceType>::WORDS)*))
     }
 
     fn encode(&self) -> TokenStream {
-        let bindings = &self.bindings;
+        let bindings = self.described().map(|(binding, _)| binding);
         quote!(#(::warpsmith::DeviceType::encode(#bindings, __out);)*)
     }
 
     fn specimen(&self) -> TokenStream {
         let Self { path, members, .. } = self;
-        quote!(#path { #(#members: *__p::specimen(0)?),* })
+        if self.described().count() < members.len() { quote!(return ::core::option::Option::None) } else { quote!(#path { #(#members: *__p::specimen(0)?),* }) }
     }
 
     fn decode(&self) -> TokenStream {
@@ -65,15 +80,15 @@ impl<'a> Shape<'a> {
 
 pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     refuse_packed(input)?;
-    let name = &input.ident;
-    let shapes: Vec<_> = match &input.data {
-        Data::Struct(data) => vec![Shape::new(quote!(Self), name, &data.fields)],
+    let (name, closures) = (&input.ident, bounds::closure_parameters(&input.generics));
+ let shapes: Vec<_> = match &input.data {
+        Data::Struct(data) => vec![Shape::new(quote!(Self), name, &data.fields, &closures)],
         Data::Enum(data) if data.variants.is_empty() => {
             return Err(syn::Error::new(name.span(), "device code cannot use an enum with no variants; add one"));
         }
         Data::Enum(data) => {
             let variants = data.variants.iter().map(|variant| (&variant.ident, &variant.fields));
-            variants.map(|(name, fields)| Shape::new(quote!(Self::#name), name, fields)).collect()
+            variants.map(|(name, fields)| Shape::new(quote!(Self::#name), name, fields, &closures)).collect()
         }
         Data::Union(data) => {
             return Err(syn::Error::new(data.union_token.span, "device code cannot use a union; use an enum"));
@@ -84,12 +99,12 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     let declaration = declaration(input);
     let (description, decode) = match is_struct {
         true => structure(&shapes[0], &declaration),
-        false => enumeration(name, &shapes, is_fieldless, &declaration),
+        false => enumeration(input, &shapes, is_fieldless, &declaration),
     };
     let (specimen, rivals) = (specimen(&shapes), rivals(input, is_fieldless));
 
     let mut generics = input.generics.clone();
-    generics.type_params_mut().for_each(|param| param.bounds.push(parse_quote!(::warpsmith::DeviceType)));
+    generics.type_params_mut().filter(|param| !closures.contains(&param.ident.to_string())).for_each(|param| param.bounds.push(parse_quote!(::warpsmith::DeviceType)));
     let (params, args, _) = generics.split_for_impl();
     let conditions: Vec<_> = generics.where_clause.iter().flat_map(|clause| &clause.predicates).collect();
     let header =
@@ -121,13 +136,11 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
             unsafe #argument {}
         }
     });
-    let comparisons = is_fieldless.then(|| comparisons(&shapes, &header));
-    let reflexive = header(quote!(::warpsmith::__private::mirrors::DeviceFrom<Self>));
+    let tables = is_fieldless.then(|| comparisons::tabulated(&shapes, &header));
+    let comparisons = comparisons::derived(input, &generics, &shapes, is_fieldless);
+    let outline = (is_struct && input.generics.type_params().count() > closures.len()).then(|| outline(input, &shapes[0], &declaration));
     let no_drop = header(quote_spanned!(name.span()=> DeviceTypesCannotImplementDrop));
-    let markers = [quote!(__p::Matched), quote!(__l::Derived), quote!(__l::HasInherent)].map(|marker| {
-        let (params, args, conditions) = input.generics.split_for_impl();
-        quote!(impl #params #marker for #name #args #conditions)
-    });
+    let [matched, has_inherent, passed] = [quote!(__p::Matched), quote!(__l::HasInherent), quote!(__l::Passed)].map(|marker| unbounded(input, marker));
     let quiet = hygiene::quiet();
     Ok(quote! {
         #quiet
@@ -135,15 +148,14 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
             use ::core::marker::{Copy, Send, Sized, Sync};
             use ::warpsmith::__private::{Describe as __Describe, Twin as __Twin, lookup as __l, probe as __p};
             #device_type { #description #specimen #rivals }
-            #(#markers {})*
+            #matched {}
+            #has_inherent {}
+            #passed { type Next = __l::Behind<Self>; }
+            #outline
             #by_value
             #element
+            #tables
             #comparisons
-            #reflexive {
-                fn from_on_device(_: Self) -> __Twin<Self, impl __Describe, (), __l::Ours> {
-                    __p::identity()
-                }
-            }
             trait DeviceTypesCannotImplementDrop {}
             impl<T: ::core::ops::Drop> DeviceTypesCannotImplementDrop for T {}
             #no_drop {}
@@ -151,9 +163,23 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     })
 }
 
+/// The header of an impl with only the type's own bounds.
+fn unbounded(input: &DeriveInput, name_of_trait: TokenStream) -> TokenStream {
+    let (name, (params, args, conditions)) = (&input.ident, input.generics.split_for_impl());
+    quote!(impl #params #name_of_trait for #name #args #conditions)
+}
+
+/// The description of a generic struct for when one of its arguments is a closure.
+fn outline(input: &DeriveInput, shape: &Shape<'_>, declaration: &TokenStream) -> TokenStream {
+    let parameters = input.generics.type_params().map(|param| param.ident.to_string());
+    let (header, name) = (unbounded(input, quote!(__p::Outline)), &shape.name);
+    let fields = shape.fields(&parameters.chain(["Self".to_owned()]).collect::<Vec<_>>());
+    quote!(#header { fn outline(__types: &mut __p::Types) -> __p::Ty { __types.outline(#name, #fields, #declaration) } })
+}
+
 fn refuse_packed(input: &DeriveInput) -> syn::Result<()> {
     let is_packed = |attr: &&syn::Attribute| {
-        attr.path().is_ident("repr") && crate::bounds::mentions(&attr.meta, &["packed".to_owned()])
+        attr.path().is_ident("repr") && bounds::mentions(&attr.meta, &["packed".to_owned()])
     };
     match input.attrs.iter().find(is_packed) {
         Some(attr) => Err(syn::Error::new_spanned(attr, "a GPU cannot read misaligned fields; remove `packed`")),
@@ -179,10 +205,15 @@ fn declaration(input: &DeriveInput) -> TokenStream {
     let derives_clone = is_stds.is_some();
     quote! {{
         #is_stds
-        use __p::HostDefault as _;
+        use __p::HostImpls as _;
         let visibilities = &[#(__p::Visibility::#visibilities),*];
-        let (module, default) = (::core::module_path!(), Self::__DEVICE_DEFAULT);
-        ::core::option::Option::Some(__p::Declaration::of::<Self>(module, visibilities, #derives_clone, default))
+        let impls = __p::Impls {
+            default: Self::__DEVICE_DEFAULT,
+            clone: Self::__DEVICE_CLONE,
+            deref: Self::__DEVICE_DEREF,
+            deref_mut: Self::__DEVICE_DEREF_MUT,
+        };
+        ::core::option::Option::Some(__p::Declaration::of::<Self>(::core::module_path!(), visibilities, #derives_clone, impls))
     }}
 }
 
@@ -202,20 +233,21 @@ fn rivals(input: &DeriveInput, is_fieldless: bool) -> TokenStream {
     let subject = Subject::of(&parse_quote!(#name #arguments), &input.generics);
     let answer = |names: &[&str]| {
         let methods: Vec<_> = names.iter().map(|method| Method::named(method, name.span())).collect();
-        let trait_path = |method: &Ident| match method == "clone" {
-            true => quote!(::core::clone::Clone),
-            false => quote!(::core::convert::Into<Self>),
+        let trait_path = |method: &Ident| match method.to_string().as_str() {
+            "clone" => quote!(::core::clone::Clone),
+            "try_into" => quote!(::core::convert::TryInto<Self>),
+            _ => quote!(::core::convert::Into<Self>),
         };
         subject.answer(&methods, &trait_path)
     };
     let rival = |answer| quote!(fn rival(method: &::core::primitive::str) -> __p::Rival { #answer });
     match subject {
         Subject::Concrete(_) if is_fieldless => {
-            rival(answer(&["clone", "into", "eq", "ne", "lt", "le", "gt", "ge", "partial_cmp"]))
+            rival(answer(&["clone", "into", "try_into", "eq", "ne", "lt", "le", "gt", "ge", "partial_cmp"]))
         }
-        Subject::Concrete(_) => rival(answer(&["clone", "into"])),
+        Subject::Concrete(_) => rival(answer(&["clone", "into", "try_into"])),
         _ => {
-            let (into, clone) = (rival(answer(&["into"])), answer(&["clone"]));
+            let (into, clone) = (rival(answer(&["into", "try_into"])), answer(&["clone"]));
             quote! {
                 #into
                 fn rival_of_clone() -> __p::Rival where Self: ::core::clone::Clone { let method = "clone"; #clone }
@@ -227,7 +259,7 @@ fn rivals(input: &DeriveInput, is_fieldless: bool) -> TokenStream {
 /// The items of `DeviceType`, and the body of `Printable::decode`.
 fn structure(shape: &Shape<'_>, declaration: &TokenStream) -> (TokenStream, TokenStream) {
     let (name, members) = (&shape.name, &shape.members);
-    let (fields, words, pattern, encode) = (shape.fields(), shape.words(), shape.pattern(), shape.encode());
+    let (fields, words, pattern, encode) = (shape.fields(shape.closures), shape.words(), shape.pattern(), shape.encode());
     let items = quote! {
         const WORDS: usize = #words;
         fn describe(__types: &mut __p::Types) -> __p::Ty {
@@ -241,17 +273,31 @@ fn structure(shape: &Shape<'_>, declaration: &TokenStream) -> (TokenStream, Toke
     (items, shape.decode())
 }
 
+/// Each variant's discriminant, by Rust's rule. An enum with fields cannot be cast to give them.
+fn discriminants(input: &DeriveInput) -> Vec<TokenStream> {
+    let Data::Enum(data) = &input.data else { return Vec::new() };
+    let is_repr = |name: &&str| input.attrs.iter().any(|attr| attr.path().is_ident("repr") && bounds::mentions(&attr.meta, &[(*name).to_owned()]));
+    let repr = format_ident!("{}", NUMBERS.into_iter().find(is_repr).unwrap_or("isize"));
+    let (mut base, mut offset) = (quote!(0), -1i128);
+    let each = |variant: &syn::Variant| {
+        offset += 1;
+        if let Some((_, value)) = &variant.discriminant {
+            (base, offset) = (quote!(::core::convert::identity::<::core::primitive::#repr>(#value) as i128), 0);
+        }
+        quote!(#base + #offset)
+    };
+    data.variants.iter().map(each).collect()
+}
+
 /// An enum's words are its variant's number, then the fields of every variant, with zeros for the inactive ones.
-fn enumeration(
-    name: &Ident,
+fn enumeration(input: &DeriveInput,
     shapes: &[Shape<'_>],
     is_fieldless: bool,
     declaration: &TokenStream,
 ) -> (TokenStream, TokenStream) {
-    let name = name.unraw().to_string();
-    let variants = shapes.iter().map(|shape| {
-        let (path, name, fields) = (&shape.path, &shape.name, shape.fields());
-        let discriminant = if is_fieldless { quote!(#path {} as i128) } else { quote!(0) };
+    let name = input.ident.unraw().to_string(); let variants = shapes.iter().zip(discriminants(input)).map(|(shape, written)| {
+        let (path, name, fields) = (&shape.path, &shape.name, shape.fields(shape.closures));
+        let discriminant = if is_fieldless { quote!(#path {} as i128) } else { written };
         quote!((#name, #discriminant, #fields))
     });
     let words: Vec<_> = shapes.iter().map(Shape::words).collect();
@@ -278,28 +324,4 @@ fn enumeration(
         }
     };
     (items, quote!(match __words.word() { #(#decodes)* }))
-}
-
-/// A fieldless enum has so few values that device code can take each comparison's answers from the host.
-fn comparisons(shapes: &[Shape<'_>], header: &dyn Fn(TokenStream) -> TokenStream) -> TokenStream {
-    let paths = shapes.iter().map(|shape| &shape.path);
-    let method = |name: &str, op: TokenStream| {
-        let twin = format_ident!("{name}_on_device");
-        quote! {
-            fn #twin(&self, _: &Self) -> __Twin<bool, impl __Describe, &Self, __l::Ours> {
-                __p::tabulated::<Self>(|| #name, |a, b| a #op b)
-            }
-        }
-    };
-    let variants = header(quote!(__p::Variants));
-    let equality = header(quote!(::warpsmith::__private::mirrors::DevicePartialEq));
-    let order = header(quote!(::warpsmith::__private::mirrors::DevicePartialOrd));
-    let equalities = [method("eq", quote!(==)), method("ne", quote!(!=))];
-    let orders = [method("lt", quote!(<)), method("le", quote!(<=)), method("gt", quote!(>)), method("ge", quote!(>=))];
-    let rival = crate::rivals::function(quote!(<Self as ::warpsmith::DeviceType>::rival(method)));
-    quote! {
-        #variants { fn all() -> ::std::vec::Vec<Self> { ::std::vec![#(#paths {}),*] } }
-        #equality for<'any> Self: ::core::cmp::PartialEq { #(#equalities)* }
-        #order for<'any> Self: ::core::cmp::PartialOrd { #(#orders)* #rival }
-    }
 }

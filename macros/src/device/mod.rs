@@ -3,14 +3,17 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
-use syn::spanned::Spanned;
+
 use syn::{Attribute, Block, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, Path, Signature, TraitItem, parse_quote};
 
 use crate::errors::Errors;
 use crate::identity::{Membership, Owner};
 use crate::origin::Origin;
-use crate::rivals::{self, Method, Subject};
-use crate::{bounds, hygiene, names, operators, plain, signature, spelling, twin};
+use crate::operators::StdTrait;
+use crate::rivals::{self, Subject};
+use crate::{bounds, hygiene, operators, plain, signature, spelling, twin};
+
+mod std_impls;
 
 pub fn expand(item: Item, origin: Origin, errors: &mut Errors) -> TokenStream {
     match item {
@@ -99,29 +102,24 @@ fn expand_impl(mut block: ItemImpl, origin: Origin, errors: &mut Errors) -> Toke
         errors.on(&trait_path, message);
         return block.into_token_stream();
     }
+    let closures = bounds::impl_closures(&block.generics);
     let Some(path) = trait_path else {
-        let twins = twins_of(&mut block, origin, Owner::Type, errors);
+        let twins = twins_of(&mut block, origin, Owner::Type(&closures), errors);
         return if origin == Origin::Mirror {
             only_twins(block, twins)
         } else {
             beside(&block, None, quote!(#(#twins)*))
         };
     };
-    // `Eq` has no methods.
-    if operators::is_named(&path, "Eq") {
-        return block.into_token_stream();
-    }
-    if origin != Origin::Mirror && operators::is_named(&path, "Default") {
-        return expand_default(block, &path, origin, errors);
-    }
-    if let Some(mirror) = operators::mirror(&path).filter(|_| origin != Origin::Mirror) {
-        return expand_mirrored(block, &path, &mirror, origin, errors);
+    if let Some(known) = StdTrait::at(&path).filter(|_| origin != Origin::Mirror) {
+        return std_impls::expand(block, &path, &known, origin, errors);
     }
 
     let membership = Membership {
         path: quote!(#path),
         holder: Some(quote!(#path)),
         is_mirror: origin == Origin::Mirror,
+        closures,
         subject: (origin == Origin::User).then(|| Subject::of(&block.self_ty, &block.generics)),
     };
     let twins = twins_of(&mut block, origin, Owner::Trait(&membership), errors);
@@ -138,7 +136,7 @@ fn needs_twin(item: &ImplItem) -> bool {
     matches!(item, ImplItem::Fn(method) if method.sig.ident != "__rival")
 }
 
-fn twins_of(block: &mut ItemImpl, origin: Origin, owner: Owner<'_>, errors: &mut Errors) -> Vec<TokenStream> {
+pub fn twins_of(block: &mut ItemImpl, origin: Origin, owner: Owner<'_>, errors: &mut Errors) -> Vec<TokenStream> {
     let mut twins = Vec::new();
     for item in &mut block.items {
         match (needs_twin(item), item) {
@@ -163,49 +161,12 @@ fn only_twins(mut block: ItemImpl, twins: Vec<TokenStream>) -> TokenStream {
 }
 
 /// `block`, and an impl for the same type that has `items`.
-fn beside(block: &ItemImpl, mirror: Option<&Path>, items: TokenStream) -> TokenStream {
+pub fn beside(block: &ItemImpl, mirror: Option<&Path>, items: TokenStream) -> TokenStream {
     let mut generics = block.generics.clone();
     bounds::extend_generics(&mut generics);
     let (params, _, conditions) = generics.split_for_impl();
     let (ty, mirror, quiet) = (&block.self_ty, mirror.into_iter(), hygiene::quiet());
     quote!(#block #quiet impl #params #(#mirror for)* #ty #conditions { #items })
-}
-
-/// An impl of the std trait at `path`, whose twins go into an impl of `mirror`.
-fn expand_mirrored(
-    mut block: ItemImpl,
-    path: &Path,
-    mirror: &Path,
-    origin: Origin,
-    errors: &mut Errors,
-) -> TokenStream {
-    let membership = Membership { path: quote!(#path), holder: Some(quote!(#mirror)), is_mirror: true, subject: None };
-    let twins = twins_of(&mut block, origin, Owner::Trait(&membership), errors);
-    let mut methods = Method::listed_in(&block);
-    let inherited = operators::provided(path).iter().filter(|name| methods.iter().all(|listed| listed.name != name));
-    methods.extend(inherited.map(|name| Method::named(name, path.span())).collect::<Vec<_>>());
-    let import = rivals::without_arguments(path);
-    let answer = Subject::of(&block.self_ty, &block.generics).answer(&methods, &|_| quote!(#path));
-    let rival = rivals::function(quote!(use #import as _; #answer));
-    let (impls, is_stds) =
-        (beside(&block, Some(mirror), quote!(#(#twins)* #rival)), names::same_item(&import, &operators::in_std(path)));
-    quote!(#impls #is_stds)
-}
-
-/// Every type with a `Default` already has a twin, which asks the host. So this one's is inherent, which comes first,
-/// and a constant leads the other there from generic code.
-fn expand_default(mut block: ItemImpl, path: &Path, origin: Origin, errors: &mut Errors) -> TokenStream {
-    let membership = Membership { path: quote!(#path), holder: None, is_mirror: false, subject: None };
-    let twins = twins_of(&mut block, origin, Owner::Trait(&membership), errors);
-    let probe = quote!(::warpsmith::__private::probe);
-    let items = quote! {
-        #(#twins)*
-        #[doc(hidden)]
-        pub const __DEVICE_DEFAULT: ::core::option::Option<fn() -> #probe::Callee> =
-            ::core::option::Option::Some(|| #probe::callee_of(Self::default_on_device));
-    };
-    let (impls, is_stds) = (beside(&block, None, items), names::same_item(path, &operators::in_std(path)));
-    quote!(#impls #is_stds)
 }
 
 const MACRO_IN_ITEM: &str = "`#[device]` cannot see through this macro; let the macro produce the whole item instead";
@@ -216,7 +177,8 @@ pub fn expand_extension(item: Item, errors: &mut Errors) -> TokenStream {
         return expand(item, Origin::Mirror, errors);
     };
     let name = path.segments.last().map(|last| &last.ident);
-    let sized = (!matches!(**self_ty, syn::Type::Slice(_))).then(|| quote!(: Sized));
+    let is_unsized = matches!(**self_ty, syn::Type::Slice(_)) || self_ty.to_token_stream().to_string() == "str";
+ let sized = (!is_unsized).then(|| quote!(: Sized));
     let methods = block.items.iter().filter_map(|item| match item {
         ImplItem::Fn(method) => Some(&method.sig),
         _ => None,
@@ -232,7 +194,7 @@ fn expand_trait(mut declaration: ItemTrait, origin: Origin, errors: &mut Errors)
     let (name, (_, arguments, _)) = (&declaration.ident, declaration.generics.split_for_impl());
     let path = quote!(#name #arguments);
     let membership =
-        Membership { path: path.clone(), holder: Some(path), is_mirror: origin == Origin::Mirror, subject: None };
+        Membership { path: path.clone(), holder: Some(path), is_mirror: origin == Origin::Mirror, closures: Vec::new(), subject: None };
     let companion = (origin == Origin::User).then(|| rivals::companion(&declaration));
     let mut twins = vec![TraitItem::Verbatim(rivals::function(quote!(::warpsmith::__private::probe::Rival::None)))];
     for item in &mut declaration.items {
