@@ -4,7 +4,9 @@ use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
-use syn::{FnArg, Generics, ReturnType, Signature, Token, TraitBound, Type, TypeParamBound, WherePredicate, parse_quote};
+use syn::{
+    FnArg, Generics, ReturnType, Signature, Token, TraitBound, Type, TypeParamBound, WherePredicate, parse_quote,
+};
 
 use crate::operators;
 

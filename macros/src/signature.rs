@@ -26,7 +26,6 @@ pub fn check(sig: &Signature, errors: &mut Errors) {
     }
     if let ReturnType::Type(_, ty) = &sig.output {
         check_type(ty, errors);
-        
     }
 }
 

@@ -24,8 +24,8 @@ pub mod macros {
 pub mod probe {
     pub use crate::front::probe::*;
     pub use crate::lang::mirror::iter::{iteration, next_of, own_reversal};
-    pub use crate::lang::mirror::question::{branch, failure};
     pub use crate::lang::mirror::operators::readers as operators;
+    pub use crate::lang::mirror::question::{branch, failure};
 }
 
 /// The traits that hold the twins of std's traits.
@@ -33,33 +33,37 @@ pub mod mirrors {
     pub use crate::front::access::DeviceDeref;
     pub use crate::lang::mirror::access::{DeviceAsMut, DeviceAsRef, DeviceIndex, DeviceIndexMut};
     pub use crate::lang::mirror::compare::{DeviceOrd, DevicePartialEq, DevicePartialOrd, fields};
-    pub use crate::lang::mirror::convert::{CloneTwin, DefaultTwin, DeviceFrom, DeviceInto, DeviceTryFrom, DeviceTryInto};
+    pub use crate::lang::mirror::convert::{
+        CloneTwin, DefaultTwin, DeviceFrom, DeviceInto, DeviceTryFrom, DeviceTryInto,
+    };
     pub use crate::lang::mirror::iter::{DeviceDoubleEndedIterator, DeviceIntoIterator, DeviceIterator};
-    pub use crate::lang::mirror::totals::{DeviceProduct, DeviceSum};
     pub use crate::lang::mirror::operators::traits::*;
+    pub use crate::lang::mirror::totals::{DeviceProduct, DeviceSum};
 }
 
 /// Every trait with twins of std's methods, for a probe to have in scope without hiding any of the user's names.
 pub mod methods {
-    pub use crate::front::lookup::{SeesInherent as _, SeesOnlyBounds as _,  Unsized as _};
     pub use crate::front::access::{Indexed as _, IndexesByImpl as _, IndexesItself as _, IndexesMutably as _};
-    pub use crate::front::values::{Described as _, Undescribed as _};
-    pub use crate::lang::mirror::access::{DeviceAsMut as _, DeviceAsRef as _, DeviceIndex as _, DeviceIndexMut as _};
-    pub use crate::lang::mirror::totals::{DeviceProduct as _, DeviceSum as _};
+    pub use crate::front::lookup::{SeesInherent as _, SeesOnlyBounds as _, Unsized as _};
     pub use crate::front::probe::{KnownType as _, Matched as _, UnknownType as _};
+    pub use crate::front::values::{Described as _, Undescribed as _};
     #[cfg(feature = "half")]
     pub use crate::lang::halves::HalfTwins as _;
+    pub use crate::lang::mirror::access::{DeviceAsMut as _, DeviceAsRef as _, DeviceIndex as _, DeviceIndexMut as _};
     pub use crate::lang::mirror::compare::{
         DeviceOrd as _, DevicePartialEq as _, DevicePartialOrd as _, FloatOrder as _,
     };
-    pub use crate::lang::mirror::convert::{CloneTwin as _, DefaultTwin as _, DeviceFrom as _, DeviceInto as _, DeviceTryFrom as _, DeviceTryInto as _};
+    pub use crate::lang::mirror::convert::{
+        CloneTwin as _, DefaultTwin as _, DeviceFrom as _, DeviceInto as _, DeviceTryFrom as _, DeviceTryInto as _,
+    };
     pub use crate::lang::mirror::float::FloatTwins as _;
     pub use crate::lang::mirror::host_function::SliceRefusals as _;
     pub use crate::lang::mirror::integer::{ByteTwins as _, IntegerTwins as _, SignedTwins as _, UnsignedTwins as _};
     pub use crate::lang::mirror::iter::anonymous::*;
     pub use crate::lang::mirror::number::NumberTwins as _;
     pub use crate::lang::mirror::operators::anonymous::*;
-    pub use crate::lang::mirror::wrappers::anonymous::*;
     pub use crate::lang::mirror::range::anonymous::*;
     pub use crate::lang::mirror::slice::anonymous::*;
+    pub use crate::lang::mirror::totals::{DeviceProduct as _, DeviceSum as _};
+    pub use crate::lang::mirror::wrappers::anonymous::*;
 }

@@ -168,7 +168,9 @@ impl Translator<'_> {
         }
         match path.path.segments.last() {
             Some(last) if !is_capitalised(&last.ident) => self.function_value(path),
-            Some(last) if self.is_users && is_camel_case(&last.ident) && last.ident != "None" => self.value_or_constructor(path),
+            Some(last) if self.is_users && is_camel_case(&last.ident) && last.ident != "None" => {
+                self.value_or_constructor(path)
+            }
             _ => self.constant(path, &last_name(&path.path), path.span()),
         }
     }
@@ -178,7 +180,7 @@ impl Translator<'_> {
         let (slot, span) = (self.asked(quote!(&), "named", path.span()), hidden(path.span()));
         let (Slot { name, number }, query, text) = (&slot, slots::query(span), last_name(&path.path));
         let probe = quote_spanned!(span=> (*__p::operand(#name, &#path)));
-        let reply = quote_spanned!(span=> { let value = &#path; __p::operand(#name, value); (&#name).answer(#query, value) });
+        let reply = quote_spanned!(span=> { let value = &#path; if false { __p::operand(#name, value); } (&#name).answer(#query, value) });
         self.slots.reply(&slot, reply);
         Pair { probe, tree: quote!(Expr::Constant(#number, #text)) }
     }
@@ -226,7 +228,11 @@ impl Translator<'_> {
         fields: Vec<(String, TokenStream)>,
         base: Option<TokenStream>,
     ) -> Pair {
-        let slot = if self.is_users && constructor.is_some() { self.asked(quote!(&), "built", span) } else { self.slot(quote!(ty), span) };
+        let slot = if self.is_users && constructor.is_some() {
+            self.asked(quote!(&), "built", span)
+        } else {
+            self.slot(quote!(ty), span)
+        };
         // Only a constructor is valid in a pattern, so a function with a capital letter is an error.
         let variant = match constructor {
             Some((path, form)) if self.asks_about(path) => self.resolved(&slot, path, form),

@@ -9,8 +9,6 @@ use crate::hygiene::hidden;
 use crate::operators;
 use crate::spelling::{is_capitalised, is_primitive};
 
-
-
 /// With more arguments than this, a call of a host function also gets an error about their number.
 const MAX_HINTED_ARITY: usize = 8;
 

@@ -33,7 +33,9 @@ const FUNCTIONS: [(&str, &[(&str, usize)]); 7] = [
 pub(super) fn twin(path: &Path, arity: Option<usize>) -> Option<TokenStream> {
     let mut names = path.segments.iter().rev().map(|segment| segment.ident.to_string());
     let (name, parent) = (names.next()?, names.next());
-    let has_it = |all: &[(&str, usize)]| all.iter().any(|&(known, count)| name == known && arity.is_none_or(|arity| arity == count));
+    let has_it = |all: &[(&str, usize)]| {
+        all.iter().any(|&(known, count)| name == known && arity.is_none_or(|arity| arity == count))
+    };
     let modules: Vec<_> = FUNCTIONS.iter().filter(|(_, all)| has_it(all)).map(|(module, _)| *module).collect();
     let written = modules.iter().find(|module| parent.as_deref() == Some(module));
     let usual = if name == "from_fn" { modules.first() } else { modules.last() };

@@ -21,11 +21,14 @@ pub fn derived(input: &DeriveInput, generics: &Generics, shapes: &[Shape<'_>], i
         let known = operators::StdTrait::at(&written)?;
         let (in_std, mirror, method) = (known.in_std(&written), operators::mirror(&written), known.required[0]);
         let mut bounded = generics.clone();
-        bounded.type_params_mut().for_each(|param| param.bounds.extend::<[syn::TypeParamBound; 2]>([parse_quote!(#in_std), parse_quote!(#mirror)]));
+        bounded.type_params_mut().for_each(|param| {
+            param.bounds.extend::<[syn::TypeParamBound; 2]>([parse_quote!(#in_std), parse_quote!(#mirror)])
+        });
         bounded.make_where_clause().predicates.push(parse_quote!(for<'any> Self: #in_std + #parent));
         let (ty, (params, args, conditions)) = (&input.ident, bounded.split_for_impl());
 
-        let methods: Vec<_> = known.required.iter().chain(known.provided).map(|name| Method::named(name, ty.span())).collect();
+        let methods: Vec<_> =
+            known.required.iter().chain(known.provided).map(|name| Method::named(name, ty.span())).collect();
         let answer = Subject::of(&parse_quote!(#ty #args), &input.generics).answer(&methods, &|_| quote!(#in_std));
         let (rival, is_stds) = (rivals::function(answer), names::same_item(&written, &in_std));
         let (twin, ask) = (format_ident!("{method}_on_device"), format_ident!("twin_of_{method}"));

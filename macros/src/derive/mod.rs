@@ -31,7 +31,7 @@ impl<'a> Shape<'a> {
             members: fields.members().collect(),
             bindings: (0..fields.len()).map(|index| format_ident!("__field{index}")).collect(),
             types: fields.iter().map(|field| &field.ty).collect(),
- closures,
+            closures,
         }
     }
 
@@ -69,7 +69,11 @@ impl<'a> Shape<'a> {
 
     fn specimen(&self) -> TokenStream {
         let Self { path, members, .. } = self;
-        if self.described().count() < members.len() { quote!(return ::core::option::Option::None) } else { quote!(#path { #(#members: *__p::specimen(0)?),* }) }
+        if self.described().count() < members.len() {
+            quote!(return ::core::option::Option::None)
+        } else {
+            quote!(#path { #(#members: *__p::specimen(0)?),* })
+        }
     }
 
     fn decode(&self) -> TokenStream {
@@ -81,7 +85,7 @@ impl<'a> Shape<'a> {
 pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     refuse_packed(input)?;
     let (name, closures) = (&input.ident, bounds::closure_parameters(&input.generics));
- let shapes: Vec<_> = match &input.data {
+    let shapes: Vec<_> = match &input.data {
         Data::Struct(data) => vec![Shape::new(quote!(Self), name, &data.fields, &closures)],
         Data::Enum(data) if data.variants.is_empty() => {
             return Err(syn::Error::new(name.span(), "device code cannot use an enum with no variants; add one"));
@@ -104,7 +108,10 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     let (specimen, rivals) = (specimen(&shapes), rivals(input, is_fieldless));
 
     let mut generics = input.generics.clone();
-    generics.type_params_mut().filter(|param| !closures.contains(&param.ident.to_string())).for_each(|param| param.bounds.push(parse_quote!(::warpsmith::DeviceType)));
+    generics
+        .type_params_mut()
+        .filter(|param| !closures.contains(&param.ident.to_string()))
+        .for_each(|param| param.bounds.push(parse_quote!(::warpsmith::DeviceType)));
     let (params, args, _) = generics.split_for_impl();
     let conditions: Vec<_> = generics.where_clause.iter().flat_map(|clause| &clause.predicates).collect();
     let header =
@@ -138,9 +145,11 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     });
     let tables = is_fieldless.then(|| comparisons::tabulated(&shapes, &header));
     let comparisons = comparisons::derived(input, &generics, &shapes, is_fieldless);
-    let outline = (is_struct && input.generics.type_params().count() > closures.len()).then(|| outline(input, &shapes[0], &declaration));
+    let outline = (is_struct && input.generics.type_params().count() > closures.len())
+        .then(|| outline(input, &shapes[0], &declaration));
     let no_drop = header(quote_spanned!(name.span()=> DeviceTypesCannotImplementDrop));
-    let [matched, has_inherent, passed] = [quote!(__p::Matched), quote!(__l::HasInherent), quote!(__l::Passed)].map(|marker| unbounded(input, marker));
+    let [matched, has_inherent, passed] =
+        [quote!(__p::Matched), quote!(__l::HasInherent), quote!(__l::Passed)].map(|marker| unbounded(input, marker));
     let quiet = hygiene::quiet();
     Ok(quote! {
         #quiet
@@ -178,9 +187,8 @@ fn outline(input: &DeriveInput, shape: &Shape<'_>, declaration: &TokenStream) ->
 }
 
 fn refuse_packed(input: &DeriveInput) -> syn::Result<()> {
-    let is_packed = |attr: &&syn::Attribute| {
-        attr.path().is_ident("repr") && bounds::mentions(&attr.meta, &["packed".to_owned()])
-    };
+    let is_packed =
+        |attr: &&syn::Attribute| attr.path().is_ident("repr") && bounds::mentions(&attr.meta, &["packed".to_owned()]);
     match input.attrs.iter().find(is_packed) {
         Some(attr) => Err(syn::Error::new_spanned(attr, "a GPU cannot read misaligned fields; remove `packed`")),
         None => Ok(()),
@@ -259,7 +267,8 @@ fn rivals(input: &DeriveInput, is_fieldless: bool) -> TokenStream {
 /// The items of `DeviceType`, and the body of `Printable::decode`.
 fn structure(shape: &Shape<'_>, declaration: &TokenStream) -> (TokenStream, TokenStream) {
     let (name, members) = (&shape.name, &shape.members);
-    let (fields, words, pattern, encode) = (shape.fields(shape.closures), shape.words(), shape.pattern(), shape.encode());
+    let (fields, words, pattern, encode) =
+        (shape.fields(shape.closures), shape.words(), shape.pattern(), shape.encode());
     let items = quote! {
         const WORDS: usize = #words;
         fn describe(__types: &mut __p::Types) -> __p::Ty {
@@ -276,7 +285,12 @@ fn structure(shape: &Shape<'_>, declaration: &TokenStream) -> (TokenStream, Toke
 /// Each variant's discriminant, by Rust's rule. An enum with fields cannot be cast to give them.
 fn discriminants(input: &DeriveInput) -> Vec<TokenStream> {
     let Data::Enum(data) = &input.data else { return Vec::new() };
-    let is_repr = |name: &&str| input.attrs.iter().any(|attr| attr.path().is_ident("repr") && bounds::mentions(&attr.meta, &[(*name).to_owned()]));
+    let is_repr = |name: &&str| {
+        input
+            .attrs
+            .iter()
+            .any(|attr| attr.path().is_ident("repr") && bounds::mentions(&attr.meta, &[(*name).to_owned()]))
+    };
     let repr = format_ident!("{}", NUMBERS.into_iter().find(is_repr).unwrap_or("isize"));
     let (mut base, mut offset) = (quote!(0), -1i128);
     let each = |variant: &syn::Variant| {
@@ -290,12 +304,14 @@ fn discriminants(input: &DeriveInput) -> Vec<TokenStream> {
 }
 
 /// An enum's words are its variant's number, then the fields of every variant, with zeros for the inactive ones.
-fn enumeration(input: &DeriveInput,
+fn enumeration(
+    input: &DeriveInput,
     shapes: &[Shape<'_>],
     is_fieldless: bool,
     declaration: &TokenStream,
 ) -> (TokenStream, TokenStream) {
-    let name = input.ident.unraw().to_string(); let variants = shapes.iter().zip(discriminants(input)).map(|(shape, written)| {
+    let name = input.ident.unraw().to_string();
+    let variants = shapes.iter().zip(discriminants(input)).map(|(shape, written)| {
         let (path, name, fields) = (&shape.path, &shape.name, shape.fields(shape.closures));
         let discriminant = if is_fieldless { quote!(#path {} as i128) } else { written };
         quote!((#name, #discriminant, #fields))

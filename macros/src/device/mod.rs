@@ -8,8 +8,8 @@ use syn::{Attribute, Block, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, Path, S
 
 use crate::errors::Errors;
 use crate::identity::{Membership, Owner};
-use crate::origin::Origin;
 use crate::operators::StdTrait;
+use crate::origin::Origin;
 use crate::rivals::{self, Subject};
 use crate::{bounds, hygiene, operators, plain, signature, spelling, twin};
 
@@ -178,7 +178,7 @@ pub fn expand_extension(item: Item, errors: &mut Errors) -> TokenStream {
     };
     let name = path.segments.last().map(|last| &last.ident);
     let is_unsized = matches!(**self_ty, syn::Type::Slice(_)) || self_ty.to_token_stream().to_string() == "str";
- let sized = (!is_unsized).then(|| quote!(: Sized));
+    let sized = (!is_unsized).then(|| quote!(: Sized));
     let methods = block.items.iter().filter_map(|item| match item {
         ImplItem::Fn(method) => Some(&method.sig),
         _ => None,
@@ -193,8 +193,13 @@ fn expand_trait(mut declaration: ItemTrait, origin: Origin, errors: &mut Errors)
     let needs = if origin == Origin::Mirror { Vec::new() } else { bounds::extend_trait(&mut declaration.generics) };
     let (name, (_, arguments, _)) = (&declaration.ident, declaration.generics.split_for_impl());
     let path = quote!(#name #arguments);
-    let membership =
-        Membership { path: path.clone(), holder: Some(path), is_mirror: origin == Origin::Mirror, closures: Vec::new(), subject: None };
+    let membership = Membership {
+        path: path.clone(),
+        holder: Some(path),
+        is_mirror: origin == Origin::Mirror,
+        closures: Vec::new(),
+        subject: None,
+    };
     let companion = (origin == Origin::User).then(|| rivals::companion(&declaration));
     let mut twins = vec![TraitItem::Verbatim(rivals::function(quote!(::warpsmith::__private::probe::Rival::None)))];
     for item in &mut declaration.items {

@@ -27,7 +27,15 @@ macro_rules! built_in {
         impl<T, const N: usize> BuiltIn for Operands<[T; N], $index> {}
     )*};
 }
-built_in!(usize, Range<usize>, RangeFrom<usize>, RangeFull, RangeInclusive<usize>, RangeTo<usize>, RangeToInclusive<usize>);
+built_in!(
+    usize,
+    Range<usize>,
+    RangeFrom<usize>,
+    RangeFull,
+    RangeInclusive<usize>,
+    RangeTo<usize>,
+    RangeToInclusive<usize>
+);
 
 #[diagnostic::on_unimplemented(
     message = "device code cannot index `{Self}`",

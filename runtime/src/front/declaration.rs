@@ -37,11 +37,7 @@ pub enum Visibility {
 }
 
 impl Declaration {
-    pub fn of<T>(
-        module: &'static str,
-        visibilities: &'static [Visibility],
-        derives_clone: bool,
-        impls: Impls) -> Self {
+    pub fn of<T>(module: &'static str, visibilities: &'static [Visibility], derives_clone: bool, impls: Impls) -> Self {
         Self { id: typeid::of::<T>(), module, visibilities, derives_clone, impls, is_outline: false }
     }
 

@@ -26,7 +26,10 @@ pub use super::{Decoder, Encoder, Printable, Types};
 use super::{DeviceType, Element};
 
 /// Holds a type that rustc infers.
-pub struct Slot<T: ?Sized>(PhantomData<fn() -> T>);
+///
+/// It is invariant. Otherwise rustc would be free to choose the lifetimes in a result's slot, and between two that are
+/// unrelated it chooses `'static`.
+pub struct Slot<T: ?Sized>(PhantomData<fn(*mut T)>);
 
 impl<T: ?Sized> Clone for Slot<T> {
     fn clone(&self) -> Self {
@@ -234,4 +237,3 @@ pub fn callee_of<R, D: Describe, P: ?Sized, A>(_call: impl FnOnce() -> Twin<R, D
 pub fn no_fact<T>(_: Slot<T>) -> Fact {
     Fact::Flag(false)
 }
-

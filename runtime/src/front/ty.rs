@@ -267,7 +267,7 @@ impl PartialEq for Ty {
         match (self, other) {
             (Self::Scalar(a), Self::Scalar(b)) => a == b,
             (Self::Hidden(a), Self::Hidden(b)) => a == b,
- (Self::Text, Self::Text) | (Self::Opaque, Self::Opaque) => true,
+            (Self::Text, Self::Text) | (Self::Opaque, Self::Opaque) => true,
             (Self::Array(a, n), Self::Array(b, m)) => n == m && a == b,
             (Self::Slice(a), Self::Slice(b)) | (Self::Ref(a, _), Self::Ref(b, _)) => a == b,
             (Self::Struct(a), Self::Struct(b)) => match (a.declaration, b.declaration) {

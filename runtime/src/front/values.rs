@@ -56,7 +56,8 @@ impl<F, R: DeviceType> Describe for Constructor<F, R> {
         // A constructor has the path of its struct, or of its enum and then its variant. No other function can.
         let (path, owner) = (without_generics(type_name::<F>()), without_generics(type_name::<R>()));
         let variant = path.strip_prefix(&owner).map(|rest| rest.trim_start_matches("::"));
-        let name = type_name::<F>().rsplit("::").next().unwrap_or_default();
+        let last = path.rsplit("::").next().unwrap_or_default();
+        let name = type_name::<F>().matches(last).next().unwrap_or_default();
         let source = match variant.filter(|_| size_of::<F>() == 0) {
             Some("") => Source::Intrinsic(Intrinsic::Construct("")),
             Some(_) => Source::Intrinsic(Intrinsic::Construct(name)),

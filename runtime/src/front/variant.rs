@@ -4,9 +4,9 @@
 //! and the host tries that pattern on a specimen of each variant.
 
 use std::cmp::{Ordering, Reverse};
-use std::slice::GetDisjointMutError;
 use std::marker::PhantomData;
 use std::ops::{ControlFlow, Range, RangeFrom, RangeFull, RangeTo, RangeToInclusive};
+use std::slice::GetDisjointMutError;
 
 use super::probe::Slot;
 use super::query::{Query, Reply, Responder};

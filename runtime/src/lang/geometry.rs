@@ -7,7 +7,6 @@ use std::ops::Range;
 use warpsmith_compiler::ir::Geometry;
 use warpsmith_macros::{DeviceType, library};
 
-
 use crate::front::description::Intrinsic;
 use crate::front::options::BlockShape;
 
@@ -52,8 +51,6 @@ impl Dim3 {
         [self.x, self.y, self.z]
     }
 }
-
-
 
 /// This thread's position in its block: CUDA's `threadIdx`.
 #[library]

@@ -95,7 +95,11 @@ macro_rules! arrivals {
 
 /// As the inherent method, for a type that no method can take by value.
 pub trait Unsized<A, B, C, D, E> {
-    fn follow_at_most_three_references(&self) -> Route<A, B, C, D, E> where A: DeviceDeref, B: DeviceDeref, C: DeviceDeref;
+    fn follow_at_most_three_references(&self) -> Route<A, B, C, D, E>
+    where
+        A: DeviceDeref,
+        B: DeviceDeref,
+        C: DeviceDeref;
 }
 
 arrivals! {
@@ -105,4 +109,3 @@ arrivals! {
     [impl<T: ?Sized, S, A, B, C> Unsized<A, B, C, S, S> for Walk<T, &T, S, A, B, C>] => S, S;
     [impl<'a, T: ?Sized, S, A, B, C> Unsized<A, B, C, S, &'a T> for Walk<T, &'a mut T, S, A, B, C>] => S, &'a T;
 }
-

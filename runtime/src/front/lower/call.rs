@@ -68,7 +68,7 @@ impl Lowerer<'_> {
             Source::Intrinsic(intrinsic) => return self.intrinsic(*intrinsic, args, result),
             Source::Table(answers) => return self.tabulated(answers, args),
             Source::Derived(fields) => return self.fieldwise(fields, args, result),
- Source::Refused(why) => return self.refuse(why),
+            Source::Refused(why) => return self.refuse(why),
         };
         if let Some(first) = self.active.iter().position(|active| active.id == callee.id) {
             let names = self.active[first..].iter().chain([&instance]).map(|f| format!("`{}`", f.description.name));

@@ -31,7 +31,9 @@ impl Lowerer<'_> {
     pub(super) fn typed(&mut self, place: Place, slot: Slot) -> Lowered<Place> {
         let ty = self.type_at(slot)?;
         // rustc can describe every type that has the derive.
-        if *ty.referent() == Ty::Opaque && place.ty.referent().declaration().is_some_and(|declared| !declared.is_outline) {
+        if *ty.referent() == Ty::Opaque
+            && place.ty.referent().declaration().is_some_and(|declared| !declared.is_outline)
+        {
             return self.mismatch("use this value");
         }
         if place.ty.conforms_to(&ty) {
@@ -78,5 +80,4 @@ impl Lowerer<'_> {
             )),
         }
     }
-
-    }
+}

@@ -104,11 +104,14 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn evaluated(&mut self, ty: Ty, Encoded { words, pointees }: Encoded, name: &str) -> Lowered<Val> {
-        let is_unreadable = |ty: &Ty| matches!(ty.kind(), Some(Kind::Uninit | Kind::Iterator(_) | Kind::Closure(_) | Kind::Function(_)));
+        let is_unreadable = |ty: &Ty| {
+            matches!(ty.kind(), Some(Kind::Uninit | Kind::Iterator(_) | Kind::Closure(_) | Kind::Function(_)))
+        };
         if ty.is_vague() || ty.contains(is_unreadable) || word_count(&ty) != words.len() {
             let number = words.first().map_or(0, |&number| number as usize);
             let variant = ty.as_struct().filter(|fields| matches!(fields.kind, Kind::Enum(_)));
-            if variant.and_then(|all| all.fields.get(number + 1)?.as_struct()).is_some_and(|own| own.fields.is_empty()) {
+            if variant.and_then(|all| all.fields.get(number + 1)?.as_struct()).is_some_and(|own| own.fields.is_empty())
+            {
                 return Ok(enum_value(ty, number, Data::Parts(Vec::new())));
             }
             return self.refuse(
@@ -164,7 +167,8 @@ impl Lowerer<'_> {
     pub(super) fn bytes(&mut self, text: Val, slice: Ty) -> Lowered<Val> {
         let number = if let Data::Scalar(number) = text.data { number.word() } else { None };
         let Some((text, _)) = self.texts.iter().find(|&(_, &other)| Some(other as u64) == number) else {
-            return self.refuse("device code can read a `&str` only if it is a constant; use a byte string, as in `b\"..\"`");
+            return self
+                .refuse("device code can read a `&str` only if it is a constant; use a byte string, as in `b\"..\"`");
         };
         let words = std::iter::once(text.len() as u64).chain(text.bytes().map(u64::from)).collect();
         self.materialise(&Part { ty: slice, words: &[0], pointees: &[Pointee::Words(words)] }, "bytes")

@@ -80,7 +80,8 @@ impl Lowerer<'_> {
         let (local, mut place) = (self.local(id), Place::from(value.clone()));
         let name = (!self.frame.context.tree.is_library).then_some(local.name);
         self.name_shared(&value.data, local.name);
-        if local.is_mutable || value.ty.has_cell() { place = self.spill(&value, Some(local.name));
+        if local.is_mutable || value.ty.has_cell() {
+            place = self.spill(&value, Some(local.name));
         } else if value.ty.has_array() && matches!(place.spot, Spot::Value(_)) {
             // Indexing needs an address, and should not copy the array each time.
             place = self.spill(&value, Some(local.name));
@@ -266,7 +267,8 @@ impl Lowerer<'_> {
     pub(super) fn question_mark(&mut self, value: Node, convert: Slot, at: At) -> Lowered<Val> {
         let value = self.value(value)?;
         self.move_to(at);
-        let success = |fields: &Rc<Struct>| ["Some", "Ok", "Continue"].into_iter().find(|name| fields.position(name).is_some());
+        let success =
+            |fields: &Rc<Struct>| ["Some", "Ok", "Continue"].into_iter().find(|name| fields.position(name).is_some());
         let Some(success) = value.ty.as_struct().and_then(success) else { return self.wrong_fact() };
         let mut output = None;
         self.block(|this, done| {

@@ -39,10 +39,16 @@ impl Lowerer<'_> {
             }
             Expr::Typed(inner, ty) => this.place_for(inner, may_change).and_then(|place| this.typed(place, ty)),
             Expr::Index(base, index, slot, at) => this.indexed([base, index], slot, at, may_change),
-            Expr::Deref(pointer) => this.place_for(pointer, may_change).and_then(|place| this.follow(&place, may_change)),
+            Expr::Deref(pointer) => {
+                this.place_for(pointer, may_change).and_then(|place| this.follow(&place, may_change))
+            }
             _ => {
                 let value = this.value(expr)?;
-                Ok(if may_change && value.ty.has_array() || value.ty.has_cell() { this.spill(&value, None) } else { value.into() })
+                Ok(if may_change && value.ty.has_array() || value.ty.has_cell() {
+                    this.spill(&value, None)
+                } else {
+                    value.into()
+                })
             }
         })
     }
@@ -111,7 +117,7 @@ impl Lowerer<'_> {
             Expr::Break(id, value) => self.leave(id, value),
             Expr::Return(value) => self.leave(RETURN, value),
             Expr::Try(value, convert, at) => self.question_mark(value, convert, at),
-Expr::Continue(id) => self.jump(StmtKind::Continue(self.frame.targets[self.target(id)?].label)),
+            Expr::Continue(id) => self.jump(StmtKind::Continue(self.frame.targets[self.target(id)?].label)),
             Expr::Assert(cond, message) => self.assert(cond, message),
             Expr::Panic(message) => self.panic(message),
             Expr::Print(message) => self.print(message),
@@ -154,7 +160,7 @@ Expr::Continue(id) => self.jump(StmtKind::Continue(self.frame.targets[self.targe
         base: Option<Node>,
     ) -> Lowered<Val> {
         let ty = self.type_at(ty)?;
-        
+
         let (number, fields) = self.variant(&ty, variant)?;
         let mut parts = vec![None; fields.fields.len()];
         for (name, expr) in given {

@@ -45,7 +45,9 @@ pub(super) fn is_never_made(ty: &Ty) -> bool {
         Ty::Hidden(_) => true,
         Ty::Ref(inner, _) | Ty::Array(inner, 1..) => is_never_made(inner),
         Ty::Struct(fields) => {
-            ty.is_vague() && !matches!(fields.kind, Kind::Enum(_) | Kind::Uninit) && fields.fields.iter().any(is_never_made)
+            ty.is_vague()
+                && !matches!(fields.kind, Kind::Enum(_) | Kind::Uninit)
+                && fields.fields.iter().any(is_never_made)
         }
         _ => false,
     }

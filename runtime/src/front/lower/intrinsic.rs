@@ -97,7 +97,9 @@ impl Lowerer<'_> {
             }
             Intrinsic::Reverse(next, reversals) => {
                 self.note_reversals(reversals);
-                return self.take(args).and_then(|[source]| self.adapt(Adapter::Rev, custom(source, next), Val::unit()));
+                return self
+                    .take(args)
+                    .and_then(|[source]| self.adapt(Adapter::Rev, custom(source, next), Val::unit()));
             }
             Intrinsic::IntoIter => return self.take(args).map(|[items]| self.iterator_over(items))?,
             Intrinsic::Next => return self.take(args).and_then(|[items]| self.next(items, End::Front, result)),

@@ -243,7 +243,11 @@ impl Lowerer<'_> {
             (Ty::Ref(..), Ty::Text, _) => self.peel(value.into(), 0).and_then(|text| self.read(&text)),
             (Ty::Ref(..), Ty::Ref(target, is_mutable), _) => {
                 let place = self.autoderef_to(value.into(), to)?;
-                let value = if place.ty.indirections() < to.indirections() { self.borrow(&place, *is_mutable)? } else { self.read(&place)? };
+                let value = if place.ty.indirections() < to.indirections() {
+                    self.borrow(&place, *is_mutable)?
+                } else {
+                    self.read(&place)?
+                };
                 // What an opaque type is can only be told from the value, references and all.
                 let keep = if **target == Ty::Opaque { usize::MAX } else { to.indirections() };
                 let place = self.peel(value.into(), keep)?;

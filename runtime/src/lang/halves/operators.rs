@@ -50,7 +50,7 @@ macro_rules! operators {
         }
 
         conversions! {
-            
+
             $ty => f32, |value| value.to_f32();
             $ty => f64, |value| value.to_f64();
             u8 => $ty, |value| Self::from_f32(value as f32);

@@ -12,9 +12,9 @@ use warpsmith_macros::library;
 
 use super::primitives::{inner, larger, select, smaller};
 use crate::front::description::{Describe, Intrinsic, Twin};
+use crate::front::identity::Rival;
 use crate::front::lookup::Ours;
 use crate::front::probe::{callee_of, fieldwise, never};
-use crate::front::identity::Rival;
 use crate::front::syntax::Operator;
 use crate::{DeviceType, Number};
 
@@ -80,13 +80,25 @@ pub trait DeviceOrd: DevicePartialOrd + Ord {
         Self::partial_cmp(self, other).unwrap_or(Ordering::Equal)
     }
 
-    fn min(self, other: Self) -> Self where Self: Sized { if other < self { other } else { self }
+    fn min(self, other: Self) -> Self
+    where
+        Self: Sized,
+    {
+        if other < self { other } else { self }
     }
 
-    fn max(self, other: Self) -> Self where Self: Sized { if other < self { self } else { other }
+    fn max(self, other: Self) -> Self
+    where
+        Self: Sized,
+    {
+        if other < self { self } else { other }
     }
 
-    fn clamp(self, min: Self, max: Self) -> Self where Self: Sized { assert!(min <= max, "`clamp` needs min <= max");
+    fn clamp(self, min: Self, max: Self) -> Self
+    where
+        Self: Sized,
+    {
+        assert!(min <= max, "`clamp` needs min <= max");
         if self < min {
             min
         } else if self > max {

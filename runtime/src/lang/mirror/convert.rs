@@ -1,7 +1,5 @@
 //! Conversions, clones and defaults.
 
-
-
 use warpsmith_macros::library;
 
 use super::primitives::zeroed;

@@ -48,7 +48,7 @@ macro_rules! slice_methods {
 pub trait SliceRefusals {
     slice_methods!(WithoutHeap, &Self: to_vec_on_device());
     slice_methods! {
-        DeviceSort, &mut Self: sort_on_device() sort_by_on_device(F) sort_by_key_on_device(F) 
+        DeviceSort, &mut Self: sort_on_device() sort_by_on_device(F) sort_by_key_on_device(F)
     }
 }
 

@@ -5,7 +5,6 @@ use warpsmith_macros::library;
 
 use crate::front::description::Intrinsic;
 
-
 macro_rules! primitives {
     ($($(#[$doc:meta])* fn $name:ident<$($generic:ident),*> $params:tt -> $result:ty = $intrinsic:expr;)*) => {$(
         $(#[$doc])*
@@ -17,28 +16,28 @@ macro_rules! primitives {
 }
 
 primitives! {
-    fn add_overflows<T>(a: T, b: T) -> bool = Intrinsic::Binary(Binary::AddOverflows);
-    fn sub_overflows<T>(a: T, b: T) -> bool = Intrinsic::Binary(Binary::SubOverflows);
-    fn mul_overflows<T>(a: T, b: T) -> bool = Intrinsic::Binary(Binary::MulOverflows);
-    /// `a + b`, which wraps on integers.
-    fn plus<T>(a: T, b: T) -> T = Intrinsic::Binary(Binary::Add);
-    /// `-a`, which wraps on integers.
-    fn negated<T>(a: T) -> T = Intrinsic::Unary(Unary::Neg);
-    fn smaller<T>(a: T, b: T) -> T = Intrinsic::Binary(Binary::Min);
-    fn larger<T>(a: T, b: T) -> T = Intrinsic::Binary(Binary::Max);
-    /// `if condition { a } else { b }`, with both evaluated.
-    fn select<T>(condition: bool, a: T, b: T) -> T = Intrinsic::Select;
-    /// A `T` from a `T` or a `&T`.
-    fn plain<T, X>(value: X) -> T = Intrinsic::Identity;
-    /// The fields of a std type that keeps them private, as those of a struct `T` that has their names.
-    fn fields<T, X>(value: X) -> T = Intrinsic::Fields;
-    fn zeroed<T>() -> T = Intrinsic::Zeroed;
-    /// The first field of a struct, as mutable as the caller needs. That of an adapter is its source or its state.
-    fn inner<T, X>(outer: &X) -> &mut T = Intrinsic::Inner;
-    fn is_scalar<T>(value: &T) -> bool = Intrinsic::IsScalar;
-    
-    fn jump<I>(items: &mut I, count: usize) -> () = Intrinsic::Jump;
-    }
+fn add_overflows<T>(a: T, b: T) -> bool = Intrinsic::Binary(Binary::AddOverflows);
+fn sub_overflows<T>(a: T, b: T) -> bool = Intrinsic::Binary(Binary::SubOverflows);
+fn mul_overflows<T>(a: T, b: T) -> bool = Intrinsic::Binary(Binary::MulOverflows);
+/// `a + b`, which wraps on integers.
+fn plus<T>(a: T, b: T) -> T = Intrinsic::Binary(Binary::Add);
+/// `-a`, which wraps on integers.
+fn negated<T>(a: T) -> T = Intrinsic::Unary(Unary::Neg);
+fn smaller<T>(a: T, b: T) -> T = Intrinsic::Binary(Binary::Min);
+fn larger<T>(a: T, b: T) -> T = Intrinsic::Binary(Binary::Max);
+/// `if condition { a } else { b }`, with both evaluated.
+fn select<T>(condition: bool, a: T, b: T) -> T = Intrinsic::Select;
+/// A `T` from a `T` or a `&T`.
+fn plain<T, X>(value: X) -> T = Intrinsic::Identity;
+/// The fields of a std type that keeps them private, as those of a struct `T` that has their names.
+fn fields<T, X>(value: X) -> T = Intrinsic::Fields;
+fn zeroed<T>() -> T = Intrinsic::Zeroed;
+/// The first field of a struct, as mutable as the caller needs. That of an adapter is its source or its state.
+fn inner<T, X>(outer: &X) -> &mut T = Intrinsic::Inner;
+fn is_scalar<T>(value: &T) -> bool = Intrinsic::IsScalar;
+
+fn jump<I>(items: &mut I, count: usize) -> () = Intrinsic::Jump;
+}
 
 /// A bound that keeps a type parameter from needing a description, as an `Fn` bound does.
 pub trait AnyType {}

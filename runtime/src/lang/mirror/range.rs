@@ -10,7 +10,10 @@ use crate::{DeviceType, Number};
 
 /// The traits here, for a probe to have in scope.
 pub mod anonymous {
-    pub use super::{InclusiveEndTwins as _, RangeFromTwins as _, RangeInclusiveTwins as _, RangeToInclusiveTwins as _, RangeToTwins as _, RangeTwins as _};
+    pub use super::{
+        InclusiveEndTwins as _, RangeFromTwins as _, RangeInclusiveTwins as _, RangeToInclusiveTwins as _,
+        RangeToTwins as _, RangeTwins as _,
+    };
 }
 
 #[rustfmt::skip]

@@ -26,7 +26,8 @@ impl<'b> Lowerer<'b> {
         let items = self.value(&each.items)?;
         self.ir.loc = loc;
         let Fact::Iteration(into_iter, next) = self.fact(each.iteration)? else { return self.wrong_fact() };
-        let is_built_in = matches!(self.instance(into_iter)?.description.source, Source::Intrinsic(Intrinsic::IntoIter));
+        let is_built_in =
+            matches!(self.instance(into_iter)?.description.source, Source::Intrinsic(Intrinsic::IntoIter));
         let iterator = match items.ty {
             _ if !is_built_in => self.call(into_iter, vec![items])?,
             // Nothing else can reach the array, so it need not move into an iterator.
@@ -37,7 +38,7 @@ impl<'b> Lowerer<'b> {
             _ => self.iterator_over(items)?,
         };
         let iterator = custom(iterator, next);
-let is_borrowed = matches!(iterator.ty, Ty::Ref(..));
+        let is_borrowed = matches!(iterator.ty, Ty::Ref(..));
         let cursor = match is_borrowed {
             true => self.cursor(iterator.into())?,
             false => Cursor { place: self.spill(&iterator, None), state: iterator.into() },

@@ -167,7 +167,7 @@ impl Lowerer<'_> {
             }
             Adapter::Rev => self.nth_back(&source, k),
             Adapter::Take => self.nth(&source, k),
- Adapter::Filter | Adapter::Stepped | Adapter::Custom => self.wrong_fact(),
+            Adapter::Filter | Adapter::Stepped | Adapter::Custom => self.wrong_fact(),
             Adapter::Copied | Adapter::Map => self.nth(&source, k).and_then(|item| self.transform(&cursor.place, item)),
         }
     }

@@ -63,14 +63,18 @@ impl Lowerer<'_> {
             _ if end == End::Back && !passes_on => {
                 self.refuse("device code cannot reverse this iterator; call `rev` earlier in the chain")
             }
-            Adapter::Zip => Ok(Val::tuple(vec![self.pull(source, end, exhausted)?, self.pull(argument, end, exhausted)?])),
+            Adapter::Zip => {
+                Ok(Val::tuple(vec![self.pull(source, end, exhausted)?, self.pull(argument, end, exhausted)?]))
+            }
             Adapter::Take => {
                 let (taken, n) = (self.number_in(&place, TAKEN)?, self.read_scalar(&argument)?);
                 self.expect(taken, Binary::Lt, n, Some(exhausted))?;
                 self.count_one(&place)?;
                 self.pull(source, end, exhausted)
             }
-            Adapter::Map | Adapter::Copied => self.pull(source, end, exhausted).and_then(|item| self.transform(&place, item)),
+            Adapter::Map | Adapter::Copied => {
+                self.pull(source, end, exhausted).and_then(|item| self.transform(&place, item))
+            }
             _ => {
                 let (again, mut merge) = (self.ir.label(None), Merge::new(None));
                 self.forever(again, |this| {

@@ -7,8 +7,8 @@ mod types;
 use std::cmp::Ordering;
 use std::iter::*;
 
-pub use steps::{iteration, next_of, own_reversal, stepped};
 use steps::{can_jump, can_jump_to_end, chained, flattened, last_of, lexical, remaining, zipped};
+pub use steps::{iteration, next_of, own_reversal, stepped};
 use warpsmith_macros::library;
 
 use super::compare::{DeviceOrd, DevicePartialEq, DevicePartialOrd};
@@ -287,7 +287,6 @@ pub trait DeviceIterator: Iterator<Item: DeviceType> + DeviceType + Sized {
         None
     }
 }
-
 
 #[rustfmt::skip]
 #[library(twins)]

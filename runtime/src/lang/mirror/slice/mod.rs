@@ -18,9 +18,12 @@ use crate::front::ty::Adapter;
 
 /// The traits here, for a probe to have in scope.
 pub mod anonymous {
-    pub use super::order::{OrderTwins as _, StripTwins as _};
+    pub use super::order::OrderTwins as _;
     pub use super::parts::{PartTwins as _, SplitOffTwins as _};
-    pub use super::{ArrayTwins as _, ChunksExactMutTwins as _, ChunksExactTwins as _, NestedSliceTwins as _, SliceTwins as _, TextTwins as _};
+    pub use super::{
+        ArrayTwins as _, ChunksExactMutTwins as _, ChunksExactTwins as _, NestedSliceTwins as _, SliceTwins as _,
+        TextTwins as _,
+    };
 }
 
 /// The start of `slice`'s memory, as `len` items of another type. It is as mutable as the caller needs.

@@ -35,7 +35,9 @@ fn sort<T, F: FnMut(&T, &T) -> bool>(items: &mut [T], mut is_less: F) {
         let (mut parent, end) = (step.saturating_sub(len), step.min(len));
         for _ in 0..usize::BITS {
             let mut child = parent.wrapping_mul(2).wrapping_add(1);
-            if child.wrapping_add(1) < end && is_less(items.get_unchecked(child), items.get_unchecked(child.wrapping_add(1))) {
+            if child.wrapping_add(1) < end
+                && is_less(items.get_unchecked(child), items.get_unchecked(child.wrapping_add(1)))
+            {
                 child = child.wrapping_add(1);
             }
             if child >= end || !is_less(items.get_unchecked(parent), items.get_unchecked(child)) {
@@ -83,6 +85,9 @@ impl<T: DeviceType> OrderTwins<T> for [T] {
     fn starts_with(&self, start: &[T]) -> bool where T: DevicePartialEq { start.len() <= self.len() && are_equal(self, start) }
     fn ends_with(&self, end: &[T]) -> bool where T: DevicePartialEq { end.len() <= self.len() && are_equal(self.get_unchecked(self.len().wrapping_sub(end.len())..), end) }
 
+    fn strip_prefix(&self, start: &[T]) -> Option<&[T]> where T: DevicePartialEq { self.starts_with(start).then(|| self.get_unchecked(start.len()..)) }
+    fn strip_suffix(&self, end: &[T]) -> Option<&[T]> where T: DevicePartialEq { self.ends_with(end).then(|| self.get_unchecked(..self.len().wrapping_sub(end.len()))) }
+
     fn is_sorted(&self) -> bool where T: DevicePartialOrd { self.iter().is_sorted() }
     fn is_sorted_by<'a, F: FnMut(&'a T, &'a T) -> bool>(&'a self, mut in_order: F) -> bool where T: 'a { self.iter().is_sorted_by(|a, b| in_order(*a, *b)) }
     fn is_sorted_by_key<'a, F: FnMut(&'a T) -> K, K: DevicePartialOrd>(&'a self, key: F) -> bool where T: 'a { self.iter().is_sorted_by_key(key) }
@@ -107,19 +112,5 @@ impl<T: DeviceType> OrderTwins<T> for [T] {
             if is_before(self.get_unchecked(middle)) { low = middle.wrapping_add(1) } else { high = middle }
         }
         low
-    }
-}
-
-#[rustfmt::skip]
-#[library(extension)]
-impl<T: DevicePartialEq> StripTwins<T> for [T] {
-    fn strip_prefix<'a>(&'a self, start: &'a [T]) -> Option<&'a [T]> where T: 'a {
-        
-        if self.starts_with(start) { Some(self.get_unchecked(start.len()..)) } else { None }
-    }
-
-    fn strip_suffix<'a>(&'a self, end: &'a [T]) -> Option<&'a [T]> where T: 'a {
-        
-        if self.ends_with(end) { Some(self.get_unchecked(..self.len().wrapping_sub(end.len()))) } else { None }
     }
 }
