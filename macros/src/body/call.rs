@@ -163,8 +163,10 @@ impl Translator<'_> {
         let (output, is_move, returns) = (&closure.output, closure.capture.is_some(), self.returns);
         (self.loops, self.returns) = outer;
         let at = self.at(closure.or1_token.span);
+        // A closure that borrowed slots could not be returned.
+        let capture = self.returns_unnamed.then(|| quote!(move));
         Pair {
-            probe: quote_spanned!(hidden(closure.or1_token.span)=> (|#(#params),*| #output { loop {} #(#annotations)* #probe })),
+            probe: quote_spanned!(hidden(closure.or1_token.span)=> (#capture |#(#params),*| #output { loop {} #(#annotations)* #probe })),
             tree: quote! {
                 Expr::Closure(&Closure {
                     is_move: #is_move,

@@ -71,6 +71,8 @@ struct Translator<'a> {
     slots: Slots,
     /// Whether names must be confirmed. In warpsmith's own functions, they mean what they seem to.
     is_users: bool,
+    /// Whether the function returns `impl Trait`, so that the type of one of its closures may leave it.
+    returns_unnamed: bool,
     /// The calls whose authors are wanted.
     assumed: HashSet<CallId>,
     authors: HashMap<CallId, Ident>,
@@ -101,6 +103,7 @@ pub fn translate(
         decoys: decoys::Decoys::default(),
         slots: Slots::default(),
         is_users: origin == Origin::User,
+        returns_unnamed: crate::bounds::mentions(&sig.output, &["impl".to_owned()]),
         assumed,
         authors: HashMap::new(),
         sequels: Vec::new(),

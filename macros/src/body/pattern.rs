@@ -124,7 +124,7 @@ impl Translator<'_> {
         if bindings.position == Position::Declaration || !self.asks_about(path) {
             return named(path);
         }
-        let (slot, part) = (self.slot(quote!(ty), path.span()), Ident::new("part", hidden(path.span())));
+        let (slot, part) = (self.asked(quote!(&), "built", path.span()), Ident::new("part", hidden(path.span())));
         let name = &slot.name;
         bindings.questions.push((quote!(#part), quote_spanned!(part.span()=> #part.__matched(#name);)));
         self.resolved(&slot, path, fields)

@@ -14,6 +14,7 @@ use super::probe::{Slot, slot};
 use super::query::Responder;
 use super::syntax::{Function, Operator};
 use super::ty::Adapter;
+use super::variant::Sampler;
 
 /// What a twin returns: `R` is what its function returns, and `D` describes that function. A method has the type of its
 /// `self` as `Receiver`. `Author` tells warpsmith's functions from the user's.
@@ -96,6 +97,8 @@ pub type Evaluate = fn() -> Option<Encoded>;
 #[derive(Clone, Copy)]
 pub enum Fact {
     Type(DescribeType),
+    /// The type of a struct or enum that a path names, and how to make a value of each variant.
+    Sampled(DescribeType, Sampler),
     Callee(Callee, Choice),
     Flag(bool),
     /// The twins of `index` and `index_mut`, where indexing is not built in.

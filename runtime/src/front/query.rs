@@ -7,12 +7,13 @@
 use super::description::conjure;
 use super::encode::Encoded;
 use super::probe::Slot;
-use super::{Decoder, DeviceType, Printable, syntax, variant};
+use super::variant::Sampler;
+use super::{Decoder, DeviceType, Printable, syntax};
 
 pub struct Query<'a> {
     pub slot: syntax::Slot,
     /// For a path, the variant to try it on.
-    pub(super) variant: usize,
+    pub(super) variant: Option<(Sampler, usize)>,
     /// For a message, the values that it shows.
     pub(super) words: Decoder<'a>,
 }
@@ -31,7 +32,7 @@ pub type Responder = fn(Query<'_>) -> Reply;
 
 impl Query<'_> {
     pub(super) fn about(slot: syntax::Slot) -> Self {
-        Self { slot, variant: 0, words: Decoder { words: &[], texts: &[] } }
+        Self { slot, variant: None, words: Decoder { words: &[], texts: &[] } }
     }
 
     /// The reply of whichever of a function's responders knows the slot.
@@ -45,8 +46,8 @@ impl Query<'_> {
         Reply::Value(Encoded::of(value))
     }
 
-    pub fn specimen<T: DeviceType>(self, _: Slot<T>) -> Option<Box<T>> {
-        variant::specimen(self.variant)
+    pub fn specimen<T>(self, _: Slot<T>) -> Option<Box<T>> {
+        self.variant.and_then(|(sampler, variant)| sampler.sample(variant))
     }
 
     pub fn values<A: Printable>(mut self, _: Slot<A>) -> A::Owned {

@@ -10,6 +10,7 @@ use super::identity::{Choice, without_generics};
 use super::probe::{Slot, describe, opaque};
 use super::query::{Query, Reply};
 use super::ty::Ty;
+use super::variant::Sampler;
 use super::{DeviceType, Types};
 
 /// A generic struct with `#[derive(DeviceType)]`, whatever its arguments are.
@@ -55,6 +56,7 @@ impl<F, R: DeviceType> Describe for Constructor<F, R> {
     fn describe() -> Description {
         // A constructor has the path of its struct, or of its enum and then its variant. No other function can.
         let (path, owner) = (without_generics(type_name::<F>()), without_generics(type_name::<R>()));
+        let path = path.trim_end_matches("::{{constructor}}");
         let variant = path.strip_prefix(&owner).map(|rest| rest.trim_start_matches("::"));
         let last = path.rsplit("::").next().unwrap_or_default();
         let name = type_name::<F>().matches(last).next().unwrap_or_default();
@@ -70,9 +72,9 @@ impl<F, R: DeviceType> Describe for Constructor<F, R> {
 }
 
 pub trait Described<T: DeviceType> {
-    /// For a struct that is being built.
+    /// For a struct or variant that is being built or matched.
     fn built(&self) -> Fact {
-        Fact::Type(T::describe)
+        Fact::Sampled(T::describe, Sampler::of::<T>())
     }
 
     /// For a path with a capital letter.

@@ -21,7 +21,7 @@ macro_rules! refused {
             *out = $body;
         }
 
-        assert_refused(subject(&mut stream().zeros(1).unwrap(), 3), $expected);
+        crate::refusals::assert_refused(subject(&mut warpsmith_tests::stream().zeros(1).unwrap(), 3), $expected);
     }};
 }
 pub(crate) use refused;

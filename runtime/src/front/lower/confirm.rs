@@ -67,8 +67,12 @@ impl Lowerer<'_> {
                 if !ty.conforms_to(&self.type_at(slot)?) {
                     return self.mismatch("match this");
                 }
+                let Fact::Sampled(_, sampler) = self.fact(slot)? else { return self.wrong_fact() };
                 let (key, responders) = ((self.frame.context.instance.id, slot), self.responders());
-                *self.variants.entry(key).or_insert_with(|| variant::find(discriminants.len(), slot, &responders))
+                *self
+                    .variants
+                    .entry(key)
+                    .or_insert_with(|| variant::find(discriminants.len(), slot, sampler, &responders))
             }
         };
         match number.and_then(|number| Some((number, whole.fields[number + 1].as_struct()?))) {

@@ -294,7 +294,7 @@ impl Lowerer<'_> {
     }
 
     fn type_at(&mut self, slot: Slot) -> Lowered<Ty> {
-        let Fact::Type(describe) = self.fact(slot)? else { return self.wrong_fact() };
+        let (Fact::Type(describe) | Fact::Sampled(describe, _)) = self.fact(slot)? else { return self.wrong_fact() };
         self.describe(describe)
     }
 }

@@ -3,4 +3,7 @@
 mod arguments;
 mod options;
 mod references;
+mod results;
+mod slice_methods;
 mod slices;
+mod wrappers;

@@ -4,4 +4,5 @@ mod generics;
 mod macro_rules;
 mod modules;
 mod names;
+mod std_traits;
 mod traits;
