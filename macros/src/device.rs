@@ -42,7 +42,9 @@ fn split(
     errors: &mut Errors,
 ) -> (TokenStream, TokenStream) {
     let name = if let Owner::Module = owner { parse_quote!(on_device) } else { hygiene::method_name(&sig.ident) };
-    let twin = twin::expand(name, sig, body.as_deref(), origin, owner, ptx, errors);
+    let ptx = ptx.map(|pieces| quote!(.with_ptx(#pieces)));
+    let inlining = signature::inlining(attrs).filter(|_| origin == Origin::User);
+    let twin = twin::expand(name, sig, body.as_deref(), origin, owner, Some(quote!(#ptx #inlining)), errors);
     if let Some(body) = body {
         if origin == Origin::DeviceOnly || (origin != Origin::User && twin::intrinsic(body).is_some()) {
             let name = sig.ident.unraw().to_string();

@@ -1,7 +1,8 @@
-//! What no device function's signature may have.
+//! What no device function's signature may have, and what its attributes ask for.
 
 use proc_macro2::TokenStream;
 use quote::quote;
+use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
 use syn::{FnArg, GenericParam, Generics, ReturnType, Signature, Type};
 
@@ -79,4 +80,24 @@ pub fn conditions(attrs: &[syn::Attribute]) -> TokenStream {
     };
     let conditions = attrs.iter().filter(is_condition);
     quote!(#(#conditions)*)
+}
+
+/// The call that tells a function's description of its `#[inline(never)]`, if it has one.
+pub fn inlining(attrs: &[syn::Attribute]) -> Option<TokenStream> {
+    never_inlined(&mut attrs.iter().map(|attr| &attr.meta)).map(|holds| quote!(.never_inlined(::core::cfg!(#holds))))
+}
+
+/// The `cfg` predicate under which one of these is `inline(never)`. In an `impl`, `cfg_attr` is not yet expanded.
+fn never_inlined(attrs: &mut dyn Iterator<Item = &syn::Meta>) -> Option<TokenStream> {
+    let of_one = |attr: &syn::Meta| {
+        let list = attr.require_list().ok()?;
+        if list.path.is_ident("inline") {
+            return (list.tokens.to_string() == "never").then(|| quote!(all()));
+        }
+        let parts = list.parse_args_with(Punctuated::<syn::Meta, syn::Token![,]>::parse_terminated).ok()?;
+        let predicate = parts.first().filter(|_| list.path.is_ident("cfg_attr"))?;
+        never_inlined(&mut parts.iter().skip(1)).map(|inner| quote!(all(#predicate, #inner)))
+    };
+    let conditions: Vec<_> = attrs.filter_map(of_one).collect();
+    (!conditions.is_empty()).then(|| quote!(any(#(#conditions),*)))
 }

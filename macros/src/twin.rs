@@ -26,14 +26,15 @@ pub fn intrinsic(body: &Block) -> Option<&TokenStream> {
     }
 }
 
-/// The twin of the function `sig`, named `name`. It has no body if `body` is `None`, as in a trait.
+/// The twin of the function `sig`, named `name`. It has no body if `body` is `None`, as in a trait. `requests` are calls of
+/// the methods of its description.
 pub fn expand(
     name: Ident,
     sig: &Signature,
     body: Option<&Block>,
     origin: Origin,
     owner: Owner<'_>,
-    ptx: Option<TokenStream>,
+    requests: Option<TokenStream>,
     errors: &mut Errors,
 ) -> TokenStream {
     let errors_before = errors.count();
@@ -96,14 +97,13 @@ pub fn expand(
     }
     let (original, identity) = identity::of(sig, &slots, origin, owner);
     let name = sig.ident.unraw().to_string();
-    let ptx = ptx.map(|pieces| quote!(.with_ptx(#pieces)));
     quote! {
         #twin {
             use #private::{lookup as __l, probe as __p, methods::*};
             #(let #slots = __p::slot_of(&#names);)*
             let #result_slot = __p::slot();
             #original
-            __p::twin(#result_slot, move || __p::describe(#name, &[#(#facts),*], #result_fact, #source) #identity #ptx)
+            __p::twin(#result_slot, move || __p::describe(#name, &[#(#facts),*], #result_fact, #source) #identity #requests)
         }
     }
 }

@@ -7,6 +7,8 @@
 //! | [`FOR_VARIANT`] | Once for each set of proofs | The *final IR*, which a GPU runs |
 //!
 //! Every pass takes valid IR to valid IR, and the verifier runs after each. That costs little beside NVRTC.
+//!
+//! A pass works on one body. Most run on the kernel's own and then on each function's. Nothing in a function is narrowed.
 
 use crate::ir::{Kernel, Refusal};
 use crate::passes::{annotate, batch, dead_code, narrow, remove_checks, simplify, specialise, watch_faults};
@@ -28,8 +30,11 @@ pub struct Pass {
 }
 
 pub const FOR_BLOCK: &[Pass] = &[
-    Pass { name: "specialise", run: |kernel, context| specialise::run(kernel, context.block, context.target) },
-    Pass { name: "simplify", run: |kernel, _| simplify::run(kernel) },
+    Pass {
+        name: "specialise",
+        run: |kernel, context| kernel.for_each_body(|body| specialise::run(body, context.block, context.target)),
+    },
+    Pass { name: "simplify", run: |kernel, _| kernel.for_each_body(simplify::run) },
 ];
 
 pub const FOR_VARIANT: &[Pass] = &[
@@ -37,12 +42,12 @@ pub const FOR_VARIANT: &[Pass] = &[
         name: "annotate",
         run: |kernel, context| context.proofs.iter().for_each(|proofs| annotate::run(kernel, proofs)),
     },
-    Pass { name: "remove_proven_checks", run: |kernel, _| remove_checks::proven(kernel) },
-    Pass { name: "dead_code", run: |kernel, _| _ = dead_code::run(kernel) },
+    Pass { name: "remove_proven_checks", run: |kernel, _| kernel.for_each_body(remove_checks::proven) },
+    Pass { name: "dead_code", run: |kernel, _| kernel.for_each_body(|body| _ = dead_code::run(body)) },
     Pass { name: "narrow", run: |kernel, _| narrow::run(kernel) },
-    Pass { name: "batch", run: |kernel, _| batch::run(kernel) },
+    Pass { name: "batch", run: |kernel, _| kernel.for_each_body(batch::run) },
     // Batching must first see which loops rest on a `get_unchecked`.
-    Pass { name: "remove_unchecked", run: |kernel, _| remove_checks::unchecked(kernel) },
+    Pass { name: "remove_unchecked", run: |kernel, _| kernel.for_each_body(remove_checks::unchecked) },
     Pass { name: "watch_faults", run: |kernel, _| watch_faults::run(kernel) },
 ];
 
@@ -54,6 +59,7 @@ pub fn passes() -> impl Iterator<Item = &'static Pass> {
 /// Makes source IR of what lowering built.
 pub fn prepare(kernel: &mut Kernel) -> Result<(), Box<Refusal>> {
     simplify::run_first(kernel)?;
+    kernel.for_each_function(simplify::run);
     verify(kernel).map_err(|why| {
         let message = format!("warpsmith made invalid IR, which is its own bug: {why}");
         Box::new(Refusal { message, loc: kernel[kernel.loc] })

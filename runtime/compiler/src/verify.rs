@@ -17,12 +17,22 @@ pub fn verify(kernel: &Kernel) -> Result<(), String> {
         labels_seen: vec![false; kernel.labels.len()],
         sites_seen: vec![false; kernel.sites.len()],
         enclosing: Vec::new(),
+        function: None,
+        owners: kernel.per_region(None),
     };
     kernel.params.iter().try_for_each(|param| verifier.param(*param).map_err(|why| format!("{why}: {param:?}")))?;
     for (index, region) in kernel.regions.iter().enumerate() {
         verifier.region(region).map_err(|why| format!("{why}: region r{index}"))?;
     }
     verifier.body(&kernel.body, 0)?;
+    for (id, function) in kernel.functions.iter_enumerated() {
+        verifier.function(id).map_err(|why| format!("{why}, in function f{}.{}", id.0, function.name))?;
+    }
+    kernel.functions.indices().try_for_each(|id| cells_are_set(&kernel.as_function(id)))?;
+    cells_are_set(kernel)
+}
+
+fn cells_are_set(kernel: &Kernel) -> Checked {
     match unset_cells(kernel).first() {
         Some(cell) => Err(format!("cell c{} is read on a path that does not set it", cell.0)),
         None => Ok(()),
@@ -92,9 +102,33 @@ struct Verifier<'a> {
     sites_seen: Vec<bool>,
     /// Each enclosing label, and whether it is a loop's.
     enclosing: Vec<(Label, bool)>,
+    /// The function that is being checked, or `None` for the kernel's own body.
+    function: Option<FunctionId>,
+    /// The `function` that first took each local region's address.
+    owners: IndexVec<RegionId, Option<Option<FunctionId>>>,
 }
 
 impl Verifier<'_> {
+    fn function(&mut self, id: FunctionId) -> Checked {
+        let Function { params, results, body, .. } = &self.kernel[id];
+        self.function = Some(id);
+        self.scope.drain(..).for_each(|value| self.visible[value] = false);
+        params.iter().try_for_each(|&value| self.define(value).map(drop))?;
+        require(!results.contains(&Scalar::Ptr), "a result is a pointer")?;
+        self.body(body, 0)
+    }
+
+    /// Checks that a statement, which is otherwise valid, may stand in the body that it is in.
+    fn placement(&mut self, kind: &StmtKind) -> Checked {
+        if let StmtKind::Let(_, Op::Address(region)) = *kind
+            && self.kernel[region].kind == RegionKind::Local
+        {
+            let owner = *self.owners[region].get_or_insert(self.function);
+            require(owner == self.function, "a local region is in two bodies")?;
+        }
+        require(self.function.is_none() || self.kernel.suits_function(kind), "a function cannot hold this")
+    }
+
     fn define(&mut self, value: Value) -> Checked<Scalar> {
         once(&mut self.defined.raw, value.index(), "a value is defined twice")?;
         self.visible[value] = true;
@@ -164,6 +198,7 @@ impl Verifier<'_> {
             let (scope, enclosing) = (self.scope.len(), self.enclosing.len());
             require(at + 1 == body.len() || !stmt.kind.is_jump(), "a jump is not last in its body")
                 .and_then(|()| self.statement(&stmt.kind))
+                .and_then(|()| self.placement(&stmt.kind))
                 .and_then(|()| require(self.fact_suits(stmt), "a fact is not of this kind of statement"))
                 .map_err(|why| format!("{why}: `{}` at {loc}", Head(self.kernel, &stmt.kind)))?;
             for inner in stmt.kind.bodies() {
@@ -206,6 +241,19 @@ impl Verifier<'_> {
                     }
                     Effect::Ptx(assembly) => {
                         require(assembly.suits(operands.len(), types.len()), "PTX names a missing operand")?
+                    }
+                    Effect::Call { function, touches_memory } => {
+                        let callee = entry(&kernel.functions.raw, function.index())?;
+                        require(self.function.is_none_or(|caller| function < caller), "a callee is not earlier")?;
+                        let takes = callee.params.iter().map(|&param| kernel.values.get(param).map(|param| param.ty));
+                        let fits = takes.eq(operands.iter().map(ty).map(Some)) && types == callee.results;
+                        require(fits, "a call does not fit its function")?;
+                        let passes_pointer = operands.iter().any(|operand| ty(operand) == Scalar::Ptr);
+                        require(touches_memory || !passes_pointer, "a call hides its accesses")?;
+                    }
+                    Effect::Results => {
+                        let fits = |id: FunctionId| kernel[id].results.iter().copied().eq(operands.iter().map(ty));
+                        require(self.function.is_some_and(fits), "results do not fit their function")?;
                     }
                     _ => {}
                 }

@@ -65,6 +65,8 @@ pub struct Description {
     pub(super) identity: Identity,
     /// What a GPU runs instead of the source.
     pub(super) ptx: Option<&'static [Piece]>,
+    /// Whether it has `#[inline(never)]`.
+    pub(super) is_never_inlined: bool,
 }
 
 impl Description {
@@ -74,6 +76,10 @@ impl Description {
 
     pub fn with_ptx(self, pieces: &'static [Piece]) -> Self {
         Self { ptx: Some(pieces), ..self }
+    }
+
+    pub fn never_inlined(self, is_never_inlined: bool) -> Self {
+        Self { is_never_inlined, ..self }
     }
 }
 

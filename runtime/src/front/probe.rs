@@ -168,7 +168,15 @@ pub fn twin<R, D: Fn() -> Description + Copy, P: ?Sized, A>(_: Slot<R>, _: D) ->
 }
 
 pub fn describe(name: &'static str, params: &[DescribeType], result: DescribeType, source: Source) -> Description {
-    Description { name, params: params.to_vec(), result, source, identity: Identity::MIRRORED, ptx: None }
+    Description {
+        name,
+        params: params.to_vec(),
+        result,
+        source,
+        identity: Identity::MIRRORED,
+        ptx: None,
+        is_never_inlined: false,
+    }
 }
 
 /// Each group has some of the facts, with their slots' numbers.

@@ -2,6 +2,10 @@
 //!
 //! Instructions keep the order of the structured IR, and only `Repeat` goes backwards. So the point where diverged
 //! lanes reconverge comes after everything that they must do first. The scheduler in `execute::groups` relies on that.
+//!
+//! Each function comes ahead of its callers. So lanes that make a call are the furthest behind until they have returned.
+
+use std::ops::Range;
 
 use warpsmith_compiler::ir::{Atomic, Axis, Group, LocId, Scalar, Scope, SiteId, Value};
 
@@ -22,6 +26,8 @@ pub struct Code {
     pub locs: Vec<LocId>,
     /// For each instruction, whether a thread there may exit while others go on to a barrier or a `warp::sync`.
     pub may_miss_meeting: Box<[bool]>,
+    /// The instructions of each function, in order. Those of the kernel's own body follow.
+    pub functions: Vec<Range<Pc>>,
     pub uniforms: Vec<Uniform>,
     /// How many rows each warp needs.
     pub registers: usize,
@@ -168,6 +174,8 @@ pub enum Instruction {
     Work {
         iterations: Box<[LoopCounter]>,
         behind: Box<[Pc]>,
+        /// After a call, whether the function did any work. The other lanes are left as they were.
+        only_if: Option<Source>,
     },
     /// Checks that `values` are the same for all the threads of a block that get here in the same `iterations`.
     SameInBlock {
@@ -201,6 +209,17 @@ pub enum Instruction {
         head: Pc,
         polls: bool,
     },
+    /// Runs the function at `start`, which reads `params` and writes `results`, and then goes on to the next instruction.
+    Call {
+        start: Pc,
+        link: Register,
+        params: Box<[Register]>,
+        results: Box<[Register]>,
+    },
+    /// Ends a function. Each lane goes to the instruction that its `Call` left in `link`.
+    Return {
+        link: Register,
+    },
     /// Stands for IR that has no meaning, and says why.
     Invalid(&'static str),
 }
@@ -212,7 +231,7 @@ pub enum Role {
 }
 
 impl Instruction {
-    /// Where this may go, other than to the next instruction.
+    /// Where this may go within its body, other than to the next instruction.
     pub fn target(&self) -> Option<Pc> {
         match *self {
             Self::Unless { target, .. } | Self::Jump { target } | Self::Repeat { head: target, .. } => Some(target),
@@ -222,7 +241,10 @@ impl Instruction {
 
     /// Whether this may go on to the next instruction.
     pub fn falls_through(&self) -> bool {
-        !matches!(self, Self::Fail { .. } | Self::Jump { .. } | Self::Repeat { .. } | Self::Invalid(_))
+        !matches!(
+            self,
+            Self::Fail { .. } | Self::Jump { .. } | Self::Repeat { .. } | Self::Return { .. } | Self::Invalid(_)
+        )
     }
 
     /// Whether a thread that gets here has gone past the barrier or warp operation at `meeting` for good.
@@ -249,10 +271,14 @@ impl Instruction {
             Self::Atomic { ptr, value, .. } => [ptr, value].into_iter().for_each(read),
             Self::CompareSwap { ptr, expected, new, .. } => [ptr, expected, new].into_iter().for_each(read),
             Self::Collective { operands, .. } => operands.iter_mut().for_each(read),
-            Self::Work { iterations, .. } => iterations.iter_mut().map(|counter| &mut counter.count).for_each(read),
+            Self::Work { iterations, only_if, .. } => {
+                iterations.iter_mut().map(|counter| &mut counter.count).chain(only_if).for_each(read)
+            }
             Self::SameInBlock { iterations, values, .. } => {
                 iterations.iter_mut().map(|counter| &mut counter.count).chain(values).for_each(read);
             }
+            Self::Call { params, .. } => params.iter_mut().for_each(|param| visit(param, Role::Read)),
+            Self::Return { link } => visit(link, Role::Read),
             Self::Fence(_) | Self::Tally { .. } | Self::WarpSync => {}
             Self::Fail { args, .. } | Self::Print { args, .. } => args.iter_mut().for_each(read),
             Self::Barrier | Self::Bypass { .. } | Self::Jump { .. } | Self::Repeat { .. } | Self::Invalid(_) => {}
@@ -264,6 +290,9 @@ impl Instruction {
             | Self::Tally { result }
             | Self::Collective { result, .. } => visit(result, Role::Written),
             Self::Load { results, .. } => results.iter_mut().for_each(|result| visit(result, Role::Written)),
+            Self::Call { link, results, .. } => {
+                results.iter_mut().chain([link]).for_each(|register| visit(register, Role::Written));
+            }
             _ => {}
         }
     }

@@ -21,6 +21,22 @@ pub fn inlined(a: &[u32], out: &mut [u32]) {
     }
 }
 
+#[device]
+#[inline(never)]
+fn widen(span: &mut Span, by: &[u32]) -> bool {
+    span.high |= by[span.low as usize];
+    span.low < span.high
+}
+
+/// The struct is copied in and out, and the slice is a pointer and a length.
+#[kernel]
+pub fn called(a: &[u32], out: &mut [u32]) {
+    let mut span = Span { low: 1, high: 9 };
+    if widen(&mut span, a) & widen(&mut span, out) {
+        out[0] = span.high;
+    }
+}
+
 #[kernel]
 pub fn by_shape(out: &mut [u32]) {
     let half = block_dim().x / 2;

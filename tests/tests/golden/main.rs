@@ -40,6 +40,7 @@ fn example<R>(pass: &str, with: impl FnOnce(&Call<'_>) -> warpsmith::Result<R>) 
     let [a, b, mut out] = [(); 3].map(|()| stream.zeros::<u32>(256).unwrap());
     let call = match pass {
         "source" => kernels::inlined(&a, &mut out),
+        "function" => kernels::called(&a, &mut out),
         "specialise" | "simplify" => kernels::by_shape(&mut out),
         "annotate" | "remove_proven_checks" | "dead_code" | "narrow" => kernels::pairs(&a, &mut out, 5),
         "batch" => kernels::gather(&a, &b, &mut out),
@@ -54,6 +55,11 @@ fn example<R>(pass: &str, with: impl FnOnce(&Call<'_>) -> warpsmith::Result<R>) 
 #[test]
 fn lowering_gives_the_source_ir() {
     assert_golden("source", &example("source", |call| printed_ir(call, GRID, BLOCK))[0].1);
+}
+
+#[test]
+fn a_function_that_is_never_inlined_has_its_own_body() {
+    assert_golden("function", &example("function", |call| printed_ir(call, GRID, BLOCK))[0].1);
 }
 
 #[test]

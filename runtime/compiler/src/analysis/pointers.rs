@@ -60,10 +60,10 @@ impl Pointers {
     }
 }
 
-/// The regions whose address the kernel takes. Its table may hold others, which need no memory.
+/// The regions whose address the kernel or one of its functions takes. Its table may hold others, which need no memory.
 pub fn regions_in_use(kernel: &Kernel) -> BTreeSet<RegionId> {
     let mut regions = BTreeSet::new();
-    walk(&kernel.body, &mut |stmt| {
+    kernel.walk_all(&mut |stmt| {
         if let StmtKind::Let(_, Op::Address(region)) = stmt.kind {
             regions.insert(region);
         }

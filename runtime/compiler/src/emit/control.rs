@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 use super::effect::waits_for_others;
 use super::emitter::Emitter;
 use super::expr::Expr;
+use super::function::Returning;
 use super::text::Node;
 use super::workarounds::endless_loops::unrolling;
 use crate::ir::{Effect, Fact, Kernel, Label, LocId, Operand, Stmt, StmtKind};
@@ -40,11 +41,19 @@ pub struct Jumps {
     depth: usize,
     /// Whether threads of this kernel ever wait for each other.
     waits: bool,
+    /// Present in a function.
+    pub returning: Option<Returning>,
 }
 
 impl Jumps {
     pub fn new(kernel: &Kernel) -> Self {
         Self { waits: waits_for_others(&kernel.body), ..Self::default() }
+    }
+
+    /// Leaves the kernel or function.
+    pub fn leave(&self) -> Node {
+        let result = self.returning.as_ref().map_or(String::new(), |returning| format!(" {}", returning.variable));
+        Node::Line(format!("return{result};"), None)
     }
 
     fn landing(&self, kind: &StmtKind) -> Option<Landing> {
@@ -61,7 +70,7 @@ impl Jumps {
         match self.loops.last() {
             Some(innermost) if self.breaks[innermost] == landing => Some(Node::Break),
             Some(&innermost) if Landing::NextIteration(innermost) == landing => Some(Node::Continue),
-            _ => (landing == Landing::End).then(|| Node::Line("return;".into(), None)),
+            _ => (landing == Landing::End).then(|| self.leave()),
         }
     }
 }
@@ -163,7 +172,7 @@ impl Emitter<'_> {
             StmtKind::Break(_) | StmtKind::Continue(_) | StmtKind::Return => {
                 match self.jumps.landing(&stmt.kind).filter(|&landing| Some(landing) != after) {
                     Some(Landing::End) if self.jumps.waits => nodes.push(self.exit()),
-                    Some(_) if matches!(stmt.kind, StmtKind::Return) => nodes.push(Node::Line("return;".into(), None)),
+                    Some(_) if matches!(stmt.kind, StmtKind::Return) => nodes.push(self.jumps.leave()),
                     Some(landing) => nodes.push(self.jump(landing)),
                     None => {}
                 }

@@ -63,6 +63,8 @@ impl Emitter<'_> {
             Effect::AllLive(_) | Effect::RunsPtx | Effect::Uniform => unreachable!("specialising removes {effect:?}"),
             Effect::Print(site) => self.call(Helper::Print, "print", self.site_arguments(site, operands)),
             Effect::Ptx(assembly) => return self.ptx(&assembly, operands, results, loc),
+            Effect::Call { function, .. } => return self.call_function(function, operands, results),
+            Effect::Results => return self.set_results(operands),
             Effect::LeaveIfFaulted => return vec![self.leave_if_faulted()],
         };
         match results.first().filter(|&&value| self.folding.fate(value) != Fate::Unused) {
@@ -88,7 +90,7 @@ impl Emitter<'_> {
             name
         });
         let args = [Expr::atom("fault"), Expr::atom(iterations.as_str())];
-        format!("if ({}) return {};", self.call(Helper::Watch, "abandoned", args).text, self.exit_call())
+        format!("if ({}) {}", self.call(Helper::Watch, "abandoned", args).text, self.end_thread())
     }
 
     /// An atomic load or store, by the `relaxed` function or the `strong` one. A thread's own memory needs no order.

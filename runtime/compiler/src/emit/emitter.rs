@@ -1,4 +1,4 @@
-//! The state of printing one kernel: the C that stands for each value, cell, region and record so far.
+//! The state of printing one kernel or function: the C that stands for each value, cell, region and record so far.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -11,6 +11,7 @@ use super::control::Jumps;
 use super::expr::Expr;
 use super::floats;
 use super::folding::Folding;
+use super::function::Prototype;
 use super::helpers::Helper;
 use super::names::Names;
 use super::pointer::{Local, Pointer, PointerType};
@@ -19,7 +20,7 @@ use super::text::Node;
 use super::types::Struct;
 use crate::analysis::pointers::regions_in_use;
 use crate::analysis::ranges::Ranges;
-use crate::ir::{Cell, Kernel, Operand, Record, RegionId, RegionKind, Value};
+use crate::ir::{Cell, FunctionId, Kernel, Operand, Record, RegionId, RegionKind, Value};
 
 /// The C for a value.
 #[derive(Clone, Debug)]
@@ -51,7 +52,8 @@ pub struct Emitter<'k> {
     pub thread_axes: [bool; 3],
     pub structs: FxHashMap<Arc<Record>, Struct>,
     pub helpers: BTreeSet<Helper>,
-    /// The text of `structs`.
+    pub prototypes: FxHashMap<FunctionId, Prototype>,
+    /// The text of `structs`, and of the structs that functions return.
     pub definitions: String,
     /// The declarations of the regions in use, which open the kernel.
     pub prologue: Vec<Node>,
@@ -80,6 +82,7 @@ impl<'k> Emitter<'k> {
             thread_axes: [false; 3],
             structs: FxHashMap::default(),
             helpers: BTreeSet::new(),
+            prototypes: FxHashMap::default(),
             definitions: String::new(),
             prologue: Vec::new(),
             user_ptx: Vec::new(),

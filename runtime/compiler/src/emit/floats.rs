@@ -10,7 +10,7 @@ use super::emitter::Emitter;
 use super::expr::Expr;
 use super::helpers::Helper;
 use super::workarounds::nan_signs;
-use crate::ir::{Binary, Kernel, Math, Op, Operand, Scalar, StmtKind, Unary, Value, walk};
+use crate::ir::{Binary, Effect, Kernel, Math, Op, Operand, Scalar, StmtKind, Unary, Value, walk};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Form {
@@ -96,6 +96,8 @@ fn uses(kernel: &Kernel) -> IndexVec<Value, Uses> {
         use Unary::{Ceil, Floor, Round, RoundTiesEven, Trunc};
         let (rounds, only) = match *kind {
             StmtKind::Let(_, Op::Unary(Floor | Ceil | Trunc | Round | RoundTiesEven, _)) => (true, None),
+            // Another body may round it.
+            StmtKind::Effect { effect: Effect::Call { .. } | Effect::Results, .. } => (true, None),
             StmtKind::Let(_, Op::Cast(to, _)) => (to.is_integer(), None),
             StmtKind::Let(value, Op::Binary(Binary::Div, a, _)) if !uses[value].rounded => (false, Some(a)),
             _ => (false, None),

@@ -12,6 +12,7 @@ mod emitter;
 mod expr;
 mod floats;
 mod folding;
+mod function;
 mod helpers;
 mod names;
 mod needs;
@@ -23,13 +24,13 @@ mod text;
 mod types;
 mod workarounds;
 
-use self::control::Landing;
 use self::emitter::Emitter;
+use self::function::Definition;
 use self::helpers::Helper;
 use self::needs::Need;
 use self::ptx::UserPtx;
 use self::storage::Declared;
-use self::text::{Node, Text};
+use self::text::Text;
 use crate::ir::Kernel;
 use crate::launch::{Parameters, abi};
 use crate::target::{Architecture, Target};
@@ -72,14 +73,8 @@ pub fn program(kernel: &Kernel, target: &Target, signature: Signature) -> Progra
     let mut emitter = Emitter::new(kernel, block);
     let declared = emitter.parameters(&parameters);
     let header = header(&entry, block, kernel.options.min_blocks, &declared);
-    let body = emitter.body(&kernel.body, Some(Landing::End));
-
-    // The launch bounds give the compiler only the product of the axes.
-    let assume = |axis: usize| format!("__builtin_assume(threadIdx.{} < {});", ["x", "y", "z"][axis], block[axis]);
-    let mut nodes: Vec<_> =
-        (0..3).filter(|&axis| emitter.thread_axes[axis]).map(|axis| Node::Line(assume(axis), None)).collect();
-    nodes.extend(emitter.prologue);
-    nodes.extend(body);
+    let mut definitions: Vec<_> = kernel.called().into_iter().map(|function| emitter.function(function)).collect();
+    definitions.push(Definition { header, loc: kernel.loc, body: emitter.whole_body() });
 
     let [x, y, z] = block;
     let mut source = format!("// Written by warpsmith, for blocks of ({x}, {y}, {z}) threads.\n\n");
@@ -93,9 +88,12 @@ pub fn program(kernel: &Kernel, target: &Target, signature: Signature) -> Progra
         source += "\n";
     }
     source += &emitter.definitions;
+    for Definition { header, loc, body } in &definitions {
+        source = Text::new(kernel, source).function(header, *loc, body);
+    }
     let floats = if kernel.options.fast_math { "--fmad=true" } else { "--fmad=false" };
     Program {
-        source: Text::new(kernel, source).function(&header, &nodes),
+        source,
         entry,
         architecture: target.architecture,
         options: vec!["--std=c++17", "--generate-line-info", floats],
@@ -108,15 +106,8 @@ pub fn program(kernel: &Kernel, target: &Target, signature: Signature) -> Progra
 }
 
 fn header(entry: &str, block: [u32; 3], min_blocks: Option<usize>, parameters: &[Declared]) -> String {
-    const WIDTH: usize = 100;
     let threads: u32 = block.iter().product();
     let bounds = min_blocks.map_or(threads.to_string(), |blocks| format!("{threads}, {blocks}"));
-    let mut rows: Vec<String> = Vec::new();
-    for Declared { text: parameter, .. } in parameters {
-        match rows.last_mut() {
-            Some(row) if row.len() + parameter.len() < WIDTH => *row += &format!(", {parameter}"),
-            _ => rows.push(parameter.clone()),
-        }
-    }
-    format!("extern \"C\" __global__ void __launch_bounds__({bounds}) {entry}(\n    {})", rows.join(",\n    "))
+    let rows = function::rows(parameters.iter().map(|parameter| &parameter.text));
+    format!("extern \"C\" __global__ void __launch_bounds__({bounds}) {entry}(\n    {rows})")
 }

@@ -223,6 +223,7 @@ impl Emitter<'_> {
             SiteKind::Overflow => "overflow",
             SiteKind::Panic | SiteKind::Print => "panic",
         };
-        format!("return {}; // {why}", self.call(Helper::Fault, "fail", args).text)
+        let call = self.call(Helper::Fault, "fail", args).text;
+        format!("{} // {why}", self.end_thread_after(&call))
     }
 }

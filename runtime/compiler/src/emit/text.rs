@@ -38,14 +38,14 @@ pub struct Text<'k> {
 }
 
 impl<'k> Text<'k> {
-    /// Carries on from `out`, which holds no `#line`.
+    /// Carries on from `out`, and assumes nothing of the `#line`s in it.
     pub fn new(kernel: &'k Kernel, out: String) -> Self {
         Self { kernel, out, presumed: None, depth: 0 }
     }
 
-    pub fn function(mut self, header: &str, body: &[Node]) -> String {
+    pub fn function(mut self, header: &str, loc: LocId, body: &[Node]) -> String {
         // The header's last line stands for the Rust signature, so that the body's lines follow on from it.
-        self.locate(self.kernel.loc, header.matches('\n').count() as u32);
+        self.locate(loc, header.matches('\n').count() as u32);
         self.braced(header, body);
         self.out
     }

@@ -12,6 +12,7 @@ pub struct Builder {
     pub loc: LocId,
     outer: Vec<Body>,
     known_locs: FxHashMap<Loc, LocId>,
+    known_regions: FxHashMap<Operand, RegionId>,
 }
 
 impl Builder {
@@ -32,13 +33,15 @@ impl Builder {
             labels: IndexVec::new(),
             sites: IndexVec::new(),
             locs: index_vec![loc],
+            functions: IndexVec::new(),
         };
-        Self { kernel, loc: LocId(0), outer: Vec::new(), known_locs: FxHashMap::default() }
+        Self::resume(kernel)
     }
 
     /// Goes on with a finished kernel, whose body is the open one.
     pub fn resume(kernel: Kernel) -> Self {
-        Self { loc: kernel.loc, kernel, outer: Vec::new(), known_locs: FxHashMap::default() }
+        let (known_locs, known_regions) = Default::default();
+        Self { loc: kernel.loc, kernel, outer: Vec::new(), known_locs, known_regions }
     }
 
     pub fn intern(&mut self, loc: Loc) -> LocId {
@@ -92,8 +95,21 @@ impl Builder {
             return Operand::Const(Const { ty, word });
         }
         let value = self.value(ty, None);
+        let region = match op {
+            Op::Address(region) => Some(region),
+            Op::Element { base, .. } | Op::Field { base, .. } => self.region_of(base),
+            _ => None,
+        };
+        if let Some(region) = region {
+            self.known_regions.insert(value.into(), region);
+        }
         self.push(StmtKind::Let(value, op));
         value.into()
+    }
+
+    /// The region that `ptr` leads into, if this builder made it from the region's address.
+    pub fn region_of(&self, ptr: Operand) -> Option<RegionId> {
+        self.known_regions.get(&ptr).copied()
     }
 
     pub fn unary(&mut self, op: Unary, a: Operand) -> Operand {

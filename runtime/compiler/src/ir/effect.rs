@@ -1,4 +1,4 @@
-//! The primitives that involve other threads or the host.
+//! The primitives that involve other threads or the host, and calls.
 //!
 //! An [`Effect`] is an opcode: its statement holds the operands and results. [`Effect::properties`] gives their types,
 //! and all that an analysis may ask about it. Only the emitter and the simulator need to know each effect by name.
@@ -6,7 +6,7 @@
 //! A thread is *live* until it exits or has nothing left to do but exit. Barriers wait for the live threads of a block,
 //! and warp operations for the live lanes of a warp, all of which must reach the same statement.
 
-use super::{Assembly, Half, Scalar, SiteId};
+use super::{Assembly, FunctionId, Half, Scalar, SiteId};
 
 /// The most words that one `Print` carries.
 pub const MAX_PRINT_WORDS: usize = 256;
@@ -54,6 +54,11 @@ pub enum Effect {
     Ptx(Assembly),
     /// May end the thread, but only once another thread of the launch has faulted.
     LeaveIfFaulted,
+    /// Runs a function on its operands, and gives that function's results. [`Kernel::call_of`](super::Kernel::call_of)
+    /// makes one. The function may fault or print, by statements of its own.
+    Call { function: FunctionId, touches_memory: bool },
+    /// Sets the results of the function that it is in.
+    Results,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -128,4 +133,4 @@ macro_rules! one_example {
 }
 
 #[cfg(feature = "testing")]
-one_example!(SiteId = SiteId(0), Assembly = Assembly::default());
+one_example!(SiteId = SiteId(0), FunctionId = FunctionId(0), Assembly = Assembly::default());

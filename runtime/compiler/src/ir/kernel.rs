@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use index_vec::{Idx, IndexVec, index_vec};
 
-use super::{Axis, Binary, Body, Const, Layout, Op, Operand, Scalar, Stmt, StmtKind, Unary, contains, walk};
+use super::{Axis, Binary, Body, Const, Function, Layout, Op, Operand, Scalar, Stmt, StmtKind, Unary};
 
 /// The deepest that bodies nest in a kernel, so that every stage may recurse over them.
 pub const MAX_NESTING: usize = 128;
@@ -35,6 +35,7 @@ pub struct Kernel {
     pub labels: IndexVec<Label, LabelInfo>,
     pub sites: IndexVec<SiteId, Site>,
     pub locs: IndexVec<LocId, Loc>,
+    pub functions: IndexVec<FunctionId, Function>,
 }
 
 /// The arguments of `#[kernel(..)]`.
@@ -131,6 +132,7 @@ ids! {
     Label => labels: LabelInfo,
     SiteId => sites: Site,
     LocId => locs: Loc,
+    FunctionId => functions: Function,
 }
 
 impl Kernel {
@@ -163,13 +165,15 @@ impl Kernel {
     }
 
     pub fn prints(&self) -> bool {
-        contains(&self.body, &|kind| kind.properties().is_some_and(|effect| effect.prints))
+        let mut prints = false;
+        self.walk_all(&mut |stmt| prints |= stmt.kind.properties().is_some_and(|effect| effect.prints));
+        prints
     }
 
-    /// The site of each `Check` and `Fail`, in program order.
+    /// The site of each `Check` and `Fail`, in program order, and then those in the functions that it calls.
     pub fn fault_sites(&self) -> Vec<SiteId> {
         let mut sites = Vec::new();
-        walk(&self.body, &mut |stmt| {
+        self.walk_all(&mut |stmt| {
             if let StmtKind::Check { site, .. } | StmtKind::Fail { site, .. } = stmt.kind {
                 sites.push(site);
             }
@@ -277,7 +281,7 @@ pub struct Loc {
     pub column: u32,
     /// The kernel or device function that this place is in.
     pub function: &'static str,
-    /// The call that this copy of the function was inlined at.
+    /// The call that this copy of the function was inlined at. A [`Function`] has many calls, and names none.
     pub caller: Option<LocId>,
 }
 

@@ -1,7 +1,7 @@
 //! The typed intermediate representation: what the emitter prints and the simulator runs.
 //!
-//! A [`Kernel`] is one function. Device functions and closures are inlined, and structs, tuples and enums are split
-//! into scalars, so every computation is on a [`Scalar`]. State lives in three places:
+//! A [`Kernel`] is one body, and a [`Function`] for each device function that is not inlined. Structs, tuples and enums
+//! are split into scalars, so every computation is on a [`Scalar`]. State lives in three places:
 //!
 //! - a [`Value`] is assigned once, and is visible from its statement to the end of the enclosing body;
 //! - a [`Cell`] is a mutable scalar, set on every path that leads to a read of it;
@@ -14,6 +14,7 @@ mod assembly;
 mod builder;
 mod effect;
 pub mod eval;
+mod function;
 mod half;
 mod kernel;
 mod layout;
@@ -27,6 +28,7 @@ mod stmt;
 pub use assembly::{Assembly, Piece, Synchronisation};
 pub use builder::{Builder, fold};
 pub use effect::*;
+pub use function::Function;
 pub use half::Half;
 pub use kernel::*;
 pub use layout::{Field, Layout, MAX_ALIGN, Record};

@@ -1,6 +1,6 @@
 //! Prints IR compactly, for tests and for reports of internal errors. It prints invalid IR too.
 //!
-//! Values are `v0`, cells `c0`, regions `r0`, sites `s0` and labels `'0`, each followed by its name if it has one.
+//! Values are `v0`, cells `c0`, regions `r0`, sites `s0`, functions `f0` and labels `'0`, each followed by its name if it has one.
 //! Proven facts stand in square brackets.
 
 use std::fmt::{self, Display, Formatter};
@@ -20,7 +20,15 @@ impl Display for Kernel {
         }
         writeln!(f, " {{")?;
         self.print_body(&self.body, 1, f)?;
-        writeln!(f, "}}")
+        writeln!(f, "}}")?;
+        for (id, Function { params, results, body, .. }) in self.functions.iter_enumerated() {
+            let params = list(params.iter().map(|&value| self.declaration(value)));
+            let results = list(results.iter().copied().map(scalar_text));
+            writeln!(f, "function {}({params}) -> ({results}) {{", self.function_text(id))?;
+            self.print_body(body, 1, f)?;
+            writeln!(f, "}}")?;
+        }
+        Ok(())
     }
 }
 
@@ -46,6 +54,7 @@ impl Display for Head<'_> {
                 let name = match effect {
                     Effect::Print(site) => format!("Print s{}", site.0),
                     Effect::Ptx(_) => "Ptx".into(),
+                    Effect::Call { function, .. } => format!("Call {}", kernel.function_text(*function)),
                     _ => format!("{effect:?}"),
                 };
                 write!(f, "{name}{}{}", if operands.is_empty() { "" } else { " " }, texts(operands))
@@ -132,6 +141,10 @@ impl Kernel {
     fn declaration(&self, value: Value) -> String {
         let ty = self.values.get(value.index()).map_or_else(|| "?".into(), |value| scalar_text(value.ty));
         format!("{}: {ty}", self.text(value.into()))
+    }
+
+    fn function_text(&self, id: FunctionId) -> String {
+        named('f', id.0, self.functions.get(id).map(|function| function.name.to_owned()).as_ref())
     }
 
     fn cell_text(&self, id: Cell) -> String {

@@ -143,7 +143,7 @@ impl Effect {
             },
             Self::WarpReduce(_) => in_warp(warp, takes(&[T], &[T], &[U32, I32])),
             Self::AllLive(_) | Self::RunsPtx => Properties { uniformity: block, ..takes(&[], &[Is(Bool)], &[]) },
-            Self::Uniform => Properties { signature: Signature::List, ..nothing },
+            Self::Uniform | Self::Results => Properties { signature: Signature::List, ..nothing },
             Self::Print(_) => Properties { signature: Signature::List, prints: true, ..nothing },
             Self::Ptx(assembly) => Properties {
                 signature: Signature::Open,
@@ -154,6 +154,9 @@ impl Effect {
                 ..nothing
             },
             Self::LeaveIfFaulted => nothing,
+            Self::Call { touches_memory, .. } => {
+                Properties { signature: Signature::Open, memory: touches_memory.then_some(Memory::Unknown), ..nothing }
+            }
         }
     }
 

@@ -144,7 +144,7 @@ pub enum StmtKind {
     Break(Label),
     /// Goes to the next iteration of the enclosing `Loop` or `For` with this label.
     Continue(Label),
-    /// Ends the thread.
+    /// Ends the thread, or in a function goes back to the caller.
     Return,
 }
 

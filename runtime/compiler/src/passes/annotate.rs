@@ -6,9 +6,11 @@
 //! a, b = load p                      a, b = load p [Aligned]
 //! ```
 
+use std::sync::Arc;
+
 use crate::analysis::bindings::Bindings;
 use crate::ir::{Kernel, walk_mut};
-use crate::prove::Proofs;
+use crate::prove::{Proofs, Prover};
 
 /// `kernel` must be the one that `proofs` are about.
 pub fn run(kernel: &mut Kernel, proofs: &Proofs<'_>) {
@@ -16,4 +18,11 @@ pub fn run(kernel: &mut Kernel, proofs: &Proofs<'_>) {
         Bindings::new(kernel).numbers().map(|(value, _)| value).filter(|&value| proofs.is_small(value)).collect();
     kernel.small_params = numbers;
     walk_mut(&mut kernel.body, &mut |stmt| stmt.fact = proofs.fact(&stmt.kind));
+    let Some(block) = kernel.block else { return };
+    // A function serves all its calls, so its facts must hold for any arguments.
+    kernel.for_each_function(|function| {
+        let prover = Prover::new(Arc::new(function.clone()));
+        let proofs = Proofs { prover: &prover, verdict: &prover.prove_for_any_call(block) };
+        walk_mut(&mut function.body, &mut |stmt| stmt.fact = proofs.fact(&stmt.kind));
+    });
 }

@@ -15,9 +15,12 @@ use crate::analysis::waiting::may_wait;
 use crate::ir::{Effect, Kernel, Stmt, StmtKind, walk_mut};
 
 pub fn run(kernel: &mut Kernel) {
-    if kernel.fault_sites().is_empty() {
-        return;
+    if !kernel.fault_sites().is_empty() {
+        kernel.for_each_body(watch);
     }
+}
+
+fn watch(kernel: &mut Kernel) {
     walk_mut(&mut kernel.body, &mut |stmt| {
         let is_counted = matches!(stmt.kind, StmtKind::For(_));
         if stmt.kind.as_loop().is_some_and(|(_, body)| may_wait(body, is_counted)) {

@@ -82,13 +82,15 @@ pub enum Launches<'a> {
     One(&'a Request<'a>),
     /// Those with this block, whatever their grid and arguments.
     All([usize; 3]),
+    /// The same, for the body of a function, of which more is asked than that its loops end.
+    AnyCall([usize; 3]),
 }
 
 impl Launches<'_> {
     pub fn block(self) -> [usize; 3] {
         match self {
             Self::One(request) => request.config.block,
-            Self::All(block) => block,
+            Self::All(block) | Self::AnyCall(block) => block,
         }
     }
 }

@@ -161,10 +161,18 @@ impl Prover {
 
     /// The claims that hold for `request`, which must be within a device's limits and not empty.
     pub fn prove(&self, request: &Request<'_>, budget: Budget) -> Verdict {
-        let launches = Launches::One(request);
-        let mut verdict = self.analyse(launches, &budget, 0, None).verdict;
+        self.settle(Launches::One(request), &budget)
+    }
+
+    /// The claims that hold of a function's body in every call, in blocks of this shape. None says that a value is small.
+    pub fn prove_for_any_call(&self, block: [u32; 3]) -> Verdict {
+        self.settle(Launches::AnyCall(block.map(|threads| threads as usize)), &Budget::default())
+    }
+
+    fn settle(&self, launches: Launches<'_>, budget: &Budget) -> Verdict {
+        let mut verdict = self.analyse(launches, budget, 0, None).verdict;
         if !verdict.implies(&self.worth_unrolling) && !budget.is_spent() {
-            verdict.add(&self.analyse(launches, &budget, MOST_UNROLLED, None).verdict);
+            verdict.add(&self.analyse(launches, budget, MOST_UNROLLED, None).verdict);
         }
         verdict
     }
@@ -180,6 +188,7 @@ impl Prover {
                 (self.hopes[usize::from(self.is_narrow(request))].clone(), self.is_aligned(request))
             }
             Launches::All(_) => (self.claims.of_loops(), false),
+            Launches::AnyCall(_) => (self.hopes[0].clone(), false),
         };
         let mut interpreter = AbstractInterpreter {
             prover: self,

@@ -13,6 +13,9 @@ use crate::request::Request;
 const OUT_OF_BUDGET: &str = "the launch used up its budget for proofs before it settled this. Split the kernel, or \
     simplify the loops and iterator adapters around and ahead of this line";
 
+const IN_FUNCTION: &str = "it is in an `#[inline(never)]` function, where a proof must hold for any arguments. Guard it \
+    with an `if` in that function, or let the function be inlined";
+
 impl Prover {
     /// Explains, for each of `sites`, why `request` does not prove its check.
     pub fn reasons(&self, request: &Request<'_>, sites: &[SiteId]) -> Vec<String> {
@@ -27,6 +30,7 @@ impl Prover {
             .nearest(&|value| matches!(definitions.op(value.into()), Some(Op::Read(cell)) if is_changing[*cell]));
         let conditions = conditions(&definitions);
         let reason = |&site: &SiteId| {
+            let Some(condition) = conditions[site] else { return IN_FUNCTION.to_owned() };
             if outcome.unsettled.is_some_and(|first| self.claims.of_site(site) >= first) {
                 return OUT_OF_BUDGET.to_owned();
             }
@@ -37,13 +41,15 @@ impl Prover {
                 (SiteKind::Overflow, Some([a, b])) => format!("one operand {} and the other {}", span(*a), span(*b)),
                 _ => String::new(),
             };
-            let condition = conditions[site];
             let place =
                 |value: Value| definitions.statement(value).map(|stmt| self.kernel[stmt.loc].line).unwrap_or_default();
             let cause = if let Some(value) = data.of(condition) {
                 let source = match definitions.statement(value).map(|stmt| &stmt.kind) {
                     Some(StmtKind::Load { .. }) => "a value loaded from memory",
                     Some(StmtKind::Effect { effect: Effect::Ptx(_), .. }) => "a value from inline PTX",
+                    Some(StmtKind::Effect { effect: Effect::Call { .. }, .. }) => {
+                        "the result of a call that is not inlined"
+                    }
                     Some(StmtKind::Effect { .. }) => "a value from other threads",
                     _ => "a float",
                 };
@@ -75,13 +81,14 @@ fn span(range: Range) -> String {
 }
 
 /// The condition that decides whether each site faults: that of its `Check`, or of the last branch before its `Fail`.
-fn conditions(definitions: &Definitions<'_>) -> IndexVec<SiteId, Operand> {
+/// A site in a function has none.
+fn conditions(definitions: &Definitions<'_>) -> IndexVec<SiteId, Option<Operand>> {
     let mut branch = Operand::bool(true);
-    let mut conditions = index_vec![branch; definitions.kernel.sites.len()];
+    let mut conditions = index_vec![None; definitions.kernel.sites.len()];
     for stmt in &definitions.statements {
         match stmt.kind {
-            StmtKind::Check { ok, site, .. } => conditions[site] = ok,
-            StmtKind::Fail { site, .. } => conditions[site] = branch,
+            StmtKind::Check { ok, site, .. } => conditions[site] = Some(ok),
+            StmtKind::Fail { site, .. } => conditions[site] = Some(branch),
             StmtKind::If { cond, .. } => branch = cond,
             _ => {}
         }

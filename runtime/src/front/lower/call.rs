@@ -1,13 +1,18 @@
-//! Calls of functions and methods, which are all inlined.
+//! Calls of functions and methods, which are inlined unless [`outline`] takes them.
+
+mod outline;
 
 use std::rc::Rc;
 
+use warpsmith_compiler::ir::LocId;
+
+pub(super) use self::outline::Outlines;
 use super::merge::{Merge, RETURN, Target};
 use super::pattern::binds;
 use super::value::Val;
 use super::{Context, Frame, Instance, Lowered, Lowerer};
 use crate::front::description::{Callee, Source};
-use crate::front::syntax::{At, Expr, Mode, Node, Pat, Slot};
+use crate::front::syntax::{At, Expr, Function, Mode, Node, Pat, Slot};
 use crate::front::ty::Ty;
 
 impl Lowerer<'_> {
@@ -66,8 +71,26 @@ impl Lowerer<'_> {
             let cycle = names.collect::<Vec<_>>().join(" calls ");
             return self.refuse(format!("device code cannot be recursive, but {cycle}; write a loop instead"));
         }
+        if description.is_never_inlined
+            && let Some(value) = self.call_outlined(&instance, tree, &args, &result)?
+        {
+            return Ok(value);
+        }
+        self.inline(&instance, tree, args, result, Some(self.ir.loc))
+    }
+
+    /// Lowers the body of a function where the call is.
+    fn inline(
+        &mut self,
+        instance: &Rc<Instance>,
+        tree: &'static Function,
+        args: Vec<Val>,
+        result: Ty,
+        caller: Option<LocId>,
+    ) -> Lowered<Val> {
+        let description = &instance.description;
         let checks_overflow = if tree.is_library { self.frame.context.checks_overflow } else { tree.checks_overflow };
-        let context = Context { instance: instance.clone(), tree, caller: Some(self.ir.loc), checks_overflow };
+        let context = Context { instance: instance.clone(), tree, caller, checks_overflow };
         self.active.push(instance.clone());
         let value = self.in_frame(Frame::new(context), |this| {
             this.move_to(tree.at);

@@ -1,4 +1,4 @@
-//! Lowers a kernel's description to IR, inlining every call.
+//! Lowers a kernel's description to IR, inlining every call but those that `call/outline.rs` takes.
 //!
 //! This is an interpreter whose values are IR operands. It is naive on purpose: whatever is mutable, borrowed or merged
 //! from branches goes into a local region, and simplification makes cells and values of those again. Two things are
@@ -35,6 +35,7 @@ use rustc_hash::FxHashMap;
 use warpsmith_compiler::ir::{Builder, Kernel, Layout, Loc, LocId, MAX_NESTING, Operand, Options, Refusal, RegionId};
 use warpsmith_compiler::pipeline;
 
+use self::call::Outlines;
 use self::merge::Target;
 use self::value::Place;
 use super::Types;
@@ -68,19 +69,38 @@ fn lower(callee: Callee, options: Options) -> Result<Kernel, Box<Refusal>> {
     };
     let loc = Loc { file: tree.file, line: tree.at.0, column: tree.at.1, function: name, caller: None };
     let mut hints = Hints::default();
+    match attempt(&instance, tree, loc, options, &mut hints) {
+        // A call may hide what the kernel needs to know, such as the length of a `shared!`.
+        Err(refusal) if hints.has_outlined => {
+            hints.inlines_all = true;
+            attempt(&instance, tree, loc, options, &mut hints).map_err(|_| refusal)
+        }
+        outcome => outcome,
+    }
+}
+
+/// Lowers the kernel until it learns no more hints.
+fn attempt(
+    instance: &Rc<Instance>,
+    tree: &'static Function,
+    loc: Loc,
+    options: Options,
+    hints: &mut Hints,
+) -> Result<Kernel, Box<Refusal>> {
     loop {
         hints.changed = false;
         let mut lowerer = Lowerer {
-            ir: Builder::new(name, loc, options),
+            ir: Builder::new(loc.function, loc, options),
             frame: Frame::new(Context {
                 instance: instance.clone(),
                 tree,
                 caller: None,
                 checks_overflow: tree.checks_overflow,
             }),
-            hints: &mut hints,
+            hints,
             types: Types::default(),
             instances: FxHashMap::default(),
+            outlines: Outlines::default(),
             active: vec![instance.clone()],
             shared: FxHashMap::default(),
             shared_addresses: FxHashMap::default(),
@@ -132,6 +152,10 @@ struct Hints {
     /// The type of each merge whose first branch has to be coerced, as `&[1, 2]` is to match a slice.
     merged_types: FxHashMap<NodeKey, Ty>,
     changed: bool,
+    /// Whether the kernel calls an `#[inline(never)]` function.
+    has_outlined: bool,
+    /// Whether it was refused with those calls, so that the attribute must be ignored.
+    inlines_all: bool,
 }
 
 struct Instance {
@@ -175,6 +199,7 @@ struct Lowerer<'a> {
     hints: &'a mut Hints,
     types: Types,
     instances: FxHashMap<TypeId, Rc<Instance>>,
+    outlines: Outlines,
     /// The functions being inlined, outermost first.
     active: Vec<Rc<Instance>>,
     /// The region of each `shared!`, by its function and slot.

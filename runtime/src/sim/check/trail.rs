@@ -95,7 +95,7 @@ impl Mark {
         loops: &[LoopCounter],
         iterations: &Iterations,
     ) -> Option<Stray> {
-        let Instruction::Work { iterations: others, behind } = &instructions[self.pc] else { return None };
+        let Instruction::Work { iterations: others, behind, .. } = &instructions[self.pc] else { return None };
         let shared = loops.iter().zip(others).take_while(|(a, b)| a.head == b.head).count();
         match iterations[..shared].iter().zip(&self.iterations).find(|(a, b)| a != b) {
             Some((&waits, &reached)) if reached > waits => {

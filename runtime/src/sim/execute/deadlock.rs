@@ -83,6 +83,7 @@ pub fn observe(context: &Context<'_>, loops: &mut Loops, block: &mut Block) {
     if !cycle.closed && cycle.quiet.is_power_of_two() {
         let warps = block.warps.iter_mut().map(|warp| {
             warp.repeated.clear();
+            warp.has_returned = false;
             (warp.groups.clone(), warp.registers.clone())
         });
         cycle.snapshot = Some(Snapshot { warps: warps.collect(), votes });
@@ -93,13 +94,18 @@ pub fn observe(context: &Context<'_>, loops: &mut Loops, block: &mut Block) {
 fn steers_alike(context: &Context<'_>, loops: &mut Loops, warp: &Warp, earlier: &[Row]) -> bool {
     let groups = &warp.groups;
     groups.runnable().chain(groups.waiting()).chain(groups.gathering()).all(|group| {
+        let is_same = |register: usize| {
+            let (now, then) = (&warp.registers[register], &earlier[register]);
+            now == then || group.lanes.span().all(|lane| now[lane] == then[lane] || !group.lanes.contains(lane))
+        };
+        // This may be another call of the same function, and then any register of a caller may steer.
+        if warp.has_returned && context.code.functions.iter().any(|function| function.contains(&group.pc)) {
+            return (0..earlier.len()).all(is_same);
+        }
         // Outside every loop that was repeated, a lane cannot have moved.
         let Some((head, end)) = circling(context.code, warp, group.pc) else { return true };
         let steering = loops.entry(end).or_insert_with(|| Steering::of(context.kernel, context.code, head, end));
-        steering.at(group.pc).iter().all(|&register| {
-            let (now, then) = (&warp.registers[register], &earlier[register]);
-            now == then || group.lanes.span().all(|lane| now[lane] == then[lane] || !group.lanes.contains(lane))
-        })
+        steering.at(group.pc).iter().copied().all(is_same)
     })
 }
 

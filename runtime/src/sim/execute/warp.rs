@@ -24,6 +24,8 @@ pub struct Warp {
     pub trail: Trail,
     /// The `Repeat` of each loop that has gone round since `deadlock` last cleared this.
     pub repeated: Vec<Pc>,
+    /// Whether a lane has left a function since then.
+    pub has_returned: bool,
     /// The first thread to reach each `Bypass` ahead of other live lanes.
     bypasses: Vec<Arrival>,
 }
@@ -60,6 +62,7 @@ impl Warp {
             registers: vec![[0; WARP_SIZE]; registers],
             trail: Trail::default(),
             repeated: Vec::new(),
+            has_returned: false,
             bypasses: Vec::new(),
         }
     }
@@ -279,8 +282,8 @@ impl Warp {
                         self.bypasses.push(arrival);
                     }
                 }
-                Instruction::Work { ref iterations, .. } => {
-                    let mut rest = lanes;
+                Instruction::Work { ref iterations, only_if, .. } => {
+                    let mut rest = only_if.map_or(lanes, |worked| lanes.where_true(row!(worked)));
                     while !rest.is_empty() {
                         let (alike, counts) =
                             trail::take_alike(&mut rest, iterations.iter().map(|counter| row!(counter.count)));
@@ -327,6 +330,20 @@ impl Warp {
                         return Ok(());
                     }
                     next = head;
+                }
+                Instruction::Call { start, link, .. } => {
+                    lanes.copy(&[next as u64; WARP_SIZE], &mut self.registers[link.0]);
+                    next = start;
+                }
+                Instruction::Return { link } => {
+                    let links = &self.registers[link.0];
+                    (next, self.has_returned) = (links[lanes.lowest()] as Pc, true);
+                    // Lanes from other calls may have joined these. They stay here, and return next.
+                    let others = lanes.where_different(links, &[next as u64; WARP_SIZE]);
+                    if !others.is_empty() {
+                        self.leave(context, group.pc, others);
+                        (group.lanes, horizon) = (lanes.without(others), self.groups.horizon());
+                    }
                 }
                 Instruction::Invalid(why) => return Err(internal(lanes, why)),
             }

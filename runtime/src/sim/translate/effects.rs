@@ -63,6 +63,8 @@ impl Translator<'_> {
                 self.emit(Instruction::SameInBlock { iterations: self.iterations[..].into(), values: args, types });
             }
             Effect::Print(site) => self.emit(Instruction::Print { site, args }),
+            Effect::Call { function, .. } => self.call(function, &args, results),
+            Effect::Results => self.set_results(&args),
             // The simulator never runs PTX, and its first fault ends the whole launch, so neither needs an instruction.
             Effect::Ptx(_) | Effect::LeaveIfFaulted => {}
         }

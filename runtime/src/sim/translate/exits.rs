@@ -2,10 +2,10 @@
 //!
 //! Such a meeting does not order what that thread did, so the race detector must remember its accesses one by one.
 
-use crate::sim::code::{EXIT, Instruction, Pc};
+use crate::sim::code::{Code, EXIT, Instruction, Pc};
 
 /// For each instruction, whether a thread there may exit while others go on to such a meeting.
-pub fn may_miss_meeting(instructions: &[Instruction]) -> Vec<bool> {
+pub fn may_miss_meeting(Code { instructions, functions, .. }: &Code) -> Vec<bool> {
     let (mut successors, mut predecessors) = (Vec::new(), vec![Vec::new(); instructions.len()]);
     for (pc, instruction) in instructions.iter().enumerate() {
         let next = instruction.target().into_iter().chain(instruction.falls_through().then_some(pc + 1));
@@ -28,6 +28,12 @@ pub fn may_miss_meeting(instructions: &[Instruction]) -> Vec<bool> {
         let starts: Vec<_> = all().filter(|&pc| (pc == 0 || meets(pc - 1)) && to_meeting[pc] && !meets(pc)).collect();
         let before_meeting = reach(&successors, starts, &meets);
         all().for_each(|pc| found[pc] |= before_meeting[pc] && to_exit[pc]);
+    }
+    // What holds at any call holds all through its function. Callers come later, so they are settled first.
+    for function in functions.iter().rev() {
+        let calls = |pc: Pc| matches!(instructions[pc], Instruction::Call { start, .. } if start == function.start);
+        let may_miss = all().any(|pc| found[pc] && calls(pc));
+        found[function.clone()].fill(may_miss);
     }
     found
 }

@@ -39,10 +39,18 @@ impl Translator<'_> {
     }
 
     pub(super) fn mark_work(&mut self) {
+        match self.function {
+            Some(_) => self.set_worked(true),
+            None => self.mark_work_if(None),
+        }
+    }
+
+    pub(super) fn mark_work_if(&mut self, only_if: Option<Source>) {
         if let Some(first) = self.tracked {
             self.emit(Instruction::Work {
                 iterations: self.iterations[..].into(),
                 behind: self.meetings[first..].into(),
+                only_if,
             });
         }
     }

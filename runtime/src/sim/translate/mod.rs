@@ -9,6 +9,7 @@ mod counted;
 mod effects;
 mod exits;
 mod facts;
+mod functions;
 mod iterations;
 mod registers;
 pub mod steering;
@@ -17,9 +18,10 @@ use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 use warpsmith_compiler::analysis::bindings::Bindings;
 use warpsmith_compiler::ir::{
-    Binary, Fact, For, Geometry, Kernel, Label, LocId, Op, Operand, Scalar, Stmt, StmtKind, Value,
+    Binary, Fact, For, FunctionId, Geometry, Kernel, Label, LocId, Op, Operand, Scalar, Stmt, StmtKind, Value,
 };
 
+use self::functions::{Linkage, Open};
 use super::code::{Code, EXIT, Instruction, LoopCounter, Pc, Register, Rule, Source, Uniform};
 use super::memory::Access;
 use super::pointer::{self, Stride};
@@ -32,6 +34,7 @@ pub fn translate(kernel: &Kernel) -> Code {
             instructions: Vec::new(),
             locs: Vec::new(),
             may_miss_meeting: Default::default(),
+            functions: Vec::new(),
             uniforms: Vec::new(),
             registers: kernel.values.len() + kernel.cells.len(),
         },
@@ -43,16 +46,21 @@ pub fn translate(kernel: &Kernel) -> Code {
         polls: 0,
         iterations: Vec::new(),
         tracked: None,
+        linkages: FxHashMap::default(),
+        function: None,
+        worked: None,
     };
     for (value, _) in Bindings::new(kernel).numbers() {
         translator.sources[value] = translator.uniform(Uniform::Param(value));
     }
+    translator.functions();
     kernel.small_params.iter().for_each(|&value| translator.check_small(value.into(), Rule::Fits, &[]));
     translator.body(&kernel.body, true);
     translator.emit(Instruction::Jump { target: EXIT });
-    registers::pack(&mut translator.code);
+    let linking = translator.linkages.values().flat_map(Linkage::registers).chain(translator.worked);
+    registers::pack(&mut translator.code, linking);
     steering::mark_idle_loops(kernel, &mut translator.code);
-    translator.code.may_miss_meeting = exits::may_miss_meeting(&translator.code.instructions).into();
+    translator.code.may_miss_meeting = exits::may_miss_meeting(&translator.code).into();
     translator.code
 }
 
@@ -72,6 +80,10 @@ struct Translator<'a> {
     iterations: Vec<LoopCounter>,
     /// Inside a loop whose meetings could be skipped, how many of `meetings` came before that loop.
     tracked: Option<usize>,
+    linkages: FxHashMap<FunctionId, Linkage>,
+    function: Option<Open>,
+    /// The register that any function sets when it does work, if there is a function.
+    worked: Option<Register>,
 }
 
 /// An open `Block`, `Loop` or `For`, with the jumps whose targets are still to be patched.
@@ -117,7 +129,7 @@ impl Translator<'_> {
     /// If the thread ends with this body, how many of its statements can still matter.
     fn work_in(&self, body: &[Stmt], last: bool) -> Option<usize> {
         let before_exit = match body.split_last().map(|(end, rest)| (&end.kind, rest)) {
-            Some((StmtKind::Return, rest)) => rest,
+            Some((StmtKind::Return, rest)) if self.function.is_none() => rest,
             Some((StmtKind::Break(label), rest)) if self.scopes.iter().any(|s| s.label == *label && s.last) => rest,
             Some((end, _)) if end.is_jump() => return None,
             _ if last => body,
@@ -183,7 +195,12 @@ impl Translator<'_> {
                 }
                 self.emit(Instruction::Jump { target: EXIT });
             }
-            StmtKind::Return => self.emit(Instruction::Jump { target: EXIT }),
+            StmtKind::Return => {
+                if let Some(function) = &mut self.function {
+                    function.returns.push(self.code.instructions.len());
+                }
+                self.emit(Instruction::Jump { target: EXIT });
+            }
         }
     }
 

@@ -7,10 +7,12 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use crate::sim::code::{Code, EXIT, Pc, Role};
+use crate::sim::code::{Code, EXIT, Pc, Register, Role};
 
 /// Renumbers the registers of `code`, so that those whose live intervals do not overlap can share a number.
-pub fn pack(code: &mut Code) {
+///
+/// A caller's registers outlive its calls, so two bodies share no number but those of `linking`, which are always live.
+pub fn pack(code: &mut Code, linking: impl Iterator<Item = Register>) {
     let mut mentions = vec![Mentions::default(); code.registers];
     for (pc, instruction) in code.instructions.iter_mut().enumerate() {
         instruction.for_each_register(&mut |register, role| match role {
@@ -19,23 +21,35 @@ pub fn pack(code: &mut Code) {
         });
     }
     let mut flow = Flow::new(code);
-    let life = |(register, mentions)| flow.life(register, mentions).map(|(first, last)| (first, last, register));
+    let mut always_live = vec![false; code.registers];
+    linking.for_each(|register| always_live[register.0] = true);
+    let life = |(register, mentions): (usize, _)| {
+        let (first, last) = if always_live[register] { (0, Pc::MAX) } else { flow.life(register, mentions)? };
+        Some((first, last, register))
+    };
     let mut lives: Vec<_> = mentions.into_iter().enumerate().filter_map(life).collect();
     lives.sort_unstable();
 
     let mut packed = vec![0; code.registers];
     let mut busy_until: BinaryHeap<Reverse<(Pc, usize)>> = BinaryHeap::new();
+    let (mut functions, mut rows) = (code.functions.iter().peekable(), 0);
     for (first, last, register) in lives {
+        while functions.next_if(|function| function.end <= first).is_some() {
+            busy_until.clear();
+        }
         packed[register] = match busy_until.peek() {
             Some(&Reverse((end, row))) if end < first => {
                 busy_until.pop();
                 row
             }
-            _ => busy_until.len(),
+            _ => {
+                rows += 1;
+                rows - 1
+            }
         };
         busy_until.push(Reverse((last, packed[register])));
     }
-    code.registers = busy_until.len();
+    code.registers = rows;
     for instruction in &mut code.instructions {
         instruction.for_each_register(&mut |register, _| register.0 = packed[register.0]);
     }

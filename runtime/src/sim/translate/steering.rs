@@ -58,7 +58,8 @@ pub fn mark_idle_loops(kernel: &Kernel, code: &mut Code) {
     for end in 0..code.instructions.len() {
         let Instruction::Repeat { head, polls: false } = code.instructions[end] else { continue };
         let has = |is: fn(&Instruction) -> bool| code.instructions[head..end].iter().any(is);
-        let writes = has(|i| matches!(i, Instruction::Store { .. } | Instruction::Atomic { .. }));
+        let writes =
+            has(|i| matches!(i, Instruction::Store { .. } | Instruction::Atomic { .. } | Instruction::Call { .. }));
         // A loop that looks at no memory may be counting towards an overflow, which is then the better report.
         let counts = has(|i| matches!(i, Instruction::Check { .. })) && !has(|i| matches!(i, Instruction::Load { .. }));
         if end - head <= MAX_IDLE_LOOP && !writes && !counts && !Steering::of(kernel, code, head, end).carries {

@@ -2,6 +2,7 @@
 
 mod cache;
 mod export;
+mod functions;
 mod logging;
 mod preparation;
 mod resources;

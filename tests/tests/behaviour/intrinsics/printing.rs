@@ -63,6 +63,27 @@ fn describe(n: i32, x: f32, point: Point) {
 }
 
 #[test]
+fn a_function_that_is_never_inlined_can_print() {
+    #[device]
+    #[inline(never)]
+    fn show(name: &str, n: u32) {
+        println!("{name} is {n}");
+    }
+    #[kernel]
+    fn run(n: u32) {
+        show("n", n);
+        show("half", n / 2);
+    }
+    let output = output_of(|| {
+        assert!(run(6).plan(1, 1)?.cuda_source().contains("show_function"));
+        let stream = stream();
+        stream.launch(1, 1, run(6))?;
+        stream.synchronize()
+    });
+    assert_eq!(output, "n is 6\nhalf is 3\n");
+}
+
+#[test]
 fn formatting_is_rusts() {
     #[kernel]
     fn formats(n: i32, x: f32, point: Point) {

@@ -28,7 +28,7 @@ impl Emitter<'_> {
     /// Adds the exit to the `body` of a loop that runs while `cond` holds, or for ever. Gives the loop's header.
     pub fn hold(&mut self, cond: Option<Expr>, body: &mut Vec<Node>) -> String {
         let (counter, never) = (self.names.fresh("iteration"), self.call(Helper::Never, "never", []).text);
-        body.insert(0, Node::Line(format!("if ({counter} == 0 && {never}) return {};", self.exit_call()), None));
+        body.insert(0, Node::Line(format!("if ({counter} == 0 && {never}) {}", self.end_thread()), None));
         format!("for (u32 {counter} = 1;{}; ++{counter})", cond.map_or(String::new(), |cond| format!(" {}", cond.text)))
     }
 }

@@ -19,6 +19,6 @@ impl Emitter<'_> {
     }
 
     pub fn exit(&mut self) -> Node {
-        Node::Line(format!("return {};", self.exit_call()), None)
+        Node::Line(self.end_thread(), None)
     }
 }

@@ -115,6 +115,8 @@ fn depends_on_schedule(kernel: &Kernel) -> bool {
         let commutes = match effect {
             Effect::Atomic(Atomic::Add) => effect.generic_type(kernel, operands).is_some_and(Scalar::is_integer),
             Effect::Atomic(Atomic::Min | Atomic::Max | Atomic::And | Atomic::Or | Atomic::Xor) => true,
+            // A function holds no atomic.
+            Effect::Call { .. } => true,
             _ => effect.properties().memory.is_none(),
         };
         !commutes || effect.properties().polls() && !results.is_empty()

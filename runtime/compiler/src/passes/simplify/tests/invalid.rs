@@ -67,3 +67,37 @@ fn wrong_sites_cells_and_reservations() {
     rejects("outside its table", |k| k.push(StmtKind::Set(Cell(0), n(0))));
     rejects("reservation is left", |k| k.push(StmtKind::Reserve { region: RegionId(0), len: n(1) }));
 }
+
+/// Adds a function that takes nothing and is declared to give `results`.
+fn function(k: &mut Naive, results: &[Scalar], build: impl FnOnce(&mut Naive)) -> Effect {
+    k.open();
+    build(k);
+    let (body, results) = (k.close(), results.to_vec());
+    let id = k.kernel.functions.push(Function { name: "f", loc: LocId(0), params: Vec::new(), results, body });
+    k.kernel.call_of(id)
+}
+
+#[test]
+fn wrong_functions_and_calls() {
+    rejects("does not fit its function", |k| {
+        let call = function(k, &[], |_| {});
+        k.effect(call, &[n(1)], &[]);
+    });
+    rejects("results do not fit", |k| _ = function(k, &[Scalar::U8], |k| _ = k.effect(Effect::Results, &[n(1)], &[])));
+    rejects("results do not fit", |k| _ = k.effect(Effect::Results, &[], &[]));
+    rejects("a result is a pointer", |k| _ = function(k, &[Scalar::Ptr], |_| {}));
+    rejects("cannot hold this: `Barrier`", |k| _ = function(k, &[], |k| _ = k.effect(Effect::Barrier, &[], &[])));
+    rejects("not earlier", |k| {
+        let itself = Effect::Call { function: FunctionId(0), touches_memory: false };
+        function(k, &[], |k| _ = k.effect(itself, &[], &[]));
+    });
+    rejects("not in scope", |k| {
+        let a = k.a;
+        function(k, &[], |k| _ = k.binary(Binary::Add, a, a));
+    });
+    rejects("in two bodies", |k| {
+        let region = k.region(None, Layout::Scalar(Scalar::U8), RegionKind::Local);
+        k.op(Op::Address(region));
+        function(k, &[], |k| _ = k.op(Op::Address(region)));
+    });
+}

@@ -1,0 +1,512 @@
+//! `#[inline(never)]` gives one copy of a function, and changes nothing that a kernel computes.
+
+use warpsmith::prelude::*;
+use warpsmith::{Call, Fault, FaultKind, Result};
+use warpsmith_tests::stream;
+
+/// The names of the functions that the CUDA C defines, in order.
+fn functions(call: &Call<'_>, threads: usize) -> Vec<String> {
+    let source = call.plan(1, threads).unwrap().cuda_source();
+    let headers = source.lines().filter_map(|line| line.strip_prefix("static __device__ __noinline__ "));
+    headers.map(|header| header.split([' ', '(']).nth(1).unwrap().replace("_function", "")).collect()
+}
+
+fn simulated_fault(threads: usize, call: impl FnOnce(&mut Buffer<u32>) -> Call<'_>) -> Option<Fault> {
+    let stream = Device::simulator().default_stream();
+    let mut words = stream.zeros(threads).unwrap();
+    stream.launch(1, threads, call(&mut words)).unwrap();
+    stream.synchronize().err().map(|error| error.fault().expect("a fault").clone())
+}
+
+// ANCHOR: product
+/// A number modulo 2^256.
+#[derive(Clone, Copy, Debug, PartialEq, DeviceType)]
+struct Wide([u64; 4]);
+
+#[device]
+impl Wide {
+    #[inline(never)]
+    fn times(self, other: Self) -> Self {
+        let mut digits = [0u64; 4];
+        for i in 0..4 {
+            let mut carry = 0;
+            for j in 0..4 - i {
+                let (a, b) = (self.0[i], other.0[j]);
+                let (low, first) = a.wrapping_mul(b).overflowing_add(digits[i + j]);
+                let (low, second) = low.overflowing_add(carry);
+                (digits[i + j], carry) = (low, math::mul_high(a, b) + first as u64 + second as u64);
+            }
+        }
+        Self(digits)
+    }
+}
+// ANCHOR_END: product
+
+#[device]
+fn four_times(a: Wide, step: impl Fn(Wide) -> Wide) -> Wide {
+    step(step(step(step(a))))
+}
+
+#[device]
+fn sixteen_products(a: Wide, b: Wide) -> Wide {
+    four_times(a, |a| four_times(a, |a| a.times(b)))
+}
+
+#[device]
+fn many_products(a: Wide, b: Wide) -> Wide {
+    four_times(a, |a| four_times(a, |a| sixteen_products(a, b)))
+}
+
+#[test]
+fn the_code_grows_by_a_line_for_each_call() -> Result<()> {
+    #[kernel]
+    fn few(x: &mut [Wide]) {
+        x[0] = sixteen_products(x[0], x[1]);
+    }
+    #[kernel]
+    fn many(x: &mut [Wide]) {
+        x[0] = many_products(x[0], x[1]);
+    }
+    let (stream, a, b) = (stream(), Wide([3, u64::MAX, 5, 7]), Wide([u64::MAX - 2, 11, 1 << 63, 13]));
+    let mut x = stream.upload(&[a, b])?;
+    let lines = |call: Call<'_>| {
+        assert_eq!(functions(&call, 1), ["times"]);
+        call.plan(1, 1).unwrap().cuda_source().lines().filter(|line| !line.starts_with("#line")).count()
+    };
+    assert_eq!(lines(many(&mut x)) - lines(few(&mut x)), 256 - 16);
+    stream.launch(1, 1, many(&mut x))?;
+    assert_eq!(stream.download(&x)?, [many_products(a, b), b]);
+    Ok(())
+}
+
+#[test]
+fn a_check_goes_only_if_it_holds_for_any_arguments() -> Result<()> {
+    const KEPT_LINE: u32 = line!() + 9;
+    #[device]
+    #[inline(never)]
+    fn pick(words: &[u32], at: usize) -> u32 {
+        let (mut sum, mut i) = (0u32, 0);
+        while i < words.len() {
+            (sum, i) = (sum.wrapping_add(words[i]), i + 1);
+        }
+        let before = if at != 0 && at <= words.len() { words[at - 1] } else { 0 };
+        sum ^ before ^ words[at]
+    }
+    #[kernel]
+    fn run(words: &[u32], out: &mut u32) {
+        *out = pick(words, 1);
+    }
+    let stream = stream();
+    let (words, mut out) = (stream.upload(&[1, 2, 9])?, stream.zeros(1)?);
+    let plan = run(&words, &mut out).plan(1, 1)?;
+    assert_eq!(Vec::from_iter(plan.kept_checks().iter().map(|check| check.line())), [KEPT_LINE]);
+    stream.launch(1, 1, run(&words, &mut out))?;
+    assert_eq!(stream.download(&out)?, [12 ^ 1 ^ 2]);
+    Ok(())
+}
+
+/// Runs `$subject(seed, words)` in a warp and a half, and compares each thread's result with Rust's. Gives the functions.
+macro_rules! run_beside_rust {
+    ($subject:ident) => {{
+        #[kernel]
+        fn subject(words: &[u32], out: &mut [u32]) {
+            let i = thread_idx().x;
+            out[i] = $subject(words[i], words);
+        }
+        let (stream, words) = (stream(), Vec::from_iter((0..48u32).map(|i| i.wrapping_mul(0x9E37_79B9) >> 7)));
+        let (input, mut out) = (stream.upload(&words).unwrap(), stream.zeros(48).unwrap());
+        stream.launch(1, 48, subject(&input, &mut out)).unwrap();
+        assert_eq!(stream.download(&out).unwrap(), Vec::from_iter(words.iter().map(|&seed| $subject(seed, &words))));
+        functions(&subject(&input, &mut out), 48)
+    }};
+}
+
+#[device]
+fn mix(a: u32, b: u32) -> u32 {
+    (a ^ b).wrapping_mul(0x0100_0193).rotate_left(5)
+}
+
+#[derive(Clone, Copy, DeviceType)]
+struct Generator {
+    state: u32,
+    history: [u8; 3],
+    last: Option<i16>,
+}
+
+#[device]
+impl Generator {
+    #[inline(never)]
+    fn next(&mut self) -> u32 {
+        self.state = mix(self.state, self.peek());
+        self.history[self.state as usize % 3] = self.state as u8;
+        self.last = if self.state & 8 == 0 { None } else { Some(self.state as i16) };
+        self.state
+    }
+
+    #[cfg_attr(test, inline(never))]
+    fn peek(&self) -> u32 {
+        let Some(last) = self.last else { return self.history[1] as u32 };
+        last as u32
+    }
+
+    #[cfg_attr(not(test), inline(never))]
+    fn total(&self) -> u32 {
+        self.history[0] as u32 + self.history[2] as u32
+    }
+}
+
+#[test]
+fn values_of_every_shape_go_in_and_come_out() {
+    #[derive(Clone, Copy, DeviceType)]
+    enum Shape {
+        Nothing,
+        Pair(i8, f64),
+    }
+    #[device]
+    #[inline(never)]
+    fn flip(shape: Shape, (keep, ()): (bool, ()), _: [u32; 0]) -> (Shape, bool) {
+        match shape {
+            Shape::Pair(a, b) if keep => (Shape::Pair(!a, -b), a < 0),
+            _ => (Shape::Nothing, keep),
+        }
+    }
+    #[device]
+    #[inline(never)]
+    fn rotated<const N: usize>(mut items: [u32; N], by: usize) -> [u32; N] {
+        let old = items;
+        for i in 0..N {
+            items[i] = mix(old[(i + by) % N], i as u32);
+        }
+        items
+    }
+    #[device]
+    #[inline(never)]
+    fn look_up(at: u32) -> u32 {
+        const TABLE: [u32; 5] = [2, 3, 5, 7, 11];
+        TABLE[at as usize % 5]
+    }
+    #[device]
+    #[inline(never)]
+    fn nothing() {}
+    #[device]
+    fn all(seed: u32, _: &[u32]) -> u32 {
+        nothing();
+        let mut hash = match flip(Shape::Pair(seed as i8, seed as f64), (seed & 1 == 0, ()), []) {
+            (Shape::Pair(a, b), flag) => mix(a as u32, (b.to_bits() >> 32) as u32) ^ flag as u32,
+            (Shape::Nothing, flag) => flag as u32,
+        };
+        let (at, mut long) = (seed as usize % 100, [seed; 100]);
+        hash = mix(hash, rotated(rotated([seed, 1, 2], at), 1)[at % 3]);
+        hash = mix(hash, rotated(rotated([hash; 40], at), 7)[at % 40]);
+        for _ in 0..2 {
+            long = rotated(rotated(long, at), 3);
+        }
+        mix(hash, long[at]) ^ look_up(seed) ^ look_up(hash)
+    }
+    assert_eq!(run_beside_rust!(all), ["nothing", "flip", "rotated", "rotated_2", "rotated_3", "look_up"]);
+}
+
+#[test]
+fn references_slices_and_closures_reach_the_callers_memory() {
+    #[device]
+    #[inline(never)]
+    fn fold(items: &[u32], mut visit: impl FnMut(u32)) {
+        for &item in items {
+            visit(item);
+        }
+    }
+    #[device]
+    #[inline(never)]
+    fn scramble(items: &mut [u32], key: &u32) {
+        for item in items.iter_mut() {
+            *item = mix(*item, *key);
+        }
+    }
+    #[device]
+    fn all(seed: u32, words: &[u32]) -> u32 {
+        let mut generator = Generator { state: seed, history: [1, 2, 3], last: None };
+        let mut own = [generator.next(), generator.next(), generator.peek(), generator.total()];
+        scramble(&mut own[1..], &words[3]);
+        scramble(&mut own, &seed);
+        let mut hash = 0;
+        for part in [&own[..], &words[..seed as usize % 9]] {
+            fold(part, |item| hash = mix(hash, item ^ generator.next()));
+        }
+        hash ^ generator.state
+    }
+    // The closure's generator is behind a pointer, so it calls the copies that take one.
+    assert_eq!(run_beside_rust!(all), ["peek", "next", "scramble", "peek_2", "next_2", "fold"]);
+}
+
+#[test]
+fn operators_trait_methods_and_large_structs_have_one_copy_too() {
+    #[derive(Clone, Copy, DeviceType)]
+    struct Pool {
+        words: [u32; 70],
+        next: usize,
+    }
+    #[device]
+    impl std::ops::Add<u32> for Pool {
+        type Output = Self;
+
+        #[inline(never)]
+        fn add(mut self, word: u32) -> Self {
+            self.words[self.next] ^= word;
+            Self { next: word as usize % 70, ..self }
+        }
+    }
+    #[device]
+    trait Source {
+        fn draw(&mut self) -> u32;
+
+        #[inline(never)]
+        fn pair(&mut self) -> u32 {
+            mix(self.draw(), self.draw())
+        }
+    }
+    #[device]
+    impl Source for Pool {
+        #[inline(never)]
+        fn draw(&mut self) -> u32 {
+            self.next = (self.next + 69) % 70;
+            self.words[(self.next + 1) % 70]
+        }
+    }
+    #[device]
+    fn all(seed: u32, _: &[u32]) -> u32 {
+        let first = Pool { words: [seed; 70], next: 0 };
+        let mut pool = first + 1 + (seed | 2) + 1;
+        mix(pool.pair(), pool.pair()) ^ first.words[0]
+    }
+    assert_eq!(run_beside_rust!(all), ["add", "draw", "pair"]);
+}
+
+#[test]
+fn lanes_that_part_ways_each_return_to_their_own_call() {
+    #[device]
+    #[inline(never)]
+    fn churn(mut word: u32, rounds: u32) -> u32 {
+        let mut done = 0;
+        while done < rounds {
+            if word == 0 {
+                return done;
+            }
+            (word, done) = (mix(word, done), done + 1);
+        }
+        word
+    }
+    #[device]
+    #[inline(never)]
+    fn twice(word: u32) -> u32 {
+        churn(word, word % 5) ^ churn(!word, 3)
+    }
+    #[device]
+    fn all(seed: u32, words: &[u32]) -> u32 {
+        // These run for longer than the simulator's time slice, so lanes from both calls are in the function at once.
+        let long = if seed == words[1] {
+            churn(seed, 20_000)
+        } else if seed == words[2] {
+            !churn(seed, 20_000)
+        } else {
+            seed
+        };
+        if seed & 1 == 0 { twice(long) ^ seed } else { mix(churn(long, seed % 7), twice(seed)) }
+    }
+    assert_eq!(run_beside_rust!(all), ["churn", "twice"]);
+}
+
+#[test]
+fn what_cannot_be_one_copy_is_inlined() -> Result<()> {
+    static SEEN: Global<u32> = Global::new(0);
+    #[device]
+    #[inline(never)]
+    fn double(x: u32) -> u32 {
+        x * 2
+    }
+    #[device]
+    #[inline(never)]
+    fn total(x: u32) -> u32 {
+        block::sum(double(x))
+    }
+    #[device]
+    #[inline(never)]
+    fn count(counter: &mut u32) {
+        atomic::add(counter, 1);
+    }
+    #[device]
+    #[inline(never)]
+    fn seen() -> u32 {
+        *SEEN.get()
+    }
+    #[device]
+    #[inline(never)]
+    fn primes() -> &'static [u32; 3] {
+        &[2, 3, 5]
+    }
+    #[device]
+    #[inline(never)]
+    fn redirect(table: &mut &[u32; 3]) {
+        *table = &[7, 11, 13];
+    }
+    #[device]
+    #[inline(never)]
+    fn give_up() -> ! {
+        panic!("no such thread")
+    }
+    #[kernel]
+    fn all(out: &mut [u32], counter: &mut u32) {
+        let (i, mut table) = (thread_idx().x, primes());
+        let sum = total(table[i % 3]);
+        redirect(&mut table);
+        count(counter);
+        if i >= out.len() {
+            give_up();
+        }
+        out[i] = sum + double(table[i % 3]) + seen();
+    }
+    let stream = stream();
+    let (mut out, mut counter) = (stream.zeros(3)?, stream.zeros(1)?);
+    assert_eq!(functions(&all(&mut out, &mut counter), 3), ["double"]);
+    stream.launch(1, 3, all(&mut out, &mut counter))?;
+    assert_eq!((stream.download(&out)?, stream.download(&counter)?), (vec![34, 42, 46], vec![3]));
+
+    #[kernel]
+    fn sized(out: &mut [u32], half: u32) {
+        out[0] = shared![u32; double(half) as usize].len() as u32;
+    }
+    assert_eq!(functions(&sized(&mut out, 4), 1), [""; 0]);
+    stream.launch(1, 1, sized(&mut out, 4))?;
+    assert_eq!(stream.download(&out)?[0], 8);
+    Ok(())
+}
+
+#[device]
+#[inline(never)]
+fn put(words: &mut [u32], at: usize, word: u32) {
+    if word != 0 {
+        words[at] = word;
+    }
+}
+
+#[test]
+fn threads_share_memory_through_a_function() -> Result<()> {
+    #[device]
+    #[inline(never)]
+    fn set_own(pair: &mut [u32; 2]) {
+        pair[thread_idx().x % 2] = thread_idx().x as u32 + 1;
+    }
+    #[device(ptx = "add.u32 {return}, {a}, {b};")]
+    #[inline(never)]
+    unsafe fn add(a: u32, b: u32) -> u32 {
+        a.wrapping_add(b)
+    }
+    #[kernel]
+    fn reverse(out: &mut [u32]) {
+        let (i, tile) = (thread_idx().x, shared![[u32; 2]; 32]);
+        // Two threads get each pair, so a copy of it would undo the other's store.
+        set_own(&mut tile[i / 2]);
+        sync_threads();
+        // SAFETY: it only computes.
+        put(out, 63 - i, unsafe { add(tile[i / 2][0], tile[i / 2][1]) });
+    }
+    let stream = stream();
+    let mut out = stream.zeros(64)?;
+    assert_eq!(functions(&reverse(&mut out), 64), ["set_own", "add", "put"]);
+    stream.launch(1, 64, reverse(&mut out))?;
+    assert_eq!(stream.download(&out)?, Vec::from_iter((0..64).rev().map(|i| i / 2 * 4 + 3)));
+
+    let simulator = Device::simulator().default_stream();
+    let counts = simulator.profile(1, 64, reverse(&mut simulator.zeros(64)?))?.total();
+    assert_eq!((counts.shared_stores.requests, counts.global_stores.requests), (2, 2));
+    Ok(())
+}
+
+#[test]
+fn a_fault_keeps_its_kind_line_and_message_and_ends_the_thread() -> Result<()> {
+    const FIRST_LINE: u32 = line!() + 4;
+    #[device]
+    #[inline(never)]
+    fn risky(words: &[u32], n: u32) -> u32 {
+        assert!(n != 1, "{n} is too few");
+        let quotient = 12 / n;
+        words[quotient as usize]
+    }
+    #[device]
+    #[inline(never)]
+    fn outer(words: &[u32], n: u32, reached: &mut u32) {
+        *reached = risky(words, n) + n;
+    }
+    #[kernel]
+    fn run(words: &[u32], n: u32, reached: &mut u32) {
+        outer(words, n, reached);
+        *reached += 1;
+    }
+    let mut cases = vec![
+        (1, FaultKind::Panic, 0, "1 is too few"),
+        (0, FaultKind::DivideByZero, 1, "divide by zero"),
+        (2, FaultKind::OutOfBounds, 2, "the len is 4 but the index is 6"),
+    ];
+    cases.extend(cfg!(debug_assertions).then_some((u32::MAX, FaultKind::Overflow, 7, "add with overflow")));
+    for (n, kind, line, message) in cases {
+        let stream = stream();
+        let (words, mut reached) = (stream.upload(&[5; 4])?, stream.zeros(1)?);
+        let plan = run(&words, n, &mut reached).plan(1, 1)?;
+        // Both `outer` and the kernel return as soon as their call says so.
+        assert_eq!(plan.cuda_source().matches(".ended) return").count(), 2);
+        let check = plan.kept_checks().iter().find(|check| check.line() == FIRST_LINE + line).unwrap();
+        assert!(check.to_string().contains("`#[inline(never)]`"), "{check}");
+        stream.launch(1, 1, run(&words, n, &mut reached))?;
+        let error = stream.synchronize().unwrap_err();
+        let fault = error.fault().unwrap();
+        assert_eq!((fault.kind(), fault.line()), (kind, FIRST_LINE + line));
+        assert!(fault.to_string().contains(message), "{fault}");
+    }
+    Ok(())
+}
+
+#[test]
+fn the_simulator_finds_races_and_divergence_through_a_call() {
+    #[kernel]
+    fn collide(words: &mut [u32], at: usize) {
+        put(words, at, thread_idx().x as u32);
+    }
+    assert_eq!(simulated_fault(4, |words| collide(words, 0)).map(|fault| fault.kind()), Some(FaultKind::DataRace));
+
+    #[kernel]
+    fn stray(words: &mut [u32], word: u32) {
+        let i = thread_idx().x;
+        for round in 0..2 {
+            if round == 0 || i != 0 {
+                warp::sync();
+            }
+            put(words, i, word);
+        }
+    }
+    assert_eq!(simulated_fault(4, |words| stray(words, 0)), None);
+    let fault = simulated_fault(4, |words| stray(words, 1));
+    assert_eq!(fault.map(|fault| fault.kind()), Some(FaultKind::WarpDivergence));
+}
+
+#[test]
+fn the_simulator_tells_an_endless_loop_from_repeated_calls() {
+    #[device]
+    #[inline(never)]
+    fn count_to(end: u32, step: u32) -> u32 {
+        let mut count = 0;
+        while count < end {
+            count += step;
+        }
+        count
+    }
+    #[kernel]
+    fn repeat(words: &mut [u32], step: u32) {
+        let mut total = 0;
+        // Each time slice ends at the same point of the function, and only the caller's counter differs.
+        for _ in 0..64 {
+            total += count_to(4095, step);
+        }
+        words[0] = total;
+    }
+    assert_eq!(simulated_fault(1, |words| repeat(words, 1)), None);
+    assert_eq!(simulated_fault(1, |words| repeat(words, 0)).map(|fault| fault.kind()), Some(FaultKind::Deadlock));
+}
