@@ -282,6 +282,44 @@ fn operators_trait_methods_and_large_structs_have_one_copy_too() {
 }
 
 #[test]
+fn cells_results_and_iterators_cross_a_call() {
+    use std::cell::Cell;
+
+    #[device]
+    #[inline(never)]
+    fn stir(a: &Cell<u32>, b: &Cell<u32>) -> u32 {
+        a.set(mix(a.get(), 1));
+        b.set(mix(b.get(), 2));
+        a.get()
+    }
+    #[device]
+    #[inline(never)]
+    fn halve(n: u32) -> std::result::Result<u32, u8> {
+        if n & 1 == 0 { Ok(n / 2) } else { Err(n as u8) }
+    }
+    #[device]
+    #[inline(never)]
+    fn quarter(n: u32) -> std::result::Result<u32, u8> {
+        halve(halve(n)?)
+    }
+    #[device]
+    #[inline(never)]
+    fn digest(items: impl Iterator<Item = u32>) -> u32 {
+        items.fold(0, mix)
+    }
+    #[device]
+    fn all(seed: u32, words: &[u32]) -> u32 {
+        let cell = Cell::new(seed);
+        let quarter = match quarter(seed) {
+            Ok(n) => n,
+            Err(low) => !(low as u32),
+        };
+        stir(&cell, &cell) ^ mix(cell.get(), quarter) ^ digest(words.iter().map(|word| word ^ seed))
+    }
+    assert_eq!(run_beside_rust!(all), ["halve", "quarter", "stir", "digest"]);
+}
+
+#[test]
 fn lanes_that_part_ways_each_return_to_their_own_call() {
     #[device]
     #[inline(never)]

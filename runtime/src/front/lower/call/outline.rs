@@ -78,7 +78,8 @@ impl Lowerer<'_> {
         args: &[Val],
         result: &Ty,
     ) -> Lowered<Option<Val>> {
-        if self.hints.inlines_all {
+        // A later attempt at the kernel will know what a vague type holds.
+        if self.hints.inlines_all || args.iter().any(|arg| arg.ty.is_vague()) {
             return Ok(None);
         }
         self.hints.has_outlined = true;
@@ -96,14 +97,14 @@ impl Lowerer<'_> {
     }
 
     /// Small referents are copied, so that the caller's variables can stay in registers. That is exact only for the
-    /// thread's own memory, and for memory that nothing writes. It is done for all such arguments or for none, so that an
+    /// thread's own memory, and for memory that nothing writes, and never for a `Cell`. It is done for all such arguments or for none, so that an
     /// instance has at most two copies.
     fn convention(&mut self, instance: &Instance, args: &[Val]) -> Lowered<Convention> {
         let (mut convention, mut is_exact) = (Vec::new(), true);
         for (arg, &describe) in args.iter().zip(&instance.description.params) {
             let passing = match (self.describe(describe)?, &arg.ty, &arg.data) {
                 (Ty::Ref(_, is_mutable), Ty::Ref(to, _), &Data::Scalar(ptr))
-                    if fits_registers(to) && !(is_mutable && holds_reference(to)) =>
+                    if fits_registers(to) && !to.has_cell() && !(is_mutable && holds_reference(to)) =>
                 {
                     is_exact &= self.ir.region_of(ptr).is_some_and(|region| match self.ir.kernel[region].kind {
                         RegionKind::Local => true,
