@@ -10,7 +10,7 @@ use crate::errors::Errors;
 use crate::identity::{Membership, Owner};
 use crate::origin::Origin;
 use crate::rivals::{self, Method, Subject};
-use crate::{bounds, hygiene, names, operators, plain, signature, spelling, twin};
+use crate::{body, bounds, hygiene, names, operators, plain, signature, spelling, twin};
 
 pub fn expand(item: Item, origin: Origin, errors: &mut Errors) -> TokenStream {
     match item {
@@ -23,7 +23,7 @@ pub fn expand(item: Item, origin: Origin, errors: &mut Errors) -> TokenStream {
                 Item::Const(_) | Item::Static(_) | Item::Type(_) => {
                     "device code can use this as it is; remove `#[device]`"
                 }
-                _ => "`#[device]` goes on a `fn`, an `impl` or a `trait`",
+                _ => "`#[device]` goes on a `fn`, an `impl`, a `trait`, a `mod` or a `macro_rules!`",
             };
             errors.at(proc_macro2::Span::call_site(), message);
             other.into_token_stream()
@@ -89,7 +89,8 @@ pub fn expand_function(
     let (attrs, twin) = split(Owner::Module, attrs, sig, Some(block), origin, ptx, errors);
     // The type has the function's name, in the other namespace, so that any `use` of one brings the other.
     let name = Ident::clone(&sig.ident);
-    let holder = quote!(#attrs #vis enum #name {} #attrs impl #name { pub #twin });
+    let namesake = if origin == Origin::User { body::holder_for_namesake(&attrs, vis, &name, &twin) } else { None };
+    let holder = namesake.unwrap_or_else(|| quote!(#attrs #vis enum #name {} #attrs impl #name { pub #twin }));
     if origin == Origin::Mirror { holder } else { quote!(#function #holder) }
 }
 
@@ -129,8 +130,12 @@ fn expand_impl(mut block: ItemImpl, origin: Origin, errors: &mut Errors) -> Toke
         return only_twins(block, twins);
     }
     bounds::extend_generics(&mut block.generics);
-    block.items.push(ImplItem::Verbatim(quote!(#(#twins)* const THIS_IMPL_NEEDS_THE_DEVICE_ATTRIBUTE: () = ();)));
-    if origin == Origin::User { rivals::with_guard(block, &path) } else { block.into_token_stream() }
+    if origin == Origin::User {
+        return rivals::with_guard(block, &path, &quote!(#(#twins)*));
+    }
+    let proof = path.segments.last().map(|last| rivals::proof(&last.ident));
+    block.items.push(ImplItem::Verbatim(quote!(#(#twins)* #[allow(non_upper_case_globals)] const #proof: () = ();)));
+    block.into_token_stream()
 }
 
 /// Whether an item of an impl is a function that needs a twin. warpsmith's own impls may write their `__rival`.
@@ -249,6 +254,8 @@ fn expand_trait(mut declaration: ItemTrait, origin: Origin, errors: &mut Errors)
                     None,
                     errors,
                 );
+                let is_required = origin == Origin::User && method.default.is_none();
+                let twin = if is_required { rivals::provided(twin, &sig) } else { twin };
                 twins.push(TraitItem::Verbatim(quote!(#attrs #twin)));
             }
             TraitItem::Type(associated) if origin == Origin::User => bounds::extend(&mut associated.bounds),
@@ -261,9 +268,11 @@ fn expand_trait(mut declaration: ItemTrait, origin: Origin, errors: &mut Errors)
     } else {
         bounds::extend(&mut declaration.supertraits);
         // Without this, an unmarked impl could override a default method on the host alone.
+        let proof = rivals::proof(&declaration.ident);
         declaration.items.push(parse_quote! {
             #[doc(hidden)]
-            const THIS_IMPL_NEEDS_THE_DEVICE_ATTRIBUTE: ();
+            #[allow(non_upper_case_globals)]
+            const #proof: ();
         });
     }
     declaration.items.extend(twins);

@@ -19,10 +19,11 @@ mod names;
 mod operators;
 mod options;
 mod origin;
-mod overflow;
 mod plain;
+mod prepass;
 mod ptx;
 mod rivals;
+mod rustc_args;
 mod siblings;
 mod signature;
 mod spelling;
@@ -36,16 +37,42 @@ use origin::Origin;
 /// The crate `warpsmith-macros` defines this attribute, and `warpsmith` exports and documents it.
 #[proc_macro_attribute]
 pub fn kernel(args: TokenStream, item: TokenStream) -> TokenStream {
-    expand(item, |item, errors| kernel::expand(args.into(), item, errors))
+    let args = args.into();
+    expand(item, |item, errors| {
+        prepass::defer_item("kernel", &args, &item).unwrap_or_else(|| kernel::expand(args, item, errors))
+    })
 }
 
 /// The crate `warpsmith-macros` defines this attribute, and `warpsmith` exports and documents it.
 #[proc_macro_attribute]
 pub fn device(args: TokenStream, item: TokenStream) -> TokenStream {
-    expand(item, |item, errors| match (ptx::expand(args.into(), &item, errors), item) {
-        (Some(ptx), syn::Item::Fn(function)) => device::expand_function(function, Origin::User, Some(ptx), errors),
-        (_, item) => device::expand(item, Origin::User, errors),
+    let (args, tokens) = (args.into(), item.clone().into());
+    if prepass::is_container(&tokens) {
+        return mark_container(args, tokens).into();
+    }
+    expand(item, |item, errors| {
+        prepass::defer_item("device", &args, &item).unwrap_or_else(|| match (ptx::expand(args, &item, errors), item) {
+            (Some(ptx), syn::Item::Fn(function)) => device::expand_function(function, Origin::User, Some(ptx), errors),
+            (_, item) => device::expand(item, Origin::User, errors),
+        })
     })
+}
+
+/// `#[device]` on a module or a macro. The limits on device code apply to what is in it only when that is translated.
+fn mark_container(args: proc_macro2::TokenStream, item: proc_macro2::TokenStream) -> proc_macro2::TokenStream {
+    let mut errors = Errors::default();
+    let mut output = syn::parse2(plain::parseable(item)).map_or_else(syn::Error::into_compile_error, |mut item| {
+        plain::keep_grouping(&mut item);
+        // This reports any argument, since only a function takes one.
+        ptx::expand(args, &item, &mut errors);
+        match item {
+            syn::Item::Mod(module) => prepass::mark_module(module, &mut errors),
+            syn::Item::Macro(definition) => prepass::mark_macro(definition),
+            other => device::expand(other, Origin::User, &mut errors),
+        }
+    });
+    output.extend(errors.into_tokens());
+    output
 }
 
 /// The crate `warpsmith-macros` defines this derive, and `warpsmith` exports and documents it.
@@ -74,6 +101,25 @@ pub fn library(args: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn rivals(request: TokenStream) -> TokenStream {
     syn::parse(request).map_or_else(syn::Error::into_compile_error, |request| rivals::guard(&request)).into()
+}
+
+/// A round of the pre-pass.
+#[doc(hidden)]
+#[proc_macro]
+pub fn resume(state: TokenStream) -> TokenStream {
+    prepass::resume(state.into(), None, make_twin).into()
+}
+
+/// A round of the pre-pass, which learns from the attributes of `item` which predicates hold.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn resume_with_cfg(state: TokenStream, item: TokenStream) -> TokenStream {
+    prepass::resume(state.into(), Some(item.into()), make_twin).into()
+}
+
+fn make_twin(job: &prepass::TwinJob, function: &syn::ItemFn, errors: &mut Errors) -> proc_macro2::TokenStream {
+    let (name, body) = (job.name.clone(), Some(&*function.block));
+    twin::expand(name, &function.sig, body, Origin::User, job.owner(), job.ptx.clone(), errors)
 }
 
 fn expand(item: TokenStream, expand: impl FnOnce(syn::Item, &mut Errors) -> proc_macro2::TokenStream) -> TokenStream {

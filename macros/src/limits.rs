@@ -50,7 +50,7 @@ fn replace_bodies(tokens: TokenStream, body: &TokenStream, is_outermost: bool) -
     tokens.into_iter().map(replace).collect()
 }
 
-fn check(item: &TokenStream) -> syn::Result<()> {
+pub fn check(item: &TokenStream) -> syn::Result<()> {
     let mut count = 0;
     // For each open group: its remaining tokens, the estimate outside it, the estimate now, and that at the last `if`.
     let mut open = vec![(item.clone().into_iter().peekable(), 0, 0, 0)];

@@ -93,11 +93,54 @@ pub fn strip(body: &mut Block) {
     Strip.visit_block_mut(body);
 }
 
+/// As [`strip`], for the rules or the arguments of a macro.
+pub fn without_unroll(tokens: TokenStream) -> TokenStream {
+    if !crate::bounds::mentions(&tokens, &["unroll".to_owned()]) {
+        return tokens;
+    }
+    let mut output = Vec::new();
+    for tree in tokens {
+        match tree {
+            TokenTree::Group(attr)
+                if matches!(output.last(), Some(TokenTree::Punct(hash)) if hash.as_char() == '#')
+                    && is_unroll(attr.stream()) =>
+            {
+                output.pop();
+            }
+            TokenTree::Group(old) => {
+                let mut new = Group::new(old.delimiter(), without_unroll(old.stream()));
+                new.set_span(old.span());
+                output.push(new.into());
+            }
+            other => output.push(other),
+        }
+    }
+    output.into_iter().collect()
+}
+
+/// Whether this is the inside of `#[unroll]`, or of a `cfg_attr` that has no other attribute.
+fn is_unroll(attr: TokenStream) -> bool {
+    match Vec::from_iter(attr).as_slice() {
+        [TokenTree::Ident(name), TokenTree::Group(list)] if name == "cfg_attr" => {
+            let is_comma = |tree: &TokenTree| matches!(tree, TokenTree::Punct(punct) if punct.as_char() == ',');
+            is_unroll(list.stream().into_iter().skip_while(|tree| !is_comma(tree)).skip(1).collect())
+        }
+        [TokenTree::Ident(name)] | [TokenTree::Ident(name), TokenTree::Group(_)] => name == "unroll",
+        _ => false,
+    }
+}
+
 struct Strip;
 
 impl VisitMut for Strip {
     fn visit_attributes_mut(&mut self, attrs: &mut Vec<syn::Attribute>) {
         attrs.retain(|attr| !attr.path().is_ident("unroll"));
+    }
+
+    fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
+        if !crate::body::is_standard_macro(&call.path) {
+            call.tokens = without_unroll(std::mem::take(&mut call.tokens));
+        }
     }
 
     // A nested `#[device]` function still needs its own.

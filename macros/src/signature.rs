@@ -34,8 +34,7 @@ pub fn check(sig: &Signature, errors: &mut Errors) {
 
 pub fn check_attributes(attrs: &[syn::Attribute], errors: &mut Errors) {
     for attr in attrs.iter().filter(|attr| attr.path().is_ident("cfg") || attr.path().is_ident("cfg_attr")) {
-        errors
-            .on(attr, "`#[cfg]` does not work inside device code; use `if cfg!(..)`, or put it on the whole function");
+        errors.on(attr, "a condition cannot go here; put it on a whole statement, arm, field, element or parameter");
     }
 }
 

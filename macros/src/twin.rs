@@ -16,7 +16,7 @@ use crate::errors::Errors;
 use crate::hygiene::hidden;
 use crate::identity::{self, Owner};
 use crate::origin::Origin;
-use crate::{bounds, signature};
+use crate::{bounds, prepass, signature};
 
 /// The argument of a body that is only `intrinsic!(..)`.
 pub fn intrinsic(body: &Block) -> Option<&TokenStream> {
@@ -74,6 +74,12 @@ pub fn expand(
     twin.output =
         parse_quote!(-> #private::Twin<#result, impl #private::Describe, #receiver, #private::lookup::#author>);
     let Some(body) = body else { return quote!(#twin;) };
+    if origin == Origin::User
+        && let Some(deferred) = prepass::defer_twin(&twin, sig, body, owner, ptx.as_ref())
+    {
+        let body = if errors.count() > errors_before { quote!({ #private::Twin::refused() }) } else { deferred };
+        return quote!(#twin #body);
+    }
 
     let result_slot = Ident::new("result", hidden(result.span()));
     let result_fact = if diverges { quote!(__p::opaque) } else { type_fact(&result_slot, &result, &closures) };

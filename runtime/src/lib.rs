@@ -51,7 +51,7 @@
 //!
 //! Kernels have Rust's control flow, patterns, closures, generics and traits, with numbers of up to 64 bits, tuples,
 //! arrays, slices, `Option` and your own structs and enums. They have the part of std that numeric code uses, with
-//! `assert!`, `panic!` and `println!`. They have no heap, recursion, `dyn` or macros of your own.
+//! `assert!`, `panic!` and `println!`. They have no heap, recursion or `dyn`.
 //!
 //! Indices are checked. A launch knows its grid, its slices' lengths and its arguments, and leaves out each check that
 //! it can prove from them; [`Plan::kept_checks`] lists the rest. All threads are given the same `&mut`, so the borrow

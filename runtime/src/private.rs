@@ -6,10 +6,10 @@ pub use crate::front::{kernel, lookup, syntax};
 pub use crate::host::CallBuilder;
 pub use crate::host::inspection::{check_count, printed_accesses, printed_ir};
 pub use crate::lang::mirror::{functions, host_function};
-pub use crate::lang::{Never, only_on_device, shared_slice, shared_value};
+pub use crate::lang::{Never, marks, only_on_device, shared_slice, shared_value};
 pub use warpsmith_compiler::ir::Options;
 
-pub use warpsmith_macros::rivals;
+pub use warpsmith_macros::{resume, resume_with_cfg, rivals};
 
 /// The macros that device code may call, for a probe to compare with those that the user's names mean.
 pub mod macros {

@@ -1,6 +1,7 @@
 //! The device and streams that tests launch on.
 
 pub mod agree;
+pub mod exported;
 pub mod grid;
 pub mod vector;
 

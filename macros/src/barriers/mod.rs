@@ -29,7 +29,7 @@ use variables::Variables;
 
 /// The axes along which a block may have more than one thread.
 #[derive(Clone, Copy)]
-pub struct Axes([bool; 3]);
+pub struct Axes(pub [bool; 3]);
 
 impl Axes {
     pub const ALL: Self = Self([true; 3]);

@@ -5,6 +5,7 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::{ExprPath, PathArguments};
 
 use super::host_method::Called;
+use super::namesake;
 use crate::hygiene::hidden;
 use crate::operators;
 use crate::spelling::{is_capitalised, is_primitive};
@@ -44,11 +45,12 @@ impl Found {
             false => (quote!(host_function), format_ident!("Takes{}", arity.unwrap_or(1).min(MAX_HINTED_ARITY))),
         };
         // The inner `use` names a type only if the function is `#[device]`. If not, the outer one stays in force.
-        let imports = [quote!(::warpsmith::__private::#module::#fallback), quote!(#twin)];
+        let mut imports = [quote!(::warpsmith::__private::#module::#fallback), quote!(#twin)];
+        let holder = namesake::holder(&name, &mut imports[0], span).unwrap_or_else(|| quote_spanned!(span=> Callee));
         Self {
             imports: Some(imports.map(|path| quote_spanned!(span=> use #path as Callee;))),
             function: quote_spanned!(span=> Callee #generics),
-            twin: quote_spanned!(span=> <Callee>::on_device #generics),
+            twin: quote_spanned!(span=> <#holder>::on_device #generics),
             span,
         }
     }

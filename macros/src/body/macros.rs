@@ -1,4 +1,4 @@
-//! The macros that device code may call. They are recognised by name, since a macro cannot expand another.
+//! The macros of std and warpsmith that device code may call. They are recognised by name.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -12,8 +12,23 @@ use super::{Pair, Slot, Translator, is_in_core, optional};
 use crate::hygiene::hidden;
 use crate::{names, signature};
 
-pub(super) const UNKNOWN: &str = "device code cannot see through this macro; write a `#[device]` function, or let the \
-    macro produce the whole kernel";
+pub(super) const UNKNOWN: &str = "device code cannot use this macro here; compute its value in a `const`";
+
+/// The macros of std and of warpsmith that are translated or refused here. The pre-pass expands every other.
+#[rustfmt::skip]
+const STANDARD: &[&str] = &[
+    "assert", "assert_eq", "assert_ne", "debug_assert", "debug_assert_eq", "debug_assert_ne", "matches", "shared",
+    "panic", "todo", "unimplemented", "unreachable", "print", "println", "eprint", "eprintln", "dbg",
+    "cfg", "column", "compile_error", "concat", "file", "include_bytes", "line", "stringify",
+    "format", "format_args", "vec", "write", "writeln",
+    "addr_of", "addr_of_mut", "asm", "env", "include", "include_str", "module_path", "offset_of", "option_env",
+    "thread_local",
+];
+
+pub fn is_standard_macro(path: &syn::Path) -> bool {
+    let is_in_std = path.segments.len() > 1 && ["alloc", "core", "std"].iter().any(|std| path.segments[0].ident == std);
+    is_in_std || STANDARD.contains(&last_name(path).as_str())
+}
 
 impl Translator<'_> {
     pub(super) fn macro_call(&mut self, call: &Macro) -> Pair {

@@ -13,6 +13,7 @@ mod function;
 mod habits;
 mod host_method;
 mod macros;
+mod namesake;
 mod operator;
 mod pattern;
 mod scope;
@@ -29,8 +30,10 @@ use crate::barriers::CallId;
 use crate::errors::Errors;
 use crate::hygiene::hidden;
 use crate::origin::Origin;
-use crate::{limits, overflow};
+use crate::{limits, rustc_args};
 pub use habits::refuse_cuda;
+pub use macros::is_standard_macro;
+pub use namesake::holder_for_namesake;
 use scope::Scopes;
 use slots::{Slot, Slots};
 
@@ -126,7 +129,7 @@ pub fn translate(
     let at = if sig.ident.span().file() == translator.file { sig.ident.span() } else { start };
     let at = translator.at(at);
     let Translator { scopes, slots, returns, file, authors, .. } = translator;
-    let ((slots, facts), checks_overflow) = (slots.finish(), overflow::is_checked());
+    let ((slots, facts), checks_overflow) = (slots.finish(), rustc_args::checks_overflow());
     let (locals, resolver) = scopes.finish();
     let is_library = origin != Origin::User;
     let tree = quote! {{

@@ -3,21 +3,23 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::spanned::Spanned;
-use syn::{ImplItem, ItemImpl, ItemTrait, Path, TraitItem};
+use syn::{
+    FnArg, ImplItem, ItemImpl, ItemTrait, PatType, Path, Receiver, Signature, TraitItem, TraitItemFn, Type, parse_quote,
+};
 
 use super::{
     Method, Subject, carried, function, imports, is_generic, isolated, isolated_owner, owner, without_arguments,
 };
-use crate::hygiene;
 use crate::signature::conditions;
+use crate::{bounds, hygiene};
 
 /// A macro with the name of a device trait, so that whatever imports one imports the other. An impl calls it to learn
-/// the methods that the trait provides.
+/// the methods that the trait provides, and to add its twins.
 pub fn companion(declaration: &ItemTrait) -> TokenStream {
     // Exported macros share the root of their crate.
     static COUNT: AtomicUsize = AtomicUsize::new(0);
@@ -33,11 +35,13 @@ pub fn companion(declaration: &ItemTrait) -> TokenStream {
     });
     let (name, vis, conditions) = (&declaration.ident, &declaration.vis, conditions(&declaration.attrs));
     let unique = format_ident!("__warpsmith_{}_{}", name.unraw(), COUNT.fetch_add(1, Ordering::Relaxed));
+    let proof = proof(name);
     let (export, quiet) =
         (matches!(vis, syn::Visibility::Public(_)).then(|| quote!(#[macro_export])), hygiene::quiet());
     quote! {
         #conditions #[doc(hidden)] #quiet #export
         macro_rules! #unique {
+            ($error:tt { $($twins:tt)* }) => { $($twins)* #[doc(hidden)] #quiet const #proof: () = (); };
             ($($block:tt)*) => { ::warpsmith::__private::rivals! { impl Provided { #(#provided)* } $($block)* } };
         }
         #conditions #[doc(hidden)] #quiet
@@ -45,19 +49,63 @@ pub fn companion(declaration: &ItemTrait) -> TokenStream {
     }
 }
 
-/// `block`, an impl of the device trait at `trait_path`, with a call of the trait's [`companion`] that gives its
-/// `__rival`.
-pub fn with_guard(mut block: ItemImpl, trait_path: &Path) -> TokenStream {
-    let (ty, listed, companion) = (&block.self_ty, Method::listed_in(&block), without_arguments(trait_path));
-    let ((params, _, _), listed) = (block.generics.split_for_impl(), listed.iter().map(Method::outline));
-    let call = quote!(#companion! { impl #params #trait_path for #ty { #(#listed)* } });
-    if let Subject::Generic(_) = Subject::of(ty, &block.generics) {
-        block.items.push(ImplItem::Verbatim(call));
-        return block.into_token_stream();
+/// The constant that only a marked impl of the trait `name` has. rustc reports it as missing, so its name is the advice.
+pub fn proof(name: &Ident) -> Ident {
+    format_ident!("the_device_attribute_on_this_impl_of_{}", name.unraw(), span = Span::call_site())
+}
+
+/// `twin`, that of the trait's method `sig`, with a body if it has none, so that an unmarked impl lacks only the
+/// [`proof`]. A marked impl always brings its own.
+pub fn provided(twin: TokenStream, sig: &Signature) -> TokenStream {
+    // Such a body would give rustc no type for an `impl Trait`.
+    let required = syn::parse2(twin.clone()).ok().filter(|_| !bounds::mentions(&sig.output, &["impl".to_owned()]));
+    let Some(TraitItemFn { sig: mut head, default: None, .. }) = required else { return twin };
+    let takes_value = sig.inputs.iter().any(|input| {
+        let (FnArg::Receiver(Receiver { ty, .. }) | FnArg::Typed(PatType { ty, .. })) = input;
+        ends_in_self(ty)
+    });
+    if takes_value {
+        head.generics.make_where_clause().predicates.push(parse_quote!(Self: ::core::marker::Sized));
     }
-    // Within an impl, its trait is in scope even in a nested module.
-    block.items.push(ImplItem::Verbatim(function(quote!(__rival(method)))));
-    quote!(const _: () = { #call #block };)
+    quote!(#head { ::warpsmith::__private::Twin::refused() })
+}
+
+/// Whether `ty` has a size only if `Self` has.
+fn ends_in_self(ty: &Type) -> bool {
+    match ty {
+        Type::Tuple(tuple) => tuple.elems.last().is_some_and(ends_in_self),
+        other => other.to_token_stream().to_string() == "Self",
+    }
+}
+
+/// `block`, an impl of the device trait at `trait_path`, with calls of the trait's [`companion`] that give its `twins`
+/// and its `__rival`. An unmarked trait has no companion, which leaves in force a macro that gives only an error.
+pub fn with_guard(mut block: ItemImpl, trait_path: &Path, twins: &TokenStream) -> TokenStream {
+    let (ty, listed, import) = (&block.self_ty, Method::listed_in(&block), without_arguments(trait_path));
+    let ((params, _, _), listed) = (block.generics.split_for_impl(), listed.iter().map(Method::outline));
+    let call = quote!(__companion! { impl #params #trait_path for #ty { #(#listed)* } });
+    let (beside, inside) = match Subject::of(ty, &block.generics) {
+        Subject::Generic(_) => (None, call),
+        // Within an impl, its trait is in scope even in a nested module.
+        _ => (Some(call), function(quote!(__rival(method)))),
+    };
+    let name = trait_path.segments.last().map(|last| last.ident.unraw().to_string()).unwrap_or_default();
+    let message = format!(
+        "the trait `{name}` needs `#[device]` too; if it is another crate's, device code cannot use it, so move these \
+         functions to a trait or an `impl` of your own"
+    );
+    let (error, quiet) = (syn::Error::new_spanned(&import, message).into_compile_error(), hygiene::quiet());
+    block.items.push(ImplItem::Verbatim(quote!(__companion! { { #error } { #twins #inside } })));
+    // No import is in a block with a macro call, which might define the name that the import waits for.
+    quote! {
+        const _: () = {
+            #quiet use ::warpsmith::__private::marks::unmarked_trait as __companion;
+            {
+                #quiet use #import as __companion;
+                { #beside #block }
+            }
+        };
+    }
 }
 
 /// What a [`companion`] passes on: the methods that its trait provides, and an impl.

@@ -9,7 +9,7 @@
 
 mod guard;
 
-pub use guard::{companion, guard, with_guard};
+pub use guard::{companion, guard, proof, provided, with_guard};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;

@@ -19,11 +19,11 @@ use super::ty::Adapter;
 /// `self` as `Receiver`. `Author` tells warpsmith's functions from the user's.
 pub struct Twin<R: ?Sized, D, Receiver: ?Sized = (), Author = Yours>(Slot<(D, Author)>, Slot<Receiver>, Slot<R>);
 
-impl<R, D, Receiver: ?Sized, Author> Twin<R, D, Receiver, Author> {
+impl<R: ?Sized, D, Receiver: ?Sized, Author> Twin<R, D, Receiver, Author> {
     pub(crate) const NEW: Self = Self(slot(), slot(), slot());
 }
 
-impl<R, Receiver: ?Sized, Author> Twin<R, Refused, Receiver, Author> {
+impl<R: ?Sized, Receiver: ?Sized, Author> Twin<R, Refused, Receiver, Author> {
     /// The twin of a function that failed to compile. It keeps callers from failing too.
     pub fn refused() -> Self {
         Self::NEW

@@ -40,6 +40,9 @@ pub use warpsmith_macros::kernel;
 
 /// Lets kernels call a function, or the functions of an `impl` or a `trait`. They stay ordinary Rust on the host.
 ///
+/// On a `macro_rules!`, it lets device code call that macro. On a module, it marks every item inside and derives
+/// [`DeviceType`](macro@DeviceType) for the types, except where an item says `#[host]`.
+///
 /// A free function also declares a hidden type of its own name, so it cannot share that name with a module or type in
 /// the same scope.
 ///

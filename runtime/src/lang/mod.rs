@@ -9,6 +9,8 @@ pub mod global;
 #[allow(missing_docs, reason = "users reach it only through `__private`")]
 pub mod halves;
 pub mod macros;
+#[allow(missing_docs, reason = "users reach it only through `__private`")]
+pub mod marks;
 pub mod math;
 #[allow(missing_docs, reason = "users reach it only through `__private`")]
 pub mod mirror;
