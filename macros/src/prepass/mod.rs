@@ -13,6 +13,7 @@ mod facts;
 mod mark;
 mod module;
 mod rules;
+mod scope;
 mod tokens;
 mod twin_job;
 mod walk;
@@ -102,7 +103,7 @@ fn round(state: TokenStream, answers: Option<TokenStream>, make_twin: MakeTwin) 
     // An unmarked macro that accepts any tokens gives some other value than `Expanded`, which `marked` refuses.
     let marked = |call: TokenStream| {
         let span = call.clone().into_iter().next().map_or_else(Span::call_site, |first| first.span());
-        quote_spanned!(crate::hygiene::hidden(span)=> ::warpsmith::__private::marks::marked(#call);)
+        quote_spanned!(crate::hygiene::hidden(span)=> ::warpsmith::__private::marks::marked({ #call });)
     };
     let statements = match advance(item, facts, &job, true) {
         Outcome::Question(item) => item,

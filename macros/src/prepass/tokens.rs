@@ -68,6 +68,16 @@ pub fn key(tokens: TokenStream) -> String {
     tokens.into_iter().map(text).collect()
 }
 
+/// `tokens` without invisible groups.
+pub fn flattened(tokens: TokenStream) -> TokenStream {
+    let flatten = |tree| match tree {
+        TokenTree::Group(old) if old.delimiter() == Delimiter::None => flattened(old.stream()),
+        TokenTree::Group(old) => group(old.delimiter(), flattened(old.stream()), old.span()).into(),
+        other => other.into(),
+    };
+    tokens.into_iter().map(flatten).collect()
+}
+
 /// The contents of each group in `tokens`.
 pub fn unpack(tokens: TokenStream) -> Vec<TokenStream> {
     let inside = |tree| if let TokenTree::Group(group) = tree { Some(group.stream()) } else { None };

@@ -3,18 +3,20 @@
 //! Types, constants and nested items reach rustc as they are written, so any macro works there and they are skipped.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::parse::{Parse, ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, ImplItem, Item, Macro, Pat, Stmt, Token, TraitItem, UseTree};
+use syn::{Block, Expr, ImplItem, Item, ItemMacro, Macro, Pat, Stmt, Token, TraitItem};
 
 use super::conditions::Conditions;
 use super::facts::Facts;
 use super::rules::{Fragments, Rules};
-use super::tokens::{context, group, is_punct, key};
+use super::scope::Scope;
+use super::tokens::{context, flattened, group, is_punct, key};
 use crate::{body, limits};
 
 /// The most calls, and the most tokens that they may give, in one function.
@@ -34,14 +36,13 @@ pub enum Failure {
 pub struct Walk<'a> {
     facts: &'a Facts,
     /// `None` for a macro among the `unknown`.
-    macros: HashMap<String, Option<Rules>>,
+    macros: HashMap<String, Option<Rc<Rules>>>,
     fragments: Fragments,
     /// Whether the calls in bodies are expanded, and not only those that stand for items.
     expands_bodies: bool,
     /// The start of the outermost call that is being expanded.
     site: Option<Span>,
-    /// The macros, modules and imports that the enclosing blocks declare.
-    declared: Vec<Ident>,
+    scope: Scope,
     depth: usize,
     tokens: usize,
     pub conditions: Conditions,
@@ -53,14 +54,15 @@ pub struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     pub fn over(item: &mut Item, facts: &'a Facts, expands_bodies: bool) -> Self {
+        let parsed = |rules: &TokenStream| Some(Rc::new(Rules::parse(rules.clone(), &mut |_| false)));
         let macros = facts.paths.iter().zip(&facts.rules);
         let mut walk = Self {
             facts,
-            macros: macros.map(|(path, rules)| (key(path.clone()), Some(Rules::parse(rules.clone())))).collect(),
+            macros: macros.map(|(path, rules)| (key(path.clone()), parsed(rules))).collect(),
             fragments: Fragments::default(),
             expands_bodies,
             site: None,
-            declared: Vec::new(),
+            scope: Scope::default(),
             depth: 0,
             tokens: 0,
             conditions: Conditions::new(facts),
@@ -74,7 +76,10 @@ impl<'a> Walk<'a> {
 
     /// With no facts, whether the item had nothing to expand or decide.
     pub fn found_nothing(&self) -> bool {
-        self.unknown.is_empty() && self.conditions.undecided.is_empty() && self.failure.is_none()
+        self.contexts_taken == 0
+            && self.unknown.is_empty()
+            && self.conditions.undecided.is_empty()
+            && self.failure.is_none()
     }
 
     fn fail(&mut self, error: syn::Error) {
@@ -83,6 +88,17 @@ impl<'a> Walk<'a> {
 
     fn is_expanded(&self, call: &Macro) -> bool {
         (self.expands_bodies || self.site.is_some()) && !body::is_standard_macro(&call.path)
+    }
+
+    fn refuse_if_hidden(&mut self, name: &Ident) {
+        // Names cannot be told apart until each expansion has its own context.
+        if self.contexts_taken < self.facts.contexts.len() && self.scope.is_hidden(name) {
+            let message = format!(
+                "device code cannot tell this `{name}` from another variable of that name, since the macro is defined \
+                 inside the function; rename one of them"
+            );
+            self.fail(syn::Error::new(name.span(), message));
+        }
     }
 
     /// Parses the expansion of `call`, and has `visit` walk it.
@@ -106,12 +122,9 @@ impl<'a> Walk<'a> {
     }
 
     fn transcribe(&mut self, call: &Macro, site: Span) -> Option<TokenStream> {
-        let (first, name) = (&call.path.segments.first()?.ident, &call.path.segments.last()?.ident);
-        if call.path.leading_colon.is_none() && self.declared.contains(first) {
-            let message = format!(
-                "device code cannot call `{name}!`, which is defined or imported inside the function; move that out of \
-                 the function, and mark the macro `#[device]`"
-            );
+        let (name, local) = (&call.path.segments.last()?.ident, self.scope.local_macro(&call.path));
+        if local.is_none() && self.scope.is_imported(&call.path) {
+            let message = format!("device code cannot import `{name}!` inside a function; move the `use` out of it");
             self.fail(syn::Error::new_spanned(&call.path, message));
         } else if self.depth > MAX_DEPTH || self.contexts_taken > MAX_CALLS || self.tokens > MAX_TOKENS {
             let message = format!(
@@ -123,16 +136,19 @@ impl<'a> Walk<'a> {
         if self.failure.is_some() {
             return None;
         }
-        let rules = self.macros.entry(key(call.path.to_token_stream())).or_insert_with(|| {
-            self.unknown.push(call.path.to_token_stream());
-            None
-        });
+        let rules = local.or_else(|| {
+            let known = self.macros.entry(key(call.path.to_token_stream())).or_insert_with(|| {
+                self.unknown.push(call.path.to_token_stream());
+                None
+            });
+            known.clone()
+        })?;
         // Until there are enough contexts, a walk only counts them.
         let fresh = || {
             self.contexts_taken += 1;
             self.facts.contexts.get(self.contexts_taken).copied().unwrap_or(site)
         };
-        let tokens = rules.as_ref()?.apply(&call.tokens, site, &mut self.fragments, fresh);
+        let tokens = rules.apply(&call.tokens, site, &mut self.fragments, fresh);
         if tokens.is_none() {
             self.failure = Some(Failure::NoRule(call.clone()));
         }
@@ -141,17 +157,20 @@ impl<'a> Walk<'a> {
 
     fn statements(&mut self, statements: Vec<Stmt>) -> Vec<Stmt> {
         for statement in &statements {
-            match statement {
-                Stmt::Item(Item::Macro(definition)) => self.declared.extend(definition.ident.clone()),
-                Stmt::Item(Item::Mod(module)) => self.declared.push(module.ident.clone()),
-                Stmt::Item(Item::Use(import)) => imported(&import.tree, None, &mut self.declared),
-                _ => {}
+            if let Stmt::Item(item) = statement {
+                self.scope.import(item);
             }
         }
         let mut output = Vec::with_capacity(statements.len());
         for mut statement in statements {
             if !self.conditions.keeps_node(&mut statement) {
                 continue;
+            }
+            if let Stmt::Item(Item::Macro(ItemMacro { attrs, ident: Some(name), mac, .. })) = &statement
+                && (self.expands_bodies || self.site.is_some())
+                && self.conditions.keeps(&mut attrs.clone())
+            {
+                self.scope.define(name, mac.tokens.clone());
             }
             let (call, end) = match &statement {
                 Stmt::Macro(call) if self.is_expanded(&call.mac) => (&call.mac, call.semi_token),
@@ -217,14 +236,15 @@ impl<'a> Walk<'a> {
 
 impl VisitMut for Walk<'_> {
     fn visit_block_mut(&mut self, block: &mut Block) {
-        let outer = self.declared.len();
+        let outer = self.scope.open();
         block.stmts = self.statements(std::mem::take(&mut block.stmts));
-        self.declared.truncate(outer);
+        self.scope.close(outer);
     }
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         match expr {
             Expr::Const(_) => return,
+            Expr::Path(path) => path.path.get_ident().into_iter().for_each(|name| self.refuse_if_hidden(name)),
             Expr::Repeat(repeat) => return self.visit_expr_mut(&mut repeat.expr),
             Expr::Macro(call) if self.is_expanded(&call.mac) => {
                 let parse = |input: ParseStream| Ok((input.parse()?, input.parse::<Option<Token![;]>>()?).0);
@@ -247,14 +267,27 @@ impl VisitMut for Walk<'_> {
             Expr::Match(choice) => choice.arms.retain_mut(|arm| self.conditions.keeps(&mut arm.attrs)),
             _ => {}
         }
+        // The bindings of a condition, a loop, a closure or an arm end with it.
+        let outer = matches!(expr, Expr::Closure(_) | Expr::ForLoop(_) | Expr::If(_) | Expr::Match(_) | Expr::While(_))
+            .then(|| self.scope.open());
         self.depth += 1;
         visit_mut::visit_expr_mut(self, expr);
+        outer.into_iter().for_each(|outer| self.scope.close(outer));
         self.depth -= 1;
+    }
+
+    fn visit_local_mut(&mut self, local: &mut syn::Local) {
+        local.init.iter_mut().for_each(|init| self.visit_local_init_mut(init));
+        self.visit_pat_mut(&mut local.pat);
     }
 
     fn visit_pat_mut(&mut self, pattern: &mut Pat) {
         match pattern {
             Pat::Const(_) => return,
+            Pat::Ident(binding) => {
+                self.scope.bind(&binding.ident);
+                self.refuse_if_hidden(&binding.ident);
+            }
             Pat::Macro(call) if self.is_expanded(&call.mac) => {
                 let expansion = self.expand(&call.mac, Pat::parse_multi_with_leading_vert, |this, mut expansion| {
                     this.visit_pat_mut(&mut expansion);
@@ -289,9 +322,10 @@ impl VisitMut for Walk<'_> {
                 let arguments = group(proc_macro2::Delimiter::Parenthesis, arguments.clone(), site);
                 *call = syn::parse2(quote_spanned!(site=> #name! #arguments)).unwrap_or_else(|_| call.clone());
             }
-        } else if !["cfg", "concat", "stringify", "compile_error"].contains(&name.as_str())
-            && (self.site.is_some() || has_call_or_attribute(call.tokens.clone()))
-        {
+        } else if ["cfg", "concat", "stringify", "compile_error"].contains(&name.as_str()) {
+            // These take text, to which a fragment must add no parentheses.
+            call.tokens = flattened(std::mem::take(&mut call.tokens));
+        } else if self.site.is_some() || has_call_or_attribute(call.tokens.clone()) {
             let tokens = self.fragments.parseable(call.tokens.clone(), &mut self.tokens);
             // The translation reports arguments that do not parse.
             if let Ok(tokens) = (|input: ParseStream| self.arguments(&name, input)).parse2(tokens) {
@@ -351,18 +385,6 @@ impl Member for TraitItem {
 
 fn all<T: Parse>(input: ParseStream) -> syn::Result<Vec<T>> {
     std::iter::from_fn(|| (!input.is_empty()).then(|| input.parse())).collect()
-}
-
-/// Adds the names that `tree`, which follows `parent` in a `use`, brings into scope.
-fn imported(tree: &UseTree, parent: Option<&Ident>, names: &mut Vec<Ident>) {
-    match tree {
-        UseTree::Path(path) => imported(&path.tree, Some(&path.ident), names),
-        UseTree::Name(name) if name.ident == "self" => names.extend(parent.cloned()),
-        UseTree::Name(name) => names.push(name.ident.clone()),
-        UseTree::Rename(rename) => names.push(rename.rename.clone()),
-        UseTree::Group(group) => group.items.iter().for_each(|tree| imported(tree, parent, names)),
-        UseTree::Glob(_) => {}
-    }
 }
 
 fn has_call_or_attribute(tokens: TokenStream) -> bool {

@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use proc_macro2::{Delimiter, Ident, Literal, Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Ident, Literal, Punct, Spacing, Span, TokenStream, TokenTree};
 use quote::quote;
 use syn::parse::{ParseStream, Parser};
 use syn::{Block, Expr, Item, Meta, Pat, Type, Visibility};
@@ -193,7 +193,7 @@ impl Fragments {
                     let starts_statement = is_group(next, Delimiter::None)
                         || (matches!(next, Some(TokenTree::Ident(_))) && !is_word(next, &["as", "else", "if", "in"]));
                     output.push(group(Delimiter::None, inside, old.span()));
-                    output.extend(starts_statement.then(|| quote!(;)).unwrap_or_default());
+                    output.extend(starts_statement.then(semicolon));
                 }
                 Some(Kind::Pat) if has_operator(&inside) => {
                     output.push(group(Delimiter::Parenthesis, inside, old.span()));
@@ -201,13 +201,17 @@ impl Fragments {
                 Some(Kind::Stmt) => {
                     let is_let = is_word(inside.clone().into_iter().next().as_ref(), &["let"]);
                     let needs_end = (is_let || next.is_some()) && !is_punct(next, ';');
-                    output.extend(inside.into_iter().chain(needs_end.then(|| quote!(;)).unwrap_or_default()));
+                    output.extend(inside.into_iter().chain(needs_end.then(semicolon)));
                 }
                 Some(_) => output.extend(inside),
             }
         }
         output.into_iter().collect()
     }
+}
+
+fn semicolon() -> TokenTree {
+    Punct::new(';', Spacing::Alone).into()
 }
 
 /// Whether a pattern could be read differently after `&` or `name @`.

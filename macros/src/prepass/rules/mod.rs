@@ -9,19 +9,20 @@ mod template;
 
 use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 
-use super::tokens::{context, detached, first_token, is_punct, is_word};
+use super::tokens::{context, detached, first_token, group, is_punct, is_word};
+use crate::rustc_args;
 pub use fragment::Fragments;
 use fragment::Kind;
 use matcher::Matcher;
 use template::Transcriber;
 
 /// The word that stands for `$` in the rules that a marked macro hands over.
-pub const DOLLAR: &str = "__warpsmith_dollar";
+const DOLLAR: &str = "__warpsmith_dollar";
 
 /// A part of either side of a rule.
 enum Piece {
-    /// One of rustc's tokens, and the number of its hygiene context among those of the rule.
-    Token(Vec<TokenTree>, usize),
+    /// One of rustc's tokens, and the number of its hygiene context among those of the rule, unless it keeps its own.
+    Token(Vec<TokenTree>, Option<usize>),
     Group(Group, Vec<Piece>),
     Variable(Variable),
     Repetition {
@@ -56,13 +57,35 @@ struct Rule {
 
 pub struct Rules(Vec<Rule>);
 
+/// `rules` as a macro can give them: with a word for each `$` but that of `$crate`, which rustc must resolve. Fragment
+/// specifiers get the names that they have in the latest edition.
+pub fn quoted(rules: TokenStream) -> TokenStream {
+    let (trees, edition) = (Vec::from_iter(rules), rustc_args::edition());
+    let quote = |(index, tree): (usize, &TokenTree)| {
+        let is_specifier = index >= 3 && is_punct(trees.get(index - 3), '$') && is_punct(trees.get(index - 1), ':');
+        let word = match tree {
+            TokenTree::Group(inner) => return group(inner.delimiter(), quoted(inner.stream()), inner.span()),
+            _ if is_punct(Some(tree), '$') && !is_word(trees.get(index + 1), &["crate"]) => DOLLAR,
+            TokenTree::Ident(word) if is_specifier && word == "expr" && edition < 2024 => "expr_2021",
+            TokenTree::Ident(word) if is_specifier && word == "pat" && edition < 2021 => "pat_param",
+            _ => return tree.clone(),
+        };
+        Ident::new(word, tree.span()).into()
+    };
+    trees.iter().enumerate().map(quote).collect()
+}
+
 impl Rules {
-    pub fn parse(rules: TokenStream) -> Self {
+    /// Parses [`quoted`] rules. `is_captured` says whether a name in a template is a variable from around the macro.
+    pub fn parse(rules: TokenStream, is_captured: &mut dyn FnMut(&Ident) -> bool) -> Self {
         let side = |tree| if let TokenTree::Group(side) = tree { Some(side) } else { None };
         let sides: Vec<_> = rules.into_iter().filter_map(side).collect();
         let rule = |sides: &[Group]| {
-            let (matcher, mut contexts) = (Matcher::new(&pieces(sides[0].stream(), true, &mut Vec::new())), Vec::new());
-            let template = pieces(sides[1].stream(), false, &mut contexts);
+            let (matcher, mut contexts) = (Matcher::new(&pieces(sides[0].stream(), true, &mut |_| None)), Vec::new());
+            let template = pieces(sides[1].stream(), false, &mut |token| match token {
+                [TokenTree::Ident(name)] if is_captured(name) => None,
+                _ => Some(context_number(token, &mut contexts)),
+            });
             Rule { matcher, template, contexts: contexts.len().max(1), file: sides[1].span().file() }
         };
         Self(sides.chunks_exact(2).map(rule).collect())
@@ -86,7 +109,11 @@ impl Rules {
     }
 }
 
-fn pieces(tokens: TokenStream, is_matcher: bool, contexts: &mut Vec<String>) -> Vec<Piece> {
+fn pieces(
+    tokens: TokenStream,
+    is_matcher: bool,
+    contexts: &mut dyn FnMut(&[TokenTree]) -> Option<usize>,
+) -> Vec<Piece> {
     let (trees, mut all) = (Vec::from_iter(tokens), Vec::new());
     let mut rest = trees.as_slice();
     while let Some(first) = rest.first() {
@@ -112,9 +139,11 @@ fn pieces(tokens: TokenStream, is_matcher: bool, contexts: &mut Vec<String>) -> 
             (TokenTree::Group(inner), _) => {
                 (Piece::Group(inner.clone(), pieces(inner.stream(), is_matcher, contexts)), 1)
             }
+            // This is a `$crate` that rustc has not resolved, in a macro that the function itself defines.
+            (_, Some(_)) if is_punct(Some(first), '$') => (Piece::Token(rest[1..2].to_vec(), None), 2),
             _ => {
                 let token = first_token(rest);
-                (Piece::Token(detached(token), context_number(token, contexts)), token.len())
+                (Piece::Token(detached(token), contexts(token)), token.len())
             }
         };
         all.push(piece);

@@ -30,7 +30,8 @@ impl<'a> Transcriber<'a> {
     fn write(&mut self, pieces: &[Piece], output: &mut Vec<TokenTree>) -> Option<()> {
         for piece in pieces {
             match piece {
-                Piece::Token(token, context) => self.copy(token, *context, output),
+                Piece::Token(token, Some(context)) => self.copy(token, *context, output),
+                Piece::Token(token, None) => output.extend_from_slice(token),
                 Piece::Group(old, inner) => {
                     output.push(group(old.delimiter(), self.stream(inner)?, self.span(old.span(), 0)));
                 }

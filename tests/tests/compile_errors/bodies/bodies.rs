@@ -1,16 +1,11 @@
 use warpsmith::prelude::*;
 
-macro_rules! zero { () => { 0 } }
-
 #[device]
 fn statements(x: u32) {
-    #[cfg(debug_assertions)]
-    let _debug = 1;
     #[unroll]
     while x > 0 {}
     #[unroll(x)]
     for _ in 0..4 {}
-    if let zero!() = x {}
 }
 
 #[device]

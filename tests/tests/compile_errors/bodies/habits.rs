@@ -20,7 +20,7 @@ fn on_host(x: u32) -> u32 {
     x
 }
 
-macro_rules! twice {
+#[device] macro_rules! twice {
     ($x:expr) => {
         $x * 2
     };

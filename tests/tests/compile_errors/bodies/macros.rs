@@ -1,7 +1,6 @@
 use warpsmith::prelude::*;
 
 macro_rules! twice { ($x:expr) => { 2 * $x }; }
-macro_rules! ignore { ($($any:tt)*) => { () }; }
 
 #[device]
 macro_rules! square { ($x:expr) => { $x * $x }; }
@@ -9,16 +8,22 @@ macro_rules! square { ($x:expr) => { $x * $x }; }
 #[device]
 fn unmarked(x: u32) -> u32 { twice!(x) }
 
-#[kernel]
-fn takes_anything(out: &mut [u32]) { ignore!(out); out[0] = unmarked(1); }
-
 #[device]
 fn no_rule(x: u32) -> u32 { square!(x, x) }
 
 #[device]
 fn inside(x: u32) -> u32 {
-    macro_rules! square { ($x:expr) => { $x }; }
-    square!(x)
+    macro_rules! first { () => { x }; }
+    let x = x + 1;
+    first!() + x
+}
+
+mod other { pub(crate) use square as renamed; }
+
+#[device]
+fn imported(x: u32) -> u32 {
+    use other::renamed;
+    renamed!(x)
 }
 
 #[device]
@@ -28,5 +33,5 @@ macro_rules! on_the_heap { () => { vec![1u32] }; }
 fn refused_within() -> u32 { on_the_heap!()[0] }
 
 fn main() {
-    let _ = (unmarked(1), no_rule(1), inside(1), refused_within());
+    let _ = (unmarked(1), no_rule(1), inside(1), imported(1), refused_within());
 }

@@ -9,7 +9,7 @@ use warpsmith::prelude::*;
 #[device(fast_math)] fn with_option() {}
 #[device] struct Type;
 #[device] const LIMIT: u32 = 1;
-#[device] mod module {}
+#[device] use std::mem;
 #[device] fn f32() {}
 #[device] fn Square() {}
 #[device] async fn later() {}
@@ -18,7 +18,6 @@ use warpsmith::prelude::*;
 #[device] fn dynamic(_f: &dyn Fn(), _g: &(dyn Send + Sync)) {}
 #[device] fn pointers(_f: fn(), _p: *const u32) {}
 #[device] fn wide(_x: u128, _c: char) {}
-#[device] fn conditional(#[cfg(all())] _x: u32) {}
 
 #[derive(DeviceType)] enum Empty {}
 #[derive(DeviceType)] union Either { a: u32, b: f32 }
@@ -27,14 +26,11 @@ use warpsmith::prelude::*;
 #[derive(DeviceType)]
 struct Grid(u32);
 
-macro_rules! methods { () => {} }
-
 impl Grid {
     #[kernel] fn run(&self) {}
     #[device] fn get(&self) {}
 }
 
-#[device] impl Grid { methods!(); }
 #[device] impl Drop for NotAFunction { fn drop(&mut self) {} }
 #[device] impl std::ops::Deref for Grid { type Target = u32; fn deref(&self) -> &u32 { &self.0 } }
 #[device] impl std::ops::Index<u8> for Grid { type Output = u32; fn index(&self, _: u8) -> &u32 { &self.0 } }

@@ -23,4 +23,9 @@ mod marked {
     impl Half for u32 { #[host] fn one(&self) {} }
 }
 
+macro_rules! ignore { ($($any:tt)*) => {}; }
+
+#[kernel]
+fn takes_anything(out: &mut [u32]) { ignore!(out); out[0] = 1; }
+
 fn main() {}

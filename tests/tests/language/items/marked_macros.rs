@@ -192,6 +192,43 @@ fn hygiene_and_the_choice_of_rule_are_rusts() {
     } => [328, 1007, 3, 431, 233]);
 }
 
+#[test]
+fn a_macro_in_a_function_uses_its_variables() {
+    agree!((a: u32 = 3) -> [u32; 3] {
+        let mut total = 1;
+        macro_rules! square {
+            () => {
+                let t = total + a;
+                total = t * t;
+            };
+        }
+        let t = 5;
+        square!();
+        for total in 0..2 {
+            assert!(total < t);
+        }
+        square!();
+        [total, t, horner!(a; 1, 2)]
+    } => [361, 5, 7]);
+}
+
+#[device]
+macro_rules! require {
+    ($value:expr, $limit:literal) => {
+        let t = $value;
+        assert!(t < $limit, "{} is {t}", stringify!($value));
+    };
+}
+
+#[test]
+fn a_message_names_the_macros_own_variable() {
+    let fault = agree!((t: u32 = 7) -> u32 {
+        require!(t + 1, 8);
+        t
+    } => fault Panic);
+    assert!(fault.to_string().contains("t + 1 is 8"), "{fault}");
+}
+
 #[device]
 macro_rules! element {
     ($values:ident, $i:expr) => {
