@@ -51,7 +51,7 @@ pub fn holder_for_namesake(
 /// If a function called `name` may be a namesake, the type that holds the twin of whatever is imported as `Callee`.
 /// `fallback`, which is imported under that name first, then also brings a macro for the functions that have none.
 pub(super) fn holder(name: &str, fallback: &mut TokenStream, span: Span) -> Option<TokenStream> {
-    rustc_args::is_crate(name.trim_start_matches("r#")).then(|| {
+    rustc_args::is_crate(name).then(|| {
         *fallback = quote_spanned!(span=> ::warpsmith::__private::marks::usual_holder as Callee; use #fallback);
         quote_spanned!(span=> Callee!(Callee))
     })

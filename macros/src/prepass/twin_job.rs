@@ -1,8 +1,8 @@
 //! What is needed to make a twin besides its function, as tokens, so that it lasts from one macro call to the next.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
-use syn::{FnArg, Signature};
+use syn::{FnArg, LitStr, Signature};
 
 use super::tokens::unpack;
 use crate::barriers::Axes;
@@ -13,10 +13,16 @@ pub struct TwinJob {
     pub name: Ident,
     /// The names of the parameters of the twin whose body is being made.
     params: TokenStream,
-    /// For a trait's function, the owner is in `membership`.
-    owner: Owner<'static>,
-    membership: Option<Membership>,
+    owner: Held,
     pub ptx: Option<TokenStream>,
+}
+
+/// An [`Owner`], with what that only borrows.
+enum Held {
+    Kernel(Axes),
+    Module,
+    Type(Vec<String>),
+    Trait(Box<Membership>),
 }
 
 impl TwinJob {
@@ -24,8 +30,8 @@ impl TwinJob {
         let (kind, details) = match owner {
             Owner::Kernel(Axes(axes)) => (quote!(kernel), quote!(#({ #axes })*)),
             Owner::Module => (quote!(module), TokenStream::new()),
-            Owner::Type => (quote!(type), TokenStream::new()),
-            Owner::Trait(Membership { path, holder, is_mirror, subject }) => {
+            Owner::Type(_) => (quote!(type), TokenStream::new()),
+            Owner::Trait(Membership { path, holder, is_mirror, subject, closures: _ }) => {
                 let (subject, ty) = match subject {
                     Some(Subject::Concrete(ty)) => (quote!(concrete), Some(ty)),
                     Some(Subject::Generic(ty)) => (quote!(generic), Some(ty)),
@@ -36,18 +42,20 @@ impl TwinJob {
                 (quote!(trait), quote!({ #path } { #holder } { #is_mirror } { #subject } { #ty }))
             }
         };
-        let (name, params) = (&twin.ident, params(twin));
-        quote!({ #name } { #params } { #kind } { #details } { #ptx })
+        let (name, params, closures) = (&twin.ident, params(twin), owner.closures());
+        quote!({ #name } { #params } { #kind } { #details } { #(#closures)* } { #ptx })
     }
 
     pub fn read(tokens: TokenStream) -> Option<Self> {
-        let [name, params, kind, details, ptx] = unpack(tokens).try_into().ok()?;
+        let [name, params, kind, details, closures, ptx] = unpack(tokens).try_into().ok()?;
         let is_true = |flag: &TokenStream| flag.to_string() == "true";
         let optional = |tokens: &TokenStream| (!tokens.is_empty()).then(|| tokens.clone());
-        let (owner, membership) = match (kind.to_string().as_str(), unpack(details).as_slice()) {
-            ("kernel", [x, y, z]) => (Owner::Kernel(Axes([x, y, z].map(is_true))), None),
-            ("module", []) => (Owner::Module, None),
-            ("type", []) => (Owner::Type, None),
+        let text = |literal: TokenTree| Some(syn::parse2::<LitStr>(literal.into()).ok()?.value());
+        let closures = closures.into_iter().filter_map(text).collect();
+        let owner = match (kind.to_string().as_str(), unpack(details).as_slice()) {
+            ("kernel", [x, y, z]) => Held::Kernel(Axes([x, y, z].map(is_true))),
+            ("module", []) => Held::Module,
+            ("type", []) => Held::Type(closures),
             ("trait", [path, holder, is_mirror, subject, ty]) => {
                 let subject = match subject.to_string().as_str() {
                     "concrete" => Some(Subject::Concrete(syn::parse2(ty.clone()).ok()?)),
@@ -57,15 +65,20 @@ impl TwinJob {
                     _ => None,
                 };
                 let (path, holder, is_mirror) = (path.clone(), optional(holder), is_true(is_mirror));
-                (Owner::Type, Some(Membership { path, holder, is_mirror, subject }))
+                Held::Trait(Box::new(Membership { path, holder, is_mirror, closures, subject }))
             }
             _ => return None,
         };
-        Some(Self { name: syn::parse2(name).ok()?, params, owner, membership, ptx: optional(&ptx) })
+        Some(Self { name: syn::parse2(name).ok()?, params, owner, ptx: optional(&ptx) })
     }
 
     pub fn owner(&self) -> Owner<'_> {
-        self.membership.as_ref().map_or(self.owner, Owner::Trait)
+        match &self.owner {
+            Held::Kernel(axes) => Owner::Kernel(*axes),
+            Held::Module => Owner::Module,
+            Held::Type(closures) => Owner::Type(closures),
+            Held::Trait(membership) => Owner::Trait(membership),
+        }
     }
 
     /// Statements that make the body of `twin`, a whole function, that of the twin which is waiting for one. The

@@ -7,7 +7,6 @@ use std::ops::Range;
 use warpsmith_compiler::ir::Geometry;
 use warpsmith_macros::{DeviceType, library};
 
-use super::mirror::compare::DevicePartialEq;
 use crate::front::description::Intrinsic;
 use crate::front::options::BlockShape;
 
@@ -50,13 +49,6 @@ unsafe impl BlockShape for Dim3 {
 impl Dim3 {
     pub(crate) fn axes(self) -> [usize; 3] {
         [self.x, self.y, self.z]
-    }
-}
-
-#[library(twins)]
-impl DevicePartialEq for Dim3 {
-    fn eq(&self, other: &Self) -> bool {
-        (self.x == other.x) & (self.y == other.y) & (self.z == other.z)
     }
 }
 

@@ -4,7 +4,6 @@ use warpsmith_compiler::ir::{Binary, Unary};
 use warpsmith_macros::library;
 
 use crate::front::description::Intrinsic;
-use crate::front::ty::Adapter;
 
 macro_rules! primitives {
     ($($(#[$doc:meta])* fn $name:ident<$($generic:ident),*> $params:tt -> $result:ty = $intrinsic:expr;)*) => {$(
@@ -17,29 +16,47 @@ macro_rules! primitives {
 }
 
 primitives! {
-    fn add_overflows<T>(a: T, b: T) -> bool = Intrinsic::Binary(Binary::AddOverflows);
-    fn sub_overflows<T>(a: T, b: T) -> bool = Intrinsic::Binary(Binary::SubOverflows);
-    fn mul_overflows<T>(a: T, b: T) -> bool = Intrinsic::Binary(Binary::MulOverflows);
-    /// `a + b`, which wraps on integers.
-    fn plus<T>(a: T, b: T) -> T = Intrinsic::Binary(Binary::Add);
-    /// `-a`, which wraps on integers.
-    fn negated<T>(a: T) -> T = Intrinsic::Unary(Unary::Neg);
-    fn smaller<T>(a: T, b: T) -> T = Intrinsic::Binary(Binary::Min);
-    fn larger<T>(a: T, b: T) -> T = Intrinsic::Binary(Binary::Max);
-    /// `if condition { a } else { b }`, with both evaluated.
-    fn select<T>(condition: bool, a: T, b: T) -> T = Intrinsic::Select;
-    /// A `T` from a `T` or a `&T`.
-    fn plain<T, X>(value: X) -> T = Intrinsic::Identity;
-    /// The fields of a std type that keeps them private, as those of a struct `T` that has their names.
-    fn fields<T, X>(value: X) -> T = Intrinsic::Fields;
-    fn zeroed<T>() -> T = Intrinsic::Zeroed;
-    /// Refuses the kernel unless cloning a `T` only copies it. The result means nothing.
-    fn require_plain_clone<T>() -> T = Intrinsic::ClonedByCopy;
-    fn is_scalar<T>(value: &T) -> bool = Intrinsic::IsScalar;
-    fn remaining<I>(items: &I) -> usize = Intrinsic::Remaining;
-    fn can_jump<I>(items: &I) -> bool = Intrinsic::CanJump(false);
-    fn can_jump_to_end<I>(items: &I) -> bool = Intrinsic::CanJump(true);
-    fn jump<I>(items: &mut I, count: usize) -> () = Intrinsic::Jump;
-    /// `items.copied()`, as the type `O`.
-    fn copies<I, O>(items: I) -> O = Intrinsic::Adapt(Adapter::Copied);
+fn add_overflows<T>(a: T, b: T) -> bool = Intrinsic::Binary(Binary::AddOverflows);
+fn sub_overflows<T>(a: T, b: T) -> bool = Intrinsic::Binary(Binary::SubOverflows);
+fn mul_overflows<T>(a: T, b: T) -> bool = Intrinsic::Binary(Binary::MulOverflows);
+/// `a + b`, which wraps on integers.
+fn plus<T>(a: T, b: T) -> T = Intrinsic::Binary(Binary::Add);
+/// `-a`, which wraps on integers.
+fn negated<T>(a: T) -> T = Intrinsic::Unary(Unary::Neg);
+fn smaller<T>(a: T, b: T) -> T = Intrinsic::Binary(Binary::Min);
+fn larger<T>(a: T, b: T) -> T = Intrinsic::Binary(Binary::Max);
+/// `if condition { a } else { b }`, with both evaluated.
+fn select<T>(condition: bool, a: T, b: T) -> T = Intrinsic::Select;
+/// A `T` from a `T` or a `&T`.
+fn plain<T, X>(value: X) -> T = Intrinsic::Identity;
+/// The fields of a std type that keeps them private, as those of a struct `T` that has their names.
+fn fields<T, X>(value: X) -> T = Intrinsic::Fields;
+fn zeroed<T>() -> T = Intrinsic::Zeroed;
+/// The first field of a struct, as mutable as the caller needs. That of an adapter is its source or its state.
+fn inner<T, X>(outer: &X) -> &mut T = Intrinsic::Inner;
+fn is_scalar<T>(value: &T) -> bool = Intrinsic::IsScalar;
+
+fn jump<I>(items: &mut I, count: usize) -> () = Intrinsic::Jump;
+}
+
+/// A bound that keeps a type parameter from needing a description, as an `Fn` bound does.
+pub trait AnyType {}
+
+impl<T: ?Sized> AnyType for T {}
+
+/// `value`, for rustc as another type. This is how an iterator that is made of others gets the type that std gives it.
+#[library(twins)]
+pub fn disguise<T: AnyType, X: AnyType>(value: X) -> T {
+    intrinsic!(Intrinsic::Disguise)
+}
+
+/// The type that wraps `value` in a private field.
+#[library(twins)]
+pub fn wrap<T, X>(value: X) -> T {
+    intrinsic!(Intrinsic::Construct(""))
+}
+
+#[library(twins)]
+pub fn clones_by_copy<T>() -> bool {
+    intrinsic!(Intrinsic::ClonesByCopy(T::describe))
 }

@@ -343,3 +343,18 @@ fn macros_make_methods_and_methods_call_macros() {
         [sides.first(), sides.second(), sides.fourth_power(), a.fourth_power(), -sides]
     } => [9, 16, 256, 16, 4]);
 }
+
+#[device]
+fn squares(n: u32) -> impl Iterator<Item = u32> {
+    (0..n).map(|i| square!(i + 1))
+}
+
+#[device]
+fn squared(f: impl Fn(u32) -> u32) -> u32 {
+    square!(f(1))
+}
+
+#[test]
+fn functions_with_impl_trait_call_macros() {
+    agree!((a: u32 = 3) -> [u32; 2] { [squares(a).sum(), squared(|x| x + a)] } => [14, 16]);
+}

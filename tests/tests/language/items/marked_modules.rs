@@ -6,7 +6,7 @@ use warpsmith_tests::agree;
 // ANCHOR: module
 #[device]
 mod geometry {
-    #[derive(Clone, Copy, Debug, PartialEq)]
+    #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
     pub struct Point {
         pub x: i32,
         pub y: i32,
@@ -110,7 +110,6 @@ mod everything {
 }
 
 #[test]
-#[allow(clippy::clone_on_copy, reason = "a kernel may clone only what derives `Clone`")]
 fn every_item_is_marked() {
     use everything::{Derived, Read, Side, marked};
     use geometry::Point;
@@ -118,6 +117,7 @@ fn every_item_is_marked() {
     agree!((a: u32 = 4) -> [u32; 4] {
         let point = Point { x: -2, y: a as i32 };
         let copy = point.clone();
+        assert!(copy == point && copy < Point { x: 0, y: 0 } && copy.cmp(&point).is_eq());
         [(point.taxicab() + copy.x) as u32, Side::Left.read(), Side::Right(a).read(), marked(Derived(a).0)]
     } => [4, 1, 50, 6]);
 }
