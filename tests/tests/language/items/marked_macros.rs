@@ -239,15 +239,16 @@ const LINE_OF_INDEX: u32 = line!() - 3;
 
 #[kernel]
 fn located(out: &mut [u32], i: usize) {
-    element!(out, i) = line!() - here!();
+    element!(out, i) = here!();
 }
+const LINE_OF_CALL: u32 = line!() - 2;
 
 #[test]
 fn lines_are_those_of_the_source() -> Result<()> {
     let stream = stream();
     let mut out = stream.upload(&[9])?;
     stream.launch(1, 1, located(&mut out, 0))?;
-    assert_eq!(stream.download(&out)?, [0]);
+    assert_eq!(stream.download(&out)?, [LINE_OF_CALL]);
     stream.launch(1, 1, located(&mut out, 1))?;
     let error = stream.download(&out).unwrap_err();
     let fault = error.fault().unwrap();
