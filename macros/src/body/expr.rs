@@ -180,8 +180,7 @@ impl Translator<'_> {
         let (slot, span) = (self.asked(quote!(&), "named", path.span()), hidden(path.span()));
         let (Slot { name, number }, query, text) = (&slot, slots::query(span), last_name(&path.path));
         let probe = quote_spanned!(span=> (*__p::operand(#name, &#path)));
-        let reply =
-            quote_spanned!(span=> { let value = &#path; __p::operand(#name, value); (&#name).answer(#query, value) });
+        let reply = quote_spanned!(span=> { let value = &#path; if false { __p::operand(#name, value); } (&#name).answer(#query, value) });
         self.slots.reply(&slot, reply);
         Pair { probe, tree: quote!(Expr::Constant(#number, #text)) }
     }
