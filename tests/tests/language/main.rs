@@ -1,6 +1,7 @@
 //! Kernels mean what the same Rust means, on whichever device `Device::auto()` picks.
 
 mod data;
+mod exceptions;
 mod flow;
 mod items;
 mod numbers;
