@@ -13,6 +13,7 @@ const KERNELS: &[&[Case]] = &[
     plain::transpose::cases::ALL,
     plain::image::cases::ALL,
     plain::nbody::cases::ALL,
+    plain::montgomery::cases::ALL,
     plain::bitonic::cases::ALL,
     plain::sparse::cases::ALL,
     plain::collectives::cases::ALL,

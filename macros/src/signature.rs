@@ -51,10 +51,6 @@ impl VisitMut for Types<'_> {
             Type::TraitObject(_) => "device code cannot use `dyn`; use a generic parameter, `impl Trait` or an enum",
             Type::BareFn(_) => "device code cannot use function pointers; take an `impl Fn(..)` instead",
             Type::Ptr(_) => "device code cannot use raw pointers; use a slice or a reference",
-            Type::Path(path) if path.path.is_ident("u128") || path.path.is_ident("i128") => {
-                "device code has no 128-bit integers; use two of 64 bits"
-            }
-            Type::Path(path) if path.path.is_ident("char") => "device code has no `char`; use `u8` or `u32`",
             _ => return visit_mut::visit_type_mut(self, ty),
         };
         self.0.on(ty, message);

@@ -19,7 +19,7 @@ pub fn is_capitalised(name: &Ident) -> bool {
     name.unraw().to_string().trim_start_matches('_').starts_with(char::is_uppercase)
 }
 
-/// The primitive numbers that device code has.
+/// The primitive numbers that fit in a register.
 pub const NUMBERS: [&str; 12] = ["u8", "u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "isize", "f32", "f64"];
 
 pub fn is_primitive(name: &Ident) -> bool {

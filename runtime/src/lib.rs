@@ -128,6 +128,8 @@ pub mod prelude {
     };
     pub use crate::lang::global::Global;
     pub use crate::lang::macros::{DeviceType, device, kernel};
+    #[doc(hidden)]
+    pub use crate::lang::number::{AssociatedFloat as _, FloatMethods as _};
     pub use crate::lang::number::{Float, Integer, Number};
     pub use crate::lang::{atomic, block, fence, math, warp};
     // Named one by one, these functions would bring their hidden twins into the docs.

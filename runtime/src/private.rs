@@ -45,14 +45,17 @@ pub mod methods {
         DeviceOrd as _, DevicePartialEq as _, DevicePartialOrd as _, FloatOrder as _,
     };
     pub use crate::lang::mirror::convert::{CloneTwin as _, DefaultTwin as _, DeviceFrom as _, DeviceInto as _};
-    pub use crate::lang::mirror::float::FloatTwins as _;
+    pub use crate::lang::mirror::float::{FloatTwins as _, NamedFloatTwins as _};
     pub use crate::lang::mirror::host_function::SliceRefusals as _;
-    pub use crate::lang::mirror::integer::{ByteTwins as _, IntegerTwins as _, SignedTwins as _, UnsignedTwins as _};
+    pub use crate::lang::mirror::integer::{
+        ByteTwins as _, IntegerTwins as _, NamedIntegerTwins as _, SignedTwins as _, UnsignedTwins as _,
+    };
     pub use crate::lang::mirror::iterator::{DeviceIntoIterator as _, DeviceIterator as _};
     pub use crate::lang::mirror::number::NumberTwins as _;
     pub use crate::lang::mirror::operators::anonymous::*;
     pub use crate::lang::mirror::option::{BoolTwins as _, OptionRefTwins as _, OptionTwins as _, OrderingTwins as _};
     pub use crate::lang::mirror::range::{RangeInclusiveTwins as _, RangeTwins as _};
+    pub use crate::lang::mirror::scalars::anonymous::*;
     pub use crate::lang::mirror::slice::{
         ArrayTwins as _, ChunksExactTwins as _, NestedSliceTwins as _, SliceTwins as _,
     };

@@ -56,6 +56,9 @@ pub trait Flat<Shape> {
 #[device]
 impl<T: Number> Flat<()> for T {
     fn flat(self) -> [u64; 2] {
+        if const { size_of::<T>() == 16 } {
+            return [self.cast(), (self.cast::<u128>() >> 64) as u64];
+        }
         let wide = self.cast::<f64>();
         if wide.is_nan() { [0, u64::MAX] } else { [self.cast(), wide.to_bits()] }
     }

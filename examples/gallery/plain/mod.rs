@@ -5,6 +5,7 @@ pub mod collectives;
 pub mod dot;
 pub mod histogram;
 pub mod image;
+pub mod montgomery;
 pub mod nbody;
 pub mod product;
 pub mod sparse;

@@ -223,7 +223,10 @@ impl Translator<'_> {
     fn cast(&mut self, cast: &ExprCast) -> Pair {
         signature::check_type(&cast.ty, self.errors);
         let (Slot { name, number }, ty, word) = (self.slot(quote!(ty), cast.ty.span()), &cast.ty, cast.as_token);
-        let Pair { probe, tree } = self.under_cast(&cast.expr, &number);
+        // Only an operator, as in `!1 as char`, can show that a literal has another width than the cast's own type.
+        let has_operator = ends_in_plain_literal(&cast.expr) && !matches!(bare(&cast.expr), Expr::Lit(_));
+        let literal = if has_operator { self.slots.fact(quote!(__p::literal_type(#name))) } else { number.clone() };
+        let Pair { probe, tree } = self.under_cast(&cast.expr, &literal);
         let probe = quote_spanned!(hidden(word.span)=> __p::tag(#name, #probe #word #ty));
         Pair { probe, tree: quote!(Expr::Cast(&#tree, #number)) }
     }
@@ -274,12 +277,16 @@ pub(super) fn number(literal: &Lit, negated: bool) -> Result<TokenStream, &'stat
     let value = match literal {
         Lit::Float(value) => return float(value.base10_digits()),
         Lit::Int(value) if value.suffix().starts_with('f') => return float(value.base10_digits()),
-        Lit::Int(value) => value.base10_parse::<i128>().map_err(|_| "device code has no integers this large")?,
+        // A `u128` past `i128::MAX` keeps its bits. A literal that came through a macro may have a sign of its own.
+        Lit::Int(value) => value
+            .base10_parse::<i128>()
+            .or_else(|_| value.base10_parse().map(u128::cast_signed))
+            .map_err(|_| "Rust has no integers this large")?,
         Lit::Byte(value) => value.value().into(),
-        Lit::Char(_) => return Err("device code has no `char`; use a byte, such as `b'a'`"),
+        Lit::Char(value) => u32::from(value.value()).into(),
         _ => return Err("device code cannot use this kind of literal; use a number or a byte string"),
     };
-    let value = Literal::i128_unsuffixed(if negated { -value } else { value });
+    let value = Literal::i128_unsuffixed(if negated { value.wrapping_neg() } else { value });
     Ok(quote!(Number::Integer(#value)))
 }
 

@@ -149,7 +149,7 @@ impl Subject {
 }
 
 fn scalars() -> Vec<TokenStream> {
-    let names = NUMBERS.iter().chain(&["bool"]).map(|name| format_ident!("{name}"));
+    let names = NUMBERS.iter().chain(&["u128", "i128", "bool", "char"]).map(|name| format_ident!("{name}"));
     let names = names.map(|name| quote!(::core::primitive::#name));
     let halves = [quote!(::warpsmith::half::f16), quote!(::warpsmith::half::bf16)];
     names.chain(halves.into_iter().filter(|_| cfg!(feature = "half"))).collect()

@@ -275,6 +275,7 @@ impl Verifier<'_> {
             Op::Geometry(..) => true,
             Op::Unary(op, a) => unary_accepts(*op, ty(a)),
             Op::Binary(op, a, b) => binary_accepts(*op, ty(a), ty(b)),
+            Op::Int128(_, words) => words.iter().all(|word| ty(word) == Scalar::U64),
             Op::MulAdd(a, b, c) => ty(a).is_float() && ty(a) == ty(b) && ty(a) == ty(c),
             Op::Select(cond, a, b) => ty(cond) == Scalar::Bool && ty(a) == ty(b),
             Op::Cast(to, a) => is_number(*to) && ty(a) != Scalar::Ptr,

@@ -137,6 +137,8 @@ pub enum Intrinsic {
     Update(Operator),
     /// The built-in `-x`, with its check.
     Negate,
+    /// Faults with an overflow if its argument is true, whatever the profile.
+    FaultIfOverflowed,
     /// Gives its argument, coerced to the return type. Where that is `T` and the argument a `&T`, this is a read.
     Identity,
     /// Gives the value behind its argument's references, whose fields the return type only lists.

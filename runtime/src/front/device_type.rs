@@ -12,13 +12,13 @@ use super::{Encoder, Printable};
 
 /// A type that device code can use.
 ///
-/// Numbers up to 64 bits, `bool`, tuples, arrays, slices, references, `Option` and ranges have it. Your own structs and
+/// Numbers, `bool`, `char`, tuples, arrays, slices, references, `Option` and ranges have it. Your own structs and
 /// enums get it from [`#[derive(DeviceType)]`](macro@crate::DeviceType); it cannot be implemented by hand.
 #[diagnostic::on_unimplemented(
     message = "device code cannot use `{Self}`",
     label = "not a device type",
     note = "for a struct or enum of your own, add `#[derive(DeviceType)]`",
-    note = "device code has numbers up to 64 bits, `bool`, tuples, arrays, slices and `Option`, but no heap"
+    note = "device code has numbers, `bool`, `char`, tuples, arrays, slices and `Option`, but no heap"
 )]
 pub trait DeviceType {
     /// How many words `encode` gives.
@@ -98,7 +98,7 @@ pub struct Types {
 }
 
 impl Types {
-    fn remember<T>(&mut self, name: &'static str, describe: impl FnOnce(&mut Self) -> Ty) -> Ty {
+    pub(super) fn remember<T>(&mut self, name: &'static str, describe: impl FnOnce(&mut Self) -> Ty) -> Ty {
         let id = typeid::of::<T>();
         self.largest_align = self.largest_align.max(align_of::<T>() as u64);
         match self.known.get(&id) {

@@ -12,6 +12,7 @@ mod encode;
 pub mod identity;
 pub mod lookup;
 mod lower;
+pub mod numeric;
 pub mod options;
 mod printable;
 pub mod probe;

@@ -200,6 +200,11 @@ pub fn ty<T: DeviceType>(_: Slot<T>) -> Fact {
     Fact::Type(T::describe)
 }
 
+/// The type that a cast to `T` suggests for a literal.
+pub fn literal_type<T: DeviceType>(_: Slot<T>) -> Fact {
+    Fact::Type(if typeid::of::<T>() == typeid::of::<char>() { u8::describe } else { T::describe })
+}
+
 /// With `UnknownType`, answers `(&slot).type_if_known()`. Method lookup tries this one first.
 pub trait KnownType {
     fn type_if_known(&self) -> Fact;

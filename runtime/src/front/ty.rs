@@ -8,6 +8,7 @@ use warpsmith_compiler::ir::{Field, Layout, Record, Scalar};
 use super::declaration::Declaration;
 use super::description::Callee;
 use super::lower::ClosureType;
+use super::numeric::Compound;
 
 #[derive(Clone)]
 pub enum Ty {
@@ -48,6 +49,8 @@ pub enum Kind {
     },
     /// A source, an argument, and the number of items `taken`.
     Iterator(Adapter),
+    /// A number that is not one scalar of the IR.
+    Number(Compound),
     /// Its captures.
     Closure(ClosureType),
     Function(Callee),

@@ -18,6 +18,7 @@
 use warpsmith_compiler::ir::{Binary, Math, Unary, special};
 use warpsmith_macros::library;
 
+use super::mirror::scalars::wide::high_product;
 use crate::front::description::Intrinsic;
 use crate::{Float, Integer};
 
@@ -70,8 +71,10 @@ pub fn fast_div(x: f32, y: f32) -> f32 {
 /// ```
 #[must_use]
 pub fn mul_high<T: Integer>(a: T, b: T) -> T {
-    let wide = |x: T| if T::IS_SIGNED { i128::from(x.cast::<i64>()) } else { i128::from(x.cast::<u64>()) };
-    T::cast_from_integer(wide(a).wrapping_mul(wide(b)) >> T::BITS)
+    if T::BITS == 128 {
+        return high_product(a, b);
+    }
+    T::cast_from_integer(a.cast::<i128>().wrapping_mul(b.cast()) >> T::BITS)
 }
 
 /// Gives each function above the operation that stands for it in a kernel.

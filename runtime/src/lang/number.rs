@@ -1,7 +1,8 @@
 //! Bounds for kernels that are generic over a number type.
 //!
 //! The methods that std's numbers share live in supertraits that users cannot import. A bound still brings them into
-//! reach, and they cannot clash with `Ord::min` and its like on a concrete type.
+//! reach, and they cannot clash with `Ord::min` and its like on a concrete type. rustc does that only for the bound of a
+//! type parameter, not of an associated type. So the prelude has the methods of floats, without their traits' names.
 
 use std::fmt::{Binary, Debug, Display, LowerExp, LowerHex, UpperHex};
 use std::iter::{Product, Sum};
@@ -14,7 +15,7 @@ use crate::front::description::{Describe, Twin};
 use crate::front::lookup::Ours;
 use crate::{Argument, Element};
 
-/// Any integer of up to 64 bits, `f32` or `f64`.
+/// Any integer, `f32` or `f64`.
 ///
 /// Besides the arithmetic operators, it has `min`, `max`, `clamp`, `midpoint`, `div_euclid` and `rem_euclid`, with
 /// std's meanings. It is sealed.
@@ -75,7 +76,7 @@ pub trait Number:
     }
 }
 
-/// Any integer of up to 64 bits.
+/// Any integer.
 ///
 /// It has the bit operators, shifts by a `u32`, `MIN`, `MAX`, `BITS`, and the supported methods that signed and
 /// unsigned integers share. It is sealed.
@@ -109,7 +110,7 @@ pub trait Float: Number + LowerExp + Neg<Output = Self> + FloatMethods {}
 /// Declares a trait of methods and constants that each of the types has itself, and implements it by forwarding.
 macro_rules! forward {
     ($name:ident: $parent:ident { $($own:tt)* } for $($ty:ty { $($items:tt)* })*; $constants:tt $methods:tt) => {
-        #[allow(clippy::wrong_self_convention, reason = "these are std's signatures")]
+        #[allow(missing_docs, clippy::wrong_self_convention, reason = "these are std's signatures")]
         pub trait $name: $parent {
             $($own)*
             forward!(@declare $constants $methods);
@@ -126,6 +127,13 @@ macro_rules! forward {
     (@define [$($constant:ident: $ty:ty),*] [$($($method:ident)*: $params:tt -> $result:ty;)*]) => {
         $(const $constant: $ty = Self::$constant;)*
         $($(forward!(@method $method $params $result);)*)*
+    };
+    (@number $params:tt $($method:ident)*) => { $(forward!(@through $method $params);)* };
+    (@through $method:ident ($($param:ident: $ty:ty),*)) => {
+        #[inline]
+        fn $method(self, $($param: $ty),*) -> Self {
+            NumberMethods::$method(self, $($param),*)
+        }
     };
     (@signature $method:ident ($($param:ident: $ty:ty),*) $result:ty) => {
         fn $method(self, $($param: $ty),*) -> $result;
@@ -150,6 +158,7 @@ pub trait NumberMethods: Sized {
     fn rem_euclid(self, other: Self) -> Self;
     fn midpoint(self, other: Self) -> Self;
     fn cast_from_integer(value: i128) -> Self;
+    fn cast_from_unsigned(value: u128) -> Self;
     fn cast_from_float(value: f64) -> Self;
 }
 
@@ -196,6 +205,11 @@ macro_rules! numbers {
             }
 
             #[inline]
+            fn cast_from_unsigned(value: u128) -> Self {
+                value as Self
+            }
+
+            #[inline]
             fn cast_from_float(value: f64) -> Self {
                 value as Self
             }
@@ -220,7 +234,8 @@ impl ByOrd {
     }
 }
 
-numbers!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize: Integer, ByOrd, cast_from_integer, 1, MIN, MAX, 0, false);
+numbers!(u8 u16 u32 u64 u128 usize: Integer, ByOrd, cast_from_unsigned, 1, MIN, MAX, 0, false);
+numbers!(i8 i16 i32 i64 i128 isize: Integer, ByOrd, cast_from_integer, 1, MIN, MAX, 0, false);
 numbers!(f32 f64: Float, Self, cast_from_float, 1.0, NEG_INFINITY, INFINITY, -0.0, true);
 
 forward! {
@@ -234,11 +249,13 @@ forward! {
     u16 { type Unsigned = u16; type Signed = i16; const IS_SIGNED: bool = false; }
     u32 { type Unsigned = u32; type Signed = i32; const IS_SIGNED: bool = false; }
     u64 { type Unsigned = u64; type Signed = i64; const IS_SIGNED: bool = false; }
+    u128 { type Unsigned = u128; type Signed = i128; const IS_SIGNED: bool = false; }
     usize { type Unsigned = usize; type Signed = isize; const IS_SIGNED: bool = false; }
     i8 { type Unsigned = u8; type Signed = i8; const IS_SIGNED: bool = true; }
     i16 { type Unsigned = u16; type Signed = i16; const IS_SIGNED: bool = true; }
     i32 { type Unsigned = u32; type Signed = i32; const IS_SIGNED: bool = true; }
     i64 { type Unsigned = u64; type Signed = i64; const IS_SIGNED: bool = true; }
+    i128 { type Unsigned = u128; type Signed = i128; const IS_SIGNED: bool = true; }
     isize { type Unsigned = usize; type Signed = isize; const IS_SIGNED: bool = true; };
     [MIN: Self, MAX: Self, BITS: u32]
     [
@@ -253,15 +270,25 @@ forward! {
         wrapping_shl wrapping_shr rotate_left rotate_right pow wrapping_pow saturating_pow: (n: u32) -> Self;
         checked_shl checked_shr checked_pow: (n: u32) -> Option<Self>;
         overflowing_shl overflowing_shr overflowing_pow: (n: u32) -> (Self, bool);
-        wrapping_neg reverse_bits swap_bytes isqrt: () -> Self;
+        wrapping_neg reverse_bits swap_bytes to_be to_le isqrt: () -> Self;
         checked_neg: () -> Option<Self>;
         overflowing_neg: () -> (Self, bool);
         count_ones count_zeros leading_zeros trailing_zeros leading_ones trailing_ones ilog2 ilog10: () -> u32;
-        checked_ilog2: () -> Option<u32>;
+        checked_ilog2 checked_ilog10: () -> Option<u32>;
+        checked_ilog: (base: Self) -> Option<u32>;
         ilog: (base: Self) -> u32;
         abs_diff: (other: Self) -> Self::Unsigned;
     ]
 }
+
+/// The methods of `NumberMethods`, for an associated type with the bound `Float`. Any other float finds its own first.
+#[allow(missing_docs, reason = "these are std's methods")]
+pub trait AssociatedFloat: Float {
+    forward!(@number (other: Self) min max div_euclid rem_euclid midpoint);
+    forward!(@number (min: Self, max: Self) clamp);
+}
+
+impl<T: Float> AssociatedFloat for T {}
 
 macro_rules! float_items {
     ($bits:ty) => {
@@ -295,6 +322,8 @@ forward! {
         exp exp2 exp_m1 ln ln_1p log2 log10 sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh: () -> Self;
         copysign powf log atan2 hypot: (other: Self) -> Self;
         is_nan is_finite is_infinite is_normal is_subnormal is_sign_negative is_sign_positive: () -> bool;
+        next_up next_down: () -> Self;
+        classify: () -> std::num::FpCategory;
         mul_add: (factor: Self, addend: Self) -> Self;
         powi: (n: i32) -> Self;
         sin_cos: () -> (Self, Self);

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use warpsmith_compiler::ir::{Binary, Scalar, Unary, eval};
+use warpsmith_compiler::ir::{Binary, Int128, Scalar, Unary, eval};
 
 use super::lanes::{Lanes, Row, for_lanes, for_span};
 use super::pointer::Stride;
@@ -122,6 +122,25 @@ impl Pure {
             (_, Scalar::U64) => integer_binary!(op, ty, u64, u64),
             (_, Scalar::I64) => integer_binary!(op, ty, i64, u64),
             _ => Self::Binary(op, ty),
+        }
+    }
+
+    /// The part of `op` that does not depend on the left side's high word, and how to add the part that does.
+    ///
+    /// An instruction has only three operands. So the first takes `a_low`, `b_low` and `b_high`, and the second takes
+    /// that result, `a_high` and `b_low`.
+    pub fn int128(op: Int128) -> (Self, Option<Self>) {
+        let add = Some(words!(|partial, a_high| partial.wrapping_add(a_high)));
+        match op {
+            Int128::AddLow => (Self::binary(Binary::Add, Scalar::U64), None),
+            Int128::SubLow => (Self::binary(Binary::Sub, Scalar::U64), None),
+            Int128::MulLow => (Self::binary(Binary::Mul, Scalar::U64), None),
+            Int128::AddHigh => (words!(|a, b, b_high| b_high.wrapping_add(a.overflowing_add(b).1 as u64)), add),
+            Int128::SubHigh => (words!(|a, b, b_high| b_high.wrapping_add((a < b) as u64).wrapping_neg()), add),
+            Int128::MulHigh => (
+                words!(|a, b, b_high| a.wrapping_mul(b_high).wrapping_add(((a as u128 * b as u128) >> 64) as u64)),
+                Some(words!(|partial, a_high, b| partial.wrapping_add(a_high.wrapping_mul(b)))),
+            ),
         }
     }
 

@@ -6,7 +6,7 @@
 use super::emitter::Emitter;
 use super::expr::{Expr, type_name};
 use super::helpers::Helper;
-use crate::ir::{Binary, Half, Math, Operand, Scalar, Unary};
+use crate::ir::{Binary, Half, Int128, Math, Operand, Scalar, Unary};
 
 fn is_narrow(ty: Scalar) -> bool {
     ty.is_integer() && ty.size() < 4
@@ -139,6 +139,18 @@ impl Emitter<'_> {
             Binary::FastDiv => self.call(Helper::Fast, "fast_div", [a, b]),
             Binary::MulHigh => mul_high(ty, a, b),
         }
+    }
+
+    pub fn int128(&mut self, op: Int128, words: [Operand; 4]) -> Expr {
+        let function = match op {
+            Int128::AddLow => "add128_low",
+            Int128::AddHigh => "add128_high",
+            Int128::SubLow => "sub128_low",
+            Int128::SubHigh => "sub128_high",
+            Int128::MulLow => "mul128_low",
+            Int128::MulHigh => "mul128_high",
+        };
+        self.call(Helper::Int128, function, words.map(|word| self.number(word)))
     }
 
     fn shift_amount(&self, ty: Scalar, amount: Operand) -> Expr {

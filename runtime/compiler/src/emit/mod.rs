@@ -94,11 +94,13 @@ pub fn program(kernel: &Kernel, target: &Target, signature: Signature) -> Progra
     }
     source += &emitter.definitions;
     let floats = if kernel.options.fast_math { "--fmad=true" } else { "--fmad=false" };
+    let mut options = vec!["--std=c++17", "--generate-line-info", floats];
+    options.extend(emitter.helpers.contains(&Helper::Int128).then_some("--device-int128"));
     Program {
         source: Text::new(kernel, source).function(&header, &nodes),
         entry,
         architecture: target.architecture,
-        options: vec!["--std=c++17", "--generate-line-info", floats],
+        options,
         needs: needs::of(kernel, &parameters),
         abi: abi::Abi::new(kernel, parameters),
         parameters: declared,

@@ -34,6 +34,7 @@ impl Emitter<'_> {
             Op::Unary(Unary::Neg, a) if is_exact => self.number(a).with_type(ty).prefix("-"),
             Op::Unary(op, a) => self.unary(op, a),
             Op::Binary(op, a, b) => self.binary(op, a, b, is_exact),
+            Op::Int128(op, ref words) => self.int128(op, **words),
             Op::MulAdd(a, b, c) => float_call("fma", ty, [a, b, c].map(|operand| self.number(operand))),
             Op::Select(cond, a, b) => {
                 let (a, b) = balanced(ty, self.number(a), self.number(b));

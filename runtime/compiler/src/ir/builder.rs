@@ -134,6 +134,9 @@ pub fn fold(op: &Op) -> Option<u64> {
         Op::Unary(op, C(a)) if op.is_exact() => Some(eval::unary(op, a.ty, a.word)),
         Op::Binary(op, C(a), C(b)) if op.is_exact() => eval::binary(op, a.ty, a.word, b.word),
         Op::MulAdd(C(a), C(b), C(c)) => Some(eval::mul_add(a.ty, a.word, b.word, c.word)),
+        Op::Int128(op, ref words) => {
+            Some(eval::int128(op, [words[0].word()?, words[1].word()?, words[2].word()?, words[3].word()?]))
+        }
         Op::Cast(to, C(a)) => Some(eval::cast(a.ty, to, a.word)),
         Op::Bitcast(_, C(a)) => Some(a.word),
         _ => None,

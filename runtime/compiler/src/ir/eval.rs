@@ -2,7 +2,7 @@
 //!
 //! Operands must have types that the operation accepts, which the verifier ensures.
 
-use super::{Binary, Math, Scalar, Unary, special};
+use super::{Binary, Int128, Math, Scalar, Unary, special};
 
 /// Evaluates `$body` with `$name`s decoded as the float type `$ty`, and `$encode` bound to the way back to a word.
 macro_rules! as_float {
@@ -147,6 +147,19 @@ fn float_binary(op: Binary, ty: Scalar, a: u64, b: u64) -> u64 {
 #[inline]
 pub fn mul_add(ty: Scalar, a: u64, b: u64, c: u64) -> u64 {
     as_float!(ty, |a, b, c; word| word(a.mul_add(b, c)))
+}
+
+#[inline]
+pub fn int128(op: Int128, [a_low, a_high, b_low, b_high]: [u64; 4]) -> u64 {
+    let [a, b] = [(a_low, a_high), (b_low, b_high)].map(|(low, high)| u128::from(high) << 64 | u128::from(low));
+    (match op {
+        Int128::AddLow => a.wrapping_add(b),
+        Int128::AddHigh => a.wrapping_add(b) >> 64,
+        Int128::SubLow => a.wrapping_sub(b),
+        Int128::SubHigh => a.wrapping_sub(b) >> 64,
+        Int128::MulLow => a.wrapping_mul(b),
+        Int128::MulHigh => a.wrapping_mul(b) >> 64,
+    }) as u64
 }
 
 #[inline]

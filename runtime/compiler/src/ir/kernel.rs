@@ -192,7 +192,7 @@ impl Kernel {
     pub fn result_of(&self, op: &Op) -> Scalar {
         match *op {
             Op::Read(cell) => self[cell].ty,
-            Op::Geometry(..) => Scalar::U64,
+            Op::Geometry(..) | Op::Int128(..) => Scalar::U64,
             Op::Unary(op, a) => op.result(self.type_of(a)),
             Op::Binary(op, a, _) => op.result(self.type_of(a)),
             Op::MulAdd(a, ..) | Op::Select(_, a, _) => self.type_of(a),

@@ -18,6 +18,8 @@ pub enum Op {
     Binary(Binary, Operand, Operand),
     /// `a * b + c` on floats, rounded once.
     MulAdd(Operand, Operand, Operand),
+    /// Takes two 128-bit integers as four `U64`s, each one's low word first, and gives a `U64`.
+    Int128(Int128, Box<[Operand; 4]>),
     /// `if a { b } else { c }`.
     Select(Operand, Operand, Operand),
     /// Rust's `as`, from a number or `Bool` to a number.
@@ -164,6 +166,19 @@ pub enum Binary {
     MulHigh,
 }
 
+/// One word of a wrapping sum, difference or product of 128-bit integers.
+///
+/// Other operations could compute these, but NVIDIA's compilers make carry chains only of C's own 128-bit arithmetic.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Int128 {
+    AddLow,
+    AddHigh,
+    SubLow,
+    SubHigh,
+    MulLow,
+    MulHigh,
+}
+
 impl Unary {
     pub fn result(self, operand: Scalar) -> Scalar {
         match self {
@@ -205,6 +220,7 @@ impl Op {
             Self::Unary(_, a) | Self::Cast(_, a) | Self::Bitcast(_, a) | Self::Field { base: a, .. } => visit(a),
             Self::Binary(_, a, b) | Self::Element { base: a, index: b, .. } => [a, b].into_iter().for_each(visit),
             Self::MulAdd(a, b, c) | Self::Select(a, b, c) => [a, b, c].into_iter().for_each(visit),
+            Self::Int128(_, ref words) => words.iter().copied().for_each(visit),
         }
     }
 
@@ -215,6 +231,7 @@ impl Op {
             Self::Unary(_, a) | Self::Cast(_, a) | Self::Bitcast(_, a) | Self::Field { base: a, .. } => visit(a),
             Self::Binary(_, a, b) | Self::Element { base: a, index: b, .. } => [a, b].into_iter().for_each(visit),
             Self::MulAdd(a, b, c) | Self::Select(a, b, c) => [a, b, c].into_iter().for_each(visit),
+            Self::Int128(_, words) => words.iter_mut().for_each(visit),
         }
     }
 }

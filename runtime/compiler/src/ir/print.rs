@@ -151,6 +151,7 @@ impl Kernel {
             Op::Address(region) => return format!("&{}", self.region_text(*region)),
             Op::Unary(op, _) => format!("{op:?}"),
             Op::Binary(op, ..) => format!("{op:?}"),
+            Op::Int128(op, _) => format!("{op:?}128"),
             Op::MulAdd(..) => "MulAdd".into(),
             Op::Select(..) => "Select".into(),
             Op::Cast(..) => "Cast".into(),

@@ -17,7 +17,7 @@ impl Lowerer<'_> {
         let Fact::Callee(callee, choice) = self.fact(slot)? else { return self.wrong_fact() };
         let description = &self.instance(callee)?.description;
         let has_scalar_receiver = match (choice, description.params.first()) {
-            (Choice::Method { .. }, Some(&receiver)) => matches!(self.describe(receiver)?.referent(), Ty::Scalar(_)),
+            (Choice::Method { .. }, Some(&receiver)) => self.describe(receiver)?.referent().is_primitive(),
             _ => false,
         };
         choice.confirm(description.name, description.identity, has_scalar_receiver).or_else(|why| self.refuse(why))?;

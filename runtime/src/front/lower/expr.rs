@@ -66,16 +66,17 @@ impl Lowerer<'_> {
             Expr::Bool(value) => Ok(self.wrap(Operand::bool(value))),
             Expr::Number(number, ty) => {
                 let ty = self.type_at(ty)?;
-                self.number(number, &ty).map(|operand| self.wrap(operand))
+                self.number(number, &ty)
             }
             Expr::NumberUnderCast(number, ty) => {
                 let ty = match (number, self.type_at(ty)?) {
+                    (Number::Integer(_), ty) if ty.is_wide() => return self.number(number, &ty),
                     (Number::Integer(_), Ty::Scalar(ty)) if ty.is_integer() => ty,
                     (Number::Float(_), Ty::Scalar(ty)) if ty.is_float() => ty,
                     (Number::Integer(_), _) => Scalar::I32,
                     (Number::Float(_), _) => Scalar::F64,
                 };
-                self.number(number, &Ty::Scalar(ty)).map(|operand| self.wrap(operand))
+                self.number(number, &Ty::Scalar(ty))
             }
             Expr::Constant(slot, name) => self.constant(slot, name),
             Expr::Function(slot, at) => {
@@ -130,8 +131,9 @@ impl Lowerer<'_> {
         }
     }
 
-    pub(super) fn number(&self, number: Number, ty: &Ty) -> Lowered<Operand> {
+    pub(super) fn number(&self, number: Number, ty: &Ty) -> Lowered<Val> {
         let constant = match (number, ty) {
+            (Number::Integer(value), _) if ty.is_wide() => return Ok(Val::integer(ty, value)),
             (Number::Integer(value), &Ty::Scalar(ty)) if !ty.is_float() => Some(Const::integer(ty, value)),
             (Number::Float(text), &Ty::Scalar(ty @ Scalar::F32)) => {
                 text.parse().ok().map(|value: f32| Const { ty, word: value.to_bits().into() })
@@ -141,7 +143,7 @@ impl Lowerer<'_> {
             }
             _ => None,
         };
-        constant.map_or_else(|| self.mismatch("use this literal"), |constant| Ok(Operand::Const(constant)))
+        constant.map_or_else(|| self.mismatch("use this literal"), |constant| Ok(self.wrap(Operand::Const(constant))))
     }
 
     fn array(&mut self, items: &'static [Expr]) -> Lowered<Val> {
@@ -193,6 +195,9 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn cast(&mut self, value: Val, to: &Ty) -> Lowered<Val> {
+        if to.form().is_some() || (to.is_primitive() && value.ty.form().is_some()) {
+            return self.cast_compound(value, to);
+        }
         let &Ty::Scalar(to) = to else { return self.coerce(value, to) };
         let Some(Kind::Enum(discriminants)) = value.ty.kind().cloned() else {
             let operand = self.scalar(value)?;

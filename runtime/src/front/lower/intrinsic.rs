@@ -11,6 +11,15 @@ use crate::front::ty::Ty;
 impl Lowerer<'_> {
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, args: Vec<Val>, result: Ty) -> Lowered<Val> {
         let operand = match intrinsic {
+            Intrinsic::Unary(_)
+            | Intrinsic::Binary(_)
+            | Intrinsic::Select
+            | Intrinsic::Effect(_)
+            | Intrinsic::AtomicLoad { .. }
+                if args.iter().any(|arg| arg.ty.referent().form().is_some()) =>
+            {
+                return self.compound_intrinsic(intrinsic, args, &result);
+            }
             Intrinsic::Geometry(which) => {
                 let parts = Axis::ALL.map(|axis| Data::Scalar(self.ir.op(Op::Geometry(which, axis))));
                 return Ok(Val { ty: result, data: Data::Parts(parts.into()) });
@@ -19,8 +28,11 @@ impl Lowerer<'_> {
             Intrinsic::Binary(op) => self.scalars(args).map(|[a, b]| self.ir.binary(op, a, b))?,
             Intrinsic::MulAdd => self.scalars(args).map(|[a, b, c]| self.ir.op(Op::MulAdd(a, b, c)))?,
             Intrinsic::Select => self.scalars(args).map(|[a, b, c]| self.ir.op(Op::Select(a, b, c)))?,
-            Intrinsic::Operator(operator) => self.scalars(args).map(|[a, b]| self.arithmetic(operator, a, b))?,
-            Intrinsic::Negate => self.scalars(args).map(|[a]| self.negate(a))?,
+            Intrinsic::Operator(operator) => {
+                return self.take(args).and_then(|[a, b]| self.operate(operator, a, b, &result));
+            }
+            Intrinsic::Negate => return self.take(args).and_then(|[a]| self.negate(a)),
+            Intrinsic::FaultIfOverflowed => return self.scalars(args).map(|[overflowed]| self.fault_if(overflowed)),
             Intrinsic::Cast => return self.take(args).and_then(|[value]| self.cast(value, &result)),
             Intrinsic::Bitcast => match (self.scalars(args)?, result) {
                 ([a], Ty::Scalar(to)) if to == self.ir.kernel.type_of(a) => a,

@@ -23,6 +23,7 @@ mod params;
 mod pattern;
 mod ptx;
 mod value;
+mod wide;
 
 use std::any::{Any, TypeId};
 use std::collections::{BTreeMap, BTreeSet};

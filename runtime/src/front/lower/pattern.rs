@@ -221,11 +221,12 @@ impl Lowerer<'_> {
     fn test_bound(&mut self, place: &Place, op: Binary, bound: Option<&Pat>, fail: Option<Label>) -> Lowered<()> {
         let bound = match bound {
             Some(&Pat::Number(number)) => self.number(number, &place.ty)?,
-            Some(&Pat::Constant(slot)) => self.constant(slot, "").and_then(|value| self.scalar(value))?,
+            Some(&Pat::Constant(slot)) => self.constant(slot, "")?,
             _ => return Ok(()),
         };
-        let value = self.read_scalar(place)?;
-        self.expect(value, op, bound, fail)
+        let (value, Some(fail)) = (self.read(place)?, fail) else { return Ok(()) };
+        let holds = self.test_numbers(op, &value, &bound)?;
+        self.jump_unless(holds, StmtKind::Break(fail))
     }
 
     /// The fields of a struct, or those of an enum's variant once it is known to be that one.

@@ -8,7 +8,7 @@ use super::primitives::{larger, select, smaller};
 use crate::front::description::Intrinsic;
 use crate::front::identity::Rival;
 use crate::front::syntax::Operator;
-use crate::{DeviceType, Number};
+use crate::{DeviceType, Float, Number};
 
 #[library(twins)]
 #[diagnostic::on_unimplemented(
@@ -130,7 +130,7 @@ pub trait NumberOrder: Sized {
     fn clamp(self, min: Self, max: Self) -> Self;
 }
 
-/// The same twins, in scope, for `f32` and `f64`.
+/// The same twins, in scope, for floats.
 #[library(twins)]
 pub trait FloatOrder: Sized {
     fn min(self, other: Self) -> Self;
@@ -162,9 +162,12 @@ comparisons! {
     u8: NumberOrder DeviceOrd; u16: NumberOrder DeviceOrd; u32: NumberOrder DeviceOrd; u64: NumberOrder DeviceOrd;
     i8: NumberOrder DeviceOrd; i16: NumberOrder DeviceOrd; i32: NumberOrder DeviceOrd; i64: NumberOrder DeviceOrd;
     usize: NumberOrder DeviceOrd; isize: NumberOrder DeviceOrd;
-    f32: NumberOrder FloatOrder; f64: NumberOrder FloatOrder;
+    u128: NumberOrder DeviceOrd; i128: NumberOrder DeviceOrd;
+    f32: NumberOrder; f64: NumberOrder;
     bool: ;
 }
+
+number_order!(impl<T: Float> FloatOrder for T);
 
 impl DeviceOrd for bool {}
 

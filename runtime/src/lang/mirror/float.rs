@@ -1,10 +1,12 @@
 //! The methods of floats.
 
 use std::cmp::Ordering;
+use std::num::FpCategory;
 
 use warpsmith_compiler::ir::{Binary, Math, Unary};
 use warpsmith_macros::library;
 
+use super::integer::ByteTwins;
 use super::primitives::select;
 use crate::front::description::Intrinsic;
 use crate::lang::number::IntegerMethods;
@@ -78,6 +80,24 @@ pub trait FloatTwins: Float {
     fn is_sign_positive(self) -> bool { !self.is_sign_negative() }
     fn total_cmp(&self, other: &Self) -> Ordering { rank(*self).cmp(&rank(*other)) }
 
+    fn classify(self) -> FpCategory {
+        match self.abs() {
+            size if size.is_nan() => FpCategory::Nan,
+            size if size == Self::INFINITY => FpCategory::Infinite,
+            size if size == Self::ZERO => FpCategory::Zero,
+            size if size < Self::MIN_POSITIVE => FpCategory::Subnormal,
+            _ => FpCategory::Normal,
+        }
+    }
+
+    fn next_up(self) -> Self {
+        let (bits, one) = (self.to_bits(), <Self::Bits>::ONE);
+        let next = select(self == Self::ZERO, one, select(has_sign_bit(bits), bits.wrapping_sub(one), bits.wrapping_add(one)));
+        select(self < Self::INFINITY, Self::from_bits(next), self)
+    }
+
+    fn next_down(self) -> Self { -(-self).next_up() }
+
     /// By repeated squaring, in the order that rustc's own runtime multiplies.
     fn powi(self, n: i32) -> Self {
         let (mut base, mut rest, mut power) = (self, n.unsigned_abs(), Self::ONE);
@@ -95,3 +115,19 @@ pub trait FloatTwins: Float {
 }
 
 impl<T: Float> FloatTwins for T {}
+
+/// What the float of `N` bytes has, but the bound `Float` does not.
+#[rustfmt::skip]
+#[library(twins)]
+pub trait NamedFloatTwins<const N: usize>: Float<Bits: ByteTwins<N>> {
+    fn to_int_unchecked<I: Integer>(self) -> I { self.cast() }
+    fn to_le_bytes(self) -> [u8; N] { self.to_bits().to_le_bytes() }
+    fn to_be_bytes(self) -> [u8; N] { self.to_bits().to_be_bytes() }
+    fn to_ne_bytes(self) -> [u8; N] { self.to_bits().to_ne_bytes() }
+    fn from_le_bytes(bytes: [u8; N]) -> Self { Self::from_bits(<Self::Bits>::from_le_bytes(bytes)) }
+    fn from_be_bytes(bytes: [u8; N]) -> Self { Self::from_bits(<Self::Bits>::from_be_bytes(bytes)) }
+    fn from_ne_bytes(bytes: [u8; N]) -> Self { Self::from_bits(<Self::Bits>::from_ne_bytes(bytes)) }
+}
+
+impl NamedFloatTwins<4> for f32 {}
+impl NamedFloatTwins<8> for f64 {}

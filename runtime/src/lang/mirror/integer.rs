@@ -3,7 +3,9 @@
 use warpsmith_compiler::ir::{Binary, Unary};
 use warpsmith_macros::library;
 
-use super::primitives::{add_overflows, larger, mul_overflows, select, smaller, sub_overflows};
+use super::primitives::{
+    add_overflows, fault_if_overflowed, larger, mul_high, mul_overflows, select, smaller, sub_overflows,
+};
 use crate::front::description::Intrinsic;
 use crate::{Integer, Number};
 
@@ -25,13 +27,57 @@ fn one_below_next_power_of_two<T: Integer>(value: T) -> T {
 
 /// The bound on the side that an overflowing result lies.
 #[library(twins)]
-fn bound<T: Integer>(is_negative: bool) -> T {
+pub(super) fn bound<T: Integer>(is_negative: bool) -> T {
     select(is_negative, T::MIN, T::MAX)
 }
 
 #[library(twins)]
-fn unless<T>((value, overflowed): (T, bool)) -> Option<T> {
+pub(super) fn unless<T>((value, overflowed): (T, bool)) -> Option<T> {
     if overflowed { None } else { Some(value) }
+}
+
+#[library(twins)]
+fn strict<T>((value, overflowed): (T, bool)) -> T {
+    fault_if_overflowed(overflowed);
+    value
+}
+
+#[library(twins)]
+fn saturated<T: Integer>((value, overflowed): (T, bool), is_negative: bool) -> T {
+    select(overflowed, bound(is_negative), value)
+}
+
+/// `overflowing_add`, where `b` has the width of `a` but not its signedness. Casting `b` is off by a whole turn exactly
+/// if its top bit is set, and then the sum overflows if it seems not to.
+#[library(twins)]
+fn add_opposite<T: Integer, U: Integer>(a: T, b: U) -> (T, bool) {
+    (a.wrapping_add(b.cast()), add_overflows(a, b.cast()) != (b.cast::<T::Signed>() < <T::Signed>::ZERO))
+}
+
+/// As `add_opposite`, for `overflowing_sub`.
+#[library(twins)]
+fn sub_opposite<T: Integer, U: Integer>(a: T, b: U) -> (T, bool) {
+    (a.wrapping_sub(b.cast()), sub_overflows(a, b.cast()) != (b.cast::<T::Signed>() < <T::Signed>::ZERO))
+}
+
+/// The low and the high half of `wide`, which has at least twice the bits of the unsigned `T`.
+#[library(twins)]
+fn halves<T: Integer, Wide: Integer>(wide: Wide) -> (T, T) {
+    (wide.cast(), wide.wrapping_shr(T::BITS).cast())
+}
+
+#[library(twins)]
+fn widened_mul_add<T: Integer, Wide: Integer>(a: T, b: T, carry: T, addend: T) -> (T, T) {
+    halves(a.cast::<Wide>().wrapping_mul(b.cast()).wrapping_add(addend.cast()).wrapping_add(carry.cast()))
+}
+
+/// `a + b + carry`, or `a - b - carry`, with the carry out.
+#[library(twins)]
+fn widened_step<T: Integer, Wide: Integer>(a: T, b: T, carry: bool, subtracts: bool) -> (T, bool) {
+    let (a, b, carry) = (a.cast::<Wide>(), b.cast::<Wide>(), (carry as u8).cast::<Wide>());
+    let wide = if subtracts { a.wrapping_sub(b).wrapping_sub(carry) } else { a.wrapping_add(b).wrapping_add(carry) };
+    let (low, high) = halves::<T, Wide>(wide);
+    (low, high & T::ONE != T::ZERO)
 }
 
 #[rustfmt::skip]
@@ -129,6 +175,9 @@ pub trait IntegerTwins: Integer {
         swapped
     }
 
+    fn to_be(self) -> Self { self.swap_bytes() }
+    fn to_le(self) -> Self { self }
+
     fn abs_diff(self, other: Self) -> Self::Unsigned { larger(self, other).wrapping_sub(smaller(self, other)).cast() }
 
     fn pow(self, n: u32) -> Self {
@@ -153,6 +202,8 @@ pub trait IntegerTwins: Integer {
     fn checked_rem_euclid(self, other: Self) -> Option<Self> { if other == Self::ZERO { None } else { unless(self.overflowing_rem_euclid(other)) } }
 
     fn checked_ilog2(self) -> Option<u32> { if self > Self::ZERO { Some(self.ilog2()) } else { None } }
+    fn checked_ilog10(self) -> Option<u32> { self.checked_ilog(10u8.cast()) }
+    fn checked_ilog(self, base: Self) -> Option<u32> { if (self > Self::ZERO) & (base > Self::ONE) { Some(self.ilog(base)) } else { None } }
     fn ilog10(self) -> u32 { self.ilog(10u8.cast()) }
 
     fn ilog(self, base: Self) -> u32 {
@@ -173,9 +224,9 @@ pub trait IntegerTwins: Integer {
 
     fn isqrt(self) -> Self {
         assert!(self >= Self::ZERO, "argument of integer square root cannot be negative");
-        let (value, mut root) = (self.cast::<u64>(), 0u64);
+        let (value, mut root) = (self.cast::<Self::Unsigned>(), <Self::Unsigned>::ZERO);
         for bit in (0..Self::BITS / 2).rev() {
-            let candidate = root | 1u64.wrapping_shl(bit);
+            let candidate = root | <Self::Unsigned>::ONE.wrapping_shl(bit);
             root = select(candidate.wrapping_mul(candidate) <= value, candidate, root);
         }
         root.cast()
@@ -198,13 +249,27 @@ pub trait SignedTwins: Integer {
     fn is_negative(self) -> bool { self < Self::ZERO }
     fn is_positive(self) -> bool { self > Self::ZERO }
     fn cast_unsigned(self) -> Self::Unsigned { self.cast() }
+    fn checked_isqrt(self) -> Option<Self> { if self < Self::ZERO { None } else { Some(self.isqrt()) } }
+    fn strict_abs(self) -> Self { strict(self.overflowing_abs()) }
+    fn unchecked_neg(self) -> Self { self.wrapping_neg() }
+
+    fn overflowing_add_unsigned(self, other: Self::Unsigned) -> (Self, bool) { add_opposite(self, other) }
+    fn wrapping_add_unsigned(self, other: Self::Unsigned) -> Self { self.wrapping_add(other.cast()) }
+    fn checked_add_unsigned(self, other: Self::Unsigned) -> Option<Self> { unless(add_opposite(self, other)) }
+    fn strict_add_unsigned(self, other: Self::Unsigned) -> Self { strict(add_opposite(self, other)) }
+    fn saturating_add_unsigned(self, other: Self::Unsigned) -> Self { saturated(add_opposite(self, other), false) }
+
+    fn overflowing_sub_unsigned(self, other: Self::Unsigned) -> (Self, bool) { sub_opposite(self, other) }
+    fn wrapping_sub_unsigned(self, other: Self::Unsigned) -> Self { self.wrapping_sub(other.cast()) }
+    fn checked_sub_unsigned(self, other: Self::Unsigned) -> Option<Self> { unless(sub_opposite(self, other)) }
+    fn strict_sub_unsigned(self, other: Self::Unsigned) -> Self { strict(sub_opposite(self, other)) }
+    fn saturating_sub_unsigned(self, other: Self::Unsigned) -> Self { saturated(sub_opposite(self, other), true) }
 }
 
 #[rustfmt::skip]
 #[library(twins)]
 pub trait UnsignedTwins: Integer {
     fn cast_signed(self) -> Self::Signed { self.cast() }
-    fn wrapping_add_signed(self, other: Self::Signed) -> Self { self.wrapping_add(other.cast()) }
     fn div_ceil(self, other: Self) -> Self { (self / other).wrapping_add(u8::from(self % other != Self::ZERO).cast()) }
     fn is_multiple_of(self, other: Self) -> bool { if other == Self::ZERO { self == other } else { self % other == Self::ZERO } }
     fn is_power_of_two(self) -> bool { self.count_ones() == 1 }
@@ -216,14 +281,91 @@ pub trait UnsignedTwins: Integer {
         self + select(rest == Self::ZERO, rest, other.wrapping_sub(rest))
     }
 
-    fn checked_add_signed(self, other: Self::Signed) -> Option<Self> {
-        let (sum, carried) = self.overflowing_add(other.cast());
-        unless((sum, carried != (other < <Self::Signed>::ZERO)))
+    fn checked_next_multiple_of(self, other: Self) -> Option<Self> {
+        let rest = self.checked_rem(other)?;
+        self.checked_add(select(rest == Self::ZERO, rest, other.wrapping_sub(rest)))
     }
 
-    fn saturating_add_signed(self, other: Self::Signed) -> Self {
-        self.checked_add_signed(other).unwrap_or(bound(other < <Self::Signed>::ZERO))
+    fn overflowing_add_signed(self, other: Self::Signed) -> (Self, bool) { add_opposite(self, other) }
+    fn wrapping_add_signed(self, other: Self::Signed) -> Self { self.wrapping_add(other.cast()) }
+    fn checked_add_signed(self, other: Self::Signed) -> Option<Self> { unless(add_opposite(self, other)) }
+    fn strict_add_signed(self, other: Self::Signed) -> Self { strict(add_opposite(self, other)) }
+    fn saturating_add_signed(self, other: Self::Signed) -> Self { saturated(add_opposite(self, other), other < <Self::Signed>::ZERO) }
+
+    fn overflowing_sub_signed(self, other: Self::Signed) -> (Self, bool) { sub_opposite(self, other) }
+    fn wrapping_sub_signed(self, other: Self::Signed) -> Self { self.wrapping_sub(other.cast()) }
+    fn checked_sub_signed(self, other: Self::Signed) -> Option<Self> { unless(sub_opposite(self, other)) }
+    fn strict_sub_signed(self, other: Self::Signed) -> Self { strict(sub_opposite(self, other)) }
+    fn saturating_sub_signed(self, other: Self::Signed) -> Self { saturated(sub_opposite(self, other), other > <Self::Signed>::ZERO) }
+
+    fn checked_signed_diff(self, other: Self) -> Option<Self::Signed> {
+        let difference = self.wrapping_sub(other).cast::<Self::Signed>();
+        unless((difference, (self < other) != (difference < <Self::Signed>::ZERO)))
     }
+
+    fn carrying_add(self, other: Self, carry: bool) -> (Self, bool) {
+        if Self::BITS < 64 {
+            widened_step::<Self, u64>(self, other, carry, false)
+        } else if Self::BITS == 64 {
+            widened_step::<Self, u128>(self, other, carry, false)
+        } else {
+            let (sum, carry) = (self.wrapping_add(other), (carry as u8).cast());
+            (sum.wrapping_add(carry), add_overflows(self, other) | add_overflows(sum, carry))
+        }
+    }
+
+    fn borrowing_sub(self, other: Self, borrow: bool) -> (Self, bool) {
+        if Self::BITS < 64 {
+            widened_step::<Self, u64>(self, other, borrow, true)
+        } else if Self::BITS == 64 {
+            widened_step::<Self, u128>(self, other, borrow, true)
+        } else {
+            let (difference, borrow) = (self.wrapping_sub(other), (borrow as u8).cast());
+            (difference.wrapping_sub(borrow), (self < other) | (difference < borrow))
+        }
+    }
+
+    fn carrying_mul(self, other: Self, carry: Self) -> (Self, Self) { self.carrying_mul_add(other, carry, Self::ZERO) }
+
+    fn carrying_mul_add(self, other: Self, carry: Self, addend: Self) -> (Self, Self) {
+        if Self::BITS < 64 {
+            widened_mul_add::<Self, u64>(self, other, carry, addend)
+        } else if Self::BITS == 64 {
+            widened_mul_add::<Self, u128>(self, other, carry, addend)
+        } else {
+            let (low, first) = self.wrapping_mul(other).overflowing_add(addend);
+            let (low, second) = low.overflowing_add(carry);
+            (low, mul_high(self, other).wrapping_add((first as u8).wrapping_add(second as u8).cast()))
+        }
+    }
+}
+
+/// What every integer has, but the bound `Integer` does not.
+#[rustfmt::skip]
+#[library(twins)]
+pub trait NamedIntegerTwins: Integer {
+    fn min_value() -> Self { Self::MIN }
+    fn max_value() -> Self { Self::MAX }
+    fn from_be(value: Self) -> Self { value.swap_bytes() }
+    fn from_le(value: Self) -> Self { value }
+
+    fn unchecked_add(self, other: Self) -> Self { self.wrapping_add(other) }
+    fn unchecked_sub(self, other: Self) -> Self { self.wrapping_sub(other) }
+    fn unchecked_mul(self, other: Self) -> Self { self.wrapping_mul(other) }
+    fn unchecked_shl(self, n: u32) -> Self { self.wrapping_shl(n) }
+    fn unchecked_shr(self, n: u32) -> Self { self.wrapping_shr(n) }
+
+    fn strict_add(self, other: Self) -> Self { strict(self.overflowing_add(other)) }
+    fn strict_sub(self, other: Self) -> Self { strict(self.overflowing_sub(other)) }
+    fn strict_mul(self, other: Self) -> Self { strict(self.overflowing_mul(other)) }
+    fn strict_div(self, other: Self) -> Self { self / other }
+    fn strict_rem(self, other: Self) -> Self { self % other }
+    fn strict_div_euclid(self, other: Self) -> Self { self.div_euclid(other) }
+    fn strict_rem_euclid(self, other: Self) -> Self { self.rem_euclid(other) }
+    fn strict_neg(self) -> Self { strict(self.overflowing_neg()) }
+    fn strict_shl(self, n: u32) -> Self { strict(self.overflowing_shl(n)) }
+    fn strict_shr(self, n: u32) -> Self { strict(self.overflowing_shr(n)) }
+    fn strict_pow(self, n: u32) -> Self { strict(self.overflowing_pow(n)) }
 }
 
 /// For the integers of `N` bytes.
@@ -267,9 +409,10 @@ pub trait ByteTwins<const N: usize>: Integer {
 macro_rules! integers {
     ($signs:ident: $($ty:ty)*) => {$(
         impl $signs for $ty {}
+        impl NamedIntegerTwins for $ty {}
         impl ByteTwins<{ size_of::<$ty>() }> for $ty {}
     )*};
 }
 
-integers!(UnsignedTwins: u8 u16 u32 u64 usize);
-integers!(SignedTwins: i8 i16 i32 i64 isize);
+integers!(UnsignedTwins: u8 u16 u32 u64 u128 usize);
+integers!(SignedTwins: i8 i16 i32 i64 i128 isize);

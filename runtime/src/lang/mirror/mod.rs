@@ -16,4 +16,5 @@ pub mod operators;
 pub mod option;
 pub mod primitives;
 pub mod range;
+pub mod scalars;
 pub mod slice;

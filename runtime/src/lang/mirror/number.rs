@@ -61,5 +61,5 @@ macro_rules! numbers {
     )*};
 }
 
-numbers!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize: integer_div_euclid, integer_rem_euclid, integer_midpoint);
+numbers!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize: integer_div_euclid, integer_rem_euclid, integer_midpoint);
 numbers!(f32 f64: float_div_euclid, float_rem_euclid, float_midpoint);

@@ -9,7 +9,7 @@ use crate::front::identity::Choice;
 use crate::front::probe::{Operands, Slot, callee_of, never};
 use crate::front::syntax::Operator;
 
-/// A number, a `bool`, or a reference to one: a type whose operators are built in.
+/// A number, a `bool`, a `char`, a `Wrapping` or its like, or a reference to one: a type whose operators are built in.
 pub trait Primitive: DeviceType {}
 
 /// A number or `bool` by name. Unlike `Primitive`, no bound on a generic type implies it.
@@ -21,7 +21,7 @@ macro_rules! primitives {
         impl Concrete for $ty {}
     )*};
 }
-primitives!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64 bool);
+primitives!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64 bool char);
 impl<T: Primitive> Primitive for &T {}
 
 /// With `SeesGeneric`, answers `(&slot).sees_primitives()`. Method lookup tries this one first.

@@ -20,10 +20,17 @@ primitives! {
     fn add_overflows<T>(a: T, b: T) -> bool = Intrinsic::Binary(Binary::AddOverflows);
     fn sub_overflows<T>(a: T, b: T) -> bool = Intrinsic::Binary(Binary::SubOverflows);
     fn mul_overflows<T>(a: T, b: T) -> bool = Intrinsic::Binary(Binary::MulOverflows);
+    /// Faults if its argument is true, whatever the profile.
+    fn fault_if_overflowed<>(overflowed: bool) -> () = Intrinsic::FaultIfOverflowed;
+    /// `a / b` with no check, so `b` must be positive.
+    fn quotient<T>(a: T, b: T) -> T = Intrinsic::Binary(Binary::Div);
+    /// `value as U`, or its `From`, for any types whose operators are built in.
+    fn converted<U, T>(value: T) -> U = Intrinsic::Cast;
     /// `a + b`, which wraps on integers.
     fn plus<T>(a: T, b: T) -> T = Intrinsic::Binary(Binary::Add);
     /// `-a`, which wraps on integers.
     fn negated<T>(a: T) -> T = Intrinsic::Unary(Unary::Neg);
+    fn mul_high<T>(a: T, b: T) -> T = Intrinsic::Binary(Binary::MulHigh);
     fn smaller<T>(a: T, b: T) -> T = Intrinsic::Binary(Binary::Min);
     fn larger<T>(a: T, b: T) -> T = Intrinsic::Binary(Binary::Max);
     /// `if condition { a } else { b }`, with both evaluated.

@@ -208,6 +208,15 @@ impl Translator<'_> {
             Op::Cast(to, a) => (Pure::cast(ty(a), to), vec![a]),
             Op::Unary(op, a) => (Some(Pure::unary(op, ty(a))), vec![a]),
             Op::Binary(op, a, b) => (Some(Pure::binary(op, ty(a))), vec![a, b]),
+            Op::Int128(op, ref words) => match (Pure::int128(op), **words) {
+                ((only, None), [a_low, _, b_low, _]) => (Some(only), vec![a_low, b_low]),
+                ((first, Some(second)), words) => {
+                    let ([a_low, a_high, b_low, b_high], partial) =
+                        (words.map(|word| self.source(word)), self.register());
+                    self.pure(partial, first, &[a_low, b_low, b_high]);
+                    return self.pure(Register(value.index()), second, &[Source::Register(partial), a_high, b_low]);
+                }
+            },
             Op::MulAdd(a, b, c) => (Some(Pure::MulAdd(ty(a))), vec![a, b, c]),
             Op::Select(cond, a, b) => (Some(Pure::SELECT), vec![cond, a, b]),
             Op::Element { base, index, ref element } => {

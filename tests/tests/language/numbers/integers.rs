@@ -5,6 +5,8 @@ use warpsmith::prelude::*;
 use warpsmith_tests::grid::{Flat, mix};
 use warpsmith_tests::{agree, grid};
 
+use super::samples::samples;
+
 fn edges<T: Integer>() -> Vec<T> {
     let small = [0, 1, 2, 7, 10, -1, -2, T::BITS as i32 - 1, T::BITS as i32].map(Number::cast);
     let large = [T::MIN + T::ONE, T::ONE << (T::BITS - 1), T::MAX, T::MAX.isqrt() + T::ONE];
@@ -29,7 +31,8 @@ macro_rules! shared_methods {
             (($a.wrapping_pow($b.cast()), $a.checked_pow($b.cast())), ($a.overflowing_pow($b.cast()), $a.saturating_pow($b.cast()))),
             ($a.wrapping_neg(), ($a.checked_neg(), $a.overflowing_neg())), ($a.reverse_bits(), $a.swap_bytes()),
             (($a.count_ones(), $a.count_zeros()), (($a.leading_zeros(), $a.leading_ones()), ($a.trailing_zeros(), $a.trailing_ones()))),
-            $a.isqrt(), $a.ilog2(), $a.checked_ilog2(), $a.ilog10(), $a.ilog($b),
+            $a.isqrt(), $a.ilog2(), $a.ilog10(), $a.ilog($b), ($a.to_be(), $a.to_le()),
+            ($a.checked_ilog2(), ($a.checked_ilog10(), $a.checked_ilog($b))),
             (($a.min($b), $a.max($b)), ($a.midpoint($b), $a.abs_diff($b))), $a.clamp($b, 100u8.cast()),
         ])
     };
@@ -38,6 +41,11 @@ macro_rules! shared_methods {
 #[test]
 fn the_integer_bound_has_the_shared_methods() {
     shared_methods!(a b: for T: Integer = u8, u16, u32, u64, usize, i8, i16, i32, i64, isize; edges, |a, b|);
+}
+
+#[test]
+fn integers_of_128_bits_have_them_too() {
+    shared_methods!(a b: for T: Integer = u128, i128; samples, |a, b|);
 }
 
 #[test]
@@ -57,7 +65,7 @@ macro_rules! signed {
 
 #[test]
 fn methods_of_signed_integers() {
-    signed!(i8 i16 i32 i64 isize);
+    signed!(i8 i16 i32 i64 i128 isize);
 }
 
 macro_rules! unsigned {
@@ -73,7 +81,7 @@ macro_rules! unsigned {
 
 #[test]
 fn methods_of_unsigned_integers() {
-    unsigned!(u8 u16 u32 u64 usize);
+    unsigned!(u8 u16 u32 u64 u128 usize);
 }
 
 #[test]

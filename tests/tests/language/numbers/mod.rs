@@ -1,7 +1,12 @@
 //! Numbers and their operators.
 
+mod characters;
 mod floats;
 mod halves;
 mod integers;
 mod operators;
+mod samples;
 mod traps;
+mod uncommon;
+mod wide;
+mod wrappers;

@@ -65,6 +65,7 @@ impl Thread<'_> {
             Op::Geometry(geometry, axis) => 1 + geometry as u64 + axis as u64,
             Op::Unary(op, a) => eval::unary(op, ty(a), self.get(a)),
             Op::Binary(op, a, b) => eval::binary(op, ty(a), self.get(a), self.get(b)).expect("a guarded divisor"),
+            Op::Int128(op, ref words) => eval::int128(op, words.map(|word| self.get(word))),
             Op::MulAdd(a, b, c) => eval::mul_add(ty(a), self.get(a), self.get(b), self.get(c)),
             Op::Select(cond, a, b) => self.get(if self.get(cond) != 0 { a } else { b }),
             Op::Cast(to, a) => eval::cast(ty(a), to, self.get(a)),

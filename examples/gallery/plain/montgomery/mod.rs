@@ -1,0 +1,68 @@
+//! Powers in the base field of the curve BN254, by Montgomery's product. A number is eight words, the lowest first.
+
+pub mod cases;
+
+use warpsmith::prelude::*;
+
+use super::BLOCK;
+
+/// How many times each number is multiplied by its first value.
+pub const ROUNDS: u32 = 64;
+
+const MODULUS: [u64; 4] = [0x3c20_8c16_d87c_fd47, 0x9781_6a91_6871_ca8d, 0xb850_45b6_8181_585d, 0x3064_4e72_e131_a029];
+
+/// The negated inverse of the modulus, modulo 2^64.
+const INVERSE: u64 = 0x87d2_0782_e486_6389;
+
+/// `a * b / 2^256` in the field, for numbers below the modulus.
+#[device]
+fn product(a: [u64; 4], b: [u64; 4]) -> [u64; 4] {
+    let mut t = [0; 4];
+    #[unroll]
+    for i in 0..4 {
+        let mut sum = a[0] as u128 * b[i] as u128 + t[0] as u128;
+        // Adding this multiple of the modulus clears the lowest limb, which is then dropped.
+        let m = (sum as u64).wrapping_mul(INVERSE) as u128;
+        let mut reduced = m * MODULUS[0] as u128 + sum as u64 as u128;
+        #[unroll]
+        for j in 1..4 {
+            sum = a[j] as u128 * b[i] as u128 + t[j] as u128 + (sum >> 64);
+            reduced = m * MODULUS[j] as u128 + sum as u64 as u128 + (reduced >> 64);
+            t[j - 1] = reduced as u64;
+        }
+        t[3] = (reduced >> 64) as u64 + (sum >> 64) as u64;
+    }
+    let (mut less, mut borrow) = ([0; 4], 0);
+    #[unroll]
+    for i in 0..4 {
+        let difference = (t[i] as u128).wrapping_sub(MODULUS[i] as u128).wrapping_sub(borrow);
+        (less[i], borrow) = (difference as u64, difference >> 64 & 1);
+    }
+    if borrow == 1 { t } else { less }
+}
+
+/// The power of one number, whose top three bits are ignored so that it is below the modulus.
+#[device]
+pub fn power(mut words: [u32; 8]) -> [u32; 8] {
+    words[7] &= u32::MAX >> 3;
+    let base = [0, 2, 4, 6].map(|at| words[at] as u64 | (words[at + 1] as u64) << 32);
+    let mut limbs = base;
+    #[unroll(1)]
+    for _ in 0..ROUNDS {
+        limbs = product(limbs, base);
+    }
+    #[unroll]
+    for i in 0..4 {
+        (words[2 * i], words[2 * i + 1]) = (limbs[i] as u32, (limbs[i] >> 32) as u32);
+    }
+    words
+}
+
+/// Writes the power of each of `n` numbers. One thread for each number.
+#[kernel(block = BLOCK)]
+pub fn powers(input: &[u32], output: &mut [u32], n: usize) {
+    let i = global_idx().x;
+    if i < n {
+        output.as_chunks_mut().0[i] = power(input.as_chunks().0[i]);
+    }
+}
