@@ -6,6 +6,8 @@ use crate::random::Random;
 pub struct Scalar(pub &'static str);
 
 pub const INTEGERS: [&str; 10] = ["u8", "u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "isize"];
+/// No input has these types, whose values do not fit in a word.
+pub const WIDE: [&str; 2] = ["u128", "i128"];
 pub const FLOATS: [&str; 2] = ["f32", "f64"];
 
 impl Scalar {
@@ -28,7 +30,7 @@ impl Scalar {
     /// The integer of this width whose name starts with `letter`.
     pub fn sibling(self, letter: char) -> Self {
         let name = format!("{letter}{}", &self.0[1..]);
-        INTEGERS.into_iter().find(|other| *other == name).map_or(self, Self)
+        INTEGERS.into_iter().chain(WIDE).find(|other| *other == name).map_or(self, Self)
     }
 
     /// A value on which arithmetic seldom overflows.
@@ -81,6 +83,14 @@ impl Scalar {
 
     /// A literal followed by `suffix`, or a constant where no literal has the value.
     pub fn literal(self, random: &mut Random, suffix: &str) -> String {
+        if self.bits() == 128 {
+            let half = Self("i64");
+            let value = match random.percent(50) {
+                true => i128::from(self.tame(random) as i64),
+                false => i128::from(half.edge(random)) << 64 | i128::from(half.edge(random)),
+            };
+            return if self.is_signed() { format!("{value}{suffix}") } else { format!("{}{suffix}", value as u128) };
+        }
         let word = if random.percent(60) { self.tame(random) } else { self.edge(random) };
         let digits = match self.0 {
             "bool" => return (word & 1 == 1).to_string(),

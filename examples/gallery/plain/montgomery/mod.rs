@@ -4,10 +4,10 @@ pub mod cases;
 
 use warpsmith::prelude::*;
 
-use super::BLOCK;
+use crate::plain::BLOCK;
 
 /// How many times each number is multiplied by its first value.
-pub const ROUNDS: u32 = 64;
+const ROUNDS: u32 = 64;
 
 const MODULUS: [u64; 4] = [0x3c20_8c16_d87c_fd47, 0x9781_6a91_6871_ca8d, 0xb850_45b6_8181_585d, 0x3064_4e72_e131_a029];
 
@@ -32,18 +32,18 @@ fn product(a: [u64; 4], b: [u64; 4]) -> [u64; 4] {
         }
         t[3] = (reduced >> 64) as u64 + (sum >> 64) as u64;
     }
-    let (mut less, mut borrow) = ([0; 4], 0);
+    let (mut less, mut borrow) = ([0; 4], 0u64);
     #[unroll]
     for i in 0..4 {
-        let difference = (t[i] as u128).wrapping_sub(MODULUS[i] as u128).wrapping_sub(borrow);
-        (less[i], borrow) = (difference as u64, difference >> 64 & 1);
+        let difference = (t[i] as u128).wrapping_sub(MODULUS[i] as u128).wrapping_sub(borrow as u128);
+        (less[i], borrow) = (difference as u64, (difference >> 64) as u64 & 1);
     }
-    if borrow == 1 { t } else { less }
+    if borrow != 0 { t } else { less }
 }
 
 /// The power of one number, whose top three bits are ignored so that it is below the modulus.
 #[device]
-pub fn power(mut words: [u32; 8]) -> [u32; 8] {
+fn power(mut words: [u32; 8]) -> [u32; 8] {
     words[7] &= u32::MAX >> 3;
     let base = [0, 2, 4, 6].map(|at| words[at] as u64 | (words[at + 1] as u64) << 32);
     let mut limbs = base;

@@ -28,6 +28,10 @@ fn operations(ty: Scalar, a: Operand, b: Operand) -> Vec<Op> {
         all.extend((ty == Scalar::F32).then_some(Op::Unary(ToHalf(half), a)));
     }
     all.extend(ty.is_float().then_some(Op::MulAdd(a, b, a)));
+    if ty == Scalar::U64 {
+        let wide = [Int128::AddLow, Int128::AddHigh, Int128::SubLow, Int128::SubHigh, Int128::MulLow, Int128::MulHigh];
+        all.extend(wide.map(|op| Op::Int128(op, Box::new([a, b, b, a]))));
+    }
     all
 }
 

@@ -16,6 +16,19 @@ pub const INTEGER: &str = "\
 `V` as `type T`
 `V` as `type T`
 `type T`::from(`bool`)
+(`W` >> `any 0 1 63 64 100`) as `type T`
+((`I` as `type W`).wrapping_mul(`W`) `any / % ^` (`W` | 1)) as `type T`
+((`u64` as u128 * `u64` as u128 + `u64` as u128) >> `any 32 64`) as `type T`
+math::mul_high(`T`, `~T`)
+(Wrapping(`T`) `any + - * / % ^` Wrapping(`T`)).0
+{ let mut w = `any Wrapping Saturating`(`T`); w `any += -= *= |=` `T`; (!w).0 }
+(Wrapping(`T`) `any << >>` `usize`).0
+(Saturating(`T`) `any + - * /` Saturating(`T`)).0
+NonZero::new(`T`).map_or(`T`, |x| x.`any saturating_mul max`(x).get())
+`T`.`any checked_ilog2 checked_ilog10`().unwrap_or(99) as `type T`
+letter(`u32`).to_ascii_`any lowercase uppercase`() as `type T`
+letter(`u32`).to_digit(`any 2 10 36`).unwrap_or(99) as `type T`
+number(`F`).classify() as `type T`
 `T`.wrapping_`any add sub mul`(`~T`)
 `T`.`any wrapping saturating`_`any add sub mul div`(`~T`)
 `T`.`any wrapping_rem div_euclid rem_euclid min max`(`~T`)
@@ -46,11 +59,14 @@ pub const SIGNED: &str = "\
 -`T`
 `T`.`any abs signum wrapping_abs saturating_abs saturating_neg`()
 `T`.`any unsigned_abs cast_unsigned`() as `type T`
-`T`.checked_abs().unwrap_or(`~T`)";
+`T`.checked_`any abs isqrt`().unwrap_or(`~T`)
+`T`.`any wrapping saturating`_`any add sub`_unsigned(`T`.cast_unsigned())";
 
 pub const UNSIGNED: &str = "\
 `T`.`any div_ceil next_multiple_of`(`~T`)
 `T`.next_power_of_two()
+`T`.checked_next_multiple_of(`~T`).unwrap_or(`~T`)
+`T` `any / %` NonZero::new(`T`).unwrap_or(NonZero::<`type T`>::MAX)
 `T`.`any wrapping saturating`_add_signed(`~S`)
 `T`.checked_add_signed(`~S`).unwrap_or(`~T`)
 (`T`.is_power_of_two() ^ `T`.is_multiple_of(`~T`)) as `type T`";
@@ -63,6 +79,8 @@ pub const FLOAT: &str = "\
 -`T`
 `V` as `type T`
 `I` as `type T`
+`W` as `type T`
+`T`.next_`any up down`()
 `T`.`any abs sqrt floor ceil trunc round round_ties_even`()
 `T`.`any fract recip signum to_degrees to_radians`()
 `T`.`any min max`(`~T`) + 0.0
@@ -78,6 +96,10 @@ pub const BOOL: &str = "\
 `~V` `any < <= > >=` `V`
 `T` `any && || && || & | ^ == <` `T`
 !`T`
+`W` `any < <= > >= == !=` `~W`
+`u8`.is_ascii_`any alphabetic digit hexdigit punctuation whitespace control`()
+matches!(letter(`u32`), 'a'..='z' | '\\0'..'!' | 'é')
+letter(`u32`) `any < == >=` letter(`u32`)
 `F`.is_`any nan finite infinite normal subnormal`()
 number(`F`).is_sign_`any negative positive`()
 matches!(`I`, `pattern I` | `pattern I`)

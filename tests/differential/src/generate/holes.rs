@@ -2,7 +2,7 @@
 //!
 //! A type is a scalar's name, a letter, or `[X`, `?X`, `(X,Y`, `PX,Y` or `EX,Y` for an array, `Option`, tuple, `Pair` or
 //! `Shape`. `T` is the type wanted, `A` and `B` are its parts and `S` is its signed sibling. Each use of a form draws
-//! any type `U`, a number `V`, an integer `I` and a float `F`.
+//! any type `U`, a number `V`, an integer `I`, an integer `W` of 128 bits and a float `F`.
 //!
 //! | Hole | Gives |
 //! |---|---|
@@ -19,7 +19,7 @@
 
 use super::ty::Ty;
 use super::{Generator, Target, forms};
-use crate::scalar::{FLOATS, INTEGERS};
+use crate::scalar::{FLOATS, INTEGERS, WIDE};
 
 struct Letters {
     wanted: Ty,
@@ -43,6 +43,7 @@ impl Letters {
             ("U", _) => self.any.clone(),
             ("V", _) => self.number.clone(),
             ("I", _) => self.integer.clone(),
+            ("W", _) => Ty::named(WIDE[usize::from(self.integer.scalar().is_some_and(|scalar| scalar.is_signed()))]),
             ("F", _) => self.float.clone(),
             ("[", rest) => Ty::Array(Box::new(self.parse(rest))),
             ("?", rest) => Ty::Option(Box::new(self.parse(rest))),
@@ -50,7 +51,7 @@ impl Letters {
             ("P", rest) => Ty::Pair(two(rest)),
             ("E", rest) => Ty::Shape(two(rest)),
             _ => {
-                let mut names = INTEGERS.into_iter().chain(FLOATS).chain(["bool"]);
+                let mut names = INTEGERS.into_iter().chain(WIDE).chain(FLOATS).chain(["bool"]);
                 Ty::named(names.find(|name| *name == text).unwrap_or_else(|| panic!("`{text}` is not a type")))
             }
         }

@@ -10,7 +10,7 @@ use std::mem;
 use self::ty::Ty;
 use crate::compare::{INPUT_WORDS, OUTPUT_WORDS};
 use crate::random::Random;
-use crate::scalar::{FLOATS, INTEGERS, Scalar};
+use crate::scalar::{FLOATS, INTEGERS, Scalar, WIDE};
 
 /// The source of a crate whose `CASES` has one function for each seed.
 pub fn library(seeds: &[u64]) -> String {
@@ -104,6 +104,7 @@ impl Generator {
         let mut part = || match self.random.below(10) {
             0 | 1 if nesting > 0 => self.new_type(nesting - 1),
             2 => Ty::named("bool"),
+            3 if !self.indexes => Ty::named(self.random.pick(&WIDE)),
             _ => Ty::Scalar(self.random.pick(&self.palette)),
         };
         let [first, second] = [part(), part()];

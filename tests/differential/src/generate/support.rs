@@ -1,6 +1,8 @@
 // The start of every generated crate.
 #![allow(warnings, arithmetic_overflow, unconditional_panic, overflowing_literals)]
 
+use std::num::{NonZero, Saturating, Wrapping};
+
 use warpsmith::prelude::*;
 use warpsmith_differential::compare::{Case, Input, Output};
 
@@ -31,6 +33,11 @@ fn float_word(x: f64) -> u64 {
 #[device]
 fn number<T: Float>(x: T) -> T {
     if x.is_nan() { T::ONE } else { x }
+}
+
+#[device]
+fn letter(code: u32) -> char {
+    char::from_u32(code).unwrap_or(code as u8 as char)
 }
 
 #[device]

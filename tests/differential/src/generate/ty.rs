@@ -51,6 +51,7 @@ impl Ty {
         let bound = |index: usize, name: &str| self.parts()[index].digest(name);
         match self {
             Self::Scalar(scalar) if scalar.is_float() => format!("float_word({place} as f64)"),
+            Self::Scalar(scalar) if scalar.bits() == 128 => format!("mix({place} as u64, ({place} >> 64) as u64)"),
             Self::Scalar(_) => format!("{place} as u64"),
             Self::Array(_) => format!("{{ let mut h = 0; for x in {place} {{ h = mix(h, {}); }} h }}", bound(0, "x")),
             Self::Option(_) => format!("match {place} {{ Some(x) => mix(1, {}), None => 0 }}", bound(0, "x")),
