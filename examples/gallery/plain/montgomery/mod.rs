@@ -14,29 +14,40 @@ const MODULUS: [u64; 4] = [0x3c20_8c16_d87c_fd47, 0x9781_6a91_6871_ca8d, 0xb850_
 /// The negated inverse of the modulus, modulo 2^64.
 const INVERSE: u64 = 0x87d2_0782_e486_6389;
 
+/// `a * b + c + d`, which cannot overflow.
+#[device]
+fn mul_add(a: u64, b: u64, c: u64, d: u64) -> u128 {
+    (a as u128).wrapping_mul(b as u128).wrapping_add(c as u128).wrapping_add(d as u128)
+}
+
+#[device]
+fn high(wide: u128) -> u64 {
+    (wide >> 64) as u64
+}
+
 /// `a * b / 2^256` in the field, for numbers below the modulus.
 #[device]
 fn product(a: [u64; 4], b: [u64; 4]) -> [u64; 4] {
     let mut t = [0; 4];
     #[unroll]
     for i in 0..4 {
-        let mut sum = a[0] as u128 * b[i] as u128 + t[0] as u128;
+        let mut sum = mul_add(a[0], b[i], t[0], 0);
         // Adding this multiple of the modulus clears the lowest limb, which is then dropped.
-        let m = (sum as u64).wrapping_mul(INVERSE) as u128;
-        let mut reduced = m * MODULUS[0] as u128 + sum as u64 as u128;
+        let m = (sum as u64).wrapping_mul(INVERSE);
+        let mut reduced = mul_add(m, MODULUS[0], sum as u64, 0);
         #[unroll]
         for j in 1..4 {
-            sum = a[j] as u128 * b[i] as u128 + t[j] as u128 + (sum >> 64);
-            reduced = m * MODULUS[j] as u128 + sum as u64 as u128 + (reduced >> 64);
+            sum = mul_add(a[j], b[i], t[j], high(sum));
+            reduced = mul_add(m, MODULUS[j], sum as u64, high(reduced));
             t[j - 1] = reduced as u64;
         }
-        t[3] = (reduced >> 64) as u64 + (sum >> 64) as u64;
+        t[3] = high(reduced).wrapping_add(high(sum));
     }
     let (mut less, mut borrow) = ([0; 4], 0u64);
     #[unroll]
     for i in 0..4 {
         let difference = (t[i] as u128).wrapping_sub(MODULUS[i] as u128).wrapping_sub(borrow as u128);
-        (less[i], borrow) = (difference as u64, (difference >> 64) as u64 & 1);
+        (less[i], borrow) = (difference as u64, high(difference) & 1);
     }
     if borrow != 0 { t } else { less }
 }
@@ -45,7 +56,11 @@ fn product(a: [u64; 4], b: [u64; 4]) -> [u64; 4] {
 #[device]
 fn power(mut words: [u32; 8]) -> [u32; 8] {
     words[7] &= u32::MAX >> 3;
-    let base = [0, 2, 4, 6].map(|at| words[at] as u64 | (words[at + 1] as u64) << 32);
+    let mut base = [0; 4];
+    #[unroll]
+    for i in 0..4 {
+        base[i] = words[2 * i] as u64 | (words[2 * i + 1] as u64) << 32;
+    }
     let mut limbs = base;
     #[unroll(1)]
     for _ in 0..ROUNDS {
