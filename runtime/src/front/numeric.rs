@@ -68,7 +68,7 @@ impl Types {
     }
 
     /// Describes `T`, a transparent struct around the integer `Inner`.
-    pub(crate) fn wrapper<T, Inner: DeviceType>(&mut self, name: &'static str, routines: Routines) -> Ty {
+    pub(crate) fn number_wrapper<T, Inner: DeviceType>(&mut self, name: &'static str, routines: Routines) -> Ty {
         self.remember::<T>(name, |types| {
             let fields = vec![("0".to_owned(), Inner::describe(types))];
             let kind = Kind::Number(Compound { form: Form::Wrapper, routines: routines() });

@@ -81,7 +81,7 @@ macro_rules! nonzero {
             const WORDS: usize = <$ty>::WORDS;
 
             fn describe(types: &mut Types) -> Ty {
-                types.wrapper::<Self, $ty>("NonZero", Vec::new)
+                types.number_wrapper::<Self, $ty>("NonZero", Vec::new)
             }
 
             #[inline]

@@ -21,7 +21,7 @@ macro_rules! wrappers {
             const WORDS: usize = T::WORDS;
 
             fn describe(types: &mut Types) -> Ty {
-                types.wrapper::<Self, T>(stringify!($name), || {
+                types.number_wrapper::<Self, T>(stringify!($name), || {
                     vec![
                         (Routine::Unary(Unary::Neg), callee_of(|| $negate(never::<T>()))),
                         $((Routine::Binary(Binary::$op), callee_of(|| T::$twin(never(), never()))),)*
