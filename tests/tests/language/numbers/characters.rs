@@ -82,6 +82,8 @@ fn comparisons_patterns_casts_and_digits() {
         char::from_digit(a, b).map(u32::from),
         letter(a).to_digit(b),
         letter(a).encode_utf16(&mut [0]).len(),
+        (char::try_from(a).ok().map(u128::from), (u8::try_from(letter(a)).ok(), u16::try_from(letter(a)).is_err())),
+        (std::char::from_u32(a).is_some(), core::char::from_digit(a, 10).is_some()),
         // SAFETY: no surrogate is this low.
         unsafe { char::from_u32_unchecked(a & 0xfff) } as u32,
     ]);

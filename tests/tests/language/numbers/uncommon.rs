@@ -49,6 +49,12 @@ fn methods_that_are_newer_than_the_oldest_supported_rust() {
     ]);
 }
 
+#[rustversion::since(1.95)]
+#[test]
+fn only_zero_and_one_are_bools() {
+    agree!((a: i8 = -1) -> [u8; 4] { [a, a + 1, a + 2, a + 3].map(|n| bool::try_from(n).map_or(9, u8::from)) } => [9, 0, 1, 9]);
+}
+
 macro_rules! floats {
     ($($ty:ident)*) => {$({
         let sizes = [0.0, $ty::from_bits(1), $ty::MIN_POSITIVE.next_down(), $ty::MIN_POSITIVE, 1.0, 77.9, $ty::MAX, $ty::INFINITY];

@@ -23,6 +23,7 @@ macro_rules! wrapping_and_saturating {
             ((S($a).count_ones(), S($a).count_zeros()), (S($a).leading_zeros(), S($a).trailing_zeros())),
             ((S($a).rotate_left(b as u32).0, S($a).rotate_right(b as u32).0), (S($a).reverse_bits().0, S($a).pow(b as u32).0)),
             ((S($a).swap_bytes().0, (S($a).to_be().0, S($a).to_le().0)), (S::<$ty>::from_be(S($a)).0, S::<$ty>::from_le(S($a)).0)),
+            ([W($a), W(b)].iter().sum::<W<$ty>>().0, [W($a), W(b), W(3)].into_iter().product::<W<$ty>>().0),
             $($own),*
         ]);
     })*};
@@ -68,13 +69,19 @@ fn nonzero_integers() {
             ((n.checked_abs().map(NonZero::get), n.overflowing_abs().1), (n.saturating_abs().get(), n.wrapping_abs().get())),
             ((n.checked_neg().map(NonZero::get), n.overflowing_neg().1), (n.saturating_neg().get(), n.wrapping_neg().get())),
             (n.unsigned_abs().get(), n.cast_unsigned().get()),
+            (NonZeroU8::try_from(n).ok().map(NonZero::get), NonZeroI128::try_from(a & b).is_ok()),
+            (NonZero::<u128>::try_from(n).is_ok(), (u64::try_from(a).ok(), u128::try_from(a).ok())),
         ];
     }
 }
 
 #[rustversion::since(1.92)]
 #[test]
-fn nonzero_division_rounds_up() {
+fn nonzero_division_rounds_up_and_totals_saturate() {
+    agree!((a: u8 = 200) -> [u8; 2] {
+        let items = [Saturating(a); 2];
+        [items.iter().sum::<Saturating<u8>>().0, items.into_iter().product::<Saturating<u8>>().0]
+    } => [255; 2]);
     agree!((a: NonZeroU32 = NonZeroU32::MAX) -> u32 { a.div_ceil(a.isqrt()).get() } => 65_537);
 }
 

@@ -2,6 +2,7 @@
 
 mod category;
 mod character;
+mod conversions;
 mod nonzero;
 pub mod wide;
 mod wrapping;

@@ -1,5 +1,6 @@
 //! `Wrapping` and `Saturating`. Their operators are built in, and call the integer's method of that kind.
 
+use std::iter::{Product, Sum};
 use std::num::{Saturating, Wrapping};
 
 use warpsmith_compiler::ir::{Binary, Unary};
@@ -12,7 +13,9 @@ use crate::front::ty::Ty;
 use crate::front::variant::Matched;
 use crate::front::{Decoder, Encoder, Printable, Types};
 use crate::lang::mirror::integer::{IntegerTwins, SignedTwins, UnsignedTwins};
+use crate::lang::mirror::iter::DeviceIterator;
 use crate::lang::mirror::operators::Primitive;
+use crate::lang::mirror::totals::{DeviceProduct, DeviceSum};
 use crate::{Argument, DeviceType, Element, Integer};
 
 macro_rules! wrappers {
@@ -66,6 +69,32 @@ wrappers! {
     Saturating: Negation::saturating_negation_on_device,
         Add saturating_add_on_device, Sub saturating_sub_on_device, Mul saturating_mul_on_device,
         Div saturating_div_on_device;
+}
+
+macro_rules! totals {
+    ($($name:ident: $mirror:ident $std:ident $method:ident $empty:ident $step:ident;)*) => {$(
+        totals!(@one $name $mirror $std $method $empty $step [] $name<T>);
+        totals!(@one $name $mirror $std $method $empty $step ['a,] &'a $name<T>);
+    )*};
+    (@one $name:ident $mirror:ident $std:ident $method:ident $empty:ident $step:ident [$($lifetime:tt)*] $item:ty) => {
+        #[library(twins)]
+        #[diagnostic::do_not_recommend]
+        impl<$($lifetime)* T: Integer> $mirror<$item> for $name<T>
+        where
+            Self: $std<$item>,
+        {
+            fn $method<I: DeviceIterator<Item = $item>>(items: I) -> Self {
+                $name(items.fold(T::$empty, |total: T, item: $item| total.$step(item.0)))
+            }
+        }
+    };
+}
+
+totals! {
+    Wrapping: DeviceSum Sum sum ZERO wrapping_add;
+    Wrapping: DeviceProduct Product product ONE wrapping_mul;
+    Saturating: DeviceSum Sum sum ZERO saturating_add;
+    Saturating: DeviceProduct Product product ONE saturating_mul;
 }
 
 /// `saturating_neg`, for a type that is not known to be signed. Users cannot call it.
