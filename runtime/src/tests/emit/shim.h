@@ -33,6 +33,8 @@ inline unsigned long long __brevll(unsigned long long x) {
     return y;
 }
 inline unsigned __brev(unsigned x) { return __brevll(x) >> 32; }
+inline unsigned __umulhi(unsigned a, unsigned b) { return (unsigned long long)a * b >> 32; }
+inline int __mulhi(int a, int b) { return (long long)a * b >> 32; }
 inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) { return (unsigned __int128)a * b >> 64; }
 inline long long __mul64hi(long long a, long long b) { return (__int128)a * b >> 64; }
 
