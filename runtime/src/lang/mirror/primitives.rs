@@ -5,7 +5,6 @@ use warpsmith_macros::library;
 
 use crate::front::description::Intrinsic;
 
-
 macro_rules! primitives {
     ($($(#[$doc:meta])* fn $name:ident<$($generic:ident),*> $params:tt -> $result:ty = $intrinsic:expr;)*) => {$(
         $(#[$doc])*
@@ -43,9 +42,8 @@ primitives! {
     /// The first field of a struct, as mutable as the caller needs. That of an adapter is its source or its state.
     fn inner<T, X>(outer: &X) -> &mut T = Intrinsic::Inner;
     fn is_scalar<T>(value: &T) -> bool = Intrinsic::IsScalar;
-    
     fn jump<I>(items: &mut I, count: usize) -> () = Intrinsic::Jump;
-    }
+}
 
 /// A bound that keeps a type parameter from needing a description, as an `Fn` bound does.
 pub trait AnyType {}
