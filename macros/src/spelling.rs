@@ -24,7 +24,7 @@ pub fn is_camel_case(name: &Ident) -> bool {
     is_capitalised(name) && name.unraw().to_string().contains(char::is_lowercase)
 }
 
-/// The primitive numbers that device code has.
+/// The primitive numbers that fit in a register.
 pub const NUMBERS: [&str; 12] = ["u8", "u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "isize", "f32", "f64"];
 
 pub fn is_primitive(name: &Ident) -> bool {

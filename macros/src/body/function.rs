@@ -28,6 +28,13 @@ impl Found {
     pub(super) fn at(path: &ExprPath, arity: Option<usize>, span: Span, called: &mut Called) -> Self {
         let (mut twin, span) = (operators::through_mirror(path).unwrap_or_else(|| path.clone()), hidden(span));
         let owner = path.path.segments.iter().nth_back(1);
+        // The functions of the module `std::char` are those of the type.
+        if let [root, module, function] = Vec::from_iter(&path.path.segments)[..]
+            && (root.ident == "std" || root.ident == "core")
+            && module.ident == "char"
+        {
+            twin = syn::parse_quote!(::core::primitive::char::#function);
+        }
         let is_associated = path.qself.is_some() || owner.is_some_and(|owner| is_type_name(&owner.ident));
         let associated = |twin| Self { imports: None, function: quote!(#path), twin, span };
         let Some(last) = twin.path.segments.last_mut() else { return associated(quote!(#path)) };

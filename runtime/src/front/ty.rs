@@ -9,6 +9,7 @@ use warpsmith_compiler::ir::{Field, Layout, Record, Scalar};
 use super::declaration::Declaration;
 use super::description::Callee;
 use super::lower::ClosureType;
+use super::numeric::Compound;
 
 #[derive(Clone)]
 pub enum Ty {
@@ -52,6 +53,8 @@ pub enum Kind {
     },
     /// A source, an argument, and the numbers of items `taken` from the front and `dropped` from the back.
     Iterator(Adapter),
+    /// A number that is not one scalar of the IR.
+    Number(Compound),
     /// Its captures.
     Closure(ClosureType),
     Function(Callee),

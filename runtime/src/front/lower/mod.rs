@@ -24,6 +24,7 @@ mod pattern;
 mod ptx;
 mod traits;
 mod value;
+mod wide;
 
 use std::any::{Any, TypeId};
 use std::collections::{BTreeMap, BTreeSet};
