@@ -75,6 +75,8 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `half` | The `half` crate's `f16` and `bf16`, in kernels and buffers |
+//! | `glam` | The `glam` crate's vectors, quaternions and matrices, likewise |
+//! | `num-complex` | The `num-complex` crate's `Complex`, likewise |
 //!
 //! In a debug build, the simulator is much faster with this in your `Cargo.toml`:
 //!
@@ -108,10 +110,16 @@ mod stack;
 mod tests;
 
 pub use error::{Error, Result};
+/// The crate of `Vec3`, `Quat` and `Mat4`, which kernels can use. It needs the feature `glam`.
+#[cfg(feature = "glam")]
+pub use glam;
 /// The crate of `f16` and `bf16`, which kernels can use. It needs the feature `half`.
 #[cfg(feature = "half")]
 pub use half;
 pub use host::interop;
+/// The crate of `Complex`, which kernels can use. It needs the feature `num-complex`.
+#[cfg(feature = "num-complex")]
+pub use num_complex;
 pub use host::{Diagnosis, Export, ExportedParameter, FaultSite, diagnose};
 #[doc(inline)]
 pub use prelude::*;

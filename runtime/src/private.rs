@@ -5,6 +5,8 @@ pub use crate::front::options::{block_sides, options};
 pub use crate::front::{kernel, lookup, syntax};
 pub use crate::host::CallBuilder;
 pub use crate::host::inspection::{check_count, printed_accesses, printed_ir};
+#[cfg(feature = "glam")]
+pub use crate::lang::crates::vectors::constructors;
 pub use crate::lang::mirror::{functions, host_function};
 pub use crate::lang::{Never, only_on_device, shared_slice, shared_value};
 pub use warpsmith_compiler::ir::Options;
@@ -39,6 +41,10 @@ pub mod mirrors {
 pub mod methods {
     pub use crate::front::lookup::{SeesInherent as _, SeesOnlyBounds as _, ThroughDeref as _, Unsized as _};
     pub use crate::front::probe::{KnownType as _, Matched as _, UnknownType as _};
+    #[cfg(feature = "num-complex")]
+    pub use crate::lang::crates::complex::anonymous::*;
+    #[cfg(feature = "glam")]
+    pub use crate::lang::crates::vectors::anonymous::*;
     #[cfg(feature = "half")]
     pub use crate::lang::halves::HalfTwins as _;
     pub use crate::lang::mirror::compare::{

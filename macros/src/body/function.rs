@@ -41,6 +41,7 @@ impl Found {
             STD_FUNCTIONS.iter().any(|&(known, count)| name == known && arity.is_none_or(|arity| arity == count));
         let (module, fallback) = match is_stds {
             true => (quote!(functions), format_ident!("{name}")),
+            false if is_glam_constructor(&name) => (quote!(constructors), format_ident!("{name}")),
             false => (quote!(host_function), format_ident!("Takes{}", arity.unwrap_or(1).min(MAX_HINTED_ARITY))),
         };
         // The inner `use` names a type only if the function is `#[device]`. If not, the outer one stays in force.
@@ -69,6 +70,12 @@ impl Found {
             None => value.clone(),
         }
     }
+}
+
+/// Whether glam has a free function of this name, such as `vec3`, with a twin.
+fn is_glam_constructor(name: &str) -> bool {
+    let names = "vec2 vec3 vec3a vec4 dvec2 dvec3 dvec4 ivec2 ivec3 ivec4 uvec2 uvec3 uvec4 quat dquat";
+    cfg!(feature = "glam") && names.split(' ').any(|known| known == name)
 }
 
 fn is_type_name(name: &Ident) -> bool {

@@ -176,6 +176,14 @@ pub enum Intrinsic {
     },
     /// Takes an element and a lane operand, and shuffles each scalar of the element.
     Shuffle(Shuffle),
+    /// The scalars of the arguments in order, each cast to that of the return type. Zeros make up for too few.
+    Regroup,
+    /// Another intrinsic, on the first scalar of each argument, then the second, and so on. A number serves every time.
+    Lanewise(&'static Intrinsic),
+    /// Whether `Lanewise` would give only `true`.
+    Every(&'static Intrinsic),
+    /// Takes a reference to a struct whose fields have one type, and a valid index, and gives a reference to that field.
+    Part,
     /// Gives its argument, and states that it is the same in the whole block.
     Uniform,
 }

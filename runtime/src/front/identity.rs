@@ -25,7 +25,7 @@ impl Item {
     /// Whether this is called `name`, and was declared by a crate whose functions warpsmith mirrors.
     fn is_mirrored(&self, name: &str) -> bool {
         let (home, last) = crate_and_name(self.path);
-        last == name && ["core", "alloc", "std", "half", "warpsmith"].contains(&home.as_str())
+        last == name && ["core", "alloc", "std", "half", "glam", "num_complex", "warpsmith"].contains(&home.as_str())
     }
 }
 
@@ -51,7 +51,7 @@ fn crate_and_name(path: &str) -> (String, String) {
 #[derive(Clone, Copy)]
 pub enum Original {
     Item(Item),
-    /// The function of the twin's name in std, in `half`, or among the methods that `Number` brings.
+    /// The function of the twin's name in std, in a supported crate, or among the methods that `Number` brings.
     Mirrored,
 }
 

@@ -2,6 +2,9 @@
 
 pub mod atomic;
 pub mod block;
+#[cfg(any(feature = "glam", feature = "num-complex"))]
+#[allow(missing_docs, reason = "users reach it only through `__private`")]
+pub mod crates;
 pub mod fence;
 pub mod geometry;
 pub mod global;

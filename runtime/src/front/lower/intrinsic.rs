@@ -1,5 +1,7 @@
 //! The functions that lowering implements itself.
 
+mod lanes;
+
 use warpsmith_compiler::ir::{Axis, Binary, Effect, Op, Operand, Scalar};
 
 use super::iterator::can_jump;
@@ -104,6 +106,10 @@ impl Lowerer<'_> {
                     this.ir.effect(Effect::Shuffle(from), &[value, lane], &[this.ir.kernel.type_of(value)])[0]
                 });
             }
+            Intrinsic::Regroup => return self.regroup(args, result),
+            Intrinsic::Lanewise(each) => return self.lanewise(*each, args).and_then(|all| self.regroup(all, result)),
+            Intrinsic::Every(each) => self.every(*each, args)?,
+            Intrinsic::Part => return self.take(args).and_then(|[whole, index]| self.part_at(whole, index, result)),
             Intrinsic::Uniform => {
                 let ([value], mut all) = (self.take(args)?, Vec::new());
                 self.map_scalars(value.clone().into(), &mut |_, scalar| {
