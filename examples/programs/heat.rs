@@ -2,11 +2,11 @@
 //!
 //!     cargo run --release --example heat -- plate.png
 
+mod flags;
 mod png_output;
 
 use std::error::Error;
 use std::io::{self, Write};
-use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
@@ -16,6 +16,7 @@ use lexopt::Arg::{Long, Short, Value};
 use warpsmith::prelude::*;
 use warpsmith_examples::plain::image::{BLOCK, grid, stencil};
 
+use crate::flags::number;
 use crate::png_output::PngOutput;
 
 const USAGE: &str = "\
@@ -86,16 +87,6 @@ fn options() -> Result<Option<Options>, Box<dyn Error>> {
         }
     }
     Ok(Some(Options { output: output.ok_or("expected an output")?, size, steps }))
-}
-
-fn number(parser: &mut lexopt::Parser, flag: &str, range: RangeInclusive<usize>) -> Result<usize, Box<dyn Error>> {
-    let text = parser.value()?;
-    let number = text.to_str().and_then(|text| text.parse().ok()).filter(|number| range.contains(number));
-    Ok(number.ok_or(format!(
-        "{flag} is {text:?}; it must be a whole number from {} to {}",
-        range.start(),
-        range.end()
-    ))?)
 }
 
 /// Gives what to print.

@@ -9,6 +9,7 @@ mod filter;
 mod heat;
 mod histogram;
 mod interop;
+mod path_tracer;
 mod transpose;
 mod tutorial;
 

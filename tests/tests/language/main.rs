@@ -1,5 +1,6 @@
 //! Kernels mean what the same Rust means, on whichever device `Device::auto()` picks.
 
+mod crates;
 mod data;
 mod flow;
 mod items;

@@ -1,0 +1,102 @@
+//! Traces paths of light through a field of spheres, and writes the picture as a PNG.
+//!
+//!     cargo run --release --example path_tracer -- spheres.png
+
+#[path = "../flags.rs"]
+mod flags;
+#[path = "../png_output.rs"]
+mod png_output;
+mod tracer;
+mod world;
+
+use std::error::Error;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Instant;
+
+use lexopt::Arg::{Long, Short, Value};
+use warpsmith::glam::Vec3;
+use warpsmith::prelude::*;
+
+use crate::flags::number;
+use crate::png_output::PngOutput;
+use crate::tracer::{Scene, render};
+use crate::world::World;
+
+const USAGE: &str = "\
+usage: path_tracer OUTPUT.png [--width PIXELS] [--samples COUNT]
+  --width    from 1 to 8192 (1280 on a GPU, 96 on the simulator); the height is 9/16 of it
+  --samples  how many paths to trace for each pixel, from 1 to 65536 (512 on a GPU, 4 on the simulator)";
+
+// ANCHOR: launch
+fn draw(stream: &Stream, world: &World, width: usize, height: usize, samples: u32) -> warpsmith::Result<Vec<Vec3>> {
+    let (nodes, spheres) = (stream.upload(&world.nodes)?, stream.upload(&world.spheres)?);
+    // An enum is not an `Element`, so it goes in a buffer that no kernel can write.
+    let materials = stream.upload_constant(&world.materials)?;
+    let mut image = stream.zeros(width * height)?;
+    let scene = bind!(Scene { nodes: &nodes, spheres: &spheres, materials: &materials });
+    stream.launch_over((width, height), render(scene, &mut image, width, height, samples))?;
+    stream.download(&image)
+}
+// ANCHOR_END: launch
+
+/// From linear light to bytes, with a gamma of 2.
+fn encoded(light: Vec3) -> [u8; 3] {
+    (light.saturate().sqrt() * 255.0).round().to_array().map(|channel| channel as u8)
+}
+
+struct Options {
+    output: PathBuf,
+    width: Option<usize>,
+    samples: Option<usize>,
+}
+
+/// `None` asks for the usage.
+fn options() -> Result<Option<Options>, Box<dyn Error>> {
+    let (mut parser, mut output, mut width, mut samples) = (lexopt::Parser::from_env(), None, None, None);
+    while let Some(argument) = parser.next()? {
+        match argument {
+            Short('h') | Long("help") => return Ok(None),
+            Long("width") => width = Some(number(&mut parser, "--width", 1..=8192)?),
+            Long("samples") => samples = Some(number(&mut parser, "--samples", 1..=65536)?),
+            Value(path) if output.is_none() => output = Some(path.into()),
+            _ => return Err(argument.unexpected().into()),
+        }
+    }
+    Ok(Some(Options { output: output.ok_or("expected an output")?, width, samples }))
+}
+
+/// Gives what to print.
+fn run() -> Result<String, Box<dyn Error>> {
+    let Some(options) = options().map_err(|error| format!("{error}\n{USAGE}"))? else { return Ok(USAGE.to_owned()) };
+    let output = PngOutput::new(&options.output)?;
+    let device = Device::auto()?;
+    let (width, samples) = if device.is_simulator() { (96, 4) } else { (1280, 512) };
+    let (width, samples) = (options.width.unwrap_or(width), options.samples.unwrap_or(samples));
+    let (height, world) = ((width * 9).div_ceil(16), World::new());
+
+    let began = Instant::now();
+    let image = draw(&device.default_stream(), &world, width, height, samples as u32)?;
+    let seconds = began.elapsed().as_secs_f64();
+
+    let pixels: Vec<u8> = image.into_iter().flat_map(encoded).collect();
+    output.write(&pixels, (width as u32, height as u32), image::ExtendedColorType::Rgb8, None)?;
+    let (name, count, path) = (&device.info().name, world.spheres.len(), options.output);
+    let work = format!("{count} spheres, {width} x {height} pixels, {samples} samples each");
+    Ok(format!("device: {name}\n{work}, in {seconds:.2} s\nwrote {path:?}"))
+}
+
+fn main() -> ExitCode {
+    match run() {
+        Ok(summary) => {
+            // The picture is the result, so a closed standard output is no failure.
+            let _ = writeln!(io::stdout(), "{summary}");
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            eprintln!("path_tracer: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
