@@ -128,7 +128,7 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
         let (params, args, conditions) = input.generics.split_for_impl();
         quote!(impl #params #marker for #name #args #conditions)
     });
-    let quiet = hygiene::quiet();
+    let (quiet, bindable) = (hygiene::quiet(), crate::arguments::bind::expand(input));
     Ok(quote! {
         #quiet
         const _: () = {
@@ -138,6 +138,7 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
             #(#markers {})*
             #by_value
             #element
+            #bindable
             #comparisons
             #reflexive {
                 fn from_on_device(_: Self) -> __Twin<Self, impl __Describe, (), __l::Ours> {

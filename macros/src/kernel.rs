@@ -1,9 +1,8 @@
 //! `#[kernel]`: a launcher that builds a `Call`, with the user's function and its twin nested inside.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
-use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{FnArg, GenericParam, Generics, Item, Lifetime, Pat, ReturnType, Type, parse_quote};
 
@@ -12,7 +11,7 @@ use crate::errors::Errors;
 use crate::identity::Owner;
 use crate::options::Options;
 use crate::origin::Origin;
-use crate::{bounds, hygiene, plain, signature, twin};
+use crate::{arguments, bounds, hygiene, plain, signature, twin};
 
 pub fn expand(args: TokenStream, item: Item, errors: &mut Errors) -> TokenStream {
     let axes = Axes::declared(args.clone());
@@ -47,7 +46,12 @@ pub fn expand(args: TokenStream, item: Item, errors: &mut Errors) -> TokenStream
             Pat::Ident(binding) if binding.ident != sig.ident => binding.ident.clone(),
             _ => format_ident!("argument{index}", span = Span::mixed_site()),
         };
-        let (ty, pass) = launcher_param(&name, &param.ty, &mut generics, errors);
+        let (ty, pass) = if bounds::mentions(&param.ty, &["impl".to_owned()]) {
+            errors.on(&param.ty, "a kernel cannot take `impl Trait`; name the type with a generic parameter");
+            (param.ty.to_token_stream(), TokenStream::new())
+        } else {
+            arguments::launcher_param(&builder(), &name, &param.ty, &mut generics)
+        };
         params.push(quote!(#name: #ty));
         passes.push(pass);
     }
@@ -122,44 +126,5 @@ impl VisitMut for OneLifetime<'_> {
         if self.0.contains(&&*lifetime) {
             *lifetime = parse_quote!('call);
         }
-    }
-}
-
-/// The launcher's type for a kernel parameter, and the statement that passes it.
-fn launcher_param(name: &Ident, ty: &Type, generics: &mut Generics, errors: &mut Errors) -> (TokenStream, TokenStream) {
-    let (call, span) = (builder(), hygiene::hidden(ty.span()));
-    if bounds::mentions(ty, &["impl".to_owned()]) {
-        errors.on(ty, "a kernel cannot take `impl Trait`; name the type with a generic parameter");
-        return (quote!(#ty), TokenStream::new());
-    }
-    let names: Vec<_> = generics.type_params().map(|param| param.ident.to_string()).collect();
-    let mut require = |ty: &Type, bound: TokenStream| {
-        if bounds::mentions(ty, &names) {
-            generics.make_where_clause().predicates.push(parse_quote!(#ty: #bound));
-        }
-    };
-    let Type::Reference(reference) = bare(ty) else {
-        require(ty, quote!(::warpsmith::Argument));
-        return (quote!(#ty), quote_spanned!(span=> #call.value::<#ty>(&#name);));
-    };
-    let element = match bare(&reference.elem) {
-        Type::Slice(slice) => &*slice.elem,
-        single => single,
-    };
-    require(element, quote!(::warpsmith::Element));
-    if reference.mutability.is_some() {
-        let ty = quote_spanned!(span=> &'call mut (impl ::warpsmith::AsViewMut<#element> + ?Sized));
-        (ty, quote_spanned!(span=> #call.view_mut::<#element, _>(#name);))
-    } else {
-        let ty = quote_spanned!(span=> &'call (impl ::warpsmith::AsView<#element> + ?Sized));
-        (ty, quote_spanned!(span=> #call.view::<#element, _>(#name);))
-    }
-}
-
-fn bare(ty: &Type) -> &Type {
-    match ty {
-        Type::Group(group) => bare(&group.elem),
-        Type::Paren(paren) => bare(&paren.elem),
-        _ => ty,
     }
 }

@@ -5,6 +5,7 @@
 
 #![deny(missing_docs)]
 
+mod arguments;
 mod barriers;
 mod body;
 mod bounds;
@@ -49,7 +50,7 @@ pub fn device(args: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 /// The crate `warpsmith-macros` defines this derive, and `warpsmith` exports and documents it.
-#[proc_macro_derive(DeviceType)]
+#[proc_macro_derive(DeviceType, attributes(warpsmith_own_host_type))]
 pub fn derive_device_type(item: TokenStream) -> TokenStream {
     syn::parse(item).and_then(|input| derive::expand(&input)).unwrap_or_else(syn::Error::into_compile_error).into()
 }

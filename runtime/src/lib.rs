@@ -112,6 +112,7 @@ pub use error::{Error, Result};
 #[cfg(feature = "half")]
 pub use half;
 pub use host::interop;
+pub use host::{Binding, ConstantBuffer, TensorView, TensorViewMut};
 pub use host::{Diagnosis, Export, ExportedParameter, FaultSite, diagnose};
 #[doc(inline)]
 pub use prelude::*;
@@ -129,11 +130,13 @@ pub mod prelude {
     pub use crate::lang::global::Global;
     pub use crate::lang::macros::{DeviceType, device, kernel};
     pub use crate::lang::number::{Float, Integer, Number};
+    pub use crate::lang::storage::Storage;
+    pub use crate::lang::tensor::{Tensor, TensorMut};
     pub use crate::lang::{atomic, block, fence, math, warp};
     // Named one by one, these functions would bring their hidden twins into the docs.
-    pub use crate::lang::{geometry::*, sync::*};
-    pub use crate::shared;
+    pub use crate::lang::{cast::*, geometry::*, sync::*};
     pub use crate::sim::{BranchCounts, GlobalCounts, Profile, ProfileCounts, ProfileLine, SharedCounts};
+    pub use crate::{bind, shared};
     pub use warpsmith_compiler::launch::KeptCheck;
     pub use warpsmith_compiler::target::Limits;
 }

@@ -21,6 +21,13 @@ pub mod macros {
     pub use crate::shared;
 }
 
+/// What launchers and `bind!` pass arguments with.
+pub mod arguments {
+    pub use crate::host::bind::{Bindable, Binder, Field};
+    pub use crate::host::parameter::*;
+    pub use crate::host::{Arguments, Readable, Writable};
+}
+
 pub mod probe {
     pub use crate::front::probe::*;
     pub use crate::lang::mirror::iterator::iterable;

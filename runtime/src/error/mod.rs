@@ -56,6 +56,12 @@ pub enum Error {
         /// The number of elements there were.
         len: usize,
     },
+    /// A tensor, a cast or a list of views does not suit the memory that it was made from.
+    #[non_exhaustive]
+    InvalidView {
+        /// The cause and the fix.
+        reason: String,
+    },
     /// A buffer, event or graph was used with a device other than the one that made it.
     #[non_exhaustive]
     WrongDevice {
@@ -230,6 +236,10 @@ impl Error {
         }
     }
 
+    pub(crate) fn invalid_view(reason: impl Into<String>) -> Self {
+        Self::InvalidView { reason: reason.into() }
+    }
+
     pub(crate) fn interop(reason: impl Into<String>) -> Self {
         Self::Interop { reason: reason.into() }
     }
@@ -268,7 +278,7 @@ impl fmt::Display for Error {
                 "`{call}` needs the simulator, and this stream is on a GPU ({device}); make the stream and its buffers \
                  on `Device::simulator()`, or {USE_THE_SIMULATOR}"
             ),
-            Self::Interop { reason } => f.write_str(reason),
+            Self::Interop { reason } | Self::InvalidView { reason } => f.write_str(reason),
             Self::Guarded {} => f.write_str(
                 "cannot replay a graph while a guard from `read` or `write` lives on memory that it uses, and one of \
                  them may write; drop the guard first. Memory inside `interop::lend` counts as guarded",

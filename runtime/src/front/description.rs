@@ -117,6 +117,17 @@ impl PartialEq for Callee {
     }
 }
 
+/// A function of a tensor's axes.
+#[derive(Clone, Copy)]
+pub enum OnAxes {
+    /// Takes a shape and a length that it must fit in, and gives its row-major axes.
+    RowMajor,
+    /// Takes axes and an index along the first of them, checks each, and gives the distance from the first element.
+    Offset,
+    /// Takes axes and an index, and gives whether it is within them.
+    IsWithin,
+}
+
 /// A function that lowering implements itself. Where one takes numbers, references to numbers do too.
 #[derive(Clone, Copy)]
 pub enum Intrinsic {
@@ -157,6 +168,12 @@ pub enum Intrinsic {
     Unchecked,
     /// Takes a slice and a length, and gives the start of its memory as a slice of the return type.
     Reinterpret,
+    /// Gives a slice's bytes as a slice of the return type, and checks their length and alignment.
+    CastSlice,
+    /// Gives a value's bytes as the return type. Both are numbers, `bool`s, or arrays and structs of those, of one size; or
+    /// one is an integer and the other an enum without fields. Bits that are no `bool` or variant are a fault.
+    Transmute,
+    Axes(OnAxes),
     /// Takes a source, and the adapter's argument if it has one.
     Adapt(Adapter),
     IntoIter,

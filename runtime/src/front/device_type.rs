@@ -66,7 +66,7 @@ pub trait DeviceType {
     note = "an element is a number, an array of elements, or a `Copy` struct of elements with `#[derive(DeviceType)]`",
     note = "store a `bool` or an enum as a `u8` or `u32`, and a tuple as a struct or an array"
 )]
-pub unsafe trait Element: DeviceType + Printable<Owned = Self> + Copy + Send + Sync + 'static {}
+pub unsafe trait Element: Argument + Printable<Owned = Self> + Send + Sync + 'static {}
 
 /// A type that a launch may pass by value: a `Copy` device type that holds no reference.
 ///

@@ -9,6 +9,7 @@ pub mod description;
 #[deny(missing_docs)]
 mod device_type;
 mod encode;
+pub mod form;
 pub mod identity;
 pub mod lookup;
 mod lower;
@@ -37,8 +38,8 @@ pub struct KernelRef {
     /// The same for every call of this instance, and for no other.
     pub id: TypeId,
     pub name: &'static str,
-    /// Gives simplified, verified IR. Slow: keep the result.
-    pub lower: fn() -> Result<ir::Kernel, Box<ir::Refusal>>,
+    /// Gives simplified, verified IR for calls of one form. Slow: keep the result.
+    pub lower: fn(&[form::Choice]) -> Result<ir::Kernel, Box<ir::Refusal>>,
 }
 
 /// The kernel whose twin `_call` would call. `_options` must capture nothing.
@@ -47,6 +48,6 @@ pub fn kernel<D: Describe, O: Fn() -> ir::Options + Copy>(
     _call: impl FnOnce() -> Twin<(), D>,
     _options: O,
 ) -> KernelRef {
-    let lower = || lower::kernel(Callee::of::<D>(), conjure::<O>()());
+    let lower = |form: &[form::Choice]| lower::kernel(Callee::of::<D>(), conjure::<O>()(), form);
     KernelRef { id: typeid::of::<D>(), name, lower }
 }

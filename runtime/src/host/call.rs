@@ -2,35 +2,28 @@
 
 use std::fmt;
 
-use smallvec::SmallVec;
 use warpsmith_compiler::emit;
 use warpsmith_compiler::launch::{KeptCheck, Launch, Variant, kept_checks};
-use warpsmith_compiler::request::{Config, Request, ViewShape};
+use warpsmith_compiler::request::{Config, Request};
 use warpsmith_compiler::target::Target;
 
+use super::Device;
 use super::backend::kernels::Lowered;
 use super::backend::occupancy::Footprint;
+use super::memory::arguments::{Arguments, Readable, Writable};
 use super::memory::globals::with_stand_ins;
 use super::order::Access;
-use super::{AsView, AsViewMut, Device, View};
+use super::parameter::{Parameter, ReadableItem, WritableItem};
 use crate::cuda::Nvrtc;
-use crate::front::{KernelRef, encode_argument};
-use crate::{Argument, Dim3, Element, Error, Result};
-
-/// How many views a [`Call`] holds without allocating.
-const FEW: usize = 6;
+use crate::front::KernelRef;
+use crate::front::form::Choice;
+use crate::{Argument, Dim3, Error, Result};
 
 /// A kernel with its arguments, which is what calling a `#[kernel]` function on the host gives. It borrows its buffers.
 #[must_use = "a kernel runs only when its call is given to `stream.launch` or `stream.launch_over`"]
 pub struct Call<'a> {
     kernel: KernelRef,
-    words: Vec<u64>,
-    views: SmallVec<[ViewShape; FEW]>,
-    accesses: SmallVec<[Access; FEW]>,
-    /// The device of the first view.
-    owner: Option<&'a Device>,
-    /// What was first wrong with a view. Building a call cannot fail, so using it does.
-    error: Option<Box<Error>>,
+    arguments: Arguments<'a>,
 }
 
 impl Call<'_> {
@@ -77,7 +70,7 @@ impl Call<'_> {
         then: impl FnOnce(&Request<'_>, &Launch, &Variant) -> R,
     ) -> Result<R> {
         let kernel = self.lower()?;
-        let request = Request { views: &with_stand_ins(kernel, &self.views), ..self.request(config) };
+        let request = Request { views: &with_stand_ins(kernel, &self.arguments.views), ..self.request(config) };
         let launch = kernel.plan(&request, &Target::HOPPER)?;
         Ok(then(&request, &launch, kernel.planner.variant(&request, &Target::HOPPER)))
     }
@@ -90,21 +83,32 @@ impl Call<'_> {
     /// The kernel, if both it and the views are sound.
     #[inline]
     pub(super) fn lower(&self) -> Result<&'static Lowered> {
-        match &self.error {
+        self.lower_as(self.form())
+    }
+
+    /// As [`lower`](Self::lower), for a `form` that takes the same words and views as this call's.
+    #[inline]
+    pub(super) fn lower_as(&self, form: &[Choice]) -> Result<&'static Lowered> {
+        match &self.arguments.error {
             Some(error) => Err(Error::clone(error)),
-            None => Lowered::of(&self.kernel),
+            None => Lowered::of(&self.kernel, form),
         }
     }
 
     #[inline]
+    pub(super) fn form(&self) -> &[Choice] {
+        &self.arguments.form
+    }
+
+    #[inline]
     pub(super) fn request(&self, config: Config) -> Request<'_> {
-        Request { config, words: &self.words, views: &self.views }
+        Request { config, words: &self.arguments.words, views: &self.arguments.views }
     }
 
     #[inline]
     pub(super) fn accesses_on(&self, device: &Device) -> Result<&[Access]> {
-        self.owner.map_or(Ok(()), |owner| device.check_owner(owner))?;
-        Ok(&self.accesses)
+        self.arguments.owner.map_or(Ok(()), |owner| device.check_owner(owner))?;
+        Ok(&self.arguments.accesses)
     }
 }
 
@@ -127,50 +131,33 @@ impl<'a> CallBuilder<'a> {
     /// order and of its type, with [`view_mut`](Self::view_mut) for each that the kernel may write.
     #[inline]
     pub unsafe fn new(kernel: KernelRef) -> Self {
-        Self(Call {
-            kernel,
-            words: Vec::new(),
-            views: SmallVec::new(),
-            accesses: SmallVec::new(),
-            owner: None,
-            error: None,
-        })
+        Self(Call { kernel, arguments: Arguments::default() })
     }
 
     /// Adds the argument of a `&[T]` or `&T` parameter.
-    pub fn view<T: Element, V: AsView<T> + ?Sized>(&mut self, view: &'a V) {
-        self.add(view.as_view(), false);
+    pub fn view<T: ReadableItem, V: Readable<T> + ?Sized>(&mut self, view: &'a V) {
+        view.__read(&mut self.0.arguments);
     }
 
     /// Adds the argument of a `&mut [T]` or `&mut T` parameter.
-    pub fn view_mut<T: Element, V: AsViewMut<T> + ?Sized>(&mut self, view: &'a mut V) {
-        self.add(view.as_view_mut().into_view(), true);
+    pub fn view_mut<T: WritableItem, V: Writable<T> + ?Sized>(&mut self, view: &'a mut V) {
+        view.__write(&mut self.0.arguments);
     }
 
     /// Adds the argument of a by-value parameter.
     pub fn value<T: Argument>(&mut self, value: &T) {
-        encode_argument(value, &mut self.0.words);
+        self.0.arguments.value(value);
+    }
+
+    /// Adds the argument of a parameter of any type.
+    pub fn parameter<P: Parameter<'a>>(&mut self, argument: P::Host) {
+        P::__pass(argument, &mut self.0.arguments);
     }
 
     /// The call, which keeps the borrows.
     #[inline]
     pub fn finish(self) -> Call<'a> {
         self.0
-    }
-
-    fn add<T: Element>(&mut self, view: View<'a, T>, writes: bool) {
-        let call = &mut self.0;
-        let mut add = || {
-            call.owner.get_or_insert(view.owner()).check_owner(view.owner())?;
-            call.views.push(view.shape()?);
-            if let Some(access) = view.access(writes)? {
-                call.accesses.push(access);
-            }
-            Ok(())
-        };
-        if let Err(error) = add() {
-            call.error.get_or_insert(Box::new(error));
-        }
     }
 }
 

@@ -14,6 +14,7 @@
 //! issued.
 
 mod backend;
+pub mod bind;
 mod call;
 mod device;
 mod engine;
@@ -22,6 +23,7 @@ mod graph;
 pub mod interop;
 mod memory;
 mod order;
+pub mod parameter;
 mod selection;
 mod stream;
 mod tools;
@@ -29,13 +31,17 @@ mod tools;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use backend::occupancy::{Occupancy, OccupancyLimit};
+pub use bind::Binding;
 pub use call::{Call, CallBuilder, Plan};
 pub use device::{Device, DeviceInfo};
 pub use event::Event;
 pub use graph::Graph;
+pub use memory::arguments::{Arguments, Readable, Writable};
 pub use memory::buffer::Buffer;
+pub use memory::constant::ConstantBuffer;
 pub use memory::guard::{ReadGuard, WriteGuard};
 pub use memory::host_buffer::{ManagedBuffer, PinnedBuffer};
+pub use memory::tensor::{TensorView, TensorViewMut};
 pub use memory::view::{AsView, AsViewMut, View, ViewMut};
 pub use stream::Stream;
 pub use tools::diagnosis::{Diagnosis, diagnose};

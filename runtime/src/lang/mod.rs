@@ -2,6 +2,7 @@
 
 pub mod atomic;
 pub mod block;
+pub mod cast;
 pub mod fence;
 pub mod geometry;
 pub mod global;
@@ -14,7 +15,9 @@ pub mod math;
 pub mod mirror;
 pub mod number;
 mod shared;
+pub mod storage;
 pub mod sync;
+pub mod tensor;
 mod total;
 pub mod warp;
 

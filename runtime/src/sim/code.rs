@@ -186,6 +186,12 @@ pub enum Instruction {
         source: Source,
         bytes: u64,
     },
+    /// Gives whether a pointer is aligned to `bytes`.
+    IsAligned {
+        result: Register,
+        source: Source,
+        bytes: u64,
+    },
     /// Lanes in which `cond` is false go forwards to `target`.
     Unless {
         cond: Source,
@@ -242,6 +248,7 @@ impl Instruction {
             | Self::Unless { cond: source, .. }
             | Self::Vote(source)
             | Self::Aligned { source, .. }
+            | Self::IsAligned { source, .. }
             | Self::AllLive { answer: source, .. } => read(source),
             Self::Store { ptr: first, values: rest, .. } | Self::Check { ok: first, args: rest, .. } => {
                 std::iter::once(first).chain(rest).for_each(read);
@@ -262,6 +269,7 @@ impl Instruction {
             | Self::Atomic { result: Some(result), .. }
             | Self::CompareSwap { result: Some(result), .. }
             | Self::Tally { result }
+            | Self::IsAligned { result, .. }
             | Self::Collective { result, .. } => visit(result, Role::Written),
             Self::Load { results, .. } => results.iter_mut().for_each(|result| visit(result, Role::Written)),
             _ => {}

@@ -200,15 +200,18 @@ impl<'a> Memory<'a> {
 
         // The lanes nearly always point into one region, so it is looked up only when the tag changes.
         let (mut tag, mut base, mut lane_stride, mut limit) = (0, std::ptr::null_mut(), 0, 0);
+        // A view of small elements may start anywhere, and be cast to larger ones further on.
+        let mut start = 0;
         for_lanes!(lane in lanes => {
             let (pointer, offset) = (pointers[lane], pointers[lane] & MAX_OFFSET);
             if pointer >> OFFSET_BITS != tag {
                 tag = pointer >> OFFSET_BITS;
                 let extent = *self.extents.get(tag as usize).unwrap_or(&NOWHERE);
                 (base, lane_stride) = self.locate(extent.place, block, warp);
+                start = if let Place::Buffer(start) = extent.place { start.addr() as u64 } else { 0 };
                 limit = if extent.writable || !access.writes() { extent.bytes } else { 0 };
             }
-            if offset + bytes > limit || offset & misalignment != 0 {
+            if offset + bytes > limit || (start + offset) & misalignment != 0 {
                 return Err(Violation { lane, access, bytes, offset, region: self.describe(tag as usize) });
             }
             self.addresses[lane] = base.wrapping_add(lane * lane_stride + offset as usize);

@@ -3,6 +3,7 @@
 //! Every subject is a folder of this one binary, because linking dominates the build. A test that needs a GPU is
 //! `#[ignore]`d and sits in a module named `gpu`; CI runs every other ignored test.
 
+mod arguments;
 mod checks;
 mod compilation;
 mod cooperation;

@@ -1,6 +1,7 @@
 //! What each region's declaration must be aligned to.
 //!
-//! A kernel can observe an address only by lending it to inline PTX. Lowering splits structs into their fields, so a
+//! A kernel can observe an address only by lending it to inline PTX or by casting a slice.
+//! Lowering splits structs into their fields, so a
 //! local, constant or argument region may come from a struct with a stricter alignment than its own. A region that is
 //! lent therefore gets the largest alignment of any of the kernel's structs.
 
@@ -20,7 +21,7 @@ pub struct Alignment {
 pub fn of_regions(kernel: &Kernel) -> IndexVec<RegionId, Alignment> {
     let (pointers, mut lent, mut any_lent) = (Pointers::new(kernel), kernel.per_region(false), false);
     walk(&kernel.body, &mut |stmt| {
-        let StmtKind::Effect { effect: Effect::Ptx(_), operands, .. } = &stmt.kind else { return };
+        let StmtKind::Effect { effect: Effect::Ptx(_) | Effect::IsAligned, operands, .. } = &stmt.kind else { return };
         for &ptr in
             operands.iter().filter(|operand| operand.value().is_some_and(|value| kernel[value].ty == Scalar::Ptr))
         {

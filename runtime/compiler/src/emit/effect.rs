@@ -61,6 +61,13 @@ impl Emitter<'_> {
                 self.call(Helper::WarpReduce, function, [self.in_register(operands[0])])
             }
             Effect::AllLive(_) | Effect::RunsPtx | Effect::Uniform => unreachable!("specialising removes {effect:?}"),
+            Effect::IsAligned if results.iter().all(|&value| self.folding.fate(value) == Fate::Unused) => {
+                return Vec::new();
+            }
+            Effect::IsAligned => {
+                let address = self.pointer(operands[0]).value().cast(type_name(Scalar::U64));
+                address.infix("%", &self.number(operands[1])).infix("==", &Expr::atom("0"))
+            }
             Effect::Print(site) => self.call(Helper::Print, "print", self.site_arguments(site, operands)),
             Effect::Ptx(assembly) => return self.ptx(&assembly, operands, results, loc),
             Effect::LeaveIfFaulted => return vec![self.leave_if_faulted()],

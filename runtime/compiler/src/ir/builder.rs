@@ -25,6 +25,7 @@ impl Builder {
             small_params: Vec::new(),
             globals: Vec::new(),
             largest_align: 1,
+            smallest_cast: None,
             body: Vec::new(),
             values: IndexVec::new(),
             cells: IndexVec::new(),

@@ -44,6 +44,8 @@ pub enum Effect {
     /// Gives `true` only if every thread of the warp or block is live here, and the block is made of whole warps.
     /// Uniformity analysis gives the answer, so it is the same for all threads. `false` is always allowed.
     AllLive(Group),
+    /// `(ptr, bytes)`: gives whether the address is a multiple of `bytes`, a constant power of two.
+    IsAligned,
     /// States that its operands are the same in every thread of the block that gets here. It emits no code.
     Uniform,
     /// Records at most [`MAX_PRINT_WORDS`] operands, for the host to render by a site of kind `Print`.

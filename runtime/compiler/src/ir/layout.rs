@@ -64,6 +64,27 @@ impl Layout {
         }
     }
 
+    /// The size of the smallest scalar in it, or of the largest there is if it has none.
+    pub fn smallest_scalar(&self) -> u64 {
+        match self {
+            Self::Scalar(scalar) => scalar.size(),
+            Self::Array(element, _) => element.smallest_scalar(),
+            Self::Record(record) => record.fields.iter().map(|field| field.layout.smallest_scalar()).min().unwrap_or(8),
+        }
+    }
+
+    /// Whether some byte belongs to no scalar.
+    pub fn has_padding(&self) -> bool {
+        match self {
+            Self::Scalar(_) => false,
+            Self::Array(element, len) => *len > 0 && element.has_padding(),
+            Self::Record(record) => {
+                let layouts = || record.fields.iter().map(|field| &field.layout);
+                layouts().map(Self::size).sum::<u64>() < record.size || layouts().any(Self::has_padding)
+            }
+        }
+    }
+
     /// Visits each scalar with its offset from `base`, in declaration order: the order of a value's words.
     pub fn for_each_scalar(&self, base: u64, visit: &mut dyn FnMut(u64, Scalar)) {
         match self {

@@ -143,6 +143,7 @@ impl Effect {
             },
             Self::WarpReduce(_) => in_warp(warp, takes(&[T], &[T], &[U32, I32])),
             Self::AllLive(_) | Self::RunsPtx => Properties { uniformity: block, ..takes(&[], &[Is(Bool)], &[]) },
+            Self::IsAligned => takes(&[Is(Ptr), Is(U64)], &[Is(Bool)], &[]),
             Self::Uniform => Properties { signature: Signature::List, ..nothing },
             Self::Print(_) => Properties { signature: Signature::List, prints: true, ..nothing },
             Self::Ptx(assembly) => Properties {

@@ -73,6 +73,14 @@ impl AbstractInterpreter<'_> {
                     let known = self.keep(count);
                     self.learn(results[0], known);
                 }
+                StmtKind::Effect { effect: Effect::IsAligned, operands, results } if !results.is_empty() => {
+                    match (self.known(operands[0]), operands[1].word()) {
+                        (Known::Aligned(zeros), Some(bytes)) if bytes.trailing_zeros() <= zeros => {
+                            self.learn(results[0], Known::Constant(Const { ty: Scalar::Bool, word: 1 }));
+                        }
+                        _ => self.load(results[0]),
+                    }
+                }
                 StmtKind::Effect { results, .. } => results.iter().for_each(|&value| self.load(value)),
                 StmtKind::Reserve { .. } => {}
                 StmtKind::Check { ok, site, args } => {

@@ -101,7 +101,11 @@ impl Prover {
         let definitions = Definitions::new(&kernel);
         let claims = Claims::new(&definitions);
         let outline = Outline::new(&definitions, &claims);
-        let longest = |&region: &RegionId| i32::MAX as u64 / kernel[region].layout.scalar_count().max(1);
+        let longest = |&region: &RegionId| {
+            let layout = &kernel[region].layout;
+            let cast = kernel.smallest_cast.map_or(0, |size| layout.size().div_ceil(size));
+            i32::MAX as u64 / layout.scalar_count().max(cast).max(1)
+        };
         let views = Bindings::new(&kernel).views;
         let longest = views.iter().map(longest).collect();
         let (hopes, worth_unrolling) = ([false, true].map(|narrows| claims.all(narrows)), claims.none());

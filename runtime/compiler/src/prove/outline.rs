@@ -8,7 +8,7 @@ use super::tables::{Table, Tables};
 use super::trend::{Trend, trends};
 use crate::analysis::bindings::{Bindings, Supplied};
 use crate::analysis::definitions::Definitions;
-use crate::ir::{Body, Cell, Label, Op, Operand, Stmt, StmtKind, Value, walk};
+use crate::ir::{Body, Cell, Effect, Label, Op, Operand, Stmt, StmtKind, Value, walk};
 
 #[derive(Default)]
 pub struct Outline {
@@ -39,6 +39,7 @@ impl Outline {
             match kind {
                 StmtKind::Check { ok: cond, .. } | StmtKind::If { cond, .. } => roots.push(*cond),
                 StmtKind::For(counted) => roots.push(counted.counter.into()),
+                StmtKind::Effect { effect: Effect::IsAligned, operands, .. } => wide.push(operands[0]),
                 _ => wide.extend(wide_access(kernel, kind).map(|access| access.0)),
             }
         }

@@ -69,6 +69,10 @@ impl<'a> Tables<'a> {
 
     fn search(&self, (region, offset): Place, ty: Scalar) -> Option<Table> {
         let kernel = self.definitions.kernel;
+        // Through a cast, a load may give parts of other numbers.
+        if kernel.smallest_cast.is_some() {
+            return None;
+        }
         if kernel[region].kind == RegionKind::Local {
             let stored = self.stored[region].as_ref()?.iter().filter(|constant| constant.ty == ty);
             return stored

@@ -72,6 +72,9 @@ impl Lowerer<'_> {
                 let ptr = self.pointer(slice)?;
                 return Ok(Val { ty: result, data: Data::Parts(vec![Data::Scalar(ptr), len.data]) });
             }
+            Intrinsic::CastSlice => return self.take(args).and_then(|[slice]| self.cast_slice(slice, result)),
+            Intrinsic::Transmute => return self.take(args).and_then(|[value]| self.transmute(value, result)),
+            Intrinsic::Axes(which) => return self.on_axes(which, args, result),
             Intrinsic::Adapt(adapter) => return self.adapt(adapter, args),
             Intrinsic::IntoIter => return self.take(args).map(|[items]| self.iterator_over(items))?,
             Intrinsic::Next => return self.take(args).and_then(|[iterator]| self.next(iterator, result)),

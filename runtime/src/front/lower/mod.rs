@@ -11,6 +11,7 @@ mod confirm;
 mod constant;
 mod control;
 mod count;
+mod data;
 mod expr;
 mod index;
 mod intrinsic;
@@ -56,11 +57,11 @@ const MAX_DEPTH: usize = 2_000;
 /// Enough for `MAX_DEPTH` in an unoptimised build. Only the pages that are used take memory.
 const STACK_BYTES: usize = 128 << 20;
 
-pub fn kernel(callee: Callee, options: Options) -> Result<Kernel, Box<Refusal>> {
-    with_stack("warpsmith lowering", STACK_BYTES, || lower(callee, options))
+pub fn kernel(callee: Callee, options: Options, form: &[super::form::Choice]) -> Result<Kernel, Box<Refusal>> {
+    with_stack("warpsmith lowering", STACK_BYTES, || lower(callee, options, form))
 }
 
-fn lower(callee: Callee, options: Options) -> Result<Kernel, Box<Refusal>> {
+fn lower(callee: Callee, options: Options, form: &[super::form::Choice]) -> Result<Kernel, Box<Refusal>> {
     let instance = Rc::new(Instance { id: callee.id, description: (callee.describe)() });
     let Description { name, source: Source::Tree(tree, ..), .. } = instance.description else {
         let loc = Loc { file: "?", line: 0, column: 0, function: "?", caller: None };
@@ -92,7 +93,7 @@ fn lower(callee: Callee, options: Options) -> Result<Kernel, Box<Refusal>> {
             depth: 0,
             steps: 0,
         };
-        let outcome = lowerer.kernel_body();
+        let outcome = lowerer.kernel_body(form);
         let Lowerer { ir: Builder { mut kernel, .. }, texts, final_texts, .. } = lowerer;
         match outcome {
             _ if hints.changed => continue,

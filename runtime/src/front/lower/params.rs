@@ -1,25 +1,38 @@
 //! A kernel's parameters, in the order that a launch supplies words and views.
+//!
+//! `host/parameter.rs` is the other side of this: it adds the same words, views and choices in the same order.
 
-use warpsmith_compiler::ir::{Op, Param, RegionKind, Scalar, Static};
+use warpsmith_compiler::ir::{Binary, Op, Operand, Param, RegionKind, Scalar, Static};
 
 use super::value::{Data, Val};
 use super::{Lowered, Lowerer};
+use crate::front::form::{Choice, rank};
 use crate::front::syntax::Pat;
-use crate::front::ty::Ty;
+use crate::front::ty::{Kind, Ty};
+
+/// The choices of the call's form that no parameter has taken yet.
+type Form<'a> = std::slice::Iter<'a, Choice>;
+
+fn holds_memory(ty: &Ty) -> bool {
+    ty.contains(|ty| matches!(ty, Ty::Ref(..)))
+}
 
 impl Lowerer<'_> {
-    pub(super) fn kernel_body(&mut self) -> Lowered<()> {
+    pub(super) fn kernel_body(&mut self, form: &[Choice]) -> Lowered<()> {
+        let mut form = form.iter();
         let (instance, tree) = (self.frame.context.instance.clone(), self.frame.context.tree);
         for (index, (pattern, &describe)) in tree.params.iter().zip(&instance.description.params).enumerate() {
             let name = match pattern {
                 Pat::Bind(local, ..) => self.local(*local).name.to_owned(),
                 _ => format!("argument{index}"),
             };
-            let value = match self.describe(describe)? {
-                Ty::Ref(to, is_mutable) => self.view(&to, is_mutable, name),
-                ty => Val { data: self.by_value(&ty, name)?, ty },
-            };
-            self.bind_argument(pattern, value)?;
+            let ty = self.describe(describe)?;
+            let data = self.parameter(&ty, name, &mut form)?;
+            self.bind_argument(pattern, Val { ty, data })?;
+        }
+        if form.next().is_some() {
+            return self
+                .refuse("an `Option` in these parameters has a lifetime but holds no memory; remove the lifetime");
         }
         self.value(&tree.body).map(drop)
     }
@@ -49,12 +62,26 @@ impl Lowerer<'_> {
         Val { ty: to.clone().reference(writable), data: Data::Scalar(ptr) }
     }
 
-    fn by_value(&mut self, ty: &Ty, name: String) -> Lowered<Data> {
+    fn passed(&mut self, ty: Scalar, name: String) -> Operand {
+        let value = self.ir.value(ty, Some(name));
+        self.ir.kernel.params.push(Param::Scalar(value));
+        value.into()
+    }
+
+    fn parameter(&mut self, ty: &Ty, name: String, form: &mut Form<'_>) -> Lowered<Data> {
+        let cannot = |this: &Self| this.refuse(format!("a launch cannot pass `{name}`; pass numbers and slices"));
         Ok(match ty {
-            Ty::Scalar(scalar) => {
-                let value = self.ir.value(*scalar, Some(name));
-                self.ir.kernel.params.push(Param::Scalar(value));
-                Data::Scalar(value.into())
+            Ty::Scalar(scalar) => Data::Scalar(self.passed(*scalar, name)),
+            Ty::Ref(to, is_mutable) => match &**to {
+                Ty::Slice(item) if holds_memory(item) => {
+                    let Some(&Choice::Capacity(capacity)) = form.next() else { return cannot(self) };
+                    self.list(Ty::Array(item.clone(), capacity.into()), capacity.into(), name, form)?
+                }
+                _ => self.view(to, *is_mutable, name).data,
+            },
+            Ty::Array(item, len) if holds_memory(item) => {
+                let item = |index| self.within_limits(|this| this.parameter(item, format!("{name}[{index}]"), form));
+                Data::Parts((0..*len).map(item).collect::<Lowered<Vec<_>>>()?)
             }
             Ty::Array(..) if ty.layout().size() == 0 => Data::zero(ty),
             Ty::Array(..) => {
@@ -62,12 +89,53 @@ impl Lowerer<'_> {
                 self.ir.kernel.params.push(Param::Array(region));
                 Data::Stored(self.ir.op(Op::Address(region)))
             }
-            Ty::Struct(fields) => {
-                let names = fields.record.fields.iter().map(|field| format!("{name}.{}", field.name));
-                let parts = fields.fields.iter().zip(names).map(|(ty, name)| self.by_value(ty, name));
-                Data::Parts(parts.collect::<Result<Vec<_>, _>>()?)
+            // Only an `Option` can be passed, of the enums that hold memory.
+            Ty::Struct(option) if matches!(option.kind, Kind::Enum(_)) && holds_memory(ty) => {
+                let (Some(&Choice::Present(is_some)), [_, none, Ty::Struct(some)]) = (form.next(), &option.fields[..])
+                else {
+                    return cannot(self);
+                };
+                let payload = &some.fields[0];
+                let payload = if is_some { self.parameter(payload, name, form)? } else { Data::zero(payload) };
+                let variant = Data::Scalar(Operand::integer(Scalar::U32, is_some.into()));
+                Data::Parts(vec![variant, Data::zero(none), Data::Parts(vec![payload])])
             }
-            _ => return self.refuse(format!("a launch cannot pass `{name}` by value; pass numbers and slices")),
+            Ty::Struct(fields) => match &fields.fields[..] {
+                [data, axes] if holds_memory(data) && rank(axes).is_some() => {
+                    let data = self.parameter(data, name.clone(), form)?;
+                    let (Some(&Choice::UnitAxis(unit)), Some(rank)) = (form.next(), rank(axes)) else {
+                        return cannot(self);
+                    };
+                    Data::Parts(vec![data, self.axes(rank, unit.map(usize::from), &name)])
+                }
+                types => {
+                    let names = fields.record.fields.iter().map(|field| format!("{name}.{}", field.name));
+                    let parts = types.iter().zip(names).map(|(ty, name)| self.parameter(ty, name, form));
+                    Data::Parts(parts.collect::<Lowered<Vec<_>>>()?)
+                }
+            },
+            _ => return cannot(self),
         })
+    }
+
+    /// A list of slices, which each thread holds in a `table` of its own.
+    fn list(&mut self, table: Ty, capacity: u64, name: String, form: &mut Form<'_>) -> Lowered<Data> {
+        let len = self.passed(Scalar::U64, format!("{name}.len"));
+        let len = self.ir.binary(Binary::Min, len, Operand::usize(capacity));
+        let data = self.parameter(&table, name.clone(), form)?;
+        let table = self.spill(&Val { ty: table, data }, Some(&name));
+        Ok(Data::Parts(vec![Data::Scalar(self.address(&table).0), Data::Scalar(len)]))
+    }
+
+    /// The axes of the tensor `name`. The stride of the `unit` axis is a constant, so its parameter goes unused.
+    fn axes(&mut self, rank: usize, unit: Option<usize>, name: &str) -> Data {
+        let mut numbers = |what: &str, unit: Option<usize>| {
+            let number = |axis| {
+                let passed = self.passed(Scalar::U64, format!("{name}.{what}{axis}"));
+                Data::Scalar(if unit == Some(axis) { Operand::usize(1) } else { passed })
+            };
+            Data::Parts((0..rank).map(number).collect())
+        };
+        Data::Parts(vec![numbers("shape", None), numbers("stride", unit)])
     }
 }

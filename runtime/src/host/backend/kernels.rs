@@ -4,6 +4,7 @@ use std::any::TypeId;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, LazyLock, OnceLock};
 
+use smallvec::SmallVec;
 use warpsmith_compiler::ir;
 use warpsmith_compiler::launch::{Launch, Planner, Variant};
 use warpsmith_compiler::request::Request;
@@ -12,9 +13,16 @@ use warpsmith_compiler::target::Target;
 use super::gpu::Executable;
 use super::memo::Memo;
 use crate::front::KernelRef;
+use crate::front::form::Choice;
 use crate::{Error, Result, sim};
 
 static KERNELS: LazyLock<Memo<TypeId, Lowered>> = LazyLock::new(Memo::default);
+
+/// Those whose calls have a form, kept apart so that finding any other kernel hashes only its type.
+static FORMS: LazyLock<Memo<(TypeId, Form), Lowered>> = LazyLock::new(Memo::default);
+
+/// What a call's arguments fix in its kernel's code.
+pub type Form = SmallVec<[Choice; 8]>;
 
 /// A kernel's IR, and what each back end has made of it.
 pub struct Lowered {
@@ -30,10 +38,10 @@ pub struct Lowered {
 }
 
 impl Lowered {
-    pub fn of(kernel: &KernelRef) -> Result<&'static Self> {
+    pub fn of(kernel: &KernelRef, form: &[Choice]) -> Result<&'static Self> {
         static COUNT: AtomicU32 = AtomicU32::new(0);
-        KERNELS.get(kernel.id, || {
-            let ir = (kernel.lower)().map_err(|refusal| Error::Unsupported {
+        let lower = || {
+            let ir = (kernel.lower)(form).map_err(|refusal| Error::Unsupported {
                 kernel: kernel.name,
                 file: refusal.loc.file,
                 line: refusal.loc.line,
@@ -47,11 +55,13 @@ impl Lowered {
                 interpreted_final: Memo::default(),
                 compiled: Memo::default(),
             })
-        })
+        };
+        if form.is_empty() { KERNELS.get(kernel.id, lower) } else { FORMS.get((kernel.id, form.into()), lower) }
     }
 
     pub fn numbered(number: u32) -> Option<&'static Self> {
-        KERNELS.find(|kernel| kernel.number == number)
+        let is_it = |kernel: &Self| kernel.number == number;
+        KERNELS.find(is_it).or_else(|| FORMS.find(is_it))
     }
 
     pub fn ir(&self) -> &Arc<ir::Kernel> {

@@ -4,13 +4,16 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::{Bound, RangeBounds};
+use std::ops::{Bound, Range, RangeBounds};
 
 use warpsmith_compiler::request::ViewShape;
 
+use super::arguments::{Readable, Writable};
 use super::buffer::Allocation;
+use super::tensor::{TensorView, TensorViewMut};
 use crate::host::Device;
 use crate::host::order::Access;
+use crate::lang::cast::padded;
 use crate::{Element, Error, Result};
 
 pub(super) mod sealed {
@@ -33,7 +36,7 @@ pub(super) mod sealed {
 /// assert!(sum(&stream, &values.slice(2..5)).is_err());
 /// # Ok::<(), warpsmith::Error>(())
 /// ```
-pub trait AsView<T: Element>: sealed::Sealed<T> {
+pub trait AsView<T: Element>: sealed::Sealed<T> + Readable<T> {
     /// All of it.
     fn as_view(&self) -> View<'_, T>;
 
@@ -54,6 +57,26 @@ pub trait AsView<T: Element>: sealed::Sealed<T> {
     fn slice(&self, range: impl RangeBounds<usize>) -> View<'_, T> {
         self.as_view().cut(range)
     }
+
+    /// The same bytes as elements of another type.
+    ///
+    /// If they are not a whole number of `U`s or not aligned for one, or if `T` has padding, this gives an empty view, and
+    /// any launch or copy given it fails with [`Error::InvalidView`].
+    fn cast<U: Element>(&self) -> View<'_, U> {
+        self.as_view().reinterpret(false)
+    }
+
+    /// The first elements as a row-major tensor, for a [`Tensor`](crate::Tensor) parameter.
+    ///
+    /// If `shape` has more elements than this, any launch given the tensor fails with [`Error::InvalidView`].
+    fn tensor<const N: usize>(&self, shape: [usize; N]) -> TensorView<'_, T, N> {
+        TensorView::new(self.as_view(), shape, None)
+    }
+
+    /// As [`tensor`](Self::tensor), with the neighbours along each axis as many elements apart as `strides` says.
+    fn tensor_strided<const N: usize>(&self, shape: [usize; N], strides: [usize; N]) -> TensorView<'_, T, N> {
+        TensorView::new(self.as_view(), shape, Some(strides))
+    }
 }
 
 /// Memory that a kernel or copy may write: any kind of buffer, or a [`ViewMut`].
@@ -68,7 +91,7 @@ pub trait AsView<T: Element>: sealed::Sealed<T> {
 /// assert_eq!(stream.download(&values)?, [9, 2, 1, 2]);
 /// # Ok::<(), warpsmith::Error>(())
 /// ```
-pub trait AsViewMut<T: Element>: AsView<T> {
+pub trait AsViewMut<T: Element>: AsView<T> + Writable<T> {
     /// All of it.
     fn as_view_mut(&mut self) -> ViewMut<'_, T>;
 
@@ -82,49 +105,90 @@ pub trait AsViewMut<T: Element>: AsView<T> {
         let all = self.as_view_mut().0;
         (ViewMut(all.cut(..middle)), ViewMut(all.cut(middle..)))
     }
+
+    /// As [`cast`](AsView::cast). Here `U` may have no padding either.
+    fn cast_mut<U: Element>(&mut self) -> ViewMut<'_, U> {
+        ViewMut(self.as_view_mut().0.reinterpret(true))
+    }
+
+    /// As [`tensor`](AsView::tensor), for a [`TensorMut`](crate::TensorMut) parameter.
+    fn tensor_mut<const N: usize>(&mut self, shape: [usize; N]) -> TensorViewMut<'_, T, N> {
+        TensorViewMut::new(self.as_view_mut(), shape, None)
+    }
+
+    /// As [`tensor_strided`](AsView::tensor_strided). Each stride must step past all that the smaller ones reach, so that
+    /// the tensor does not overlap itself.
+    fn tensor_strided_mut<const N: usize>(
+        &mut self,
+        shape: [usize; N],
+        strides: [usize; N],
+    ) -> TensorViewMut<'_, T, N> {
+        TensorViewMut::new(self.as_view_mut(), shape, Some(strides))
+    }
 }
 
 /// Which elements of an allocation.
 #[derive(Clone, Copy, Debug)]
 enum Span {
     Valid {
-        first: usize,
+        /// In bytes.
+        offset: usize,
         len: usize,
     },
     /// `start..end` was asked of `len` elements.
-    Invalid {
-        start: usize,
-        end: usize,
-        len: usize,
-    },
+    Invalid { start: usize, end: usize, len: usize },
+    /// So many bytes were cast to elements of `size`.
+    Ragged { bytes: usize, size: usize },
+    /// A cast needed this alignment.
+    Misaligned(usize),
+    /// A cast would have shown the padding of the type with this name.
+    Padded(&'static str),
 }
 
 impl Span {
     fn len(self) -> usize {
         match self {
             Self::Valid { len, .. } => len,
-            Self::Invalid { .. } => 0,
+            _ => 0,
         }
     }
 
-    fn cut(self, from: Bound<usize>, to: Bound<usize>) -> Self {
-        let Self::Valid { first, len } = self else { return self };
-        let start = match from {
-            Bound::Included(start) => Some(start),
-            Bound::Excluded(before) => before.checked_add(1),
-            Bound::Unbounded => Some(0),
-        };
-        let end = match to {
-            Bound::Included(last) => last.checked_add(1),
-            Bound::Excluded(end) => Some(end),
-            Bound::Unbounded => Some(len),
-        };
-        match (start, end) {
-            (Some(start), Some(end)) if start <= end && end <= len => {
-                Self::Valid { first: first + start, len: end - start }
+    /// What is wrong with a span that is not valid.
+    #[cold]
+    fn error(self) -> Error {
+        Error::invalid_view(match self {
+            Self::Valid { .. } => unreachable!("a valid span has no error"),
+            Self::Invalid { start, end, len } => return Error::InvalidRange { start, end, len },
+            Self::Ragged { bytes, size } => {
+                format!(
+                    "a view of {bytes} bytes was cast to elements of {size} bytes; slice it to a whole number of them"
+                )
             }
-            _ => Self::Invalid { start: start.unwrap_or(usize::MAX), end: end.unwrap_or(usize::MAX), len },
-        }
+            Self::Misaligned(align) => format!(
+                "a view was cast to elements that are aligned to {align} bytes, and it does not start at a multiple of that"
+            ),
+            Self::Padded(name) => {
+                format!("a cast would show the padding in `{name}` as numbers; give the type fields that fill its gaps")
+            }
+        })
+    }
+}
+
+/// The indices that `range` names. That is an error unless they are within `0..len`.
+pub(super) fn within(range: impl RangeBounds<usize>, len: usize) -> Result<Range<usize>, Range<usize>> {
+    let start = match range.start_bound().cloned() {
+        Bound::Included(start) => Some(start),
+        Bound::Excluded(before) => before.checked_add(1),
+        Bound::Unbounded => Some(0),
+    };
+    let end = match range.end_bound().cloned() {
+        Bound::Included(last) => last.checked_add(1),
+        Bound::Excluded(end) => Some(end),
+        Bound::Unbounded => Some(len),
+    };
+    match (start, end) {
+        (Some(start), Some(end)) if start <= end && end <= len => Ok(start..end),
+        _ => Err(start.unwrap_or(usize::MAX)..end.unwrap_or(usize::MAX)),
     }
 }
 
@@ -138,11 +202,30 @@ pub struct View<'a, T> {
 
 impl<'a, T: Element> View<'a, T> {
     pub(in crate::host) fn whole(allocation: &'a Allocation, len: usize) -> Self {
-        Self { allocation, span: Span::Valid { first: 0, len }, element: PhantomData }
+        Self { allocation, span: Span::Valid { offset: 0, len }, element: PhantomData }
     }
 
-    fn cut(self, range: impl RangeBounds<usize>) -> Self {
-        Self { span: self.span.cut(range.start_bound().cloned(), range.end_bound().cloned()), ..self }
+    pub(super) fn cut(self, range: impl RangeBounds<usize>) -> Self {
+        let Span::Valid { offset, len } = self.span else { return self };
+        let span = match within(range, len) {
+            Ok(range) => Span::Valid { offset: offset + range.start * size_of::<T>(), len: range.len() },
+            Err(Range { start, end }) => Span::Invalid { start, end, len },
+        };
+        Self { span, ..self }
+    }
+
+    fn reinterpret<U: Element>(self, writes: bool) -> View<'a, U> {
+        let (bytes, size, align) = (self.span.len() * size_of::<T>(), size_of::<U>(), align_of::<U>());
+        let span = match (self.span, padded::<T>().or_else(|| padded::<U>().filter(|_| writes))) {
+            (Span::Valid { .. }, Some(name)) => Span::Padded(name),
+            (Span::Valid { .. }, _) if bytes.checked_rem(size) != Some(0) => Span::Ragged { bytes, size },
+            (Span::Valid { offset, .. }, _) if !(self.allocation.address as usize + offset).is_multiple_of(align) => {
+                Span::Misaligned(align)
+            }
+            (Span::Valid { offset, .. }, _) => Span::Valid { offset, len: bytes / size },
+            (invalid, _) => invalid,
+        };
+        View { allocation: self.allocation, span, element: PhantomData }
     }
 
     pub(in crate::host) fn owner(&self) -> &'a Device {
@@ -151,10 +234,10 @@ impl<'a, T: Element> View<'a, T> {
 
     pub(in crate::host) fn shape(&self) -> Result<ViewShape> {
         match self.span {
-            Span::Valid { first, len } => {
-                Ok(ViewShape { len: len as u64, address: self.allocation.address + (first * size_of::<T>()) as u64 })
+            Span::Valid { offset, len } => {
+                Ok(ViewShape { len: len as u64, address: self.allocation.address + offset as u64 })
             }
-            Span::Invalid { start, end, len } => Err(Error::InvalidRange { start, end, len }),
+            invalid => Err(invalid.error()),
         }
     }
 

@@ -14,6 +14,7 @@ use warpsmith_compiler::launch::{SharedLayout, SharedOffset, shared_offsets};
 use warpsmith_compiler::target::Target;
 
 use crate::cuda::Nvrtc;
+use crate::front::form::Choice;
 use crate::host::call::{Call, config};
 use crate::{Dim3, Error, Fault, FaultKind, Result};
 
@@ -23,6 +24,7 @@ use crate::{Dim3, Error, Fault, FaultKind, Result};
 ///
 /// - use exactly its [`block`](Self::block), and at least its [`shared_bytes`](Self::shared_bytes);
 /// - pass its [`parameters`](Self::parameters), with pointers that are aligned and valid for the lengths beside them;
+/// - give each tensor a shape and strides that fit in its length, with all strides 0 if it has no elements;
 /// - let no memory that it may write overlap another argument;
 /// - pass a zeroed fault record, and read it afterwards.
 #[derive(Clone)]
@@ -64,7 +66,8 @@ pub struct FaultSite {
 impl Call<'_> {
     /// This kernel for other programs to launch in blocks of `block` threads. It needs no GPU, and has an H100's limits.
     ///
-    /// The call only names the kernel: nothing of its arguments gets into the export, so its slices may be empty.
+    /// The call only names the kernel: nothing of its arguments gets into the export, so its slices may be empty. The
+    /// exception is an `Option` of memory, which stays `Some` or `None` as it is in the call.
     ///
     /// ```
     /// # use warpsmith::prelude::*;
@@ -81,16 +84,18 @@ impl Call<'_> {
     /// ```
     ///
     /// # Errors
-    /// If a launch with that block would be refused, or if the kernel prints, uses a [`Global`](crate::Global), or
-    /// sizes shared memory by an argument or the grid.
+    /// If a launch with that block would be refused, or if the kernel prints, uses a [`Global`](crate::Global), takes
+    /// a list of slices, or sizes shared memory by an argument or the grid.
     pub fn export(&self, block: impl Into<Dim3>) -> Result<Export> {
         self.export_for(block.into())
     }
 
     fn export_for(&self, block: Dim3) -> Result<Export> {
-        let lowered = self.lower()?;
+        // The caller chooses the strides.
+        let general = |&choice| if let Choice::UnitAxis(_) = choice { Choice::UnitAxis(None) } else { choice };
+        let lowered = self.lower_as(&Vec::from_iter(self.form().iter().map(general)))?;
         let kernel: &'static Kernel = lowered.ir();
-        if let Some(reason) = obstacle(kernel) {
+        if let Some(reason) = obstacle(kernel, self.form()) {
             return Err(Error::NotExportable { kernel: kernel.name, reason });
         }
         let request = self.request(config(1, block));
@@ -113,7 +118,10 @@ impl Call<'_> {
 }
 
 /// Why only warpsmith can launch `kernel`, and the fix.
-fn obstacle(kernel: &Kernel) -> Option<String> {
+fn obstacle(kernel: &Kernel, form: &[Choice]) -> Option<String> {
+    if form.iter().any(|choice| matches!(choice, Choice::Capacity(_))) {
+        return Some("it takes a list of slices, whose parameters depend on its length; take an array".to_owned());
+    }
     if kernel.prints() {
         return Some("it prints, and only warpsmith can format the lines; remove the printing".to_owned());
     }
@@ -199,7 +207,8 @@ impl Export {
     /// The function's parameters, in order.
     ///
     /// A slice is a pointer and a `u64` count of elements, and another reference is a pointer. A number or an array is
-    /// itself, and a struct or tuple is its fields in turn. Last comes `ws::Fault`, a struct of two 64-bit words: the
+    /// itself, and a struct or tuple is its fields in turn. A tensor is a slice, then a `u64` for each length and each
+    /// stride. An array of slices is each in turn, and a `None` of memory is nothing. Last comes `ws::Fault`, a struct of two 64-bit words: the
     /// device address of the fault record, and a tag, which is any number but `u64::MAX`.
     pub fn parameters(&self) -> &[ExportedParameter] {
         &self.parameters

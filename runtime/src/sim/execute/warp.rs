@@ -306,6 +306,13 @@ impl Warp {
                         return Err((lane, Failure::Internal(what)));
                     }
                 }
+                Instruction::IsAligned { result, source, bytes } => {
+                    for lane in lanes.span() {
+                        let misaligned = context.memory.misaligned(row!(source), Lanes(1 << lane), bytes);
+                        context.scratch[lane] = misaligned.is_none().into();
+                    }
+                    lanes.copy(&context.scratch, &mut self.registers[result.0]);
+                }
                 Instruction::Unless { cond, target } => {
                     let staying = lanes.where_true(row!(cond));
                     if let Some(profiler) = &mut context.profiler {

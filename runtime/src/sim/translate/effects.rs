@@ -62,6 +62,10 @@ impl Translator<'_> {
                 let types = operands.iter().map(|&operand| kernel.type_of(operand)).collect();
                 self.emit(Instruction::SameInBlock { iterations: self.iterations[..].into(), values: args, types });
             }
+            Effect::IsAligned => {
+                let (result, bytes) = (result.unwrap_or_else(|| self.register()), operands[1].word().unwrap_or(1));
+                self.emit(Instruction::IsAligned { result, source: args[0], bytes });
+            }
             Effect::Print(site) => self.emit(Instruction::Print { site, args }),
             // The simulator never runs PTX, and its first fault ends the whole launch, so neither needs an instruction.
             Effect::Ptx(_) | Effect::LeaveIfFaulted => {}

@@ -15,7 +15,7 @@ fn loc(line: u32) -> ir::Loc {
 
 /// `fn probe(out: &mut [u32]) { assert!(out.len() != 1) }`, on line `LINE`. Line 0 cannot be lowered.
 fn probe<const LINE: u32>(out: &mut impl AsViewMut<u32>) -> Call<'_> {
-    let lower = || {
+    let lower = |_: &[crate::front::form::Choice]| {
         if LINE == 0 {
             return Err(Box::new(ir::Refusal { message: "it calls itself".to_owned(), loc: loc(5) }));
         }

@@ -205,9 +205,10 @@ impl<'a> Shadow<'a> {
 /// Empty shadows for the shared regions or else the writable buffers, by the tag of a pointer.
 fn shadows(kernel: &Kernel, shared: bool) -> Vec<Option<RegionShadow>> {
     let regions = kernel.regions.iter().map(|region| match (&region.kind, shared) {
-        (RegionKind::Shared { .. }, true) | (RegionKind::Buffer { writable: true }, false) => {
-            Some(RegionShadow::new(&region.layout, shared))
-        }
+        (RegionKind::Shared { .. }, true) | (RegionKind::Buffer { writable: true }, false) => Some(RegionShadow::new(
+            region.layout.smallest_scalar().min(kernel.smallest_cast.unwrap_or(u64::MAX)),
+            shared,
+        )),
         _ => None,
     });
     std::iter::once(None).chain(regions).collect()

@@ -6,8 +6,6 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use warpsmith_compiler::ir::Layout;
-
 use super::epoch::{Epoch, Kind, Time};
 use super::history::{History, Refusal};
 use super::order::{Channel, Order};
@@ -35,8 +33,9 @@ pub struct Touch {
 }
 
 impl RegionShadow {
-    pub fn new(element: &Layout, starts_unwritten: bool) -> Self {
-        let (shift, history) = (smallest_scalar(element).ilog2(), History::default());
+    /// No access is to fewer than `unit` bytes.
+    pub fn new(unit: u64, starts_unwritten: bool) -> Self {
+        let (shift, history) = (unit.ilog2(), History::default());
         Self { shift, starts_unwritten, history, channels: HashMap::new(), first_stores: HashMap::new() }
     }
 
@@ -112,13 +111,5 @@ impl RegionShadow {
             order.send(thread, channel, releases, now);
         }
         Ok(())
-    }
-}
-
-fn smallest_scalar(layout: &Layout) -> u64 {
-    match layout {
-        Layout::Scalar(scalar) => scalar.size(),
-        Layout::Array(element, _) => smallest_scalar(element),
-        Layout::Record(record) => record.fields.iter().map(|field| smallest_scalar(&field.layout)).min().unwrap_or(8),
     }
 }

@@ -1,0 +1,4 @@
+//! The intrinsics that depend on how data is laid out: a tensor's axes, and reading bytes as another type.
+
+mod axes;
+mod bytes;
