@@ -41,7 +41,7 @@
 //! | Tell threads apart | [`thread_idx()`], [`block_idx()`], [`global_idx()`], [`grid_stride()`] |
 //! | Make threads cooperate | [`shared!`], [`sync_threads()`], [`atomic`], [`warp`], [`block`], [`fence`], [`Global`] |
 //! | Run it | [`Device::auto`], [`Stream::launch`], [`Stream::launch_over`]; [`Stream::capture`] for graphs; [`Event`] |
-//! | Hold data | [`Buffer`], [`PinnedBuffer`], [`ManagedBuffer`]; [`AsView`] and [`AsViewMut`] for parts of them |
+//! | Hold data | [`Buffer`], [`PinnedBuffer`], [`ManagedBuffer`]; [`AsView`] and [`AsViewMut`] for parts of them; [`Tensor`] for shapes; [`bind!`] for structs of slices |
 //! | Find bugs | [`Device::simulator`], [`Fault`] |
 //! | Make it fast | [`Stream::profile`], [`Call::plan`], [`Plan::report`], [`Stream::tune`] |
 //! | Work with cudarc, cuBLAS or NCCL | [`interop`] |

@@ -44,6 +44,7 @@ pub fn expand(input: &DeriveInput) -> Option<TokenStream> {
                 unsafe { __Fields { #(#members: #private::Field::at(#positions)),* } }
             }
         }
+        #[diagnostic::do_not_recommend]
         unsafe impl #call_params #private::Parameter<'__call> for #name #args #conditions {
             type Host = ::warpsmith::Binding<'__call, Self>;
             fn __pass(host: Self::Host, to: &mut #private::Arguments<'__call>) {

@@ -79,7 +79,7 @@ pub unsafe trait Element: Argument + Printable<Owned = Self> + Send + Sync + 'st
     message = "a launch cannot pass `{Self}` by value",
     label = "not an `Argument`",
     note = "an argument is a number, a `bool`, or an array, tuple, `Option` or `#[derive(Clone, Copy, DeviceType)]` type of those",
-    note = "pass memory as a parameter of its own, of type `&[T]` or `&mut [T]`"
+    note = "memory is passed as a slice, a tensor, or an `Option`, array or derived struct of those, as in `Option<Csr<'_>>`"
 )]
 pub unsafe trait Argument: DeviceType + Copy {}
 

@@ -16,10 +16,7 @@ use crate::{Argument, Element, Tensor, TensorMut};
 /// `__pass` must add exactly what lowering takes for the type, and borrow mutably whatever the kernel may write.
 #[diagnostic::on_unimplemented(
     message = "a launch cannot pass `{Self}`",
-    label = "not a type of kernel parameter",
-    note = "a value is a number, a `bool`, or an array, tuple, `Option` or `#[derive(Clone, Copy, DeviceType)]` type of those",
-    note = "memory is a slice, a tensor, or an `Option`, an array or a `#[derive(DeviceType)]` struct of those",
-    note = "an `Option` or an array of such structs must show their lifetime, as in `Option<Csr<'_>>`"
+    note = "a parameter is an `Argument`, a slice, a tensor, or an `Option`, array or derived struct of those"
 )]
 pub unsafe trait Parameter<'a> {
     /// The argument.

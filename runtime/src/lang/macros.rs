@@ -9,6 +9,12 @@
 /// |---|---|
 /// | `&[T]`, `&mut [T]` | `&buffer`, `&mut buffer`, or a view of one |
 /// | `&T`, `&mut T` | the same, of length 1 |
+/// | `&[T]` of `bool`s, enums or any other [`Argument`](crate::Argument) | a reference to what [`upload_constant`](crate::Stream::upload_constant) gives |
+/// | [`Tensor`](crate::Tensor), [`TensorMut`](crate::TensorMut) | `buffer.tensor(shape)`, `buffer.tensor_mut(shape)` |
+/// | an `Option` of any of these | `Some(&buffer)`, or `None` |
+/// | an array of any of these | `[&a, &b]` |
+/// | a derived struct of any of these | [`bind!`](crate::bind) |
+/// | `&[&[T]]`, `&mut [&mut [T]]` | a reference to a slice, array or `Vec` of up to 128 buffers or views |
 /// | any [`Argument`](crate::Argument) | the value |
 ///
 /// | Option, as in `#[kernel(block = (32, 8), min_blocks = 2)]` | Meaning |

@@ -1,6 +1,8 @@
 //! What the tests and the benchmark run.
 
-use super::{BLOCK, SIDE, convolve, expected_convolution, expected_stencil, grid, stencil};
+use warpsmith::{AsView, AsViewMut};
+
+use super::{BLOCK, SIDE, convolve, expected_convolution, expected_stencil, grid, stencil, tensor_stencil};
 use crate::gallery::workload::*;
 
 pub const ALL: &[Case] = &[
@@ -16,6 +18,20 @@ pub const ALL: &[Case] = &[
             let [input, output] = each(arrays);
             let step = Step::new("stencil", grid(rows, cols), BLOCK, &size[..2]);
             launch(step, stencil(&input.view(), &mut output.view_mut(), rows, cols))
+        }),
+    },
+    Case {
+        name: "plain/tensor_stencil",
+        title: "5-point stencil, on tensors",
+        size: [8195, 8170, 0],
+        awkward: IMAGES,
+        arrays: |[rows, cols, _]| vec![(Floats, rows * cols), (PoisonedFloats, rows * cols)],
+        expected: |[_, cols, _], data| near(1e-6, move |at| expected_stencil(data[0].floats(), cols, at)),
+        samples: 1 << 20,
+        versus: Versus::cuda_c(include_str!("baseline.cu"), |size @ [rows, cols, _], arrays, launch| {
+            let [input, output] = each(arrays);
+            let step = Step::new("stencil", grid(rows, cols), BLOCK, &size[..2]);
+            launch(step, tensor_stencil(input.view().tensor([rows, cols]), output.view_mut().tensor_mut([rows, cols])))
         }),
     },
     Case {

@@ -33,6 +33,22 @@ pub fn stencil(input: &[f32], output: &mut [f32], rows: usize, cols: usize) {
     }
 }
 
+/// [`stencil`], on tensors.
+#[kernel]
+pub fn tensor_stencil(input: Tensor<'_, f32, 2>, mut output: TensorMut<'_, f32, 2>) {
+    let (row, col) = (global_idx().y, global_idx().x);
+    let [rows, cols] = input.shape();
+    if row >= rows || col >= cols {
+        return;
+    }
+    if row > 0 && row < rows - 1 && col > 0 && col < cols - 1 {
+        let around = input[[row - 1, col]] + input[[row, col - 1]] + input[[row, col + 1]] + input[[row + 1, col]];
+        output[[row, col]] = around.mul_add(0.125, 0.5 * input[[row, col]]);
+    } else {
+        output[[row, col]] = input[[row, col]];
+    }
+}
+
 /// Weighs the [`SIDE`] by [`SIDE`] pixels around each one. Beyond an edge, the nearest pixel repeats.
 #[kernel]
 pub fn convolve(input: &[f32], weights: &[f32], output: &mut [f32], rows: usize, cols: usize) {

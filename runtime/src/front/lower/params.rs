@@ -77,6 +77,7 @@ impl Lowerer<'_> {
                     let Some(&Choice::Capacity(capacity)) = form.next() else { return cannot(self) };
                     self.list(Ty::Array(item.clone(), capacity.into()), capacity.into(), name, form)?
                 }
+                to if holds_memory(to) => return cannot(self),
                 _ => self.view(to, *is_mutable, name).data,
             },
             Ty::Array(item, len) if holds_memory(item) => {
@@ -95,7 +96,7 @@ impl Lowerer<'_> {
                 else {
                     return cannot(self);
                 };
-                let payload = &some.fields[0];
+                let ([payload], None) = (&some.fields[..], option.declaration) else { return cannot(self) };
                 let payload = if is_some { self.parameter(payload, name, form)? } else { Data::zero(payload) };
                 let variant = Data::Scalar(Operand::integer(Scalar::U32, is_some.into()));
                 Data::Parts(vec![variant, Data::zero(none), Data::Parts(vec![payload])])
