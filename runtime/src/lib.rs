@@ -41,7 +41,7 @@
 //! | Tell threads apart | [`thread_idx()`], [`block_idx()`], [`global_idx()`], [`grid_stride()`] |
 //! | Make threads cooperate | [`shared!`], [`sync_threads()`], [`atomic`], [`warp`], [`block`], [`fence`], [`Global`] |
 //! | Run it | [`Device::auto`], [`Stream::launch`], [`Stream::launch_over`]; [`Stream::capture`] for graphs; [`Event`] |
-//! | Hold data | [`Buffer`], [`PinnedBuffer`], [`ManagedBuffer`]; [`AsView`] and [`AsViewMut`] for parts of them |
+//! | Hold data | [`Buffer`], [`PinnedBuffer`], [`ManagedBuffer`]; [`AsView`] and [`AsViewMut`] for parts of them; [`Tensor`] for shapes; [`bind!`] for structs of slices |
 //! | Find bugs | [`Device::simulator`], [`Fault`] |
 //! | Make it fast | [`Stream::profile`], [`Call::plan`], [`Plan::report`], [`Stream::tune`] |
 //! | Work with cudarc, cuBLAS or NCCL | [`interop`] |
@@ -117,6 +117,7 @@ pub use glam;
 #[cfg(feature = "half")]
 pub use half;
 pub use host::interop;
+pub use host::{Binding, ConstantBuffer, TensorView, TensorViewMut};
 /// The crate of `Complex`, which kernels can use. It needs the feature `num-complex`.
 #[cfg(feature = "num-complex")]
 pub use num_complex;
@@ -137,11 +138,13 @@ pub mod prelude {
     pub use crate::lang::global::Global;
     pub use crate::lang::macros::{DeviceType, device, kernel};
     pub use crate::lang::number::{Float, Integer, Number};
+    pub use crate::lang::storage::Storage;
+    pub use crate::lang::tensor::{Tensor, TensorMut};
     pub use crate::lang::{atomic, block, fence, math, warp};
     // Named one by one, these functions would bring their hidden twins into the docs.
-    pub use crate::lang::{geometry::*, sync::*};
-    pub use crate::shared;
+    pub use crate::lang::{cast::*, geometry::*, sync::*};
     pub use crate::sim::{BranchCounts, GlobalCounts, Profile, ProfileCounts, ProfileLine, SharedCounts};
+    pub use crate::{bind, shared};
     pub use warpsmith_compiler::launch::KeptCheck;
     pub use warpsmith_compiler::target::Limits;
 }

@@ -66,7 +66,7 @@ pub trait DeviceType {
     note = "an element is a number, an array of elements, or a `Copy` struct of elements with `#[derive(DeviceType)]`",
     note = "store a `bool` or an enum as a `u8` or `u32`, and a tuple as a struct or an array"
 )]
-pub unsafe trait Element: DeviceType + Printable<Owned = Self> + Copy + Send + Sync + 'static {}
+pub unsafe trait Element: Argument + Printable<Owned = Self> + Send + Sync + 'static {}
 
 /// A type that a launch may pass by value: a `Copy` device type that holds no reference.
 ///
@@ -79,7 +79,7 @@ pub unsafe trait Element: DeviceType + Printable<Owned = Self> + Copy + Send + S
     message = "a launch cannot pass `{Self}` by value",
     label = "not an `Argument`",
     note = "an argument is a number, a `bool`, or an array, tuple, `Option` or `#[derive(Clone, Copy, DeviceType)]` type of those",
-    note = "pass memory as a parameter of its own, of type `&[T]` or `&mut [T]`"
+    note = "memory is passed as a slice, a tensor, or an `Option`, array or derived struct of those, as in `Option<Csr<'_>>`"
 )]
 pub unsafe trait Argument: DeviceType + Copy {}
 

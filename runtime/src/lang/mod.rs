@@ -2,6 +2,7 @@
 
 pub mod atomic;
 pub mod block;
+pub mod cast;
 #[cfg(any(feature = "glam", feature = "num-complex"))]
 #[allow(missing_docs, reason = "users reach it only through `__private`")]
 pub mod crates;
@@ -17,7 +18,9 @@ pub mod math;
 pub mod mirror;
 pub mod number;
 mod shared;
+pub mod storage;
 pub mod sync;
+pub mod tensor;
 mod total;
 pub mod warp;
 
