@@ -28,7 +28,7 @@ macro_rules! square {
                 { let mut m = $a; m += $b; m *= $n[20]; m -= $a; m /= $n[21]; m.y_axis.x = 7.0; m },
                 $a.col(($n[20] > 0.0) as usize), $a.row(($n[20] > 0.0) as usize), $a.transpose(), $a.diagonal(),
                 { let mut m = $a; *m.col_mut(($n[20] > 0.0) as usize) = $b.x_axis; m },
-                $ty::from_diagonal($a.x_axis.into()), $a.mul_scalar($n[20]), $a.div_scalar($n[20]), $a.abs(),
+                $ty::from_diagonal($a.x_axis.to_array().into()), $a.mul_scalar($n[20]), $a.div_scalar($n[20]), $a.abs(),
                 $a.determinant(), $a.try_inverse(), $a.inverse_or_zero(), $ty::ZERO.try_inverse(),
                 $($exact)*
             ]
@@ -78,8 +78,10 @@ macro_rules! spatial {
 square! {
     dmat2_methods, DMat2, f64, Portable,
     |n, a, b| [DMat2::from_cols(a.y_axis, b.x_axis), a.mul_vec2(b.x_axis), a.mul_mat2(&b), a.as_mat2(), a.as_mat2().as_dmat2()]
-    [DMat2::from_angle(n[0]), a.as_mat2().transpose()]
+    [DMat2::from_angle(n[0])]
 }
+
+square!(mat2_methods, Mat2, f32, Simd, |n, a, b| [a.mul_vec2(b.x_axis), a.mul_mat2(&b)] [Mat2::from_angle(n[0])]);
 
 planar! {
     square, mat3_methods, Mat3, Vec2, Mat2, f32, Portable, |n, a, b| [

@@ -36,7 +36,7 @@ macro_rules! floats {
         vector! {
             $test, $ty, $number, $rigour, |n, $a, $b, c, $s| *n,
             [
-                -$a, -&$a, 2.0 - $a, $a.abs(), $a.round(), $a.floor(), $a.ceil(), $a.trunc(), $a.sqrt(), $a.signum(),
+                -$a, -&$a, 2.0 - $a, $a % $s, $s % $a, $a.abs(), $a.round(), ($a.floor() + 0.5).round(), $a.floor(), $a.ceil(), $a.trunc(), $a.sqrt(), $a.signum(),
                 $ty::ONE.copysign($b), $a.mul_add($b, c), $a.recip(), $a.fract(), $a.fract_gl(), $a.div_euclid($b),
                 $a.rem_euclid($b), $a.saturate(), $a.step($b), $a.smoothstep($b, c), $a.is_nan_mask(), $a.is_finite_mask(),
                 $a.is_negative_mask(), $a.is_negative_bitmask(), [$a.is_finite(), $a.is_nan(), $a.abs_diff_eq($b, 2.5)],
@@ -64,7 +64,8 @@ floats! {
         ]
         [a.angle_between(b), a.rotate_x(s), a.rotate_y(s), a.rotate_z(s)];
     vec3a_methods: Vec3A, f32, Simd,
-        |a, b, s| [Vec3A::new(s, 1.0, 2.0), a.extend(s), a.truncate(), a.with_z(s), a.cross(b)] [a.angle_between(b)];
+        |a, b, s| [Vec3A::new(s, 1.0, 2.0), a.extend(s), a.truncate(), a.with_z(s), a.cross(b)]
+        [a.angle_between(b), a.rotate_y(s), a.any_orthogonal_vector(), a.any_orthonormal_pair()];
     vec4_methods: Vec4, f32, Simd, |a, b, s| [Vec4::new(s, 1.0, 2.0, 3.0), a.truncate(), a.with_z(s), a.with_w(s)] [];
     dvec4_methods: DVec4, f64, Portable, |a, b, s| [DVec4::new(s, 1.0, 2.0, 3.0), a.truncate(), a.with_z(s), a.with_w(s)] [];
 }

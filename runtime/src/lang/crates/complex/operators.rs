@@ -91,8 +91,18 @@ macro_rules! arithmetic {
 }
 
 arithmetic!(+ - * / %);
-lend!([T: Number] Complex<T>, neg);
-lend!([T: Number] &Complex<T>, neg);
 lend!([T: Number] Complex<T>, ==);
 lend!([T: Number] Complex<T>, from T);
 lend!(['a, T: Number] Complex<T>, from &'a T);
+
+macro_rules! negations {
+    ($($ty:ty),*) => {$(
+        #[library(twins)]
+        #[diagnostic::do_not_recommend]
+        impl<T: Number + Neg<Output = T>> DeviceNeg for $ty where Self: Neg<Output = Complex<T>> {
+            fn neg(self) -> Complex<T> { Complex { re: -self.re, im: -self.im } }
+        }
+    )*};
+}
+
+negations!(Complex<T>, &Complex<T>);

@@ -4,11 +4,14 @@ use glam::*;
 use warpsmith_macros::library;
 
 use super::matrix::{applied, matrix_product};
-use super::parts::{Compound, parts};
+use super::float::FloatVectorTwins;
+use super::parts::{Compound, parts, zip_parts};
 use super::quaternion::{composed, rotated};
 use super::transform::{chained, planar, spatial};
 use super::vector::DotTwins;
 use crate::Float;
+use crate::front::Encoded;
+use crate::front::description::Intrinsic;
 use crate::lang::crates::generic::names::*;
 use crate::lang::crates::generic::{ByLane, Common, Operand, lend, regroup};
 
@@ -42,16 +45,48 @@ macro_rules! equality {
     ($($ty:ty)*) => { $(lend!([] $ty, ==);)* };
 }
 
-lanewise!([+ - * / %]: Vec2 Vec3 Vec3A Vec4 DVec2 DVec3 DVec4 IVec2 IVec3 IVec4 UVec2 UVec3 UVec4);
+lanewise!([+ - * / %]: Vec2 Vec3 DVec2 DVec3 DVec4 IVec2 IVec3 IVec4 UVec2 UVec3 UVec4);
+lanewise!([+ - * /]: Vec3A Vec4);
 lanewise!([& | ^ << >>]: IVec2 IVec3 IVec4 UVec2 UVec3 UVec4);
 lanewise!([& | ^]: BVec2 BVec3 BVec3A BVec4 BVec4A);
 lanewise!([+ - /]: Quat DQuat Mat2 Mat3 Mat3A Mat4 DMat2 DMat3 DMat4);
-scalar_first!([+ - * / %]: Vec2 Vec3 Vec3A Vec4 DVec2 DVec3 DVec4 IVec2 IVec3 IVec4 UVec2 UVec3 UVec4);
+scalar_first!([+ - * / %]: Vec2 Vec3 DVec2 DVec3 DVec4 IVec2 IVec3 IVec4 UVec2 UVec3 UVec4);
+scalar_first!([+ - * /]: Vec3A Vec4);
 scalar_first!([* /]: Mat2 Mat3 Mat3A Mat4 DMat2 DMat3 DMat4);
 unary!(neg: Vec2 Vec3 Vec3A Vec4 DVec2 DVec3 DVec4 IVec2 IVec3 IVec4 Quat DQuat Mat2 Mat3 Mat3A Mat4 DMat2 DMat3 DMat4);
 unary!(not: IVec2 IVec3 IVec4 UVec2 UVec3 UVec4 BVec2 BVec3 BVec3A BVec4 BVec4A);
 equality!(Vec2 Vec3 Vec3A Vec4 DVec2 DVec3 DVec4 IVec2 IVec3 IVec4 UVec2 UVec3 UVec4 BVec2 BVec3 BVec3A BVec4 BVec4A);
 equality!(Quat DQuat Mat2 Mat3 Mat3A Mat4 DMat2 DMat3 DMat4 Affine2 Affine3 Affine3A DAffine2 DAffine3);
+
+/// Whether the `%` of this host's SIMD vectors rounds the quotient down, where `f32`'s rounds it towards zero. That
+/// depends on the processor and on glam's features, so the crate is asked.
+#[library(twins)]
+fn host_rounds_down() -> bool {
+    intrinsic!(Intrinsic::Constant(|| Encoded::of(&((Vec4::NEG_ONE % 2.0).x > 0.0))))
+}
+
+#[library(twins)]
+trait SimdRemainder<V: FloatVectorTwins<f32>, R: Operand, O: DeviceType>: Operand {
+    fn rem(self, other: R) -> O {
+        let a = if Self::IS_SCALAR { V::splat(regroup(self)) } else { regroup(self) };
+        let b = if R::IS_SCALAR { V::splat(regroup(other)) } else { regroup(other) };
+        regroup(if host_rounds_down() { a - (a / b).floor() * b } else { zip_parts(a, b, |a, b| a % b) })
+    }
+}
+
+impl<L: Operand, V: FloatVectorTwins<f32>, R: Operand, O: DeviceType> SimdRemainder<V, R, O> for L {}
+
+macro_rules! simd_remainders {
+    ($($ty:ty)*) => {$(
+        lend!([R: Operand] $ty, % R, SimdRemainder<$ty, _, _>);
+        lend!([R: Operand] &$ty, % R, SimdRemainder<$ty, _, _>);
+        lend!([L: Primitive] L, % $ty, SimdRemainder<$ty, _, _>);
+        lend!(['a, L: Primitive] L, % &'a $ty, SimdRemainder<$ty, _, _>);
+        lend!([R: Operand] $ty, % = R);
+    )*};
+}
+
+simd_remainders!(Vec3A Vec4);
 
 /// Declares a trait with a twin of `Mul::mul`, for operands that may be references.
 macro_rules! multiplications {

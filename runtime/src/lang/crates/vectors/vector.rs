@@ -79,6 +79,10 @@ fn position<T: Number, V: Compound<Part = T>>(vector: V, beats: impl Fn(T, T) ->
         let wins = (index < V::PARTS) & beats(lane, best);
         (select(wins, index, at), select(wins, lane, best))
     };
+    // Of two lanes, a NaN in either gives the second.
+    if V::PARTS == 2 {
+        return !(beats(x, y) | (x == y)) as usize;
+    }
     consider(consider(consider((0, x), 1, y), 2, z), 3, w).0
 }
 
