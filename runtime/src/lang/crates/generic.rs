@@ -7,7 +7,9 @@ use warpsmith_macros::library;
 
 use crate::front::description::Intrinsic::{self, Every, Lanewise, Regroup};
 use crate::front::syntax::Operator;
+use crate::lang::mirror::iter::DeviceIterator;
 use crate::lang::mirror::operators::Primitive;
+use crate::lang::mirror::primitives::zeroed;
 use crate::{DeviceType, Float};
 
 /// The scalars of `value` in order, as a `T`. Those left over are dropped, and those missing are zeros.
@@ -71,8 +73,28 @@ pub trait Common: DeviceType + Copy {
 
 impl<T: DeviceType + Copy> Common for T {}
 
+#[library(twins)]
+pub trait Totals: DeviceType + Copy {
+    const EMPTY_PRODUCT: Self;
+
+    fn sum<A, I: DeviceIterator<Item = A>>(items: I) -> Self
+    where
+        Self: Add<Output = Self>,
+    {
+        items.fold(zeroed::<Self>(), |total, item| total + regroup::<Self, A>(item))
+    }
+
+    fn product<A, I: DeviceIterator<Item = A>>(items: I) -> Self
+    where
+        Self: Mul<Output = Self>,
+    {
+        items.fold(Self::EMPTY_PRODUCT, |total, item| total * regroup::<Self, A>(item))
+    }
+}
+
 /// What the expansions of `lend!` name.
 pub(super) mod names {
+    pub use std::iter::{Product, Sum};
     pub use std::ops::*;
 
     pub use crate::DeviceType;
@@ -82,6 +104,8 @@ pub(super) mod names {
     pub use crate::lang::mirror::convert::DeviceFrom;
     pub use crate::lang::mirror::operators::Primitive;
     pub use crate::lang::mirror::operators::traits::*;
+    pub use crate::lang::mirror::iter::DeviceIterator;
+    pub use crate::lang::mirror::totals::{DeviceProduct, DeviceSum};
 }
 
 /// Implements the mirror of a std trait by calling a generic twin, which costs far less to build than a twin of its own.
@@ -105,6 +129,10 @@ macro_rules! lend {
                 <Self as Common>::from_on_device(value)
             }
         }
+    };
+    ([$($generics:tt)*] $ty:ty, sum) => { lend!(@total [$($generics)*] $ty, DeviceSum Sum DeviceAdd sum_on_device); };
+    ([$($generics:tt)*] $ty:ty, product) => {
+        lend!(@total [$($generics)*] $ty, DeviceProduct Product DeviceMul product_on_device);
     };
     ([$($generics:tt)*] $ty:ty, neg) => { lend!(@unary [$($generics)*] $ty, DeviceNeg Neg neg_on_device); };
     ([$($generics:tt)*] $ty:ty, not) => { lend!(@unary [$($generics)*] $ty, DeviceNot Not not_on_device); };
@@ -142,6 +170,14 @@ macro_rules! lend {
         lend!(@$form [DeviceShr Shr shr_on_device DeviceShrAssign ShrAssign shr_assign_on_device] $($rest)*);
     };
 
+    (@total [$($generics:tt)*] $ty:ty, $mirror:ident $std:ident $operator:ident $twin:ident) => {
+        #[diagnostic::do_not_recommend]
+        impl<A: Operand, $($generics)*> $mirror<A> for $ty where Self: $std<A> + $operator<Output = Self> {
+            fn $twin<I: DeviceIterator<Item = A> + DeviceType>(items: I) -> Twin<Self, impl Describe, (), Ours> {
+                <Self as Totals>::$twin(items)
+            }
+        }
+    };
     (@unary [$($generics:tt)*] $ty:ty, $mirror:ident $std:ident $twin:ident) => {
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> $mirror for $ty where Self: $std<Output: DeviceType> {

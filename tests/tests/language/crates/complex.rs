@@ -14,6 +14,7 @@ macro_rules! complex {
                 { let mut v = $z; v += $w; v *= &$w; v -= $s; v /= $w; v %= $w; v *= $s; v },
                 [$z == $w, $z != $w, $z == $z], Complex::from($s), Complex::new($s, $z.re), $z * Complex::i(),
                 $z.norm_sqr(), $z.scale($s), $z.unscale($s), $z.conj(), $w.inv(), $z.l1_norm(), $z.powu(0), $z.powu(3),
+                [$z, $w].iter().sum::<Complex<_>>(), [$z, $w].into_iter().product::<Complex<_>>(),
                 $($exact)*
             ]
             close $close

@@ -10,6 +10,7 @@ macro_rules! columns {
             $test, $number, $rigour, |$n| { let ($a, $b) = ($ty::from_cols_slice($n), $ty::from_cols_slice(&$n[16..])); }
             exact [
                 $a, $a * $b, &$a * &$b, { let mut m = $a; m *= $b; m }, [$a == $b, $a == $a], $a.inverse(),
+                [$a, $b].iter().product::<$ty>(),
                 $ty::from_cols_array(&$a.to_cols_array()), $a.to_cols_array(), $a.to_cols_array_2d()[1],
                 $ty::from_cols_array_2d(&$a.to_cols_array_2d()), [$a.is_finite(), $a.is_nan(), $a.abs_diff_eq($b, 4.0)],
                 { let mut out = [$n[0]; 17]; $a.write_cols_to_slice(&mut out); out },
@@ -29,7 +30,7 @@ macro_rules! square {
                 $a.col(($n[20] > 0.0) as usize), $a.row(($n[20] > 0.0) as usize), $a.transpose(), $a.diagonal(),
                 { let mut m = $a; *m.col_mut(($n[20] > 0.0) as usize) = $b.x_axis; m },
                 $ty::from_diagonal($a.x_axis.to_array().into()), $a.mul_scalar($n[20]), $a.div_scalar($n[20]), $a.abs(),
-                $a.determinant(), $a.try_inverse(), $a.inverse_or_zero(), $ty::ZERO.try_inverse(),
+                $a.determinant(), $a.try_inverse(), $a.inverse_or_zero(), $ty::ZERO.try_inverse(), [$a, $b].into_iter().sum::<$ty>(),
                 $($exact)*
             ]
             $close

@@ -18,7 +18,8 @@ macro_rules! quaternions {
                 { let mut out = [s; 5]; raw.write_to_slice(&mut out); out }, $p.mul_quat(q), $p.mul_vec3($v),
                 [raw.dot(q), raw.length(), raw.length_squared(), raw.length_recip()], $p.lerp(q, s),
                 [raw.is_finite(), raw.is_nan(), raw.is_normalized(), $p.is_normalized(), $p.abs_diff_eq(q, 1.0)],
-                $ty::from_mat3(&$m3::from_quat($p)), $($more)*
+                $ty::from_mat3(&$m3::from_quat($p)), [$p, q].iter().sum::<$ty>(), [$p, q].iter().product::<$ty>(),
+                $($more)*
             ]
             close [
                 $ty::from_axis_angle(axis, s), $ty::from_scaled_axis($v), $ty::from_scaled_axis($v3::ZERO),

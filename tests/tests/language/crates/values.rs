@@ -88,15 +88,17 @@ const STEPS: [IVec2; 2] = [IVec2::X, IVec2::new(-3, 4)];
 
 #[test]
 fn constants_patterns_and_users_own_code() {
-    agree!((v: Vec3 = vec3(1.0, 2.0, 3.0), i: usize = 1) -> [f32; 8] {
+    agree!((v: Vec3 = vec3(1.0, 2.0, 3.0), i: usize = 1) -> [f32; 9] {
         let (Vec3 { x, z, .. }, Complex { re, im }) = (v * Twice, squared(Complex32::new(v.y, 1.0)));
         let kind = match STEPS[i] {
             IVec2::X => 1.0,
             IVec2 { x: ..=0, y } => y as f32,
             _ => 0.0,
         };
-        [x, z, re, im, kind, squared(v).z, squared(Mat2::from_diagonal(v.truncate())).y_axis.y, Quat::default().w]
-    } => [2.0, 6.0, 3.0, 4.0, 4.0, 9.0, 4.0, 1.0]);
+        let particle = Particle { position: v, velocity: -v };
+        let same = f32::from(particle == particle && particle != Particle { velocity: v, ..particle });
+        [x, z, re, im, kind, squared(v).z, squared(Mat2::from_diagonal(v.truncate())).y_axis.y, Quat::default().w, same]
+    } => [2.0, 6.0, 3.0, 4.0, 4.0, 9.0, 4.0, 1.0, 1.0]);
 }
 
 #[kernel]
@@ -104,7 +106,8 @@ fn failing(which: u32, v: Vec3A, n: IVec2, items: &[f32], out: &mut f32) {
     *out = match which {
         0 => panic!("{v} {:?} {:.1} {} {}", v.cmplt(Vec3A::splat(2.0)), Complex::new(v.x, -v.y), Mat2::IDENTITY, n),
         1 => Mat2::IDENTITY.col(n.y as usize).x,
-        2 => Vec3::from_slice(items).x,
+        2 => v[n.y as usize + 1],
+        3 => Vec3::from_slice(items).x,
         _ => (n / IVec2::X).x as f32,
     };
 }
@@ -118,7 +121,7 @@ fn messages_and_faults() {
         stream.synchronize().unwrap_err().to_string()
     };
     let shown = format!("[1, 2, 3] {:?} 1.0-2.0i [[1, 0], [0, 1]] [-1, 2]", BVec3A::new(true, false, false));
-    for (which, expected) in (0..).zip([&shown, "the len is 2 but the index is 2", "out of range", "divide by zero"]) {
+    for (which, expected) in (0..).zip([&shown, "len is 2 but the index is 2", "len is 3 but the index is 3", "out of range", "divide by zero"]) {
         let message = fault(which);
         assert!(message.contains(expected) && message.contains("values.rs"), "{message}");
     }

@@ -18,6 +18,8 @@ macro_rules! vector {
             exact [
                 $a, $a + $b, $a * &$b, &$a / $b, &$a % &$b, $a * $s, $s / $a, &$s + &$a, [$a == $b, $a != $b, $a == $a],
                 { let mut v = $a; v += $b; v *= $s; v -= &$b; v /= &$s; v %= $c; v.y = $s; v },
+                { let (mut v, i) = ($a, ($s > $b.x) as usize); v[i] += $c[1]; (v, $b[i]) },
+                [$a, $b, $c].iter().sum::<$ty>(), [$a, $b].into_iter().product::<$ty>(),
                 $ty::splat($s), $ty::from_array($a.to_array()), { let mut out = [$s; 5]; $a.write_to_slice(&mut out); out },
                 { let mut total = $s; $a.map(|lane| { total += lane; total }) }, $a.with_x($s), $a.with_y($s),
                 $a.dot($b), $a.dot_into_vec($b), $a.length_squared(), $a.element_sum(), $a.element_product(),

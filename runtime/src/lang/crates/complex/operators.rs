@@ -5,10 +5,14 @@ use warpsmith_macros::library;
 
 use crate::Number;
 use crate::lang::crates::generic::names::*;
-use crate::lang::crates::generic::{Common, Operand, lend, regroup};
+use crate::lang::crates::generic::{Common, Operand, Totals, lend, regroup};
 
 impl<T: DeviceType> Operand for Complex<T> {}
 impl<T: DeviceType> Operand for &Complex<T> {}
+
+impl<T: Number> Totals for Complex<T> {
+    const EMPTY_PRODUCT: Self = Self::new(T::ONE, T::ZERO);
+}
 
 #[library(twins)]
 pub fn product<T: Number>(z: Complex<T>, w: Complex<T>) -> Complex<T> {
@@ -92,6 +96,8 @@ macro_rules! arithmetic {
 
 arithmetic!(+ - * / %);
 lend!([T: Number] Complex<T>, ==);
+lend!([T: Number] Complex<T>, sum);
+lend!([T: Number] Complex<T>, product);
 lend!([T: Number] Complex<T>, from T);
 lend!(['a, T: Number] Complex<T>, from &'a T);
 

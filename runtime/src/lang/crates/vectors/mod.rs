@@ -3,6 +3,7 @@
 //! Each is a plain struct here, whichever SIMD registers the host keeps it in. The traits' type parameters are the
 //! number type `T`, and the other types of its family that a method names: `V2` for `Vec2` or `DVec2`, and so on.
 
+mod access;
 mod casts;
 pub mod constructors;
 mod float;
@@ -12,6 +13,7 @@ mod matrix;
 mod operators;
 mod parts;
 mod quaternion;
+mod totals;
 mod transform;
 mod types;
 mod vector;
