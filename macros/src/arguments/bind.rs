@@ -9,8 +9,8 @@ use super::{borrows, parameter, type_names};
 /// Marks a type of warpsmith's own whose `Parameter` impl is written by hand.
 const OWN_HOST_TYPE: &str = "warpsmith_own_host_type";
 
-/// Nothing, unless `input` is a struct that borrows. Such a struct gets a second one beside it, with the same field names
-/// and visibilities, that tells `bind!` each field's position and how to pass it.
+/// Nothing, unless `input` is a struct that borrows. Such a struct gets a second one beside it, with the same field
+/// names and visibilities, that tells `bind!` each field's position and how to pass it.
 pub fn expand(input: &DeriveInput) -> Option<TokenStream> {
     let Data::Struct(data) = &input.data else { return None };
     if input.generics.lifetimes().next().is_none()

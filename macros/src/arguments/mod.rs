@@ -1,7 +1,8 @@
 //! What the host passes for a kernel's parameter, or for a field of one.
 //!
-//! The trait `Parameter` decides that, so an alias needs no help from here. This module only adds what an impl cannot say:
-//! that a type parameter is inferred from its argument, and that any `Option` or array of memory is passed part by part.
+//! The trait `Parameter` decides that, so an alias needs no help from here. This module only adds what an impl cannot
+//! say: that a type parameter is inferred from its argument, and that any `Option` or array of memory is passed part by
+//! part.
 
 pub mod bind;
 
@@ -13,8 +14,8 @@ use syn::{GenericArgument, Generics, Lifetime, PathArguments, Type, TypeReferenc
 
 use crate::{bounds, hygiene, spelling};
 
-/// The launcher's type for the parameter `name`, and the statement that adds it to `call`. The launcher's `generics` get
-/// the bounds that this needs.
+/// The launcher's type for the parameter `name`, and the statement that adds it to `call`. The launcher's `generics`
+/// get the bounds that this needs.
 pub fn launcher_param(call: &Ident, name: &Ident, ty: &Type, generics: &mut Generics) -> (TokenStream, TokenStream) {
     let (span, mut ty) = (hygiene::hidden(ty.span()), ty.clone());
     CallLifetime.visit_type_mut(&mut ty);

@@ -170,8 +170,8 @@ pub enum Intrinsic {
     Reinterpret,
     /// Gives a slice's bytes as a slice of the return type, and checks their length and alignment.
     CastSlice,
-    /// Gives a value's bytes as the return type. Both are numbers, `bool`s, or arrays and structs of those, of one size; or
-    /// one is an integer and the other an enum without fields. Bits that are no `bool` or variant are a fault.
+    /// Gives a value's bytes as the return type. Both are numbers, `bool`s, or arrays and structs of those, of one
+    /// size; or one is an integer and the other an enum without fields. Bits that are no `bool` or variant are a fault.
     Transmute,
     Axes(OnAxes),
     /// Takes a source, and the adapter's argument if it has one.

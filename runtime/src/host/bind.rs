@@ -46,8 +46,8 @@ macro_rules! bind {
     ($($name:ident)::+ ($($value:expr),* $(,)?)) => {
         $crate::bind!(@number [$($name)::+] [] [0 1 2 3 4 5 6 7 8 9 10 11] $($value),*)
     };
-    // This is one expression, so that temporaries in the values live as long as they would in a call. The literal is never
-    // built: it names the type, and has rustc check that each field is given once.
+    // This is one expression, so that temporaries in the values live as long as they would in a call. The literal is
+    // never built: it names the type, and has rustc check that each field is given once.
     ($($name:ident)::+ $(::<$($argument:ty),*>)? { $($field:tt $(: $value:expr)?),* $(,)? }) => {
         $crate::__private::arguments::Binder::new(|| {
             $($name)::+ $(::<$($argument),*>)? { $($field: $crate::__private::probe::never()),* }

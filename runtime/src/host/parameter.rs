@@ -1,7 +1,7 @@
 //! What the host passes for each type of kernel parameter.
 //!
-//! Each impl here has a counterpart in `front/lower/params.rs`, which takes the same words, views and choices in the same
-//! order.
+//! Each impl here has a counterpart in `front/lower/params.rs`, which takes the same words, views and choices in the
+//! same order.
 
 use std::marker::PhantomData;
 
@@ -67,8 +67,8 @@ impl<T: Element> WritableItem for T {}
 #[diagnostic::do_not_recommend]
 impl<T: Element> WritableItem for &mut [T] {}
 
-// The impl for every `Argument` leaves no room for impls on all references, `Option`s and arrays. So these types stand for
-// them: the macros name one wherever they can see that it applies, and the impls at the end serve aliases.
+// The impl for every `Argument` leaves no room for impls on all references, `Option`s and arrays. So these types stand
+// for them: the macros name one wherever they can see that it applies, and the impls at the end serve aliases.
 
 /// Stands for a `T` that is passed by value.
 pub struct Value<T>(PhantomData<T>);

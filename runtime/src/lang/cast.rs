@@ -49,8 +49,8 @@ fn cast_len<T: Element, U: Element>(slice: &[T]) -> usize {
 /// ```
 ///
 /// # Panics
-/// If the bytes are not a whole number of `U`s, or are not aligned for one. A launch leaves out each of these checks that
-/// it can prove.
+/// If the bytes are not a whole number of `U`s, or are not aligned for one. A launch leaves out each of these checks
+/// that it can prove.
 #[track_caller]
 pub fn cast_slice<T: Element, U: Element>(slice: &[T]) -> &[U] {
     let len = cast_len::<T, U>(slice);

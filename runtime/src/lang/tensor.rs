@@ -1,7 +1,7 @@
 //! Tensors, as device code sees them.
 //!
-//! Every index within a tensor's shape leads to an element of its slice. So an access checks each axis and not the slice,
-//! and only the simulator checks that the invariant holds.
+//! Every index within a tensor's shape leads to an element of its slice. So an access checks each axis and not the
+//! slice, and only the simulator checks that the invariant holds.
 
 use std::ops::{Index, IndexMut};
 
@@ -12,8 +12,9 @@ use crate::front::form::{Axes, beyond_axis};
 
 /// Memory with a shape and strides, to read. `N` is the number of axes, from 1 to 5.
 ///
-/// The host passes [`buffer.tensor(shape)`](crate::AsView::tensor). The launch knows the shape and the strides, and proves
-/// checks from them as it does from a slice's length. Each axis is checked by itself, so `t[[0, width]]` is a fault.
+/// The host passes [`buffer.tensor(shape)`](crate::AsView::tensor). The launch knows the shape and the strides, and
+/// proves checks from them as it does from a slice's length. Each axis is checked by itself, so `t[[0, width]]` is a
+/// fault.
 ///
 /// ```
 /// use warpsmith::prelude::*;
@@ -94,7 +95,8 @@ fn is_within<const N: usize>(axes: Axes<N>, index: [usize; N]) -> bool {
 
 #[library]
 impl<'a, T, const N: usize> Tensor<'a, T, N> {
-    /// The start of `slice` in row-major order: shared memory in a kernel, or a host slice to test a `#[device]` function.
+    /// The start of `slice` in row-major order: shared memory in a kernel, or a host slice to test a `#[device]`
+    /// function.
     ///
     /// # Panics
     /// If `shape` has more elements than `slice`.

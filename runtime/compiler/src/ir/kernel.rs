@@ -27,8 +27,8 @@ pub struct Kernel {
     pub globals: Vec<&'static Static>,
     /// The largest alignment of any struct or enum in the source, some of which lowering has split into their fields.
     pub largest_align: u64,
-    /// If the kernel casts slices, the size of the smallest scalar that it casts to. A region may then be accessed as other
-    /// scalars than its layout has.
+    /// If the kernel casts slices, the size of the smallest scalar that it casts to. A region may then be accessed as
+    /// other scalars than its layout has.
     pub smallest_cast: Option<u64>,
     pub body: Body,
     // The tables may hold entries that no statement uses.

@@ -73,8 +73,8 @@ impl<'a> Arguments<'a> {
         self.owner.get_or_insert(device).check_owner(device)
     }
 
-    /// Adds a list of `len` slices, which `add` passes. Empty ones pad it to a power of two, so that lists of many lengths
-    /// share their code.
+    /// Adds a list of `len` slices, which `add` passes. Empty ones pad it to a power of two, so that lists of many
+    /// lengths share their code.
     fn list(&mut self, len: usize, add: impl FnOnce(&mut Self)) {
         if len > MAX_LIST {
             return self.fail(Error::invalid_view(format!(

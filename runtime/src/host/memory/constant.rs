@@ -1,7 +1,7 @@
 //! Read-only buffers, of types for which not every bit pattern is a value.
 //!
-//! Such a type has warpsmith's layout on a device, and not the host's. Nothing can write the buffer or view its bytes, so
-//! a kernel finds only values that the host encoded.
+//! Such a type has warpsmith's layout on a device, and not the host's. Nothing can write the buffer or view its bytes,
+//! so a kernel finds only values that the host encoded.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -24,8 +24,8 @@ pub struct ConstantBuffer<T> {
 }
 
 impl Stream {
-    /// A new read-only buffer holding `items`, which may be `bool`s, enums, tuples or any other [`Argument`]. It waits as
-    /// [`upload`](Self::upload) does.
+    /// A new read-only buffer holding `items`, which may be `bool`s, enums, tuples or any other [`Argument`]. It waits
+    /// as [`upload`](Self::upload) does.
     ///
     /// ```
     /// # use warpsmith::prelude::*;

@@ -1,8 +1,9 @@
 //! Views with a shape and strides: what the host passes for a [`Tensor`](crate::Tensor) or a
 //! [`TensorMut`](crate::TensorMut).
 //!
-//! A kernel checks an index only against the shape. So every index within the shape must lead to an element of the view,
-//! and in a mutable tensor no two may lead to the same one. Making a tensor checks that, and each method keeps it so.
+//! A kernel checks an index only against the shape. So every index within the shape must lead to an element of the
+//! view, and in a mutable tensor no two may lead to the same one. Making a tensor checks that, and each method keeps it
+//! so.
 
 use std::fmt;
 use std::ops::RangeBounds;

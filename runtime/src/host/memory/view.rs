@@ -60,8 +60,8 @@ pub trait AsView<T: Element>: sealed::Sealed<T> + Readable<T> {
 
     /// The same bytes as elements of another type.
     ///
-    /// If they are not a whole number of `U`s or not aligned for one, or if `T` has padding, this gives an empty view, and
-    /// any launch or copy given it fails with [`Error::InvalidView`].
+    /// If they are not a whole number of `U`s or not aligned for one, or if `T` has padding, this gives an empty view,
+    /// and any launch or copy given it fails with [`Error::InvalidView`].
     fn cast<U: Element>(&self) -> View<'_, U> {
         self.as_view().reinterpret(false)
     }
@@ -116,8 +116,8 @@ pub trait AsViewMut<T: Element>: AsView<T> + Writable<T> {
         TensorViewMut::new(self.as_view_mut(), shape, None)
     }
 
-    /// As [`tensor_strided`](AsView::tensor_strided). Each stride must step past all that the smaller ones reach, so that
-    /// the tensor does not overlap itself.
+    /// As [`tensor_strided`](AsView::tensor_strided). Each stride must step past all that the smaller ones reach, so
+    /// that the tensor does not overlap itself.
     fn tensor_strided_mut<const N: usize>(
         &mut self,
         shape: [usize; N],

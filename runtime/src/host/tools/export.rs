@@ -208,8 +208,8 @@ impl Export {
     ///
     /// A slice is a pointer and a `u64` count of elements, and another reference is a pointer. A number or an array is
     /// itself, and a struct or tuple is its fields in turn. A tensor is a slice, then a `u64` for each length and each
-    /// stride. An array of slices is each in turn, and a `None` of memory is nothing. Last comes `ws::Fault`, a struct of two 64-bit words: the
-    /// device address of the fault record, and a tag, which is any number but `u64::MAX`.
+    /// stride. An array of slices is each in turn, and a `None` of memory is nothing. Last comes `ws::Fault`, a struct
+    /// of two 64-bit words: the device address of the fault record, and a tag, which is any number but `u64::MAX`.
     pub fn parameters(&self) -> &[ExportedParameter] {
         &self.parameters
     }
