@@ -18,7 +18,7 @@ mod shared;
 pub mod storage;
 pub mod sync;
 pub mod tensor;
-mod total;
+
 pub mod warp;
 
 pub use shared::{shared_slice, shared_value};

@@ -168,7 +168,7 @@ impl<'a, T, const N: usize> TensorMut<'a, T, N> {
     }
 }
 
-//INDEX
+#[library]
 impl<T, const N: usize> Index<[usize; N]> for Tensor<'_, T, N> {
     type Output = T;
 
@@ -178,7 +178,7 @@ impl<T, const N: usize> Index<[usize; N]> for Tensor<'_, T, N> {
     }
 }
 
-//INDEX
+#[library]
 impl<T, const N: usize> Index<[usize; N]> for TensorMut<'_, T, N> {
     type Output = T;
 
@@ -188,7 +188,7 @@ impl<T, const N: usize> Index<[usize; N]> for TensorMut<'_, T, N> {
     }
 }
 
-//INDEX
+#[library]
 impl<T, const N: usize> IndexMut<[usize; N]> for TensorMut<'_, T, N> {
     fn index_mut(&mut self, index: [usize; N]) -> &mut T {
         // SAFETY: as for `Tensor`.
