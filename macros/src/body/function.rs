@@ -9,8 +9,7 @@ use crate::hygiene::hidden;
 use crate::operators;
 use crate::spelling::{is_capitalised, is_primitive};
 
-/// The free functions of std that have twins, and how many arguments each takes.
-const STD_FUNCTIONS: [(&str, usize); 4] = [("min", 2), ("max", 2), ("swap", 2), ("replace", 2)];
+
 
 /// With more arguments than this, a call of a host function also gets an error about their number.
 const MAX_HINTED_ARITY: usize = 8;
@@ -36,16 +35,11 @@ impl Found {
             last.ident = called.twin(&last.ident);
             return associated(quote!(#twin));
         }
-        let (name, generics) = (last.ident.to_string(), std::mem::replace(&mut last.arguments, PathArguments::None));
-        let is_stds =
-            STD_FUNCTIONS.iter().any(|&(known, count)| name == known && arity.is_none_or(|arity| arity == count));
-        let (module, fallback) = match is_stds {
-            true => (quote!(functions), format_ident!("{name}")),
-            false if is_glam_constructor(&name) => (quote!(constructors), format_ident!("{name}")),
-            false => (quote!(host_function), format_ident!("Takes{}", arity.unwrap_or(1).min(MAX_HINTED_ARITY))),
-        };
+        let generics = std::mem::replace(&mut last.arguments, PathArguments::None);
+        let stand_in = format_ident!("Takes{}", arity.unwrap_or(1).min(MAX_HINTED_ARITY));
+        let fallback = super::std_functions::twin(&path.path, arity).unwrap_or(quote!(host_function::#stand_in));
         // The inner `use` names a type only if the function is `#[device]`. If not, the outer one stays in force.
-        let imports = [quote!(::warpsmith::__private::#module::#fallback), quote!(#twin)];
+        let imports = [quote!(::warpsmith::__private::#fallback), quote!(#twin)];
         Self {
             imports: Some(imports.map(|path| quote_spanned!(span=> use #path as Callee;))),
             function: quote_spanned!(span=> Callee #generics),
@@ -70,12 +64,6 @@ impl Found {
             None => value.clone(),
         }
     }
-}
-
-/// Whether glam has a free function of this name, such as `vec3`, with a twin.
-fn is_glam_constructor(name: &str) -> bool {
-    let names = "vec2 vec3 vec3a vec4 dvec2 dvec3 dvec4 ivec2 ivec3 ivec4 uvec2 uvec3 uvec4 quat dquat";
-    cfg!(feature = "glam") && names.split(' ').any(|known| known == name)
 }
 
 fn is_type_name(name: &Ident) -> bool {

@@ -5,7 +5,7 @@ mod constants;
 mod lists;
 mod parameters;
 mod structs;
-//mod tensors;
+mod tensors;
 
 use warpsmith::{Call, Error, Stream};
 

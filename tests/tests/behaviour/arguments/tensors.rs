@@ -143,7 +143,7 @@ fn each_axis_is_checked_by_itself() -> Result<()> {
     for (index, text) in [([2, 0, 0, 0, 0], "axis 0 has length 2 but the index is 2"), ([0, 0, 3, 0, 0], "axis 1 has length 3")] {
         let fault = fault(&stream, look_up(layers(), index, None));
         assert_eq!(fault.kind(), FaultKind::OutOfBounds);
-        assert!(fault.to_string().contains(text) && fault.file() == file!(), "{fault}");
+        assert!(fault.to_string().contains(text) && fault.to_string().contains(file!()), "{fault}");
     }
     Ok(())
 }
