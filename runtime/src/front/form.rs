@@ -13,6 +13,8 @@ pub enum Choice {
     Capacity(u8),
     /// Which axis of a tensor has the stride 1, if any.
     UnitAxis(Option<u8>),
+    /// A tensor has the strides of the tensor before it, so that one offset serves an index into both.
+    SameStrides,
 }
 
 /// The most axes that a tensor has.

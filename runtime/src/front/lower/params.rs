@@ -10,8 +10,12 @@ use crate::front::form::{Choice, rank};
 use crate::front::syntax::Pat;
 use crate::front::ty::{Kind, Ty};
 
-/// The choices of the call's form that no parameter has taken yet.
-type Form<'a> = std::slice::Iter<'a, Choice>;
+/// How far the parameters have got through the call's form.
+struct Form<'a> {
+    choices: std::slice::Iter<'a, Choice>,
+    /// Those of the latest tensor.
+    strides: Vec<Operand>,
+}
 
 fn holds_memory(ty: &Ty) -> bool {
     ty.contains(|ty| matches!(ty, Ty::Ref(..)))
@@ -19,7 +23,7 @@ fn holds_memory(ty: &Ty) -> bool {
 
 impl Lowerer<'_> {
     pub(super) fn kernel_body(&mut self, form: &[Choice]) -> Lowered<()> {
-        let mut form = form.iter();
+        let mut form = Form { choices: form.iter(), strides: Vec::new() };
         let (instance, tree) = (self.frame.context.instance.clone(), self.frame.context.tree);
         for (index, (pattern, &describe)) in tree.params.iter().zip(&instance.description.params).enumerate() {
             let name = match pattern {
@@ -30,7 +34,7 @@ impl Lowerer<'_> {
             let data = self.parameter(&ty, name, &mut form)?;
             self.bind_argument(pattern, Val { ty, data })?;
         }
-        if form.next().is_some() {
+        if form.choices.next().is_some() {
             return self
                 .refuse("an `Option` in these parameters has a lifetime but holds no memory; remove the lifetime");
         }
@@ -74,7 +78,7 @@ impl Lowerer<'_> {
             Ty::Scalar(scalar) => Data::Scalar(self.passed(*scalar, name)),
             Ty::Ref(to, is_mutable) => match &**to {
                 Ty::Slice(item) if holds_memory(item) => {
-                    let Some(&Choice::Capacity(capacity)) = form.next() else { return cannot(self) };
+                    let Some(&Choice::Capacity(capacity)) = form.choices.next() else { return cannot(self) };
                     self.list(Ty::Array(item.clone(), capacity.into()), capacity.into(), name, form)?
                 }
                 to if holds_memory(to) => return cannot(self),
@@ -92,7 +96,7 @@ impl Lowerer<'_> {
             }
             // Only an `Option` can be passed, of the enums that hold memory.
             Ty::Struct(option) if matches!(option.kind, Kind::Enum(_)) && holds_memory(ty) => {
-                let (Some(&Choice::Present(is_some)), [_, none, Ty::Struct(some)]) = (form.next(), &option.fields[..])
+                let (Some(&Choice::Present(is_some)), [_, none, Ty::Struct(some)]) = (form.choices.next(), &option.fields[..])
                 else {
                     return cannot(self);
                 };
@@ -104,10 +108,8 @@ impl Lowerer<'_> {
             Ty::Struct(fields) => match &fields.fields[..] {
                 [data, axes] if holds_memory(data) && rank(axes).is_some() => {
                     let data = self.parameter(data, name.clone(), form)?;
-                    let (Some(&Choice::UnitAxis(unit)), Some(rank)) = (form.next(), rank(axes)) else {
-                        return cannot(self);
-                    };
-                    Data::Parts(vec![data, self.axes(rank, unit.map(usize::from), &name)])
+                    let Some(axes) = rank(axes).and_then(|rank| self.axes(rank, &name, form)) else { return cannot(self) };
+                    Data::Parts(vec![data, axes])
                 }
                 types => {
                     let names = fields.record.fields.iter().map(|field| format!("{name}.{}", field.name));
@@ -128,15 +130,17 @@ impl Lowerer<'_> {
         Ok(Data::Parts(vec![Data::Scalar(self.address(&table).0), Data::Scalar(len)]))
     }
 
-    /// The axes of the tensor `name`. The stride of the `unit` axis is a constant, so its parameter goes unused.
-    fn axes(&mut self, rank: usize, unit: Option<usize>, name: &str) -> Data {
-        let mut numbers = |what: &str, unit: Option<usize>| {
-            let number = |axis| {
-                let passed = self.passed(Scalar::U64, format!("{name}.{what}{axis}"));
-                Data::Scalar(if unit == Some(axis) { Operand::usize(1) } else { passed })
-            };
-            Data::Parts((0..rank).map(number).collect())
-        };
-        Data::Parts(vec![numbers("shape", None), numbers("stride", unit)])
+    /// The axes of the tensor `name`. Where the form gives a stride, its parameter goes unused.
+    fn axes(&mut self, rank: usize, name: &str, form: &mut Form<'_>) -> Option<Data> {
+        let [shape, mut strides] = ["shape", "stride"]
+            .map(|what| Vec::from_iter((0..rank).map(|axis| self.passed(Scalar::U64, format!("{name}.{what}{axis}")))));
+        match *form.choices.next()? {
+            Choice::UnitAxis(None) => {}
+            Choice::UnitAxis(Some(axis)) => *strides.get_mut(usize::from(axis))? = Operand::usize(1),
+            Choice::SameStrides if form.strides.len() == rank => strides.clone_from(&form.strides),
+            _ => return None,
+        }
+        form.strides.clone_from(&strides);
+        Some(Data::Parts([shape, strides].map(|numbers| Data::Parts(numbers.into_iter().map(Data::Scalar).collect())).into()))
     }
 }

@@ -2,6 +2,8 @@
 //!
 //! Only words, device addresses and lengths get in here, so no host pointer can reach a GPU.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 use warpsmith_compiler::request::ViewShape;
 
@@ -26,6 +28,8 @@ pub struct Arguments<'a> {
     pub(in crate::host) views: SmallVec<[ViewShape; FEW]>,
     pub(in crate::host) accesses: SmallVec<[Access; FEW]>,
     pub(in crate::host) form: Form,
+    /// Which words are the strides of the latest tensor.
+    pub(super) strides: Range<usize>,
     /// The device of the first view.
     pub(in crate::host) owner: Option<&'a Device>,
     /// What was first wrong with a view. Building a call cannot fail, so using it does.
@@ -58,9 +62,12 @@ impl<'a> Arguments<'a> {
 
     /// Adds `later` after these.
     pub(in crate::host) fn append(&mut self, later: Self) {
-        let Self { words, views, accesses, form, owner, error } = later;
+        let Self { words, views, accesses, form, strides, owner, error } = later;
         if let Some(error) = error.map(|error| *error).or_else(|| self.own(owner?).err()) {
             self.fail(error);
+        }
+        if !strides.is_empty() {
+            self.strides = self.words.len() + strides.start..self.words.len() + strides.end;
         }
         self.words.extend(words);
         self.views.extend(views);

@@ -186,9 +186,14 @@ impl<'a, T: Element, const N: usize> TensorView<'a, T, N> {
             axes.strides = [0; N];
         }
         to.view(self.view.cut(..len), writes);
-        to.form.push(Choice::UnitAxis(axes.strides.iter().rposition(|&stride| stride == 1).map(|axis| axis as u8)));
         to.words.reserve(2 * N);
         to.value(&axes);
+        let strides = to.words.len() - N..to.words.len();
+        let earlier = std::mem::replace(&mut to.strides, strides.clone());
+        to.form.push(match to.words[earlier] == to.words[strides] {
+            true => Choice::SameStrides,
+            false => Choice::UnitAxis(axes.strides.iter().rposition(|&stride| stride == 1).map(|axis| axis as u8)),
+        });
     }
 }
 

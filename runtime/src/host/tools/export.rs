@@ -92,7 +92,10 @@ impl Call<'_> {
 
     fn export_for(&self, block: Dim3) -> Result<Export> {
         // The caller chooses the strides.
-        let general = |&choice| if let Choice::UnitAxis(_) = choice { Choice::UnitAxis(None) } else { choice };
+        let general = |&choice| match choice {
+            Choice::UnitAxis(_) | Choice::SameStrides => Choice::UnitAxis(None),
+            Choice::Present(_) | Choice::Capacity(_) => choice,
+        };
         let lowered = self.lower_as(&Vec::from_iter(self.form().iter().map(general)))?;
         let kernel: &'static Kernel = lowered.ir();
         if let Some(reason) = obstacle(kernel, self.form()) {

@@ -56,6 +56,12 @@ fn optional_slices_are_given_or_not() -> Result<()> {
     stream.replay(&graph)?;
     assert_eq!(stream.download(&values)?, [9.0, 16.5]);
 
+    let tuning = stream.tune([false, true], |s, biased| {
+        s.launch(1, 2, affine(&mut values, if biased { Some(&bias) } else { None }, None))
+    })?;
+    assert!(tuning.trials.iter().all(|trial| trial.time.is_ok()));
+    assert_eq!(stream.download(&values)?, [9.0, 16.5]);
+
     let short = Some(stream.zeros::<f32>(0)?);
     let fault = super::fault(&stream, affine(&mut values, short.as_ref().map(|bias| bias as _), None));
     assert_eq!(fault.kind(), FaultKind::OutOfBounds);

@@ -36,18 +36,20 @@ fn a_stencil_has_every_check_proven() -> Result<()> {
 }
 
 #[test]
-fn a_unit_stride_is_in_the_code_but_not_in_an_export() -> Result<()> {
+fn unit_and_shared_strides_are_in_the_code_but_not_in_an_export() -> Result<()> {
     let stream = stream();
     let (image, mut out) = (stream.zeros(12)?, stream.zeros(12)?);
-    let call = blur(image.tensor([4, 3]).permute([1, 0]), out.tensor_mut([3, 4]));
-    let source = call.plan_over((4, 3))?.cuda_source();
-    let has = ["image_stride0", "image_stride1", "out_stride0", "out_stride1"].map(|name| source.contains(name));
-    assert_eq!(has, [false, true, true, false], "{source}");
+    let used = |source: &str| ["image_stride0", "image_stride1", "out_stride0", "out_stride1"].map(|name| source.matches(name).count() > 1);
+    let transposed = blur(image.tensor([4, 3]).permute([1, 0]), out.tensor_mut([3, 4]));
+    assert_eq!(used(&transposed.plan_over((4, 3))?.cuda_source()), [false, true, true, false]);
+    drop(transposed);
+    let alike = blur(image.tensor([3, 4]), out.tensor_mut([3, 4]));
+    assert_eq!(used(&alike.plan_over((4, 3))?.cuda_source()), [true, false, false, false]);
 
-    let export = call.export((32, 8))?;
+    let export = alike.export((32, 8))?;
     let names = Vec::from_iter(export.parameters()[..6].iter().map(|parameter| parameter.name.as_str()));
     assert_eq!(names, ["image", "image_len", "image_shape0", "image_shape1", "image_stride0", "image_stride1"]);
-    assert!(export.cuda_source().matches("image_stride0").count() > 1);
+    assert!(used(export.cuda_source()) == [true; 4]);
     Ok(())
 }
 
@@ -148,17 +150,37 @@ fn each_axis_is_checked_by_itself() -> Result<()> {
     Ok(())
 }
 
+#[derive(DeviceType)]
+struct Held<'a>(Tensor<'a, u32, 1>);
+
+#[kernel]
+fn seconds(a: Tensor<u32, 1>, b: Held, c: Tensor<u32, 1>, out: &mut [u32; 3]) {
+    *out = [a[[1]], b.0[[1]], c[[1]]];
+}
+
+#[test]
+fn strides_are_shared_only_where_they_are_equal() -> Result<()> {
+    let stream = stream();
+    let (source, mut out) = (stream.upload(&[0, 1, 2, 3])?, stream.zeros(1)?);
+    for strides in [[2, 3, 2], [2, 3, 3]] {
+        let [a, b, c] = strides.map(|stride| source.tensor_strided([2], [stride as usize]));
+        stream.launch(1, 1, seconds(a, bind!(Held(b)), c, &mut out))?;
+        assert_eq!(stream.download(&out)?, [strides]);
+    }
+    Ok(())
+}
+
 // ANCHOR: trace
 #[device]
-fn trace(matrix: Tensor<'_, u32, 2>) -> u32 {
+fn trace(matrix: Tensor<'_, f32, 2>) -> f32 {
     (0..matrix.shape()[0]).map(|i| matrix[[i, i]]).sum()
 }
 
 #[kernel]
-fn products(out: &mut u32, side: usize) {
+fn products(out: &mut f32, side: usize) {
     let Dim3 { x, y, .. } = thread_idx();
-    let mut tile = TensorMut::new(shared![u32; 16], [side, side]);
-    tile[[y, x]] = (x * y) as u32;
+    let mut tile = TensorMut::new(shared![f32; 16], [side, side]);
+    tile[[y, x]] = (x * y) as f32;
     sync_threads();
     if x + y == 0 {
         *out = trace(tile.as_tensor());
@@ -167,7 +189,7 @@ fn products(out: &mut u32, side: usize) {
 
 #[test]
 fn a_device_function_takes_a_host_slice() {
-    assert_eq!(trace(Tensor::new(&[1, 2, 3, 4], [2, 2])), 5);
+    assert_eq!(trace(Tensor::new(&[1.0, 2.0, 3.0, 4.0], [2, 2])), 5.0);
 }
 // ANCHOR_END: trace
 
@@ -177,7 +199,7 @@ fn a_tensor_wraps_shared_memory() -> Result<()> {
     let mut out = stream.zeros(1)?;
     assert!(products(&mut out, 4).plan(1, (4, 4))?.kept_checks().is_empty());
     stream.launch(1, (4, 4), products(&mut out, 4))?;
-    assert_eq!(stream.download(&out)?, [14]);
+    assert_eq!(stream.download(&out)?, [14.0]);
     assert!(fault(&stream, products(&mut out, 5)).to_string().contains("a tensor of 25 elements does not fit in 16"));
     assert!(fault(&stream, products(&mut out, 1 << 32)).to_string().contains("overflows"));
     Ok(())
@@ -186,5 +208,5 @@ fn a_tensor_wraps_shared_memory() -> Result<()> {
 #[test]
 #[should_panic = "axis 1 has length 2 but the index is 2"]
 fn the_host_checks_each_axis_too() {
-    trace(Tensor::new(&[0; 6], [3, 2]));
+    trace(Tensor::new(&[0.0; 6], [3, 2]));
 }
