@@ -1,4 +1,4 @@
-//! Writing a PNG, for the programs that draw. A file that is already there is replaced by a whole picture or not at all.
+//! Writing a PNG. A file that is already there is replaced by a whole picture or not at all.
 
 use std::error::Error;
 use std::fs;

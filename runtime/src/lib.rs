@@ -118,10 +118,10 @@ pub use glam;
 pub use half;
 pub use host::interop;
 pub use host::{Binding, ConstantBuffer, TensorView, TensorViewMut};
+pub use host::{Diagnosis, Export, ExportedParameter, FaultSite, diagnose};
 /// The crate of `Complex`, which kernels can use. It needs the feature `num-complex`.
 #[cfg(feature = "num-complex")]
 pub use num_complex;
-pub use host::{Diagnosis, Export, ExportedParameter, FaultSite, diagnose};
 #[doc(inline)]
 pub use prelude::*;
 

@@ -16,7 +16,8 @@ impl World {
     /// Three large spheres among some hundreds of small ones, on a sphere so large that it looks flat.
     pub fn new() -> Self {
         let ground = vec3(0.0, -200.0, 0.0);
-        let on_ground = |x: f32, z: f32, radius: f32| ground + (vec3(x, 0.0, z) - ground).normalize() * (200.0 + radius);
+        let on_ground =
+            |x: f32, z: f32, radius: f32| ground + (vec3(x, 0.0, z) - ground).normalize() * (200.0 + radius);
         let mut balls = vec![
             (ground, 200.0, Material::Lambert { albedo: Vec3::splat(0.45) }),
             (on_ground(-2.3, -0.5, 1.0), 1.0, Material::Lambert { albedo: vec3(0.7, 0.15, 0.1) }),

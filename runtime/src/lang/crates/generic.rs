@@ -102,14 +102,15 @@ pub(super) mod names {
     pub use crate::front::lookup::Ours;
     pub use crate::lang::mirror::compare::DevicePartialEq;
     pub use crate::lang::mirror::convert::DeviceFrom;
+    pub use crate::lang::mirror::iter::DeviceIterator;
     pub use crate::lang::mirror::operators::Primitive;
     pub use crate::lang::mirror::operators::traits::*;
-    pub use crate::lang::mirror::iter::DeviceIterator;
     pub use crate::lang::mirror::totals::{DeviceProduct, DeviceSum};
 }
 
-/// Implements the mirror of a std trait by calling a generic twin, which costs far less to build than a twin of its own.
-/// Each impl applies only where the crate has the std trait's. The first argument is the impl's generic parameters.
+/// Implements the mirror of a std trait by calling a generic twin, which costs far less to build than a twin of its
+/// own. Each impl applies only where the crate has the std trait's. The first argument is the impl's generic
+/// parameters.
 ///
 /// `lend!([R: Operand] Vec3, + R, ByLane<R, _>)` is for `Vec3 + R`, and `lend!([R: Operand] Vec3, + = R)` for `+=`.
 macro_rules! lend {
@@ -137,7 +138,9 @@ macro_rules! lend {
     ([$($generics:tt)*] $ty:ty, neg) => { lend!(@unary [$($generics)*] $ty, DeviceNeg Neg neg_on_device); };
     ([$($generics:tt)*] $ty:ty, not) => { lend!(@unary [$($generics)*] $ty, DeviceNot Not not_on_device); };
     ([$($generics:tt)*] $ty:ty, $op:tt = $right:ty) => { lend!(@name $op assign [$($generics)*] $ty, $right); };
-    ([$($generics:tt)*] $ty:ty, $op:tt $right:ty, $lender:path) => { lend!(@name $op binary [$($generics)*] $ty, $right, $lender); };
+    ([$($generics:tt)*] $ty:ty, $op:tt $right:ty, $lender:path) => {
+        lend!(@name $op binary [$($generics)*] $ty, $right, $lender);
+    };
 
     (@name + $form:ident $($rest:tt)*) => {
         lend!(@$form [DeviceAdd Add add_on_device DeviceAddAssign AddAssign add_assign_on_device] $($rest)*);
@@ -155,13 +158,19 @@ macro_rules! lend {
         lend!(@$form [DeviceRem Rem rem_on_device DeviceRemAssign RemAssign rem_assign_on_device] $($rest)*);
     };
     (@name & $form:ident $($rest:tt)*) => {
-        lend!(@$form [DeviceBitAnd BitAnd bitand_on_device DeviceBitAndAssign BitAndAssign bitand_assign_on_device] $($rest)*);
+        lend! {
+            @$form [DeviceBitAnd BitAnd bitand_on_device DeviceBitAndAssign BitAndAssign bitand_assign_on_device] $($rest)*
+        }
     };
     (@name | $form:ident $($rest:tt)*) => {
-        lend!(@$form [DeviceBitOr BitOr bitor_on_device DeviceBitOrAssign BitOrAssign bitor_assign_on_device] $($rest)*);
+        lend! {
+            @$form [DeviceBitOr BitOr bitor_on_device DeviceBitOrAssign BitOrAssign bitor_assign_on_device] $($rest)*
+        }
     };
     (@name ^ $form:ident $($rest:tt)*) => {
-        lend!(@$form [DeviceBitXor BitXor bitxor_on_device DeviceBitXorAssign BitXorAssign bitxor_assign_on_device] $($rest)*);
+        lend! {
+            @$form [DeviceBitXor BitXor bitxor_on_device DeviceBitXorAssign BitXorAssign bitxor_assign_on_device] $($rest)*
+        }
     };
     (@name << $form:ident $($rest:tt)*) => {
         lend!(@$form [DeviceShl Shl shl_on_device DeviceShlAssign ShlAssign shl_assign_on_device] $($rest)*);
@@ -186,7 +195,10 @@ macro_rules! lend {
             }
         }
     };
-    (@binary [$mirror:ident $std:ident $twin:ident $($assign:ident)*] [$($generics:tt)*] $ty:ty, $right:ty, $lender:path) => {
+    (
+        @binary [$mirror:ident $std:ident $twin:ident $($assign:ident)*] [$($generics:tt)*] $ty:ty, $right:ty,
+        $lender:path
+    ) => {
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> $mirror<$right> for $ty where Self: $std<$right, Output: DeviceType> {
             fn $twin(self, other: $right) -> Twin<Self::Output, impl Describe, Self, Ours> {

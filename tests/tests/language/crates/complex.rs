@@ -4,7 +4,10 @@ use warpsmith::num_complex::Complex;
 use warpsmith::prelude::*;
 
 macro_rules! complex {
-    ($test:ident, $number:ty, $rigour:ident, |$n:ident, $z:ident, $w:ident, $s:ident| $operands:expr, [$($exact:tt)*] $close:tt) => {
+    (
+        $test:ident, $number:ty, $rigour:ident, |$n:ident, $z:ident, $w:ident, $s:ident| $operands:expr,
+        [$($exact:tt)*] $close:tt
+    ) => {
         compare! {
             $test, $number, $rigour, |$n| { let ($z, $w, $s) = $operands; }
             exact [
@@ -28,7 +31,8 @@ macro_rules! floats {
             $test, $number, Everywhere, |n, z, w, s| (Complex { re: n[0], im: n[1] }, Complex::new(n[2], n[3]), n[4]),
             [
                 [z.is_nan(), z.is_infinite(), z.is_finite(), z.is_normal()],
-                z.powu((s.abs().min(3.0) * 4.0) as u32), z.powi((s.clamp(-3.0, 3.0) * 4.0) as i32), 2.0 * z + Complex::I,
+                z.powu((s.abs().min(3.0) * 4.0) as u32), z.powi((s.clamp(-3.0, 3.0) * 4.0) as i32),
+                2.0 * z + Complex::I,
             ]
             [
                 Complex::cis(s), Complex::from_polar(z.re, z.im), z.norm(), z.arg(), z.to_polar(), z.finv(), z.fdiv(w),

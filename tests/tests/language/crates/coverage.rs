@@ -49,7 +49,8 @@ fn twins(source: &str) -> Vec<String> {
 /// The names in the last column of the table under `heading`.
 fn documented(heading: &str) -> BTreeSet<String> {
     let section = PAGE.split("\n### ").find(|section| section.starts_with(heading)).unwrap();
-    let cells = section.split("\n## ").next().unwrap().lines().filter_map(|line| line.strip_suffix('|')?.rsplit('|').next());
+    let cells =
+        section.split("\n## ").next().unwrap().lines().filter_map(|line| line.strip_suffix('|')?.rsplit('|').next());
     cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).map(str::to_owned).collect()
 }
 

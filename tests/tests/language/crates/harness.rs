@@ -42,7 +42,8 @@ records! {
     |m, out| { columns([m.x_axis, m.y_axis, m.z_axis, m.w_axis], out) } for [] Mat4, [] DMat4;
     |a, out| { Record::record((a.matrix2, a.translation), out) } for [] Affine2, [] DAffine2;
     |a, out| { Record::record((a.matrix3, a.translation), out) } for [] Affine3, [] Affine3A, [] DAffine3;
-    |pair, out| { Record::record(pair.0, out); Record::record(pair.1, &mut out[12..]) } for [A: Record, B: Record] (A, B);
+    |pair, out| { Record::record(pair.0, out); Record::record(pair.1, &mut out[12..]) } for [A: Record, B: Record] (A,
+        B);
     |t, out| { Record::record([t.0, t.1, t.2], out) } for [T: Record] (T, T, T);
     |t, out| { Record::record([t.0, t.1, t.2, t.3], out) } for [T: Record] (T, T, T, T);
     |items, out| { for i in 0..N { Record::record(items[i], &mut out[i..]) } } for [T: Record, const N: usize] [T; N];

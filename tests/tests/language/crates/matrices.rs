@@ -7,7 +7,8 @@ use warpsmith::prelude::*;
 macro_rules! columns {
     ($test:ident, $ty:ident, $number:ty, $rigour:ident, |$n:ident, $a:ident, $b:ident| [$($exact:tt)*] $close:tt) => {
         compare! {
-            $test, $number, $rigour, |$n| { let ($a, $b) = ($ty::from_cols_slice($n), $ty::from_cols_slice(&$n[16..])); }
+            $test, $number, $rigour, |$n| { let ($a, $b) = ($ty::from_cols_slice($n),
+                $ty::from_cols_slice(&$n[16..])); }
             exact [
                 $a, $a * $b, &$a * &$b, { let mut m = $a; m *= $b; m }, [$a == $b, $a == $a], $a.inverse(),
                 [$a, $b].iter().product::<$ty>(),
@@ -30,7 +31,8 @@ macro_rules! square {
                 $a.col(($n[20] > 0.0) as usize), $a.row(($n[20] > 0.0) as usize), $a.transpose(), $a.diagonal(),
                 { let mut m = $a; *m.col_mut(($n[20] > 0.0) as usize) = $b.x_axis; m },
                 $ty::from_diagonal($a.x_axis.to_array().into()), $a.mul_scalar($n[20]), $a.div_scalar($n[20]), $a.abs(),
-                $a.determinant(), $a.try_inverse(), $a.inverse_or_zero(), $ty::ZERO.try_inverse(), [$a, $b].into_iter().sum::<$ty>(),
+                $a.determinant(), $a.try_inverse(), $a.inverse_or_zero(), $ty::ZERO.try_inverse(),
+                [$a, $b].into_iter().sum::<$ty>(),
                 $($exact)*
             ]
             $close
@@ -40,7 +42,10 @@ macro_rules! square {
 
 /// Adds the methods of a transform of the plane to those of `$kind`.
 macro_rules! planar {
-    ($kind:ident, $test:ident, $ty:ident, $v2:ident, $m2:ident, $number:ty, $rigour:ident, |$n:ident, $a:ident, $b:ident| [$($exact:tt)*] [$($close:tt)*]) => {
+    (
+        $kind:ident, $test:ident, $ty:ident, $v2:ident, $m2:ident, $number:ty, $rigour:ident,
+        |$n:ident, $a:ident, $b:ident| [$($exact:tt)*] [$($close:tt)*]
+    ) => {
         $kind! {
             $test, $ty, $number, $rigour, |$n, $a, $b| [
                 $ty::from_translation($v2::from_slice($n)), $ty::from_scale($v2::from_slice($n)),
@@ -57,14 +62,18 @@ macro_rules! planar {
 
 /// Adds the methods of a transform of space.
 macro_rules! spatial {
-    ($kind:ident, $test:ident, $ty:ident, $v3:ident, $q:ident, $m3:ident, $number:ty, $rigour:ident, |$n:ident, $a:ident, $b:ident| [$($exact:tt)*]) => {
+    (
+        $kind:ident, $test:ident, $ty:ident, $v3:ident, $q:ident, $m3:ident, $number:ty, $rigour:ident,
+        |$n:ident, $a:ident, $b:ident| [$($exact:tt)*]
+    ) => {
         $kind! {
             $test, $ty, $number, $rigour, |$n, $a, $b| [
                 $ty::from_translation($v3::from_slice($n)), $ty::from_scale($v3::from_slice($n)),
                 $ty::from_quat($q::from_slice($n)), $ty::from_mat3($m3::from_cols_slice($n)),
                 $ty::from_mat3_translation($m3::from_cols_slice($n), $v3::from_slice(&$n[9..])),
                 $ty::from_rotation_translation($q::from_slice($n), $v3::from_slice(&$n[4..])),
-                $ty::from_scale_rotation_translation($v3::from_slice($n), $q::from_slice(&$n[3..]), $v3::from_slice(&$n[7..])),
+                $ty::from_scale_rotation_translation($v3::from_slice($n), $q::from_slice(&$n[3..]),
+                    $v3::from_slice(&$n[7..])),
                 $a.transform_point3($v3::from_slice(&$n[20..])), $a.transform_vector3($v3::from_slice(&$n[20..])),
                 $($exact)*
             ]
@@ -78,23 +87,26 @@ macro_rules! spatial {
 
 square! {
     dmat2_methods, DMat2, f64, Portable,
-    |n, a, b| [DMat2::from_cols(a.y_axis, b.x_axis), a.mul_vec2(b.x_axis), a.mul_mat2(&b), a.as_mat2(), a.as_mat2().as_dmat2()]
+    |n, a, b| [DMat2::from_cols(a.y_axis, b.x_axis), a.mul_vec2(b.x_axis), a.mul_mat2(&b), a.as_mat2(),
+        a.as_mat2().as_dmat2()]
     [DMat2::from_angle(n[0])]
 }
 
-square!(mat2_methods, Mat2, f32, Simd, |n, a, b| [a.mul_vec2(b.x_axis), a.mul_mat2(&b)] [Mat2::from_angle(n[0])]);
+square!(mat2_methods, Mat2, f32, Simd, |n, a, b| [a.mul_vec2(b.x_axis), a.mul_mat2(&b)][Mat2::from_angle(n[0])]);
 
 planar! {
     square, mat3_methods, Mat3, Vec2, Mat2, f32, Portable, |n, a, b| [
         Mat3::from_cols(a.y_axis, b.x_axis, a.z_axis), a.mul_vec3(b.x_axis), a.mul_mat3(&b), a * Vec3A::from(b.x_axis),
-        Mat3::from_mat4(Mat4::from_cols_slice(n)), Mat3::from_quat(Quat::from_slice(n)), Mat3A::from(a), a.as_dmat3().as_mat3(),
+        Mat3::from_mat4(Mat4::from_cols_slice(n)), Mat3::from_quat(Quat::from_slice(n)), Mat3A::from(a),
+        a.as_dmat3().as_mat3(),
     ]
     [Mat3::from_rotation_y(n[0]), Mat3::from_axis_angle(Vec3::X, n[0])]
 }
 
 planar! {
     square, mat3a_methods, Mat3A, Vec2, Mat2, f32, Simd,
-    |n, a, b| [a.mul_vec3(b.x_axis.into()), a * Vec3::from(b.x_axis), Mat3A::from_mat4(Mat4::from_cols_slice(n)), Mat3::from(a)]
+    |n, a, b| [a.mul_vec3(b.x_axis.into()), a * Vec3::from(b.x_axis), Mat3A::from_mat4(Mat4::from_cols_slice(n)),
+        Mat3::from(a)]
     [Mat3A::from_rotation_z(n[0])]
 }
 

@@ -4,7 +4,8 @@ use warpsmith::glam::*;
 use warpsmith::prelude::*;
 
 macro_rules! quaternions {
-    ($($test:ident: $ty:ident, $v3:ident, $v4:ident, $m3:ident, $number:ty, $rigour:ident, |$p:ident, $v:ident| [$($more:tt)*];)*) => {$(
+    ($($test:ident: $ty:ident, $v3:ident, $v4:ident, $m3:ident, $number:ty, $rigour:ident,
+        |$p:ident, $v:ident| [$($more:tt)*];)*) => {$(
         compare! {
             $test, $number, $rigour, |n| {
                 let (raw, q) = ($ty::from_xyzw(n[0], n[1], n[2], n[3]), $ty::from_slice(&n[4..]).normalize());
@@ -14,7 +15,8 @@ macro_rules! quaternions {
             exact [
                 raw, $p, $p + q, $p - q, -$p, $p * s, $p / s, $p * q, &$p * &q, $p * $v, [$p == q, raw == raw],
                 { let mut r = $p; r *= q; r += $p; r *= s; r -= q; r /= s; r },
-                $ty::from_array(raw.to_array()), $ty::from_vec4($v4::from(raw)), raw.xyz(), raw.conjugate(), $p.inverse(),
+                $ty::from_array(raw.to_array()), $ty::from_vec4($v4::from(raw)), raw.xyz(), raw.conjugate(),
+                $p.inverse(),
                 { let mut out = [s; 5]; raw.write_to_slice(&mut out); out }, $p.mul_quat(q), $p.mul_vec3($v),
                 [raw.dot(q), raw.length(), raw.length_squared(), raw.length_recip()], $p.lerp(q, s),
                 [raw.is_finite(), raw.is_nan(), raw.is_normalized(), $p.is_normalized(), $p.abs_diff_eq(q, 1.0)],

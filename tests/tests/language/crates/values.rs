@@ -121,7 +121,13 @@ fn messages_and_faults() {
         stream.synchronize().unwrap_err().to_string()
     };
     let shown = format!("[1, 2, 3] {:?} 1.0-2.0i [[1, 0], [0, 1]] [-1, 2]", BVec3A::new(true, false, false));
-    for (which, expected) in (0..).zip([&shown, "len is 2 but the index is 2", "len is 3 but the index is 3", "out of range", "divide by zero"]) {
+    for (which, expected) in (0..).zip([
+        &shown,
+        "len is 2 but the index is 2",
+        "len is 3 but the index is 3",
+        "out of range",
+        "divide by zero",
+    ]) {
         let message = fault(which);
         assert!(message.contains(expected) && message.contains("values.rs"), "{message}");
     }

@@ -6,13 +6,15 @@ use warpsmith::prelude::*;
 /// What every vector has, on the vectors `$a`, `$b` and `$c` and the number `$s`, and then the given expressions.
 macro_rules! vector {
     (
-        $test:ident, $ty:ident, $input:ty, $rigour:ident, |$n:ident, $a:ident, $b:ident, $c:ident, $s:ident| $numbers:expr,
+        $test:ident, $ty:ident, $input:ty, $rigour:ident,
+        |$n:ident, $a:ident, $b:ident, $c:ident, $s:ident| $numbers:expr,
         [$($exact:tt)*] $close:tt
     ) => {
         compare! {
             $test, $input, $rigour, |$n| {
                 let numbers = $numbers;
-                let ($a, $b, $c) = ($ty::from_slice(&numbers), $ty::from_slice(&numbers[4..]), $ty::from_slice(&numbers[8..]));
+                let ($a, $b, $c) =
+                    ($ty::from_slice(&numbers), $ty::from_slice(&numbers[4..]), $ty::from_slice(&numbers[8..]));
                 let $s = numbers[12];
             }
             exact [
@@ -20,7 +22,8 @@ macro_rules! vector {
                 { let mut v = $a; v += $b; v *= $s; v -= &$b; v /= &$s; v %= $c; v.y = $s; v },
                 { let (mut v, i) = ($a, ($s > $b.x) as usize); v[i] += $c[1]; (v, $b[i]) },
                 [$a, $b, $c].iter().sum::<$ty>(), [$a, $b].into_iter().product::<$ty>(),
-                $ty::splat($s), $ty::from_array($a.to_array()), { let mut out = [$s; 5]; $a.write_to_slice(&mut out); out },
+                $ty::splat($s), $ty::from_array($a.to_array()),
+                { let mut out = [$s; 5]; $a.write_to_slice(&mut out); out },
                 { let mut total = $s; $a.map(|lane| { total += lane; total }) }, $a.with_x($s), $a.with_y($s),
                 $a.dot($b), $a.dot_into_vec($b), $a.length_squared(), $a.element_sum(), $a.element_product(),
                 $a.cmpeq($b), $a.cmpne($b), $a.cmplt($b), $a.cmple($b), $a.cmpgt($b), $a.cmpge($b),
@@ -34,13 +37,16 @@ macro_rules! vector {
 }
 
 macro_rules! floats {
-    ($($test:ident: $ty:ident, $number:ty, $rigour:ident, |$a:ident, $b:ident, $s:ident| [$($exact:tt)*] [$($close:tt)*];)*) => {$(
+    ($($test:ident: $ty:ident, $number:ty, $rigour:ident,
+        |$a:ident, $b:ident, $s:ident| [$($exact:tt)*] [$($close:tt)*];)*) => {$(
         vector! {
             $test, $ty, $number, $rigour, |n, $a, $b, c, $s| *n,
             [
-                -$a, -&$a, 2.0 - $a, $a % $s, $s % $a, $a.abs(), $a.round(), ($a.floor() + 0.5).round(), $a.floor(), $a.ceil(), $a.trunc(), $a.sqrt(), $a.signum(),
+                -$a, -&$a, 2.0 - $a, $a % $s, $s % $a, $a.abs(), $a.round(), ($a.floor() + 0.5).round(), $a.floor(),
+                $a.ceil(), $a.trunc(), $a.sqrt(), $a.signum(),
                 $ty::ONE.copysign($b), $a.mul_add($b, c), $a.recip(), $a.fract(), $a.fract_gl(), $a.div_euclid($b),
-                $a.rem_euclid($b), $a.saturate(), $a.step($b), $a.smoothstep($b, c), $a.is_nan_mask(), $a.is_finite_mask(),
+                $a.rem_euclid($b), $a.saturate(), $a.step($b), $a.smoothstep($b, c), $a.is_nan_mask(),
+                $a.is_finite_mask(),
                 $a.is_negative_mask(), $a.is_negative_bitmask(), [$a.is_finite(), $a.is_nan(), $a.abs_diff_eq($b, 2.5)],
                 [$a.length(), $a.length_recip(), $a.distance($b), $a.distance_squared($b)], $a.normalize(),
                 [$a.is_normalized(), $a.normalize().is_normalized()], $a.try_normalize(), $a.normalize_or($b),
@@ -69,7 +75,8 @@ floats! {
         |a, b, s| [Vec3A::new(s, 1.0, 2.0), a.extend(s), a.truncate(), a.with_z(s), a.cross(b)]
         [a.angle_between(b), a.rotate_y(s), a.any_orthogonal_vector(), a.any_orthonormal_pair()];
     vec4_methods: Vec4, f32, Simd, |a, b, s| [Vec4::new(s, 1.0, 2.0, 3.0), a.truncate(), a.with_z(s), a.with_w(s)] [];
-    dvec4_methods: DVec4, f64, Portable, |a, b, s| [DVec4::new(s, 1.0, 2.0, 3.0), a.truncate(), a.with_z(s), a.with_w(s)] [];
+    dvec4_methods: DVec4, f64, Portable, |a, b, s| [DVec4::new(s, 1.0, 2.0, 3.0), a.truncate(), a.with_z(s),
+        a.with_w(s)] [];
 }
 
 macro_rules! integers {
@@ -118,18 +125,21 @@ compare! {
 
 compare! {
     conversions, f32, Portable, |n| {
-        let (a, b, c, d) = (vec2(n[0], n[1]), vec3(n[2], n[3], n[4]), vec3a(n[5], n[6], n[7]), vec4(n[8], n[9], n[10], n[11]));
+        let (a, b, c, d) =
+            (vec2(n[0], n[1]), vec3(n[2], n[3], n[4]), vec3a(n[5], n[6], n[7]), vec4(n[8], n[9], n[10], n[11]));
         let (e, i, u) = (f64::from(n[12]) / 3.0, n[13] as i32, n[14] as u32);
     }
     exact [
         a.as_dvec2(), a.as_ivec2(), a.as_uvec2(), b.as_dvec3(), b.as_ivec3(), c.as_uvec3(), d.as_dvec4(), d.as_ivec4(),
         d.as_uvec4(), b.to_vec3a(), c.to_vec3(), dvec2(e, 1.0).as_vec2(), dvec3(e, 1.0, 2.0).as_vec3(),
-        dvec4(e, 1.0, 2.0, 3.0).as_vec4(), ivec2(i, 1).as_uvec2(), ivec3(i, 1, 2).as_vec3a(), ivec4(i, 1, 2, 3).as_vec4(),
+        dvec4(e, 1.0, 2.0, 3.0).as_vec4(), ivec2(i, 1).as_uvec2(), ivec3(i, 1, 2).as_vec3a(),
+        ivec4(i, 1, 2, 3).as_vec4(),
         uvec2(u, 1).as_ivec2(), uvec3(u, 1, 2).as_dvec3(), uvec4(u, 1, 2, 3).as_ivec4(),
         quat(n[0], n[1], n[2], n[3]).as_dquat(), dquat(e, 1.0, 2.0, 3.0).as_quat(),
         Vec2::from([n[0], n[1]]), Vec3::from((n[0], n[1], n[2])), Vec3::from((a, n[9])), Vec3::from(c), Vec3A::from(b),
         Vec4::from((b, n[0])), Vec4::from((n[0], c)), Vec4::from((a, a)), Vec4::from((a, n[5], n[6])), DVec3::from(b),
-        DVec2::from(ivec2(i, 2)), <[f32; 3]>::from(c), <(f32, f32, f32, f32)>::from(d), { let t: (f32, f32) = a.into(); t },
+        DVec2::from(ivec2(i, 2)), <[f32; 3]>::from(c), <(f32, f32, f32, f32)>::from(d),
+        { let t: (f32, f32) = a.into(); t },
     ]
     close []
 }

@@ -76,7 +76,9 @@ impl<T: Number> NumberComplexTwins<T> for Complex<T> {
 impl<T: Number + Neg<Output = T>> SignedComplexTwins<T> for Complex<T> {
     fn conj(&self) -> Self { Complex { re: self.re, im: -self.im } }
     fn inv(&self) -> Self { self.conj().unscale(self.norm_sqr()) }
-    fn powi(&self, exponent: i32) -> Self { (if exponent < 0 { self.inv() } else { *self }).powu(exponent.unsigned_abs()) }
+    fn powi(&self, exponent: i32) -> Self {
+        (if exponent < 0 { self.inv() } else { *self }).powu(exponent.unsigned_abs())
+    }
 
     fn l1_norm(&self) -> T {
         // Subtracting from zero also clears the sign of -0.0.

@@ -1,4 +1,5 @@
-//! The methods that convert lane by lane, as `as` does. No type has the one that would give itself, so each has a trait.
+//! The methods that convert lane by lane, as `as` does. No type has the one that would give itself, so each has a
+//! trait.
 
 use glam::*;
 use warpsmith_macros::library;

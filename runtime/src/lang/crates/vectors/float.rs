@@ -31,7 +31,9 @@ pub trait LengthTwins<T: Float>: DotTwins<T> {
     fn abs_diff_eq(self, other: Self, tolerance: T) -> bool { all_close(self, other, tolerance) }
 }
 
-members!(LengthTwins: Vec2<f32>, Vec3<f32>, Vec3A<f32>, Vec4<f32>, Quat<f32>, DVec2<f64>, DVec3<f64>, DVec4<f64>, DQuat<f64>);
+members! {
+    LengthTwins: Vec2<f32>, Vec3<f32>, Vec3A<f32>, Vec4<f32>, Quat<f32>, DVec2<f64>, DVec3<f64>, DVec4<f64>, DQuat<f64>
+}
 
 #[rustfmt::skip]
 #[library(twins)]
@@ -80,7 +82,11 @@ pub trait FloatVectorTwins<T: Float>: VectorTwins<T> + LengthTwins<T> {
 
     fn move_towards(self, target: Self, step: T) -> Self {
         let distance = target.distance(self);
-        if (distance <= step) | (distance <= real::<T>(1e-4)) { target } else { self + (target - self) / distance * step }
+        if (distance <= step) | (distance <= real::<T>(1e-4)) {
+            target
+        } else {
+            self + (target - self) / distance * step
+        }
     }
 
     fn try_normalize(self) -> Option<Self> {
@@ -164,7 +170,11 @@ pub fn tangents<T: Float, V: DotTwins<T>>(normal: V) -> (V, V) {
 pub trait SpaceTwins<T: Float>: LengthTwins<T> {
     fn angle_between(self, other: Self) -> T { angle_between(self, other) }
     fn rotate_x(self, angle: T) -> Self { let (x, y, z, _) = parts(self); regroup((x, turned(y, z, angle))) }
-    fn rotate_y(self, angle: T) -> Self { let (x, y, z, _) = parts(self); let (z, x) = turned(z, x, angle); regroup((x, y, z)) }
+    fn rotate_y(self, angle: T) -> Self {
+        let (x, y, z, _) = parts(self);
+        let (z, x) = turned(z, x, angle);
+        regroup((x, y, z))
+    }
     fn rotate_z(self, angle: T) -> Self { let (x, y, z, _) = parts(self); regroup((turned(x, y, angle), z)) }
     fn any_orthonormal_pair(self) -> (Self, Self) { tangents(self) }
     fn any_orthonormal_vector(self) -> Self { tangents(self).1 }

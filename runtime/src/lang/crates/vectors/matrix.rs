@@ -33,7 +33,8 @@ pub trait ColumnTwins<T: Float, const N: usize, const C: usize, const R: usize>:
 members! {
     ColumnTwins: Mat2<f32, 4, 2, 2>, Mat3<f32, 9, 3, 3>, Mat3A<f32, 9, 3, 3>, Mat4<f32, 16, 4, 4>,
     DMat2<f64, 4, 2, 2>, DMat3<f64, 9, 3, 3>, DMat4<f64, 16, 4, 4>,
-    Affine2<f32, 6, 3, 2>, Affine3<f32, 12, 4, 3>, Affine3A<f32, 12, 4, 3>, DAffine2<f64, 6, 3, 2>, DAffine3<f64, 12, 4, 3>,
+    Affine2<f32, 6, 3, 2>, Affine3<f32, 12, 4, 3>, Affine3A<f32, 12, 4, 3>, DAffine2<f64, 6, 3, 2>, DAffine3<f64, 12,
+    4, 3>,
 }
 
 /// The sum of the columns, each weighted by its lane of `vector`.
@@ -148,7 +149,10 @@ members!(Matrix2Twins: Mat2<f32, Vec2>, DMat2<f64, DVec2>);
 #[rustfmt::skip]
 #[library(twins)]
 pub trait Matrix3Twins<T: Float, V: DotTwins<T>, V3: DeviceType, M4: Compound>: Compound<Part = V> {
-    fn from_mat4(matrix: M4) -> Self { let (x, y, z, _) = parts(matrix); regroup((regroup::<V, _>(x), regroup::<V, _>(y), z)) }
+    fn from_mat4(matrix: M4) -> Self {
+        let (x, y, z, _) = parts(matrix);
+        regroup((regroup::<V, _>(x), regroup::<V, _>(y), z))
+    }
     fn mul_vec3(&self, vector: V3) -> V3 { regroup(applied(*self, regroup::<V, _>(vector))) }
     fn mul_mat3(&self, other: &Self) -> Self { matrix_product(*self, *other) }
 }

@@ -24,8 +24,8 @@ pub mod anonymous {
     pub use super::integer::{IntegerVectorTwins as _, SignedVectorTwins as _};
     pub use super::mask::MaskTwins as _;
     pub use super::matrix::{
-        ColumnTwins as _, Matrix2Twins as _, Matrix3Twins as _, Matrix4Twins as _, SquareTwins as _,
-        ThreeColumnTwins as _, FourColumnTwins as _,
+        ColumnTwins as _, FourColumnTwins as _, Matrix2Twins as _, Matrix3Twins as _, Matrix4Twins as _,
+        SquareTwins as _, ThreeColumnTwins as _,
     };
     pub use super::quaternion::{AlignedProductTwins as _, QuaternionTwins as _};
     pub use super::transform::{

@@ -3,8 +3,8 @@
 use glam::*;
 use warpsmith_macros::library;
 
-use super::matrix::{applied, matrix_product};
 use super::float::FloatVectorTwins;
+use super::matrix::{applied, matrix_product};
 use super::parts::{Compound, parts, zip_parts};
 use super::quaternion::{composed, rotated};
 use super::transform::{chained, planar, spatial};
@@ -106,7 +106,8 @@ macro_rules! multiplications {
 multiplications! {
     OfQuaternions<T: Float, Q: Compound<Part = T>> = |a, b| composed::<T, Q>(regroup(a), regroup(b));
     Rotating<T: Float, V: DotTwins<T>> = |a, b| rotated::<T, _, V>(a, regroup(b));
-    OfMatrices<T: Float, V: DotTwins<T>, M: Compound<Part = V>> = |a, b| matrix_product::<T, V, M>(regroup(a), regroup(b));
+    OfMatrices<T: Float, V: DotTwins<T>, M: Compound<Part = V>> =
+        |a, b| matrix_product::<T, V, M>(regroup(a), regroup(b));
     Applying<T: Float, V: DotTwins<T>, M: Compound<Part = V>> = |a, b| applied::<T, V, M>(regroup(a), regroup(b));
     OfAffines<T: Float, V: DotTwins<T>, A: Compound<Part = V>> = |a, b| chained::<T, V, A>(regroup(a), regroup(b));
 }

@@ -9,7 +9,8 @@ use super::vector::{DotTwins, VectorTwins};
 use crate::lang::crates::generic::regroup;
 use crate::{DeviceType, Float};
 
-/// The transform of the plane with these axes and origin. A 3 x 3 matrix gets a last row, and a 2 x 2 one has no origin.
+/// The transform of the plane with these axes and origin. A 3 x 3 matrix gets a last row, and a 2 x 2 one has no
+/// origin.
 #[library(twins)]
 pub fn planar<M: Compound<Part: Compound>, X, Y, O>(x: X, y: Y, origin: O) -> M {
     if <M::Part>::PARTS == 3 { regroup((x, 0, y, 0, origin, 1)) } else { regroup((x, y, origin)) }
@@ -24,7 +25,11 @@ pub fn spatial<T: Float, M: Compound<Part: Compound>, A, O>(axes: A, origin: O) 
 
 /// Applies all but the last column to `vector`, and adds the last if it is a point.
 #[library(twins)]
-fn moved<T: Float, C: DotTwins<T>, M: Compound<Part = C>, V: Compound<Part = T>>(by: M, vector: V, is_point: bool) -> V {
+fn moved<T: Float, C: DotTwins<T>, M: Compound<Part = C>, V: Compound<Part = T>>(
+    by: M,
+    vector: V,
+    is_point: bool,
+) -> V {
     let (columns, (x, y, z, _)) = (parts(by), parts(vector));
     let two = columns.0 * x + columns.1 * y;
     let (turned, origin) = if V::PARTS == 2 { (two, columns.2) } else { (two + columns.2 * z, columns.3) };

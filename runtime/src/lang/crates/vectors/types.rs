@@ -39,7 +39,8 @@ macro_rules! structs {
             fn describe(types: &mut Types) -> Ty {
                 let value = Self::default();
                 let offsets = [$(offset(&value, &value.$field)),*];
-                types.structure::<Self>(stringify!($ty), &[$((stringify!($field), <$field_ty>::describe)),*], &offsets, None)
+                let fields = [$((stringify!($field), <$field_ty>::describe as _)),*];
+                types.structure::<Self>(stringify!($ty), &fields, &offsets, None)
             }
 
             #[inline]

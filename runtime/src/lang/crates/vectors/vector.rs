@@ -3,15 +3,13 @@
 use glam::*;
 use warpsmith_macros::library;
 
-use super::parts::{
-    Compound, map_parts, members, parts, products, read_lanes, reduce_parts, write_lanes,
-};
+use super::parts::{Compound, map_parts, members, parts, products, read_lanes, reduce_parts, write_lanes};
+use crate::Number;
 use crate::front::description::Intrinsic::{self, Lanewise, Regroup};
 use crate::front::syntax::Operator;
 use crate::lang::crates::generic::names::*;
 use crate::lang::crates::generic::regroup;
 use crate::lang::mirror::primitives::select;
-use crate::Number;
 
 /// A vector or quaternion, with the operators that both have.
 pub trait Linear<T>:
