@@ -159,7 +159,8 @@ macro_rules! lend {
     };
     (@name & $form:ident $($rest:tt)*) => {
         lend! {
-            @$form [DeviceBitAnd BitAnd bitand_on_device DeviceBitAndAssign BitAndAssign bitand_assign_on_device] $($rest)*
+            @$form [DeviceBitAnd BitAnd bitand_on_device DeviceBitAndAssign BitAndAssign bitand_assign_on_device]
+            $($rest)*
         }
     };
     (@name | $form:ident $($rest:tt)*) => {
@@ -169,7 +170,8 @@ macro_rules! lend {
     };
     (@name ^ $form:ident $($rest:tt)*) => {
         lend! {
-            @$form [DeviceBitXor BitXor bitxor_on_device DeviceBitXorAssign BitXorAssign bitxor_assign_on_device] $($rest)*
+            @$form [DeviceBitXor BitXor bitxor_on_device DeviceBitXorAssign BitXorAssign bitxor_assign_on_device]
+            $($rest)*
         }
     };
     (@name << $form:ident $($rest:tt)*) => {

@@ -7,8 +7,9 @@ use warpsmith::prelude::*;
 macro_rules! columns {
     ($test:ident, $ty:ident, $number:ty, $rigour:ident, |$n:ident, $a:ident, $b:ident| [$($exact:tt)*] $close:tt) => {
         compare! {
-            $test, $number, $rigour, |$n| { let ($a, $b) = ($ty::from_cols_slice($n),
-                $ty::from_cols_slice(&$n[16..])); }
+            $test, $number, $rigour, |$n| {
+                let ($a, $b) = ($ty::from_cols_slice($n), $ty::from_cols_slice(&$n[16..]));
+            }
             exact [
                 $a, $a * $b, &$a * &$b, { let mut m = $a; m *= $b; m }, [$a == $b, $a == $a], $a.inverse(),
                 [$a, $b].iter().product::<$ty>(),
@@ -92,7 +93,9 @@ square! {
     [DMat2::from_angle(n[0])]
 }
 
-square!(mat2_methods, Mat2, f32, Simd, |n, a, b| [a.mul_vec2(b.x_axis), a.mul_mat2(&b)][Mat2::from_angle(n[0])]);
+square! {
+    mat2_methods, Mat2, f32, Simd, |n, a, b| [a.mul_vec2(b.x_axis), a.mul_mat2(&b)] [Mat2::from_angle(n[0])]
+}
 
 planar! {
     square, mat3_methods, Mat3, Vec2, Mat2, f32, Portable, |n, a, b| [
