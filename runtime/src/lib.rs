@@ -41,7 +41,7 @@
 //! | Tell threads apart | [`thread_idx()`], [`block_idx()`], [`global_idx()`], [`grid_stride()`] |
 //! | Make threads cooperate | [`shared!`], [`sync_threads()`], [`atomic`], [`warp`], [`block`], [`fence`], [`Global`] |
 //! | Run it | [`Device::auto`], [`Stream::launch`], [`Stream::launch_over`]; [`Stream::capture`] for graphs; [`Event`] |
-//! | Hold data | [`Buffer`], [`PinnedBuffer`], [`ManagedBuffer`]; [`AsView`] and [`AsViewMut`] for parts of them |
+//! | Hold data | [`Buffer`], [`PinnedBuffer`], [`ManagedBuffer`]; [`AsView`] and [`AsViewMut`] for parts of them; [`Tensor`] for shapes; [`bind!`] for structs of slices |
 //! | Find bugs | [`Device::simulator`], [`Fault`] |
 //! | Make it fast | [`Stream::profile`], [`Call::plan`], [`Plan::report`], [`Stream::tune`] |
 //! | Work with cudarc, cuBLAS or NCCL | [`interop`] |
@@ -75,6 +75,8 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `half` | The `half` crate's `f16` and `bf16`, in kernels and buffers |
+//! | `glam` | The `glam` crate's vectors, quaternions and matrices, likewise |
+//! | `num-complex` | The `num-complex` crate's `Complex`, likewise |
 //!
 //! In a debug build, the simulator is much faster with this in your `Cargo.toml`:
 //!
@@ -108,11 +110,18 @@ mod stack;
 mod tests;
 
 pub use error::{Error, Result};
+/// The crate of `Vec3`, `Quat` and `Mat4`, which kernels can use. It needs the feature `glam`.
+#[cfg(feature = "glam")]
+pub use glam;
 /// The crate of `f16` and `bf16`, which kernels can use. It needs the feature `half`.
 #[cfg(feature = "half")]
 pub use half;
 pub use host::interop;
+pub use host::{Binding, ConstantBuffer, TensorView, TensorViewMut};
 pub use host::{Diagnosis, Export, ExportedParameter, FaultSite, diagnose};
+/// The crate of `Complex`, which kernels can use. It needs the feature `num-complex`.
+#[cfg(feature = "num-complex")]
+pub use num_complex;
 #[doc(inline)]
 pub use prelude::*;
 
@@ -131,11 +140,13 @@ pub mod prelude {
     #[doc(hidden)]
     pub use crate::lang::number::{AssociatedFloat as _, FloatMethods as _};
     pub use crate::lang::number::{Float, Integer, Number};
+    pub use crate::lang::storage::Storage;
+    pub use crate::lang::tensor::{Tensor, TensorMut};
     pub use crate::lang::{atomic, block, fence, math, warp};
     // Named one by one, these functions would bring their hidden twins into the docs.
-    pub use crate::lang::{geometry::*, sync::*};
-    pub use crate::shared;
+    pub use crate::lang::{cast::*, geometry::*, sync::*};
     pub use crate::sim::{BranchCounts, GlobalCounts, Profile, ProfileCounts, ProfileLine, SharedCounts};
+    pub use crate::{bind, shared};
     pub use warpsmith_compiler::launch::KeptCheck;
     pub use warpsmith_compiler::target::Limits;
 }

@@ -5,6 +5,8 @@ pub use crate::front::options::{block_sides, options};
 pub use crate::front::{kernel, lookup, syntax};
 pub use crate::host::CallBuilder;
 pub use crate::host::inspection::{check_count, printed_accesses, printed_ir};
+#[cfg(feature = "glam")]
+pub use crate::lang::crates::vectors::constructors;
 pub use crate::lang::mirror::{functions, host_function};
 pub use crate::lang::{Never, marks, only_on_device, shared_slice, shared_value};
 pub use warpsmith_compiler::ir::Options;
@@ -19,6 +21,13 @@ pub mod macros {
     };
 
     pub use crate::shared;
+}
+
+/// What launchers and `bind!` pass arguments with.
+pub mod arguments {
+    pub use crate::host::bind::{Bindable, Binder, Field};
+    pub use crate::host::parameter::*;
+    pub use crate::host::{Arguments, Readable, Writable};
 }
 
 pub mod probe {
@@ -47,6 +56,10 @@ pub mod methods {
     pub use crate::front::lookup::{SeesInherent as _, SeesOnlyBounds as _, Unsized as _};
     pub use crate::front::probe::{KnownType as _, Matched as _, UnknownType as _};
     pub use crate::front::values::{Described as _, Undescribed as _};
+    #[cfg(feature = "num-complex")]
+    pub use crate::lang::crates::complex::anonymous::*;
+    #[cfg(feature = "glam")]
+    pub use crate::lang::crates::vectors::anonymous::*;
     #[cfg(feature = "half")]
     pub use crate::lang::halves::HalfTwins as _;
     pub use crate::lang::mirror::access::{DeviceAsMut as _, DeviceAsRef as _, DeviceIndex as _, DeviceIndexMut as _};

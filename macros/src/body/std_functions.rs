@@ -26,6 +26,9 @@ const FUNCTIONS: [(&str, &[(&str, usize)]); 7] = [
     ("slice", &[("from_ref", 1), ("from_mut", 1)]),
 ];
 
+/// glam's free functions, whose twins are in `constructors`.
+const GLAM_CONSTRUCTORS: &str = "vec2 vec3 vec3a vec4 dvec2 dvec3 dvec4 ivec2 ivec3 ivec4 uvec2 uvec3 uvec4 quat dquat";
+
 /// The twin for `path`, if that may be one of these functions. `arity` is known in a call.
 ///
 /// A name that two modules have needs its module written before it. Without that, this guesses the usual one, and the
@@ -33,6 +36,10 @@ const FUNCTIONS: [(&str, &[(&str, usize)]); 7] = [
 pub(super) fn twin(path: &Path, arity: Option<usize>) -> Option<TokenStream> {
     let mut names = path.segments.iter().rev().map(|segment| segment.ident.to_string());
     let (name, parent) = (names.next()?, names.next());
+    if cfg!(feature = "glam") && GLAM_CONSTRUCTORS.split(' ').any(|known| known == name) {
+        let name = format_ident!("{name}");
+        return Some(quote!(constructors::#name));
+    }
     let has_it = |all: &[(&str, usize)]| {
         all.iter().any(|&(known, count)| name == known && arity.is_none_or(|arity| arity == count))
     };

@@ -151,6 +151,7 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     let [matched, has_inherent, passed] =
         [quote!(__p::Matched), quote!(__l::HasInherent), quote!(__l::Passed)].map(|marker| unbounded(input, marker));
     let quiet = hygiene::quiet();
+    let bindable = crate::arguments::bind::expand(input);
     Ok(quote! {
         #quiet
         const _: () = {
@@ -163,6 +164,7 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
             #outline
             #by_value
             #element
+            #bindable
             #tables
             #comparisons
             trait DeviceTypesCannotImplementDrop {}

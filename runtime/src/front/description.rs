@@ -138,6 +138,17 @@ impl PartialEq for Callee {
     }
 }
 
+/// A function of a tensor's axes.
+#[derive(Clone, Copy)]
+pub enum OnAxes {
+    /// Takes a shape and a length that it must fit in, and gives its row-major axes.
+    RowMajor,
+    /// Takes axes and an index along the first of them, checks each, and gives the distance from the first element.
+    Offset,
+    /// Takes axes and an index, and gives whether it is within them.
+    IsWithin,
+}
+
 /// A function that lowering implements itself. Where one takes numbers, references to numbers do too.
 #[derive(Clone, Copy)]
 pub enum Intrinsic {
@@ -194,6 +205,12 @@ pub enum Intrinsic {
     },
     /// Takes a slice and a length, and gives the start of its memory as a slice of the return type.
     Reinterpret,
+    /// Gives a slice's bytes as a slice of the return type, and checks their length and alignment.
+    CastSlice,
+    /// Gives a value's bytes as the return type. Both are numbers, `bool`s, or arrays and structs of those, of one
+    /// size; or one is an integer and the other an enum without fields. Bits that are no `bool` or variant are a fault.
+    Transmute,
+    Axes(OnAxes),
     /// Takes a source, and the adapter's argument if it has one. The twin is the source's `next`, here and below.
     Adapt(Adapter, Lookup),
     /// Takes two iterators.
@@ -217,6 +234,14 @@ pub enum Intrinsic {
     },
     /// Takes an element and a lane operand, and shuffles each scalar of the element.
     Shuffle(Shuffle),
+    /// The scalars of the arguments in order, each cast to that of the return type. Zeros make up for too few.
+    Regroup,
+    /// Another intrinsic, on the first scalar of each argument, then the second, and so on. A number serves every time.
+    Lanewise(&'static Intrinsic),
+    /// Whether `Lanewise` would give only `true`.
+    Every(&'static Intrinsic),
+    /// Takes a reference to a struct whose fields have one type, and a valid index, and gives a reference to that field.
+    Part,
     /// Gives its argument, and states that it is the same in the whole block.
     Uniform,
 }

@@ -2,6 +2,10 @@
 
 pub mod atomic;
 pub mod block;
+pub mod cast;
+#[cfg(any(feature = "glam", feature = "num-complex"))]
+#[allow(missing_docs, reason = "users reach it only through `__private`")]
+pub mod crates;
 pub mod fence;
 pub mod geometry;
 pub mod global;
@@ -16,7 +20,9 @@ pub mod math;
 pub mod mirror;
 pub mod number;
 mod shared;
+pub mod storage;
 pub mod sync;
+pub mod tensor;
 
 pub mod warp;
 

@@ -1,5 +1,7 @@
 //! The functions that lowering implements itself.
 
+mod lanes;
+
 use warpsmith_compiler::ir::{Axis, Effect, Op, Operand, Scalar};
 
 use super::iteration::{End, can_jump, custom};
@@ -98,6 +100,9 @@ impl Lowerer<'_> {
                 let ptr = self.pointer(slice)?;
                 return Ok(Val { ty: result, data: Data::Parts(vec![Data::Scalar(ptr), len.data]) });
             }
+            Intrinsic::CastSlice => return self.take(args).and_then(|[slice]| self.cast_slice(slice, result)),
+            Intrinsic::Transmute => return self.take(args).and_then(|[value]| self.transmute(value, result)),
+            Intrinsic::Axes(which) => return self.on_axes(which, args, result),
             Intrinsic::Adapt(adapter, next) => {
                 let mut args = args.into_iter().chain([Val::unit()]);
                 let (Some(source), Some(argument)) = (args.next(), args.next()) else { return self.wrong_fact() };
@@ -148,6 +153,10 @@ impl Lowerer<'_> {
                     this.ir.effect(Effect::Shuffle(from), &[value, lane], &[this.ir.kernel.type_of(value)])[0]
                 });
             }
+            Intrinsic::Regroup => return self.regroup(args, result),
+            Intrinsic::Lanewise(each) => return self.lanewise(*each, args).and_then(|all| self.regroup(all, result)),
+            Intrinsic::Every(each) => self.every(*each, args)?,
+            Intrinsic::Part => return self.take(args).and_then(|[whole, index]| self.part_at(whole, index, result)),
             Intrinsic::Uniform => {
                 let ([value], mut all) = (self.take(args)?, Vec::new());
                 self.map_scalars(value.clone().into(), &mut |_, scalar| {

@@ -10,7 +10,7 @@ mod closure;
 mod confirm;
 mod constant;
 mod control;
-
+mod data;
 mod expr;
 mod hidden;
 mod index;
@@ -59,11 +59,11 @@ const MAX_DEPTH: usize = 2_000;
 /// Enough for `MAX_DEPTH` in an unoptimised build. Only the pages that are used take memory.
 const STACK_BYTES: usize = 128 << 20;
 
-pub fn kernel(callee: Callee, options: Options) -> Result<Kernel, Box<Refusal>> {
-    with_stack("warpsmith lowering", STACK_BYTES, || lower(callee, options))
+pub fn kernel(callee: Callee, options: Options, form: &[super::form::Choice]) -> Result<Kernel, Box<Refusal>> {
+    with_stack("warpsmith lowering", STACK_BYTES, || lower(callee, options, form))
 }
 
-fn lower(callee: Callee, options: Options) -> Result<Kernel, Box<Refusal>> {
+fn lower(callee: Callee, options: Options, form: &[super::form::Choice]) -> Result<Kernel, Box<Refusal>> {
     let instance = Rc::new(Instance { id: callee.id, description: (callee.describe)() });
     let Description { name, source: Source::Tree(tree, ..), .. } = instance.description else {
         let loc = Loc { file: "?", line: 0, column: 0, function: "?", caller: None };
@@ -118,7 +118,7 @@ fn attempt(
         };
         // A closure's type among the hints refers to positions by the numbers that they had before.
         locs.drain(..).for_each(|loc| _ = lowerer.ir.intern(loc));
-        let outcome = lowerer.kernel_body();
+        let outcome = lowerer.kernel_body(form);
         let Lowerer { ir: Builder { mut kernel, .. }, texts, final_texts, .. } = lowerer;
         match outcome {
             _ if hints.changed => {
