@@ -97,7 +97,7 @@ pub unsafe trait Bindable {
 }
 
 /// The position of a field of `S`, which is passed as the parameter `P`.
-pub struct Field<S, P>(usize, PhantomData<fn(S, P) -> (S, P)>);
+pub struct Field<S, P>(usize, PhantomData<(S, P)>);
 
 impl<S, P> Field<S, P> {
     /// # Safety

@@ -116,8 +116,8 @@ impl<'a, T, const N: usize> Tensor<'a, T, N> {
 
     /// The element at `index`, if that is within every axis.
     pub fn get(&self, index: [usize; N]) -> Option<&'a T> {
-        // SAFETY: the module's invariant.
         if is_within(self.axes, index) {
+            // SAFETY: the module's invariant.
             Some(unsafe { self.data.get_unchecked(offset(self.axes, index)) })
         } else {
             None

@@ -96,7 +96,8 @@ impl Lowerer<'_> {
             }
             // Only an `Option` can be passed, of the enums that hold memory.
             Ty::Struct(option) if matches!(option.kind, Kind::Enum(_)) && holds_memory(ty) => {
-                let (Some(&Choice::Present(is_some)), [_, none, Ty::Struct(some)]) = (form.choices.next(), &option.fields[..])
+                let (Some(&Choice::Present(is_some)), [_, none, Ty::Struct(some)]) =
+                    (form.choices.next(), &option.fields[..])
                 else {
                     return cannot(self);
                 };
@@ -108,7 +109,9 @@ impl Lowerer<'_> {
             Ty::Struct(fields) => match &fields.fields[..] {
                 [data, axes] if holds_memory(data) && rank(axes).is_some() => {
                     let data = self.parameter(data, name.clone(), form)?;
-                    let Some(axes) = rank(axes).and_then(|rank| self.axes(rank, &name, form)) else { return cannot(self) };
+                    let Some(axes) = rank(axes).and_then(|rank| self.axes(rank, &name, form)) else {
+                        return cannot(self);
+                    };
                     Data::Parts(vec![data, axes])
                 }
                 types => {
@@ -141,6 +144,8 @@ impl Lowerer<'_> {
             _ => return None,
         }
         form.strides.clone_from(&strides);
-        Some(Data::Parts([shape, strides].map(|numbers| Data::Parts(numbers.into_iter().map(Data::Scalar).collect())).into()))
+        Some(Data::Parts(
+            [shape, strides].map(|numbers| Data::Parts(numbers.into_iter().map(Data::Scalar).collect())).into(),
+        ))
     }
 }

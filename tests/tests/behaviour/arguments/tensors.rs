@@ -39,7 +39,9 @@ fn a_stencil_has_every_check_proven() -> Result<()> {
 fn unit_and_shared_strides_are_in_the_code_but_not_in_an_export() -> Result<()> {
     let stream = stream();
     let (image, mut out) = (stream.zeros(12)?, stream.zeros(12)?);
-    let used = |source: &str| ["image_stride0", "image_stride1", "out_stride0", "out_stride1"].map(|name| source.matches(name).count() > 1);
+    let used = |source: &str| {
+        ["image_stride0", "image_stride1", "out_stride0", "out_stride1"].map(|name| source.matches(name).count() > 1)
+    };
     let transposed = blur(image.tensor([4, 3]).permute([1, 0]), out.tensor_mut([3, 4]));
     assert_eq!(used(&transposed.plan_over((4, 3))?.cuda_source()), [false, true, true, false]);
     drop(transposed);
@@ -142,7 +144,9 @@ fn each_axis_is_checked_by_itself() -> Result<()> {
     let layers = || bind!(Layers { weights: source.tensor([2, 2, 3, 2, 2]), bias: Some(source.tensor([2])) });
     stream.launch(1, 1, look_up(layers(), [1, 0, 2, 1, 1], Some(out.tensor_mut([1]))))?;
     assert_eq!(stream.download(&out)?, [35 + 1]);
-    for (index, text) in [([2, 0, 0, 0, 0], "axis 0 has length 2 but the index is 2"), ([0, 0, 3, 0, 0], "axis 1 has length 3")] {
+    for (index, text) in
+        [([2, 0, 0, 0, 0], "axis 0 has length 2 but the index is 2"), ([0, 0, 3, 0, 0], "axis 1 has length 3")]
+    {
         let fault = fault(&stream, look_up(layers(), index, None));
         assert_eq!(fault.kind(), FaultKind::OutOfBounds);
         assert!(fault.to_string().contains(text) && fault.to_string().contains(file!()), "{fault}");
