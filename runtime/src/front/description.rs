@@ -14,6 +14,7 @@ use super::probe::{Slot, slot};
 use super::query::Responder;
 use super::syntax::{Function, Operator};
 use super::ty::Adapter;
+use super::variant::Sampler;
 
 /// What a twin returns: `R` is what its function returns, and `D` describes that function. A method has the type of its
 /// `self` as `Receiver`. `Author` tells warpsmith's functions from the user's.
@@ -65,6 +66,8 @@ pub struct Description {
     pub(super) identity: Identity,
     /// What a GPU runs instead of the source.
     pub(super) ptx: Option<&'static [Piece]>,
+    /// Whether it has `#[inline(never)]`.
+    pub(super) is_never_inlined: bool,
 }
 
 impl Description {
@@ -74,6 +77,10 @@ impl Description {
 
     pub fn with_ptx(self, pieces: &'static [Piece]) -> Self {
         Self { ptx: Some(pieces), ..self }
+    }
+
+    pub fn never_inlined(self, is_never_inlined: bool) -> Self {
+        Self { is_never_inlined, ..self }
     }
 }
 
@@ -96,6 +103,8 @@ pub type Evaluate = fn() -> Option<Encoded>;
 #[derive(Clone, Copy)]
 pub enum Fact {
     Type(DescribeType),
+    /// The type of a struct or enum that a path names, and how to make a value of each variant.
+    Sampled(DescribeType, Sampler),
     Callee(Callee, Choice),
     Flag(bool),
     /// The twins of `index` and `index_mut`, where indexing is not built in.

@@ -31,7 +31,7 @@ impl Lowerer<'_> {
                 _ => format!("argument{index}"),
             };
             let ty = self.describe(describe)?;
-            let data = self.parameter(&ty, name, &mut form)?;
+            let data = self.supplied(&ty, name, &mut form)?;
             self.bind_argument(pattern, Val { ty, data })?;
         }
         if form.choices.next().is_some() {
@@ -72,7 +72,7 @@ impl Lowerer<'_> {
         value.into()
     }
 
-    fn parameter(&mut self, ty: &Ty, name: String, form: &mut Form<'_>) -> Lowered<Data> {
+    fn supplied(&mut self, ty: &Ty, name: String, form: &mut Form<'_>) -> Lowered<Data> {
         let cannot = |this: &Self| this.refuse(format!("a launch cannot pass `{name}`; pass numbers and slices"));
         Ok(match ty {
             Ty::Scalar(scalar) => Data::Scalar(self.passed(*scalar, name)),
@@ -85,7 +85,7 @@ impl Lowerer<'_> {
                 _ => self.view(to, *is_mutable, name).data,
             },
             Ty::Array(item, len) if holds_memory(item) => {
-                let item = |index| self.within_limits(|this| this.parameter(item, format!("{name}[{index}]"), form));
+                let item = |index| self.within_limits(|this| this.supplied(item, format!("{name}[{index}]"), form));
                 Data::Parts((0..*len).map(item).collect::<Lowered<Vec<_>>>()?)
             }
             Ty::Array(..) if ty.layout().size() == 0 => Data::zero(ty),
@@ -102,13 +102,13 @@ impl Lowerer<'_> {
                     return cannot(self);
                 };
                 let ([payload], None) = (&some.fields[..], option.declaration) else { return cannot(self) };
-                let payload = if is_some { self.parameter(payload, name, form)? } else { Data::zero(payload) };
+                let payload = if is_some { self.supplied(payload, name, form)? } else { Data::zero(payload) };
                 let variant = Data::Scalar(Operand::integer(Scalar::U32, is_some.into()));
                 Data::Parts(vec![variant, Data::zero(none), Data::Parts(vec![payload])])
             }
             Ty::Struct(fields) => match &fields.fields[..] {
                 [data, axes] if holds_memory(data) && rank(axes).is_some() => {
-                    let data = self.parameter(data, name.clone(), form)?;
+                    let data = self.supplied(data, name.clone(), form)?;
                     let Some(axes) = rank(axes).and_then(|rank| self.axes(rank, &name, form)) else {
                         return cannot(self);
                     };
@@ -116,7 +116,7 @@ impl Lowerer<'_> {
                 }
                 types => {
                     let names = fields.record.fields.iter().map(|field| format!("{name}.{}", field.name));
-                    let parts = types.iter().zip(names).map(|(ty, name)| self.parameter(ty, name, form));
+                    let parts = types.iter().zip(names).map(|(ty, name)| self.supplied(ty, name, form));
                     Data::Parts(parts.collect::<Lowered<Vec<_>>>()?)
                 }
             },
@@ -128,7 +128,7 @@ impl Lowerer<'_> {
     fn list(&mut self, table: Ty, capacity: u64, name: String, form: &mut Form<'_>) -> Lowered<Data> {
         let len = self.passed(Scalar::U64, format!("{name}.len"));
         let len = self.ir.binary(Binary::Min, len, Operand::usize(capacity));
-        let data = self.parameter(&table, name.clone(), form)?;
+        let data = self.supplied(&table, name.clone(), form)?;
         let table = self.spill(&Val { ty: table, data }, Some(&name));
         Ok(Data::Parts(vec![Data::Scalar(self.address(&table).0), Data::Scalar(len)]))
     }
