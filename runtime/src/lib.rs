@@ -129,6 +129,8 @@ pub mod prelude {
     };
     pub use crate::lang::global::Global;
     pub use crate::lang::macros::{DeviceType, device, kernel};
+    #[doc(hidden)]
+    pub use crate::lang::number::{AssociatedFloat as _, FloatMethods as _};
     pub use crate::lang::number::{Float, Integer, Number};
     pub use crate::lang::storage::Storage;
     pub use crate::lang::tensor::{Tensor, TensorMut};

@@ -63,13 +63,16 @@ pub mod methods {
     pub use crate::lang::mirror::convert::{
         CloneTwin as _, DefaultTwin as _, DeviceFrom as _, DeviceInto as _, DeviceTryFrom as _, DeviceTryInto as _,
     };
-    pub use crate::lang::mirror::float::FloatTwins as _;
+    pub use crate::lang::mirror::float::{FloatTwins as _, NamedFloatTwins as _};
     pub use crate::lang::mirror::host_function::SliceRefusals as _;
-    pub use crate::lang::mirror::integer::{ByteTwins as _, IntegerTwins as _, SignedTwins as _, UnsignedTwins as _};
+    pub use crate::lang::mirror::integer::{
+        ByteTwins as _, IntegerTwins as _, NamedIntegerTwins as _, SignedTwins as _, UnsignedTwins as _,
+    };
     pub use crate::lang::mirror::iter::anonymous::*;
     pub use crate::lang::mirror::number::NumberTwins as _;
     pub use crate::lang::mirror::operators::anonymous::*;
     pub use crate::lang::mirror::range::anonymous::*;
+    pub use crate::lang::mirror::scalars::anonymous::*;
     pub use crate::lang::mirror::slice::anonymous::*;
     pub use crate::lang::mirror::totals::{DeviceProduct as _, DeviceSum as _};
     pub use crate::lang::mirror::wrappers::anonymous::*;

@@ -18,6 +18,7 @@ pub mod operators;
 pub mod primitives;
 pub mod question;
 pub mod range;
+pub mod scalars;
 pub mod slice;
 pub mod totals;
 pub mod wrappers;
