@@ -33,7 +33,7 @@ impl Kernel {
                 let Properties { meets, memory, acquires, releases, .. } = effect.properties();
                 match effect {
                     _ if meets.is_some() || acquires || releases => false,
-                    Effect::AllLive(_) | Effect::Uniform => false,
+                    Effect::AllLive(_) | Effect::Uniform | Effect::IsAligned => false,
                     Effect::Call { .. } => true,
                     // PTX can see an address, and so can tell a copy from its original.
                     Effect::Ptx(_) => operands.iter().all(|&operand| self.type_of(operand) != Scalar::Ptr),

@@ -42,6 +42,7 @@ use self::merge::Target;
 use self::value::Place;
 use super::Types;
 use super::description::{Callee, Description, Fact, Source};
+use super::form::Choice;
 use super::query::Responder;
 use super::syntax::{At, Function, LocalId, Slot};
 use super::ty::Ty;
@@ -59,11 +60,11 @@ const MAX_DEPTH: usize = 2_000;
 /// Enough for `MAX_DEPTH` in an unoptimised build. Only the pages that are used take memory.
 const STACK_BYTES: usize = 128 << 20;
 
-pub fn kernel(callee: Callee, options: Options, form: &[super::form::Choice]) -> Result<Kernel, Box<Refusal>> {
+pub fn kernel(callee: Callee, options: Options, form: &[Choice]) -> Result<Kernel, Box<Refusal>> {
     with_stack("warpsmith lowering", STACK_BYTES, || lower(callee, options, form))
 }
 
-fn lower(callee: Callee, options: Options, form: &[super::form::Choice]) -> Result<Kernel, Box<Refusal>> {
+fn lower(callee: Callee, options: Options, form: &[Choice]) -> Result<Kernel, Box<Refusal>> {
     let instance = Rc::new(Instance { id: callee.id, description: (callee.describe)() });
     let Description { name, source: Source::Tree(tree, ..), .. } = instance.description else {
         let loc = Loc { file: "?", line: 0, column: 0, function: "?", caller: None };
@@ -71,11 +72,11 @@ fn lower(callee: Callee, options: Options, form: &[super::form::Choice]) -> Resu
     };
     let loc = Loc { file: tree.file, line: tree.at.0, column: tree.at.1, function: name, caller: None };
     let mut hints = Hints::default();
-    match attempt(&instance, tree, loc, options, &mut hints) {
+    match attempt(&instance, tree, loc, options, form, &mut hints) {
         // A call may hide what the kernel needs to know, such as the length of a `shared!`.
         Err(refusal) if hints.has_outlined => {
             let mut hints = Hints { inlines_all: true, ..Hints::default() };
-            attempt(&instance, tree, loc, options, &mut hints).map_err(|_| refusal)
+            attempt(&instance, tree, loc, options, form, &mut hints).map_err(|_| refusal)
         }
         outcome => outcome,
     }
@@ -87,6 +88,7 @@ fn attempt(
     tree: &'static Function,
     loc: Loc,
     options: Options,
+    form: &[Choice],
     hints: &mut Hints,
 ) -> Result<Kernel, Box<Refusal>> {
     let mut locs = Vec::new();
