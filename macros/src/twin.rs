@@ -81,7 +81,7 @@ pub fn expand(
         parse_quote!(-> #private::Twin<#result, impl #private::Describe, #receiver, #private::lookup::#author>);
     let Some(body) = body else { return quote!(#twin;) };
     if origin == Origin::User
-        && let Some(deferred) = prepass::defer_twin(&twin, sig, body, owner, ptx.as_ref())
+        && let Some(deferred) = prepass::defer_twin(&twin, sig, body, owner, requests.as_ref())
     {
         let body = if errors.count() > errors_before { quote!({ #private::Twin::refused() }) } else { deferred };
         return quote!(#twin #body);

@@ -78,11 +78,19 @@ fn unresolved(source: &str) -> BTreeSet<usize> {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("uses.rs"), source).unwrap();
     let built = std::env::current_exe().unwrap().parent().unwrap().to_owned();
-    let is_library = |path: &PathBuf| path.to_str().unwrap().contains("libwarpsmith-") && path.extension().unwrap() == "rlib";
+    let is_library =
+        |path: &PathBuf| path.to_str().unwrap().contains("libwarpsmith-") && path.extension().unwrap() == "rlib";
     let libraries = fs::read_dir(&built).unwrap().map(|entry| entry.unwrap().path()).filter(is_library);
     let newest = libraries.max_by_key(|path| path.metadata().unwrap().modified().unwrap()).unwrap();
     let output = Command::new("rustc")
-        .args(["uses.rs", "--edition=2024", "--crate-type=lib", "--emit=metadata", "--error-format=short", "-Awarnings"])
+        .args([
+            "uses.rs",
+            "--edition=2024",
+            "--crate-type=lib",
+            "--emit=metadata",
+            "--error-format=short",
+            "-Awarnings",
+        ])
         .args([format!("-L{}", built.display()), format!("--extern=warpsmith={}", newest.display())])
         .current_dir(folder.path())
         .output()
@@ -99,7 +107,8 @@ fn without_twins(core: &Path) -> Functions {
     for are_imports in [true, false] {
         let group = || all.iter().filter(|(_, uses)| uses[0].starts_with("use") == are_imports);
         let lines = group().flat_map(|(_, uses)| uses).map(|line| format!("const _: fn() = || {{ {line} }};\n"));
-        let imports = "use std::{cell, cmp, iter, mem, num, ops, slice}; use warpsmith::__private::{functions, methods::*};";
+        let imports =
+            "use std::{cell, cmp, iter, mem, num, ops, slice}; use warpsmith::__private::{functions, methods::*};";
         let (failed, mut line) = (unresolved(&format!("{imports}\n{}", lines.collect::<String>())), 1);
         for (function, uses) in group() {
             missing.extend((line..line + uses.len()).all(|line| failed.contains(&line)).then(|| function.clone()));
@@ -113,14 +122,17 @@ fn without_twins(core: &Path) -> Functions {
 fn documented() -> Functions {
     let table = PAGE.split_once("\n## Exceptions").unwrap().1.split("\n## ").next().unwrap();
     let rows = table.lines().filter_map(|line| Some((line.split('|').nth(1)?.trim(), line.rsplit('|').nth(1)?)));
-    rows.flat_map(|(row, names)| names.split('`').skip(1).step_by(2).map(|name| (row.to_owned(), name.to_owned()))).collect()
+    rows.flat_map(|(row, names)| names.split('`').skip(1).step_by(2).map(|name| (row.to_owned(), name.to_owned())))
+        .collect()
 }
 
 #[test]
 #[ignore = "needs rustc and its documentation"]
 fn the_book_lists_exactly_the_functions_that_have_no_twin() {
     let sysroot = String::from_utf8(Command::new("rustc").arg("--print=sysroot").output().unwrap().stdout).unwrap();
-    let (missing, documented) = (without_twins(&Path::new(sysroot.trim()).join("share/doc/rust/html/core")), documented());
-    let (unlisted, extra): (Vec<_>, Vec<_>) = (missing.difference(&documented).collect(), documented.difference(&missing).collect());
+    let (missing, documented) =
+        (without_twins(&Path::new(sysroot.trim()).join("share/doc/rust/html/core")), documented());
+    let (unlisted, extra): (Vec<_>, Vec<_>) =
+        (missing.difference(&documented).collect(), documented.difference(&missing).collect());
     assert!(unlisted.is_empty() && extra.is_empty(), "core.md lacks {unlisted:?}, and wrongly lists {extra:?}");
 }

@@ -256,7 +256,8 @@ impl Lowerer<'_> {
         if self.ir.kernel.values.len() > MAX_VALUES || self.steps > MAX_STEPS {
             return self.refuse(format!(
                 "with every call inlined, this kernel has more than {MAX_VALUES} operations, which is the limit; \
-                 repeat calls in a loop instead of writing them out, or split the kernel"
+                 repeat calls in a loop instead of writing them out, mark a large function `#[inline(never)]`, or split \
+                 the kernel"
             ));
         }
         if self.depth >= MAX_DEPTH || self.ir.depth() + 8 >= MAX_NESTING {

@@ -148,6 +148,8 @@ pub mod mem {
         pub fn forget<T: AnyType>(_value: T) {}
         pub fn swap<T>(a: &mut T, b: &mut T) { (*a, *b) = (*b, *a); }
         pub fn take<T: Default>(target: &mut T) -> T { replace(target, T::default()) }
+        pub fn transmute<T, U>(value: T) -> U { intrinsic!(Intrinsic::Transmute) }
+        pub fn transmute_copy<T, U>(value: &T) -> U { transmute(*value) }
         pub fn zeroed<T: crate::Element>() -> T { intrinsic!(Intrinsic::Zeroed) }
 
         pub fn replace<T>(target: &mut T, value: T) -> T {

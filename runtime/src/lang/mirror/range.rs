@@ -5,8 +5,8 @@ use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToIncl
 use warpsmith_macros::library;
 
 use super::compare::DevicePartialOrd;
-use super::primitives::fields;
-use crate::{DeviceType, Number};
+use super::primitives::{converted, fields, is_scalar};
+use crate::DeviceType;
 
 /// The traits here, for a probe to have in scope.
 pub mod anonymous {
@@ -43,19 +43,19 @@ impl<T: DevicePartialOrd> RangeToInclusiveTwins<T> for RangeToInclusive<T> {
 
 /// The fields that lowering gives a `RangeInclusive`, which std keeps private.
 #[derive(warpsmith_macros::DeviceType)]
-struct Inclusive<T> {
-    start: T,
-    end: T,
-    taken: usize,
+pub struct Inclusive<T> {
+    pub start: T,
+    pub end: T,
+    pub taken: usize,
 }
 
 #[library(extension)]
-impl<T: Number> RangeInclusiveTwins<T> for RangeInclusive<T> {
+impl<T: DevicePartialOrd> RangeInclusiveTwins<T> for RangeInclusive<T> {
     fn contains(&self, item: &T) -> bool {
         let Inclusive::<T> { start, end, taken } = fields(self);
-        // Only a range of integers can have had items taken.
-        let is_left = taken == 0 || item.cast::<u64>().wrapping_sub(start.cast()) >= taken as u64;
-        (start <= *item) & (*item <= end) & is_left
+        // A range that lowering counts through has lost its first `taken` items. Any other has lost all or none.
+        let offset = if is_scalar(item) { converted::<u64, _>(item).wrapping_sub(converted(&start)) } else { 0 };
+        T::le(&start, item) & T::le(item, &end) & (offset >= taken as u64)
     }
 
     fn is_empty(&self) -> bool {
@@ -66,7 +66,7 @@ impl<T: Number> RangeInclusiveTwins<T> for RangeInclusive<T> {
 
 // std leaves these ends unspecified only once the range is exhausted.
 #[library(extension)]
-impl<T: Number> InclusiveEndTwins<T> for RangeInclusive<T> {
+impl<T: DeviceType> InclusiveEndTwins<T> for RangeInclusive<T> {
     fn new(start: T, end: T) -> RangeInclusive<T> {
         start..=end
     }
@@ -81,12 +81,21 @@ impl<T: Number> InclusiveEndTwins<T> for RangeInclusive<T> {
 
     fn into_inner(self) -> (T, T) {
         let Inclusive::<T> { start, end, taken } = fields(self);
-        (if T::IS_FLOAT { start } else { super::primitives::plus(start, taken.cast()) }, end)
+        (
+            if is_scalar(&start) && taken > 0 {
+                converted(converted::<u64, _>(&start).wrapping_add(taken as u64))
+            } else {
+                start
+            },
+            end,
+        )
     }
 }
 
 #[library(twins)]
 pub trait SliceIndexTwin: DeviceType + Sized {
+    const HAS_START: bool;
+
     /// Whether a slice of this length has all that the index names.
     fn is_within(&self, len: usize) -> bool;
 
@@ -95,9 +104,11 @@ pub trait SliceIndexTwin: DeviceType + Sized {
 }
 
 macro_rules! indices {
-    ($($ty:ty, |$index:pat_param in $fields:ty, $len:pat_param| $first:expr, $within:expr;)*) => {$(
+    ($($ty:ty, $has_start:literal, |$index:pat_param in $fields:ty, $len:pat_param| $first:expr, $within:expr;)*) => {$(
         #[library(twins)]
         impl SliceIndexTwin for $ty {
+            const HAS_START: bool = $has_start;
+
             fn is_within(&self, $len: usize) -> bool {
                 let $index = fields::<$fields, _>(self);
                 $within
@@ -112,11 +123,11 @@ macro_rules! indices {
 }
 
 indices! {
-    usize, |index in Self, len| index, index < len;
-    Range<usize>, |range in Self, len| range.start, (range.start <= range.end) & (range.end <= len);
-    RangeFrom<usize>, |range in Self, len| range.start, range.start <= len;
-    RangeTo<usize>, |range in Self, len| 0, range.end <= len;
-    RangeToInclusive<usize>, |range in Self, len| 0, range.end < len;
-    RangeInclusive<usize>, |range in Inclusive<usize>, len| range.start, (range.end < len) & (range.start <= range.end.wrapping_add(1));
-    RangeFull, |_ in Self, _| 0, true;
+    usize, true, |index in Self, len| index, index < len;
+    Range<usize>, true, |range in Self, len| range.start, (range.start <= range.end) & (range.end <= len);
+    RangeFrom<usize>, true, |range in Self, len| range.start, range.start <= len;
+    RangeTo<usize>, false, |range in Self, len| 0, range.end <= len;
+    RangeToInclusive<usize>, false, |range in Self, len| 0, range.end < len;
+    RangeInclusive<usize>, true, |range in Inclusive<usize>, len| range.start, (range.end < len) & (range.start <= range.end.wrapping_add(1));
+    RangeFull, false, |_ in Self, _| 0, true;
 }

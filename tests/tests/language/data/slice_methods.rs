@@ -126,3 +126,32 @@ fn slices_are_cut_from_either_end() {
         })
     });
 }
+
+#[test]
+fn what_is_left_of_a_slice_can_be_taken() {
+    agree!((n: usize = 2) -> [u32; 8] {
+        let mut all = [1, 2, 3, 4, 5, 6, 7, 0];
+        let mut items = all.iter();
+        items.nth(n);
+        items.next_back();
+        let mut rest = items.as_slice();
+        let total = digest(rest.split_off(n + 1..).into_iter().chain(rest.split_off(..=0)).chain(rest.split_off(..9)).chain([rest]));
+        let mut rest = all.iter_mut().into_slice();
+        *rest.split_off_last_mut().unwrap() = total;
+        rest.split_off_mut(..n).unwrap().reverse();
+        *rest.split_off_first_mut().unwrap() += 10;
+        all
+    });
+}
+
+#[test]
+fn bytes_have_the_ascii_methods() {
+    agree!((byte: u8 = b'q') -> [u8; 7] {
+        let mut text = [b' ', byte, b'-', b'Z', b'\n', 0, 0];
+        text[5] = text[..5].trim_ascii().eq_ignore_ascii_case(b"Q-z") as u8 + 2 * [byte, 200].is_ascii() as u8;
+        text[6] = text[..1].trim_ascii().len() as u8;
+        text[..3].make_ascii_uppercase();
+        text[3..].make_ascii_lowercase();
+        text
+    } => *b" Q-z\n\x01\0");
+}

@@ -118,3 +118,22 @@ fn a_constant_text_has_bytes() {
     agree!((n: usize = 1) -> [u8; 3] { ["warp".as_bytes()[n], "é".len() as u8, "ab".bytes().sum()] } => [97, 2, 195]);
     refused!(|x| if x > 1 { "a" } else { "bc" }.len() as u32, "only if it is a constant");
 }
+
+#[test]
+fn plain_data_is_transmuted() {
+    #[derive(Clone, Copy, DeviceType)]
+    #[repr(u8)]
+    enum Side {
+        Left = 2,
+        Right = 5,
+    }
+
+    agree!((n: u8 = 5) -> [u32; 3] {
+        let slots = [MaybeUninit::new(n as u16), MaybeUninit::new(1)];
+        // SAFETY: the sizes agree, and 5 is a side.
+        unsafe {
+            let side = mem::transmute::<u8, Side>(n);
+            [mem::transmute::<[MaybeUninit<u16>; 2], u32>(slots), mem::transmute_copy(&[n; 4]), matches!(side, Side::Right) as u32 + Side::Left as u32]
+        }
+    } => [0x1_0005, 0x0505_0505, 3]);
+}

@@ -243,3 +243,25 @@ fn iterators_are_kept_in_options_arrays_and_structs() {
         [total, both[1].nth(1).unwrap() + both[0].next().unwrap(), digest(Doubled((0..n).filter(|n| *n != 1)))]
     });
 }
+
+#[test]
+fn ranges_of_characters_and_wide_integers_are_stepped() {
+    agree!((n: u8 = 3) -> [u32; 6] {
+        let (mut letters, top) = ('a'..='c', u128::MAX - n as u128);
+        letters.by_ref().for_each(|_| ());
+        [
+            zigzag(('\u{d7fe}'..='\u{e001}').map(u32::from)),
+            digest(('x'..).take(n.into()).map(u32::from)),
+            zigzag((top..=u128::MAX).map(|n| n as u32)),
+            digest((-2..n as i128).rev().map(|n| n as u32)),
+            (top..u128::MAX).count() as u32,
+            letters.contains(&'c') as u32 + 2 * ('a'..='z').contains(&((b'a' + n) as char)) as u32 + 4 * (..n).contains(&2) as u32,
+        ]
+    });
+    agree!((n: i8 = -3) -> [i8; 3] {
+        let mut rest = std::ops::RangeInclusive::new(n, 9);
+        rest.nth(1);
+        rest.next_back();
+        [*rest.start(), *rest.end(), rest.into_inner().0]
+    } => [-1, 8, -1]);
+}

@@ -1,18 +1,20 @@
 //! Iterators. The twins keep std's types in their signatures, so that rustc infers as it does for the plain function,
 //! and lowering represents them in its own way.
 
+mod ranges;
 mod steps;
 mod types;
 
 use std::cmp::Ordering;
 use std::iter::*;
+use std::slice;
 
 use steps::{can_jump, can_jump_to_end, chained, flattened, last_of, lexical, remaining, zipped};
 pub use steps::{iteration, next_of, own_reversal, stepped};
 use warpsmith_macros::library;
 
 use super::compare::{DeviceOrd, DevicePartialEq, DevicePartialOrd};
-use super::primitives::{clones_by_copy, disguise, inner, is_scalar, jump};
+use super::primitives::{clones_by_copy, disguise, fields, inner, is_scalar, jump};
 use super::question::{FromFailure, Try};
 use super::totals::{DeviceProduct, DeviceSum};
 use crate::DeviceType;
@@ -21,7 +23,10 @@ use crate::front::ty::Adapter;
 
 /// The traits here, for a probe to have in scope.
 pub mod anonymous {
-    pub use super::{DeviceDoubleEndedIterator as _, DeviceIntoIterator as _, DeviceIterator as _, PeekableTwins as _};
+    pub use super::{
+        DeviceDoubleEndedIterator as _, DeviceIntoIterator as _, DeviceIterator as _, PeekableTwins as _,
+        SliceIterMutTwins as _, SliceIterTwins as _,
+    };
 }
 
 #[rustfmt::skip]
@@ -337,4 +342,26 @@ impl<I: DeviceIterator> PeekableTwins<I> for Peekable<I> {
     fn next_if_eq<T: ?Sized>(&mut self, wanted: &T) -> Option<I::Item> where I::Item: DevicePartialEq<T> {
         self.next_if(|item| PartialEq::eq(item, wanted))
     }
+}
+
+#[library(extension)]
+impl<'a, T: DeviceType + 'a> SliceIterTwins<'a, T> for slice::Iter<'a, T> {
+    fn as_slice(&self) -> &'a [T] {
+        let Items::<T> { source, taken, .. } = fields(self);
+        source.get_unchecked(taken..taken.wrapping_add(self.len()))
+    }
+}
+
+#[rustfmt::skip]
+#[library(extension)]
+impl<'a, T: DeviceType + 'a> SliceIterMutTwins<'a, T> for slice::IterMut<'a, T> {
+    fn as_slice(&self) -> &[T] { disguise::<&slice::Iter<'a, T>, _>(self).as_slice() }
+    fn into_slice(self) -> &'a mut [T] { disguise(self.as_slice()) }
+}
+
+/// The fields that lowering gives an iterator over a slice.
+#[derive(warpsmith_macros::DeviceType)]
+struct Items<'a, T> {
+    source: &'a [T],
+    taken: usize,
 }

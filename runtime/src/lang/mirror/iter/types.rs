@@ -1,7 +1,7 @@
 //! Which of std's types device code can iterate over, and which of those it can reverse.
 
 use std::iter::*;
-use std::ops::{Range, RangeFrom, RangeInclusive};
+
 use std::{array, option, result, slice, str};
 
 use warpsmith_macros::library;
@@ -12,9 +12,9 @@ use crate::front::identity::Rival;
 use crate::front::probe::hidden;
 use crate::front::ty::Ty;
 use crate::front::{Encoder, Types};
-use crate::lang::mirror::compare::DeviceOrd;
+
+use crate::DeviceType;
 use crate::lang::mirror::primitives::disguise;
-use crate::{DeviceType, Integer};
 
 /// A counted iterator without closures, so that passing over its items has no effect.
 #[diagnostic::on_unimplemented(
@@ -70,25 +70,6 @@ impl<I: DeviceIterator> DeviceIterator for &mut I {
 impl<I: DeviceDoubleEndedIterator> DeviceDoubleEndedIterator for &mut I {
     const __REVERSALS: Reversals = I::__REVERSALS;
 }
-
-impl<T: Integer> DeviceIterator for RangeFrom<T> where Self: Iterator<Item = T> {}
-
-macro_rules! ranges {
-    ($($range:ident)*) => {$(
-        #[library(twins)]
-        impl<T: Integer> DeviceIterator for $range<T> where Self: Iterator<Item = T> {
-            fn min(self) -> Option<Self::Item> where Self::Item: DeviceOrd { { self }.next() }
-            fn max(self) -> Option<Self::Item> where Self::Item: DeviceOrd { self.last() }
-        }
-
-        impl<T: Integer> DeviceDoubleEndedIterator for $range<T> where Self: DoubleEndedIterator<Item = T> {
-            const __REVERSALS: Reversals = |_| ();
-        }
-
-        impl<T> Inert for $range<T> {}
-    )*};
-}
-ranges!(Range RangeInclusive);
 
 /// Each row has an iterator's generics and type. If it can be reversed, the sources that must be reversible for that
 /// follow, and then those that must be inert. If it can be inert itself, its sources that must be too come last.

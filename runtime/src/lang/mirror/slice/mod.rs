@@ -19,10 +19,10 @@ use crate::front::ty::Adapter;
 /// The traits here, for a probe to have in scope.
 pub mod anonymous {
     pub use super::order::OrderTwins as _;
-    pub use super::parts::{PartTwins as _, SplitOffTwins as _};
+    pub use super::parts::{PartTwins as _, SplitOffMutTwins as _, SplitOffTwins as _};
     pub use super::{
-        ArrayTwins as _, ChunksExactMutTwins as _, ChunksExactTwins as _, NestedSliceTwins as _, SliceTwins as _,
-        TextTwins as _,
+        ArrayTwins as _, AsciiSliceTwins as _, ChunksExactMutTwins as _, ChunksExactTwins as _, NestedSliceTwins as _,
+        SliceTwins as _, TextTwins as _,
     };
 }
 
@@ -231,4 +231,16 @@ impl TextTwins for str {
     fn len(&self) -> usize { self.as_bytes().len() }
     fn is_empty(&self) -> bool { self.len() == 0 }
     fn bytes(&self) -> std::str::Bytes<'_> { disguise(self.as_bytes().iter().copied()) }
+}
+
+#[rustfmt::skip]
+#[library(extension)]
+impl AsciiSliceTwins for [u8] {
+    fn is_ascii(&self) -> bool { self.iter().all(|byte| byte.is_ascii()) }
+    fn eq_ignore_ascii_case(&self, other: &[u8]) -> bool { self.len() == other.len() && self.iter().zip(other).all(|(a, b)| a.eq_ignore_ascii_case(b)) }
+    fn make_ascii_uppercase(&mut self) { self.iter_mut().for_each(|byte| byte.make_ascii_uppercase()); }
+    fn make_ascii_lowercase(&mut self) { self.iter_mut().for_each(|byte| byte.make_ascii_lowercase()); }
+    fn trim_ascii_start(&self) -> &[u8] { &self[self.iter().position(|byte| !byte.is_ascii_whitespace()).unwrap_or(self.len())..] }
+    fn trim_ascii_end(&self) -> &[u8] { &self[..self.iter().rposition(|byte| !byte.is_ascii_whitespace()).map_or(0, |last| last.wrapping_add(1))] }
+    fn trim_ascii(&self) -> &[u8] { self.trim_ascii_start().trim_ascii_end() }
 }

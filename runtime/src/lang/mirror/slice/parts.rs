@@ -4,7 +4,7 @@ use std::slice::*;
 
 use warpsmith_macros::library;
 
-use super::{as_array, reinterpret};
+use super::{SliceRange, as_array, reinterpret};
 use crate::DeviceType;
 use crate::lang::mirror::iter::stepped;
 use crate::lang::mirror::primitives::disguise;
@@ -122,6 +122,15 @@ impl<T: DeviceType> PartTwins<T> for [T] {
 #[rustfmt::skip]
 #[library(extension)]
 impl<'a, T: DeviceType + 'a> SplitOffTwins<'a, T> for &'a [T] {
+    fn split_off<R: SliceRange<T>>(&mut self, range: R) -> Option<&'a [T]> { let len = self.get(range)?.len(); Some(cut(self, len, R::HAS_START)) }
     fn split_off_first(&mut self) -> Option<&'a T> { (!self.is_empty()).then(|| cut(self, 1, false).get_unchecked(0)) }
     fn split_off_last(&mut self) -> Option<&'a T> { (!self.is_empty()).then(|| cut(self, 1, true).get_unchecked(0)) }
+}
+
+#[rustfmt::skip]
+#[library(extension)]
+impl<'a, T: DeviceType + 'a> SplitOffMutTwins<'a, T> for &'a mut [T] {
+    fn split_off_mut<R: SliceRange<T>>(&mut self, range: R) -> Option<&'a mut [T]> { disguise(disguise::<&mut &[T], _>(self).split_off(range)) }
+    fn split_off_first_mut(&mut self) -> Option<&'a mut T> { disguise(disguise::<&mut &[T], _>(self).split_off_first()) }
+    fn split_off_last_mut(&mut self) -> Option<&'a mut T> { disguise(disguise::<&mut &[T], _>(self).split_off_last()) }
 }
