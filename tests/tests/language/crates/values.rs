@@ -75,7 +75,7 @@ impl Mul<Twice> for Vec3 {
     type Output = Self;
 
     fn mul(self, _: Twice) -> Self {
-        self + self
+        self * 2.0
     }
 }
 
