@@ -16,7 +16,7 @@ use crate::errors::Errors;
 use crate::hygiene::hidden;
 use crate::identity::{self, Owner};
 use crate::origin::Origin;
-use crate::{bounds, signature};
+use crate::{bounds, prepass, signature};
 
 /// The argument of a body that is only `intrinsic!(..)`.
 pub fn intrinsic(body: &Block) -> Option<&TokenStream> {
@@ -26,14 +26,15 @@ pub fn intrinsic(body: &Block) -> Option<&TokenStream> {
     }
 }
 
-/// The twin of the function `sig`, named `name`. It has no body if `body` is `None`, as in a trait.
+/// The twin of the function `sig`, named `name`. It has no body if `body` is `None`, as in a trait. `requests` are calls of
+/// the methods of its description.
 pub fn expand(
     name: Ident,
     sig: &Signature,
     body: Option<&Block>,
     origin: Origin,
     owner: Owner<'_>,
-    ptx: Option<TokenStream>,
+    requests: Option<TokenStream>,
     errors: &mut Errors,
 ) -> TokenStream {
     let errors_before = errors.count();
@@ -79,6 +80,12 @@ pub fn expand(
     twin.output =
         parse_quote!(-> #private::Twin<#result, impl #private::Describe, #receiver, #private::lookup::#author>);
     let Some(body) = body else { return quote!(#twin;) };
+    if origin == Origin::User
+        && let Some(deferred) = prepass::defer_twin(&twin, sig, body, owner, ptx.as_ref())
+    {
+        let body = if errors.count() > errors_before { quote!({ #private::Twin::refused() }) } else { deferred };
+        return quote!(#twin #body);
+    }
 
     let result_slot = Ident::new("result", hidden(result.span()));
     let result_fact = if diverges { quote!(__p::opaque) } else { type_fact(&result_slot, &result, &closures) };
@@ -101,14 +108,13 @@ pub fn expand(
     }
     let (original, identity) = identity::of(sig, &slots, origin, owner);
     let name = sig.ident.unraw().to_string();
-    let ptx = ptx.map(|pieces| quote!(.with_ptx(#pieces)));
     quote! {
         #twin {
             use #private::{lookup as __l, probe as __p, methods::*};
             #(let #slots = __p::slot_of(&#names);)*
             let #result_slot = __p::slot();
             #original
-            __p::twin(#result_slot, move || __p::describe(#name, &[#(#facts),*], #result_fact, #source) #identity #ptx)
+            __p::twin(#result_slot, move || __p::describe(#name, &[#(#facts),*], #result_fact, #source) #identity #requests)
         }
     }
 }

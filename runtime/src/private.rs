@@ -8,10 +8,10 @@ pub use crate::host::inspection::{check_count, printed_accesses, printed_ir};
 #[cfg(feature = "glam")]
 pub use crate::lang::crates::vectors::constructors;
 pub use crate::lang::mirror::{functions, host_function};
-pub use crate::lang::{Never, only_on_device, shared_slice, shared_value};
+pub use crate::lang::{Never, marks, only_on_device, shared_slice, shared_value};
 pub use warpsmith_compiler::ir::Options;
 
-pub use warpsmith_macros::rivals;
+pub use warpsmith_macros::{resume, resume_with_cfg, rivals};
 
 /// The macros that device code may call, for a probe to compare with those that the user's names mean.
 pub mod macros {
@@ -69,13 +69,16 @@ pub mod methods {
     pub use crate::lang::mirror::convert::{
         CloneTwin as _, DefaultTwin as _, DeviceFrom as _, DeviceInto as _, DeviceTryFrom as _, DeviceTryInto as _,
     };
-    pub use crate::lang::mirror::float::FloatTwins as _;
+    pub use crate::lang::mirror::float::{FloatTwins as _, NamedFloatTwins as _};
     pub use crate::lang::mirror::host_function::SliceRefusals as _;
-    pub use crate::lang::mirror::integer::{ByteTwins as _, IntegerTwins as _, SignedTwins as _, UnsignedTwins as _};
+    pub use crate::lang::mirror::integer::{
+        ByteTwins as _, IntegerTwins as _, NamedIntegerTwins as _, SignedTwins as _, UnsignedTwins as _,
+    };
     pub use crate::lang::mirror::iter::anonymous::*;
     pub use crate::lang::mirror::number::NumberTwins as _;
     pub use crate::lang::mirror::operators::anonymous::*;
     pub use crate::lang::mirror::range::anonymous::*;
+    pub use crate::lang::mirror::scalars::anonymous::*;
     pub use crate::lang::mirror::slice::anonymous::*;
     pub use crate::lang::mirror::totals::{DeviceProduct as _, DeviceSum as _};
     pub use crate::lang::mirror::wrappers::anonymous::*;

@@ -4,7 +4,9 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::{ExprPath, PathArguments};
 
+use super::expr::last_name;
 use super::host_method::Called;
+use super::namesake;
 use crate::hygiene::hidden;
 use crate::operators;
 use crate::spelling::{is_capitalised, is_primitive};
@@ -26,6 +28,13 @@ impl Found {
     pub(super) fn at(path: &ExprPath, arity: Option<usize>, span: Span, called: &mut Called) -> Self {
         let (mut twin, span) = (operators::through_mirror(path).unwrap_or_else(|| path.clone()), hidden(span));
         let owner = path.path.segments.iter().nth_back(1);
+        // The functions of the module `std::char` are those of the type.
+        if let [root, module, function] = Vec::from_iter(&path.path.segments)[..]
+            && (root.ident == "std" || root.ident == "core")
+            && module.ident == "char"
+        {
+            twin = syn::parse_quote!(::core::primitive::char::#function);
+        }
         let is_associated = path.qself.is_some() || owner.is_some_and(|owner| is_type_name(&owner.ident));
         let associated = |twin| Self { imports: None, function: quote!(#path), twin, span };
         let Some(last) = twin.path.segments.last_mut() else { return associated(quote!(#path)) };
@@ -37,11 +46,13 @@ impl Found {
         let stand_in = format_ident!("Takes{}", arity.unwrap_or(1).min(MAX_HINTED_ARITY));
         let fallback = super::std_functions::twin(&path.path, arity).unwrap_or(quote!(host_function::#stand_in));
         // The inner `use` names a type only if the function is `#[device]`. If not, the outer one stays in force.
-        let imports = [quote!(::warpsmith::__private::#fallback), quote!(#twin)];
+        let mut imports = [quote!(::warpsmith::__private::#fallback), quote!(#twin)];
+        let holder = namesake::holder(&last_name(&path.path), &mut imports[0], span);
+        let holder = holder.unwrap_or_else(|| quote_spanned!(span=> Callee));
         Self {
             imports: Some(imports.map(|path| quote_spanned!(span=> use #path as Callee;))),
             function: quote_spanned!(span=> Callee #generics),
-            twin: quote_spanned!(span=> <Callee>::on_device #generics),
+            twin: quote_spanned!(span=> <#holder>::on_device #generics),
             span,
         }
     }

@@ -13,6 +13,7 @@ mod function;
 mod habits;
 mod host_method;
 mod macros;
+mod namesake;
 mod operator;
 mod pattern;
 mod scope;
@@ -30,8 +31,10 @@ use crate::barriers::CallId;
 use crate::errors::Errors;
 use crate::hygiene::hidden;
 use crate::origin::Origin;
-use crate::{limits, overflow};
+use crate::{limits, rustc_args};
 pub use habits::refuse_cuda;
+pub use macros::is_standard_macro;
+pub use namesake::holder_for_namesake;
 use scope::Scopes;
 use slots::{Slot, Slots};
 
@@ -71,6 +74,8 @@ struct Translator<'a> {
     slots: Slots,
     /// Whether names must be confirmed. In warpsmith's own functions, they mean what they seem to.
     is_users: bool,
+    /// Whether the function returns `impl Trait`, so that the type of one of its closures may leave it.
+    returns_unnamed: bool,
     /// The calls whose authors are wanted.
     assumed: HashSet<CallId>,
     authors: HashMap<CallId, Ident>,
@@ -101,6 +106,7 @@ pub fn translate(
         decoys: decoys::Decoys::default(),
         slots: Slots::default(),
         is_users: origin == Origin::User,
+        returns_unnamed: crate::bounds::mentions(&sig.output, &["impl".to_owned()]),
         assumed,
         authors: HashMap::new(),
         sequels: Vec::new(),
@@ -127,7 +133,7 @@ pub fn translate(
     let at = if sig.ident.span().file() == translator.file { sig.ident.span() } else { start };
     let at = translator.at(at);
     let Translator { scopes, slots, returns, file, authors, .. } = translator;
-    let ((slots, facts), checks_overflow) = (slots.finish(), overflow::is_checked());
+    let ((slots, facts), checks_overflow) = (slots.finish(), rustc_args::checks_overflow());
     let (locals, resolver) = scopes.finish();
     let is_library = origin != Origin::User;
     let tree = quote! {{

@@ -9,7 +9,7 @@
 
 mod guard;
 
-pub use guard::{companion, guard, with_guard};
+pub use guard::{companion, guard, proof, provided, with_guard};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
@@ -149,7 +149,7 @@ impl Subject {
 }
 
 fn scalars() -> Vec<TokenStream> {
-    let names = NUMBERS.iter().chain(&["bool"]).map(|name| format_ident!("{name}"));
+    let names = NUMBERS.iter().chain(&["u128", "i128", "bool", "char"]).map(|name| format_ident!("{name}"));
     let names = names.map(|name| quote!(::core::primitive::#name));
     let halves = [quote!(::warpsmith::half::f16), quote!(::warpsmith::half::bf16)];
     names.chain(halves.into_iter().filter(|_| cfg!(feature = "half"))).collect()

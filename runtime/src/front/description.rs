@@ -14,16 +14,17 @@ use super::probe::{Slot, slot};
 use super::query::Responder;
 use super::syntax::{Function, Operator};
 use super::ty::Adapter;
+use super::variant::Sampler;
 
 /// What a twin returns: `R` is what its function returns, and `D` describes that function. A method has the type of its
 /// `self` as `Receiver`. `Author` tells warpsmith's functions from the user's.
 pub struct Twin<R: ?Sized, D, Receiver: ?Sized = (), Author = Yours>(Slot<(D, Author)>, Slot<Receiver>, Slot<R>);
 
-impl<R, D, Receiver: ?Sized, Author> Twin<R, D, Receiver, Author> {
+impl<R: ?Sized, D, Receiver: ?Sized, Author> Twin<R, D, Receiver, Author> {
     pub(crate) const NEW: Self = Self(slot(), slot(), slot());
 }
 
-impl<R, Receiver: ?Sized, Author> Twin<R, Refused, Receiver, Author> {
+impl<R: ?Sized, Receiver: ?Sized, Author> Twin<R, Refused, Receiver, Author> {
     /// The twin of a function that failed to compile. It keeps callers from failing too.
     pub fn refused() -> Self {
         Self::NEW
@@ -65,6 +66,8 @@ pub struct Description {
     pub(super) identity: Identity,
     /// What a GPU runs instead of the source.
     pub(super) ptx: Option<&'static [Piece]>,
+    /// Whether it has `#[inline(never)]`.
+    pub(super) is_never_inlined: bool,
 }
 
 impl Description {
@@ -74,6 +77,10 @@ impl Description {
 
     pub fn with_ptx(self, pieces: &'static [Piece]) -> Self {
         Self { ptx: Some(pieces), ..self }
+    }
+
+    pub fn never_inlined(self, is_never_inlined: bool) -> Self {
+        Self { is_never_inlined, ..self }
     }
 }
 
@@ -96,6 +103,8 @@ pub type Evaluate = fn() -> Option<Encoded>;
 #[derive(Clone, Copy)]
 pub enum Fact {
     Type(DescribeType),
+    /// The type of a struct or enum that a path names, and how to make a value of each variant.
+    Sampled(DescribeType, Sampler),
     Callee(Callee, Choice),
     Flag(bool),
     /// The twins of `index` and `index_mut`, where indexing is not built in.
@@ -160,6 +169,8 @@ pub enum Intrinsic {
     Update(Operator),
     /// The built-in `-x`, with its check.
     Negate,
+    /// Faults with an overflow if its argument is true, whatever the profile.
+    FaultIfOverflowed,
     /// Gives its argument, coerced to the return type. Where that is `T` and the argument a `&T`, this is a read.
     Identity,
     /// Gives the value behind its argument's references, whose fields the return type only lists.

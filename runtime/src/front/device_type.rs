@@ -12,7 +12,7 @@ use super::{Encoder, Printable};
 
 /// A type that device code can use.
 ///
-/// Numbers, `bool`, tuples, arrays, slices, references, `Option`, `Result` and ranges have it. Your own structs and
+/// Numbers, `bool`, `char`, tuples, arrays, slices, references, `Option`, `Result` and ranges have it. Your own structs and
 /// enums get it from [`#[derive(DeviceType)]`](macro@crate::DeviceType); it cannot be implemented by hand.
 #[diagnostic::on_unimplemented(
     message = "device code cannot use `{Self}`",
@@ -100,7 +100,7 @@ pub struct Types {
 }
 
 impl Types {
-    fn remember<T>(&mut self, name: &'static str, describe: impl FnOnce(&mut Self) -> Ty) -> Ty {
+    pub(super) fn remember<T>(&mut self, name: &'static str, describe: impl FnOnce(&mut Self) -> Ty) -> Ty {
         let id = typeid::of::<T>();
         self.largest_align = self.largest_align.max(align_of::<T>() as u64);
         match self.known.get(&id) {

@@ -15,6 +15,7 @@ pub mod form;
 pub mod identity;
 pub mod lookup;
 mod lower;
+pub mod numeric;
 pub mod options;
 mod printable;
 pub mod probe;

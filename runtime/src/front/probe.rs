@@ -146,7 +146,15 @@ pub fn twin<R, D: Fn() -> Description + Copy, P: ?Sized, A>(_: Slot<R>, _: D) ->
 }
 
 pub fn describe(name: &'static str, params: &[DescribeType], result: DescribeType, source: Source) -> Description {
-    Description { name, params: params.to_vec(), result, source, identity: Identity::MIRRORED, ptx: None }
+    Description {
+        name,
+        params: params.to_vec(),
+        result,
+        source,
+        identity: Identity::MIRRORED,
+        ptx: None,
+        is_never_inlined: false,
+    }
 }
 
 /// Each group has some of the facts, with their slots' numbers.
@@ -185,6 +193,11 @@ pub fn type_of<T: DeviceType>(_: Slot<T>) -> DescribeType {
 
 pub fn ty<T: DeviceType>(_: Slot<T>) -> Fact {
     Fact::Type(T::describe)
+}
+
+/// The type that a cast to `T` suggests for a literal.
+pub fn literal_type<T: DeviceType>(_: Slot<T>) -> Fact {
+    Fact::Type(if typeid::of::<T>() == typeid::of::<char>() { u8::describe } else { T::describe })
 }
 
 /// With `UnknownType`, answers `(&slot).type_if_known()`. Method lookup tries this one first.

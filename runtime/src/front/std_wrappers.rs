@@ -2,6 +2,7 @@
 
 use std::array::TryFromSliceError;
 use std::cell::Cell;
+use std::char::{CharTryFromError, TryFromCharError};
 use std::cmp::Reverse;
 use std::convert::Infallible;
 use std::mem::{Discriminant, MaybeUninit};
@@ -83,6 +84,8 @@ macro_rules! errors {
 
 errors! {
     TryFromIntError: u8::try_from(-1);
+    CharTryFromError: char::try_from(u32::MAX);
+    TryFromCharError: u8::try_from(char::MAX);
     TryFromSliceError: <[u8; 1]>::try_from([].as_slice());
 }
 

@@ -1,4 +1,4 @@
-//! Lowers a kernel's description to IR, inlining every call.
+//! Lowers a kernel's description to IR, inlining every call but those that `call/outline.rs` takes.
 //!
 //! This is an interpreter whose values are IR operands. It is naive on purpose: whatever is mutable, borrowed or merged
 //! from branches goes into a local region, and simplification makes cells and values of those again. Some things are
@@ -24,6 +24,7 @@ mod pattern;
 mod ptx;
 mod traits;
 mod value;
+mod wide;
 
 use std::any::{Any, TypeId};
 use std::collections::{BTreeMap, BTreeSet};
@@ -36,10 +37,12 @@ use rustc_hash::FxHashMap;
 use warpsmith_compiler::ir::{Builder, Kernel, Layout, Loc, LocId, MAX_NESTING, Operand, Options, Refusal, RegionId};
 use warpsmith_compiler::pipeline;
 
+use self::call::Outlines;
 use self::merge::Target;
 use self::value::Place;
 use super::Types;
 use super::description::{Callee, Description, Fact, Source};
+use super::form::Choice;
 use super::query::Responder;
 use super::syntax::{At, Function, LocalId, Slot};
 use super::ty::Ty;
@@ -57,32 +60,53 @@ const MAX_DEPTH: usize = 2_000;
 /// Enough for `MAX_DEPTH` in an unoptimised build. Only the pages that are used take memory.
 const STACK_BYTES: usize = 128 << 20;
 
-pub fn kernel(callee: Callee, options: Options, form: &[super::form::Choice]) -> Result<Kernel, Box<Refusal>> {
+pub fn kernel(callee: Callee, options: Options, form: &[Choice]) -> Result<Kernel, Box<Refusal>> {
     with_stack("warpsmith lowering", STACK_BYTES, || lower(callee, options, form))
 }
 
-fn lower(callee: Callee, options: Options, form: &[super::form::Choice]) -> Result<Kernel, Box<Refusal>> {
+fn lower(callee: Callee, options: Options, form: &[Choice]) -> Result<Kernel, Box<Refusal>> {
     let instance = Rc::new(Instance { id: callee.id, description: (callee.describe)() });
     let Description { name, source: Source::Tree(tree, ..), .. } = instance.description else {
         let loc = Loc { file: "?", line: 0, column: 0, function: "?", caller: None };
         return Err(Box::new(Refusal { message: "this is not a kernel".to_owned(), loc }));
     };
     let loc = Loc { file: tree.file, line: tree.at.0, column: tree.at.1, function: name, caller: None };
-    let (mut hints, mut locs) = (Hints::default(), Vec::new());
+    let mut hints = Hints::default();
+    match attempt(&instance, tree, loc, options, form, &mut hints) {
+        // A call may hide what the kernel needs to know, such as the length of a `shared!`.
+        Err(refusal) if hints.has_outlined => {
+            let mut hints = Hints { inlines_all: true, ..Hints::default() };
+            attempt(&instance, tree, loc, options, form, &mut hints).map_err(|_| refusal)
+        }
+        outcome => outcome,
+    }
+}
+
+/// Lowers the kernel until it learns no more hints.
+fn attempt(
+    instance: &Rc<Instance>,
+    tree: &'static Function,
+    loc: Loc,
+    options: Options,
+    form: &[Choice],
+    hints: &mut Hints,
+) -> Result<Kernel, Box<Refusal>> {
+    let mut locs = Vec::new();
     loop {
         hints.changed = false;
         let captures = hints.changed_captures.len();
         let mut lowerer = Lowerer {
-            ir: Builder::new(name, loc, options),
+            ir: Builder::new(loc.function, loc, options),
             frame: Frame::new(Context {
                 instance: instance.clone(),
                 tree,
                 caller: None,
                 checks_overflow: tree.checks_overflow,
             }),
-            hints: &mut hints,
+            hints,
             types: Types::default(),
             instances: FxHashMap::default(),
+            outlines: Outlines::default(),
             active: vec![instance.clone()],
             shared: FxHashMap::default(),
             shared_addresses: FxHashMap::default(),
@@ -147,6 +171,10 @@ struct Hints {
     /// The twin of `next_back` that goes with each twin of `next`.
     reversals: FxHashMap<TypeId, Callee>,
     changed: bool,
+    /// Whether the kernel calls an `#[inline(never)]` function.
+    has_outlined: bool,
+    /// Whether it was refused with those calls, so that the attribute must be ignored.
+    inlines_all: bool,
 }
 
 struct Instance {
@@ -190,6 +218,7 @@ struct Lowerer<'a> {
     hints: &'a mut Hints,
     types: Types,
     instances: FxHashMap<TypeId, Rc<Instance>>,
+    outlines: Outlines,
     /// The functions being inlined, outermost first.
     active: Vec<Rc<Instance>>,
     /// The region of each `shared!`, by its function and slot.
@@ -294,7 +323,7 @@ impl Lowerer<'_> {
     }
 
     fn type_at(&mut self, slot: Slot) -> Lowered<Ty> {
-        let Fact::Type(describe) = self.fact(slot)? else { return self.wrong_fact() };
+        let (Fact::Type(describe) | Fact::Sampled(describe, _)) = self.fact(slot)? else { return self.wrong_fact() };
         self.describe(describe)
     }
 }
