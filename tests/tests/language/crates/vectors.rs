@@ -103,7 +103,8 @@ integers! {
         -a, a - b, a.abs(), a.signum(), a.div_euclid(b), a.rem_euclid(b), a.distance_squared(b), a.is_negative_mask(),
         a.is_negative_bitmask(), a.cross(b), a.truncate().perp(), a.truncate().rotate(b.truncate()),
     ];
-    uvec2_methods: UVec2, |x| (x.abs() * 10.0) as u32 + 1, |a, b| [a.max(b) - b, a.extend(7).cross(a.extend(7)), UVec2::new(a.y, b.x)];
+    uvec2_methods: UVec2, |x| (x.abs() * 10.0) as u32 + 1, |a, b|
+        [a.max(b) - b, a.extend(7).cross(a.extend(7)), UVec2::new(a.y, b.x)];
 }
 
 compare! {
