@@ -38,7 +38,13 @@ const TYPES: &[(&str, &str, &[&str])] = &[
     ("`MaybeUninit`", "mem/union.MaybeUninit", &["mem::MaybeUninit<u8>"]),
 ];
 
+/// An error that costs rustc nothing, and after which it does not explain the type arguments that it cannot infer.
+const TAINT: &str = "let _: () = 0u8;";
+
 const MODULES: [&str; 7] = ["array", "cmp", "convert", "hint", "iter", "mem", "slice"];
+
+const IMPORTS: &str =
+    "use std::{cell, cmp, iter, mem, num, ops, slice}; use warpsmith::__private::{functions, methods::*};";
 
 type Functions = BTreeSet<(String, String)>;
 
@@ -58,7 +64,7 @@ fn stable_functions(core: &Path) -> Vec<((String, String), Vec<String>)> {
         let own = &html[..ends.iter().filter_map(|end| html.find(end)).min().unwrap()];
         for section in own.replace("id=\"tymethod.", "id=\"method.").split("<section id=\"method.").skip(1) {
             let name = section.split(['"', '-']).next().unwrap();
-            let uses = types.iter().map(|ty| format!("<{ty}>::{name}_on_device;")).collect();
+            let uses = types.iter().map(|ty| format!("<{ty}>::{name}_on_device; {TAINT}")).collect();
             all.extend(is_stable(section).then(|| ((row.to_string(), name.to_owned()), uses)));
         }
     }
@@ -101,18 +107,20 @@ fn unresolved(source: &str) -> BTreeSet<usize> {
 }
 
 fn without_twins(core: &Path) -> Functions {
-    let (mut missing, all) = (Functions::new(), stable_functions(core));
+    let all = stable_functions(core);
     assert!(all.len() > 1000, "only {} functions were found in {}", all.len(), core.display());
-    // After a failed import, rustc does not go on to look for methods.
-    for are_imports in [true, false] {
-        let group = || all.iter().filter(|(_, uses)| uses[0].starts_with("use") == are_imports);
-        let lines = group().flat_map(|(_, uses)| uses).map(|line| format!("const _: fn() = || {{ {line} }};\n"));
-        let imports =
-            "use std::{cell, cmp, iter, mem, num, ops, slice}; use warpsmith::__private::{functions, methods::*};";
-        let (failed, mut line) = (unresolved(&format!("{imports}\n{}", lines.collect::<String>())), 1);
-        for (function, uses) in group() {
-            missing.extend((line..line + uses.len()).all(|line| failed.contains(&line)).then(|| function.clone()));
-            line += uses.len();
+    let mut missing = Functions::new();
+    // After a failed import, rustc does not go on to look for methods. It is slow to fail, so a method is tried on a
+    // further type only if the ones before lack it.
+    let (imports, methods): (Vec<_>, Vec<_>) = all.into_iter().partition(|(_, uses)| uses[0].starts_with("use"));
+    for mut open in [imports, methods] {
+        while !open.is_empty() {
+            let lines = open.iter_mut().map(|(_, uses)| format!("const _: fn() = || {{ {} }};\n", uses.remove(0)));
+            let failed = unresolved(&format!("{IMPORTS}\n{}", lines.collect::<String>()));
+            let unfound = (1..).zip(open).filter(|(line, _)| failed.contains(line)).map(|(_, function)| function);
+            let lacking: Vec<_>;
+            (lacking, open) = unfound.partition(|(_, uses)| uses.is_empty());
+            missing.extend(lacking.into_iter().map(|(function, _)| function));
         }
     }
     missing

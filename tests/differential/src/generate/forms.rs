@@ -5,6 +5,13 @@
 //! or that hide it.
 
 pub const INTEGER: &str = "\
+`type T`::try_from(`I`).unwrap_or(`~T`)
+`type T`::from_le_bytes(`T`.to_be_bytes()[..].try_into().unwrap())
+{ `freeze`let mut v = `[T`; v.sort_unstable(); v[`index`] }
+{ `freeze`let mut v = `[I`; v.sort_unstable(); v.binary_search(&`I`).map_or_else(|at| at, |_| 9) as `type T` }
+{ `freeze``EI,bool`.cmp(&`EI,bool`) as `type T` }
+{ `freeze``chain I`.cmp(`[I`) as `type T` }
+size_of::<`type U`>() as `type T`
 `T` `any & | ^` `~T`
 `~T` `any + - * & | ^` `T`
 `T` `any + - * / %` `~T`
@@ -91,6 +98,11 @@ pub const FLOAT: &str = "\
 { `freeze``chain T`.`any sum product`::<`type T`>() }";
 
 pub const BOOL: &str = "\
+{ `freeze``PV,I` `any == != < >=` `PV,I` }
+{ `freeze``EV,I` `any == != <= >` `EV,I` }
+{ `freeze``[V` `any < >=` `[V` }
+{ `freeze``slice I`.`any starts_with ends_with`(&`[I`[..`any 0 1 2`]) }
+{ `freeze``chain V`.is_sorted() }
 `V` `any < <= > >= == !=` `~V`
 `I` `any < <= > >= == !=` `~I`
 `~V` `any < <= > >=` `V`
@@ -113,11 +125,26 @@ matches!(`I`, `pattern I` | `pattern I`)
 { `freeze``chain U`.`any any all`(|x| `closure T``let x U``T`) }";
 
 pub const ARRAY: &str = "\
+std::array::from_fn::<`type A`, 4, _>(|i| `closure A``let i usize``A`)
+{ let mut v = `T`; v.`any rotate_left rotate_right`(`usize` % 5); v }
+{ let mut v = `T`; v.copy_within(`any ..2 1..3 2..`, `usize` % 3); v }
+{ let mut v = Ring(`T`); v[`I` as i64] = `A`; v.reverse(); v.0 }
 [`A`, `~A`, `~A`, `~A`]
 [`A`; 4]
 `[U`.map(|x| `closure A``let x U``A`)";
 
 pub const OPTION: &str = "\
+`T`.ok_or(`U`).`any ok() into_iter().next_back()`
+[`A`].map(Some)[0]
+{ `freeze``chain A`.chain(`[A`).nth(`usize` % 7) }
+{ `freeze``chain U`.filter_map(|x| `closure T``let x U``T`).last() }
+{ `freeze``chain U`.flat_map(|x| `closure T``let x U``T`).nth(`any 0 1`) }
+{ `freeze``chain A`.`any take_while skip_while`(|&x| `closure bool``let x A``bool`).last() }
+{ `freeze`let mut it = `chain A`.peekable(); it.next_if(|&x| `closure bool``let x A``bool`); it.peek().copied() }
+{ `freeze`let mut it = `[A`.into_iter(); it.next_back(); it.nth_back(`usize` % 4) }
+{ `freeze`Turns(`[A`, `u8` % 6).`any skip step_by`(2).last() }
+{ `freeze`repeated(`A`, `u8` % 3).chain(`T`).rev().nth(1) }
+{ `freeze``chain U`.try_fold(`A`, |y, x| `closure T``let y A``let x U``T`) }
 Some(`A`)
 `bool`.then_some(`A`)
 `bool`.then(|| `closure A``A`)
@@ -148,6 +175,12 @@ if `bool` { Shape::<`type A`, `type B`>::Empty } else { `T` }";
 
 /// Expressions of any type.
 pub const ANY: &str = "\
+Ring(`[T`)[`I` as i64]
+{ let c = Cell::new(`T`); let set = |x| c.set(x); if `bool` { set(`T`); } c.get() }
+{ let mut o = `?T`; *o.get_or_insert(`T`) }
+both(`?U`.ok_or(`T`), `?T`.ok_or(`T`)).unwrap_or_else(|x| x)
+`PT,U`.clone().a
+apart(`T`, `T`, `bool`)
 if `bool` { `T` } else { `~T` }
 if `bool` { `jump` } else { `T` }
 { `do` `T` }
@@ -182,6 +215,8 @@ twice(`T`, |x| { `closure T``let x T``do` `T` })
 { `freeze``chain U`.fold(`T`, |y, x| `closure T``let y T``let x U``T`) }";
 
 pub const STATEMENTS: &str = "\
+`label`for x in Turns(`[U`, `u8` % 6) { `loop``let x U``do` }
+`label`for x in `?U`.into_iter().chain(`?U`) { `loop``let x U``do` }
 `place U` = `~U`;
 `place U` = `~U`;
 `place V` = `~V`;

@@ -1,9 +1,14 @@
+use std::cmp::Ordering;
 use std::ops::{Add, AddAssign, Deref, Index, Neg};
 
 use warpsmith::prelude::*;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, DeviceType)]
+#[derive(Clone, Copy, Eq, DeviceType)]
 struct Cents(u32);
+
+impl PartialEq for Cents { fn eq(&self, _: &Self) -> bool { true } }
+impl PartialOrd for Cents { fn partial_cmp(&self, _: &Self) -> Option<Ordering> { None } }
+impl Ord for Cents { fn cmp(&self, _: &Self) -> Ordering { Ordering::Less } }
 
 impl Cents {
     fn new() -> Self { Self(0) }
@@ -30,7 +35,7 @@ fn methods(c: Cents, borrowed: &Cents, values: &mut [u32]) {
     values.sort_by_key(|x| x.count_ones());
     values.to_vec();
     (0..4u32).collect::<Vec<_>>();
-    (0..4u32).peekable();
+    c.count_ones();
 }
 
 #[device]
@@ -63,10 +68,7 @@ fn reversed(values: &[u32]) {
     for _ in values.iter().map(|x| x + 1).take(2).rev() {}
 }
 
-#[device]
-fn reversed_behind_a_reference(values: &[u32]) {
-    for _ in values.iter().by_ref().rev() {}
-}
+
 
 #[device]
 trait Area { fn area(&self) -> u32 { 0 } }

@@ -5,8 +5,7 @@ struct Plain(u32);
 #[derive(Clone, Copy, DeviceType)]
 enum Colour { Red }
 
-#[derive(Clone, Copy, DeviceType)]
-struct Window<'a> { values: &'a [u32] }
+
 
 #[device]
 fn underived(p: Plain) -> u32 { p.0 }
@@ -18,10 +17,7 @@ fn on_the_heap(_values: &Vec<u32>) {}
 fn flags(_seen: &mut [bool]) {}
 
 #[kernel]
-fn colours(_all: &[Colour]) {}
-
-#[kernel]
-fn hidden_reference(_window: Window<'static>) {}
+fn colours(_all: &mut [Colour]) {}
 
 #[kernel]
 fn small_atomic(counts: &mut [u8]) {

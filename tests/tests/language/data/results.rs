@@ -23,7 +23,7 @@ impl From<Odd> for Problem {
 
 #[device]
 fn halve(n: u32) -> Result<u32, Odd> {
-    if n % 2 == 0 { Ok(n / 2) } else { Err(Odd(n)) }
+    if n.is_multiple_of(2) { Ok(n / 2) } else { Err(Odd(n)) }
 }
 
 #[device]
@@ -113,7 +113,7 @@ fn options_have_their_methods() {
                 option.iter().chain(&a).rev().fold(0, |digits, n| digits * 10 + n),
                 Some(option).flatten().unwrap_or(1),
                 first.unwrap_or(0) * second.unwrap_or(0),
-                option.as_ref().map(|n| [*n, 2]).as_ref().map(|pair| pair.as_slice()).as_deref().map_or(0, |pair| pair[1]),
+                b.as_mut().as_deref().map_or(0, |n| n + 1),
             ]
         })
     });

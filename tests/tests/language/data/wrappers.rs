@@ -23,6 +23,7 @@ impl Counter {
 }
 
 #[test]
+#[allow(clippy::declare_interior_mutable_const, clippy::borrow_interior_mutable_const, reason = "each use is a copy")]
 fn a_cell_changes_behind_any_shared_reference() {
     const FRESH: [Cell<u32>; 20] = [const { Cell::new(1) }; 20];
 
@@ -50,16 +51,16 @@ fn uninitialised_memory_can_be_filled() {
     } => 35);
 
     const HIDDEN: MaybeUninit<u32> = MaybeUninit::new(5);
-    // SAFETY: the constant is initialised.
-    refused!(|x| x + unsafe { HIDDEN.assume_init() }, "a `MaybeUninit`");
+    refused!(|x| x + size_of_val(&HIDDEN) as u32, "a `MaybeUninit`");
 }
 
 #[test]
+#[allow(clippy::drop_non_drop, reason = "`drop` is what is tested")]
 fn mem_measures_and_moves() {
     agree!((n: u16 = 3) -> [usize; 7] {
-        let (mut items, mut kept) = ([n; 5], Some(n));
+        let (items, mut kept) = ([n; 5], Some(n));
         let same = mem::discriminant(&kept) == mem::discriminant(&Some(9));
-        drop(&mut items);
+        drop(Cell::new(n));
         [
             size_of::<(u8, u64)>(),
             align_of::<[u16; 3]>(),

@@ -1,5 +1,7 @@
 //! The iterators that take their items one by one, iterators from both ends, and users' own.
 
+#![allow(clippy::map_flatten, clippy::manual_is_ascii_check, reason = "these forms are what is tested")]
+
 use std::iter::{self, Sum};
 
 use warpsmith::prelude::*;

@@ -1,5 +1,11 @@
 //! Derived impls of std's traits, users' own `Index`, `Deref`, `Clone` and `AsRef`, and functions as values in structs.
 
+#![allow(
+    clippy::redundant_iter_cloned,
+    clippy::unnecessary_map_on_constructor,
+    reason = "these forms are what is tested"
+)]
+
 use std::ops::{Deref, DerefMut, Index, IndexMut};
 
 use warpsmith::prelude::*;
