@@ -62,6 +62,34 @@ pub fn extend_signature(sig: &mut Signature) -> Vec<String> {
     extend_generics(&mut sig.generics)
 }
 
+/// Gives a twin that returns `impl Trait`, and that has no lifetime, one that all its types outlive.
+///
+/// The type of a closure in a probe has the lifetimes of the slots that it captures. rustc must choose those among the
+/// twin's own, and without this could only choose `'static`.
+pub fn add_lifetime(sig: &mut Signature, has_self: bool) {
+    struct Outlives;
+
+    impl VisitMut for Outlives {
+        fn visit_type_impl_trait_mut(&mut self, opaque: &mut syn::TypeImplTrait) {
+            visit_mut::visit_type_impl_trait_mut(self, opaque);
+            opaque.bounds.push(parse_quote!('__probe));
+        }
+    }
+
+    let text = sig.to_token_stream().to_string();
+    if !mentions(&sig.output, &["impl".to_owned()]) || text.contains(['&', '\'']) || mentions(sig, &["use".to_owned()])
+    {
+        return;
+    }
+    Outlives.visit_signature_mut(sig);
+    sig.generics.type_params_mut().for_each(|param| param.bounds.push(parse_quote!('__probe)));
+    sig.generics.params.insert(0, parse_quote!('__probe));
+    sig.generics
+        .make_where_clause()
+        .predicates
+        .extend::<Option<WherePredicate>>(has_self.then(|| parse_quote!(Self: '__probe)));
+}
+
 /// Extends a trait's `where` clause, and gives what its type parameters need. Only the twins ask for that, so that a
 /// plain function can name the trait with the user's own bounds.
 pub fn extend_trait(generics: &mut Generics) -> Vec<WherePredicate> {

@@ -43,6 +43,12 @@ const ITERATOR: &[&str] = &[
 ];
 const PLAIN_ITERATOR_METHODS: usize = 11;
 
+#[rustfmt::skip]
+const HASHER: &[&str] = &[
+    "write_u8", "write_u16", "write_u32", "write_u64", "write_u128", "write_usize",
+    "write_i8", "write_i16", "write_i32", "write_i64", "write_i128", "write_isize",
+];
+
 /// Whether a path can name this provided method of a std trait, with no arguments or bounds.
 pub fn is_plain(trait_path: &Path, method: &str) -> bool {
     match last_name(trait_path).as_str() {
@@ -79,6 +85,7 @@ impl StdTrait {
             "IntoIterator" => ("iter", Mirror, &["into_iter"], &[]),
             "Sum" => ("iter", Mirror, &["sum"], &[]),
             "Product" => ("iter", Mirror, &["product"], &[]),
+            "Hasher" => ("hash", Mirror, &["write", "finish"], HASHER),
             "Default" => ("default", Type(Some("__DEVICE_DEFAULT")), &["default"], &[]),
             "Clone" => ("clone", Type(Some("__DEVICE_CLONE")), &["clone"], &["clone_from"]),
             "Deref" => ("ops", Type(Some("__DEVICE_DEREF")), &["deref"], &[]),

@@ -43,6 +43,8 @@ pub fn expand(
         Signature { ident: name, constness: None, asyncness: None, unsafety: None, abi: None, ..sig.clone() };
     let closures = [bounds::extend_signature(&mut twin), owner.closures().to_vec()].concat();
 
+    bounds::add_lifetime(&mut twin, matches!(owner, Owner::Type(_) | Owner::Trait(_)));
+
     let mut patterns = Vec::new();
     let mut params = Vec::new();
     for (index, input) in twin.inputs.iter_mut().enumerate() {

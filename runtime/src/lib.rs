@@ -49,8 +49,8 @@
 //!
 //! # What a kernel may contain
 //!
-//! Kernels have Rust's control flow, patterns, closures, generics and traits, with numbers of up to 64 bits, tuples,
-//! arrays, slices, `Option` and your own structs and enums. They have the part of std that numeric code uses, with
+//! Kernels have Rust's control flow, patterns, closures, generics and traits, with numbers, tuples, arrays, slices,
+//! `Option`, `Result` and your own structs, enums and macros. They have nearly all of core that needs no pointer or text, with
 //! `assert!`, `panic!` and `println!`. They have no heap, recursion or `dyn`.
 //!
 //! Indices are checked. A launch knows its grid, its slices' lengths and its arguments, and leaves out each check that

@@ -45,6 +45,7 @@ pub mod mirrors {
     pub use crate::lang::mirror::convert::{
         CloneTwin, DefaultTwin, DeviceFrom, DeviceInto, DeviceTryFrom, DeviceTryInto,
     };
+    pub use crate::lang::mirror::hash::DeviceHasher;
     pub use crate::lang::mirror::iter::{DeviceDoubleEndedIterator, DeviceIntoIterator, DeviceIterator};
     pub use crate::lang::mirror::operators::traits::*;
     pub use crate::lang::mirror::totals::{DeviceProduct, DeviceSum};
@@ -70,6 +71,7 @@ pub mod methods {
         CloneTwin as _, DefaultTwin as _, DeviceFrom as _, DeviceInto as _, DeviceTryFrom as _, DeviceTryInto as _,
     };
     pub use crate::lang::mirror::float::{FloatTwins as _, NamedFloatTwins as _};
+    pub use crate::lang::mirror::hash::DeviceHasher as _;
     pub use crate::lang::mirror::host_function::SliceRefusals as _;
     pub use crate::lang::mirror::integer::{
         ByteTwins as _, IntegerTwins as _, NamedIntegerTwins as _, SignedTwins as _, UnsignedTwins as _,

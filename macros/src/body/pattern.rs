@@ -116,7 +116,9 @@ impl Translator<'_> {
             }
         };
         self.slots.reply(slot, reply);
-        quote!(Path::Resolved(#number))
+        let is_relative = path.segments.iter().nth_back(1).is_some_and(|owner| is_capitalised(&owner.ident));
+        let name = is_relative.then(|| last_name(path)).map_or(quote!(None), |name| quote!(Some(#name)));
+        quote!(Path::Resolved(#number, #name))
     }
 
     /// The tree's `Path` for a path in a pattern.

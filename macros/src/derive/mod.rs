@@ -4,6 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
+use syn::visit_mut::{self, VisitMut};
 use syn::{Data, DeriveInput, Fields, Member, Type, Visibility, parse_quote};
 
 use crate::rivals::{Method, Subject};
@@ -112,6 +113,9 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
         .type_params_mut()
         .filter(|param| !closures.contains(&param.ident.to_string()))
         .for_each(|param| param.bounds.push(parse_quote!(::warpsmith::DeviceType)));
+    for ty in projections(&shapes, &generics) {
+        generics.make_where_clause().predicates.push(parse_quote!(#ty: ::warpsmith::DeviceType));
+    }
     let (params, args, _) = generics.split_for_impl();
     let conditions: Vec<_> = generics.where_clause.iter().flat_map(|clause| &clause.predicates).collect();
     let header =
@@ -172,6 +176,32 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
             #no_drop {}
         };
     })
+}
+
+/// The associated types of type parameters that the fields name, such as `I::Item`. They need bounds of their own.
+fn projections(shapes: &[Shape<'_>], generics: &syn::Generics) -> Vec<Type> {
+    struct Search(Vec<String>, Vec<Type>);
+
+    impl VisitMut for Search {
+        fn visit_type_mut(&mut self, ty: &mut Type) {
+            let Type::Path(path) = &*ty else { return visit_mut::visit_type_mut(self, ty) };
+            let is_projection = match (&path.qself, path.path.segments.first()) {
+                (Some(qself), _) => bounds::mentions(&qself.ty, &self.0),
+                (None, first) => {
+                    path.path.segments.len() > 1 && bounds::mentions(&first.map(|first| &first.ident), &self.0)
+                }
+            };
+            if is_projection {
+                self.1.push(ty.clone());
+            } else if path.path.segments.last().is_none_or(|last| last.ident != "PhantomData") {
+                visit_mut::visit_type_mut(self, ty);
+            }
+        }
+    }
+
+    let mut search = Search(generics.type_params().map(|param| param.ident.to_string()).collect(), Vec::new());
+    shapes.iter().flat_map(Shape::described).for_each(|(_, ty)| search.visit_type_mut(&mut Type::clone(ty)));
+    search.1
 }
 
 /// The header of an impl with only the type's own bounds.

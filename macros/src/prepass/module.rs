@@ -12,7 +12,7 @@ use crate::{bounds, operators};
 #[rustfmt::skip]
 const HOST_TRAITS: &[&str] = &[
     "Binary", "Debug", "Display", "LowerExp", "LowerHex", "Octal", "Pointer", "UpperExp", "UpperHex", "Write", "Read",
-    "Error", "FromStr", "ToString", "ToOwned", "Hash", "Hasher", "BuildHasher", "Extend", "FromIterator", "Future",
+    "Error", "FromStr", "ToString", "ToOwned", "Hash", "BuildHasher", "Extend", "FromIterator", "Future",
     "Termination", "Drop", "Copy", "Send", "Sync", "Unpin", "UnwindSafe", "RefUnwindSafe",
     "Serialize", "Deserialize", "Pod", "Zeroable", "Arbitrary", "DeviceRepr", "ValidAsZeroBits",
 ];

@@ -52,7 +52,8 @@ pub enum Number {
 /// The path of a struct or a variant. In a user's function rustc is asked what it names, since imports can rename.
 #[derive(Clone, Copy)]
 pub enum Path {
-    Resolved(Slot),
+    /// With its last name, if that follows a type's and so cannot have been changed.
+    Resolved(Slot, Option<&'static str>),
     /// Its last name.
     Named(&'static str),
 }

@@ -58,8 +58,15 @@ impl<T> Matched for RangeTo<T> {}
 impl<T> Matched for RangeToInclusive<T> {}
 impl Matched for RangeFull {}
 
-/// The one variant of `count` that the path in `slot` matches. It may be the only one that has no specimen.
-pub(super) fn find(count: usize, slot: syntax::Slot, sampler: Sampler, responders: &[Responder]) -> Option<usize> {
+/// The one variant of `count` that the path in `slot` matches. It may be the only one that has no specimen, or
+/// else the one among those that the path has `spelt` out.
+pub(super) fn find(
+    count: usize,
+    spelt: Option<usize>,
+    slot: syntax::Slot,
+    sampler: Sampler,
+    responders: &[Responder],
+) -> Option<usize> {
     let mut untried = Vec::new();
     for variant in 0..count {
         match (Query { variant: Some((sampler, variant)), ..Query::about(slot) }).ask(responders) {
@@ -68,5 +75,5 @@ pub(super) fn find(count: usize, slot: syntax::Slot, sampler: Sampler, responder
             _ => untried.push(variant),
         }
     }
-    if let [only] = untried[..] { Some(only) } else { None }
+    if let [only] = untried[..] { Some(only) } else { spelt.filter(|variant| untried.contains(variant)) }
 }

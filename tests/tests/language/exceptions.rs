@@ -33,6 +33,7 @@ const TYPES: &[(&str, &str, &[&str])] = &[
     ("Iterators", "iter/struct.Peekable", &["iter::Peekable<iter::Empty<u8>>"]),
     ("Iterators", "slice/struct.Iter", &["slice::Iter<u8>"]), ("Iterators", "slice/struct.IterMut", &["slice::IterMut<u8>"]),
     ("Iterators", "slice/struct.ChunksExact", &["slice::ChunksExact<u8>"]), ("Iterators", "slice/struct.RChunksExact", &["slice::RChunksExact<u8>"]),
+    ("Iterators", "slice/struct.RChunksExactMut", &["slice::RChunksExactMut<u8>"]),
     ("`NonZero`", "num/struct.NonZero", &["num::NonZero<u32>", "num::NonZero<i32>"]),
     ("`Cell`", "cell/struct.Cell", &["cell::Cell<u8>"]),
     ("`MaybeUninit`", "mem/union.MaybeUninit", &["mem::MaybeUninit<u8>"]),

@@ -6,6 +6,7 @@ mod exceptions;
 mod flow;
 mod items;
 mod numbers;
+mod programs;
 mod reference;
 mod refusals;
 mod translation;

@@ -61,25 +61,25 @@ impl Lowerer<'_> {
     pub(super) fn variant(&mut self, ty: &Ty, path: Path) -> Lowered<(Option<usize>, Rc<Struct>)> {
         let Some(whole) = ty.as_struct() else { return self.mismatch("match this") };
         let Kind::Enum(discriminants) = &whole.kind else { return Ok((None, whole.clone())) };
+        let named = |name: &str| whole.record.fields[1..].iter().position(|variant| variant.name == name);
         let number = match path {
-            Path::Named(name) => whole.record.fields[1..].iter().position(|variant| variant.name == name),
-            Path::Resolved(slot) => {
+            Path::Named(name) => named(name),
+            Path::Resolved(slot, name) => {
                 if !ty.conforms_to(&self.type_at(slot)?) {
                     return self.mismatch("match this");
                 }
                 let Fact::Sampled(_, sampler) = self.fact(slot)? else { return self.wrong_fact() };
                 let (key, responders) = ((self.frame.context.instance.id, slot), self.responders());
-                *self
-                    .variants
-                    .entry(key)
-                    .or_insert_with(|| variant::find(discriminants.len(), slot, sampler, &responders))
+                *self.variants.entry(key).or_insert_with(|| {
+                    variant::find(discriminants.len(), name.and_then(named), slot, sampler, &responders)
+                })
             }
         };
         match number.and_then(|number| Some((number, whole.fields[number + 1].as_struct()?))) {
             Some((number, fields)) => Ok((Some(number), fields.clone())),
             None => self.refuse(format!(
-                "device code cannot tell which variant of `{}` this is: a constant hides its name, or several variants \
-                 refer to huge arrays; rename the constant, or hold slices instead",
+                "device code cannot tell which variant of `{0}` this is: a constant hides its name, or several variants \
+                 hold iterators or refer to huge arrays; rename the constant, or write `{0}::` before the variant",
                 whole.record.name
             )),
         }

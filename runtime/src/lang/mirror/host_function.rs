@@ -7,14 +7,16 @@ use crate::front::description::{Refused, Twin};
 #[diagnostic::on_unimplemented(
     message = "device code cannot call this host function",
     label = "not a `#[device]` function",
-    note = "add `#[device]` to it, or call it on the host and pass the result to the kernel"
+    note = "if it is yours, add `#[device]` to it",
+    note = "if it is std's or another crate's, call it on the host and pass the result to the kernel, or write your own"
 )]
 pub trait DeviceFunction {}
 
 #[diagnostic::on_unimplemented(
     message = "device code cannot call this method of `{Self}`",
     label = "not a `#[device]` method",
-    note = "add `#[device]` to the `impl` and to any `trait` that declares it; the book lists the methods of std that work"
+    note = "if it is yours, add `#[device]` to the `impl` and to any `trait` that declares it",
+    note = "if it is std's or another crate's, call it on the host and pass the result to the kernel, or write your own"
 )]
 pub trait HasDeviceAttributeOnItsImpl {}
 

@@ -9,6 +9,7 @@ pub mod compare;
 pub mod convert;
 pub mod float;
 pub mod functions;
+pub mod hash;
 pub mod host_function;
 pub mod integer;
 pub mod iter;

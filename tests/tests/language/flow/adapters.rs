@@ -267,3 +267,46 @@ fn ranges_of_characters_and_wide_integers_are_stepped() {
         [*rest.start(), *rest.end(), rest.into_inner().0]
     } => [-1, 8, -1]);
 }
+
+#[test]
+fn generic_adapters_are_written_as_on_the_host() {
+    #[derive(DeviceType)]
+    enum Either<A, B> {
+        Left(A),
+        Right(B),
+    }
+
+    #[device]
+    impl<A: Iterator, B: Iterator<Item = A::Item>> Iterator for Either<A, B> {
+        type Item = A::Item;
+
+        fn next(&mut self) -> Option<A::Item> {
+            match self {
+                Self::Left(items) => items.next(),
+                Self::Right(items) => items.next(),
+            }
+        }
+    }
+
+    #[derive(DeviceType)]
+    struct Delayed<I: Iterator>(I, Option<I::Item>);
+
+    #[device]
+    impl<I: Iterator> Delayed<I> {
+        fn items(mut self) -> impl Iterator<Item = I::Item> {
+            iter::from_fn(move || std::mem::replace(&mut self.1, self.0.next()))
+        }
+    }
+
+    #[device]
+    fn sums<I: Iterator<Item = u32>>(mut items: I, mut others: impl Iterator<Item = u32>) -> impl Iterator<Item = u32> {
+        iter::from_fn(move || Some(items.next()? + others.next()?))
+    }
+
+    agree!((n: u32 = 3) -> [u32; 2] {
+        [n, 9].map(|n| {
+            let items = if n > 5 { Either::Left((0..n).step_by(2)) } else { Either::Right(iter::once(n)) };
+            digest(sums(Delayed(items, Some(7)).items(), 10..))
+        })
+    });
+}

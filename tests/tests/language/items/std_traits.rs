@@ -6,6 +6,7 @@
     reason = "these forms are what is tested"
 )]
 
+use std::hash::Hasher;
 use std::ops::{Deref, DerefMut, Index, IndexMut};
 
 use warpsmith::prelude::*;
@@ -307,4 +308,31 @@ fn a_generic_function_may_return_one_of_two_borrows() {
     }
 
     agree!((n: u8 = 3) -> u8 { rest(&[1, n], &[0])[0] } => 3);
+}
+
+#[test]
+fn a_hasher_takes_numbers_as_their_bytes() {
+    #[derive(DeviceType)]
+    struct Fnv(u64);
+
+    #[device]
+    impl Hasher for Fnv {
+        fn write(&mut self, bytes: &[u8]) {
+            self.0 = bytes.iter().fold(self.0, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+        }
+
+        fn finish(&self) -> u64 {
+            self.0
+        }
+    }
+
+    #[device]
+    fn hashed<H: Hasher>(mut hasher: H, n: i16) -> u64 {
+        hasher.write_i16(n);
+        hasher.write_u128(n as u128);
+        hasher.write(b"end");
+        hasher.finish()
+    }
+
+    agree!((n: i16 = -300) -> u64 { hashed(Fnv(0xcbf2_9ce4_8422_2325), n) });
 }
