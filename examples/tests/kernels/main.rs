@@ -58,7 +58,11 @@ fn faults_on_a_short_buffer(case: &Case) -> Outcome {
         let stream = stream();
         let mut arrays = data.iter().map(|host| host.upload(&stream)).collect::<Result<Vec<_>>>()?;
         arrays[short] = data[short].upload_first(arrays[short].len - 1, &stream)?;
-        launch(size, &mut arrays, &mut |step, call| stream.launch(step.grid, step.block, call))?;
+        match launch(size, &mut arrays, &mut |step, call| stream.launch(step.grid, step.block, call)) {
+            // A tensor's shape is checked against its buffer before the kernel runs.
+            Err(warpsmith::Error::InvalidView { .. }) => continue,
+            launched => launched?,
+        }
         let result = stream.synchronize();
         let kind = result.as_ref().err().and_then(|error| error.fault()).map(|fault| fault.kind());
         assert_eq!(kind, Some(FaultKind::OutOfBounds), "with array {short} short: {result:?}");

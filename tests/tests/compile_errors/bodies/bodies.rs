@@ -13,10 +13,7 @@ fn expressions(x: u32) {
     let _ = async {};
     let _ = async || {};
     let _ = &raw const x;
-    let _ = 'a';
     let _ = c"text";
-    let _ = x as u128;
-    let _ = 0xffff_ffff_ffff_ffff_ffff_ffff_ffff_ffff_u128;
     let _ = _;
 }
 

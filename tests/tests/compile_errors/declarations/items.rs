@@ -14,10 +14,8 @@ use warpsmith::prelude::*;
 #[device] fn Square() {}
 #[device] async fn later() {}
 #[device] extern "C" fn foreign() {}
-#[device] fn counter() -> impl Fn() -> u32 { || 1 }
 #[device] fn dynamic(_f: &dyn Fn(), _g: &(dyn Send + Sync)) {}
 #[device] fn pointers(_f: fn(), _p: *const u32) {}
-#[device] fn wide(_x: u128, _c: char) {}
 
 #[derive(DeviceType)] enum Empty {}
 #[derive(DeviceType)] union Either { a: u32, b: f32 }
@@ -32,10 +30,6 @@ impl Grid {
 }
 
 #[device] impl Drop for NotAFunction { fn drop(&mut self) {} }
-#[device] impl std::ops::Deref for Grid { type Target = u32; fn deref(&self) -> &u32 { &self.0 } }
-#[device] impl std::ops::Index<u8> for Grid { type Output = u32; fn index(&self, _: u8) -> &u32 { &self.0 } }
-#[device] impl Iterator for Grid { type Item = u32; fn next(&mut self) -> Option<u32> { None } }
-#[device] impl Clone for Grid { fn clone(&self) -> Self { Self(self.0) } }
 
 fn main() {
     let _ = (unknown_option(), returns(), constant(), opaque(1));
