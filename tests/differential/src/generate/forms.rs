@@ -140,7 +140,7 @@ pub const OPTION: &str = "\
 { `freeze``chain U`.filter_map(|x| `closure T``let x U``T`).last() }
 { `freeze``chain U`.flat_map(|x| `closure T``let x U``T`).nth(`any 0 1`) }
 { `freeze``chain A`.`any take_while skip_while`(|&x| `closure bool``let x A``bool`).last() }
-{ `freeze`let mut it = `chain A`.peekable(); it.next_if(|&x| `closure bool``let x A``bool`); it.peek().copied() }
+{ `freeze`match `chain A`.peekable() { mut it => { it.next_if(|&x| `closure bool``let x A``bool`); it.peek().copied() } } }
 { `freeze`let mut it = `[A`.into_iter(); it.next_back(); it.nth_back(`usize` % 4) }
 { `freeze`Turns(`[A`, `u8` % 6).`any skip step_by`(2).last() }
 { `freeze`repeated(`A`, `u8` % 3).chain(`T`).rev().nth(1) }
@@ -176,7 +176,7 @@ if `bool` { Shape::<`type A`, `type B`>::Empty } else { `T` }";
 /// Expressions of any type.
 pub const ANY: &str = "\
 Ring(`[T`)[`I` as i64]
-{ let c = Cell::new(`T`); let set = |x| c.set(x); if `bool` { set(`T`); } c.get() }
+{ let (cell, q) = (Cell::new(`T`), `T`); let set = |x| cell.set(x); if `bool` { set(q); } cell.get() }
 { let mut o = `?T`; *o.get_or_insert(`T`) }
 both(`?U`.ok_or(`T`), `?T`.ok_or(`T`)).unwrap_or_else(|x| x)
 `PT,U`.clone().a
