@@ -59,12 +59,12 @@ impl Decoys {
                 (decoys(quote!(), quote!(&mut self)), decoys(quote!(), quote!(self)));
             quote! {
                 mod #module {
-                    use ::warpsmith::__private::lookup::{Decoy, DeviceDeref, Passed};
+                    use ::warpsmith::__private::lookup::{Decoy, DeviceDeref};
                     pub struct Absent;
                     impl Absent { #inherent }
                     impl DeviceDeref for Absent {}
                     pub trait AddTheDeviceAttributeToTheOtherCandidate { #by_mutable_reference }
-                    impl<T: Passed> AddTheDeviceAttributeToTheOtherCandidate for T {}
+                    impl<T: DeviceDeref> AddTheDeviceAttributeToTheOtherCandidate for T {}
                     pub trait TheOtherCandidateNeedsTheDeviceAttribute: ::core::marker::Sized { #by_value }
                     impl<T> TheOtherCandidateNeedsTheDeviceAttribute for T {}
                 }

@@ -2,7 +2,7 @@
 
 mod crates;
 mod data;
-mod exceptions;
+
 mod flow;
 mod items;
 mod numbers;

@@ -1,6 +1,7 @@
 //! The repository keeps its shape: small folders, modules without cycles, and a compiler that stands alone.
 
 mod cycles;
+mod exceptions;
 mod modules;
 mod resolve;
 
