@@ -84,6 +84,7 @@ pub fn expand(args: TokenStream, item: Item, errors: &mut Errors) -> TokenStream
     let (inner, outer): (Vec<_>, Vec<_>) = std::mem::take(&mut function.attrs)
         .into_iter()
         .partition(|attr| attr.path().is_ident("expect") || matches!(attr.style, syn::AttrStyle::Inner(_)));
+    let allowed = signature::allowances(&inner);
     function.attrs = inner;
     let unused = (errors.count() > errors_before).then(|| quote!(#[allow(unused)]));
     let (generics, _, conditions) = generics.split_for_impl();
@@ -95,7 +96,7 @@ pub fn expand(args: TokenStream, item: Item, errors: &mut Errors) -> TokenStream
             // A kernel's body runs once for each thread, and its parameters are chosen for the launch.
             #[allow(clippy::missing_safety_doc, clippy::needless_pass_by_value, clippy::trivially_copy_pass_by_ref)]
             #function
-            #quiet
+            #quiet #allowed
             #twin
             #quiet
             { #build }

@@ -3,6 +3,8 @@
 use quote::{format_ident, quote};
 use syn::{BinOp, ExprPath, GenericArgument, Path, PathArguments, parse_quote};
 
+use crate::spelling::last_name;
+
 #[rustfmt::skip]
 const OPERATORS: [&str; 22] = [
     "Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr",
@@ -56,10 +58,6 @@ pub fn is_plain(trait_path: &Path, method: &str) -> bool {
         "DoubleEndedIterator" => method == "nth_back",
         _ => true,
     }
-}
-
-fn last_name(path: &Path) -> String {
-    path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default()
 }
 
 impl StdTrait {

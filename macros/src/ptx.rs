@@ -9,7 +9,7 @@ use syn::parse::{ParseStream, Parser};
 use syn::{Expr, ExprLit, FnArg, GenericParam, Ident, Item, Lit, LitStr, Pat, ReturnType, Signature, Token, Type};
 
 use crate::errors::Errors;
-use crate::spelling::NUMBERS;
+use crate::spelling::{NUMBERS, bare_type};
 
 /// The most numbers in one tuple or array that is passed in registers.
 const MOST_PARTS: usize = 64;
@@ -92,16 +92,8 @@ fn operands(sig: &Signature, errors: &mut Errors) -> Vec<Operand> {
     all
 }
 
-fn bare(ty: &Type) -> &Type {
-    match ty {
-        Type::Group(inner) => bare(&inner.elem),
-        Type::Paren(inner) => bare(&inner.elem),
-        _ => ty,
-    }
-}
-
 fn is_named(ty: &Type, names: &[&str]) -> bool {
-    matches!(bare(ty), Type::Path(path) if names.iter().any(|name| path.path.is_ident(name)))
+    matches!(bare_type(ty), Type::Path(path) if names.iter().any(|name| path.path.is_ident(name)))
 }
 
 fn is_scalar(ty: &Type) -> bool {
@@ -110,8 +102,8 @@ fn is_scalar(ty: &Type) -> bool {
 
 /// A `bool` behind a reference is left out, since PTX could store any byte in it.
 fn is_address(ty: &Type) -> bool {
-    let Type::Reference(reference) = bare(ty) else { return false };
-    match bare(&reference.elem) {
+    let Type::Reference(reference) = bare_type(ty) else { return false };
+    match bare_type(&reference.elem) {
         Type::Array(array) => is_named(&array.elem, &NUMBERS),
         other => is_named(other, &NUMBERS),
     }
@@ -126,7 +118,7 @@ fn count_parts(ty: &Type) -> Option<usize> {
             _ => None,
         }
     }
-    let count = match bare(ty) {
+    let count = match bare_type(ty) {
         Type::Tuple(tuple) if tuple.elems.iter().all(is_scalar) => tuple.elems.len(),
         Type::Array(array) if is_scalar(&array.elem) => literal(&array.len)?,
         _ => return None,

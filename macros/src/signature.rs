@@ -74,6 +74,14 @@ pub fn conditions(attrs: &[syn::Attribute]) -> TokenStream {
     quote!(#(#conditions)*)
 }
 
+/// The lints that a function's attributes allow or expect, allowed for the copies of its body.
+pub fn allowances(attrs: &[syn::Attribute]) -> TokenStream {
+    let lists = attrs.iter().filter_map(|attr| attr.meta.require_list().ok());
+    let lints =
+        lists.filter(|list| list.path.is_ident("allow") || list.path.is_ident("expect")).map(|list| &list.tokens);
+    quote!(#(#[allow(#lints)])*)
+}
+
 /// The call that tells a function's description of its `#[inline(never)]`, if it has one.
 pub fn inlining(attrs: &[syn::Attribute]) -> Option<TokenStream> {
     never_inlined(&mut attrs.iter().map(|attr| &attr.meta)).map(|holds| quote!(.never_inlined(::core::cfg!(#holds))))

@@ -1,8 +1,8 @@
 //! What can be told from how an expression or a name is written, with no types.
 
 use proc_macro2::Ident;
-use syn::Expr;
 use syn::ext::IdentExt;
+use syn::{Expr, Path, Type};
 
 /// `expr` without parentheses.
 pub fn bare(expr: &Expr) -> &Expr {
@@ -11,6 +11,19 @@ pub fn bare(expr: &Expr) -> &Expr {
         Expr::Group(inner) => bare(&inner.expr),
         _ => expr,
     }
+}
+
+/// `ty` without parentheses.
+pub fn bare_type(ty: &Type) -> &Type {
+    match ty {
+        Type::Paren(inner) => bare_type(&inner.elem),
+        Type::Group(inner) => bare_type(&inner.elem),
+        _ => ty,
+    }
+}
+
+pub fn last_name(path: &Path) -> String {
+    path.segments.last().map(|last| last.ident.unraw().to_string()).unwrap_or_default()
 }
 
 /// Rust's naming conventions are all that a macro has to tell types, variants and constants from functions and

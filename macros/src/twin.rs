@@ -11,7 +11,7 @@ use syn::spanned::Spanned;
 use syn::{Block, FnArg, Pat, ReturnType, Signature, Stmt, Type, parse_quote};
 
 use crate::barriers::{self, Axes, Divergence};
-use crate::body::{self, Translation};
+use crate::body::{self, Gate, Translation};
 use crate::errors::Errors;
 use crate::hygiene::hidden;
 use crate::identity::{self, Owner};
@@ -98,11 +98,16 @@ pub fn expand(
         Some(intrinsic) => quote!(__p::Source::Intrinsic(#intrinsic)),
         None => {
             let assumed = divergences.iter().flat_map(|divergence| &divergence.assumed);
-            let translation = body::translate(sig, &patterns, body, origin, assumed.copied().collect(), errors);
+            let is_free = origin == Origin::User && matches!(owner, Owner::Kernel(_) | Owner::Module);
+            let (gate, opening) = is_free.then(|| Gate::declare(sig, &twin, body, &slots)).unzip();
+            let translation =
+                body::translate(sig, &patterns, body, origin, assumed.copied().collect(), gate.clone(), errors);
             let is_whole = errors.count() == errors_before;
             let report = |divergence: &Divergence<'_>| divergence.report(&translation.authors, errors);
             let verdicts = divergences.iter().filter(|_| is_whole).map(report).collect();
-            probe(translation, sig, &slots, &result_slot, verdicts)
+            let params = Gate::pass(gate.as_ref(), quote!((#(__p::value_of(#slots),)*)));
+            let probe = probe(translation, sig, &params, &result_slot, verdicts);
+            quote!({ #opening #probe })
         }
     };
     if errors.count() > errors_before {
@@ -132,11 +137,11 @@ fn type_fact(slot: &Ident, ty: &Type, closures: &[String]) -> TokenStream {
     }
 }
 
-/// `verdicts` are statements that need the authors of the functions that the probe calls.
+/// `params` is a tuple of the arguments. `verdicts` are statements that need the authors of the functions that the probe calls.
 fn probe(
     translation: Translation,
     sig: &Signature,
-    params: &[Ident],
+    params: &TokenStream,
     result: &Ident,
     verdicts: TokenStream,
 ) -> TokenStream {
@@ -147,7 +152,7 @@ fn probe(
         __p::body(#result, || {
             // Unreachable code is typed, but not borrow-checked.
             loop {}
-            let (#(#patterns,)*) = (#(__p::value_of(#params),)*);
+            let (#(#patterns,)*) = #params;
             #unsafety #probe
         });
         #verdicts

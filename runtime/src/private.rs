@@ -72,7 +72,7 @@ pub mod methods {
     };
     pub use crate::lang::mirror::float::{FloatTwins as _, NamedFloatTwins as _};
     pub use crate::lang::mirror::hash::DeviceHasher as _;
-    pub use crate::lang::mirror::host_function::SliceRefusals as _;
+
     pub use crate::lang::mirror::integer::{
         ByteTwins as _, IntegerTwins as _, NamedIntegerTwins as _, SignedTwins as _, UnsignedTwins as _,
     };

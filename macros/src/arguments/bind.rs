@@ -34,6 +34,7 @@ pub fn expand(input: &DeriveInput) -> Option<TokenStream> {
     let positions = 0..count;
     let mut with_call = generics.clone();
     with_call.params.insert(0, parse_quote!('__call));
+    with_call.params.push(parse_quote!(const __INFERS: bool));
     let (call_params, vis) = (with_call.split_for_impl().0, &input.vis);
     Some(quote! {
         #vis struct __Fields #generics #body
@@ -45,7 +46,7 @@ pub fn expand(input: &DeriveInput) -> Option<TokenStream> {
             }
         }
         #[diagnostic::do_not_recommend]
-        unsafe impl #call_params #private::Parameter<'__call> for #name #args #conditions {
+        unsafe impl #call_params #private::Parameter<'__call, __INFERS> for #name #args #conditions {
             type Host = ::warpsmith::Binding<'__call, Self>;
             fn __pass(host: Self::Host, to: &mut #private::Arguments<'__call>) {
                 to.bound(host);

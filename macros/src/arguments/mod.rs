@@ -12,6 +12,7 @@ use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{GenericArgument, Generics, Lifetime, PathArguments, Type, TypeReference, parse_quote};
 
+use crate::spelling::bare_type;
 use crate::{bounds, hygiene, spelling};
 
 /// The launcher's type for the parameter `name`, and the statement that adds it to `call`. The launcher's `generics`
@@ -28,7 +29,7 @@ pub fn launcher_param(call: &Ident, name: &Ident, ty: &Type, generics: &mut Gene
     };
     // These take the buffer's own type and not a `dyn`, so that `buffers.each_ref()` is an argument as it stands.
     let mut memory = |reference: &TypeReference, name: &Ident| {
-        let item: Type = match bare(&reference.elem) {
+        let item: Type = match bare_type(&reference.elem) {
             Type::Slice(slice) => (*slice.elem).clone(),
             single if is_plain(single, &names) => single.clone(),
             other => syn::parse_quote_spanned!(span=> <#other as #private::Referent>::Item),
@@ -43,11 +44,11 @@ pub fn launcher_param(call: &Ident, name: &Ident, ty: &Type, generics: &mut Gene
             (ty, quote_spanned!(span=> #call.view::<#item, _>(#name);))
         }
     };
-    if let Type::Reference(reference) = bare(&ty) {
+    if let Type::Reference(reference) = bare_type(&ty) {
         return memory(reference, name);
     }
-    if let Type::Array(array) = bare(&ty)
-        && let Type::Reference(reference) = bare(&array.elem)
+    if let Type::Array(array) = bare_type(&ty)
+        && let Type::Reference(reference) = bare_type(&array.elem)
     {
         let ((item, pass), len) = (memory(reference, name), &array.len);
         return (quote!([#item; #len]), quote!(for #name in #name { #pass }));
@@ -65,8 +66,9 @@ pub fn launcher_param(call: &Ident, name: &Ident, ty: &Type, generics: &mut Gene
         generics.make_where_clause().predicates.push(parse_quote!(#param: ::warpsmith::Argument + 'call));
     }
     let parameter = parameter(&ty, &names);
-    let host = quote_spanned!(span=> <#parameter as #private::Parameter<'call>>::Host);
-    (host, quote_spanned!(span=> #call.parameter::<#parameter>(#name);))
+    let infers = bounds::mentions(&ty, &names) && !borrows(&ty);
+    let host = quote_spanned!(span=> <#parameter as #private::Parameter<'call, #infers>>::Host);
+    (host, quote_spanned!(span=> #call.parameter::<#parameter, #infers>(#name);))
 }
 
 fn type_names(generics: &Generics) -> Vec<String> {
@@ -76,7 +78,7 @@ fn type_names(generics: &Generics) -> Vec<String> {
 /// The type whose `Parameter` impl passes a `ty`. `names` are the type parameters in scope.
 fn parameter(ty: &Type, names: &[String]) -> TokenStream {
     let private = quote_spanned!(hygiene::hidden(ty.span())=> ::warpsmith::__private::arguments);
-    match (bare(ty), optional(ty)) {
+    match (bare_type(ty), optional(ty)) {
         _ if is_plain(ty, names) => quote!(#private::Value<#ty>),
         (Type::Reference(TypeReference { mutability, elem, .. }), _) => {
             let kind = if mutability.is_some() { quote!(Exclusive) } else { quote!(Shared) };
@@ -97,7 +99,7 @@ fn parameter(ty: &Type, names: &[String]) -> TokenStream {
 
 /// Whether `ty` is seen to be passed by value: a number, a type parameter, or what std builds of those.
 fn is_plain(ty: &Type, names: &[String]) -> bool {
-    match (bare(ty), optional(ty)) {
+    match (bare_type(ty), optional(ty)) {
         (_, Some(payload)) => is_plain(payload, names),
         (Type::Array(array), _) => is_plain(&array.elem, names),
         (Type::Tuple(tuple), _) => tuple.elems.iter().all(|part| is_plain(part, names)),
@@ -140,18 +142,10 @@ fn is_phantom(ty: &Type) -> bool {
 
 /// The `T` of `Option<T>`.
 fn optional(ty: &Type) -> Option<&Type> {
-    let Type::Path(path) = bare(ty) else { return None };
+    let Type::Path(path) = bare_type(ty) else { return None };
     let last = path.path.segments.last().filter(|last| last.ident == "Option")?;
     let PathArguments::AngleBracketed(arguments) = &last.arguments else { return None };
     if let GenericArgument::Type(payload) = arguments.args.first()? { Some(payload) } else { None }
-}
-
-fn bare(ty: &Type) -> &Type {
-    match ty {
-        Type::Group(group) => bare(&group.elem),
-        Type::Paren(paren) => bare(&paren.elem),
-        _ => ty,
-    }
 }
 
 /// Gives every reference, and every lifetime but `'static`, the lifetime of the call.

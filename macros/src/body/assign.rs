@@ -17,8 +17,9 @@ impl Translator<'_> {
             let pattern = to_pattern(left, &mut assignments);
             return self.desugared(quote!({ let #pattern = #right; #(#assignments)* }));
         }
-        let Pair { probe: place, tree: place_tree } = self.expr(left);
-        let Pair { probe, tree } = self.expr(right);
+        let Pair { probe: place, tree: place_tree } = self.operand(left);
+        let Pair { probe, tree } =
+            if matches!(bare(left), Expr::Index(_)) { self.operand(right) } else { self.expr(right) };
         Pair { probe: quote!((#place #eq_token #probe)), tree: quote!(Expr::Assign(&#place_tree, &#tree)) }
     }
 }

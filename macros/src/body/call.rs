@@ -56,11 +56,11 @@ impl Translator<'_> {
     /// expression for the twin that ties the generic arguments of the two together.
     fn paired(&mut self, both: TokenStream, arity: usize, span: Span) -> (Slot, TokenStream) {
         let (name, chosen, span) = (self.slots.declare(span), self.slots.declare(span), hidden(span));
-        let number = self.slots.fact(quote_spanned!(span=> __p::path_callee(#name, #chosen)));
+        let number = self.slots.fact(quote_spanned!(span=> __p::path_callee(#chosen, #name)));
         let args: Vec<_> = (0..arity).map(|index| format_ident!("argument{index}", span = span)).collect();
         let twin = quote_spanned! {span=> ({
             let ((function, twin), (#(#args,)*)) = (#both, __p::never());
-            __p::alike(unsafe { __p::tag(#chosen, function)(#(#args),*) }, twin(#(#args),*));
+            __p::alike(unsafe { #chosen.tag(function)(#(#args),*) }, twin(#(#args),*));
             twin
         })};
         (Slot { name, number }, twin)
@@ -73,11 +73,11 @@ impl Translator<'_> {
             twin = quote_spanned!(hidden(span)=> __l::author(#author, #twin));
             self.authors.insert(call, author);
         }
-        quote_spanned!(hidden(span)=> (*__p::call(#slot, #twin)))
+        quote_spanned!(hidden(span)=> (*#slot.result_of(#twin)))
     }
 
     pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Pair {
-        let Pair { probe: receiver, tree: receiver_tree } = self.expr(&call.receiver);
+        let Pair { probe: receiver, tree: receiver_tree } = self.operand(&call.receiver);
         let (args, trees) = self.exprs(&call.args);
         let (method, turbofish, span) = (&call.method, &call.turbofish, call.method.span());
         let (twin, at) = (self.called.twin(method), self.at(span));
@@ -107,13 +107,13 @@ impl Translator<'_> {
         let mut sees_operator = quote!(false);
         if operators::operator_arity(&method.to_string()) == Some(arity) {
             let (reached, trial) = (self.slots.declare(span), Decoys::try_operator(method, arity));
-            checks.extend(quote_spanned!(span=> __p::tag(#reached, #trial);));
+            checks.extend(quote_spanned!(span=> #reached.tag(#trial);));
             sees_operator = quote!(__l::reached_operator(#reached));
         }
         let fact = quote_spanned!(span=> __p::method_callee(#name, (&#name).sees_inherent(), #sees_operator));
         let twin = quote_spanned! {span=> ({
             let #receiver_type = __p::slot();
-            let twin = (*__p::operand(#receiver_type, &#receiver)).#invocation;
+            let twin = (*#receiver_type.operand(&#receiver)).#invocation;
             #checks
             twin
         })};
@@ -187,7 +187,7 @@ impl Translator<'_> {
         let Some(ty) = ty.filter(|ty| !bounds::mentions(ty, &["_".to_owned()])) else { return optional(None::<u8>) };
         signature::check_type(ty, self.errors);
         let Slot { name, number } = self.slot(quote!(ty), ty.span());
-        statements.push(quote!(__p::tag::<#ty>(#name, __p::never());));
+        statements.push(quote!(#name.is(__p::slot::<#ty>()).tag(__p::never());));
         quote!(Some(#number))
     }
 }

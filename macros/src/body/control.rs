@@ -86,7 +86,7 @@ impl Translator<'_> {
             signature::check_type(ty, self.errors);
             let Slot { name, number } = self.slot(quote!(ty), ty.span());
             let inner = value.take().unwrap_or(quote!(__p::never()));
-            value = Some(quote_spanned!(hidden(ty.span())=> __p::tag::<#ty>(#name, #inner)));
+            value = Some(quote_spanned!(hidden(ty.span())=> #name.is(__p::slot::<#ty>()).tag(#inner)));
             quote!(Some(#number))
         });
         let position = match (&otherwise, &local.init) {
@@ -126,7 +126,7 @@ impl Translator<'_> {
 
     pub(super) fn branch(&mut self, branch: &ExprIf) -> Pair {
         let ((sequels, condition), then) =
-            self.scoped(|this| (this.with_sequels(|this| this.expr(&branch.cond)), this.block(&branch.then_branch)));
+            self.scoped(|this| (this.with_sequels(|this| this.operand(&branch.cond)), this.block(&branch.then_branch)));
         let otherwise = branch.else_branch.as_ref().map(|(_, otherwise)| self.expr(otherwise));
         let (otherwise, otherwise_tree) = otherwise.map(|pair| (pair.probe, pair.tree)).unzip();
         let (word, otherwise, otherwise_tree) = (branch.if_token, otherwise.into_iter(), optional(otherwise_tree));
@@ -204,7 +204,7 @@ impl Translator<'_> {
         let unroll = self.unroll(repeat);
         let Pair { probe: items, tree: items_tree } = self.expr(&repeat.expr);
         let Slot { name, number: iteration } = self.slot(quote!(iteration), start_of(&repeat.expr));
-        let items = quote_spanned!(name.span()=> __p::tag(#name, #items));
+        let items = quote_spanned!(name.span()=> #name.tag(#items));
         let (label_tree, ((sequels, Pair { probe: pattern, tree: pattern_tree }), Pair { probe, tree })) = self
             .in_loop(repeat.label.as_ref(), |this| {
                 (this.with_sequels(|this| this.parameter(&repeat.pat)), this.block(&repeat.body))

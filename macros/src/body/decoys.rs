@@ -7,8 +7,12 @@ use std::collections::BTreeMap;
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
+use syn::Index;
 
 use crate::hygiene::hidden;
+
+/// How many steps a route has for each of its types.
+const STEPS: [u32; 4] = [3, 3, 3, 2];
 
 /// The names of the methods that one function calls, by their number of arguments.
 #[derive(Default)]
@@ -23,20 +27,17 @@ impl Decoys {
             .or_default()
             .insert(syn::ext::IdentExt::unraw(method).to_string(), relocated(method, Span::mixed_site()));
         let (module, call) = (module(arity), call(method, arity));
-        quote_spanned! {hidden(method.span())=>
+        let index = |index| Index { index, span: hidden(method.span()) };
+        let (types, steps): (Vec<_>, Vec<_>) = STEPS
+            .into_iter()
+            .zip(0..)
+            .flat_map(|(count, ty)| (0..count).map(move |step| (index(ty), index(step))))
+            .unzip();
+        quote_spanned! {hidden(method.span())=> {
+            use #module::AddTheDeviceAttributeToTheOtherCandidate as _;
             let route = #twin.walk(#module::Absent, #receiver).follow_at_most_three_references();
-            {
-                use #module::AddTheDeviceAttributeToTheOtherCandidate as _;
-                __l::unhidden(route.0.#call);
-                __l::unhidden(route.1.#call);
-                __l::unhidden(route.2.#call);
-            }
-            {
-                use #module::TheOtherCandidateNeedsTheDeviceAttribute as _;
-                __l::unhidden(route.3.#call);
-                __l::unhidden(route.4.#call);
-            }
-        }
+            __l::unhidden((#((route.#types).#steps.#call),*));
+        }}
     }
 
     /// After `confirm`, an expression whose type says whether the operator with this `method` is in scope.
@@ -46,27 +47,24 @@ impl Decoys {
     }
 
     /// The items to put in scope of the probe. Where a host trait's method ties with a decoy, rustc reports both as
-    /// candidates, so the names of the traits give the advice.
+    /// candidates, so the name of the trait gives the advice.
     pub(super) fn items(&self) -> TokenStream {
         let items = self.0.iter().map(|(&arity, names)| {
             let (module, params) = (module(arity), vec![quote!(_: ()); arity]);
-            let decoys = |visibility: TokenStream, receiver: TokenStream| {
-                let decoy = |name| quote!(#visibility fn #name(#receiver #(, #params)*) -> Decoy { Decoy });
+            let decoys = |visibility: TokenStream| {
+                let decoy = |name| quote!(#visibility fn #name(self #(, #params)*) -> Decoy { Decoy });
                 names.values().map(decoy).collect::<TokenStream>()
             };
-            let inherent = decoys(quote!(pub), quote!(self));
-            let (by_mutable_reference, by_value) =
-                (decoys(quote!(), quote!(&mut self)), decoys(quote!(), quote!(self)));
+            let (inherent, of_trait) = (decoys(quote!(pub)), decoys(quote!()));
+
             quote! {
                 mod #module {
                     use ::warpsmith::__private::lookup::{Decoy, DeviceDeref};
                     pub struct Absent;
                     impl Absent { #inherent }
                     impl DeviceDeref for Absent {}
-                    pub trait AddTheDeviceAttributeToTheOtherCandidate { #by_mutable_reference }
-                    impl<T: DeviceDeref> AddTheDeviceAttributeToTheOtherCandidate for T {}
-                    pub trait TheOtherCandidateNeedsTheDeviceAttribute: ::core::marker::Sized { #by_value }
-                    impl<T> TheOtherCandidateNeedsTheDeviceAttribute for T {}
+                    pub trait AddTheDeviceAttributeToTheOtherCandidate: ::core::marker::Sized { #of_trait }
+                    impl<T> AddTheDeviceAttributeToTheOtherCandidate for T {}
                 }
             }
         });

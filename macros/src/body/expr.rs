@@ -2,7 +2,6 @@
 
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Expr, ExprCast, ExprPath, ExprRange, ExprStruct, Lit, RangeLimits, UnOp};
 
@@ -10,12 +9,27 @@ use super::pattern::{Fields, named};
 use super::{Pair, Slot, Translator, habits, member_name, optional, slots, unzip};
 use crate::hygiene::hidden;
 use crate::signature;
-use crate::spelling::{bare, is_camel_case, is_capitalised};
+use crate::spelling::{bare, is_camel_case, is_capitalised, last_name};
 
 impl Translator<'_> {
     pub(super) fn expr(&mut self, expr: &Expr) -> Pair {
         self.attributes(expr);
         self.nested(expr, |this| this.dispatch(expr))
+    }
+
+    /// As `expr`, where the value cannot be a function. A misspelt variable then draws only rustc's own error.
+    pub(super) fn operand(&mut self, expr: &Expr) -> Pair {
+        match bare(expr) {
+            Expr::Path(path) if path.qself.is_none() && path.attrs.is_empty() && habits::hint(&path.path).is_none() => {
+                match path.path.get_ident().filter(|name| !is_capitalised(name)) {
+                    Some(name) => {
+                        self.local(path).unwrap_or_else(|| self.constant(path, &last_name(&path.path), name.span()))
+                    }
+                    None => self.expr(expr),
+                }
+            }
+            _ => self.expr(expr),
+        }
     }
 
     pub(super) fn exprs<'e>(
@@ -86,8 +100,8 @@ impl Translator<'_> {
             }
             Expr::Index(index) => {
                 let span = index.bracket_token.span.join();
-                let (at, Pair { probe: base, tree: base_tree }) = (self.at(span), self.expr(&index.expr));
-                let Pair { probe, tree } = self.expr(&index.index);
+                let (at, Pair { probe: base, tree: base_tree }) = (self.at(span), self.operand(&index.expr));
+                let Pair { probe, tree } = self.operand(&index.index);
                 let Slot { name, number } = self.asked(quote!(&&), "indexing", span);
                 let probe = quote_spanned!(hidden(span)=> (*(&#base).__indexed(#name))[__p::index(#name, #probe)]);
                 Pair { probe, tree: quote!(Expr::Index(&#base_tree, &#tree, #number, #at)) }
@@ -156,7 +170,7 @@ impl Translator<'_> {
         // A `static mut` would be read once and never written. The `&` has the user's span, so that the lint sees it.
         let (borrow, name, query) = (quote_spanned!(span=> &#value), &slot.name, slots::query(span));
         self.slots.reply(&slot, quote_spanned!(hidden(span)=> #query.value(#name, #borrow)));
-        (quote_spanned!(hidden(span)=> (*__p::operand(#name, #borrow))), slot.number)
+        (quote_spanned!(hidden(span)=> (*#name.operand(#borrow))), slot.number)
     }
 
     fn path(&mut self, path: &ExprPath) -> Pair {
@@ -179,8 +193,8 @@ impl Translator<'_> {
     fn value_or_constructor(&mut self, path: &ExprPath) -> Pair {
         let (slot, span) = (self.asked(quote!(&), "named", path.span()), hidden(path.span()));
         let (Slot { name, number }, query, text) = (&slot, slots::query(span), last_name(&path.path));
-        let probe = quote_spanned!(span=> (*__p::operand(#name, &#path)));
-        let reply = quote_spanned!(span=> { let value = &#path; if false { __p::operand(#name, value); } (&#name).answer(#query, value) });
+        let probe = quote_spanned!(span=> (*#name.operand(&#path)));
+        let reply = quote_spanned!(span=> { let value = &#path; if false { #name.operand(value); } (&#name).answer(#query, value) });
         self.slots.reply(&slot, reply);
         Pair { probe, tree: quote!(Expr::Constant(#number, #text)) }
     }
@@ -208,7 +222,7 @@ impl Translator<'_> {
     fn range(&mut self, range: &ExprRange) -> Pair {
         let mut fields = Vec::new();
         let [start, end] = [("start", &range.start), ("end", &range.end)].map(|(name, bound)| {
-            let Pair { probe, tree } = self.expr(bound.as_ref()?);
+            let Pair { probe, tree } = self.operand(bound.as_ref()?);
             fields.push((name.to_owned(), tree));
             Some(probe)
         });
@@ -240,7 +254,7 @@ impl Translator<'_> {
             None => quote!(Path::Named("")),
         };
         let Slot { name, number: ty } = slot;
-        let probe = quote_spanned!(hidden(span)=> __p::tag(#name, #probe));
+        let probe = quote_spanned!(hidden(span)=> #name.tag(#probe));
         let fields = fields.into_iter().map(|(name, tree)| quote!((#name, #tree)));
         let base = optional(base);
         Pair { probe, tree: quote!(Expr::Construct(#ty, #variant, &[#(#fields),*], #base)) }
@@ -253,7 +267,7 @@ impl Translator<'_> {
         let has_operator = ends_in_plain_literal(&cast.expr) && !matches!(bare(&cast.expr), Expr::Lit(_));
         let literal = if has_operator { self.slots.fact(quote!(__p::literal_type(#name))) } else { number.clone() };
         let Pair { probe, tree } = self.under_cast(&cast.expr, &literal);
-        let probe = quote_spanned!(hidden(word.span)=> __p::tag(#name, #probe #word #ty));
+        let probe = quote_spanned!(hidden(word.span)=> #name.tag(#probe #word #ty));
         Pair { probe, tree: quote!(Expr::Cast(&#tree, #number)) }
     }
 
@@ -261,7 +275,7 @@ impl Translator<'_> {
     /// the cast reaches gets no slot, and lowering applies rustc's rule.
     fn under_cast(&mut self, expr: &Expr, cast: &Literal) -> Pair {
         if !ends_in_plain_literal(expr) {
-            return self.expr(expr);
+            return self.operand(expr);
         }
         self.nested(expr, |this| match bare(expr) {
             Expr::Lit(literal) => this.literal(&literal.lit, false, Some(cast)),
@@ -319,8 +333,4 @@ pub(super) fn number(literal: &Lit, negated: bool) -> Result<TokenStream, &'stat
     };
     let value = Literal::i128_unsuffixed(if negated { value.wrapping_neg() } else { value });
     Ok(quote!(Number::Integer(#value)))
-}
-
-pub(super) fn last_name(path: &syn::Path) -> String {
-    path.segments.last().map(|last| last.ident.unraw().to_string()).unwrap_or_default()
 }

@@ -4,12 +4,11 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::{ExprPath, PathArguments};
 
-use super::expr::last_name;
 use super::host_method::Called;
 use super::namesake;
 use crate::hygiene::hidden;
 use crate::operators;
-use crate::spelling::{is_capitalised, is_primitive};
+use crate::spelling::{is_capitalised, is_primitive, last_name};
 
 /// With more arguments than this, a call of a host function also gets an error about their number.
 const MAX_HINTED_ARITY: usize = 8;

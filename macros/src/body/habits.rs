@@ -97,7 +97,7 @@ impl VisitMut for Cuda<'_> {
 
     fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
         let is_ours = |name: String| name.contains("assert") || ["panic", "unreachable"].contains(&name.as_str());
-        if is_ours(super::expr::last_name(&call.path))
+        if is_ours(crate::spelling::last_name(&call.path))
             && let Ok(mut args) = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)
         {
             let before = self.replaced;

@@ -1,10 +1,10 @@
 //! Gives a call of a method without a twin our own error, in place of "no method named `sort_on_device`".
 //!
-//! The probe declares a trait with every twin that it calls, and implements it under a bound that no type meets. Such
-//! an impl never competes with a real twin, but when there is none, rustc prints the message of the unmet bound.
-//! If the receiver is a reference, it prints only the name of the bound, so that name gives the advice too.
+//! For each twin that it calls, the probe declares a trait with that method, and implements it under a bound that no type
+//! meets. Such an impl never competes with a real twin, but when there is none, rustc prints the trait's message. It does
+//! so only if the bound is on the very type of the receiver, lifetimes included, which is why the method takes `&mut self`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
@@ -12,10 +12,22 @@ use syn::ext::IdentExt;
 
 use crate::hygiene::{hidden, method_name};
 
-/// The traits of warpsmith's `host_function` module that have advice for particular methods of std.
+/// Advice for particular methods of std.
 #[rustfmt::skip]
-const ADVICE: [(&str, &[&str]); 1] =
-    [("WithoutHeap", &["collect", "to_owned", "to_string", "into_boxed_slice", "concat", "join", "partition", "unzip"])];
+const ADVICE: [(&str, &[&str]); 2] = [
+    (
+        "std's needs a heap, which device code lacks; fill an array or a buffer in a `for` loop",
+        &["collect", "to_owned", "to_string", "to_vec", "into_boxed_slice", "concat", "join", "partition", "unzip"],
+    ),
+    (
+        "std's stable sorts need a heap, which device code lacks; use `sort_unstable`, `sort_unstable_by` or `sort_unstable_by_key`",
+        &["sort", "sort_by", "sort_by_key", "sort_by_cached_key"],
+    ),
+];
+
+const YOURS: &str = "if it is yours, add `#[device]` to the `impl` and to any `trait` that declares it";
+const THEIRS: &str =
+    "if it is std's or another crate's, call it on the host and pass the result to the kernel, or write your own";
 
 /// The names of the methods and associated functions that one function calls.
 #[derive(Default)]
@@ -33,19 +45,19 @@ impl Called {
 
     /// The items to put in scope of the probe.
     pub(super) fn fallbacks(&self) -> TokenStream {
-        let mut by_bound = BTreeMap::<_, Vec<_>>::new();
-        for name in &self.0 {
+        let fallback = |name: &String| {
             let advice = ADVICE.iter().find(|(_, names)| names.contains(&name.as_str()));
-            let bound = advice.map_or("HasDeviceAttributeOnItsImpl", |(bound, _)| bound);
-            by_bound.entry(bound).or_default().push(format_ident!("{name}_on_device"));
-        }
-        let fallback = |(bound, twins): (&str, Vec<Ident>)| {
-            let (name, bound) = (format_ident!("__{bound}"), format_ident!("{bound}"));
+            let advice = advice.map_or(THEIRS, |(advice, _)| advice);
+            let message = format!("device code cannot call the method `{name}` of `{{Self}}`");
+            let (bound, twin) = (format_ident!("__device_attribute_on_{name}"), format_ident!("{name}_on_device"));
             quote! {
-                trait #name { #(fn #twins(&self) {})* }
-                impl<__T: ::warpsmith::__private::host_function::#bound + ?::core::marker::Sized> #name for __T {}
+                #[diagnostic::on_unimplemented(
+                    message = #message, label = "not a `#[device]` method", note = #YOURS, note = #advice
+                )]
+                trait #bound<__Marker = ()> { fn #twin(&mut self) {} }
+                impl<__T: #bound + ?::core::marker::Sized> #bound<[(); 0]> for __T {}
             }
         };
-        by_bound.into_iter().map(fallback).collect()
+        self.0.iter().map(fallback).collect()
     }
 }

@@ -6,10 +6,10 @@ use syn::parse::ParseStream;
 use syn::spanned::Spanned;
 use syn::{Expr, Macro, Pat, Token, Type, parse_quote_spanned};
 
-use super::expr::last_name;
 use super::format::Format;
 use super::{Pair, Slot, Translator, is_in_core, optional};
 use crate::hygiene::hidden;
+use crate::spelling::last_name;
 use crate::{names, signature};
 
 pub(super) const UNKNOWN: &str = "device code cannot use this macro here; compute its value in a `const`";
@@ -89,8 +89,8 @@ impl Translator<'_> {
         let (len, len_tree) = len.map(|len| self.expr(&len)).map(|pair| (pair.probe, pair.tree)).unzip();
         let (Slot { name, number }, at) = (self.slot(quote!(ty), ty.span()), self.at(span));
         let probe = match len {
-            Some(len) => quote_spanned!(hidden(span)=> __p::shared_slice::<#ty>(#name, #len)),
-            None => quote_spanned!(hidden(span)=> __p::shared_value::<#ty>(#name)),
+            Some(len) => quote_spanned!(hidden(span)=> #name.is(__p::slot::<#ty>()).shared_slice(#len)),
+            None => quote_spanned!(hidden(span)=> #name.is(__p::slot::<#ty>()).shared_value()),
         };
         let len_tree = optional(len_tree);
         Ok(Pair { probe, tree: quote!(Expr::Shared(#number, #len_tree, #at)) })

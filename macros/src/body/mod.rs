@@ -10,6 +10,7 @@ mod decoys;
 mod expr;
 mod format;
 mod function;
+mod gate;
 mod habits;
 mod host_method;
 mod macros;
@@ -32,6 +33,7 @@ use crate::errors::Errors;
 use crate::hygiene::hidden;
 use crate::origin::Origin;
 use crate::{limits, rustc_args};
+pub use gate::Gate;
 pub use habits::refuse_cuda;
 pub use macros::is_standard_macro;
 pub use namesake::holder_for_namesake;
@@ -96,6 +98,7 @@ pub fn translate(
     body: &Block,
     origin: Origin,
     assumed: HashSet<CallId>,
+    gate: Option<Gate>,
     errors: &mut Errors,
 ) -> Translation {
     let start = body.brace_token.span.open();
@@ -104,7 +107,7 @@ pub fn translate(
         scopes: Scopes::default(),
         called: host_method::Called::default(),
         decoys: decoys::Decoys::default(),
-        slots: Slots::default(),
+        slots: Slots::behind(gate),
         is_users: origin == Origin::User,
         returns_unnamed: crate::bounds::mentions(&sig.output, &["impl".to_owned()]),
         assumed,
@@ -184,13 +187,13 @@ impl Translator<'_> {
 
     /// Translates an expression that is about to be taken apart, and has lowering confirm its type.
     fn typed(&mut self, expr: &syn::Expr, span: Span) -> Pair {
-        let Pair { probe, tree } = self.expr(expr);
+        let Pair { probe, tree } = self.operand(expr);
         if !self.is_users {
             return Pair { probe, tree };
         }
         let Slot { name, number } = self.slot_for_any_type(span);
         Pair {
-            probe: quote_spanned!(hidden(span)=> (*__p::operand(#name, &#probe))),
+            probe: quote_spanned!(hidden(span)=> (*#name.operand(&#probe))),
             tree: quote!(Expr::Typed(&#tree, #number)),
         }
     }
@@ -198,7 +201,7 @@ impl Translator<'_> {
     /// Records the type of the expression `probe`. Gives the new probe and the slot's number.
     fn tag(&mut self, probe: TokenStream, span: Span) -> (TokenStream, Literal) {
         let Slot { name, number } = self.slot(quote!(ty), span);
-        (quote_spanned!(hidden(span)=> __p::tag(#name, #probe)), number)
+        (quote_spanned!(hidden(span)=> #name.tag(#probe)), number)
     }
 
     /// The tree's form of a source position. A token from another file, as a macro's argument may be, has none.

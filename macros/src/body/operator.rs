@@ -28,11 +28,11 @@ impl Translator<'_> {
                 return Pair { probe, tree: quote!(Expr::Deref(&#tree)) };
             }
         };
-        let Pair { probe, tree } = self.expr(&unary.expr);
+        let Pair { probe, tree } = self.operand(&unary.expr);
         let Slot { name, number } = self.operator_slot(if is_negation { "neg" } else { "not" }, span);
         let at = self.at(span);
         Pair {
-            probe: quote_spanned!(hidden(span)=> (#op *__p::operand(#name, &#probe))),
+            probe: quote_spanned!(hidden(span)=> (#op *#name.operand(&#probe))),
             tree: quote!(Expr::Unary(#is_negation, &#tree, Some(#number), #at)),
         }
     }
@@ -44,8 +44,8 @@ impl Translator<'_> {
 
     pub(super) fn binary(&mut self, binary: &ExprBinary) -> Pair {
         let (op, span) = (binary.op, binary.op.span());
-        let Pair { probe: left, tree: left_tree } = self.expr(&binary.left);
-        let Pair { probe: right, tree: right_tree } = self.expr(&binary.right);
+        let Pair { probe: left, tree: left_tree } = self.operand(&binary.left);
+        let Pair { probe: right, tree: right_tree } = self.operand(&binary.right);
         let Some((variant, method, form)) = operators::binary(op) else {
             let node = if matches!(op, BinOp::And(_)) { quote!(And) } else { quote!(Or) };
             // A chain with a `let` in it may not be parenthesised.
@@ -57,7 +57,7 @@ impl Translator<'_> {
         if matches!(variant, "Shl" | "Shr") && matches!(bare(&binary.right), Expr::Lit(_)) {
             self.slots.hint(quote!((&#name).settle_amount();));
         }
-        let probe = quote_spanned!(hidden(span)=> (*__p::left(#name, &#left) #op *__p::right(#name, &#right)));
+        let probe = quote_spanned!(hidden(span)=> (*#name.left(&#left) #op *#name.right(&#right)));
         let (variant, at) = (format_ident!("{variant}"), self.at(span));
         let operation = quote! {
             &Operation { operator: Operator::#variant, left: #left_tree, right: #right_tree, callee: #number, at: #at }

@@ -11,10 +11,11 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Expr, ExprPath, Lit, Pat, PatIdent, RangeLimits, Token, UnOp};
 
-use super::expr::{last_name, number};
+use super::expr::number;
 use super::{Pair, Slot, Translator, is_in_core, member_name, optional, slots, unzip};
 use crate::hygiene::hidden;
 use crate::signature;
+use crate::spelling::last_name;
 use crate::spelling::{bare, is_camel_case, is_capitalised};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,9 +42,7 @@ pub struct Subject(Option<Slot>);
 impl Subject {
     /// What the probe matches, where the user matches `value`.
     pub fn typed(&self, value: TokenStream) -> TokenStream {
-        self.0
-            .iter()
-            .fold(value, |value, Slot { name, .. }| quote_spanned!(name.span()=> (*__p::operand(#name, &#value))))
+        self.0.iter().fold(value, |value, Slot { name, .. }| quote_spanned!(name.span()=> (*#name.operand(&#value))))
     }
 }
 
@@ -77,7 +76,7 @@ impl Translator<'_> {
         }
         let Slot { name, number } = subject.0.get_or_insert_with(|| self.slot_for_any_type(pattern.span()));
         let (parts, questions): (Vec<_>, Vec<_>) = bindings.questions.into_iter().unzip();
-        self.sequels.push(quote!(#(if let #parts = *__p::place(#name) { #questions })*));
+        self.sequels.push(quote!(#(if let #parts = *#name.place() { #questions })*));
         Pair { probe, tree: quote!(Pat::Typed(&#tree, #number)) }
     }
 

@@ -10,6 +10,7 @@
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 
+use super::Gate;
 use crate::hygiene::hidden;
 
 /// The first group ends with the statement that brings it to this many slots.
@@ -26,6 +27,7 @@ pub struct Slot {
 
 #[derive(Default)]
 pub struct Slots {
+    gate: Option<Gate>,
     /// The slots that belong to no group yet, and likewise their facts, each with its number.
     names: Vec<Ident>,
     facts: Vec<TokenStream>,
@@ -52,6 +54,10 @@ pub struct Mark {
 }
 
 impl Slots {
+    pub fn behind(gate: Option<Gate>) -> Self {
+        Self { gate, ..Self::default() }
+    }
+
     fn name(&mut self, span: Span) -> Ident {
         self.name_count += 1;
         format_ident!("slot{}", self.name_count, span = hidden(span))
@@ -116,15 +122,15 @@ impl Slots {
         let (facts, hints) = (self.facts.split_off(start.facts), self.hints.split_off(start.hints));
         let responder = self.responder(start);
         let after = quote!(#(#hints)* #responder __p::group(#group, move || __p::facts(&[#(#facts),*])););
-        Some((declaration(&self.names.split_off(start.names)), after))
+        Some((declaration(&self.names.split_off(start.names), self.gate.as_ref()), after))
     }
 
     /// The statement to put before the body, and the arguments that give all its facts and responders.
     pub fn finish(self) -> (TokenStream, TokenStream) {
-        let Self { names, facts, groups, responders, lasting, .. } = self;
+        let Self { names, facts, groups, responders, lasting, gate, .. } = self;
         let facts =
             quote!(&[__p::facts(&[#(#facts),*]) #(, __p::facts_of(#groups))*], &[#(__p::responder(#responders)),*]);
-        (declaration(&[names, groups, responders, lasting].concat()), facts)
+        (declaration(&[names, groups, responders, lasting].concat(), gate.as_ref()), facts)
     }
 }
 
@@ -134,7 +140,8 @@ pub fn query(span: Span) -> Ident {
 }
 
 /// One `let` for all: rustc nests a scope for each, and would overflow its stack.
-fn declaration(names: &[Ident]) -> TokenStream {
+fn declaration(names: &[Ident], gate: Option<&Gate>) -> TokenStream {
     let fresh = names.iter().map(|name| quote_spanned!(name.span()=> __p::slot()));
-    quote!(let (#(#names,)*) = (#(#fresh,)*);)
+    let fresh = Gate::pass(gate, quote!((#(#fresh,)*)));
+    quote!(let (#(#names,)*) = #fresh;)
 }

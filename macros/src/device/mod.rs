@@ -57,8 +57,8 @@ fn split(
         plain::strip(body);
     }
     let conditions = signature::conditions(attrs);
-    let quiet = hygiene::quiet();
-    (quote!(#conditions #[doc(hidden)] #quiet), twin)
+    let (quiet, allowed) = (hygiene::quiet(), signature::allowances(attrs));
+    (quote!(#conditions #[doc(hidden)] #quiet #allowed), twin)
 }
 
 /// A statement that uses each parameter, so that an intrinsic's documented signature needs no underscores.

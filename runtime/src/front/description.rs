@@ -51,6 +51,27 @@ impl Describe for Refused {
     }
 }
 
+/// In the place of a description, for a function that has no twin.
+pub enum Unmarked {}
+
+/// The description of the function `F`. Its error names that function.
+#[diagnostic::on_unimplemented(
+    message = "device code cannot call the host function `{F}`",
+    label = "not a `#[device]` function",
+    note = "if it is yours, add `#[device]` to it",
+    note = "if it is std's or another crate's, call it on the host and pass the result to the kernel, or write your own"
+)]
+pub trait Describes<F> {
+    fn callee() -> Callee;
+}
+
+#[diagnostic::do_not_recommend]
+impl<D: Describe, F> Describes<F> for D {
+    fn callee() -> Callee {
+        Callee::of::<D>()
+    }
+}
+
 /// Makes a closure from its type, which is all that a twin or a slot has of it.
 pub(super) fn conjure<F>() -> F {
     const { assert!(size_of::<F>() == 0 && !needs_drop::<F>(), "a closure in a warpsmith expansion captured a value") };

@@ -11,7 +11,7 @@ pub use super::access::{index, pointer};
 pub use super::declaration::{Declaration, HostImpls, Impls, Visibility};
 pub use super::derived::{Variants, fieldwise, tabulated};
 pub use super::description::{Callee, Intrinsic, Lookup, Reversals, Source};
-use super::description::{Describe, Description, Fact, Twin, conjure};
+use super::description::{Describe, Describes, Description, Fact, Twin, conjure};
 use super::device_type::DescribeType;
 use super::identity::Choice;
 pub use super::identity::{Identity, Item, Original, Rival};
@@ -47,6 +47,10 @@ pub fn slot_of<T>(_: &T) -> Slot<T> {
     slot()
 }
 
+pub fn slot_of_result<T>(_: impl FnOnce() -> T) -> Slot<T> {
+    slot()
+}
+
 pub fn never<T>() -> T {
     unreachable!("a probe never runs")
 }
@@ -55,47 +59,68 @@ pub fn value_of<T>(_: Slot<T>) -> T {
     never()
 }
 
-pub fn place<'a, T: ?Sized>(_: Slot<T>) -> &'a mut T {
-    never()
-}
-
 pub fn body<R>(_: Slot<R>, _: impl FnOnce() -> R) {}
 
-pub fn tag<T>(_: Slot<T>, value: T) -> T {
-    value
+// What gives a value in a probe is a method of a slot, since a call on a slot behind a closed [gate](super::lookup::Gate) draws no
+// error.
+
+impl<T: ?Sized> Slot<T> {
+    pub fn is(self, _: Self) -> Self {
+        self
+    }
+
+    pub fn place<'a>(self) -> &'a mut T {
+        never()
+    }
+
+    pub fn operand<'a>(self, _: &T) -> &'a mut T {
+        never()
+    }
 }
 
-pub fn call<'a, R, D, P: ?Sized, A>(_: Slot<Twin<R, D, P, A>>, _: Twin<R, D, P, A>) -> &'a mut R {
-    never()
+impl<T> Slot<T> {
+    pub fn tag(self, value: T) -> T {
+        value
+    }
+
+    pub fn shared_slice<'a>(self, _len: usize) -> &'a mut [T]
+    where
+        T: Element,
+    {
+        never()
+    }
+
+    pub fn shared_value<'a>(self) -> &'a mut T
+    where
+        T: Element,
+    {
+        never()
+    }
+}
+
+impl<R, D, P: ?Sized, A> Slot<Twin<R, D, P, A>> {
+    pub fn result_of<'a>(self, _: Twin<R, D, P, A>) -> &'a mut R {
+        never()
+    }
 }
 
 /// Ties the generic arguments of a function to those of its twin, given a call of each with the same arguments.
 pub fn alike<Plain, R, D, P: ?Sized, A: Ties<Plain, R>>(_: Plain, _: Twin<R, D, P, A>) {}
 
-pub fn operand<'a, T: ?Sized>(_: Slot<T>, _: &T) -> &'a mut T {
-    never()
-}
-
 pub struct Operands<L: ?Sized, R: ?Sized>(PhantomData<L>, PhantomData<R>);
 
-pub fn left<'a, L: ?Sized, R: ?Sized>(_: Slot<Operands<L, R>>, _: &L) -> &'a mut L {
-    never()
-}
+impl<L: ?Sized, R: ?Sized> Slot<Operands<L, R>> {
+    pub fn left<'a>(self, _: &L) -> &'a mut L {
+        never()
+    }
 
-pub fn right<'a, L: ?Sized, R: ?Sized>(_: Slot<Operands<L, R>>, _: &R) -> &'a mut R {
-    never()
+    pub fn right<'a>(self, _: &R) -> &'a mut R {
+        never()
+    }
 }
 
 /// `[item; N]`, for a constant that need not be `Copy`.
 pub fn repeated<T, const N: usize>(_item: T, _: [(); N]) -> [T; N] {
-    never()
-}
-
-pub fn shared_slice<'a, T: Element>(_: Slot<T>, _len: usize) -> &'a mut [T] {
-    never()
-}
-
-pub fn shared_value<'a, T: Element>(_: Slot<T>) -> &'a mut T {
     never()
 }
 
@@ -225,12 +250,12 @@ pub fn callee<R, D: Describe, P: ?Sized, A>(_: Slot<Twin<R, D, P, A>>) -> Fact {
 }
 
 /// For a call of a path, which names the function `F`.
-pub fn path_callee<R, D: Describe, P: ?Sized, A, F>(_: Slot<Twin<R, D, P, A>>, _: Slot<F>) -> Fact {
+pub fn path_callee<R, D: Describes<F>, P: ?Sized, A, F>(_: Slot<F>, _: Slot<Twin<R, D, P, A>>) -> Fact {
     function_callee::<F, D>(slot())
 }
 
-pub fn function_callee<F, D: Describe>(_: Slot<(F, D)>) -> Fact {
-    Fact::Callee(Callee::of::<D>(), Choice::Path(Item::of_type::<F>()))
+pub fn function_callee<F, D: Describes<F>>(_: Slot<(F, D)>) -> Fact {
+    Fact::Callee(D::callee(), Choice::Path(Item::of_type::<F>()))
 }
 
 pub fn method_callee<R, D: Describe, P: ?Sized, A>(

@@ -150,7 +150,7 @@ impl<'a> CallBuilder<'a> {
     }
 
     /// Adds the argument of a parameter of any type.
-    pub fn parameter<P: Parameter<'a>>(&mut self, argument: P::Host) {
+    pub fn parameter<P: Parameter<'a, INFERS>, const INFERS: bool>(&mut self, argument: P::Host) {
         P::__pass(argument, &mut self.0.arguments);
     }
 

@@ -12,13 +12,16 @@ use crate::{Argument, Element, Tensor, TensorMut};
 
 /// A type that a kernel's parameter may have, in a call that borrows for `'a`.
 ///
+/// With `INFERS`, an array or an `Option` is always a value, so that rustc can infer the type of its items.
+///
 /// # Safety
 /// `__pass` must add exactly what lowering takes for the type, and borrow mutably whatever the kernel may write.
 #[diagnostic::on_unimplemented(
     message = "a launch cannot pass `{Self}`",
-    note = "a parameter is an `Argument`, a slice, a tensor, or an `Option`, array or derived struct of those"
+    note = "a parameter is an `Argument`, a slice, a tensor, or an `Option`, array or derived struct of those",
+    note = "if it is written as a generic alias, give the alias its lifetime, as in `Name<'_, T>`"
 )]
-pub unsafe trait Parameter<'a> {
+pub unsafe trait Parameter<'a, const INFERS: bool = false> {
     /// The argument.
     type Host;
 
@@ -83,9 +86,12 @@ pub struct Each<A>(PhantomData<A>);
 
 macro_rules! parameters {
     ($([$($generics:tt)*] $ty:ty => $host:ty, |$argument:ident, $to:ident| $pass:expr;)*) => {$(
+        parameters!(@one [$($generics)*, const INFERS: bool] INFERS, $ty => $host, |$argument, $to| $pass);
+    )*};
+    (@one [$($generics:tt)*] $infers:tt, $ty:ty => $host:ty, |$argument:ident, $to:ident| $pass:expr) => {
         // SAFETY: see the module's invariant. Whatever may be written comes through a `Writable` or a `TensorViewMut`.
         #[diagnostic::do_not_recommend]
-        unsafe impl<'a, $($generics)*> Parameter<'a> for $ty {
+        unsafe impl<'a, $($generics)*> Parameter<'a, $infers> for $ty {
             type Host = $host;
 
             #[inline]
@@ -93,7 +99,7 @@ macro_rules! parameters {
                 $pass
             }
         }
-    )*};
+    };
 }
 
 parameters! {
@@ -113,16 +119,22 @@ parameters! {
 }
 
 macro_rules! aliases {
-    ($([$($generics:tt)*] $ty:ty => $parameter:ty;)*) => {
-        parameters! {$(
-            [$($generics)*] $ty => <$parameter as Parameter<'a>>::Host, |host, to| <$parameter>::__pass(host, to);
-        )*}
-    };
+    ($infers:tt: $([$($generics:tt)*] $ty:ty => $parameter:ty;)*) => {$(
+        parameters! {
+            @one [$($generics)*] $infers, $ty => <$parameter as Parameter<'a>>::Host,
+            |host, to| <$parameter as Parameter<'a>>::__pass(host, to)
+        }
+    )*};
 }
 
 aliases! {
-    [T: 'a] &[T] => Shared<[T]>;
-    [T: 'a] &mut [T] => Exclusive<[T]>;
+    INFERS:
+    [T: 'a, const INFERS: bool] &[T] => Shared<[T]>;
+    [T: 'a, const INFERS: bool] &mut [T] => Exclusive<[T]>;
+}
+
+aliases! {
+    false:
     [T: 'a] Option<&[T]> => Optional<Shared<[T]>>;
     [T: 'a] Option<&mut [T]> => Optional<Exclusive<[T]>>;
     [T: 'a, const M: usize] [&[T]; M] => Each<[Shared<[T]>; M]>;

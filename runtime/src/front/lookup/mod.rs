@@ -3,12 +3,14 @@
 //! Nothing here runs, except the methods that answer a question about a type.
 
 mod authors;
+mod gate;
 mod inherent;
 mod locals;
 mod operators;
 mod steps;
 
 pub use authors::*;
+pub use gate::*;
 pub use inherent::*;
 pub use locals::*;
 pub use operators::*;

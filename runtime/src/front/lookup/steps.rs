@@ -20,14 +20,14 @@ pub struct Decoy;
     label = "not a `#[device]` method",
     note = "add `#[device]` to the `impl` that has it, and to its `trait`; or name the one you mean, as in `Type::method(value)`"
 )]
-pub trait IsDecoy {}
+pub trait AllDecoys {}
 
 #[diagnostic::do_not_recommend]
-impl IsDecoy for Decoy {}
+impl AllDecoys for (Decoy, Decoy, Decoy, Decoy, Decoy, Decoy, Decoy, Decoy, Decoy, Decoy, Decoy) {}
 
-pub fn unhidden(_: impl IsDecoy) {}
+pub fn unhidden(_: impl AllDecoys) {}
 
-/// A type that lookup passes on its way to the twin. Its decoy takes `&mut self`, so one call tries all three steps.
+/// A type that lookup passes on its way to the twin.
 pub trait Passed {
     type Next: ?Sized;
 }
@@ -47,45 +47,52 @@ impl<T, const N: usize> Passed for [T; N] {
 /// What comes after a derived type `T`: the target of its `Deref` impl, if it has one.
 pub struct Behind<T>(PhantomData<T>);
 
-/// Lookup has got to the receiver `R`, and the twin's `self` has the type `P`. `A`, `B` and `C` are the types passed so
-/// far, or else `S`, whose inherent methods are all decoys.
-pub struct Walk<R: ?Sized, P: ?Sized, S, A = S, B = S, C = S>(PhantomData<(S, A, B, C, *const R, *const P)>);
+/// The steps of one type that was passed: by value, by `&` and by `&mut`. A device must be able to get past the type.
+pub trait Followed {}
 
-/// Three types that were passed, and two that were tried by value.
-pub struct Route<A, B, C, D, E>(pub A, pub B, pub C, pub D, pub E);
+impl<T: DeviceDeref, Shared, Exclusive> Followed for (T, Shared, Exclusive) {}
+
+/// In place of a type that was passed. `S` has every decoy as an inherent method.
+type NoSteps<S> = (S, S, S);
+
+/// Lookup has got to the receiver `R`, and the twin's `self` has the type `P`. `A`, `B` and `C` are the steps so far.
+pub struct Walk<'a, R: ?Sized, P: ?Sized, S, A = NoSteps<S>, B = NoSteps<S>, C = NoSteps<S>>(
+    PhantomData<(&'a (), S, A, B, C, *const R, *const P)>,
+);
 
 impl<T, D, P: ?Sized, Author> Twin<T, D, P, Author> {
     /// A method, so that a call which has no twin draws no second error here.
-    pub fn walk<S, R: ?Sized>(&self, _: S, _: Slot<R>) -> Walk<R, P, S> {
+    pub fn walk<'a, S, R: ?Sized>(&self, _: S, _: Slot<R>) -> Walk<'a, R, P, S> {
         never()
     }
 }
 
-impl<R: Passed, P: ?Sized, S, A, B> Deref for Walk<R, P, S, A, B, S> {
-    type Target = Walk<R::Next, P, S, R, A, B>;
+impl<'a, R: Passed + 'a, P: ?Sized, S, A, B> Deref for Walk<'a, R, P, S, A, B, NoSteps<S>> {
+    type Target = Walk<'a, R::Next, P, S, (R, &'a R, &'a mut R), A, B>;
 
     fn deref(&self) -> &Self::Target {
         never()
     }
 }
 
-impl<T: Deref, P: ?Sized, S, A, B, C> Deref for Walk<Behind<T>, P, S, A, B, C> {
-    type Target = Walk<T::Target, P, S, A, B, C>;
+impl<'a, T: Deref, P: ?Sized, S, A, B, C> Deref for Walk<'a, Behind<T>, P, S, A, B, C> {
+    type Target = Walk<'a, T::Target, P, S, A, B, C>;
 
     fn deref(&self) -> &Self::Target {
         never()
     }
 }
 
-// The method's name is all that rustc's error says of a receiver behind more references than a `Walk` has room for.
+// The method gives the steps of three types that were passed, and those of the last type that come before the twin's.
+// Its name is all that rustc's error says of a receiver behind more references than a `Walk` has room for.
 macro_rules! arrivals {
     ($([$($header:tt)*] $($public:ident)? => $first:ty, $second:ty;)*) => {$(
         $($header)* {
-            $($public)? fn follow_at_most_three_references(&self) -> Route<A, B, C, $first, $second>
+            $($public)? fn follow_at_most_three_references(&self) -> (A, B, C, ($first, $second))
             where
-                A: DeviceDeref,
-                B: DeviceDeref,
-                C: DeviceDeref,
+                A: Followed,
+                B: Followed,
+                C: Followed,
             {
                 never()
             }
@@ -95,17 +102,17 @@ macro_rules! arrivals {
 
 /// As the inherent method, for a type that no method can take by value.
 pub trait Unsized<A, B, C, D, E> {
-    fn follow_at_most_three_references(&self) -> Route<A, B, C, D, E>
+    fn follow_at_most_three_references(&self) -> (A, B, C, (D, E))
     where
-        A: DeviceDeref,
-        B: DeviceDeref,
-        C: DeviceDeref;
+        A: Followed,
+        B: Followed,
+        C: Followed;
 }
 
 arrivals! {
-    [impl<T: ?Sized, S, A, B, C> Walk<T, T, S, A, B, C>] pub => S, S;
-    [impl<T, S, A, B, C> Walk<T, &T, S, A, B, C>] pub => T, S;
-    [impl<'a, T, S, A, B, C> Walk<T, &'a mut T, S, A, B, C>] pub => T, &'a T;
-    [impl<T: ?Sized, S, A, B, C> Unsized<A, B, C, S, S> for Walk<T, &T, S, A, B, C>] => S, S;
-    [impl<'a, T: ?Sized, S, A, B, C> Unsized<A, B, C, S, &'a T> for Walk<T, &'a mut T, S, A, B, C>] => S, &'a T;
+    [impl<T: ?Sized, S, A, B, C> Walk<'_, T, T, S, A, B, C>] pub => S, S;
+    [impl<T, S, A, B, C> Walk<'_, T, &T, S, A, B, C>] pub => T, S;
+    [impl<'a, T, S, A, B, C> Walk<'_, T, &'a mut T, S, A, B, C>] pub => T, &'a T;
+    [impl<T: ?Sized, S, A, B, C> Unsized<A, B, C, S, S> for Walk<'_, T, &T, S, A, B, C>] => S, S;
+    [impl<'a, T: ?Sized, S, A, B, C> Unsized<A, B, C, S, &'a T> for Walk<'_, T, &'a mut T, S, A, B, C>] => S, &'a T;
 }

@@ -15,9 +15,9 @@ pub mod integer;
 pub mod iter;
 pub mod number;
 pub mod operators;
-
 pub mod primitives;
 pub mod question;
+mod quiet;
 pub mod range;
 pub mod scalars;
 pub mod slice;

@@ -8,6 +8,19 @@ fn slips(out: &mut [f32]) {
     out[1] = missing;
 }
 
+#[kernel]
+fn mistyped(out: &mut [f32], x: u32) {
+    let q: u32 = 1.5;
+    out[q as usize] = x;
+    out[0] = halved(x) * x;
+    out[1] = out[0].maximum_of(1.0);
+}
+
+#[device]
+fn halved(x: f32) -> u32 {
+    x / 2.0
+}
+
 #[device]
 trait r#Trait {
     fn r#fn(&self) -> u32 { 1 }

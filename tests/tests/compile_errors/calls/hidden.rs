@@ -18,6 +18,12 @@ impl Count for [u32; 2] { fn len(&self) -> usize { 9 } }
 #[device]
 fn host_trait_before_the_slice(x: u32) -> usize { [x, x].len() }
 
+trait First { fn first(&self) -> u32; }
+impl First for &mut [u32; 2] { fn first(&self) -> u32 { 99 } }
+
+#[device]
+fn host_trait_on_a_mutable_reference(pair: &mut [u32; 2]) { pair.first(); }
+
 #[device]
 trait Shape {
     fn sides(&self) -> u32 { 4 }

@@ -13,6 +13,7 @@ impl Ord for Cents { fn cmp(&self, _: &Self) -> Ordering { Ordering::Less } }
 impl Cents {
     fn new() -> Self { Self(0) }
     fn double(self) -> u32 { self.0 * 2 }
+    fn sqrt(&self) -> u32 { 1 }
 }
 
 impl Add for Cents { type Output = Self; fn add(self, _: Self) -> Self { self } }
@@ -31,6 +32,7 @@ impl Iterator for Countdown { type Item = u32; fn next(&mut self) -> Option<u32>
 fn methods(c: Cents, borrowed: &Cents, values: &mut [u32]) {
     c.double();
     borrowed.double();
+    borrowed.sqrt();
     Cents::new();
     values.sort_by_key(|x| x.count_ones());
     values.to_vec();

@@ -59,3 +59,19 @@ fn wrappers_reborrow_and_a_parameter_may_share_the_kernels_name() -> Result<()> 
     assert_eq!(stream.download(&rows)?, [[1.0, 12.0], [3.0, 144.0]]);
     Ok(())
 }
+
+type Triple<T> = [T; 3];
+
+#[kernel]
+fn total<T: Number>(triple: Triple<T>, out: &mut [f64]) {
+    out[0] = (triple[0] + triple[1] + triple[2]).cast();
+}
+
+#[test]
+fn a_type_parameter_is_inferred_through_an_alias() -> Result<()> {
+    let stream = stream();
+    let mut out = stream.zeros(1)?;
+    stream.launch(1, 1, total([1u8, 2, 4], &mut out))?;
+    assert_eq!(stream.download(&out)?, [7.0]);
+    Ok(())
+}
