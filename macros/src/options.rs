@@ -15,6 +15,7 @@ pub struct Options {
     fast_math: bool,
     block: Option<Expr>,
     min_blocks: Option<Expr>,
+    coarsen: Option<Expr>,
 }
 
 impl Options {
@@ -35,14 +36,15 @@ impl Options {
         let is_repeated = match name.as_str() {
             "block" => self.block.replace(value("256")?).is_some(),
             "min_blocks" => self.min_blocks.replace(value("2")?).is_some(),
+            "coarsen" => self.coarsen.replace(value("4")?).is_some(),
             "fast_math" if meta.input.is_empty() || meta.input.peek(Token![,]) => {
                 std::mem::replace(&mut self.fast_math, true)
             }
             "fast_math" => return Err(meta.error("`fast_math` takes no value; write it alone, or leave it out")),
             _ => {
-                return Err(
-                    meta.error("unknown option; `#[kernel]` takes `block = ..`, `min_blocks = ..` and `fast_math`")
-                );
+                return Err(meta.error(
+                    "unknown option; `#[kernel]` takes `block = ..`, `min_blocks = ..`, `coarsen = ..` and `fast_math`",
+                ));
             }
         };
         if is_repeated { Err(meta.error(format!("`{name}` is given twice; remove one"))) } else { Ok(()) }
@@ -50,15 +52,18 @@ impl Options {
 
     /// A constant of warpsmith's `Options`, for a kernel with these `generics`.
     pub fn expand(&self, generics: &Generics) -> TokenStream {
-        let Self { fast_math, block, min_blocks } = self;
-        let span = hygiene::hidden(min_blocks.as_ref().or(block.as_ref()).map_or(Span::call_site(), Spanned::span));
+        let Self { fast_math, block, min_blocks, coarsen } = self;
+        let span = hygiene::hidden(
+            coarsen.as_ref().or(min_blocks.as_ref()).or(block.as_ref()).map_or(Span::call_site(), Spanned::span),
+        );
         let optional = |value: Option<TokenStream>| {
             value.map_or(quote!(::core::option::Option::None), |value| quote!(::core::option::Option::Some(#value)))
         };
         let block = optional(block.as_ref().map(|block| quote!(::warpsmith::__private::block_sides(#block))));
-        let min_blocks = optional(min_blocks.as_ref().map(|blocks| quote!(#blocks)));
+        let [min_blocks, coarsen] =
+            [min_blocks, coarsen].map(|count| optional(count.as_ref().map(|count| quote!(#count))));
         let value = quote_spanned! {span=>
-            match ::warpsmith::__private::options(#fast_math, #block, #min_blocks) {
+            match ::warpsmith::__private::options(#fast_math, #block, #min_blocks, #coarsen) {
                 ::core::result::Result::Ok(__options) => __options,
                 ::core::result::Result::Err(__why) => ::core::panic!("{}", __why),
             }
@@ -67,7 +72,7 @@ impl Options {
         let names: Vec<_> =
             names.chain(generics.const_params().map(|param| &param.ident)).map(|name| name.to_string()).collect();
         // An item is evaluated even by `cargo check`, but cannot see generic parameters.
-        if bounds::mentions(&quote!(#block #min_blocks), &names) {
+        if bounds::mentions(&quote!(#block #min_blocks #coarsen), &names) {
             quote!(const { #value })
         } else {
             quote!({ const __OPTIONS: ::warpsmith::__private::Options = #value; __OPTIONS })

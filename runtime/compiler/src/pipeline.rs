@@ -4,14 +4,17 @@
 //! |---|---|---|
 //! | [`prepare`] | Once for each kernel | The *source IR*, which the simulator runs |
 //! | [`FOR_BLOCK`] | Once for each block shape and target | What the prover reads |
-//! | [`FOR_VARIANT`] | Once for each set of proofs | The *final IR*, which a GPU runs |
+//! | [`FOR_VARIANT`] | Once for each set of proofs | What a launch chooses its [`Tactics`] from |
+//! | [`FOR_TACTICS`] | Once for each choice | The *final IR*, which a GPU runs |
 //!
 //! Every pass takes valid IR to valid IR, and the verifier runs after each. That costs little beside NVRTC.
 //!
 //! A pass works on one body. Most run on the kernel's own and then on each function's. Nothing in a function is narrowed.
 
-use crate::ir::{Kernel, Refusal};
-use crate::passes::{annotate, batch, dead_code, narrow, remove_checks, simplify, specialise, watch_faults};
+use smallvec::SmallVec;
+
+use crate::ir::{Coarsening, Kernel, Refusal, Value};
+use crate::passes::*;
 use crate::prove::Proofs;
 use crate::target::Target;
 use crate::verify::verify;
@@ -22,6 +25,17 @@ pub struct Context<'a> {
     pub block: [u32; 3],
     /// What was proven of the kernel that [`FOR_BLOCK`] gave. Only `annotate` reads it.
     pub proofs: Option<Proofs<'a>>,
+    pub tactics: &'a Tactics,
+}
+
+/// What a launch has chosen to do with what it knows. None of it changes a result. The default does nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Tactics {
+    /// The parameters to compile as constants, with their words.
+    pub fixed: SmallVec<[(Value, u64); 2]>,
+    pub coarsening: Option<Coarsening>,
+    pub sums_atomics: bool,
+    pub uses_multipliers: bool,
 }
 
 pub struct Pass {
@@ -45,6 +59,30 @@ pub const FOR_VARIANT: &[Pass] = &[
     Pass { name: "remove_proven_checks", run: |kernel, _| kernel.for_each_body(remove_checks::proven) },
     Pass { name: "dead_code", run: |kernel, _| kernel.for_each_body(|body| _ = dead_code::run(body)) },
     Pass { name: "narrow", run: |kernel, _| narrow::run(kernel) },
+];
+
+pub const FOR_TACTICS: &[Pass] = &[
+    Pass {
+        name: "coarsen",
+        run: |kernel, context| context.tactics.coarsening.into_iter().for_each(|how| coarsen::run(kernel, how)),
+    },
+    Pass { name: "fix_values", run: |kernel, context| fix_values::run(kernel, &context.tactics.fixed) },
+    Pass {
+        name: "sum_atomics",
+        run: |kernel, context| {
+            if context.tactics.sums_atomics {
+                sum_atomics::run(kernel)
+            }
+        },
+    },
+    Pass {
+        name: "divide",
+        run: |kernel, context| {
+            if context.tactics.uses_multipliers {
+                divide::run(kernel)
+            }
+        },
+    },
     Pass { name: "batch", run: |kernel, _| kernel.for_each_body(batch::run) },
     // Batching must first see which loops rest on a `get_unchecked`.
     Pass { name: "remove_unchecked", run: |kernel, _| kernel.for_each_body(remove_checks::unchecked) },
@@ -53,7 +91,7 @@ pub const FOR_VARIANT: &[Pass] = &[
 
 /// Every pass that follows [`prepare`], in order.
 pub fn passes() -> impl Iterator<Item = &'static Pass> {
-    FOR_BLOCK.iter().chain(FOR_VARIANT)
+    FOR_BLOCK.iter().chain(FOR_VARIANT).chain(FOR_TACTICS)
 }
 
 /// Makes source IR of what lowering built.

@@ -14,6 +14,7 @@ pub struct Target {
     pub architecture: Architecture,
     /// Whether it runs inline PTX. If not, a function with PTX runs its Rust body.
     pub runs_ptx: bool,
+    pub multiprocessors: u32,
     pub limits: Limits,
 }
 
@@ -22,6 +23,7 @@ impl Target {
     pub const HOPPER: Self = Self {
         architecture: Architecture::new(90),
         runs_ptx: true,
+        multiprocessors: 132,
         limits: Limits {
             threads_per_block: 1024,
             block: [1024, 1024, 64],
@@ -34,7 +36,14 @@ impl Target {
 
     pub const SIMULATOR: Self = Self { runs_ptx: false, ..Self::HOPPER };
 
-    /// Equal for the targets that get the same code. Limits only decide which launches are refused.
+    /// How many threads it can hold at once.
+    #[inline]
+    pub fn resident_threads(&self) -> u64 {
+        let warps = self.architecture.multiprocessor().map_or(64, |multiprocessor| multiprocessor.warps);
+        u64::from(self.multiprocessors) * (warps * WARP_SIZE) as u64
+    }
+
+    /// Equal for the targets that share their variants. Limits only decide which launches are refused.
     #[inline]
     pub(crate) fn key(&self) -> u64 {
         u64::from(self.architecture.number) << 8 | (self.architecture.features as u64) << 1 | u64::from(self.runs_ptx)

@@ -24,6 +24,9 @@ pub fn verify(kernel: &Kernel) -> Result<(), String> {
     for (index, region) in kernel.regions.iter().enumerate() {
         verifier.region(region).map_err(|why| format!("{why}: region r{index}"))?;
     }
+    for (value, formula) in kernel.derived_params() {
+        require(verifier.formula(formula)? == kernel[value].ty, "a derived parameter has the wrong type")?;
+    }
     verifier.body(&kernel.body, 0)?;
     for (id, function) in kernel.functions.iter_enumerated() {
         verifier.function(id).map_err(|why| format!("{why}, in function f{}.{}", id.0, function.name))?;
@@ -187,6 +190,7 @@ impl Verifier<'_> {
                 (self.formula(cond)? == Scalar::Bool && a == self.formula(b)?, a)
             }
             Formula::Cast(to, a) => self.formula(a).map(|_| (to.is_integer(), *to))?,
+            Formula::Multiplier(a) => self.formula(a).map(|ty| (matches!(ty, Scalar::U32 | Scalar::U64), ty))?,
         };
         require(fits && is_bits(ty), "a formula has the wrong types").map(|()| ty)
     }
@@ -238,6 +242,11 @@ impl Verifier<'_> {
                     Effect::Print(site) => {
                         once(&mut self.sites_seen, site.index(), "a site is in two statements")?;
                         require(operands.len() <= MAX_PRINT_WORDS, "a print carries too many words")?;
+                    }
+                    Effect::Fault(site) => {
+                        let (place, args) = operands.split_at_checked(2).ok_or("a fault names no thread")?;
+                        let fits = self.fault(site, args)? && place.iter().all(|index| ty(index) == Scalar::U32);
+                        require(fits && kernel.coarsening.is_some(), "a fault names no thread")?;
                     }
                     Effect::Ptx(assembly) => {
                         require(assembly.suits(operands.len(), types.len()), "PTX names a missing operand")?

@@ -21,7 +21,7 @@ pub use cache::Cache;
 pub use driver::Driver;
 pub use driver::context::{Binding, Context, Properties};
 pub use driver::foreign::{ForeignStream, spoil_capture, take_deferred_error};
-pub use driver::function::Function;
+pub use driver::function::{Function, Image};
 pub use driver::graph::Graph;
 pub use driver::relay::{Relay, Router};
 pub use driver::stream::{Event, Stream};

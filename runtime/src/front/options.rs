@@ -46,6 +46,7 @@ pub const fn options(
     fast_math: bool,
     block: Option<[usize; 3]>,
     min_blocks: Option<usize>,
+    coarsen: Option<usize>,
 ) -> Result<Options, &'static str> {
     let [x, y, z] = if let Some(sides) = block { sides } else { [1; 3] };
     let threads = x.saturating_mul(y).saturating_mul(z);
@@ -56,6 +57,9 @@ pub const fn options(
         (_, 65.., _) => "a `block` has at most 64 threads along z; put its long side along x or y",
         (.., 0 | 33..) => "`min_blocks` counts the blocks on one multiprocessor; make it from 1 to 32",
         _ if threads * blocks > 2048 => "a multiprocessor holds at most 2048 threads; lower `min_blocks` or `block`",
-        _ => return Ok(Options { fast_math, block, min_blocks }),
+        _ if matches!(coarsen, Some(0 | 33..)) => {
+            "`coarsen` counts the threads that one GPU thread runs; make it from 1 to 32"
+        }
+        _ => return Ok(Options { fast_math, block, min_blocks, coarsen }),
     })
 }

@@ -1,20 +1,21 @@
-//! A kernel with its arguments, and what launching it would run.
+//! A kernel with its arguments.
 
 use std::fmt;
 
-use warpsmith_compiler::emit;
-use warpsmith_compiler::launch::{KeptCheck, Launch, Variant, kept_checks};
+use warpsmith_compiler::launch::Wish;
 use warpsmith_compiler::request::{Config, Request};
 use warpsmith_compiler::target::Target;
 
-use super::Device;
+use super::backend::Job;
 use super::backend::kernels::Lowered;
-use super::backend::occupancy::Footprint;
+use super::wish::Steering;
+use super::{Device, Plan};
+
 use super::memory::arguments::{Arguments, Readable, Writable};
 use super::memory::globals::with_stand_ins;
 use super::order::Access;
 use super::parameter::{Parameter, ReadableItem, WritableItem};
-use crate::cuda::Nvrtc;
+
 use crate::front::KernelRef;
 use crate::front::form::Choice;
 use crate::{Argument, Dim3, Error, Result};
@@ -24,6 +25,7 @@ use crate::{Argument, Dim3, Error, Result};
 pub struct Call<'a> {
     kernel: KernelRef,
     arguments: Arguments<'a>,
+    steering: Steering,
 }
 
 impl Call<'_> {
@@ -52,32 +54,50 @@ impl Call<'_> {
     }
 
     fn plan_for(&self, config: Config) -> Result<Plan> {
-        self.planned(config, |request, launch, variant| {
-            let code = variant.code();
-            Plan {
-                kernel: self.kernel.name,
-                program: emit::program(&code, variant.target(), emit::Signature::Used),
-                block: Footprint::of(launch),
-                kept_checks: kept_checks(&code, variant, (!launch.config.is_empty()).then_some(request)),
-            }
-        })
+        self.planned(config, |job| Plan::of(job, &Target::HOPPER))
     }
 
     /// Plans this call for an H100, with no device.
-    pub(super) fn planned<R>(
-        &self,
-        config: Config,
-        then: impl FnOnce(&Request<'_>, &Launch, &Variant) -> R,
-    ) -> Result<R> {
+    pub(super) fn planned<R>(&self, config: Config, then: impl FnOnce(Job<'_>) -> R) -> Result<R> {
         let kernel = self.lower()?;
         let request = Request { views: &with_stand_ins(kernel, &self.arguments.views), ..self.request(config) };
         let launch = kernel.plan(&request, &Target::HOPPER)?;
-        Ok(then(&request, &launch, kernel.planner.variant(&request, &Target::HOPPER)))
+        Ok(then(Job { kernel, request: &request, launch: &launch, wish: self.wish(kernel)?, profile: None }))
     }
 
     /// As [`plan`](Self::plan), with the grid and block that [`launch_over`](crate::Stream::launch_over) would choose.
     pub fn plan_over(&self, extent: impl Into<Dim3>) -> Result<Plan> {
         self.plan_for(self.lower()?.planner.cover(extent.into().axes()))
+    }
+
+    /// This call with each GPU thread running `factor` of the launch's, whatever the size of the grid, if the kernel
+    /// allows that. A factor of 1 turns coarsening off. One that is not from 1 to 32 is an error from the launch.
+    ///
+    /// ```
+    /// # use warpsmith::prelude::*;
+    /// #[kernel]
+    /// fn clear(values: &mut [f32]) {
+    ///     values[global_idx().x] = 0.0;
+    /// }
+    ///
+    /// # let stream = Device::simulator().default_stream();
+    /// let mut values = stream.zeros(1024)?;
+    /// assert_eq!(clear(&mut values).plan(4, 256)?.coarsening_factor(), 1);
+    /// assert_eq!(clear(&mut values).coarsened(4).plan(4, 256)?.coarsening_factor(), 4);
+    /// # Ok::<(), warpsmith::Error>(())
+    /// ```
+    pub fn coarsened(self, factor: usize) -> Self {
+        Self { steering: Steering::Factor(factor), ..self }
+    }
+
+    /// This call with none of the steps that [`Plan::optimisations`] lists. Its checks are still proven where they can be.
+    pub fn unoptimised(self) -> Self {
+        Self { steering: Steering::Unoptimised, ..self }
+    }
+
+    #[inline]
+    pub(super) fn wish(&self, kernel: &Lowered) -> Result<Wish> {
+        self.steering.wish(kernel.ir())
     }
 
     /// The kernel, if both it and the views are sound.
@@ -131,7 +151,7 @@ impl<'a> CallBuilder<'a> {
     /// order and of its type, with [`view_mut`](Self::view_mut) for each that the kernel may write.
     #[inline]
     pub unsafe fn new(kernel: KernelRef) -> Self {
-        Self(Call { kernel, arguments: Arguments::default() })
+        Self(Call { kernel, arguments: Arguments::default(), steering: Steering::None })
     }
 
     /// Adds the argument of a `&[T]` or `&T` parameter.
@@ -158,43 +178,5 @@ impl<'a> CallBuilder<'a> {
     #[inline]
     pub fn finish(self) -> Call<'a> {
         self.0
-    }
-}
-
-/// What a launch would run, from [`Call::plan`].
-#[derive(Clone)]
-pub struct Plan {
-    pub(super) kernel: &'static str,
-    pub(super) program: emit::Program,
-    pub(super) block: Footprint,
-    kept_checks: Vec<KeptCheck>,
-}
-
-impl Plan {
-    /// The CUDA C that NVRTC is given.
-    pub fn cuda_source(&self) -> String {
-        self.program.source.clone()
-    }
-
-    /// The run-time checks left in that code. Each prints as its `file:line` and why it is there.
-    pub fn kept_checks(&self) -> &[KeptCheck] {
-        &self.kept_checks
-    }
-
-    /// The cubin for an `architecture` such as `"sm_90"`. This needs NVRTC, but no GPU or driver.
-    ///
-    /// It shares the disk cache with launches.
-    ///
-    /// # Errors
-    /// If NVRTC is missing, or does not know that architecture.
-    pub fn compile(&self, architecture: &str) -> Result<Vec<u8>> {
-        Nvrtc::any()?.cubin(self.kernel, &self.program, architecture)
-    }
-}
-
-impl fmt::Debug for Plan {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut plan = f.debug_struct("Plan");
-        plan.field("kernel", &self.kernel).field("kept_checks", &self.kept_checks).finish_non_exhaustive()
     }
 }

@@ -24,15 +24,17 @@ pub mod interop;
 mod memory;
 mod order;
 pub mod parameter;
+mod plan;
 mod selection;
 mod stream;
 mod tools;
+mod wish;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use backend::occupancy::{Occupancy, OccupancyLimit};
 pub use bind::Binding;
-pub use call::{Call, CallBuilder, Plan};
+pub use call::{Call, CallBuilder};
 pub use device::{Device, DeviceInfo};
 pub use event::Event;
 pub use graph::Graph;
@@ -43,12 +45,17 @@ pub use memory::guard::{ReadGuard, WriteGuard};
 pub use memory::host_buffer::{ManagedBuffer, PinnedBuffer};
 pub use memory::tensor::{TensorView, TensorViewMut};
 pub use memory::view::{AsView, AsViewMut, View, ViewMut};
+pub use plan::Plan;
 pub use stream::Stream;
 pub use tools::diagnosis::{Diagnosis, diagnose};
 pub use tools::export::{Export, ExportedParameter, FaultSite};
 pub use tools::inspection;
 pub use tools::resources::ResourceReport;
 pub use tools::tuning::{Trial, Tuning};
+
+unsafe extern "C" {
+    safe fn atexit(handler: extern "C" fn()) -> std::ffi::c_int;
+}
 
 /// No user code runs under our locks, so poison tells nothing, and a `Drop` must not panic over it.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use warpsmith_compiler::launch::Wish;
 use warpsmith_compiler::request::{Config, Request};
 
 use super::backend::kernels::Lowered;
@@ -10,6 +11,7 @@ use super::backend::{Job, SavedJob, Step};
 use super::call::config;
 use super::graph::capture::Recording;
 use super::order::{Access, StreamId};
+use super::tools::dump;
 use super::{Call, Device, Event};
 use crate::{Dim3, Result};
 
@@ -125,13 +127,15 @@ impl Stream {
 
     fn launch_lowered(&self, kernel: &'static Lowered, config: Config, call: &Call) -> Result<()> {
         let accesses = call.accesses_on(self.device())?;
-        let request = call.request(config);
+        let (request, wish) = (call.request(config), call.wish(kernel)?);
         // SAFETY: the call's builder vouched for its arguments, and it borrows its views, which are of this device.
         unsafe {
             if kernel.ir().globals.is_empty() {
-                self.submit(kernel, request, accesses)
+                self.submit(kernel, request, wish, accesses)
             } else {
-                self.with_globals(kernel, request, accesses, |request, accesses| self.submit(kernel, request, accesses))
+                self.with_globals(kernel, request, accesses, |request, accesses| {
+                    self.submit(kernel, request, wish, accesses)
+                })
             }
         }
     }
@@ -139,13 +143,20 @@ impl Stream {
     /// # Safety
     /// The request's arguments must suit the kernel, and `accesses` must be borrowed, of this device, and cover its views.
     #[inline]
-    unsafe fn submit(&self, kernel: &'static Lowered, request: Request<'_>, accesses: &[Access]) -> Result<()> {
+    unsafe fn submit(
+        &self,
+        kernel: &'static Lowered,
+        request: Request<'_>,
+        wish: Wish,
+        accesses: &[Access],
+    ) -> Result<()> {
         let device = self.device();
         let launch = kernel.plan(&request, device.target())?;
         if launch.config.is_empty() {
             return Ok(());
         }
-        let job = Job { kernel, request: &request, launch: &launch, profile: None };
+        let job = Job { kernel, request: &request, launch: &launch, wish, profile: None };
+        dump::write(job, device.target())?;
         // SAFETY: the caller's promise.
         unsafe {
             if self.recorded(|script| script.add([Step::Launch(Box::new(SavedJob::new(job)))], accesses)) {

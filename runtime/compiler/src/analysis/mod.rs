@@ -7,6 +7,7 @@ pub mod control;
 pub mod dataflow;
 pub mod definitions;
 pub mod dependence;
+pub mod formulas;
 pub mod interval;
 pub mod pointers;
 pub mod ranges;

@@ -69,6 +69,10 @@ impl Emitter<'_> {
                 address.infix("%", &self.number(operands[1])).infix("==", &Expr::atom("0"))
             }
             Effect::Print(site) => self.call(Helper::Print, "print", self.site_arguments(site, operands)),
+            Effect::Fault(site) => {
+                let axis = self.kernel.coarsening.map_or(0, |coarsening| coarsening.axis as usize);
+                self.call(Helper::Fault, &format!("fail_as<{axis}>"), self.site_arguments(site, operands))
+            }
             Effect::Ptx(assembly) => return self.ptx(&assembly, operands, results, loc),
             Effect::Call { function, .. } => return self.call_function(function, operands, results),
             Effect::Results => return self.set_results(operands),

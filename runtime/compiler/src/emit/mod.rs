@@ -31,7 +31,7 @@ use self::needs::Need;
 use self::ptx::UserPtx;
 use self::storage::Declared;
 use self::text::Text;
-use crate::ir::Kernel;
+use crate::ir::{Coarsening, Kernel};
 use crate::launch::{Parameters, abi};
 use crate::target::{Architecture, Target};
 
@@ -78,6 +78,13 @@ pub fn program(kernel: &Kernel, target: &Target, signature: Signature) -> Progra
 
     let [x, y, z] = block;
     let mut source = format!("// Written by warpsmith, for blocks of ({x}, {y}, {z}) threads.\n\n");
+    if let Some(Coarsening { axis, factor, .. }) = kernel.coarsening {
+        let axis = ["x", "y", "z"][axis as usize];
+        source.pop();
+        source += &format!(
+            "// Each thread runs {factor} of the kernel's, in a grid that is that many times shorter along {axis}.\n\n"
+        );
+    }
     if emitter.helpers.contains(&Helper::Fault) {
         let few = checks <= MOST_INLINE_FAULTS;
         source += &format!("#define WS_RECORD_INLINING {}\n\n", if few { "__forceinline__" } else { "__noinline__" });

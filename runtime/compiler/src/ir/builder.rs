@@ -27,6 +27,8 @@ impl Builder {
             globals: Vec::new(),
             largest_align: 1,
             smallest_cast: None,
+            derived: Vec::new(),
+            coarsening: None,
             body: Vec::new(),
             values: IndexVec::new(),
             cells: IndexVec::new(),

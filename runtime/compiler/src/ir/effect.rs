@@ -50,6 +50,9 @@ pub enum Effect {
     Uniform,
     /// Records at most [`MAX_PRINT_WORDS`] operands, for the host to render by a site of kind `Print`.
     Print(SiteId),
+    /// `(block, thread, args..)`: records the fault that a `Fail` would, and goes on. It stands only in a coarsened kernel,
+    /// and blames the user's thread with these two `U32` indices along the coarsened axis.
+    Fault(SiteId),
     /// Gives whether the target runs inline PTX, which the simulator does not.
     RunsPtx,
     /// Runs the user's PTX on its operands. It is reached only if a `RunsPtx` gave `true`.

@@ -180,3 +180,11 @@ pub fn cast(from: Scalar, to: Scalar, a: u64) -> u64 {
         _ => x as u64 & to.mask(),
     }
 }
+
+/// The `m` for which `x / divisor` is `(mul_high(m, x) + x) >> s` for every `x`, where `s` is the base 2 logarithm of the
+/// divisor, rounded up, and the sum does not wrap. `ty` is unsigned. The method is Granlund and Montgomery's.
+#[inline]
+pub fn multiplier(ty: Scalar, divisor: u64) -> Option<u64> {
+    let excess = u128::from(divisor).next_power_of_two() - u128::from(divisor);
+    Some((excess << ty.bits()).checked_div(divisor.into())? as u64 + 1)
+}

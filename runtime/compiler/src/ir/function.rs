@@ -33,7 +33,7 @@ impl Kernel {
                 let Properties { meets, memory, acquires, releases, .. } = effect.properties();
                 match effect {
                     _ if meets.is_some() || acquires || releases => false,
-                    Effect::AllLive(_) | Effect::Uniform | Effect::IsAligned => false,
+                    Effect::AllLive(_) | Effect::Uniform | Effect::IsAligned | Effect::Fault(_) => false,
                     Effect::Call { .. } => true,
                     // PTX can see an address, and so can tell a copy from its original.
                     Effect::Ptx(_) => operands.iter().all(|&operand| self.type_of(operand) != Scalar::Ptr),
@@ -103,6 +103,6 @@ impl Kernel {
     pub fn as_function(&self, function: FunctionId) -> Self {
         let Function { loc, params, body, .. } = self[function].clone();
         let params = params.into_iter().map(Param::Scalar).collect();
-        Self { loc, params, body, small_params: Vec::new(), globals: Vec::new(), ..self.clone() }
+        Self { loc, params, body, small_params: Vec::new(), globals: Vec::new(), derived: Vec::new(), ..self.clone() }
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use index_vec::{Idx, IndexVec, index_vec};
 
-use super::{Axis, Binary, Body, Const, Function, Layout, Op, Operand, Scalar, Stmt, StmtKind, Unary};
+use super::{Axis, Binary, Body, Const, Effect, Function, Layout, Op, Operand, Scalar, Stmt, StmtKind, Unary};
 
 /// The deepest that bodies nest in a kernel, so that every stage may recurse over them.
 pub const MAX_NESTING: usize = 128;
@@ -30,6 +30,10 @@ pub struct Kernel {
     /// If the kernel casts slices, the size of the smallest scalar that it casts to. A region may then be accessed as
     /// other scalars than its layout has.
     pub smallest_cast: Option<u64>,
+    /// What the host works out at launch for the last parameters, each a [`Param::Scalar`]. Their words follow the launch's.
+    pub derived: Vec<Arc<Formula>>,
+    /// How this code's threads stand for those that the user launched, if each runs several.
+    pub coarsening: Option<Coarsening>,
     pub body: Body,
     // The tables may hold entries that no statement uses.
     pub values: IndexVec<Value, Variable>,
@@ -50,6 +54,21 @@ pub struct Options {
     pub block: Option<[usize; 3]>,
     /// How many blocks the compiler should leave room for on a multiprocessor.
     pub min_blocks: Option<usize>,
+    /// The coarsening factor, if the cost model is not to choose it.
+    pub coarsen: Option<usize>,
+}
+
+/// The largest coarsening factor.
+pub const MOST_MEMBERS: usize = 32;
+
+/// Each thread runs `factor` of the user's, and the grid has that many times fewer blocks along `axis`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Coarsening {
+    pub axis: Axis,
+    pub factor: u32,
+    /// Whether they are neighbours in one block, whose side is then a multiple of `factor`. If not, they have the same
+    /// place in neighbouring blocks.
+    pub are_neighbours: bool,
 }
 
 /// A variable that outlives launches, of which each device has one copy.
@@ -154,6 +173,24 @@ impl Kernel {
         value.into()
     }
 
+    /// The parameter of type `ty` that the host works out by `formula`.
+    pub fn derive(&mut self, ty: Scalar, name: &str, formula: Arc<Formula>) -> Value {
+        let known = self.derived_params().find(|(_, known)| **known == formula).map(|(value, _)| value);
+        known.unwrap_or_else(|| {
+            let value = self.new_value(ty, Some(name.to_owned()));
+            self.params.push(Param::Scalar(value));
+            self.derived.push(formula);
+            value
+        })
+    }
+
+    pub fn derived_params(&self) -> impl Iterator<Item = (Value, &Arc<Formula>)> {
+        self.params.iter().rev().zip(self.derived.iter().rev()).filter_map(|(param, formula)| match *param {
+            Param::Scalar(value) => Some((value, formula)),
+            _ => None,
+        })
+    }
+
     /// A table with `entry` for each value.
     pub fn per_value<T: Clone>(&self, entry: T) -> IndexVec<Value, T> {
         index_vec![entry; self.values.len()]
@@ -173,11 +210,14 @@ impl Kernel {
         prints
     }
 
-    /// The site of each `Check` and `Fail`, in program order, and then those in the functions that it calls.
+    /// The site of each `Check`, `Fail` and `Fault`, in program order, and then those in the functions that it calls.
     pub fn fault_sites(&self) -> Vec<SiteId> {
         let mut sites = Vec::new();
         self.walk_all(&mut |stmt| {
-            if let StmtKind::Check { site, .. } | StmtKind::Fail { site, .. } = stmt.kind {
+            if let StmtKind::Check { site, .. }
+            | StmtKind::Fail { site, .. }
+            | StmtKind::Effect { effect: Effect::Fault(site), .. } = stmt.kind
+            {
                 sites.push(site);
             }
         });
@@ -272,6 +312,8 @@ pub enum Formula {
     Binary(Binary, Arc<Formula>, Arc<Formula>),
     Select(Arc<Formula>, Arc<Formula>, Arc<Formula>),
     Cast(Scalar, Arc<Formula>),
+    /// The [multiplier](super::eval::multiplier) that divides by this `U32` or `U64`.
+    Multiplier(Arc<Formula>),
 }
 
 /// A place in the user's Rust. Code from warpsmith's own device functions has the place of the user's call.

@@ -53,6 +53,7 @@ impl Display for Head<'_> {
                 }
                 let name = match effect {
                     Effect::Print(site) => format!("Print s{}", site.0),
+                    Effect::Fault(site) => format!("Fault s{}", site.0),
                     Effect::Ptx(_) => "Ptx".into(),
                     Effect::Call { function, .. } => format!("Call {}", kernel.function_text(*function)),
                     _ => format!("{effect:?}"),

@@ -143,7 +143,7 @@ impl Effect {
             },
             Self::WarpReduce(_) => in_warp(warp, takes(&[T], &[T], &[U32, I32])),
             Self::AllLive(_) | Self::RunsPtx => Properties { uniformity: block, ..takes(&[], &[Is(Bool)], &[]) },
-            Self::Uniform | Self::Results => Properties { signature: Signature::List, ..nothing },
+            Self::Uniform | Self::Results | Self::Fault(_) => Properties { signature: Signature::List, ..nothing },
             Self::IsAligned => takes(&[Is(Ptr), Is(U64)], &[Is(Bool)], &[]),
             Self::Print(_) => Properties { signature: Signature::List, prints: true, ..nothing },
             Self::Ptx(assembly) => Properties {

@@ -4,7 +4,7 @@ use std::ptr;
 
 use smallvec::SmallVec;
 
-use super::{Parameters, SharedLayout, Source};
+use super::{Dispatch, Parameters, SharedLayout, Source};
 use crate::ir::{Kernel, Layout, MAX_FAULT_WORDS, SiteId};
 use crate::request::{Request, ThreadId};
 
@@ -14,6 +14,7 @@ pub struct Abi {
     parameters: Parameters,
     /// The layout of each array parameter, in order.
     arrays: Vec<Layout>,
+    pub dispatch: Dispatch,
 }
 
 /// How a launch that prints finds its log: the counterpart of `ws::Route` in `helpers/print.cuh`.
@@ -63,7 +64,11 @@ pub struct FaultSink {
 impl Abi {
     /// A placeholder for a [`Program`](crate::emit::Program) that was not emitted, whose caller passes the arguments.
     pub fn none() -> Self {
-        Self { parameters: Parameters { slots: Vec::new(), bytes: 0, words: 0, views: 0 }, arrays: Vec::new() }
+        Self {
+            parameters: Parameters { slots: Vec::new(), bytes: 0, words: 0, views: 0 },
+            arrays: Vec::new(),
+            dispatch: Dispatch::default(),
+        }
     }
 
     pub(crate) fn new(kernel: &Kernel, parameters: Parameters) -> Self {
@@ -71,7 +76,7 @@ impl Abi {
             Source::Array { region, .. } => Some(kernel[region].layout.clone()),
             _ => None,
         });
-        Self { arrays: arrays.collect(), parameters }
+        Self { arrays: arrays.collect(), parameters, dispatch: Dispatch::new(kernel) }
     }
 
     /// Calls `launch` with a pointer to each parameter of the CUDA function, as `cuLaunchKernel` takes them. `request`
@@ -87,9 +92,12 @@ impl Abi {
         launch: impl FnOnce(&mut [*const u8]) -> R,
     ) -> R {
         let arrays = if self.arrays.is_empty() { Vec::new() } else { self.pack_arrays(request.words) };
+        let derived = self.dispatch.words(request);
         let mut pointers = SmallVec::<[*const u8; 32]>::new();
         pointers.extend(self.parameters.slots.iter().map(|slot| match slot.source {
-            Source::Scalar { word, .. } => ptr::from_ref(&request.words[word]).cast(),
+            Source::Scalar { word, .. } => {
+                ptr::from_ref(request.words.get(word).unwrap_or_else(|| &derived[word - request.words.len()])).cast()
+            }
             Source::Array { .. } => arrays[slot.offset as usize..].as_ptr(),
             Source::Address { view, .. } => ptr::from_ref(&request.views[view].address).cast(),
             Source::Len { view, .. } => ptr::from_ref(&request.views[view].len).cast(),

@@ -10,7 +10,7 @@ use crate::ir::{Binary, Formula, Kernel, Scalar, Unary, Value, eval};
 use crate::request::Request;
 
 /// Formulas flattened into steps, so that a part which several share is worked out once.
-#[derive(Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Formulas {
     steps: Vec<(Scalar, Step)>,
     /// The step of each formula added so far, by its address.
@@ -18,7 +18,7 @@ pub(super) struct Formulas {
 }
 
 /// Operands are the indices of earlier steps.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 enum Step {
     Const(u64),
     Param(Supplied),
@@ -28,6 +28,7 @@ enum Step {
     Binary(Binary, usize, usize),
     Select(usize, usize, usize),
     Cast(usize),
+    Multiplier(usize),
 }
 
 /// What a step comes to in one launch.
@@ -63,6 +64,10 @@ impl Formulas {
                 (self.steps[a].0, Step::Select(cond, a, b))
             }
             Formula::Cast(to, a) => (*to, Step::Cast(self.add(kernel, a))),
+            Formula::Multiplier(a) => {
+                let a = self.add(kernel, a);
+                (self.steps[a].0, Step::Multiplier(a))
+            }
         };
         self.steps.push(step);
         self.seen.insert(address, self.steps.len() - 1);
@@ -86,7 +91,8 @@ impl Formulas {
         let ty = |index: usize| self.steps[index].0;
         let (word, wrapped) = match self.steps[index].1 {
             Step::Const(word) => (word, false),
-            Step::Param(supplied) => (supplied.by(request), false),
+            // A narrowed parameter is the low half of its word.
+            Step::Param(supplied) => (supplied.by(request) & ty(index).mask(), false),
             Step::BlockDim(axis) => (request.config.block[axis] as u64, false),
             Step::GridDim(axis) => (request.config.grid[axis] as u64, false),
             Step::Unary(op, a) => (eval::unary(op, ty(a), results[a]?.word), results[a]?.wrapped),
@@ -109,6 +115,7 @@ impl Formulas {
             // Only the chosen operand counts, since saturating and checked arithmetic wrap in the other.
             Step::Select(cond, a, b) => return results[if results[cond]?.word != 0 { a } else { b }],
             Step::Cast(a) => (eval::cast(ty(a), ty(index), results[a]?.word), results[a]?.wrapped),
+            Step::Multiplier(a) => (eval::multiplier(ty(a), results[a]?.word)?, false),
         };
         Some(Outcome { word, wrapped })
     }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use crate::ir::Kernel;
-use crate::pipeline::{self, Context};
+use crate::pipeline::{self, Context, Tactics};
 use crate::prove::{Prover, Verdict};
 use crate::target::Target;
 
@@ -23,8 +23,11 @@ pub struct Shape {
 
 impl Shape {
     pub fn new(source: Arc<Kernel>, block: [u32; 3], target: &Target) -> Self {
-        let kernel =
-            pipeline::run(Kernel::clone(&source), pipeline::FOR_BLOCK, &Context { target, block, proofs: None });
+        let kernel = pipeline::run(
+            Kernel::clone(&source),
+            pipeline::FOR_BLOCK,
+            &Context { target, block, proofs: None, tactics: &Tactics::default() },
+        );
         let prover = Prover::new(Arc::new(kernel));
         Self { block, target: *target, source, prover, always: OnceLock::new(), compiled: Mutex::default() }
     }

@@ -5,10 +5,12 @@ use std::sync::{Arc, OnceLock};
 
 use super::kept_checks;
 use super::shape::Shape;
+use super::tactics::{Choice, Survey, Wish};
 use crate::LOG_TARGET;
 use crate::ir::Kernel;
-use crate::pipeline::{self, Context};
+use crate::pipeline::{self, Context, Tactics};
 use crate::prove::{Proofs, Prover, Verdict};
+use crate::request::Request;
 use crate::target::Target;
 
 /// A block shape, a target, and the prover's claims that hold.
@@ -16,16 +18,19 @@ pub struct Variant {
     shape: Arc<Shape>,
     verdict: Verdict,
     number: OnceLock<usize>,
+    survey: OnceLock<Survey>,
+    /// The variant that is compiled for this one, if that is another.
+    stand_in: OnceLock<Option<Box<Variant>>>,
 }
 
 impl Variant {
     pub(super) fn new(shape: Arc<Shape>, verdict: Verdict) -> Self {
-        Self { shape, verdict, number: OnceLock::new() }
+        Self { shape, verdict, number: OnceLock::new(), survey: OnceLock::new(), stand_in: OnceLock::new() }
     }
 
     /// What `request`, which has this block, proves with a budget of only `units`.
     #[cfg(feature = "testing")]
-    pub fn hurried(&self, request: &crate::request::Request<'_>, units: u32) -> Self {
+    pub fn hurried(&self, request: &Request<'_>, units: u32) -> Self {
         Self::new(Arc::clone(&self.shape), self.prover().prove(request, crate::prove::Budget::of(units)))
     }
 
@@ -42,11 +47,11 @@ impl Variant {
     /// different verdicts share a number only once the kernel has many.
     #[inline]
     pub fn number(&self) -> usize {
-        *self.number.get_or_init(|| self.choose())
+        *self.number.get_or_init(|| self.find_number())
     }
 
     #[cold]
-    fn choose(&self) -> usize {
+    fn find_number(&self) -> usize {
         let (number, is_new) = self.shape.choose(&self.verdict);
         if log::log_enabled!(target: LOG_TARGET, log::Level::Debug) {
             let other = Self::new(Arc::clone(&self.shape), self.shape.assumed(number));
@@ -66,28 +71,55 @@ impl Variant {
     }
 
     /// The variant that is compiled for [`number`](Self::number). It assumes no more than this one.
-    pub fn to_compile(&self) -> Self {
-        Self::new(Arc::clone(&self.shape), self.shape.assumed(self.number()))
+    #[inline]
+    pub fn to_compile(&self) -> &Self {
+        let stand_in = self.stand_in.get_or_init(|| {
+            let assumed = self.shape.assumed(self.number());
+            (assumed != self.verdict).then(|| Box::new(Self::new(Arc::clone(&self.shape), assumed)))
+        });
+        stand_in.as_deref().unwrap_or(self)
     }
 
     pub fn target(&self) -> &Target {
         &self.shape.target
     }
 
-    /// The final IR, which is what a GPU runs.
+    #[inline]
+    fn survey(&self) -> &Survey {
+        self.survey.get_or_init(|| {
+            Survey::new(pipeline::run(
+                Kernel::clone(&self.prover().kernel),
+                pipeline::FOR_VARIANT,
+                &self.context(&Tactics::default()),
+            ))
+        })
+    }
+
+    /// The tactics for `request`, which must prove all that this variant assumes.
+    #[inline]
+    pub fn choose(&self, request: &Request<'_>, target: &Target, wish: Wish) -> Choice<'_> {
+        self.survey().choose(request, target, wish)
+    }
+
+    /// The final IR with no tactics, which runs the launch just as the user made it.
     pub fn code(&self) -> Kernel {
-        pipeline::run(Kernel::clone(&self.prover().kernel), pipeline::FOR_VARIANT, &self.context())
+        self.code_for(&Tactics::default())
+    }
+
+    /// The final IR, which is what a GPU runs.
+    pub fn code_for(&self, tactics: &Tactics) -> Kernel {
+        pipeline::run(self.survey().code.clone(), pipeline::FOR_TACTICS, &self.context(tactics))
     }
 
     /// The IR as the pass with this name leaves it, if there is such a pass.
-    pub fn code_after(&self, name: &str) -> Option<Kernel> {
+    pub fn code_after(&self, name: &str, tactics: &Tactics) -> Option<Kernel> {
         let count = pipeline::passes().position(|pass| pass.name == name)? + 1;
-        Some(pipeline::run(Kernel::clone(&self.shape.source), pipeline::passes().take(count), &self.context()))
+        Some(pipeline::run(Kernel::clone(&self.shape.source), pipeline::passes().take(count), &self.context(tactics)))
     }
 
-    fn context(&self) -> Context<'_> {
+    fn context<'a>(&'a self, tactics: &'a Tactics) -> Context<'a> {
         let proofs = Proofs { prover: self.prover(), verdict: &self.verdict };
-        Context { target: self.target(), block: self.block(), proofs: Some(proofs) }
+        Context { target: self.target(), block: self.block(), proofs: Some(proofs), tactics }
     }
 }
 

@@ -4,9 +4,13 @@
 
 pub mod annotate;
 pub mod batch;
+pub mod coarsen;
 pub mod dead_code;
+pub mod divide;
+pub mod fix_values;
 pub mod narrow;
 pub mod remove_checks;
 pub mod simplify;
 pub mod specialise;
+pub mod sum_atomics;
 pub mod watch_faults;

@@ -53,7 +53,7 @@ fn widen_parameters(formula: &mut Formula, narrowed: &[Value], types: &IndexVec<
             return *formula = Formula::Cast(types[value], Formula::Param(value).into());
         }
         Formula::Const(_) | Formula::Param(_) | Formula::BlockDim(_) | Formula::GridDim(_) => return,
-        Formula::Unary(_, a) | Formula::Cast(_, a) => vec![a],
+        Formula::Unary(_, a) | Formula::Cast(_, a) | Formula::Multiplier(a) => vec![a],
         Formula::Binary(_, a, b) => vec![a, b],
         Formula::Select(cond, a, b) => vec![cond, a, b],
     };
@@ -97,6 +97,17 @@ impl Narrower<'_> {
             Operand::Const(constant) => Operand::integer(to, constant.ty.integer(constant.word)),
             Operand::Value(_) => self.compute(Op::Cast(to, operand)),
         }
+    }
+
+    /// A small number that was unsigned, as a `U32` that is known to be small.
+    fn unsigned(&mut self, operand: Operand) -> Operand {
+        let converted = self.convert(operand, Scalar::U32);
+        self.out
+            .last_mut()
+            .filter(|_| converted.value().is_some())
+            .into_iter()
+            .for_each(|cast| cast.fact = Some(Fact::Small));
+        converted
     }
 
     /// A number that had the type `ty`, back in it. An unsigned one is extended with zeros, which costs nothing.
@@ -182,7 +193,7 @@ impl Narrower<'_> {
             Op::Binary(op @ (Binary::Shl | Binary::Shr), a, b) => Op::Binary(op, self.as_small(a)?, b),
             // Division is cheaper unsigned.
             Op::Binary(op @ (Binary::Div | Binary::Rem), a, b) if self.original(a).is_unsigned() => {
-                let [a, b] = [self.as_small(a)?, self.as_small(b)?].map(|operand| self.convert(operand, Scalar::U32));
+                let [a, b] = [self.as_small(a)?, self.as_small(b)?].map(|operand| self.unsigned(operand));
                 Op::Cast(ty, self.compute(Op::Binary(op, a, b)))
             }
             Op::Binary(op, a, b) => Op::Binary(op, self.as_small(a)?, self.as_small(b)?),

@@ -18,6 +18,9 @@ const DEFAULT_SHARED_BYTES: u32 = 48 * 1024;
 /// A thread has 512 KiB of local memory, of which the driver takes a little.
 const MOST_LOCAL_BYTES: usize = 511 * 1024;
 
+/// What NVRTC made of a program.
+pub struct Image(Vec<u8>);
+
 /// Its module is never unloaded, so no queued launch can outlive its code.
 pub struct Function {
     handle: sys::CUfunction,
@@ -33,18 +36,33 @@ unsafe impl Sync for Function {}
 impl Function {
     /// Compiles `kernel`'s program for the context's GPU, or finds it in the cache. Slow: keep the result.
     pub fn build(context: &Context, kernel: &'static str, program: &Program) -> Result<Self> {
+        context.nvrtc.load(kernel, program, |image| Self::load(context, kernel, program, image))?.checked(context)
+    }
+
+    /// The slow half of [`build`](Self::build), which calls nothing of the driver's.
+    pub fn compile(context: &Context, kernel: &'static str, program: &Program) -> Result<Image> {
+        context.nvrtc.load(kernel, program, |image| Ok(Image(image.to_vec())))
+    }
+
+    /// The other half, given the image of `program`.
+    pub fn from_image(context: &Context, kernel: &'static str, program: &Program, image: &Image) -> Result<Self> {
+        Self::load(context, kernel, program, &image.0)?.checked(context)
+    }
+
+    fn load(context: &Context, kernel: &'static str, program: &Program, image: &[u8]) -> Result<Self> {
         let entry = CString::new(&*program.entry).map_err(|error| Error::Compile { kernel, log: error.to_string() })?;
+        let (_bound, mut module, mut handle) = (context.bind()?, ptr::null_mut(), ptr::null_mut());
+        // SAFETY: the image is a whole cubin, or PTX with its final NUL, and the driver copies what it needs of it.
+        unsafe {
+            call!(cuModuleLoadData(&mut module, image.as_ptr().cast()))?;
+            call!(cuModuleGetFunction(&mut handle, module, entry.as_ptr()))?;
+        }
+        Ok(Self { handle, kernel, opted_in: AtomicBool::new(false) })
+    }
+
+    fn checked(self, context: &Context) -> Result<Self> {
         let _bound = context.bind()?;
-        let handle = context.nvrtc.load(kernel, program, |image| {
-            let (mut module, mut handle) = (ptr::null_mut(), ptr::null_mut());
-            // SAFETY: the image is a whole cubin, or PTX with its final NUL, and the driver copies what it needs of it.
-            unsafe {
-                call!(cuModuleLoadData(&mut module, image.as_ptr().cast()))?;
-                call!(cuModuleGetFunction(&mut handle, module, entry.as_ptr())).map(|()| handle)
-            }
-        })?;
-        let function = Self { handle, kernel, opted_in: AtomicBool::new(false) };
-        function.check_local_memory(context, context.properties.memory).map(|()| function)
+        self.check_local_memory(context, context.properties.memory).map(|()| self)
     }
 
     /// Fails unless the local memory of all the threads that the GPU can hold fits in `room`. The driver reserves that

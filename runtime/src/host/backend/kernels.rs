@@ -7,10 +7,11 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use smallvec::SmallVec;
 use warpsmith_compiler::ir;
 use warpsmith_compiler::launch::{Launch, Planner, Variant};
+use warpsmith_compiler::pipeline::Tactics;
 use warpsmith_compiler::request::Request;
 use warpsmith_compiler::target::Target;
 
-use super::gpu::Executable;
+use super::gpu::Executables;
 use super::memo::Memo;
 use crate::front::KernelRef;
 use crate::front::form::Choice;
@@ -31,10 +32,9 @@ pub struct Lowered {
     pub prints: bool,
     pub planner: Planner,
     interpreted: OnceLock<sim::Program>,
-    /// By the address of the variant.
-    interpreted_final: Memo<usize, sim::Program>,
-    /// By GPU, block and the number of the variant.
-    pub compiled: Memo<(usize, [u32; 3], usize), Executable>,
+    /// By the address of the variant, and the tactics.
+    interpreted_final: Memo<(usize, Tactics), sim::Program>,
+    pub executables: Executables,
 }
 
 impl Lowered {
@@ -53,7 +53,7 @@ impl Lowered {
                 planner: Planner::new(Arc::new(ir)),
                 interpreted: OnceLock::new(),
                 interpreted_final: Memo::default(),
-                compiled: Memo::default(),
+                executables: Executables::default(),
             })
         };
         if form.is_empty() { KERNELS.get(kernel.id, lower) } else { FORMS.get((kernel.id, form.into()), lower) }
@@ -74,9 +74,9 @@ impl Lowered {
     }
 
     /// The final IR of one of this kernel's variants, ready for the simulator.
-    pub fn interpreted_final(&self, variant: &'static Variant) -> &'static sim::Program {
-        self.interpreted_final
-            .get_or_make(std::ptr::from_ref(variant).addr(), || sim::Program::new(Arc::new(variant.code())))
+    pub fn interpreted_final(&self, variant: &'static Variant, tactics: &Tactics) -> &'static sim::Program {
+        let key = (std::ptr::from_ref(variant).addr(), tactics.clone());
+        self.interpreted_final.get_or_make(key, || sim::Program::new(Arc::new(variant.code_for(tactics))))
     }
 
     #[inline]

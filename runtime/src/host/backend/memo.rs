@@ -43,6 +43,17 @@ impl<K: Clone + Eq + Hash, V> Memo<K, V> {
         self.node(&key).value.get_or_init(make)
     }
 
+    /// The value, if it has been made. Unlike `get`, this keeps nothing of a key that has none.
+    #[inline]
+    pub fn peek(&self, key: &K) -> Option<&'static V> {
+        let (mut node, mut path) = (*self.0.get()?, FxBuildHasher.hash_one(key));
+        while node.key != *key {
+            node = node.branches[path as usize % BRANCHES].0.get()?;
+            path = path.rotate_right(BRANCH_BITS);
+        }
+        node.value.get()
+    }
+
     /// The first finished value that `matches`.
     pub fn find(&self, matches: impl Fn(&V) -> bool + Copy) -> Option<&'static V> {
         let node = *self.0.get()?;
@@ -114,6 +125,7 @@ mod tests {
             }
         });
         assert_eq!(made.into_inner(), 1000);
+        assert!((0..=1000).all(|key| memo.peek(&key) == (key < 1000).then_some(&key)));
         assert!((0..=1000).all(|key| memo.find(|&value| value == key).is_some() == (key < 1000)));
     }
 

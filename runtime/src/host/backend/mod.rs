@@ -14,7 +14,7 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::time::Duration;
 
-use warpsmith_compiler::launch::Launch;
+use warpsmith_compiler::launch::{Launch, Wish};
 use warpsmith_compiler::request::{Config, Request, ViewShape};
 use warpsmith_compiler::target::Target;
 
@@ -91,19 +91,20 @@ pub struct SavedJob {
     kernel: &'static Lowered,
     config: Config,
     launch: Launch,
+    wish: Wish,
     words: Vec<u64>,
     views: Vec<ViewShape>,
 }
 
 impl SavedJob {
-    pub fn new(Job { kernel, request, launch, .. }: Job<'_>) -> Self {
+    pub fn new(Job { kernel, request, launch, wish, .. }: Job<'_>) -> Self {
         let (words, views) = (request.words.to_vec(), request.views.to_vec());
-        Self { kernel, config: request.config, launch: launch.clone(), words, views }
+        Self { kernel, config: request.config, launch: launch.clone(), wish, words, views }
     }
 
     pub fn with<R>(&self, run: impl FnOnce(Job<'_>) -> R) -> R {
         let request = Request { config: self.config, words: &self.words, views: &self.views };
-        run(Job { kernel: self.kernel, request: &request, launch: &self.launch, profile: None })
+        run(Job { kernel: self.kernel, request: &request, launch: &self.launch, wish: self.wish, profile: None })
     }
 }
 
@@ -113,6 +114,7 @@ pub struct Job<'a> {
     pub kernel: &'static Lowered,
     pub request: &'a Request<'a>,
     pub launch: &'a Launch,
+    pub wish: Wish,
     /// Where the simulator leaves the launch's profile, if one is wanted.
     pub profile: Option<&'a Cell<Option<Profile>>>,
 }

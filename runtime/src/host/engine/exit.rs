@@ -1,13 +1,12 @@
 //! Showing the output and the faults of devices that are still alive when the process exits.
 
-use std::ffi::c_int;
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 use std::{mem, thread};
 
 use crate::Fault;
-use crate::host::lock;
+use crate::host::{atexit, lock};
 
 /// How long an exit waits for launches that may fault. A program may be exiting because one of them hangs.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -21,10 +20,6 @@ pub trait Flush: Send + Sync {
 }
 
 static WATCHED: Mutex<Vec<Weak<dyn Flush>>> = Mutex::new(Vec::new());
-
-unsafe extern "C" {
-    safe fn atexit(handler: extern "C" fn()) -> c_int;
-}
 
 /// Flushes `engine` at exit, if it lives that long.
 pub fn watch(engine: Weak<dyn Flush>) {

@@ -152,7 +152,7 @@ fn depends_on_launch(lens: &[Formula]) -> bool {
             _ if !seen.insert(std::ptr::from_ref(formula).addr()) => {}
             Formula::Param(_) | Formula::GridDim(_) => return true,
             Formula::Const(_) | Formula::BlockDim(_) => {}
-            Formula::Unary(_, a) | Formula::Cast(_, a) => pending.push(a),
+            Formula::Unary(_, a) | Formula::Cast(_, a) | Formula::Multiplier(a) => pending.push(a),
             Formula::Binary(_, a, b) => pending.extend([&**a, b]),
             Formula::Select(a, b, c) => pending.extend([&**a, b, c]),
         }

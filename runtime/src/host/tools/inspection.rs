@@ -2,8 +2,10 @@
 
 use warpsmith_compiler::analysis::accesses::Accesses;
 use warpsmith_compiler::ir::SiteKind;
-use warpsmith_compiler::pipeline;
+use warpsmith_compiler::pipeline::{self, Tactics};
+use warpsmith_compiler::target::Target;
 
+use crate::host::backend::Job;
 use crate::host::call::{Call, config};
 use crate::{Dim3, Result};
 
@@ -20,16 +22,20 @@ pub fn printed_ir(
     block: impl Into<Dim3>,
 ) -> Result<Vec<(&'static str, String)>> {
     let source = ("source", call.lower()?.ir().to_string());
-    call.planned(config(grid, block), |_, _, variant| {
-        let after = pipeline::passes().filter_map(|pass| Some((pass.name, variant.code_after(pass.name)?.to_string())));
+    call.planned(config(grid, block), |job| {
+        let variant = job.kernel.planner.variant(job.request, &Target::HOPPER);
+        let tactics = variant.choose(job.request, &Target::HOPPER, job.wish).tactics;
+        let after = pipeline::passes()
+            .filter_map(|pass| Some((pass.name, variant.code_after(pass.name, &tactics)?.to_string())));
         std::iter::once(source).chain(after).collect()
     })
 }
 
 /// The IR after `dead_code`, and then the summary of its accesses.
 pub fn printed_accesses(call: &Call<'_>, grid: impl Into<Dim3>, block: impl Into<Dim3>) -> Result<String> {
-    call.planned(config(grid, block), |request, _, variant| {
-        let code = variant.code_after("dead_code").expect("the pipeline has this pass");
+    call.planned(config(grid, block), |Job { kernel, request, .. }| {
+        let variant = kernel.planner.variant(request, &Target::HOPPER);
+        let code = variant.code_after("dead_code", &Tactics::default()).expect("the pipeline has this pass");
         format!("{code}\n{}", Accesses::new(&code, request))
     })
 }

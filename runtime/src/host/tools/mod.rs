@@ -2,6 +2,7 @@
 //! the machine.
 
 pub mod diagnosis;
+pub mod dump;
 pub mod export;
 pub mod inspection;
 mod preparation;

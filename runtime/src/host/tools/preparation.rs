@@ -33,6 +33,12 @@ impl Device {
         let request = call.request(config(grid, block));
         let request = Request { views: &with_stand_ins(kernel, request.views), ..request };
         let launch = kernel.plan(&request, self.target())?;
-        self.engine().prepare(Job { kernel, request: &request, launch: &launch, profile: None })
+        self.engine().prepare(Job {
+            kernel,
+            request: &request,
+            launch: &launch,
+            wish: call.wish(kernel)?,
+            profile: None,
+        })
     }
 }

@@ -45,7 +45,8 @@ impl Stream {
             if launch.config.is_empty() {
                 return Ok(());
             }
-            let job = Job { kernel, request: &request, launch: &launch, profile: Some(&profile) };
+            let job =
+                Job { kernel, request: &request, launch: &launch, wish: call.wish(kernel)?, profile: Some(&profile) };
             // SAFETY: the call's builder vouched for its arguments, and it borrows its views, which are of this device.
             // The globals stay borrowed meanwhile.
             unsafe { device.engine().launch(self.id(), job, accesses) }

@@ -380,7 +380,15 @@ impl Warp {
                     format!("a check that was proven to hold has failed: {}", (context.kernel[site].render)(&words));
                 report::internal(context.kernel, context.code.locs[pc], Some(thread), &what)
             }
-            Failure::Site { site, words, .. } => Fault::at_site(context.kernel, site, thread, &words),
+            Failure::Site { site, words, .. } => match (context.kernel.coarsening, &words[..]) {
+                // A coarsened kernel faults only by `Effect::Fault`, which names the user's thread.
+                (Some(coarsening), &[block, member, ref words @ ..]) => {
+                    let (axis, mut thread) = (coarsening.axis as usize, thread);
+                    (thread.block[axis], thread.thread[axis]) = (block as u32, member as u32);
+                    Fault::at_site(context.kernel, site, thread, words)
+                }
+                _ => Fault::at_site(context.kernel, site, thread, &words),
+            },
             Failure::Found(fault) => fault,
             Failure::Internal(what) => report::internal(context.kernel, context.code.locs[pc], Some(thread), &what),
             Failure::NotUniform(types, stated) => {

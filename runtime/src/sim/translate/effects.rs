@@ -67,6 +67,7 @@ impl Translator<'_> {
                 self.emit(Instruction::IsAligned { result, source: args[0], bytes });
             }
             Effect::Print(site) => self.emit(Instruction::Print { site, args }),
+            Effect::Fault(site) => self.emit(Instruction::Fail { proven: false, site, args }),
             Effect::Call { function, .. } => self.call(function, &args, results),
             Effect::Results => self.set_results(&args),
             // The simulator never runs PTX, and its first fault ends the whole launch, so neither needs an instruction.

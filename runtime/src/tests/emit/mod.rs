@@ -29,10 +29,15 @@ fn emit(kernel: &Kernel, threads: u32) -> Program {
     verify(kernel).unwrap();
     // Simplifying would take away much of what these tests want printed.
     let specialise = pipeline::FOR_BLOCK.iter().filter(|pass| pass.name != "simplify");
-    let context = Context { target: &Target::HOPPER, block: [threads, 1, 1], proofs: None };
+    let context =
+        Context { target: &Target::HOPPER, block: [threads, 1, 1], proofs: None, tactics: &Default::default() };
     let prover = Prover::new(Arc::new(pipeline::run(kernel.clone(), specialise, &context)));
     let proofs = Some(Proofs { prover: &prover, verdict: &prover.prove_always(context.block) });
-    let code = pipeline::run(Kernel::clone(&prover.kernel), pipeline::FOR_VARIANT, &Context { proofs, ..context });
+    let code = pipeline::run(
+        Kernel::clone(&prover.kernel),
+        pipeline::FOR_VARIANT.iter().chain(pipeline::FOR_TACTICS),
+        &Context { proofs, ..context },
+    );
     program(&code, context.target, Signature::Whole)
 }
 

@@ -46,7 +46,7 @@ impl Program {
 
 fn source(case: &Case) -> warpsmith::Result<String> {
     let stream = Device::simulator().default_stream();
-    Ok((case.kernel)(&stream.zeros(1)?, &mut stream.zeros(1)?).plan(1, BLOCK)?.cuda_source())
+    Ok((case.kernel)(&stream.zeros(1)?, &mut stream.zeros(1)?).unoptimised().plan(1, BLOCK)?.cuda_source())
 }
 
 /// The kind of a fault site, from the comment on its line.

@@ -85,7 +85,7 @@ impl Rig {
     }
 
     pub fn plan(&mut self, case: &Case, trial: &Trial) -> Result<Plan> {
-        self.with_call(case, trial, |grid, block, call| call.plan(grid, block))
+        self.with_call(case, trial, |grid, block, call| call.unoptimised().plan(grid, block))
     }
 
     pub fn check_count(&mut self, case: &Case, trial: &Trial) -> Result<usize> {

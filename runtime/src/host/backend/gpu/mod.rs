@@ -4,6 +4,7 @@
 //! graph's launches have records of their own, from which a relay behind each replay moves any faults to the replay's.
 //! Behind each record is a route to the queue's log, which is set before anything prints through it.
 
+mod executables;
 mod log;
 mod streams;
 
@@ -12,10 +13,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use warpsmith_compiler::emit;
-use warpsmith_compiler::launch::abi::{Abi, FaultSink, REPORT_BYTES, Report, Reports, Route};
+use warpsmith_compiler::launch::abi::{FaultSink, REPORT_BYTES, Report, Reports, Route};
 use warpsmith_compiler::target::{Architecture, Target, WARP_SIZE};
 
+pub use self::executables::Executables;
+use self::executables::{Executable, Urgency};
 use self::streams::Streams;
 use super::kernels::Lowered;
 use super::memo::Memo;
@@ -26,26 +28,6 @@ use crate::host::DeviceInfo;
 use crate::host::order::Ticket;
 use crate::log::Log;
 use crate::{Fault, Result, cuda};
-
-/// One variant of a kernel, loaded on one GPU.
-pub struct Executable {
-    function: cuda::Function,
-    abi: Abi,
-    can_fault: bool,
-}
-
-impl Executable {
-    /// # Safety
-    /// This must come from `job`, whose views and `sink` must be valid when the launch runs.
-    #[inline]
-    unsafe fn launch(&self, stream: &cuda::Stream, job: Job<'_>, sink: FaultSink) -> Result<()> {
-        let (Job { request, launch, .. }, Self { function, abi, .. }) = (job, self);
-        abi.with_parameters(request, &launch.shared, &sink, |parameters| {
-            // SAFETY: the parameters follow the function's own ABI, and the caller vouches for the views.
-            unsafe { function.launch(stream, launch.config, launch.shared.bytes, parameters) }
-        })
-    }
-}
 
 /// # Safety
 /// The memory must be valid when the change runs.
@@ -116,7 +98,12 @@ fn target(gpu: &cuda::Properties) -> Target {
     limits.grid = gpu.max_grid.map(|n| n as usize);
     limits.parameter_bytes = gpu.max_parameter_bytes as usize;
     limits.shared_bytes = gpu.max_shared_bytes as usize;
-    Target { architecture: Architecture::new(gpu.architecture), runs_ptx: true, limits }
+    Target {
+        architecture: Architecture::new(gpu.architecture),
+        runs_ptx: true,
+        multiprocessors: gpu.multiprocessors,
+        limits,
+    }
 }
 
 impl Gpu {
@@ -142,6 +129,17 @@ impl Gpu {
             memory: gpu.memory,
             limits: self.target.limits,
         }
+    }
+
+    /// The code for `job`, and whether it reports.
+    #[inline]
+    fn executable(&self, job @ Job { kernel, .. }: Job<'_>, urgency: Urgency) -> Result<(&'static Executable, bool)> {
+        let executable = kernel.executables.get(self, job, urgency)?;
+        if kernel.prints {
+            // It is first needed under the engine's lock, which is no place to compile.
+            self.router()?;
+        }
+        Ok((executable, executable.can_fault || kernel.prints))
     }
 
     fn router(&self) -> Result<&'static cuda::Router> {
@@ -264,26 +262,15 @@ impl Backend for Gpu {
     }
 
     fn prepare(&self, job @ Job { launch, .. }: Job<'_>) -> Result<crate::Occupancy> {
-        // SAFETY: staging on a GPU touches no argument.
-        let (Executable { function, .. }, _) = unsafe { self.stage(job) }?;
+        let (Executable { function, .. }, _) = self.executable(job, Urgency::Now)?;
         let blocks =
             function.resident_blocks(self.context, launch.config.threads_per_block() as u32, launch.shared.bytes)?;
         let threads = self.context.properties.max_threads_per_multiprocessor as usize;
         Ok(crate::Occupancy::new(Footprint::of(launch), blocks, threads))
     }
 
-    unsafe fn stage(&self, Job { kernel, request, .. }: Job<'_>) -> Result<(Self::Staged, bool)> {
-        let variant = kernel.planner.variant(request, &self.target);
-        let executable = kernel.compiled.get((self.index, variant.block(), variant.number()), || {
-            let program = emit::program(&variant.to_compile().code(), &self.target, emit::Signature::Used);
-            let function = cuda::Function::build(self.context, kernel.ir().name, &program)?;
-            if kernel.prints {
-                // It is first needed under the engine's lock, which is no place to compile.
-                self.router()?;
-            }
-            Ok(Executable { function, abi: program.abi, can_fault: program.can_fault })
-        })?;
-        Ok((executable, executable.can_fault || kernel.prints))
+    unsafe fn stage(&self, job: Job<'_>) -> Result<(Self::Staged, bool)> {
+        self.executable(job, Urgency::OnceEarned)
     }
 
     #[inline]
@@ -312,8 +299,7 @@ impl Backend for Gpu {
         let (mut launches, mut records, mut fallible) = (Vec::new(), Reports { address, count: 0 }, 0);
         for step in steps {
             if let Step::Launch(saved) = step {
-                // SAFETY: staging on a GPU does not use the views.
-                let (executable, reports) = saved.with(|job| unsafe { self.stage(job) })?;
+                let (executable, reports) = saved.with(|job| self.executable(job, Urgency::Now))?;
                 launches.push((executable, if reports { records.address_of(records.count as usize) } else { 0 }));
                 records.count += u64::from(reports);
                 fallible += usize::from(executable.can_fault);

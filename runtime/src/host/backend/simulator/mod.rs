@@ -12,6 +12,7 @@ use std::ptr;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
+use warpsmith_compiler::pipeline::Tactics;
 use warpsmith_compiler::target::{Target, WARP_SIZE};
 
 use self::self_check::SelfCheck;
@@ -32,7 +33,7 @@ fn pointer(address: u64) -> *mut u8 {
 /// Says so if the code for a GPU lacks the check that has just failed.
 #[cold]
 fn blame_wrong_proof(Job { kernel, request, .. }: Job<'_>, fault: Fault) -> Fault {
-    let code = || kernel.interpreted_final(kernel.planner.variant(request, &sim::TARGET)).kernel();
+    let code = || kernel.interpreted_final(kernel.planner.variant(request, &sim::TARGET), &Tactics::default()).kernel();
     if fault.gpu_site(kernel.ir()).is_some_and(|site| !code().fault_sites().contains(&site)) {
         return fault
             .noting("internal error: this check was proven to hold, which is a bug in warpsmith; please report it");
@@ -162,7 +163,7 @@ impl Backend for Simulator {
     }
 
     unsafe fn stage(&self, job: Job<'_>) -> Result<(Self::Staged, bool)> {
-        let Job { kernel, request, launch, profile } = job;
+        let Job { kernel, request, launch, profile, .. } = job;
         let views = request.views.iter().map(|view| sim::RawView { ptr: pointer(view.address), len: view.len });
         let (views, mut printed) = (views.collect::<Vec<_>>(), Log::default());
         // SAFETY: the views are borrowed, and all earlier work on them has finished. The copies are ours alone.
@@ -175,7 +176,8 @@ impl Backend for Simulator {
             let mut outcome = kernel.interpreted().run(launch, request.words, &views, &mut printed, None);
             check.finish(&views, &outcome, &printed);
             if let (Some(profile), Some(copy), Ok(())) = (profile, profiled, &outcome) {
-                let program = kernel.interpreted_final(kernel.planner.variant(request, &sim::TARGET));
+                let program =
+                    kernel.interpreted_final(kernel.planner.variant(request, &sim::TARGET), &Tactics::default());
                 let mut profiler = sim::Profiler::new(program, launch, &copy.views);
                 outcome = program.run(launch, request.words, &copy.views, &mut Log::default(), Some(&mut profiler));
                 profile.set(Some(profiler.finish(program)));

@@ -3,17 +3,18 @@
 //! | Variable | What each launch also does |
 //! |---|---|
 //! | `WARPSMITH_TEST_ARCHS=sm_90,sm_100` | Compiles its CUDA C with NVRTC, for each of those architectures |
-//! | `WARPSMITH_SELF_CHECK=1` | Runs the IR after `annotate`, which checks each proven fact, and then the final IR. Both must do what the source IR did. |
+//! | `WARPSMITH_SELF_CHECK=1` | Runs the IR after `annotate`, which checks each proven fact, then the final IR, and then that with its threads coarsened. All must do what the source IR did. |
 //!
 //! A failure is a panic, since an `Err` could satisfy a test that expects its launch to fail.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::env;
 use std::sync::{Arc, LazyLock, Mutex};
 
 use warpsmith_compiler::emit::{self, Signature};
 use warpsmith_compiler::ir::{Atomic, Effect, Kernel, Scalar, StmtKind, contains};
-use warpsmith_compiler::launch::Variant;
+use warpsmith_compiler::launch::{Dispatch, Launch, Variant, Wish};
+use warpsmith_compiler::pipeline::Tactics;
 use warpsmith_compiler::request::Config;
 use warpsmith_compiler::target::Target;
 
@@ -25,6 +26,9 @@ use crate::log::Log;
 use crate::sim::{self, Program, RawView, Rehearsal};
 use crate::{Fault, Result};
 
+/// A launch that the simulator can run is too small to be coarsened unless that is asked for.
+const FORCED_FACTOR: u32 = 4;
+
 static COMPARES: LazyLock<bool> =
     LazyLock::new(|| env::var_os("WARPSMITH_SELF_CHECK").is_some_and(|value| value == "1"));
 
@@ -35,17 +39,18 @@ static ARCHITECTURES: LazyLock<Vec<String>> = LazyLock::new(|| {
 
 pub struct SelfCheck<'a> {
     job: Job<'a>,
-    /// The memory as it was before the launch, for the annotated IR and for the final IR.
-    copies: Option<[Rehearsal<'static>; 2]>,
+    /// The memory as it was before the launch, for each other IR that runs.
+    copies: Option<[Rehearsal<'static>; 3]>,
 }
 
 impl<'a> SelfCheck<'a> {
     /// Comes before the source IR runs.
     pub fn begin(job: Job<'a>, copy: impl Fn() -> Result<Rehearsal<'static>>) -> Result<Self> {
         if !ARCHITECTURES.is_empty() {
-            compile(job.kernel.planner.variant(job.request, &Target::HOPPER));
+            let variant = job.kernel.planner.variant(job.request, &Target::HOPPER);
+            compile(variant, variant.choose(job.request, &Target::HOPPER, job.wish).tactics);
         }
-        Ok(Self { job, copies: if *COMPARES { Some([copy()?, copy()?]) } else { None } })
+        Ok(Self { job, copies: if *COMPARES { Some([copy()?, copy()?, copy()?]) } else { None } })
     }
 
     /// Takes what the source IR did.
@@ -55,7 +60,7 @@ impl<'a> SelfCheck<'a> {
     pub unsafe fn finish(self, views: &[RawView], expected: &Result<(), Fault>, printed: &Log) {
         static ANNOTATED: LazyLock<Memo<usize, Program>> = LazyLock::new(Memo::default);
 
-        let (Job { kernel, request, launch, .. }, source) = (self.job, self.job.kernel.ir());
+        let (Job { kernel, request, launch, wish, .. }, source) = (self.job, self.job.kernel.ir());
         // After a fault that a GPU would not find, the final IR may do anything.
         let Some(copies) =
             self.copies.filter(|_| expected.as_ref().err().is_none_or(|fault| fault.gpu_site(source).is_some()))
@@ -64,16 +69,23 @@ impl<'a> SelfCheck<'a> {
         };
         let variant = kernel.planner.variant(request, &sim::TARGET);
         let annotated = ANNOTATED.get_or_make(std::ptr::from_ref(variant).addr(), || {
-            Program::new(Arc::new(variant.code_after("annotate").expect("the pipeline has this pass")))
+            Program::new(Arc::new(
+                variant.code_after("annotate", &Tactics::default()).expect("the pipeline has this pass"),
+            ))
         });
         let is_alone = request.config == Config { grid: [1; 3], block: [1; 3] };
-        let stages = [("annotated", annotated), ("final", kernel.interpreted_final(variant))];
-        for ((stage, program), copy) in stages.into_iter().zip(copies) {
-            let mut log = Log::default();
+        let [chosen, forced] =
+            [wish, Wish::Factor(FORCED_FACTOR)].map(|wish| variant.choose(request, &sim::TARGET, wish).tactics);
+        let stages = [("annotated", annotated), ("final", kernel.interpreted_final(variant, &chosen))];
+        let coarsened = (forced != chosen).then(|| ("coarsened", kernel.interpreted_final(variant, &forced)));
+        for ((stage, program), copy) in stages.into_iter().chain(coarsened).zip(copies) {
+            let (dispatch, mut log) = (Dispatch::new(program.kernel()), Log::default());
+            let launch = Launch { config: dispatch.config(launch.config), shared: launch.shared.clone() };
+            let words = [request.words, &dispatch.words(request)].concat();
             // SAFETY: the writable views are copies of the launch's, and the caller vouches for the others.
-            let outcome = unsafe { program.run(launch, request.words, &copy.views, &mut log, None) };
+            let outcome = unsafe { program.run(&launch, &words, &copy.views, &mut log, None) };
             let difference = match (expected, outcome) {
-                // Lanes take turns in another order in a batched loop, so another thread may be the first to fault.
+                // Threads take turns in another order in a batched loop or a coarsened kernel, so another thread may be the first to fault.
                 (Err(first), Err(fault)) if *first == fault || !is_alone && fault.gpu_site(source).is_some() => None,
                 (_, Err(fault)) => Some(format!("it faults: {fault}")),
                 (Err(fault), Ok(())) => Some(format!("it lacks the fault: {fault}")),
@@ -94,11 +106,11 @@ impl<'a> SelfCheck<'a> {
     }
 }
 
-fn compile(variant: &'static Variant) {
-    static COMPILED: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
+fn compile(variant: &'static Variant, tactics: Tactics) {
+    static COMPILED: LazyLock<Mutex<HashSet<(usize, Tactics)>>> = LazyLock::new(Mutex::default);
 
-    if lock(&COMPILED).insert(std::ptr::from_ref(variant).addr()) {
-        let code = variant.code();
+    if lock(&COMPILED).insert((std::ptr::from_ref(variant).addr(), tactics.clone())) {
+        let code = variant.code_for(&tactics);
         let program = emit::program(&code, variant.target(), Signature::Used);
         for architecture in ARCHITECTURES.iter() {
             if let Err(error) = Nvrtc::any().and_then(|nvrtc| nvrtc.cubin(code.name, &program, architecture)) {

@@ -22,7 +22,7 @@ use crate::sim::{Program, TARGET};
 struct Items([u32; 48]);
 
 fn annotated(variant: &Variant) -> Program {
-    Program::new(Arc::new(variant.code_after("annotate").unwrap()))
+    Program::new(Arc::new(variant.code_after("annotate", &Default::default()).unwrap()))
 }
 
 /// Whether a statement that is `wanted` has a fact.

@@ -117,7 +117,8 @@ impl Rig<'_> {
                 self.counts.proven += u64::from(stmt.is(Fact::NeverFails));
             });
         }
-        let after = pipeline::passes().map(|pass| (pass.name, Arc::new(variant.code_after(pass.name).unwrap())));
+        let after = pipeline::passes()
+            .map(|pass| (pass.name, Arc::new(variant.code_after(pass.name, &Default::default()).unwrap())));
         let mut before = String::new();
         for (name, code) in std::iter::once(("lowering", source)).chain(after) {
             let text = code.to_string();

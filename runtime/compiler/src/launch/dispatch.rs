@@ -1,0 +1,43 @@
+//! Turns the launch that the user asked for into the one that a kernel's final IR needs.
+
+use smallvec::SmallVec;
+
+use super::formula::Formulas;
+use crate::ir::{Coarsening, Kernel};
+use crate::request::{Config, Request};
+
+#[derive(Clone, Debug, Default)]
+pub struct Dispatch {
+    coarsening: Option<Coarsening>,
+    formulas: Formulas,
+    /// The step that gives each derived parameter.
+    derived: Vec<usize>,
+}
+
+impl Dispatch {
+    pub fn new(code: &Kernel) -> Self {
+        let mut formulas = Formulas::default();
+        let derived = code.derived.iter().map(|formula| formulas.add(code, formula)).collect();
+        Self { coarsening: code.coarsening, formulas, derived }
+    }
+
+    /// The grid and block to run the code in.
+    #[inline]
+    pub fn config(&self, mut config: Config<u32>) -> Config<u32> {
+        if let Some(Coarsening { axis, factor, .. }) = self.coarsening {
+            config.grid[axis as usize] = config.grid[axis as usize].div_ceil(factor);
+        }
+        config
+    }
+
+    /// The words that follow those of `request`. One that would take a division by zero is 0, since no thread uses it.
+    #[inline]
+    pub fn words(&self, request: &Request<'_>) -> SmallVec<[u64; 8]> {
+        if self.derived.is_empty() {
+            return SmallVec::new();
+        }
+        let word =
+            |results: &[Option<super::formula::Outcome>], step: usize| results[step].map_or(0, |outcome| outcome.word);
+        self.formulas.evaluate(request, |results| self.derived.iter().map(|&step| word(results, step)).collect())
+    }
+}

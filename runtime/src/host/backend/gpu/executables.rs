@@ -1,0 +1,172 @@
+//! A kernel's machine code on each GPU, for each variant and choice of tactics.
+//!
+//! Code with a parameter fixed as a constant serves only that value, so the value must *earn* it by coming back. It is
+//! then compiled on another thread, while launches go on with the code for any value.
+
+use std::sync::{Mutex, PoisonError, RwLock};
+use std::thread::{self, JoinHandle};
+
+use warpsmith_compiler::emit::{self, Program};
+use warpsmith_compiler::launch::Variant;
+use warpsmith_compiler::launch::abi::{Abi, FaultSink};
+use warpsmith_compiler::pipeline::Tactics;
+
+use super::Gpu;
+use crate::host::backend::Job;
+use crate::host::backend::memo::Memo;
+use crate::host::{atexit, lock};
+use crate::{Result, cuda};
+
+/// The launches with which a set of values earns its code.
+const LAUNCHES_TO_EARN: u32 = 16;
+/// How many sets of values may earn code in one variant, and how many of a kernel's are counted at a time.
+const MOST_EARNED: usize = 3;
+const MOST_COUNTED: usize = 16;
+
+/// One variant of a kernel, loaded on one GPU.
+pub struct Executable {
+    pub function: cuda::Function,
+    abi: Abi,
+    pub can_fault: bool,
+}
+
+impl Executable {
+    fn new(function: cuda::Function, program: Program) -> Self {
+        Self { function, abi: program.abi, can_fault: program.can_fault }
+    }
+
+    /// # Safety
+    /// This must come from `job`, whose views and `sink` must be valid when the launch runs.
+    #[inline]
+    pub unsafe fn launch(&self, stream: &cuda::Stream, job: Job<'_>, sink: FaultSink) -> Result<()> {
+        let (Job { request, launch, .. }, Self { function, abi, .. }) = (job, self);
+        abi.with_parameters(request, &launch.shared, &sink, |parameters| {
+            // SAFETY: the parameters follow the function's own ABI, and the caller vouches for the views.
+            unsafe { function.launch(stream, abi.dispatch.config(launch.config), launch.shared.bytes, parameters) }
+        })
+    }
+}
+
+/// When a launch should get code with its values fixed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Urgency {
+    /// It is being prepared or captured, so it is meant to be repeated, and its caller expects to wait.
+    Now,
+    OnceEarned,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Key {
+    /// The GPU, the block and the number of the variant.
+    variant: (usize, [u32; 3], usize),
+    tactics: Tactics,
+}
+
+type Compiling = JoinHandle<Result<(Program, cuda::Image)>>;
+
+#[derive(Default)]
+struct Claims {
+    /// Each has had this many launches. The oldest comes first.
+    counted: Vec<(Key, u32)>,
+    /// Each has its thread, until the result has been taken.
+    earned: Vec<(Key, Option<Compiling>)>,
+}
+
+#[derive(Default)]
+pub struct Executables {
+    loaded: Memo<Key, Executable>,
+    claims: Mutex<Claims>,
+}
+
+impl Executables {
+    #[inline]
+    pub fn get(&self, gpu: &Gpu, job: Job<'_>, urgency: Urgency) -> Result<&'static Executable> {
+        let ideal = job.kernel.planner.variant(job.request, &gpu.target);
+        let (variant, name) = (ideal.to_compile(), job.kernel.ir().name);
+        let tactics = variant.choose(job.request, &gpu.target, job.wish).tactics;
+        let mut key = Key { variant: (gpu.index, ideal.block(), ideal.number()), tactics };
+        if let Some(executable) = self.loaded.peek(&key) {
+            return Ok(executable);
+        }
+        if !key.tactics.fixed.is_empty() {
+            let mut claims = lock(&self.claims);
+            match (claims.earn(&key, urgency, || compile(gpu.context, name, variant, key.tactics.clone())), urgency) {
+                (Some(_), Urgency::Now) => {}
+                (Some(thread), Urgency::OnceEarned) => {
+                    let finished = thread.take_if(|thread| thread.is_finished());
+                    // If that failed, the code for any value serves for good.
+                    if let Some(Ok(Ok((program, image)))) = finished.map(JoinHandle::join)
+                        && let Ok(function) = cuda::Function::from_image(gpu.context, name, &program, &image)
+                    {
+                        return Ok(self.loaded.get_or_make(key, || Executable::new(function, program)));
+                    }
+                    key.tactics.fixed.clear();
+                }
+                (None, _) => key.tactics.fixed.clear(),
+            }
+        }
+        self.loaded.get(key.clone(), || {
+            let program = program(variant, &key.tactics);
+            Ok(Executable::new(cuda::Function::build(gpu.context, name, &program)?, program))
+        })
+    }
+}
+
+impl Claims {
+    /// Counts a launch, and gives the place of its compiling thread if its values have earned their code. `start` is
+    /// called when repeats have just earned it.
+    fn earn(
+        &mut self,
+        key: &Key,
+        urgency: Urgency,
+        start: impl FnOnce() -> Option<Compiling>,
+    ) -> Option<&mut Option<Compiling>> {
+        if !self.earned.iter().any(|(earned, _)| earned == key) {
+            let has_room = self.earned.iter().filter(|(earned, _)| earned.variant == key.variant).count() < MOST_EARNED;
+            if !has_room || urgency == Urgency::OnceEarned && self.count(key) < LAUNCHES_TO_EARN {
+                return None;
+            }
+            self.earned.push((key.clone(), if urgency == Urgency::Now { None } else { start() }));
+        }
+        self.earned.iter_mut().find(|(earned, _)| earned == key).map(|(_, thread)| thread)
+    }
+
+    fn count(&mut self, key: &Key) -> u32 {
+        if let Some((_, launches)) = self.counted.iter_mut().find(|(counted, _)| counted == key) {
+            *launches += 1;
+            return *launches;
+        }
+        self.counted.drain(..usize::from(self.counted.len() == MOST_COUNTED));
+        self.counted.push((key.clone(), 1));
+        1
+    }
+}
+
+fn program(variant: &Variant, tactics: &Tactics) -> Program {
+    emit::program(&variant.code_for(tactics), variant.target(), emit::Signature::Used)
+}
+
+/// Each compiling thread holds this. NVRTC must not be at work while the process tears it down.
+static COMPILING: RwLock<()> = RwLock::new(());
+
+fn compile(
+    context: &'static cuda::Context,
+    name: &'static str,
+    variant: &'static Variant,
+    tactics: Tactics,
+) -> Option<Compiling> {
+    extern "C" fn wait_for_all() {
+        // The lock stays taken, so a thread that has yet to start never does.
+        static WAITED: std::sync::Once = std::sync::Once::new();
+        WAITED.call_once(|| std::mem::forget(COMPILING.write()));
+    }
+
+    // Handlers run newest first, so this one comes before any that NVRTC has registered.
+    atexit(wait_for_all);
+    let work = move || {
+        let _compiling = COMPILING.read().unwrap_or_else(PoisonError::into_inner);
+        let program = program(variant, &tactics);
+        cuda::Function::compile(context, name, &program).map(|image| (program, image))
+    };
+    thread::Builder::new().name("warpsmith variant".to_owned()).spawn(work).ok()
+}
