@@ -6,12 +6,16 @@ use super::*;
 /// A line for each kernel's folder, in the order of the book's tables.
 const KERNELS: &[&[Case]] = &[
     plain::vector_add::cases::ALL,
+    plain::elementwise::cases::ALL,
+    plain::total::cases::ALL,
     plain::dot::cases::ALL,
     plain::tree_sum::cases::ALL,
     plain::histogram::cases::ALL,
     plain::product::cases::ALL,
     plain::transpose::cases::ALL,
     plain::image::cases::ALL,
+    plain::volume::cases::ALL,
+    plain::nearest::cases::ALL,
     plain::nbody::cases::ALL,
     plain::montgomery::cases::ALL,
     plain::bitonic::cases::ALL,
@@ -24,6 +28,21 @@ const KERNELS: &[&[Case]] = &[
     softmax::cases::ALL,
     layer_norm::cases::ALL,
     product::cases::ALL,
+];
+
+/// Ten kernels with a thread for each item and no cooperation, of the kind that a newcomer writes first. The table of
+/// the `plain/` group marks them, and gives their mean.
+pub const FIRST_KERNELS: [&str; 10] = [
+    "plain/vector_add",
+    "plain/scale",
+    "plain/brighten",
+    "plain/polynomial",
+    "plain/total",
+    "plain/naive_product",
+    "plain/blur",
+    "plain/periodic_stencil",
+    "plain/permute",
+    "plain/nearest",
 ];
 
 pub fn cases() -> impl Iterator<Item = &'static Case> {

@@ -5,6 +5,7 @@ mod chart;
 use std::fs;
 use std::path::Path;
 
+use warpsmith_examples::gallery::registry::FIRST_KERNELS;
 use warpsmith_examples::gallery::workload::Versus;
 
 use crate::Result;
@@ -45,7 +46,8 @@ fn markdown(heading: &str, rows: impl IntoIterator<Item = String>, machine: &str
 fn table(report: &Report<'_>) -> String {
     let rows = report.rows.iter().map(|(entry, row)| {
         let kernel = row.kernel.map_or(String::new(), |kernel| format!(", `{kernel}`"));
-        format!("{}{kernel} | {}", entry.title, row.cells)
+        let mark = if FIRST_KERNELS.contains(&entry.name.as_str()) { " †" } else { "" };
+        format!("{}{kernel}{mark} | {}", entry.title, row.cells)
     });
     markdown(report.table.heading, rows, &report.machine, &report.remarks)
 }

@@ -47,7 +47,7 @@ pub fn measure(gpu: &Gpu, case: &Case) -> Result<Row> {
     let times = compare(gpu, case)?;
     let mut row = Row::comparing(&times);
     row.cells += &match case.versus {
-        Versus::CudaC { indirect, .. } => format!(" | {indirect}"),
+        Versus::CudaC { launch, .. } => format!(" | {}", kept_checks(gpu, case, launch)?),
         Versus::Peer { work, target, .. } => {
             let verdict = |target| format!("{target:.2}, {}", if times.ratio() <= target { "met" } else { "MISSED" });
             let share = gpu.ceilings()?.share(work, times.ours.median());
@@ -55,6 +55,16 @@ pub fn measure(gpu: &Gpu, case: &Case) -> Result<Row> {
         }
     };
     Ok(row)
+}
+
+/// The most checks that any of the case's launches keeps, in this build.
+fn kept_checks(gpu: &Gpu, case: &Case, launch: Launch) -> Result<usize> {
+    let mut most = 0;
+    launch(case.size, &mut case.blank_arrays(case.size, &gpu.ours)?, &mut |step, call| {
+        most = most.max(call.plan(step.grid, step.block)?.kept_checks().len());
+        Ok(())
+    })?;
+    Ok(most)
 }
 
 fn compare(gpu: &Gpu, case: &Case) -> Result<Comparison> {
@@ -69,6 +79,7 @@ fn compare(gpu: &Gpu, case: &Case) -> Result<Comparison> {
         |side: &str, output: &Host| case.check(&expected, output).map_err(|error| format!("{side}'s result: {error}"));
 
     let mut arrays = data.iter().map(|host| host.upload(&gpu.ours)).collect::<warpsmith::Result<Vec<_>>>()?;
+    case.prepare(case.size, &mut arrays, gpu.ours.device())?;
     case.run(case.size, &mut arrays, &gpu.ours)?;
     let mut output = arrays[last].download(&gpu.ours)?;
     check("warpsmith", &output)?;

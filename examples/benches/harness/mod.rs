@@ -7,6 +7,7 @@ pub mod timing;
 use std::time::Instant;
 
 use timing::Comparison;
+use warpsmith_examples::gallery::registry::FIRST_KERNELS;
 
 use crate::gpu::{Gpu, kernels};
 use crate::registry::{Entry, Measure, TABLES, Table};
@@ -49,8 +50,18 @@ impl Report<'_> {
     /// The geometric mean of the ratios, and the worst one.
     pub fn mean_and_worst(&self) -> (f64, f64) {
         let ratios = || self.rows.iter().filter_map(|(_, row)| row.ratio);
-        ((ratios().map(f64::ln).sum::<f64>() / self.rows.len() as f64).exp(), ratios().fold(0.0, f64::max))
+        (geometric_mean(&ratios().collect::<Vec<_>>()), ratios().fold(0.0, f64::max))
     }
+
+    /// The geometric mean over [`FIRST_KERNELS`], if all were measured.
+    fn mean_of_first_kernels(&self) -> Option<f64> {
+        let ratio = |name: &&str| self.rows.iter().find(|(entry, _)| entry.name == *name)?.1.ratio;
+        Some(geometric_mean(&FIRST_KERNELS.iter().map(ratio).collect::<Option<Vec<_>>>()?))
+    }
+}
+
+fn geometric_mean(ratios: &[f64]) -> f64 {
+    (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
 }
 
 pub fn measure(entries: &[Entry]) -> Result<Vec<Report<'_>>> {
@@ -100,6 +111,9 @@ fn measure_table<'a>(table: &'static Table, entries: &[&'a Entry], gpu: Option<&
         ("plain", _) => {
             let (mean, worst) = report.mean_and_worst();
             report.remarks = format!(" The geometric mean of the ratios is {mean:.3}, and the worst is {worst:.3}.");
+            if let Some(mean) = report.mean_of_first_kernels() {
+                report.remarks += &format!(" Over the ten kernels marked †, the geometric mean is {mean:.3}.");
+            }
         }
         ("gallery", Some(gpu)) => report.remarks = format!(" Its ceilings were {}.", gpu.ceilings()?),
         _ => {}

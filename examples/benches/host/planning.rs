@@ -16,10 +16,11 @@ use crate::registry::Entry;
 pub const HEADING: &str = "Kernel | New sizes, µs | 99% of them, µs | Repeated, µs";
 pub const SIZES: usize = 1000;
 
-/// A case for each everyday kernel, at its first size.
+/// A case for each everyday kernel, at its first size, if that has a number to count down from.
 pub fn cases() -> Vec<Entry> {
     let entry = |case: &'static Case| {
-        let name = case.name.strip_prefix("plain/").filter(|_| !case.awkward.is_empty())?;
+        let varies = !case.awkward.is_empty() && case.size.iter().any(|&number| number > SIZES);
+        let name = case.name.strip_prefix("plain/").filter(|_| varies)?;
         let Versus::CudaC { launch, .. } = case.versus else { return None };
         Some(Entry::host(&format!("proofs/{name}"), case.title, move || measure(case, launch)))
     };
@@ -52,13 +53,14 @@ impl Planning {
     }
 }
 
-/// Times the first launch of each of the case's kernels, at the sizes just below the benchmark's.
+/// Times the first launch of each of the case's kernels, at the sizes just below the benchmark's. Small numbers,
+/// such as a count of dimensions, stay as they are.
 fn measure(case: &Case, launch: Launch) -> Result<Vec<Row>> {
     let device = Device::simulator();
     let mut arrays = case.blank_arrays(case.size, &device.default_stream())?;
     let mut kernels: Vec<Planning> = Vec::new();
     for less in 0..SIZES {
-        let size = case.size.map(|number| number.saturating_sub(less));
+        let size = case.size.map(|number| if number > SIZES { number - less } else { number });
         arrays.iter_mut().zip((case.arrays)(size)).for_each(|(array, (_, len))| array.len = len);
         launch(size, &mut arrays, &mut |step, call| {
             let index = kernels.iter().position(|planning| planning.kernel == step.kernel).unwrap_or_else(|| {

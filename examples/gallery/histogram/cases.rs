@@ -36,6 +36,7 @@ const RANDOM: Case = Case {
         exactly(move |at| bins[at].into())
     },
     samples: EVERY_ITEM,
+    scaled: None,
     versus: beside_cub(Some(0.80)),
 };
 

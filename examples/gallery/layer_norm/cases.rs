@@ -18,6 +18,7 @@ pub const ALL: &[Case] = &[Case {
     },
     expected,
     samples: EVERY_ITEM,
+    scaled: None,
     versus: Versus::Peer {
         peer: Peer::PyTorch(include_str!("torch_layer_norm.py")),
         work: Work::Bytes(8 * ROWS * COLUMNS + 8 * COLUMNS),

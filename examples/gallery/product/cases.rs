@@ -15,6 +15,7 @@ pub const ALL: &[Case] = &[Case {
     // TF32 would be off by about 5e-3.
     expected: |[_, n, k], data| within(1e-3, move |at| expected(data[0].floats(), data[1].floats(), n, k, at)),
     samples: 4 * SIDE,
+    scaled: None,
     versus: Versus::Peer {
         peer: Peer::CublasProduct,
         work: Work::Flops(2 * SIDE * SIDE * SIDE),

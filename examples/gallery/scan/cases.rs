@@ -17,6 +17,7 @@ pub const ALL: &[Case] = &[Case {
         exactly(move |at| sums[at].into())
     },
     samples: EVERY_ITEM,
+    scaled: None,
     versus: Versus::Peer {
         peer: Peer::Cub { source: include_str!("baseline.cu"), entry: "cub_scan" },
         work: Work::Bytes(8 * LEN),

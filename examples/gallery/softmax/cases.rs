@@ -18,6 +18,7 @@ pub const ALL: &[Case] = &[Case {
         near(2e-6, move |at| powers[at] / sums[at / columns])
     },
     samples: EVERY_ITEM,
+    scaled: None,
     versus: Versus::Peer {
         peer: Peer::PyTorch(include_str!("torch_softmax.py")),
         work: Work::Bytes(8 * ROWS * COLUMNS),

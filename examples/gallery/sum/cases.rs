@@ -13,6 +13,7 @@ pub const ALL: &[Case] = &[Case {
     arrays: |[n, ..]| vec![(Words, n), (PoisonedWords, 1)],
     expected: |_, data| exactly(|_| data[0].words().iter().copied().fold(0, u32::wrapping_add).into()),
     samples: EVERY_ITEM,
+    scaled: None,
     versus: Versus::Peer {
         peer: Peer::Cub { source: include_str!("baseline.cu"), entry: "cub_sum" },
         work: Work::Bytes(4 * LEN),

@@ -2,12 +2,13 @@
 //! serves every kernel. A method that names another type than the array has panics.
 
 use std::any::Any;
+use std::thread;
 
 use fastrand::Rng;
 use warpsmith::Result;
 use warpsmith::prelude::*;
 
-/// What each word of an output holds before a launch. Floats hold NaN.
+/// What each word of an output holds before a launch. Floats hold NaN, and bytes zero.
 pub const POISON: u32 = 0x0bad_0000;
 
 /// What an array holds at first.
@@ -17,6 +18,8 @@ pub enum Fill {
     Floats,
     /// Uniform between this number and its negative.
     Signed(f32),
+    /// As `Floats`, in double precision.
+    Doubles,
     Words,
     Bytes,
     /// Bytes drawn at random from these.
@@ -29,13 +32,18 @@ pub enum Fill {
     Starts(usize),
     /// Zeros, in sectors of 32 bytes.
     Scratch,
+    /// What this function makes of a length, which may be zero.
+    Made(fn(usize, &mut Rng) -> Host),
     PoisonedFloats,
+    PoisonedDoubles,
     PoisonedWords,
+    PoisonedBytes,
 }
 
 /// An array on the host.
 pub enum Host {
     Floats(Vec<f32>),
+    Doubles(Vec<f64>),
     Words(Vec<u32>),
     Bytes(Vec<u8>),
     Sectors(Vec<[u64; 4]>),
@@ -46,6 +54,7 @@ macro_rules! with_items {
     ($host:expr, |$items:ident| $body:expr) => {
         match $host {
             Host::Floats($items) => $body,
+            Host::Doubles($items) => $body,
             Host::Words($items) => $body,
             Host::Bytes($items) => $body,
             Host::Sectors($items) => $body,
@@ -53,12 +62,25 @@ macro_rules! with_items {
     };
 }
 
+/// Draws `len` items, with a thread for each four million.
+fn draw<T: Clone + Default + Send>(len: usize, rng: &mut Rng, item: impl Fn(&mut Rng) -> T + Sync) -> Vec<T> {
+    let mut items = vec![T::default(); len];
+    thread::scope(|scope| {
+        for part in items.chunks_mut(1 << 22) {
+            let (mut rng, item) = (rng.fork(), &item);
+            scope.spawn(move || part.fill_with(|| item(&mut rng)));
+        }
+    });
+    items
+}
+
 impl Host {
     pub(super) fn new(fill: Fill, len: usize, rng: &mut Rng) -> Self {
         match fill {
-            Fill::Floats => Self::Floats((0..len).map(|_| rng.f32()).collect()),
-            Fill::Signed(most) => Self::Floats((0..len).map(|_| (2.0 * rng.f32() - 1.0) * most).collect()),
-            Fill::Words => Self::Words((0..len).map(|_| rng.u32(..)).collect()),
+            Fill::Floats => Self::Floats(draw(len, rng, Rng::f32)),
+            Fill::Signed(most) => Self::Floats(draw(len, rng, |rng| (2.0 * rng.f32() - 1.0) * most)),
+            Fill::Doubles => Self::Doubles(draw(len, rng, Rng::f64)),
+            Fill::Words => Self::Words(draw(len, rng, |rng| rng.u32(..))),
             Fill::Bytes => {
                 let mut bytes = vec![0; len];
                 rng.fill(&mut bytes);
@@ -75,8 +97,11 @@ impl Host {
                 Self::Words(starts)
             }
             Fill::Scratch => Self::Sectors(vec![[0; 4]; len]),
+            Fill::Made(make) => make(len, rng),
             Fill::PoisonedFloats => Self::Floats(vec![f32::NAN; len]),
+            Fill::PoisonedDoubles => Self::Doubles(vec![f64::NAN; len]),
             Fill::PoisonedWords => Self::Words(vec![POISON; len]),
+            Fill::PoisonedBytes => Self::Bytes(vec![0; len]),
         }
     }
 
@@ -87,6 +112,7 @@ impl Host {
     pub fn item(&self, at: usize) -> f64 {
         match self {
             Self::Floats(items) => items[at].into(),
+            Self::Doubles(items) => items[at],
             Self::Words(items) => items[at].into(),
             Self::Bytes(items) => items[at].into(),
             Self::Sectors(_) => panic!("not numbers"),
@@ -136,10 +162,14 @@ impl Array {
         with_items!(Host::new(fill, 0, &mut Rng::new()), |items| zeros(&items, len, stream))
     }
 
-    /// Copies an output, which has floats or words, to the host.
+    /// Copies an output, which has numbers, to the host.
     pub fn download(&self, stream: &Stream) -> Result<Host> {
         if self.buffer.is::<Buffer<f32>>() {
             stream.download(&self.view()).map(Host::Floats)
+        } else if self.buffer.is::<Buffer<f64>>() {
+            stream.download(&self.view()).map(Host::Doubles)
+        } else if self.buffer.is::<Buffer<u8>>() {
+            stream.download(&self.view()).map(Host::Bytes)
         } else {
             stream.download(&self.view()).map(Host::Words)
         }

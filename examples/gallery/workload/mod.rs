@@ -25,13 +25,25 @@ pub const RESIDENT: usize = 8 * 132;
 /// For [`Case::samples`].
 pub const EVERY_ITEM: usize = usize::MAX;
 
+/// Gives the size at which a launch has about this many threads, or fewer if it would take too long or too much memory.
+pub type Scaled = Option<fn(usize) -> Size>;
+/// For a thread on each item.
+pub const BY_LENGTH: Scaled = Some(|threads| [threads - 3, 0, 0]);
+/// For a thread on each pixel.
+pub const BY_AREA: Scaled = Some(|threads| square(threads, 0));
+
+/// The rows and columns of a ragged square of nearly `items` items, and then `third`.
+pub fn square(items: usize, third: usize) -> Size {
+    [items.isqrt() - 1, items.isqrt() - 3, third]
+}
+
 /// A kernel at one size, beside its baseline.
 pub struct Case {
     /// The group and then the case, as in `plain/vector_add`.
     pub name: &'static str,
     /// Names the case in the book's tables.
     pub title: &'static str,
-    /// What the benchmark times. In the `plain/` group, every number that is used exceeds 1,000.
+    /// What the benchmark times.
     pub size: Size,
     /// Small sizes for the tests, around the edges of a block. The last one uses the end of every array. A case that
     /// only repeats another at a second size has none.
@@ -41,6 +53,8 @@ pub struct Case {
     pub expected: fn(Size, &[Host]) -> Expected<'_>,
     /// The most items of an output that are worth working out on the CPU.
     pub samples: usize,
+    /// The sizes for the `passes/` group, which leaves out a case that has none.
+    pub scaled: Scaled,
     pub versus: Versus,
 }
 
@@ -50,9 +64,9 @@ pub enum Versus {
     /// The same algorithm in CUDA C, which repeats each of warpsmith's launches.
     CudaC {
         source: &'static str,
-        /// The array whose length tells the kernel how much to do, if there is one.
-        extent: Option<usize>,
-        /// How many checks stay, because their indices depend on what the kernel loads.
+        /// The arrays whose lengths tell the kernel how much to do.
+        extents: &'static [usize],
+        /// How many checks stay in a build with `overflow-checks`, as where an index depends on what the kernel loads.
         indirect: usize,
         launch: Launch,
     },
@@ -67,9 +81,9 @@ pub enum Versus {
 }
 
 impl Versus {
-    /// CUDA C beside a kernel that has no `extent` and keeps no checks.
+    /// CUDA C beside a kernel that has no `extents` and keeps no checks.
     pub const fn cuda_c(source: &'static str, launch: Launch) -> Self {
-        Self::CudaC { source, extent: None, indirect: 0, launch }
+        Self::CudaC { source, extents: &[], indirect: 0, launch }
     }
 
     pub fn name(&self) -> &'static str {
@@ -112,6 +126,7 @@ pub type Launch = fn(Size, &mut [Array], Launcher<'_>) -> Result<()>;
 pub type Launcher<'a> = &'a mut dyn FnMut(Step<'_>, Call<'_>) -> Result<()>;
 
 /// The shape of one launch, and the baseline's `kernel` for it, which takes all the case's arrays and then `ints`.
+/// A float goes among those as its bits.
 pub struct Step<'a> {
     pub kernel: &'static str,
     pub grid: Dim3,
@@ -154,6 +169,12 @@ impl Case {
     /// Arrays that serve for planning, but not for running.
     pub fn blank_arrays(&self, size: Size, stream: &Stream) -> Result<Vec<Array>> {
         (self.arrays)(size).into_iter().map(|(fill, len)| Array::blank(fill, len, stream)).collect()
+    }
+
+    /// Compiles each of the case's launches ahead of time, as its baseline is.
+    pub fn prepare(&self, size: Size, arrays: &mut [Array], device: &Device) -> Result<()> {
+        let Versus::CudaC { launch, .. } = self.versus else { return Ok(()) };
+        launch(size, arrays, &mut |step, call| device.prepare(step.grid, step.block, &call))
     }
 
     /// Queues all of warpsmith's work.

@@ -8,7 +8,7 @@ use std::thread;
 
 use warpsmith::prelude::*;
 use warpsmith::{FaultKind, Result};
-use warpsmith_examples::gallery::registry::cases;
+use warpsmith_examples::gallery::registry::{FIRST_KERNELS, cases};
 use warpsmith_examples::gallery::workload::{Case, Versus};
 use warpsmith_examples::plain::BLOCK;
 use warpsmith_examples::plain::vector_add::vector_add;
@@ -33,6 +33,11 @@ fn each_case_has_a_name_of_its_own() {
 }
 
 #[test]
+fn the_first_kernels_are_cases() {
+    assert_eq!(cases().filter(|case| FIRST_KERNELS.contains(&case.name)).count(), FIRST_KERNELS.len());
+}
+
+#[test]
 fn each_case_gives_the_cpus_result() {
     for_each_case(|case| {
         let stream = stream();
@@ -52,9 +57,11 @@ fn each_plain_kernel_keeps_only_checks_of_loaded_indices() {
 
 /// Each allocation has just the length that the kernel is told, so that compute-sanitizer would see an overrun.
 fn faults_on_a_short_buffer(case: &Case) -> Outcome {
-    let (Versus::CudaC { launch, extent, .. }, Some(&size)) = (case.versus, case.awkward.last()) else { return Ok(()) };
+    let (Versus::CudaC { launch, extents, .. }, Some(&size)) = (case.versus, case.awkward.last()) else {
+        return Ok(());
+    };
     let data = case.data(size, &mut fastrand::Rng::with_seed(2));
-    for short in (0..data.len()).filter(|&array| Some(array) != extent) {
+    for short in (0..data.len()).filter(|array| !extents.contains(array)) {
         let stream = stream();
         let mut arrays = data.iter().map(|host| host.upload(&stream)).collect::<Result<Vec<_>>>()?;
         arrays[short] = data[short].upload_first(arrays[short].len - 1, &stream)?;

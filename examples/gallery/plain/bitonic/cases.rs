@@ -15,6 +15,7 @@ pub const ALL: &[Case] = &[Case {
         exactly(move |at| sorted[at].into())
     },
     samples: EVERY_ITEM,
+    scaled: Some(|threads| [threads.min(1 << 23) - 3, 0, 0]),
     versus: Versus::cuda_c(include_str!("baseline.cu"), |[n, ..], arrays, launch| {
         let ([input, keys], grid, block) = (each(arrays), n.div_ceil(TILE), TILE);
         let keys = &mut keys.view_mut();

@@ -51,6 +51,7 @@ const WARP_F32: Case = Case {
     arrays: |[n, ..]| vec![(Floats, n), (PoisonedFloats, n)],
     expected: |size, data| floats(size, data, warp::SIZE),
     samples: EVERY_ITEM,
+    scaled: None,
     versus: Versus::cuda_c(include_str!("baseline.cu"), |size, arrays, launch| {
         let [inputs, outputs] = each(arrays);
         launch(step("warp_sum_f32", &size), warp_sum_f32(&inputs.view(), &mut outputs.view_mut(), size[1] as u32))

@@ -17,9 +17,10 @@ pub const ALL: &[Case] = &[Case {
         })
     },
     samples: EVERY_ITEM,
+    scaled: Some(|threads| [2 * threads - 3, threads / BLOCK, 0]),
     versus: Versus::CudaC {
         source: include_str!("baseline.cu"),
-        extent: Some(0),
+        extents: &[0],
         indirect: 0,
         launch: |[n, blocks, _], arrays, launch| {
             let [a, b, sums] = each(arrays);

@@ -17,9 +17,10 @@ pub const ALL: &[Case] = &[Case {
         exactly(move |at| bins[at].into())
     },
     samples: EVERY_ITEM,
+    scaled: Some(|threads| [16 * threads.min(1 << 24) - 3, threads.min(1 << 24) / BLOCK, 0]),
     versus: Versus::CudaC {
         source: include_str!("baseline.cu"),
-        extent: Some(0),
+        extents: &[0],
         indirect: 0,
         launch: |[n, blocks, _], arrays, launch| {
             let [bytes, bins] = each(arrays);

@@ -35,3 +35,17 @@ convolve(const float* __restrict__ input, const float* __restrict__ weights, flo
     }
     output[row * cols + col] = sum;
 }
+
+extern "C" __global__ void blur(const float* __restrict__ input, float* __restrict__ output, int rows, int cols) {
+    int row = blockIdx.y * blockDim.y + threadIdx.y;
+    int col = blockIdx.x * blockDim.x + threadIdx.x;
+    if (row < rows && col < cols) {
+        float sum = 0.0f;
+        for (int i = -1; i <= 1; i++) {
+            for (int j = -1; j <= 1; j++) {
+                sum += input[min(max(row + i, 0), rows - 1) * cols + min(max(col + j, 0), cols - 1)];
+            }
+        }
+        output[row * cols + col] = sum / 9.0f;
+    }
+}

@@ -69,6 +69,23 @@ pub fn convolve(input: &[f32], weights: &[f32], output: &mut [f32], rows: usize,
     output[row * cols + col] = sum;
 }
 
+/// The mean of the nine pixels around each one. Beyond an edge, the nearest pixel repeats.
+#[kernel]
+pub fn blur(input: &[f32], output: &mut [f32], rows: usize, cols: usize) {
+    let (row, col) = (global_idx().y, global_idx().x);
+    if row < rows && col < cols {
+        let mut sum = 0.0;
+        for i in 0..3 {
+            for j in 0..3 {
+                let y = (row + i).saturating_sub(1).min(rows - 1);
+                let x = (col + j).saturating_sub(1).min(cols - 1);
+                sum += input[y * cols + x];
+            }
+        }
+        output[row * cols + col] = sum / 9.0;
+    }
+}
+
 /// Pixel `at` of the output of [`stencil`], on the CPU and in higher precision.
 pub fn expected_stencil(input: &[f32], cols: usize, at: usize) -> f64 {
     let pixel = |i: usize| f64::from(input[i]);
@@ -78,9 +95,10 @@ pub fn expected_stencil(input: &[f32], cols: usize, at: usize) -> f64 {
     pixel(at) / 2.0 + [at - cols, at - 1, at + 1, at + cols].map(pixel).iter().sum::<f64>() / 8.0
 }
 
-/// The same for [`convolve`].
+/// The same for a square of `weights` of any odd side, as in [`convolve`] and [`blur`].
 pub fn expected_convolution(input: &[f32], weights: &[f32], cols: usize, at: usize) -> f64 {
-    let near = |centre: usize, tap: usize, len: usize| (centre + tap).clamp(RADIUS, len - 1 + RADIUS) - RADIUS;
-    let pixel = |tap| input[near(at / cols, tap / SIDE, input.len() / cols) * cols + near(at % cols, tap % SIDE, cols)];
+    let side = weights.len().isqrt();
+    let near = |centre: usize, tap: usize, len: usize| (centre + tap).clamp(side / 2, len - 1 + side / 2) - side / 2;
+    let pixel = |tap| input[near(at / cols, tap / side, input.len() / cols) * cols + near(at % cols, tap % side, cols)];
     weights.iter().enumerate().map(|(tap, &weight)| f64::from(weight) * f64::from(pixel(tap))).sum()
 }

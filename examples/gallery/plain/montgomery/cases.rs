@@ -12,6 +12,7 @@ pub const ALL: &[Case] = &[Case {
     arrays: |[n, ..]| vec![(Words, 8 * n), (PoisonedWords, 8 * n)],
     expected: |_, data| exactly(|at| expected(data[0].words().as_chunks().0[at / 8])[at % 8].into()),
     samples: 600,
+    scaled: Some(|threads| [threads.min(1 << 22) - 3, 0, 0]),
     versus: Versus::cuda_c(include_str!("baseline.cu"), |size @ [n, ..], arrays, launch| {
         let [input, output] = each(arrays);
         let step = Step::new("montgomery", n.div_ceil(BLOCK), BLOCK, &size[..1]);

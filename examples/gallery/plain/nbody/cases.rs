@@ -16,6 +16,7 @@ pub const ALL: &[Case] = &[Case {
         })
     },
     samples: 1100,
+    scaled: Some(|threads| [threads.min(1 << 17) - 3, 0, 0]),
     versus: Versus::cuda_c(include_str!("baseline.cu"), |size @ [n, ..], arrays, launch| {
         let [bodies, accelerations] = each(arrays);
         let step = Step::new("nbody", n.div_ceil(BLOCK), BLOCK, &size[..1]);

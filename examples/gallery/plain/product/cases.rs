@@ -11,6 +11,7 @@ pub const ALL: &[Case] = &[
         title: "The same, on whole tiles",
         size: [1536; 3],
         awkward: &[],
+        scaled: None,
         ..TILED
     },
     REGISTER_TILED,
@@ -19,6 +20,7 @@ pub const ALL: &[Case] = &[
         title: "The same, on whole tiles",
         size: [2816; 3],
         awkward: &[],
+        scaled: None,
         ..REGISTER_TILED
     },
 ];
@@ -31,6 +33,7 @@ const NAIVE: Case = Case {
     arrays: |[m, n, k]| vec![(Floats, m * k), (Floats, k * n), (PoisonedFloats, m * n)],
     expected: |[_, n, k], data| near(2e-5, move |at| expected(data[0].floats(), data[1].floats(), n, k, at)),
     samples: 8192,
+    scaled: Some(|threads| square(threads, 257)),
     versus: Versus::cuda_c(include_str!("baseline.cu"), |size @ [m, n, k], arrays, launch| {
         let [a, b, c] = each(arrays);
         let step = Step::new("naive_product", grid(m, n, TILE), BLOCK, &size);
@@ -54,6 +57,7 @@ const REGISTER_TILED: Case = Case {
     title: "Register-tiled product",
     size: [2800, 2790, 2811],
     awkward: &[[1, 1, 1], [3, 2, 0], [5, 130, 8], [131, 13, 11]],
+    scaled: Some(|threads| square(64 * threads.min(1 << 20), 257)),
     versus: Versus::cuda_c(include_str!("baseline.cu"), |size @ [m, n, k], arrays, launch| {
         let [a, b, c] = each(arrays);
         let step = Step::new("register_product", grid(m, n, BIG_TILE), PATCHES, &size);

@@ -18,9 +18,10 @@ pub const ALL: &[Case] = &[
             near(1e-5, |row| expected(data[0].words(), data[1].words(), data[2].floats(), data[3].floats(), row))
         },
         samples: 1 << 18,
+        scaled: Some(|threads| [1, 1, 16].map(|each| each * threads.min(1 << 22) - 3)),
         versus: Versus::CudaC {
             source: include_str!("baseline.cu"),
-            extent: Some(4),
+            extents: &[4],
             indirect: 2,
             launch: |[rows, ..], arrays, launch| {
                 let [starts, columns, values, x, y] = each(arrays);
@@ -39,9 +40,10 @@ pub const ALL: &[Case] = &[
         arrays: |[n, table, _]| vec![(Floats, table), (Indices(table), n), (PoisonedFloats, n)],
         expected: |_, data| exactly(|at| data[0].item(data[1].words()[at] as usize)),
         samples: 1 << 20,
+        scaled: Some(|threads| [threads - 3, threads / 8 + 3, 0]),
         versus: Versus::CudaC {
             source: include_str!("baseline.cu"),
-            extent: Some(2),
+            extents: &[2],
             indirect: 1,
             launch: |size @ [n, ..], arrays, launch| {
                 let [table, indices, output] = each(arrays);

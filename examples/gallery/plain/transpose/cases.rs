@@ -27,6 +27,7 @@ const PADDED: Case = Case {
     arrays: |[rows, cols, _]| vec![(Floats, rows * cols), (PoisonedFloats, rows * cols)],
     expected: |[rows, cols, _], data| exactly(move |at| data[0].item(at % rows * cols + at / rows)),
     samples: 1 << 20,
+    scaled: Some(|threads| square(4 * threads.min(1 << 24), 0)),
     versus: Versus::cuda_c(include_str!("baseline.cu"), |size @ [rows, cols, _], arrays, launch| {
         let [input, output] = each(arrays);
         let step = Step::new("transpose", grid(rows, cols), BLOCK, &size[..2]);
@@ -40,5 +41,5 @@ pub const SIDE: usize = 8192;
 /// A case that sets the transpose `queue` against a device copy of the same bytes.
 pub const fn beside_a_copy(name: &'static str, title: &'static str, queue: Queue) -> Case {
     let versus = Versus::Peer { peer: Peer::Copy, work: Work::Bytes(8 * SIDE * SIDE), target: None, queue };
-    Case { name, title, size: [SIDE, SIDE, 0], samples: EVERY_ITEM, versus, ..PADDED }
+    Case { name, title, size: [SIDE, SIDE, 0], samples: EVERY_ITEM, scaled: None, versus, ..PADDED }
 }

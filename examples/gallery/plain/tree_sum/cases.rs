@@ -12,9 +12,10 @@ pub const ALL: &[Case] = &[Case {
     arrays: |[n, ..]| vec![(Floats, n), (PoisonedFloats, n.div_ceil(BLOCK))],
     expected: |[n, ..], data| near(1e-6, move |run| (run * BLOCK..n).take(BLOCK).map(|i| data[0].item(i)).sum()),
     samples: EVERY_ITEM,
+    scaled: BY_LENGTH,
     versus: Versus::CudaC {
         source: include_str!("baseline.cu"),
-        extent: Some(0),
+        extents: &[0],
         indirect: 0,
         launch: |[n, ..], arrays, launch| {
             let ([values, sums], grid) = (each(arrays), n.div_ceil(BLOCK));

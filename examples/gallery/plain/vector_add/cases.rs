@@ -12,9 +12,10 @@ pub const ALL: &[Case] = &[Case {
     arrays: |[n, ..]| vec![(Floats, n), (Floats, n), (PoisonedFloats, n)],
     expected: |_, data| exactly(|at| (data[0].floats()[at] + data[1].floats()[at]).into()),
     samples: EVERY_ITEM,
+    scaled: BY_LENGTH,
     versus: Versus::CudaC {
         source: include_str!("baseline.cu"),
-        extent: Some(2),
+        extents: &[2],
         indirect: 0,
         launch: |size @ [n, ..], arrays, launch| {
             let [a, b, c] = each(arrays);
