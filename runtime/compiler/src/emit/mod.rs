@@ -14,6 +14,7 @@ mod floats;
 mod folding;
 mod function;
 mod helpers;
+mod memory;
 mod names;
 mod needs;
 mod pointer;

@@ -2,7 +2,7 @@
 
 use super::arithmetic::{balanced, float_call, in_range};
 use super::emitter::{Emitter, Term};
-use super::expr::{Expr, Precedence, type_name};
+use super::expr::{Expr, type_name};
 use super::folding::Fate;
 use super::helpers::Helper;
 use super::pointer::{Form, Pointer, PointerType};
@@ -147,14 +147,6 @@ impl Emitter<'_> {
         }
     }
 
-    /// The C type that moves `count` scalars in one access, if their pointer is aligned for that.
-    fn wide(&mut self, ty: Scalar, count: usize, is_aligned: bool) -> Option<String> {
-        (count > 1 && is_aligned).then(|| {
-            self.helpers.insert(Helper::Wide);
-            format!("ws::Wide<{}, {count}>", type_name(ty))
-        })
-    }
-
     pub fn writable(&mut self, ptr: Operand, ty: Scalar) -> Pointer {
         let pointee = Layout::Scalar(ty);
         let pointer = self.convert(self.pointer(ptr), &PointerType::to(&pointee, false));
@@ -167,15 +159,10 @@ impl Emitter<'_> {
         };
         let ty = self.kernel[first].ty;
         let pointer = self.pointing_to(self.pointer(ptr), &Layout::Scalar(ty));
-        let wide = self.wide(ty, values.len(), is_aligned).map(|wide| {
-            let name = self.names.temporary();
-            (format!("const auto {name} = *(const {wide}*){};", pointer.value().at(Precedence::Prefix)), name)
-        });
+        if is_aligned && values.len() > 1 {
+            return vec![self.wide_load(values, ty, &pointer)];
+        }
         let define = |(index, &value): (usize, &Value)| {
-            if let Some((_, name)) = &wide {
-                self.terms.insert(value, Term::Number(Expr::atom(format!("{name}.at[{index}]"))));
-                return None;
-            }
             let place = Self::scalar(&pointer, index, values.len());
             let term = match ty {
                 Scalar::Ptr => Term::Pointer(Pointer {
@@ -187,20 +174,14 @@ impl Emitter<'_> {
             };
             self.define_value(value, term)
         };
-        let lines: Vec<_> = values.iter().enumerate().filter_map(define).collect();
-        wide.map_or(lines, |(line, _)| vec![line])
+        values.iter().enumerate().filter_map(define).collect()
     }
 
     pub fn store(&mut self, ptr: Operand, values: &[Operand], is_aligned: bool) -> Vec<String> {
         let Some(ty) = values.first().map(|&first| self.kernel.type_of(first)) else { return Vec::new() };
         let pointer = self.writable(ptr, ty);
-        if let Some(wide) = self.wide(ty, values.len(), is_aligned) {
-            let parts: Vec<_> = values.iter().map(|&value| self.number(value).with_type(ty).text).collect();
-            return vec![format!(
-                "*({wide}*){} = {{{{{}}}}};",
-                pointer.value().at(Precedence::Prefix),
-                parts.join(", ")
-            )];
+        if is_aligned && values.len() > 1 {
+            return vec![self.wide_store(values, ty, &pointer)];
         }
         let store = |(index, &value): (usize, &Operand)| {
             let value = match ty {

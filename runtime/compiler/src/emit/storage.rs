@@ -4,6 +4,7 @@ use super::alignment::Alignment;
 use super::emitter::Emitter;
 use super::expr::{Expr, is_literal, type_name};
 use super::helpers::Helper;
+use super::memory::aliasing::threads_are_independent;
 use super::pointer::{Form, Local, Pointer, PointerType};
 use super::text::Node;
 use super::types::initializer;
@@ -26,7 +27,7 @@ pub struct Declared {
 impl Emitter<'_> {
     /// The declaration of each parameter. This also declares the shared regions, whose offsets may be among them.
     pub fn parameters(&mut self, parameters: &Parameters) -> Vec<Declared> {
-        let kernel = self.kernel;
+        let (kernel, independent) = (self.kernel, threads_are_independent(self.kernel));
         let (mut declarations, mut passed) = (Vec::new(), Vec::new());
         let derived =
             |region: RegionId, ending| Some(format!("{}_{ending}", kernel[region].name.as_deref().unwrap_or("")));
@@ -41,12 +42,10 @@ impl Emitter<'_> {
                 }
                 Source::Address { region, .. } => {
                     let name = self.name(&kernel[region].name);
-                    // Only read-only buffers are `__restrict__`. On memory that threads write, it would let the
-                    // compiler reuse a load across a barrier.
                     let constant = kernel[region].kind == RegionKind::Buffer { writable: false };
                     let form = if kernel.params.contains(&Param::Single(region)) { Form::Value } else { Form::first };
                     let ty = self.place_region(region, form(Expr::atom(&name)), constant).ty;
-                    let declarator = format!("{}{name}", if constant { "__restrict__ " } else { "" });
+                    let declarator = format!("{}{name}", if constant || independent { "__restrict__ " } else { "" });
                     (self.declare_pointer(&ty, &declarator), self.declare_pointer(&ty, ""), name)
                 }
                 Source::Array { region, .. } => {

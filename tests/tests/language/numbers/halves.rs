@@ -28,7 +28,7 @@ fn eight_halves_are_one_access() -> Result<()> {
     let host: Vec<_> = (0..=255u8).map(f16::from).collect();
     let (x, mut y) = (stream.upload(&host)?, stream.upload(&host)?);
     let source = axpy(0.3, &x, &mut y).plan(1, 32)?.cuda_source();
-    assert_eq!(source.matches("ws::Wide<u16, 8>*").count(), 3, "{source}");
+    assert_eq!(source.matches("ws::Packed<u16, 8>*").count(), 3, "{source}");
     stream.launch(1, 32, axpy(0.3, &x, &mut y))?;
     let expected: Vec<_> = host.iter().map(|x| f16::from_f32(0.3 * x.to_f32() + x.to_f32())).collect();
     assert_eq!(stream.download(&y)?, expected);

@@ -1,7 +1,7 @@
 #line 8 "src/main.rs"
 extern "C" __global__ void __launch_bounds__(256) vector_add_kernel(
-    const float* __restrict__ a, u64 a_len, const float* __restrict__ b, u64 b_len, float* c, u64 c_len,
-    ws::Fault fault) {
+    const float* __restrict__ a, u64 a_len, const float* __restrict__ b, u64 b_len, float* __restrict__ c,
+    u64 c_len, ws::Fault fault) {
     __builtin_assume(threadIdx.x < 256);
 #line 11
     const u64 i = (u64)blockIdx.x * 256 + threadIdx.x;

@@ -1,0 +1,4 @@
+//! Chooses how memory is reached, where the plain C form would be slow.
+
+pub mod aliasing;
+pub mod wide;

@@ -1,0 +1,44 @@
+//! Loads and stores of several scalars in one instruction.
+//!
+//! Registers have 32 bits, so narrower numbers move as whole words, and shifts take those apart and put them together.
+//! The CUDA compiler folds such shifts into the code around them. It cannot do that with an array of bytes or shorts.
+
+use crate::emit::emitter::{Emitter, Term};
+use crate::emit::expr::{Expr, Precedence, type_name};
+use crate::emit::helpers::Helper;
+use crate::emit::pointer::Pointer;
+use crate::ir::{Operand, Scalar, Value};
+
+const WORD_BYTES: u64 = 4;
+
+fn is_packed(ty: Scalar, count: usize) -> bool {
+    ty.is_integer() && ty.size() < WORD_BYTES && ty.size() * count as u64 >= WORD_BYTES
+}
+
+impl Emitter<'_> {
+    fn wide_type(&mut self, ty: Scalar, count: usize) -> String {
+        let (helper, name) = if is_packed(ty, count) { (Helper::Packed, "Packed") } else { (Helper::Wide, "Wide") };
+        self.helpers.insert(helper);
+        format!("ws::{name}<{}, {count}>", type_name(ty))
+    }
+
+    /// `pointer` is aligned for all of `values` together.
+    pub fn wide_load(&mut self, values: &[Value], ty: Scalar, pointer: &Pointer) -> String {
+        let (wide, name) = (self.wide_type(ty, values.len()), self.names.temporary());
+        for (index, &value) in values.iter().enumerate() {
+            let part = if is_packed(ty, values.len()) { format!("at({index})") } else { format!("at[{index}]") };
+            self.terms.insert(value, Term::Number(Expr::atom(format!("{name}.{part}"))));
+        }
+        format!("const auto {name} = *(const {wide}*){};", pointer.value().at(Precedence::Prefix))
+    }
+
+    pub fn wide_store(&mut self, values: &[Operand], ty: Scalar, pointer: &Pointer) -> String {
+        let wide = self.wide_type(ty, values.len());
+        let mut parts: Vec<_> = values.iter().map(|&value| self.number(value).with_type(ty).text).collect();
+        if is_packed(ty, values.len()) {
+            let words = parts.chunks((WORD_BYTES / ty.size()) as usize);
+            parts = words.map(|word| format!("ws::pack({})", word.join(", "))).collect();
+        }
+        format!("*({wide}*){} = {{{{{}}}}};", pointer.value().at(Precedence::Prefix), parts.join(", "))
+    }
+}
