@@ -10,5 +10,6 @@ mod cooperation;
 mod intrinsics;
 mod launching;
 mod memory;
+mod optimiser;
 mod ordering;
 mod simulator;

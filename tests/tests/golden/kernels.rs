@@ -90,3 +90,23 @@ pub fn phases(a: &[u32], out: &mut [u32], width: usize) {
         atomic::add(&mut out[block_idx().x], tile[0]);
     }
 }
+
+#[kernel(coarsen = 2)]
+pub fn doubled(a: &[u32], out: &mut [u32]) {
+    let i = global_idx().x;
+    if i < 100 {
+        out[i] = a[a[i] as usize] << 1;
+    }
+}
+
+#[kernel(coarsen = 1)]
+pub fn rows(a: &[u32], out: &mut [u32], width: usize) {
+    for column in 0..width {
+        atomic::add(&mut out[0], a[column]);
+    }
+}
+
+#[kernel(coarsen = 1)]
+pub fn wrapped(a: &[u32], out: &mut [u32], width: usize) {
+    out[global_idx().x] = a[global_idx().x % width];
+}

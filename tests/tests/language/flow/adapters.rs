@@ -98,6 +98,15 @@ fn a_peeked_item_is_taken_once() {
 }
 
 #[test]
+fn an_iterator_that_cannot_be_reversed_can_be_peeked_at() {
+    agree!((n: u32 = 1) -> u32 {
+        let mut items = (0..5).map(|i| i * i).skip(n as usize).peekable();
+        items.next_if(|&i| i == 1);
+        items.peek().copied().unwrap_or(0)
+    });
+}
+
+#[test]
 fn iterators_compare_and_stop_early() {
     agree!((n: u32 = 3) -> [i32; 7] {
         let mut rest = 1..9u8;

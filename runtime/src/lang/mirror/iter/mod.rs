@@ -123,11 +123,15 @@ pub trait DeviceIterator: Iterator<Item: DeviceType> + DeviceType + Sized {
     }
 
     fn peekable(self) -> Peekable<Self> {
-        stepped((self, None::<Option<Self::Item>>), |(items, peeked), is_back| match peeked.take() {
-            Some(Some(first)) if is_back => last_of(items).inspect(|_| *peeked = Some(Some(first))).or(Some(first)),
-            Some(None) if is_back => { *peeked = Some(None); None }
-            Some(first) => first,
-            None => steps::step(items, is_back),
+        stepped((self, None::<Option<Self::Item>>), |(items, peeked), is_back| {
+            // Lowering leaves out the branch that is not taken, so a source that cannot be reversed is not asked to be.
+            if !is_back {
+                peeked.take().unwrap_or_else(|| items.next())
+            } else if let Some(None) = peeked {
+                None
+            } else {
+                last_of(items).or_else(|| peeked.take().flatten())
+            }
         })
     }
 
