@@ -1,10 +1,11 @@
 //! Every case of the benchmark, and the tables that they go into. The kernels come from the library's registry.
 
+use warpsmith::Stream;
 use warpsmith_examples::gallery::registry::cases;
 use warpsmith_examples::gallery::workload::Case;
 
 use crate::Result;
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, passes};
 use crate::harness::Row;
 use crate::harness::timing::Comparison;
 use crate::host::{growth, hard, planning, simulator};
@@ -31,6 +32,7 @@ pub const TABLES: &[Table] = &[
     table("runtime", &["first_launch", "launch", "pinned", "pipeline"], "Case | warpsmith, ms | Baseline, ms | Ratio"),
     table("gallery", &["gallery"], "Kernel | warpsmith, ms | Peer, ms | Ratio | Peer | Ceiling | Target"),
     table("steps", &["steps"], "Step | Transpose, ms | Device copy, ms | Ratio"),
+    table("passes", &["passes"], passes::HEADING),
     table("proofs", &["proofs"], planning::HEADING),
     table("hard", &["hard"], planning::HEADING),
     table("growth", &["growth"], growth::HEADING),
@@ -45,9 +47,13 @@ pub struct Entry {
     pub measure: Measure,
 }
 
+type OnStream = dyn Fn(&Stream) -> Result<Row>;
+
 pub enum Measure {
     /// A kernel beside its baseline.
     Kernel(&'static Case),
+    /// A kernel beside itself without the launch-time optimisations.
+    Passes(Box<OnStream>),
     /// The runtime beside bare driver calls.
     Runtime(fn(&Gpu) -> Result<Comparison>),
     /// Work that needs no GPU.
@@ -73,7 +79,7 @@ pub fn all() -> Vec<Entry> {
         cases().map(|case| Entry { name: case.name.into(), title: case.title, measure: Measure::Kernel(case) });
     let runtime = [first_launch::cases(), launch::cases(), transfer::cases()];
     let host = [planning::cases(), hard::cases(), growth::cases(), simulator::cases()];
-    let entries: Vec<_> = kernels.chain(runtime.into_iter().chain(host).flatten()).collect();
+    let entries: Vec<_> = kernels.chain(passes::cases()).chain(runtime.into_iter().chain(host).flatten()).collect();
     for entry in &entries {
         assert!(TABLES.iter().any(|table| entry.is_in(table)), "no table has the group of `{}`", entry.name);
     }

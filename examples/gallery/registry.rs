@@ -18,8 +18,16 @@ const KERNELS: &[&[Case]] = &[
     plain::nearest::cases::ALL,
     plain::nbody::cases::ALL,
     plain::montgomery::cases::ALL,
+    plain::sha256::cases::ALL,
+    plain::matrices::cases::ALL,
+    plain::fluid::cases::ALL,
+    plain::divergent::cases::ALL,
     plain::bitonic::cases::ALL,
+    plain::structs::cases::ALL,
+    plain::solver::cases::ALL,
     plain::sparse::cases::ALL,
+    plain::irregular::cases::ALL,
+    plain::tracer::cases::ALL,
     plain::collectives::cases::ALL,
     sum::cases::ALL,
     scan::cases::ALL,
@@ -44,6 +52,9 @@ pub const FIRST_KERNELS: [&str; 10] = [
     "plain/permute",
     "plain/nearest",
 ];
+
+/// The cases that add floats atomically, so that their last bits differ from run to run.
+pub const UNORDERED: [&str; 1] = ["plain/atomic_dot"];
 
 pub fn cases() -> impl Iterator<Item = &'static Case> {
     KERNELS.iter().copied().flatten()

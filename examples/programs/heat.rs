@@ -7,16 +7,14 @@ mod png_output;
 
 use std::error::Error;
 use std::io::{self, Write};
-use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use lexopt::Arg::{Long, Short, Value};
 use warpsmith::prelude::*;
 use warpsmith_examples::plain::image::{BLOCK, grid, stencil};
 
-use crate::flags::number;
+use crate::flags::{Options, options};
 use crate::png_output::PngOutput;
 
 const USAGE: &str = "\
@@ -68,35 +66,16 @@ fn glow(temperature: f32) -> [u8; 3] {
     [0.0, 1.0, 2.0].map(|lit| ((3.0 * temperature - lit).clamp(0.0, 1.0) * 255.0).round() as u8)
 }
 
-struct Options {
-    output: PathBuf,
-    size: Option<usize>,
-    steps: Option<usize>,
-}
-
-/// `None` asks for the usage.
-fn options() -> Result<Option<Options>, Box<dyn Error>> {
-    let (mut parser, mut output, mut size, mut steps) = (lexopt::Parser::from_env(), None, None, None);
-    while let Some(argument) = parser.next()? {
-        match argument {
-            Short('h') | Long("help") => return Ok(None),
-            Long("size") => size = Some(number(&mut parser, "--size", 1..=16384)?),
-            Long("steps") => steps = Some(number(&mut parser, "--steps", 0..=1_000_000_000)?),
-            Value(path) if output.is_none() => output = Some(path.into()),
-            _ => return Err(argument.unexpected().into()),
-        }
-    }
-    Ok(Some(Options { output: output.ok_or("expected an output")?, size, steps }))
-}
-
 /// Gives what to print.
 fn run() -> Result<String, Box<dyn Error>> {
-    let Some(options) = options().map_err(|error| format!("{error}\n{USAGE}"))? else { return Ok(USAGE.to_owned()) };
-    let output = PngOutput::new(&options.output)?;
+    let options =
+        options([("size", 1..=16384), ("steps", 0..=1_000_000_000)]).map_err(|error| format!("{error}\n{USAGE}"))?;
+    let Some(Options { output: path, numbers: [size, steps] }) = options else { return Ok(USAGE.to_owned()) };
+    let output = PngOutput::new(&path)?;
     let device = Device::auto()?;
-    let size = options.size.unwrap_or(if device.is_simulator() { 128 } else { 1024 });
+    let size = size.unwrap_or(if device.is_simulator() { 128 } else { 1024 });
     // Heat spreads with the square root of time, so this gives the same picture at every size.
-    let steps = options.steps.unwrap_or(size * size / 200);
+    let steps = steps.unwrap_or(size * size / 200);
 
     // The bar is drawn on standard error, and only if that is a terminal.
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} steps, {eta} left")?;
@@ -109,7 +88,7 @@ fn run() -> Result<String, Box<dyn Error>> {
 
     let pixels: Vec<u8> = plate.into_iter().flat_map(glow).collect();
     output.write(&pixels, (size as u32, size as u32), image::ExtendedColorType::Rgb8, None)?;
-    let (name, path) = (&device.info().name, options.output);
+    let name = &device.info().name;
     Ok(format!("device: {name}\n{steps} steps of {size} x {size} cells in {seconds:.2} s\nwrote {path:?}"))
 }
 

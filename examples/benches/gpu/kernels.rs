@@ -86,8 +86,14 @@ fn compare(gpu: &Gpu, case: &Case) -> Result<Comparison> {
     // The baseline's result goes into the same memory, and must not pass on the strength of ours.
     output.bytes_mut().copy_from_slice(data[last].bytes());
 
+    // PyTorch's script has batches of its own length, so only a baseline in CUDA C gets longer ones.
+    let mut launches = timing::LAUNCHES;
+    if let Versus::CudaC { .. } = case.versus {
+        let run = || Ok(case.run(case.size, &mut arrays, &gpu.ours)?);
+        launches = launches.max(timing::launches_in_a_millisecond(&gpu.ours, run)?);
+    }
     let against = |arrays: &mut [Array], baseline: &mut dyn FnMut() -> Result<f64>| {
-        let ours = || timing::batch(&gpu.ours, || Ok(case.run(case.size, arrays, &gpu.ours)?));
+        let ours = || timing::batch_of(launches, &gpu.ours, || Ok(case.run(case.size, arrays, &gpu.ours)?));
         let comparison = timing::interleave(ours, baseline)?;
         // A kernel that faulted while being timed may have skipped its work.
         gpu.ours.synchronize()?;
@@ -110,7 +116,7 @@ fn compare(gpu: &Gpu, case: &Case) -> Result<Comparison> {
     } else if output.bytes() != data[0].bytes() {
         return Err("the baseline's result is no copy of the input".into());
     }
-    against(&mut arrays, &mut || timing::batch(&**stream, &mut queue))
+    against(&mut arrays, &mut || timing::batch_of(launches, &**stream, &mut queue))
 }
 
 /// The baseline of `case`, which works on `memory` as warpsmith does on `arrays`.

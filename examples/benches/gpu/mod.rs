@@ -6,6 +6,7 @@ mod cublas;
 pub mod driver;
 pub mod kernels;
 mod nvcc;
+pub mod passes;
 mod pytorch;
 
 use std::fs;

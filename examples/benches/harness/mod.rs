@@ -19,7 +19,7 @@ pub struct Row {
     pub kernel: Option<&'static str>,
     /// The cells after the case's name, between bars.
     pub cells: String,
-    /// warpsmith's time over the baseline's, if there is one.
+    /// warpsmith's time over the baseline's, if there is one. Of several, this is the worst.
     pub ratio: Option<f64>,
 }
 
@@ -82,7 +82,7 @@ fn measure_table<'a>(table: &'static Table, entries: &[&'a Entry], gpu: Option<&
     let print = |line: &str| {
         let mut cells = line.split(" | ").take(table.heading.split('|').count());
         println!(
-            "{:<28}{}",
+            "{:<32}{}",
             cells.next().unwrap_or_default(),
             cells.map(|cell| format!(" {cell:>17}")).collect::<String>()
         );
@@ -101,7 +101,7 @@ fn measure_table<'a>(table: &'static Table, entries: &[&'a Entry], gpu: Option<&
                 }
             }
             Err(error) => {
-                println!("{:<28} FAILED: {error}", entry.name);
+                println!("{:<32} FAILED: {error}", entry.name);
                 report.failed.push(&entry.name);
             }
         }
@@ -115,6 +115,12 @@ fn measure_table<'a>(table: &'static Table, entries: &[&'a Entry], gpu: Option<&
                 report.remarks += &format!(" Over the ten kernels marked †, the geometric mean is {mean:.3}.");
             }
         }
+        ("passes", _) => {
+            let (_, worst) = report.mean_and_worst();
+            report.remarks = format!(
+                " A ratio is the time with the launch-time optimisations over the time without, and the worst is {worst:.3}."
+            );
+        }
         ("gallery", Some(gpu)) => report.remarks = format!(" Its ceilings were {}.", gpu.ceilings()?),
         _ => {}
     }
@@ -126,6 +132,7 @@ fn rows(entry: &Entry, gpu: Option<&Gpu>) -> Result<Vec<Row>> {
     let gpu = gpu.ok_or("this case needs a GPU");
     match &entry.measure {
         Measure::Kernel(case) => Ok(vec![kernels::measure(gpu?, case)?]),
+        Measure::Passes(measure) => Ok(vec![measure(&gpu?.ours)?]),
         Measure::Runtime(compare) => Ok(vec![Row::comparing(&compare(gpu?)?)]),
         Measure::Host(measure) => {
             memory::start_counting();

@@ -54,14 +54,24 @@ pub trait Clock {
 }
 
 /// The milliseconds per launch in one batch.
-pub fn batch<C: Clock>(clock: &C, mut launch: impl FnMut() -> Result<()>) -> Result<f64> {
+pub fn batch<C: Clock>(clock: &C, launch: impl FnMut() -> Result<()>) -> Result<f64> {
+    batch_of(LAUNCHES, clock, launch)
+}
+
+/// How many launches fill a millisecond, which is long enough to time well.
+pub fn launches_in_a_millisecond<C: Clock>(clock: &C, launch: impl FnMut() -> Result<()>) -> Result<usize> {
+    Ok((batch_of(3, clock, launch)?.recip() as usize).clamp(1, 500))
+}
+
+/// The same as [`batch`], for any number of `launches`.
+pub fn batch_of<C: Clock>(launches: usize, clock: &C, mut launch: impl FnMut() -> Result<()>) -> Result<f64> {
     // An untimed launch keeps the GPU busy while the timed ones are queued, so that host latency stays out.
     launch()?;
     let start = clock.now()?;
-    for _ in 0..LAUNCHES {
+    for _ in 0..launches {
         launch()?;
     }
-    Ok(C::milliseconds(&start, &clock.now()?)? / LAUNCHES as f64)
+    Ok(C::milliseconds(&start, &clock.now()?)? / launches as f64)
 }
 
 /// The milliseconds that `work` takes by the host's clock.
@@ -72,12 +82,18 @@ pub fn on_host(work: impl FnOnce() -> Result<()>) -> Result<f64> {
 }
 
 /// Samples both sides in turn, swapping who goes first, so that drifting clocks treat them alike.
-pub fn interleave(
+pub fn interleave(ours: impl FnMut() -> Result<f64>, baseline: impl FnMut() -> Result<f64>) -> Result<Comparison> {
+    interleave_for(ROUNDS, ours, baseline)
+}
+
+/// The same, for any number of `rounds`.
+pub fn interleave_for(
+    rounds: usize,
     mut ours: impl FnMut() -> Result<f64>,
     mut baseline: impl FnMut() -> Result<f64>,
 ) -> Result<Comparison> {
     let mut times = Comparison::default();
-    for round in 0..WARM_UP_ROUNDS + ROUNDS {
+    for round in 0..WARM_UP_ROUNDS + rounds {
         let (our_time, baseline_time) = if round % 2 == 0 {
             (ours()?, baseline()?)
         } else {

@@ -2,16 +2,24 @@
 
 pub mod bitonic;
 pub mod collectives;
+pub mod divergent;
 pub mod dot;
 pub mod elementwise;
+pub mod fluid;
 pub mod histogram;
 pub mod image;
+pub mod irregular;
+pub mod matrices;
 pub mod montgomery;
 pub mod nbody;
 pub mod nearest;
 pub mod product;
+pub mod sha256;
+pub mod solver;
 pub mod sparse;
+pub mod structs;
 pub mod total;
+pub mod tracer;
 pub mod transpose;
 pub mod tree_sum;
 pub mod vector_add;

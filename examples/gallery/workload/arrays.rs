@@ -123,6 +123,10 @@ impl Host {
         if let Self::Floats(items) = self { items } else { panic!("not floats") }
     }
 
+    pub fn doubles(&self) -> &[f64] {
+        if let Self::Doubles(items) = self { items } else { panic!("not doubles") }
+    }
+
     pub fn words(&self) -> &[u32] {
         if let Self::Words(items) = self { items } else { panic!("not words") }
     }

@@ -140,8 +140,23 @@ impl<'a> Step<'a> {
     }
 }
 
-/// The right value of an item of the output, and how far off it may be.
-pub type Expected<'a> = Box<dyn Fn(usize) -> (f64, f64) + 'a>;
+/// What an output should hold.
+pub struct Expected<'a> {
+    item: Box<dyn Fn(usize) -> (f64, f64) + 'a>,
+    strays: f64,
+}
+
+impl<'a> Expected<'a> {
+    /// `item` gives the right value at an index, and how far off it may be.
+    pub fn new(item: impl Fn(usize) -> (f64, f64) + 'a) -> Self {
+        Self { item: Box::new(item), strays: 0.0 }
+    }
+
+    /// Lets this `share` of the items be any finite number, for a kernel in which rounding can decide a branch.
+    pub fn with_strays(self, share: f64) -> Self {
+        Self { strays: share, ..self }
+    }
+}
 
 pub fn exactly<'a>(item: impl Fn(usize) -> f64 + 'a) -> Expected<'a> {
     within(0.0, item)
@@ -149,18 +164,23 @@ pub fn exactly<'a>(item: impl Fn(usize) -> f64 + 'a) -> Expected<'a> {
 
 /// An absolute tolerance, for sums that cancel and so have no bound on their relative error.
 pub fn within<'a>(tolerance: f64, item: impl Fn(usize) -> f64 + 'a) -> Expected<'a> {
-    Box::new(move |at| (item(at), tolerance))
+    Expected::new(move |at| (item(at), tolerance))
 }
 
 /// A tolerance that is this `share` of each item.
 pub fn near<'a>(share: f64, item: impl Fn(usize) -> f64 + 'a) -> Expected<'a> {
-    Box::new(move |at| {
+    Expected::new(move |at| {
         let value = item(at);
         (value, share * value.abs())
     })
 }
 
 impl Case {
+    /// This case again, at a `size` that leaves most of a GPU idle.
+    pub const fn on_a_small_grid(self, name: &'static str, title: &'static str, size: Size) -> Self {
+        Self { name, title, size, awkward: &[], scaled: None, ..self }
+    }
+
     /// Random inputs, and a poisoned output.
     pub fn data(&self, size: Size, rng: &mut Rng) -> Vec<Host> {
         (self.arrays)(size).into_iter().map(|(fill, len)| Host::new(fill, len, rng)).collect()
@@ -190,9 +210,13 @@ impl Case {
     /// Compares `output` with the CPU's result. Of a large one: both ends, a sample, and that none is NaN.
     pub fn check(&self, expected: &Expected<'_>, output: &Host) -> std::result::Result<(), String> {
         let len = output.len();
+        let mut strays = (expected.strays * len.min(self.samples) as f64) as usize;
         let compare = |at| {
-            let (found, (value, tolerance)) = (output.item(at), expected(at));
+            let (found, (value, tolerance)) = (output.item(at), (expected.item)(at));
             if (found - value).abs() <= tolerance {
+                Ok(())
+            } else if strays > 0 && found.is_finite() {
+                strays -= 1;
                 Ok(())
             } else {
                 Err(format!("item {at} is {found}, expected {value}"))

@@ -11,15 +11,13 @@ mod world;
 
 use std::error::Error;
 use std::io::{self, Write};
-use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use lexopt::Arg::{Long, Short, Value};
 use warpsmith::glam::Vec3;
 use warpsmith::prelude::*;
 
-use crate::flags::number;
+use crate::flags::{Options, options};
 use crate::png_output::PngOutput;
 use crate::tracer::{Scene, render};
 use crate::world::World;
@@ -46,34 +44,15 @@ fn encoded(light: Vec3) -> [u8; 3] {
     (light.saturate().sqrt() * 255.0).round().to_array().map(|channel| channel as u8)
 }
 
-struct Options {
-    output: PathBuf,
-    width: Option<usize>,
-    samples: Option<usize>,
-}
-
-/// `None` asks for the usage.
-fn options() -> Result<Option<Options>, Box<dyn Error>> {
-    let (mut parser, mut output, mut width, mut samples) = (lexopt::Parser::from_env(), None, None, None);
-    while let Some(argument) = parser.next()? {
-        match argument {
-            Short('h') | Long("help") => return Ok(None),
-            Long("width") => width = Some(number(&mut parser, "--width", 1..=8192)?),
-            Long("samples") => samples = Some(number(&mut parser, "--samples", 1..=65536)?),
-            Value(path) if output.is_none() => output = Some(path.into()),
-            _ => return Err(argument.unexpected().into()),
-        }
-    }
-    Ok(Some(Options { output: output.ok_or("expected an output")?, width, samples }))
-}
-
 /// Gives what to print.
 fn run() -> Result<String, Box<dyn Error>> {
-    let Some(options) = options().map_err(|error| format!("{error}\n{USAGE}"))? else { return Ok(USAGE.to_owned()) };
-    let output = PngOutput::new(&options.output)?;
+    let options =
+        options([("width", 1..=8192), ("samples", 1..=65536)]).map_err(|error| format!("{error}\n{USAGE}"))?;
+    let Some(Options { output: path, numbers: [width, samples] }) = options else { return Ok(USAGE.to_owned()) };
+    let output = PngOutput::new(&path)?;
     let device = Device::auto()?;
-    let (width, samples) = if device.is_simulator() { (96, 4) } else { (1280, 512) };
-    let (width, samples) = (options.width.unwrap_or(width), options.samples.unwrap_or(samples));
+    let defaults = if device.is_simulator() { (96, 4) } else { (1280, 512) };
+    let (width, samples) = (width.unwrap_or(defaults.0), samples.unwrap_or(defaults.1));
     let (height, world) = ((width * 9).div_ceil(16), World::new());
 
     let began = Instant::now();
@@ -82,7 +61,7 @@ fn run() -> Result<String, Box<dyn Error>> {
 
     let pixels: Vec<u8> = image.into_iter().flat_map(encoded).collect();
     output.write(&pixels, (width as u32, height as u32), image::ExtendedColorType::Rgb8, None)?;
-    let (name, count, path) = (&device.info().name, world.spheres.len(), options.output);
+    let (name, count) = (&device.info().name, world.spheres.len());
     let work = format!("{count} spheres, {width} x {height} pixels, {samples} samples each");
     Ok(format!("device: {name}\n{work}, in {seconds:.2} s\nwrote {path:?}"))
 }

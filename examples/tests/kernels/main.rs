@@ -9,8 +9,9 @@ use std::thread;
 use warpsmith::prelude::*;
 use warpsmith::{FaultKind, Result};
 use warpsmith_examples::gallery::registry::{FIRST_KERNELS, cases};
-use warpsmith_examples::gallery::workload::{Case, Versus};
+use warpsmith_examples::gallery::workload::{Case, Host, Versus, exactly};
 use warpsmith_examples::plain::BLOCK;
+use warpsmith_examples::plain::sha256::digest;
 use warpsmith_examples::plain::vector_add::vector_add;
 use warpsmith_tests::stream;
 
@@ -51,8 +52,32 @@ fn each_plain_kernel_faults_on_a_short_buffer() {
 }
 
 #[test]
-fn each_plain_kernel_keeps_only_checks_of_loaded_indices() {
-    for_each_case(keeps_only_checks_of_loaded_indices);
+fn each_plain_kernel_keeps_the_checks_that_its_case_states() {
+    for_each_case(keeps_the_checks_that_its_case_states);
+}
+
+#[test]
+fn each_scaled_case_has_about_the_threads_that_it_is_asked_for() {
+    for_each_case(|case| {
+        let (Versus::CudaC { launch, .. }, Some(scaled)) = (case.versus, case.scaled) else { return Ok(()) };
+        for asked in [1 << 10, 1 << 16] {
+            let mut arrays = case.blank_arrays(scaled(asked), &Device::simulator().default_stream())?;
+            launch(scaled(asked), &mut arrays, &mut |step, _| {
+                let threads: usize = [step.grid, step.block].iter().map(|dim| dim.x * dim.y * dim.z).product();
+                assert!((asked * 3 / 4..=asked).contains(&threads), "{threads} threads for {asked}");
+                Ok(())
+            })?;
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn only_a_share_of_finite_items_may_stray() {
+    let case = cases().next().unwrap();
+    let passes = |items: [f32; 4]| case.check(&exactly(|_| 1.0).with_strays(0.25), &Host::Floats(items.into())).is_ok();
+    assert!(passes([1.0, 7.0, 1.0, 1.0]));
+    assert!(!passes([1.0, 7.0, 7.0, 1.0]) && !passes([1.0, f32::NAN, 1.0, 1.0]));
 }
 
 /// Each allocation has just the length that the kernel is told, so that compute-sanitizer would see an overrun.
@@ -79,7 +104,7 @@ fn faults_on_a_short_buffer(case: &Case) -> Outcome {
     Ok(())
 }
 
-fn keeps_only_checks_of_loaded_indices(case: &Case) -> Outcome {
+fn keeps_the_checks_that_its_case_states(case: &Case) -> Outcome {
     let Versus::CudaC { launch, indirect, .. } = case.versus else { return Ok(()) };
     let stream = Device::simulator().default_stream();
     for &size in [case.size].iter().chain(case.awkward) {
@@ -110,4 +135,11 @@ fn a_thousand_sizes_of_vector_add_need_at_most_four_variants() -> Result<()> {
     }
     assert!(sources.len() <= 4, "{} variants", sources.len());
     Ok(())
+}
+
+/// The case's expected result comes from the kernel's own function, so that needs a check of its own.
+#[test]
+fn sha256_gives_a_known_digest() {
+    let hex = digest(&std::array::from_fn(|i| i as u8)).map(|word| format!("{word:08x}")).concat();
+    assert_eq!(hex, "fdeab9acf3710362bd2658cdc9a29e8f9c757fcf9811603a8c447cd1d9151108");
 }

@@ -24,3 +24,10 @@ polynomial(const float* __restrict__ x, const float* __restrict__ terms, float* 
         y[i] = sum;
     }
 }
+
+extern "C" __global__ void squares(const double* __restrict__ x, double* __restrict__ y, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) {
+        y[i] = x[i] * x[i];
+    }
+}

@@ -1,10 +1,17 @@
 //! What the tests and the benchmark run.
 
-use super::{brighten, polynomial, scale};
+use super::{brighten, polynomial, scale, squares};
 use crate::gallery::workload::*;
 use crate::plain::per_item;
 
-pub const ALL: &[Case] = &[SCALE, BRIGHTEN, POLYNOMIAL];
+pub const ALL: &[Case] = &[
+    SCALE,
+    SCALE.on_a_small_grid("plain/scale_1k", "The same, on 2^10 threads", [1021, 0, 0]),
+    SCALE.on_a_small_grid("plain/scale_64k", "The same, on 2^16 threads", [65_533, 0, 0]),
+    BRIGHTEN,
+    POLYNOMIAL,
+    SQUARES,
+];
 
 const FACTOR: f32 = 2.5;
 const AMOUNT: u8 = 9;
@@ -70,6 +77,26 @@ const POLYNOMIAL: Case = Case {
         launch: |size @ [n, ..], arrays, launch| {
             let [x, terms, y] = each(arrays);
             launch(per_item("polynomial", n, &size[..2]), polynomial(&x.view(), &terms.view(), &mut y.view_mut()))
+        },
+    },
+};
+
+const SQUARES: Case = Case {
+    name: "plain/square_powf",
+    title: "`powf(2.0)` on `f64`",
+    size: [25_000_003, 0, 0],
+    awkward: LENGTHS,
+    arrays: |[n, ..]| vec![(Doubles, n), (PoisonedDoubles, n)],
+    expected: |_, data| near(1e-15, |at| data[0].item(at).powi(2)),
+    samples: 1 << 20,
+    scaled: BY_LENGTH,
+    versus: Versus::CudaC {
+        source: include_str!("baseline.cu"),
+        extents: &[1],
+        indirect: 0,
+        launch: |[n, ..], arrays, launch| {
+            let [x, y] = each(arrays);
+            launch(per_item("squares", n, &[n]), squares(&x.view(), &mut y.view_mut()))
         },
     },
 };

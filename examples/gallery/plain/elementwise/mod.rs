@@ -34,3 +34,12 @@ pub fn polynomial(x: &[f32], terms: &[f32], y: &mut [f32]) {
         y[i] = sum;
     }
 }
+
+/// `y = x * x`, written as a power.
+#[kernel]
+pub fn squares(x: &[f64], y: &mut [f64]) {
+    let i = global_idx().x;
+    if i < y.len() {
+        y[i] = x[i].powf(2.0);
+    }
+}

@@ -49,3 +49,17 @@ extern "C" __global__ void blur(const float* __restrict__ input, float* __restri
         output[row * cols + col] = sum / 9.0f;
     }
 }
+
+extern "C" __global__ void enlarge(const float* __restrict__ input, float* __restrict__ output, int to, int from) {
+    int row = blockIdx.y * blockDim.y + threadIdx.y;
+    int col = blockIdx.x * blockDim.x + threadIdx.x;
+    if (row < to && col < to) {
+        float step = float(from - 1) / to;
+        float y = row * step, x = col * step;
+        int corner = int(y) * from + int(x);
+        auto blend = [](float a, float b, float share) { return (b - a) * share + a; };
+        float upper = blend(input[corner], input[corner + 1], x - truncf(x));
+        float lower = blend(input[corner + from], input[corner + from + 1], x - truncf(x));
+        output[row * to + col] = blend(upper, lower, y - truncf(y));
+    }
+}

@@ -2,10 +2,13 @@
 
 use warpsmith::{AsView, AsViewMut};
 
-use super::{BLOCK, SIDE, blur, convolve, expected_convolution, expected_stencil, grid, stencil, tensor_stencil};
+use super::{
+    BLOCK, SIDE, blur, convolve, enlarge, expected_convolution, expected_enlargement, expected_stencil, grid, stencil,
+    tensor_stencil,
+};
 use crate::gallery::workload::*;
 
-pub const ALL: &[Case] = &[STENCIL, TENSOR_STENCIL, BLUR, CONVOLVE];
+pub const ALL: &[Case] = &[STENCIL, TENSOR_STENCIL, BLUR, CONVOLVE, BILINEAR];
 
 const STENCIL: Case = Case {
     name: "plain/stencil",
@@ -65,4 +68,28 @@ const CONVOLVE: Case = Case {
         launch(step, convolve(&input.view(), &weights.view(), &mut output.view_mut(), rows, cols))
     }),
     ..STENCIL
+};
+
+const BILINEAR: Case = Case {
+    name: "plain/bilinear",
+    title: "Bilinear enlargement",
+    size: [7001, 3001, 0],
+    awkward: &[[2, 2, 0], [32, 5, 0], [45, 19, 0]],
+    arrays: |[to, from, _]| vec![(Floats, from * from), (PoisonedFloats, to * to)],
+    expected: |[to, from, _], data| {
+        // A place in the input is a float, so its error grows with the side.
+        within(5e-7 * from as f64, move |at| expected_enlargement(data[0].floats(), to, from, at))
+    },
+    samples: 1 << 18,
+    scaled: Some(|threads| [threads.isqrt() - 1, threads.isqrt() * 3 / 7, 0]),
+    versus: Versus::CudaC {
+        source: include_str!("baseline.cu"),
+        extents: &[],
+        indirect: 6,
+        launch: |size @ [to, from, _], arrays, launch| {
+            let [input, output] = each(arrays);
+            let step = Step::new("enlarge", grid(to, to), BLOCK, &size[..2]);
+            launch(step, enlarge(&input.view(), &mut output.view_mut(), to, from))
+        },
+    },
 };

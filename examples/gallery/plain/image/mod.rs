@@ -86,6 +86,21 @@ pub fn blur(input: &[f32], output: &mut [f32], rows: usize, cols: usize) {
     }
 }
 
+/// Enlarges a square of side `from`, which is at least 2, to one of side `to`, by bilinear interpolation.
+#[kernel]
+pub fn enlarge(input: &[f32], output: &mut [f32], to: usize, from: usize) {
+    let (row, col) = (global_idx().y, global_idx().x);
+    if row < to && col < to {
+        let step = (from - 1) as f32 / to as f32;
+        let (y, x) = (row as f32 * step, col as f32 * step);
+        let corner = y as usize * from + x as usize;
+        let blend = |a: f32, b: f32, share: f32| (b - a).mul_add(share, a);
+        let upper = blend(input[corner], input[corner + 1], x.fract());
+        let lower = blend(input[corner + from], input[corner + from + 1], x.fract());
+        output[row * to + col] = blend(upper, lower, y.fract());
+    }
+}
+
 /// Pixel `at` of the output of [`stencil`], on the CPU and in higher precision.
 pub fn expected_stencil(input: &[f32], cols: usize, at: usize) -> f64 {
     let pixel = |i: usize| f64::from(input[i]);
@@ -101,4 +116,14 @@ pub fn expected_convolution(input: &[f32], weights: &[f32], cols: usize, at: usi
     let near = |centre: usize, tap: usize, len: usize| (centre + tap).clamp(side / 2, len - 1 + side / 2) - side / 2;
     let pixel = |tap| input[near(at / cols, tap / side, input.len() / cols) * cols + near(at % cols, tap % side, cols)];
     weights.iter().enumerate().map(|(tap, &weight)| f64::from(weight) * f64::from(pixel(tap))).sum()
+}
+
+/// The same for [`enlarge`].
+pub fn expected_enlargement(input: &[f32], to: usize, from: usize, at: usize) -> f64 {
+    let taps = |place: usize| {
+        let (first, share) = (place * (from - 1) / to, (place * (from - 1) % to) as f64 / to as f64);
+        [(first, 1.0 - share), (first + 1, share)]
+    };
+    let along = |row: usize| taps(at % to).map(|(col, weight)| weight * f64::from(input[row * from + col]));
+    taps(at / to).iter().map(|&(row, weight)| weight * along(row).iter().sum::<f64>()).sum()
 }

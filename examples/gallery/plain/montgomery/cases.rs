@@ -1,10 +1,14 @@
 //! What the tests and the benchmark run.
 
-use super::{INVERSE, MODULUS, ROUNDS, powers};
+use warpsmith::{AsView, AsViewMut};
+
+use super::{INVERSE, MODULUS, ROUNDS, powers, powers_by_carries};
 use crate::gallery::workload::*;
 use crate::plain::BLOCK;
 
-pub const ALL: &[Case] = &[Case {
+pub const ALL: &[Case] = &[WIDE, BY_CARRIES];
+
+const WIDE: Case = Case {
     name: "plain/montgomery",
     title: "Montgomery product, 256 bits",
     size: [1_048_579, 0, 0],
@@ -18,7 +22,18 @@ pub const ALL: &[Case] = &[Case {
         let step = Step::new("montgomery", n.div_ceil(BLOCK), BLOCK, &size[..1]);
         launch(step, powers(&input.view(), &mut output.view_mut(), n))
     }),
-}];
+};
+
+const BY_CARRIES: Case = Case {
+    name: "plain/montgomery_carries",
+    title: "The same, with `overflowing_add` for `u128`",
+    versus: Versus::cuda_c(include_str!("baseline.cu"), |size @ [n, ..], arrays, launch| {
+        let [input, output] = each(arrays);
+        let step = Step::new("montgomery", n.div_ceil(BLOCK), BLOCK, &size[..1]);
+        launch(step, powers_by_carries(&input.view::<u32>().cast(), &mut output.view_mut::<u32>().cast_mut(), n))
+    }),
+    ..WIDE
+};
 
 /// The same power on the CPU, with limbs of 32 bits.
 fn expected(mut base: [u32; 8]) -> [u32; 8] {

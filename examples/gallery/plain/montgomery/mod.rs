@@ -81,3 +81,52 @@ pub fn powers(input: &[u32], output: &mut [u32], n: usize) {
         output.as_chunks_mut().0[i] = power(input.as_chunks().0[i]);
     }
 }
+
+/// The low and the high half of `a * b + c + d`, without `u128`.
+#[device]
+fn mul_add_by_carries(a: u64, b: u64, c: u64, d: u64) -> (u64, u64) {
+    let (low, first) = a.wrapping_mul(b).overflowing_add(c);
+    let (low, second) = low.overflowing_add(d);
+    (low, math::mul_high(a, b).wrapping_add(first as u64).wrapping_add(second as u64))
+}
+
+/// [`product`], without `u128`.
+#[device]
+fn product_by_carries(a: [u64; 4], b: [u64; 4]) -> [u64; 4] {
+    let mut t = [0; 4];
+    #[unroll]
+    for i in 0..4 {
+        let (mut sum, mut carry) = mul_add_by_carries(a[0], b[i], t[0], 0);
+        let m = sum.wrapping_mul(INVERSE);
+        let (_, mut reduced_carry) = mul_add_by_carries(m, MODULUS[0], sum, 0);
+        #[unroll]
+        for j in 1..4 {
+            (sum, carry) = mul_add_by_carries(a[j], b[i], t[j], carry);
+            (t[j - 1], reduced_carry) = mul_add_by_carries(m, MODULUS[j], sum, reduced_carry);
+        }
+        t[3] = reduced_carry.wrapping_add(carry);
+    }
+    let (mut less, mut borrow) = ([0; 4], false);
+    for i in 0..4 {
+        let (difference, first) = t[i].overflowing_sub(MODULUS[i]);
+        let (difference, second) = difference.overflowing_sub(borrow as u64);
+        (less[i], borrow) = (difference, first | second);
+    }
+    if borrow { t } else { less }
+}
+
+/// [`powers`], on limbs of 64 bits and without `u128`.
+#[kernel(block = BLOCK)]
+pub fn powers_by_carries(input: &[[u64; 4]], output: &mut [[u64; 4]], n: usize) {
+    let i = global_idx().x;
+    if i < n {
+        let mut base = input[i];
+        base[3] &= u64::MAX >> 3;
+        let mut limbs = base;
+        #[unroll(1)]
+        for _ in 0..ROUNDS {
+            limbs = product_by_carries(limbs, base);
+        }
+        output[i] = limbs;
+    }
+}

@@ -10,7 +10,7 @@ pub const ALL: &[Case] = &[Case {
     awkward: &[[1, 0, 0], [259, 0, 0]],
     arrays: |[n, ..]| vec![(Floats, 4 * n), (PoisonedFloats, 4 * n)],
     expected: |_, data| {
-        Box::new(|at| {
+        Expected::new(|at| {
             let (value, scale) = expected(data[0].floats(), at);
             (value, 5e-5 * scale)
         })

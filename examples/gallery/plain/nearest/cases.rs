@@ -4,7 +4,10 @@ use super::nearest;
 use crate::gallery::workload::*;
 use crate::plain::per_item;
 
-pub const ALL: &[Case] = &[Case {
+pub const ALL: &[Case] =
+    &[NEAREST, NEAREST.on_a_small_grid("plain/nearest_1k", "The same, on 2^10 threads", [1021, 64, 12])];
+
+const NEAREST: Case = Case {
     name: "plain/nearest",
     title: "Nearest of 64 centres in 12 dimensions",
     size: [500_003, 64, 12],
@@ -29,4 +32,4 @@ pub const ALL: &[Case] = &[Case {
             launch(step, nearest(&points.view(), &centres.view(), &mut distances.view_mut(), count, dims))
         },
     },
-}];
+};

@@ -20,3 +20,18 @@ extern "C" __global__ void permute(const float* __restrict__ input, float* __res
         output[i] = input[((batch * tokens + token) * heads + head) * depth + d];
     }
 }
+
+extern "C" __global__ void strided_copy(const float* __restrict__ input, float* __restrict__ output, unsigned len,
+                                        unsigned shape0, unsigned shape1, unsigned shape2, unsigned shape3,
+                                        unsigned stride0, unsigned stride1, unsigned stride2, unsigned stride3) {
+    const unsigned shape[4] = {shape0, shape1, shape2, shape3}, strides[4] = {stride0, stride1, stride2, stride3};
+    for (unsigned i = blockIdx.x * blockDim.x + threadIdx.x; i < len; i += gridDim.x * blockDim.x) {
+        unsigned outer = i, source = 0;
+#pragma unroll
+        for (int axis = 3; axis >= 0; axis--) {
+            source += outer % shape[axis] * strides[axis];
+            outer /= shape[axis];
+        }
+        output[i] = input[source];
+    }
+}

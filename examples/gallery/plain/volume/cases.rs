@@ -1,10 +1,10 @@
 //! What the tests and the benchmark run.
 
-use super::{periodic_stencil, permute};
+use super::{periodic_stencil, permute, strided_copy};
 use crate::gallery::workload::*;
-use crate::plain::per_item;
+use crate::plain::{BLOCK, per_item};
 
-pub const ALL: &[Case] = &[PERIODIC_STENCIL, PERMUTE];
+pub const ALL: &[Case] = &[PERIODIC_STENCIL, PERMUTE, STRIDED_COPY];
 
 const PERIODIC_STENCIL: Case = Case {
     name: "plain/periodic_stencil",
@@ -74,4 +74,23 @@ const PERMUTE: Case = Case {
             )
         },
     },
+};
+
+const STRIDED_COPY: Case = Case {
+    name: "plain/strided_copy",
+    title: "The same, as a grid-stride copy with any strides",
+    versus: Versus::CudaC {
+        source: include_str!("baseline.cu"),
+        extents: &[1],
+        indirect: 1,
+        launch: |size @ [tokens, heads, depth], arrays, launch| {
+            let [input, output] = each(arrays);
+            let shape = [BATCH, heads, tokens, depth];
+            let strides = [tokens * heads * depth, depth, heads * depth, 1];
+            let ints = [&[items(size)][..], &shape, &strides].concat();
+            let step = Step::new("strided_copy", items(size).div_ceil(BLOCK).min(4096), BLOCK, &ints);
+            launch(step, strided_copy(&input.view(), &mut output.view_mut(), shape, strides))
+        },
+    },
+    ..PERMUTE
 };

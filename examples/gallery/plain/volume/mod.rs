@@ -32,3 +32,16 @@ pub fn permute(input: &[f32], output: &mut [f32], tokens: usize, heads: usize, d
         output[i] = input[((batch * tokens + token) * heads + head) * depth + d];
     }
 }
+
+/// Packs an array of four axes with any `strides` into row-major order. Any grid will do.
+#[kernel]
+pub fn strided_copy(input: &[f32], output: &mut [f32], shape: [usize; 4], strides: [usize; 4]) {
+    for i in grid_stride(output.len()) {
+        let (mut outer, mut source) = (i, 0);
+        for axis in (0..4).rev() {
+            source += outer % shape[axis] * strides[axis];
+            outer /= shape[axis];
+        }
+        output[i] = input[source];
+    }
+}
