@@ -117,9 +117,8 @@ fn measure_table<'a>(table: &'static Table, entries: &[&'a Entry], gpu: Option<&
         }
         ("passes", _) => {
             let (_, worst) = report.mean_and_worst();
-            report.remarks = format!(
-                " A ratio is the time with the launch-time optimisations over the time without, and the worst is {worst:.3}."
-            );
+            report.remarks =
+                format!(" Each ratio is the time with the optimisations over that without. The worst is {worst:.3}.");
         }
         ("gallery", Some(gpu)) => report.remarks = format!(" Its ceilings were {}.", gpu.ceilings()?),
         _ => {}

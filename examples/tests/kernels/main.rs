@@ -114,7 +114,8 @@ fn keeps_the_checks_that_its_case_states(case: &Case) -> Outcome {
                 let plan = call.plan(step.grid, step.block)?;
                 let kept: Vec<String> = plan.kept_checks().iter().map(ToString::to_string).collect();
                 // With an empty array, a check that must fail hides those behind it.
-                let expected = if size.contains(&0) && size[0] <= 1 { indirect.min(1) } else { indirect };
+                let has_empty = (case.arrays)(size).iter().any(|&(_, len)| len == 0);
+                let expected = if has_empty { indirect.min(1) } else { indirect };
                 assert_eq!(kept.len(), expected, "{} at size {size:?} keeps {kept:#?}", step.kernel);
             }
             Ok(())

@@ -13,8 +13,8 @@ pub fn count_keys(keys: &[u32], counts: &mut [u32]) {
     }
 }
 
-/// A level of a breadth-first search: no neighbour of the `frontier` is further than `level`. One thread for each vertex
-/// of the frontier. The neighbours of `v` are the `targets` at `starts[v]..starts[v + 1]`.
+/// A level of a breadth-first search: no neighbour of the `frontier` is further than `level`. One thread for each
+/// vertex of the frontier. The neighbours of `v` are the `targets` at `starts[v]..starts[v + 1]`.
 #[kernel]
 pub fn visit(starts: &[u32], targets: &[u32], frontier: &[u32], distances: &mut [u32], level: u32) {
     let i = global_idx().x;
@@ -49,8 +49,8 @@ pub fn look_up(slots: &[u32], keys: &[u32], found: &mut [u32]) {
     }
 }
 
-/// The density of particles at a `point` of the unit cube, which is cut into `side` cells along each axis. The particles
-/// of cell `c` are the `offsets` at `starts[c]..starts[c + 1]`, from its corner. Each reaches as far as a cell is wide.
+/// The density of particles at a `point` of the unit cube, which is cut into `side` cells along each axis. The
+/// particles of cell `c` are the `offsets` at `starts[c]..starts[c + 1]`, from its corner. Their reach is one cell.
 #[device]
 pub fn density_at(starts: &[u32], offsets: &[[f32; 3]], side: usize, point: [f32; 3]) -> f32 {
     let [x, y, z] = point.map(|coordinate| coordinate * side as f32);

@@ -1,5 +1,6 @@
 extern "C" __global__ void quantised_product(const uint4* __restrict__ weights, const float* __restrict__ scales,
-                                             const float4* __restrict__ x, float* __restrict__ y, int rows, int groups) {
+                                             const float4* __restrict__ x, float* __restrict__ y, int rows,
+                                             int groups) {
     int row = blockIdx.x * blockDim.x + threadIdx.x;
     if (row < rows) {
         float sum = 0.0f;

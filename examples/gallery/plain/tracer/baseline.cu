@@ -118,7 +118,8 @@ INLINE void draw(const Node* nodes, const Sphere* spheres, float3* image, int ro
         float y = Math::divide(row + uniform(state), cols);
         sum = sum + trace<Math>(nodes, spheres, {x - 0.5f, -y, -1.0f}, state);
     }
-    image[row * cols + col] = {Math::divide(sum.x, samples), Math::divide(sum.y, samples), Math::divide(sum.z, samples)};
+    float3 mean = {Math::divide(sum.x, samples), Math::divide(sum.y, samples), Math::divide(sum.z, samples)};
+    image[row * cols + col] = mean;
 }
 
 extern "C" __global__ void __launch_bounds__(128) render(const Node* __restrict__ nodes,
