@@ -8,10 +8,11 @@ use std::process::ExitCode;
 use std::{env, io};
 
 use warpsmith_differential::workspace::{self, Library};
-use warpsmith_differential::{generate, names};
+use warpsmith_differential::{generate, names, passes};
 
 const USAGE: &str = "usage: differential run|build FIRST_SEED COUNT [--gpu] [SEED]...
        differential proofs FIRST_SEED COUNT [--rounds N] [SEED]...
+       differential passes|build-passes FIRST_SEED COUNT [--gpu] [--rounds N] [SEED]...
        differential names FIRST_SEED COUNT";
 /// Several crates build in parallel, and each needs less memory than one would.
 const SEEDS_PER_PAIR_OF_CRATES: usize = 250;
@@ -31,11 +32,17 @@ const FUNCTIONS: Suite =
 const KERNELS: Suite =
     Suite { folder: "soundness", program: "random-kernels", runner: "soundness", library: generate::indexing::library };
 
+const LAUNCHES: Suite =
+    Suite { folder: "passes", program: "random-launches", runner: "passes", library: passes::generate::library };
+
 fn main() -> io::Result<ExitCode> {
     let arguments: Vec<_> = env::args().skip(1).collect();
     let number = |index: usize| arguments.get(index)?.parse::<u32>().ok().map(u64::from);
-    let (Some(verb @ ("run" | "build" | "proofs" | "names")), Some(first), Some(count @ 1..)) =
-        (arguments.first().map(String::as_str), number(1), number(2))
+    let (
+        Some(verb @ ("run" | "build" | "proofs" | "passes" | "build-passes" | "names")),
+        Some(first),
+        Some(count @ 1..),
+    ) = (arguments.first().map(String::as_str), number(1), number(2))
     else {
         eprintln!("{USAGE}");
         return Ok(ExitCode::FAILURE);
@@ -43,6 +50,8 @@ fn main() -> io::Result<ExitCode> {
     let succeeded = match verb {
         "names" => names::check(first, count as usize)?,
         "proofs" => run(&KERNELS, "run", first..first + count, &arguments[3..])?,
+        "passes" => run(&LAUNCHES, "run", first..first + count, &arguments[3..])?,
+        "build-passes" => run(&LAUNCHES, "build", first..first + count, &arguments[3..])?,
         _ => run(&FUNCTIONS, verb, first..first + count, &arguments[3..])?,
     };
     Ok(if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE })

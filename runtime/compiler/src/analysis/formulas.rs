@@ -60,8 +60,11 @@ impl<'k> Tracer<'k> {
         }
         Ok(Arc::new(match *self.definitions.op(operand).ok_or(Untraced::Unknown)? {
             Op::Read(_) => return self.content(self.reaching.read[value].ok_or(Untraced::Unknown)?),
-            Op::Geometry(Geometry::BlockDim, axis) => Formula::BlockDim(axis),
-            Op::Geometry(Geometry::GridDim, axis) => Formula::GridDim(axis),
+            Op::Geometry(geometry @ (Geometry::BlockDim | Geometry::GridDim), axis) => {
+                let wide =
+                    if geometry == Geometry::BlockDim { Formula::BlockDim(axis) } else { Formula::GridDim(axis) };
+                if ty == Scalar::U64 { wide } else { Formula::Cast(ty, Arc::new(wide)) }
+            }
             Op::Unary(op, a) => Formula::Unary(op, self.operand(a)?),
             Op::Binary(op, a, b) => Formula::Binary(op, self.operand(a)?, self.operand(b)?),
             Op::Select(cond, a, b) => Formula::Select(self.operand(cond)?, self.operand(a)?, self.operand(b)?),

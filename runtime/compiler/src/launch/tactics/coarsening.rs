@@ -70,11 +70,11 @@ impl Coarsener {
         &self,
         survey: &Survey,
         request: &Request<'_>,
-        threads: u64,
+
         target: &Target,
         wish: Wish,
     ) -> (Option<Coarsening>, Reason) {
-        match self.try_choose(survey, request, threads, target, wish) {
+        match self.try_choose(survey, request, target, wish) {
             Ok((coarsening, reason)) => (Some(coarsening), reason),
             Err(reason) => (None, reason),
         }
@@ -84,7 +84,7 @@ impl Coarsener {
         &self,
         survey: &Survey,
         request: &Request<'_>,
-        threads: u64,
+
         target: &Target,
         wish: Wish,
     ) -> Result<(Coarsening, Reason), Reason> {
@@ -114,8 +114,8 @@ impl Coarsener {
                 }
                 let tally = &trial(2, false)?.tally;
                 let (best, limit) = cost::best_factor(tally, survey.totals > 0, &suits_neighbours);
-                let blocks = request.config.grid[axis as usize] as u64;
-                match cost::fitted(best, tally, threads, blocks, target) {
+
+                match cost::fitted(best, tally, request.config, axis, target) {
                     1 if best == 1 => return Err(Reason::Limited(limit)),
                     1 => return Err(Reason::SmallGrid),
                     factor => (factor, if factor == best { Reason::Limited(limit) } else { Reason::SmallGrid }),

@@ -4,8 +4,9 @@
 //! some 32 bytes in flight for each thread that it holds. Coarsening gives it those, starts fewer blocks, and loads once
 //! what the members share. It loses where it takes too many registers, or leaves too few threads.
 
-use crate::ir::{Kernel, LocId, MAX_ALIGN};
+use crate::ir::{Axis, Kernel, LocId, MAX_ALIGN};
 use crate::passes::coarsen::Tally;
+use crate::request::Config;
 use crate::target::Target;
 
 /// A grid with fewer blocks along y is coarsened along x.
@@ -17,11 +18,14 @@ const MOST_NARROW: u32 = 8;
 const MOST_WIDE: u32 = 16;
 
 /// The most registers that the members' loads may fill, and the most instructions that they may run between them.
-const MOST_LOADED_WORDS: u64 = 64;
-const MOST_STATEMENTS: u64 = 640;
+const MOST_LOADED_WORDS: u64 = 128;
+const MOST_STATEMENTS: u64 = 1280;
 
-/// A fused loop with at most this many instructions for each member gains from eight of them.
-const SHORT_LOOP: u64 = 16;
+/// Members with at most this many instructions, whose loops load only what they share, need few registers each.
+const SHORT_LOOP: u64 = 24;
+
+/// With fewer blocks for each multiprocessor, those that get one more than the others hold up a long launch.
+const FEWEST_TURNS: u64 = 8;
 
 /// Why a larger factor would not be faster.
 #[derive(Clone, Copy, Debug)]
@@ -65,7 +69,7 @@ pub fn best_factor(tally: &Tally, has_totals: bool, suits_neighbours: &dyn Fn(u3
     let (wanted, limit) = if tally.has_fused_loop {
         match (tally.shared_loop_loads, tally.own_loop_loads) {
             (shared, own) if shared == 0 || own > 2 * shared => (1, Limit::NothingShared),
-            (_, 0) if tally.statements <= SHORT_LOOP => (8, Limit::EnoughShared),
+            (_, 0) if tally.statements <= SHORT_LOOP => (MOST_WIDE, Limit::EnoughShared),
             _ => (4, Limit::EnoughShared),
         }
     } else if has_totals || tally.merged_atomics > 0 {
@@ -81,13 +85,18 @@ pub fn best_factor(tally: &Tally, has_totals: bool, suits_neighbours: &dyn Fn(u3
     if room < wanted.into() { (1 << room.ilog2(), Limit::Registers) } else { (wanted, limit) }
 }
 
-/// The factor for a launch of this many `threads`, and `blocks` along the axis. It is `best`, 1, or one between, so that
-/// all sizes share three variants.
+/// The factor for a launch. It is `best`, 1, or one between, so that all sizes share three variants.
 #[inline]
-pub fn fitted(best: u32, tally: &Tally, threads: u64, blocks: u64, target: &Target) -> u32 {
-    // The last blocks of a launch run on a GPU that is partly idle, which matters more the longer they take.
-    let least = target.resident_threads() * if tally.has_fused_loop { 2 } else { 1 };
-    let fits =
-        |&factor: &u32| factor <= best && threads / u64::from(factor) >= least && blocks >= 4 * u64::from(factor);
+pub fn fitted(best: u32, tally: &Tally, config: Config, axis: Axis, target: &Target) -> u32 {
+    let blocks = config.grid.iter().fold(1u64, |blocks, &side| blocks.saturating_mul(side as u64));
+    let filling = target.resident_threads().div_ceil(config.block.iter().product::<usize>() as u64);
+    let least = if tally.has_fused_loop {
+        (2 * filling).max(FEWEST_TURNS * u64::from(target.multiprocessors))
+    } else {
+        filling
+    };
+    let fits = |&factor: &u32| {
+        factor <= best && blocks / u64::from(factor) >= least && config.grid[axis as usize] >= 4 * factor as usize
+    };
     [best, (best / 4).max(2)].into_iter().find(fits).unwrap_or(1)
 }

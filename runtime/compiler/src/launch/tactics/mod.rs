@@ -84,7 +84,7 @@ impl Survey {
             Wish::Factor(1) => (None, Reason::Asked),
             Wish::Fastest if !is_large || threads < cost::fewest_threads(target) => (None, Reason::SmallGrid),
             _ if !self.has_room => (None, Reason::ManyParameters),
-            _ => self.coarsener.get_or_init(|| Coarsener::new(&self.code)).choose(self, request, threads, target, wish),
+            _ => self.coarsener.get_or_init(|| Coarsener::new(&self.code)).choose(self, request, target, wish),
         };
         let small = self.fixable.iter().map(|&(value, supplied)| (value, supplied.by(request)));
         let tactics = Tactics {
