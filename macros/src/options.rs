@@ -13,6 +13,7 @@ use crate::{bounds, hygiene, plain};
 #[derive(Default)]
 pub struct Options {
     fast_math: bool,
+    fma: bool,
     block: Option<Expr>,
     min_blocks: Option<Expr>,
 }
@@ -35,14 +36,15 @@ impl Options {
         let is_repeated = match name.as_str() {
             "block" => self.block.replace(value("256")?).is_some(),
             "min_blocks" => self.min_blocks.replace(value("2")?).is_some(),
-            "fast_math" if meta.input.is_empty() || meta.input.peek(Token![,]) => {
-                std::mem::replace(&mut self.fast_math, true)
+            "fast_math" | "fma" if !meta.input.is_empty() && !meta.input.peek(Token![,]) => {
+                return Err(meta.error(format!("`{name}` takes no value; write it alone, or leave it out")));
             }
-            "fast_math" => return Err(meta.error("`fast_math` takes no value; write it alone, or leave it out")),
+            "fast_math" => std::mem::replace(&mut self.fast_math, true),
+            "fma" => std::mem::replace(&mut self.fma, true),
             _ => {
-                return Err(
-                    meta.error("unknown option; `#[kernel]` takes `block = ..`, `min_blocks = ..` and `fast_math`")
-                );
+                return Err(meta.error(
+                    "unknown option; `#[kernel]` takes `block = ..`, `min_blocks = ..`, `fma` and `fast_math`",
+                ));
             }
         };
         if is_repeated { Err(meta.error(format!("`{name}` is given twice; remove one"))) } else { Ok(()) }
@@ -50,7 +52,7 @@ impl Options {
 
     /// A constant of warpsmith's `Options`, for a kernel with these `generics`.
     pub fn expand(&self, generics: &Generics) -> TokenStream {
-        let Self { fast_math, block, min_blocks } = self;
+        let Self { fast_math, fma, block, min_blocks } = self;
         let span = hygiene::hidden(min_blocks.as_ref().or(block.as_ref()).map_or(Span::call_site(), Spanned::span));
         let optional = |value: Option<TokenStream>| {
             value.map_or(quote!(::core::option::Option::None), |value| quote!(::core::option::Option::Some(#value)))
@@ -58,7 +60,7 @@ impl Options {
         let block = optional(block.as_ref().map(|block| quote!(::warpsmith::__private::block_sides(#block))));
         let min_blocks = optional(min_blocks.as_ref().map(|blocks| quote!(#blocks)));
         let value = quote_spanned! {span=>
-            match ::warpsmith::__private::options(#fast_math, #block, #min_blocks) {
+            match ::warpsmith::__private::options(#fast_math, #fma, #block, #min_blocks) {
                 ::core::result::Result::Ok(__options) => __options,
                 ::core::result::Result::Err(__why) => ::core::panic!("{}", __why),
             }

@@ -11,15 +11,16 @@
 //! A pass works on one body. Most run on the kernel's own and then on each function's. Nothing in a function is narrowed.
 
 use crate::ir::{Kernel, Refusal};
-use crate::passes::{annotate, batch, dead_code, narrow, remove_checks, simplify, specialise, watch_faults};
+use crate::passes::*;
 use crate::prove::Proofs;
+use crate::request::Blocks;
 use crate::target::Target;
 use crate::verify::verify;
 
 /// All that a pass may know besides the kernel.
 pub struct Context<'a> {
     pub target: &'a Target,
-    pub block: [u32; 3],
+    pub block: Blocks,
     /// What was proven of the kernel that [`FOR_BLOCK`] gave. Only `annotate` reads it.
     pub proofs: Option<Proofs<'a>>,
 }
@@ -35,6 +36,7 @@ pub const FOR_BLOCK: &[Pass] = &[
         run: |kernel, context| kernel.for_each_body(|body| specialise::run(body, context.block, context.target)),
     },
     Pass { name: "simplify", run: |kernel, _| kernel.for_each_body(simplify::run) },
+    Pass { name: "merge_accesses", run: |kernel, _| memory::merge_accesses::run(kernel) },
 ];
 
 pub const FOR_VARIANT: &[Pass] = &[
@@ -60,6 +62,8 @@ pub fn passes() -> impl Iterator<Item = &'static Pass> {
 pub fn prepare(kernel: &mut Kernel) -> Result<(), Box<Refusal>> {
     simplify::run_first(kernel)?;
     kernel.for_each_function(simplify::run);
+    kernel.for_each_body(memory::forward_copies::run);
+    kernel.for_each_body(powers::run);
     verify(kernel).map_err(|why| {
         let message = format!("warpsmith made invalid IR, which is its own bug: {why}");
         Box::new(Refusal { message, loc: kernel[kernel.loc] })

@@ -24,6 +24,36 @@ impl Config<u32> {
     }
 }
 
+/// The blocks that some code can run in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Blocks {
+    Exactly([u32; 3]),
+    /// Any shape with at most this many threads.
+    UpTo(u32),
+}
+
+impl Blocks {
+    pub fn shape(self) -> Option<[u32; 3]> {
+        if let Self::Exactly(shape) = self { Some(shape) } else { None }
+    }
+
+    pub fn most_threads(self) -> u32 {
+        match self {
+            Self::Exactly(shape) => shape.iter().product(),
+            Self::UpTo(threads) => threads,
+        }
+    }
+}
+
+impl fmt::Display for Blocks {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Exactly([x, y, z]) => write!(f, "({x}, {y}, {z})"),
+            Self::UpTo(threads) => write!(f, "up to {threads}"),
+        }
+    }
+}
+
 /// What planning needs to know of a buffer argument.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ViewShape {

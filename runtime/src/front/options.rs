@@ -44,6 +44,7 @@ pub const fn block_sides<S: BlockShape>(shape: S) -> [usize; 3] {
 /// Fails with the cause and the fix if no GPU could meet these.
 pub const fn options(
     fast_math: bool,
+    fma: bool,
     block: Option<[usize; 3]>,
     min_blocks: Option<usize>,
 ) -> Result<Options, &'static str> {
@@ -56,6 +57,6 @@ pub const fn options(
         (_, 65.., _) => "a `block` has at most 64 threads along z; put its long side along x or y",
         (.., 0 | 33..) => "`min_blocks` counts the blocks on one multiprocessor; make it from 1 to 32",
         _ if threads * blocks > 2048 => "a multiprocessor holds at most 2048 threads; lower `min_blocks` or `block`",
-        _ => return Ok(Options { fast_math, block, min_blocks }),
+        _ => return Ok(Options { fast_math, fma, block, min_blocks }),
     })
 }

@@ -21,6 +21,7 @@
 /// |---|---|
 /// | `block = shape` | The kernel's only block: a `usize`, a tuple of two or three, or a [`Dim3`](crate::Dim3). [`launch_over`](crate::Stream::launch_over) uses it, and a launch with another is an error. |
 /// | `min_blocks = n` | Asks the compiler to use few enough registers for `n` blocks to fit on a multiprocessor: the second argument of CUDA's `__launch_bounds__`. |
+/// | `fma` | Allows `a * b + c` to be rounded once, as `nvcc` does by default, in the functions that it calls too. Nothing is approximated. |
 /// | `fast_math` | Allows fused and approximate float operations, in the functions that it calls too. Each keeps within a bound on its relative error, for every input. |
 ///
 /// A value is any constant expression, and may use the kernel's generic parameters. One that no GPU allows is a compile

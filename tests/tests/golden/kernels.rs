@@ -21,6 +21,21 @@ pub fn inlined(a: &[u32], out: &mut [u32]) {
     }
 }
 
+/// Two loads become one, and so do two stores.
+#[kernel]
+pub fn swapped(a: &[u32], out: &mut [u32]) {
+    let (from, to) = (&a.as_chunks::<2>().0[thread_idx().x], &mut out.as_chunks_mut::<2>().0[thread_idx().x]);
+    to[0] = from[1];
+    to[1] = from[0];
+}
+
+/// The table is read where it lies, and the power is a product.
+#[kernel]
+pub fn squared_entry(a: &[u32], out: &mut [u32]) {
+    let table = a.as_chunks::<64>().0[0];
+    out[0] = (table[thread_idx().x] as f32).powf(2.0) as u32;
+}
+
 #[device]
 #[inline(never)]
 fn widen(span: &mut Span, by: &[u32]) -> bool {

@@ -43,6 +43,8 @@ fn example<R>(pass: &str, with: impl FnOnce(&Call<'_>) -> warpsmith::Result<R>) 
         "function" => kernels::called(&a, &mut out),
         "specialise" | "simplify" => kernels::by_shape(&mut out),
         "annotate" | "remove_proven_checks" | "dead_code" | "narrow" => kernels::pairs(&a, &mut out, 5),
+        "merge_accesses" => kernels::swapped(&a, &mut out),
+        "rewritten_source" => kernels::squared_entry(&a, &mut out),
         "batch" => kernels::gather(&a, &b, &mut out),
         "remove_unchecked" => kernels::unchecked(&a, &mut out),
         "watch_faults" => kernels::spin(&a, &mut out),
@@ -60,6 +62,11 @@ fn lowering_gives_the_source_ir() {
 #[test]
 fn a_function_that_is_never_inlined_has_its_own_body() {
     assert_golden("function", &example("function", |call| printed_ir(call, GRID, BLOCK))[0].1);
+}
+
+#[test]
+fn the_source_ir_has_no_needless_copy_and_no_constant_power() {
+    assert_golden("rewritten_source", &example("rewritten_source", |call| printed_ir(call, GRID, BLOCK))[0].1);
 }
 
 #[test]

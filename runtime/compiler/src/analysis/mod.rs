@@ -8,6 +8,7 @@ pub mod dataflow;
 pub mod definitions;
 pub mod dependence;
 pub mod interval;
+pub mod paths;
 pub mod pointers;
 pub mod ranges;
 pub mod reaching;

@@ -14,7 +14,7 @@ const MAX_ROUNDS: usize = 4;
 pub struct Ranges(IndexVec<Value, Range>);
 
 impl Ranges {
-    pub fn new(kernel: &Kernel, block: [u32; 3]) -> Self {
+    pub fn new(kernel: &Kernel) -> Self {
         let mut ranges = Self(kernel.values.iter().map(|value| Range::whole(value.ty)).collect());
         for param in &kernel.params {
             // No allocation has more than `isize::MAX` bytes.
@@ -30,7 +30,7 @@ impl Ranges {
             if round == MAX_ROUNDS {
                 cells = kernel.cells.iter().map(|cell| Some(Range::whole(cell.ty))).collect();
             }
-            if !ranges.round(kernel, block, &mut cells, round > 0) {
+            if !ranges.round(kernel, &mut cells, round > 0) {
                 break;
             }
         }
@@ -38,18 +38,12 @@ impl Ranges {
     }
 
     /// Gives whether a cell's range grew. With `widen`, such a range grows to the whole type.
-    fn round(
-        &mut self,
-        kernel: &Kernel,
-        block: [u32; 3],
-        cells: &mut IndexVec<Cell, Option<Range>>,
-        widen: bool,
-    ) -> bool {
+    fn round(&mut self, kernel: &Kernel, cells: &mut IndexVec<Cell, Option<Range>>, widen: bool) -> bool {
         let mut grew = false;
         walk(&kernel.body, &mut |stmt| match &stmt.kind {
             StmtKind::Let(value, op) if kernel[*value].ty.is_integer() => {
                 let ty = kernel[*value].ty;
-                let range = if let Op::Read(cell) = op { cells[*cell] } else { self.of_op(kernel, op, block) };
+                let range = if let Op::Read(cell) = op { cells[*cell] } else { self.of_op(kernel, op) };
                 self.0[*value] = range.filter(|range| range.fits(ty)).unwrap_or(Range::whole(ty));
             }
             StmtKind::Set(cell, value) if kernel[*cell].ty.is_integer() => {
@@ -95,13 +89,13 @@ impl Ranges {
         Some(Range { low, high })
     }
 
-    fn of_op(&self, kernel: &Kernel, op: &Op, block: [u32; 3]) -> Option<Range> {
+    fn of_op(&self, kernel: &Kernel, op: &Op) -> Option<Range> {
         match *op {
             Op::Geometry(geometry, axis) => {
-                let threads = i128::from(block[axis as usize]);
+                let threads = i128::from(kernel.block.map_or(kernel.most_threads, |block| block[axis as usize]));
                 let (low, high) = match geometry {
                     Geometry::ThreadIdx => (0, threads - 1),
-                    Geometry::BlockDim => (threads, threads),
+                    Geometry::BlockDim => (if kernel.block.is_some() { threads } else { 1 }, threads),
                     Geometry::BlockIdx | Geometry::GridDim => (0, u32::MAX.into()),
                 };
                 Some(Range { low, high })

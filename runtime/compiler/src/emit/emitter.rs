@@ -13,11 +13,13 @@ use super::floats;
 use super::folding::Folding;
 use super::function::Prototype;
 use super::helpers::Helper;
+use super::memory::tables::scattered_loads;
 use super::names::Names;
 use super::pointer::{Local, Pointer, PointerType};
 use super::ptx::UserPtx;
 use super::text::Node;
 use super::types::Struct;
+use crate::analysis::paths::Paths;
 use crate::analysis::pointers::regions_in_use;
 use crate::analysis::ranges::Ranges;
 use crate::ir::{Cell, FunctionId, Kernel, Operand, Record, RegionId, RegionKind, Value};
@@ -31,7 +33,9 @@ pub enum Term {
 
 pub struct Emitter<'k> {
     pub kernel: &'k Kernel,
-    pub block: [u32; 3],
+    pub paths: Paths,
+    /// The pointers into parameters that are loaded through the cache.
+    pub scattered: FxHashSet<Operand>,
     pub ranges: Ranges,
     pub related_comparisons: FxHashSet<(Operand, Operand)>,
     pub float_forms: IndexVec<Value, Option<floats::Form>>,
@@ -61,12 +65,14 @@ pub struct Emitter<'k> {
 }
 
 impl<'k> Emitter<'k> {
-    pub fn new(kernel: &'k Kernel, block: [u32; 3]) -> Self {
+    pub fn new(kernel: &'k Kernel) -> Self {
         let has_locals = regions_in_use(kernel).into_iter().any(|region| kernel[region].kind == RegionKind::Local);
+        let paths = Paths::new(kernel);
         Self {
             kernel,
-            block,
-            ranges: Ranges::new(kernel, block),
+            scattered: scattered_loads(kernel, &paths),
+            paths,
+            ranges: Ranges::new(kernel),
             related_comparisons: super::workarounds::loop_comparisons::related_comparisons(kernel),
             float_forms: floats::forms(kernel),
             folding: Folding::new(kernel),

@@ -52,7 +52,7 @@ impl Emitter<'_> {
             ["function", "result"].map(|ending| self.names.fresh(&format!("{}_{ending}", function.name)));
         let variable = self.names.fresh("result");
 
-        let mut inner = Emitter::new(&alone, self.block);
+        let mut inner = Emitter::new(&alone);
         self.exchange_program(&mut inner);
         inner.jumps.returning = Some(Returning { variable: variable.clone(), may_end: false });
         let mut params = Vec::from_iter(reports.then(|| "ws::Fault fault".to_owned()));
@@ -98,10 +98,11 @@ impl Emitter<'_> {
     pub fn whole_body(&mut self) -> Vec<Node> {
         let body = self.body(&self.kernel.body, Some(Landing::End));
         // The launch bounds give the compiler only the product of the axes.
-        let assume =
-            |axis: usize| format!("__builtin_assume(threadIdx.{} < {});", ["x", "y", "z"][axis], self.block[axis]);
-        let mut nodes: Vec<_> =
-            (0..3).filter(|&axis| self.thread_axes[axis]).map(|axis| Node::Line(assume(axis), None)).collect();
+        let assume = |axis: usize| {
+            let threads = self.kernel.block.filter(|_| self.thread_axes[axis])?[axis];
+            Some(Node::Line(format!("__builtin_assume(threadIdx.{} < {threads});", ["x", "y", "z"][axis]), None))
+        };
+        let mut nodes: Vec<_> = (0..3).filter_map(assume).collect();
         nodes.append(&mut self.prologue);
         nodes.extend(body);
         nodes

@@ -70,15 +70,14 @@ pub fn program(kernel: &Kernel, target: &Target, signature: Signature) -> Progra
     if signature != Signature::Whole {
         parameters.drop_unused(kernel, checks > 0 || kernel.prints());
     }
-    let (entry, block) = (names::entry(kernel.name), kernel.block.expect("the pipeline specialises every kernel"));
-    let mut emitter = Emitter::new(kernel, block);
+    let (entry, mut emitter) = (names::entry(kernel.name), Emitter::new(kernel));
     let declared = emitter.parameters(&parameters);
-    let header = header(&entry, block, kernel.options.min_blocks, &declared);
+    let header = header(&entry, kernel, &declared);
     let mut definitions: Vec<_> = kernel.called().into_iter().map(|function| emitter.function(function)).collect();
     definitions.push(Definition { header, loc: kernel.loc, body: emitter.whole_body() });
 
-    let [x, y, z] = block;
-    let mut source = format!("// Written by warpsmith, for blocks of ({x}, {y}, {z}) threads.\n\n");
+    let threads = kernel.block.map_or(format!("up to {}", kernel.most_threads), |[x, y, z]| format!("({x}, {y}, {z})"));
+    let mut source = format!("// Written by warpsmith, for blocks of {threads} threads.\n\n");
     if emitter.helpers.contains(&Helper::Fault) {
         let few = checks <= MOST_INLINE_FAULTS;
         source += &format!("#define WS_RECORD_INLINING {}\n\n", if few { "__forceinline__" } else { "__noinline__" });
@@ -92,7 +91,7 @@ pub fn program(kernel: &Kernel, target: &Target, signature: Signature) -> Progra
     for Definition { header, loc, body } in &definitions {
         source = Text::new(kernel, source).function(header, *loc, body);
     }
-    let floats = if kernel.options.fast_math { "--fmad=true" } else { "--fmad=false" };
+    let floats = if kernel.options.fuses() { "--fmad=true" } else { "--fmad=false" };
     let mut options = vec!["--std=c++17", "--generate-line-info", floats];
     options.extend(emitter.helpers.contains(&Helper::Int128).then_some("--device-int128"));
     Program {
@@ -108,8 +107,10 @@ pub fn program(kernel: &Kernel, target: &Target, signature: Signature) -> Progra
     }
 }
 
-fn header(entry: &str, block: [u32; 3], min_blocks: Option<usize>, parameters: &[Declared]) -> String {
-    let threads: u32 = block.iter().product();
+fn header(entry: &str, kernel: &Kernel, parameters: &[Declared]) -> String {
+    let threads = kernel.block.map_or(kernel.most_threads, |block| block.iter().product());
+    // That many blocks of the largest size might not fit, though the user's do.
+    let min_blocks = kernel.block.and(kernel.options.min_blocks);
     let bounds = min_blocks.map_or(threads.to_string(), |blocks| format!("{threads}, {blocks}"));
     let rows = function::rows(parameters.iter().map(|parameter| &parameter.text));
     format!("extern \"C\" __global__ void __launch_bounds__({bounds}) {entry}(\n    {rows})")

@@ -28,7 +28,6 @@ impl Emitter<'_> {
     fn number_op(&mut self, ty: Scalar, op: &Op, is_exact: bool) -> Expr {
         match *op {
             Op::Read(cell) => Expr::atom(self.cell_name(cell)),
-            Op::Geometry(Geometry::BlockDim, axis) if ty == Scalar::I32 => self.geometry(Geometry::BlockDim, axis),
             Op::Geometry(geometry, axis) if ty == Scalar::I32 => self.geometry(geometry, axis).cast("i32"),
             Op::Geometry(geometry, axis) => self.geometry(geometry, axis).typed_if(false),
             Op::Unary(Unary::Neg, a) if is_exact => self.number(a).with_type(ty).prefix("-"),
@@ -71,9 +70,8 @@ impl Emitter<'_> {
     }
 
     fn geometry(&mut self, geometry: Geometry, axis: Axis) -> Expr {
-        let threads = self.block[axis as usize];
         let variable = match geometry {
-            Geometry::BlockDim => return Expr::atom(threads.to_string()),
+            Geometry::BlockDim => "blockDim",
             Geometry::ThreadIdx => {
                 self.thread_axes[axis as usize] = true;
                 "threadIdx"
@@ -158,9 +156,15 @@ impl Emitter<'_> {
             return Vec::new();
         };
         let ty = self.kernel[first].ty;
-        let pointer = self.pointing_to(self.pointer(ptr), &Layout::Scalar(ty));
-        if is_aligned && values.len() > 1 {
-            return vec![self.wide_load(values, ty, &pointer)];
+        let (is_wide, mut pointer) = (self.is_wide(ptr, ty, values.len(), is_aligned), self.pointer(ptr));
+        if !is_wide {
+            pointer = self.pointing_to(pointer, &Layout::Scalar(ty));
+        }
+        if self.scattered.contains(&ptr) {
+            pointer.form = Form::Value(self.call(Helper::Cached, "cached", [pointer.value()]));
+        }
+        if is_wide {
+            return self.wide_load(values, ty, &pointer);
         }
         let define = |(index, &value): (usize, &Value)| {
             let place = Self::scalar(&pointer, index, values.len());
@@ -179,10 +183,10 @@ impl Emitter<'_> {
 
     pub fn store(&mut self, ptr: Operand, values: &[Operand], is_aligned: bool) -> Vec<String> {
         let Some(ty) = values.first().map(|&first| self.kernel.type_of(first)) else { return Vec::new() };
-        let pointer = self.writable(ptr, ty);
-        if is_aligned && values.len() > 1 {
-            return vec![self.wide_store(values, ty, &pointer)];
+        if self.is_wide(ptr, ty, values.len(), is_aligned) {
+            return vec![self.wide_store(values, ty, &self.pointer(ptr))];
         }
+        let pointer = self.writable(ptr, ty);
         let store = |(index, &value): (usize, &Operand)| {
             let value = match ty {
                 Scalar::Ptr => self.convert(self.pointer(value), &PointerType::default()).value(),

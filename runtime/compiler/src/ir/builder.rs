@@ -22,6 +22,7 @@ impl Builder {
             loc: LocId(0),
             options,
             block: None,
+            most_threads: u32::MAX,
             params: Vec::new(),
             small_params: Vec::new(),
             globals: Vec::new(),

@@ -20,6 +20,8 @@ pub struct Kernel {
     pub options: Options,
     /// The shape of every block, once the kernel has been specialised for one.
     pub block: Option<[u32; 3]>,
+    /// No block has more threads than this.
+    pub most_threads: u32,
     pub params: Vec<Param>,
     /// The integer parameters and lengths that are proven to fit in an `i32`.
     pub small_params: Vec<Value>,
@@ -46,6 +48,8 @@ pub struct Kernel {
 pub struct Options {
     /// Allows fused and approximate float operations.
     pub fast_math: bool,
+    /// Allows fused multiply-adds alone.
+    pub fma: bool,
     /// The only block shape that a launch may have.
     pub block: Option<[usize; 3]>,
     /// How many blocks the compiler should leave room for on a multiprocessor.
@@ -220,6 +224,13 @@ pub enum Param {
     Slice { region: RegionId, len: Value },
     /// `&T` or `&mut T`, in a `Buffer` region. Takes one view, whose length must be 1.
     Single(RegionId),
+}
+
+impl Options {
+    /// Whether a GPU may round `a * b + c` only once.
+    pub fn fuses(&self) -> bool {
+        self.fast_math || self.fma
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

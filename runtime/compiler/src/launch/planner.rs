@@ -66,7 +66,7 @@ impl Planner {
     #[inline]
     pub fn variant(&self, request: &Request<'_>, target: &Target) -> &'static Variant {
         if request.config.grid.contains(&0) {
-            return self.general(request.config.block.map(|threads| threads as u32), target);
+            return self.verdicts.empty(request, target);
         }
         self.verdicts.ideal(request, target)
     }

@@ -1,17 +1,18 @@
-//! A kernel as it runs in blocks of one shape on one target, and the variants of it that have been compiled.
+//! A kernel as it runs in blocks of one shape, or of many, on one target, and the variants of it that have been compiled.
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use crate::ir::Kernel;
 use crate::pipeline::{self, Context};
 use crate::prove::{Prover, Verdict};
+use crate::request::Blocks;
 use crate::target::Target;
 
 /// Each new variant stalls a launch while it compiles. Past this many, an existing one is reused if it is sound.
 const MOST_VARIANTS: usize = 8;
 
 pub struct Shape {
-    pub block: [u32; 3],
+    pub block: Blocks,
     pub target: Target,
     pub source: Arc<Kernel>,
     /// The prover for `source` as specialised to this block and target.
@@ -22,7 +23,7 @@ pub struct Shape {
 }
 
 impl Shape {
-    pub fn new(source: Arc<Kernel>, block: [u32; 3], target: &Target) -> Self {
+    pub fn new(source: Arc<Kernel>, block: Blocks, target: &Target) -> Self {
         let kernel =
             pipeline::run(Kernel::clone(&source), pipeline::FOR_BLOCK, &Context { target, block, proofs: None });
         let prover = Prover::new(Arc::new(kernel));
@@ -31,7 +32,8 @@ impl Shape {
 
     /// What may be assumed of any launch with this block.
     pub fn always(&self) -> Verdict {
-        self.always.get_or_init(|| self.prover.prove_always(self.block)).clone()
+        let prove = |block| self.prover.prove_always(block);
+        self.always.get_or_init(|| self.block.shape().map_or_else(|| self.prover.claims.none(), prove)).clone()
     }
 
     /// The number of the variant to compile for a launch that proves `proven`, and whether that one is new.
@@ -71,7 +73,7 @@ mod tests {
             let ok = k.load(Scalar::Bool, Operand::Const(Const::zero(Scalar::Ptr)));
             k.push(StmtKind::Check { ok, site, args: Vec::new() });
         }
-        let shape = Shape::new(Arc::new(k.kernel), [1; 3], &Target::HOPPER);
+        let shape = Shape::new(Arc::new(k.kernel), Blocks::Exactly([1; 3]), &Target::HOPPER);
         for kept in 0..256 {
             let mut proven = shape.prover.claims.all(true);
             (0..8)

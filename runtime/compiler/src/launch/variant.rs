@@ -9,6 +9,7 @@ use crate::LOG_TARGET;
 use crate::ir::Kernel;
 use crate::pipeline::{self, Context};
 use crate::prove::{Proofs, Prover, Verdict};
+use crate::request::Blocks;
 use crate::target::Target;
 
 /// A block shape, a target, and the prover's claims that hold.
@@ -33,8 +34,8 @@ impl Variant {
         &self.shape.prover
     }
 
-    /// The shape of every block.
-    pub fn block(&self) -> [u32; 3] {
+    /// The blocks that it can run in.
+    pub fn block(&self) -> Blocks {
         self.shape.block
     }
 
@@ -55,11 +56,11 @@ impl Variant {
             for (index, check) in checks.iter().enumerate() {
                 kept += &format!("{} {}:{}", if index == 0 { ":" } else { "," }, check.file(), check.line());
             }
-            let (name, [x, y, z]) = (self.prover().kernel.name, self.block());
+            let (name, block) = (self.prover().kernel.name, self.block());
             let choice = if is_new { "new" } else { "too many variants, so reusing" };
             log::debug!(
                 target: LOG_TARGET,
-                "kernel `{name}` in blocks of ({x}, {y}, {z}): {choice} variant {number}, which keeps {kept}"
+                "kernel `{name}` in blocks of {block}: {choice} variant {number}, which keeps {kept}"
             );
         }
         number
@@ -134,7 +135,7 @@ mod tests {
             let ok = k.load(Scalar::Bool, Operand::Const(Const::zero(Scalar::Ptr)));
             k.push(StmtKind::Check { ok, site, args: Vec::new() });
         }
-        let shape = Arc::new(Shape::new(Arc::new(k.kernel), [1, 2, 3], &Target::HOPPER));
+        let shape = Arc::new(Shape::new(Arc::new(k.kernel), Blocks::Exactly([1, 2, 3]), &Target::HOPPER));
         let lines_of = |kept: usize| {
             let (claims, mut proven) = (&shape.prover.claims, shape.prover.claims.all(true));
             (0..4).filter(|bit| kept >> bit & 1 == 1).for_each(|bit| proven.refute(claims.of_site(sites[bit])));

@@ -13,12 +13,18 @@ use super::Variant;
 use super::shape::Shape;
 use crate::ir::Kernel;
 use crate::prove::{Budget, Prover, Verdict};
-use crate::request::Request;
+use crate::request::{Blocks, Request};
 use crate::target::Target;
 
 /// Recent launches are kept in a set-associative cache: a launch replaces the oldest in the row that its hash picks.
 const ROWS: usize = 256;
 const WAYS: usize = 4;
+
+/// Each block shape is compiled apart. Past this many on one target, further shapes share code.
+const MOST_SHAPES: usize = 8;
+
+/// Shared code is compiled once for blocks of up to this many threads, which may use every register, and once for larger ones.
+const SMALL_BLOCK: u32 = 256;
 
 type Row = [Option<(Box<[u64]>, &'static Variant)>; WAYS];
 
@@ -39,8 +45,8 @@ pub struct Verdicts {
     /// A prover for the source IR. It only computes cache keys, since it knows what a verdict can depend on.
     source_prover: OnceLock<Prover>,
     source: Arc<Kernel>,
-    /// By block and by the target's key.
-    families: Mutex<BTreeMap<([u32; 3], u64), Family>>,
+    /// By the target's key and by block.
+    families: Mutex<BTreeMap<(u64, Blocks), Family>>,
 }
 
 impl Verdicts {
@@ -68,7 +74,7 @@ impl Verdicts {
 
     #[inline(never)]
     fn prove(&self, request: &Request<'_>, target: &Target, row: usize, key: &[u64]) -> &'static Variant {
-        let block = request.config.block.map(|threads| threads as u32);
+        let block = self.blocks_for(request, target);
         let shape = self.with_family(block, target, |family| Arc::clone(&family.shape));
         let verdict = shape.prover.prove(request, Budget::default());
         let variant = self.with_family(block, target, |family| family.variant(verdict));
@@ -84,9 +90,28 @@ impl Verdicts {
         variant
     }
 
-    /// The variant that suits every launch with this block.
+    /// The variant that suits every launch with this block. It is always specialised for the block.
     pub fn general(&self, block: [u32; 3], target: &Target) -> &'static Variant {
-        self.with_family(block, target, |family| family.variant(family.shape.always()))
+        self.with_family(Blocks::Exactly(block), target, |family| family.variant(family.shape.always()))
+    }
+
+    /// The variant for a request whose grid has no blocks.
+    pub fn empty(&self, request: &Request<'_>, target: &Target) -> &'static Variant {
+        self.with_family(self.blocks_for(request, target), target, |family| family.variant(family.shape.always()))
+    }
+
+    /// Threads that race here may each add a shape past the cap, which does no harm.
+    fn blocks_for(&self, request: &Request<'_>, target: &Target) -> Blocks {
+        let (own, key) = (Blocks::Exactly(request.config.block.map(|threads| threads as u32)), target.key());
+        let families = self.families.lock().unwrap_or_else(PoisonError::into_inner);
+        let shapes = families.range((key, Blocks::Exactly([0; 3]))..(key, Blocks::UpTo(0)));
+        if families.contains_key(&(key, own)) || shapes.take(MOST_SHAPES).count() < MOST_SHAPES {
+            own
+        } else if own.most_threads() <= SMALL_BLOCK {
+            Blocks::UpTo(SMALL_BLOCK)
+        } else {
+            Blocks::UpTo(target.limits.threads_per_block as u32)
+        }
     }
 
     #[inline]
@@ -94,7 +119,7 @@ impl Verdicts {
         self.source_prover.get_or_init(|| Prover::new(Arc::clone(&self.source)))
     }
 
-    fn with_family<R>(&self, block: [u32; 3], target: &Target, work: impl FnOnce(&mut Family) -> R) -> R {
+    fn with_family<R>(&self, block: Blocks, target: &Target, work: impl FnOnce(&mut Family) -> R) -> R {
         let new = || Family {
             shape: Arc::new(Shape::new(Arc::clone(&self.source), block, target)),
             variants: BTreeMap::new(),
@@ -103,7 +128,7 @@ impl Verdicts {
             self.families
                 .lock()
                 .unwrap_or_else(PoisonError::into_inner)
-                .entry((block, target.key()))
+                .entry((target.key(), block))
                 .or_insert_with(new),
         )
     }

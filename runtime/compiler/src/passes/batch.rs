@@ -70,7 +70,7 @@ fn gains(kernel: &Kernel, counted: &For) -> bool {
         StmtKind::Let(_, Op::Binary(Binary::Div | Binary::Rem, _, b)) => {
             kernel.type_of(*b).is_float() || b.word().is_some_and(|word| kernel.type_of(*b).integer(word) > 0)
         }
-        StmtKind::Load { values, .. } => matches!(values[..], [value] if kernel[value].ty != Scalar::Ptr),
+        StmtKind::Load { values, .. } => kernel[values[0]].ty != Scalar::Ptr,
         StmtKind::Let(..) | StmtKind::Set(..) | StmtKind::Check { .. } => true,
         _ => false,
     };
@@ -136,7 +136,7 @@ fn safe_end(builder: &mut Builder, counted: &For) -> (Operand, BTreeSet<Operand>
                 }
                 ahead.insert(value.into(), None);
             }
-            StmtKind::Load { ref values, .. } => _ = ahead.insert(values[0].into(), None),
+            StmtKind::Load { ref values, .. } => ahead.extend(values.iter().map(|&value| (value.into(), None))),
             _ => {}
         }
     }
@@ -183,7 +183,7 @@ fn batches(builder: &mut Builder, counted: &For, step: Operand, is_chained: bool
 /// its checks hold.
 ///
 /// The copies may run where the original would have faulted, so they keep no fact, and their arithmetic is defined for
-/// any operands.
+/// any operands. A load runs only behind its checks, so it stays aligned.
 fn iteration(
     builder: &mut Builder,
     counted: &For,
@@ -211,19 +211,23 @@ fn iteration(
             StmtKind::Check { .. } if kept_check(&builder.kernel, stmt).is_none_or(|ok| settled.contains(&ok)) => {}
             StmtKind::Check { ok: holds, .. } => ok = both(builder, ok, holds),
             StmtKind::Load { values, ptr } if ok == Operand::bool(true) => {
-                let copy = builder.kernel.values.push(builder.kernel[values[0]].clone());
-                builder.push(StmtKind::Load { values: vec![copy], ptr });
-                copies.insert(values[0].into(), copy.into());
+                let copy = |&value: &Value| builder.kernel.values.push(builder.kernel[value].clone());
+                let loaded: Vec<_> = values.iter().map(copy).collect();
+                copies.extend(values.iter().zip(&loaded).map(|(&value, &copy)| (value.into(), Operand::Value(copy))));
+                builder.push_with(StmtKind::Load { values: loaded, ptr }, stmt.fact);
             }
             StmtKind::Load { values, ptr } => {
-                let Variable { ty, name } = builder.kernel[values[0]].clone();
-                let cell = cell_from(builder, Operand::Const(Const::zero(ty)), name);
+                let ty = builder.kernel[values[0]].ty;
+                let names: Vec<_> = values.iter().map(|&value| builder.kernel[value].name.clone()).collect();
+                let zero = Operand::Const(Const::zero(ty));
+                let held: Vec<_> = names.into_iter().map(|name| cell_from(builder, zero, name)).collect();
                 builder.open();
-                let loaded = builder.load(ty, ptr);
-                builder.push(StmtKind::Set(cell, loaded));
+                let loaded: Vec<_> = values.iter().map(|_| builder.value(ty, None)).collect();
+                builder.push_with(StmtKind::Load { values: loaded.clone(), ptr }, stmt.fact);
+                held.iter().zip(loaded).for_each(|(&cell, value)| builder.push(StmtKind::Set(cell, value.into())));
                 let then = builder.close();
                 builder.push(StmtKind::If { cond: ok, then, otherwise: Vec::new() });
-                copies.insert(values[0].into(), builder.op(Op::Read(cell)));
+                copies.extend(values.iter().zip(held).map(|(&value, cell)| (value.into(), builder.op(Op::Read(cell)))));
             }
             _ => unreachable!("`gains` allows no other statement"),
         }

@@ -5,7 +5,9 @@
 pub mod annotate;
 pub mod batch;
 pub mod dead_code;
+pub mod memory;
 pub mod narrow;
+pub mod powers;
 pub mod remove_checks;
 pub mod simplify;
 pub mod specialise;

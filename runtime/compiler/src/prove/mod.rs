@@ -139,8 +139,9 @@ impl Prover {
         (0..3).for_each(|axis| add((request.config.grid[axis] as u64) << 32 | request.config.block[axis] as u64));
         request.views.iter().for_each(|view| add(view.len));
         self.outline.words.iter().for_each(|&word| add(request.words[word]));
-        for views in self.outline.wide_views.chunks(64) {
-            add(views.iter().fold(0, |bits, &view| bits << 1 | u64::from(is_aligned(request, view))));
+        // Every view counts, since a later pass may merge its accesses into wide ones.
+        for views in request.views.chunks(64) {
+            add(views.iter().fold(0, |bits, view| bits << 1 | u64::from(view.address.is_multiple_of(MAX_ALIGN))));
         }
     }
 
@@ -148,7 +149,6 @@ impl Prover {
     pub fn is_keyed_by(&self, other: &Self) -> bool {
         let (own, other) = (&self.outline, &other.outline);
         own.words.iter().all(|word| other.words.binary_search(word).is_ok())
-            && own.wide_views.iter().all(|view| other.wide_views.binary_search(view).is_ok())
     }
 
     /// Alignment is all or nothing, so that it makes two variants and not one for each choice of buffers.

@@ -7,6 +7,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use smallvec::SmallVec;
 use warpsmith_compiler::ir;
 use warpsmith_compiler::launch::{Launch, Planner, Variant};
+use warpsmith_compiler::request::Blocks;
 use warpsmith_compiler::request::Request;
 use warpsmith_compiler::target::Target;
 
@@ -34,7 +35,7 @@ pub struct Lowered {
     /// By the address of the variant.
     interpreted_final: Memo<usize, sim::Program>,
     /// By GPU, block and the number of the variant.
-    pub compiled: Memo<(usize, [u32; 3], usize), Executable>,
+    pub compiled: Memo<(usize, Blocks, usize), Executable>,
 }
 
 impl Lowered {

@@ -131,7 +131,13 @@ pub trait IntegerTwins: Integer {
     fn checked_pow(self, n: u32) -> Option<Self> { unless(self.overflowing_pow(n)) }
 
     fn saturating_add(self, other: Self) -> Self {
-        select(add_overflows(self, other), bound(other < Self::ZERO), self.wrapping_add(other))
+        // A narrow sum cannot overflow a register, so clamping it costs less than testing it.
+        if Self::BITS < 32 {
+            let sum = smaller(self.cast::<i32>().wrapping_add(other.cast()), Self::MAX.cast());
+            if Self::IS_SIGNED { larger(sum, Self::MIN.cast()).cast() } else { sum.cast() }
+        } else {
+            select(add_overflows(self, other), bound(other < Self::ZERO), self.wrapping_add(other))
+        }
     }
 
     fn saturating_sub(self, other: Self) -> Self {

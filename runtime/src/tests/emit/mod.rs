@@ -13,6 +13,7 @@ use warpsmith_compiler::emit::{Program, Signature, program};
 use warpsmith_compiler::ir::*;
 use warpsmith_compiler::pipeline::{self, Context};
 use warpsmith_compiler::prove::{Proofs, Prover};
+use warpsmith_compiler::request::Blocks;
 use warpsmith_compiler::target::Target;
 use warpsmith_compiler::verify::verify;
 
@@ -29,9 +30,9 @@ fn emit(kernel: &Kernel, threads: u32) -> Program {
     verify(kernel).unwrap();
     // Simplifying would take away much of what these tests want printed.
     let specialise = pipeline::FOR_BLOCK.iter().filter(|pass| pass.name != "simplify");
-    let context = Context { target: &Target::HOPPER, block: [threads, 1, 1], proofs: None };
+    let context = Context { target: &Target::HOPPER, block: Blocks::Exactly([threads, 1, 1]), proofs: None };
     let prover = Prover::new(Arc::new(pipeline::run(kernel.clone(), specialise, &context)));
-    let proofs = Some(Proofs { prover: &prover, verdict: &prover.prove_always(context.block) });
+    let proofs = Some(Proofs { prover: &prover, verdict: &prover.prove_always([threads, 1, 1]) });
     let code = pipeline::run(Kernel::clone(&prover.kernel), pipeline::FOR_VARIANT, &Context { proofs, ..context });
     program(&code, context.target, Signature::Whole)
 }

@@ -4,6 +4,7 @@ mod cache;
 mod export;
 mod functions;
 mod logging;
+mod many_blocks;
 mod preparation;
 mod resources;
 mod targets;

@@ -2,5 +2,6 @@
 
 mod fast_math;
 mod math;
+mod powers;
 mod printing;
 mod ptx;

@@ -5,3 +5,4 @@ mod buffers;
 mod elements;
 mod globals;
 mod host_memory;
+mod movement;

@@ -107,7 +107,7 @@ fn product_plus_one(a: f32, b: f32) -> f32 {
 
 #[test]
 #[ignore = "needs NVRTC"]
-fn only_fast_math_and_mul_add_fuse() -> Result<()> {
+fn only_fma_fast_math_and_mul_add_fuse() -> Result<()> {
     assert_eq!(count(planned!(|a, b| product_plus_one(a[0], b[0])), FFMA)?, 0);
     assert_eq!(
         count(
@@ -119,6 +119,16 @@ fn only_fast_math_and_mul_add_fuse() -> Result<()> {
         )?,
         1
     );
+    let fused = planned!(
+        #[fma]
+        |a, b| product_plus_one(a[0], b[0]).sin() / b[1]
+    );
+    assert!(!fused.cuda_source().contains("fast_"));
+    let fused = planned!(
+        #[fma]
+        |a, b| product_plus_one(a[0], b[0])
+    );
+    assert_eq!(count(fused, FFMA)?, 1);
     assert_eq!(count(planned!(|a, b| a[0].mul_add(b[0], 1.0)), FFMA)?, 1);
     Ok(())
 }

@@ -113,8 +113,8 @@ pub fn tabulate(kernel: &Kernel, block: [u32; 3]) -> FxHashMap<Value, Vec<u64>> 
                     Some((thread / stride % block[axis as usize]).into())
                 }
                 Op::Select(cond, a, b) => if cond.word()? != 0 { a } else { b }.word(),
-                // Fast math may round another way.
-                _ if kernel.options.fast_math && kernel[*value].ty.is_float() => None,
+                // A fused operation may round another way.
+                _ if kernel.options.fuses() && kernel[*value].ty.is_float() => None,
                 _ => fold(&op),
             }
         };

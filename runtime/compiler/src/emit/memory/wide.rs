@@ -16,6 +16,11 @@ fn is_packed(ty: Scalar, count: usize) -> bool {
 }
 
 impl Emitter<'_> {
+    /// Whether `count` scalars at `ptr` move in one instruction. A launch may have proven that, or `repr(align)` may say so.
+    pub fn is_wide(&self, ptr: Operand, ty: Scalar, count: usize, is_proven: bool) -> bool {
+        count > 1 && (is_proven || self.paths.of(ptr).align >= ty.size() * count as u64)
+    }
+
     fn wide_type(&mut self, ty: Scalar, count: usize) -> String {
         let (helper, name) = if is_packed(ty, count) { (Helper::Packed, "Packed") } else { (Helper::Wide, "Wide") };
         self.helpers.insert(helper);
@@ -23,13 +28,19 @@ impl Emitter<'_> {
     }
 
     /// `pointer` is aligned for all of `values` together.
-    pub fn wide_load(&mut self, values: &[Value], ty: Scalar, pointer: &Pointer) -> String {
+    pub fn wide_load(&mut self, values: &[Value], ty: Scalar, pointer: &Pointer) -> Vec<String> {
         let (wide, name) = (self.wide_type(ty, values.len()), self.names.temporary());
+        let mut lines =
+            vec![format!("const auto {name} = *(const {wide}*){};", pointer.value().at(Precedence::Prefix))];
         for (index, &value) in values.iter().enumerate() {
             let part = if is_packed(ty, values.len()) { format!("at({index})") } else { format!("at[{index}]") };
-            self.terms.insert(value, Term::Number(Expr::atom(format!("{name}.{part}"))));
+            let term = Term::Number(Expr::atom(format!("{name}.{part}")));
+            match self.kernel[value].name {
+                Some(_) => lines.extend(self.define_value(value, term)),
+                None => drop(self.terms.insert(value, term)),
+            }
         }
-        format!("const auto {name} = *(const {wide}*){};", pointer.value().at(Precedence::Prefix))
+        lines
     }
 
     pub fn wide_store(&mut self, values: &[Operand], ty: Scalar, pointer: &Pointer) -> String {
