@@ -13,6 +13,7 @@ use crate::{bounds, hygiene, plain};
 #[derive(Default)]
 pub struct Options {
     fast_math: bool,
+    fma: bool,
     block: Option<Expr>,
     min_blocks: Option<Expr>,
     coarsen: Option<Expr>,
@@ -37,13 +38,14 @@ impl Options {
             "block" => self.block.replace(value("256")?).is_some(),
             "min_blocks" => self.min_blocks.replace(value("2")?).is_some(),
             "coarsen" => self.coarsen.replace(value("4")?).is_some(),
-            "fast_math" if meta.input.is_empty() || meta.input.peek(Token![,]) => {
-                std::mem::replace(&mut self.fast_math, true)
+            "fast_math" | "fma" if !meta.input.is_empty() && !meta.input.peek(Token![,]) => {
+                return Err(meta.error(format!("`{name}` takes no value; write it alone, or leave it out")));
             }
-            "fast_math" => return Err(meta.error("`fast_math` takes no value; write it alone, or leave it out")),
+            "fast_math" => std::mem::replace(&mut self.fast_math, true),
+            "fma" => std::mem::replace(&mut self.fma, true),
             _ => {
                 return Err(meta.error(
-                    "unknown option; `#[kernel]` takes `block = ..`, `min_blocks = ..`, `coarsen = ..` and `fast_math`",
+                    "unknown option; `#[kernel]` takes `block = ..`, `min_blocks = ..`, `coarsen = ..`, `fma` and `fast_math`",
                 ));
             }
         };
@@ -52,7 +54,7 @@ impl Options {
 
     /// A constant of warpsmith's `Options`, for a kernel with these `generics`.
     pub fn expand(&self, generics: &Generics) -> TokenStream {
-        let Self { fast_math, block, min_blocks, coarsen } = self;
+        let Self { fast_math, fma, block, min_blocks, coarsen } = self;
         let span = hygiene::hidden(
             coarsen.as_ref().or(min_blocks.as_ref()).or(block.as_ref()).map_or(Span::call_site(), Spanned::span),
         );
@@ -63,7 +65,7 @@ impl Options {
         let [min_blocks, coarsen] =
             [min_blocks, coarsen].map(|count| optional(count.as_ref().map(|count| quote!(#count))));
         let value = quote_spanned! {span=>
-            match ::warpsmith::__private::options(#fast_math, #block, #min_blocks, #coarsen) {
+            match ::warpsmith::__private::options(#fast_math, #fma, #block, #min_blocks, #coarsen) {
                 ::core::result::Result::Ok(__options) => __options,
                 ::core::result::Result::Err(__why) => ::core::panic!("{}", __why),
             }

@@ -16,13 +16,14 @@ use smallvec::SmallVec;
 use crate::ir::{Coarsening, Kernel, Refusal, Value};
 use crate::passes::*;
 use crate::prove::Proofs;
+use crate::request::Blocks;
 use crate::target::Target;
 use crate::verify::verify;
 
 /// All that a pass may know besides the kernel.
 pub struct Context<'a> {
     pub target: &'a Target,
-    pub block: [u32; 3],
+    pub block: Blocks,
     /// What was proven of the kernel that [`FOR_BLOCK`] gave. Only `annotate` reads it.
     pub proofs: Option<Proofs<'a>>,
     pub tactics: &'a Tactics,
@@ -49,6 +50,7 @@ pub const FOR_BLOCK: &[Pass] = &[
         run: |kernel, context| kernel.for_each_body(|body| specialise::run(body, context.block, context.target)),
     },
     Pass { name: "simplify", run: |kernel, _| kernel.for_each_body(simplify::run) },
+    Pass { name: "merge_accesses", run: |kernel, _| memory::merge_accesses::run(kernel) },
 ];
 
 pub const FOR_VARIANT: &[Pass] = &[
@@ -98,6 +100,8 @@ pub fn passes() -> impl Iterator<Item = &'static Pass> {
 pub fn prepare(kernel: &mut Kernel) -> Result<(), Box<Refusal>> {
     simplify::run_first(kernel)?;
     kernel.for_each_function(simplify::run);
+    kernel.for_each_body(memory::forward_copies::run);
+    kernel.for_each_body(powers::run);
     verify(kernel).map_err(|why| {
         let message = format!("warpsmith made invalid IR, which is its own bug: {why}");
         Box::new(Refusal { message, loc: kernel[kernel.loc] })

@@ -44,6 +44,7 @@ pub const fn block_sides<S: BlockShape>(shape: S) -> [usize; 3] {
 /// Fails with the cause and the fix if no GPU could meet these.
 pub const fn options(
     fast_math: bool,
+    fma: bool,
     block: Option<[usize; 3]>,
     min_blocks: Option<usize>,
     coarsen: Option<usize>,
@@ -60,6 +61,6 @@ pub const fn options(
         _ if matches!(coarsen, Some(0 | 33..)) => {
             "`coarsen` counts the threads that one GPU thread runs; make it from 1 to 32"
         }
-        _ => return Ok(Options { fast_math, block, min_blocks, coarsen }),
+        _ => return Ok(Options { fast_math, fma, block, min_blocks, coarsen }),
     })
 }

@@ -9,6 +9,7 @@ pub mod definitions;
 pub mod dependence;
 pub mod formulas;
 pub mod interval;
+pub mod paths;
 pub mod pointers;
 pub mod ranges;
 pub mod reaching;

@@ -10,6 +10,7 @@ use warpsmith_compiler::emit::{self, Program};
 use warpsmith_compiler::launch::Variant;
 use warpsmith_compiler::launch::abi::{Abi, FaultSink};
 use warpsmith_compiler::pipeline::Tactics;
+use warpsmith_compiler::request::Blocks;
 
 use super::Gpu;
 use crate::host::backend::Job;
@@ -58,7 +59,7 @@ pub enum Urgency {
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Key {
     /// The GPU, the block and the number of the variant.
-    variant: (usize, [u32; 3], usize),
+    variant: (usize, Blocks, usize),
     tactics: Tactics,
 }
 
