@@ -11,7 +11,9 @@
 //! A pass works on one body. Most run on the kernel's own and then on each function's. Nothing in a function is narrowed.
 
 use crate::ir::{Kernel, Refusal};
-use crate::passes::{annotate, batch, dead_code, narrow, remove_checks, simplify, specialise, watch_faults};
+use crate::passes::{
+    annotate, batch, dead_code, hoist_checks, narrow, remove_checks, simplify, specialise, watch_faults,
+};
 use crate::prove::Proofs;
 use crate::target::Target;
 use crate::verify::verify;
@@ -45,6 +47,7 @@ pub const FOR_VARIANT: &[Pass] = &[
     Pass { name: "remove_proven_checks", run: |kernel, _| kernel.for_each_body(remove_checks::proven) },
     Pass { name: "dead_code", run: |kernel, _| kernel.for_each_body(|body| _ = dead_code::run(body)) },
     Pass { name: "narrow", run: |kernel, _| narrow::run(kernel) },
+    Pass { name: "hoist_checks", run: |kernel, _| kernel.for_each_body(hoist_checks::run) },
     Pass { name: "batch", run: |kernel, _| kernel.for_each_body(batch::run) },
     // Batching must first see which loops rest on a `get_unchecked`.
     Pass { name: "remove_unchecked", run: |kernel, _| kernel.for_each_body(remove_checks::unchecked) },
@@ -59,7 +62,7 @@ pub fn passes() -> impl Iterator<Item = &'static Pass> {
 /// Makes source IR of what lowering built.
 pub fn prepare(kernel: &mut Kernel) -> Result<(), Box<Refusal>> {
     simplify::run_first(kernel)?;
-    kernel.for_each_function(simplify::run);
+    kernel.for_each_function(simplify::run_first_on_function);
     verify(kernel).map_err(|why| {
         let message = format!("warpsmith made invalid IR, which is its own bug: {why}");
         Box::new(Refusal { message, loc: kernel[kernel.loc] })

@@ -151,6 +151,11 @@ impl Verifier<'_> {
         let fits = match param {
             Param::Scalar(value) => self.define(value)? != Scalar::Ptr,
             Param::Array(region) => *kind(region)? == RegionKind::Argument,
+            Param::Entry { value, region, word } => {
+                let is_inside =
+                    *kind(region)? == RegionKind::Argument && word < self.kernel[region].layout.scalar_count();
+                self.define(value)? != Scalar::Ptr && is_inside
+            }
             Param::Single(region) => matches!(kind(region)?, RegionKind::Buffer { .. }),
             Param::Slice { region, len } => {
                 matches!(kind(region)?, RegionKind::Buffer { .. }) && is_index(self.define(len)?)

@@ -55,6 +55,23 @@ pub fn pairs(a: &[u32], out: &mut [u32], limit: usize) {
     }
 }
 
+/// The loop is unrolled, the local array becomes two values, and the argument's entries become parameters.
+#[kernel]
+pub fn over_axes(a: &[u32], out: &mut [u32], strides: [usize; 2]) {
+    let (position, mut at) = ([thread_idx().x, block_idx().x], 0usize);
+    for axis in 0..2 {
+        at = at.wrapping_add(position[axis].wrapping_mul(strides[axis]));
+    }
+    out[0] = a[at];
+}
+
+/// The second check joins the first. The third needs a load that only those make safe.
+#[kernel]
+pub fn neighbours(a: &[u32], out: &mut [u32]) {
+    let i = a[0] as usize;
+    out[0] = a[(a[i] ^ a[i.wrapping_add(1)]) as usize];
+}
+
 #[kernel]
 pub fn gather(places: &[u32], values: &[u32], out: &mut [u32]) {
     let mut all = 0;

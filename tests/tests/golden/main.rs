@@ -40,9 +40,11 @@ fn example<R>(pass: &str, with: impl FnOnce(&Call<'_>) -> warpsmith::Result<R>) 
     let [a, b, mut out] = [(); 3].map(|()| stream.zeros::<u32>(256).unwrap());
     let call = match pass {
         "source" => kernels::inlined(&a, &mut out),
+        "unrolled" => kernels::over_axes(&a, &mut out, [1, 8]),
         "function" => kernels::called(&a, &mut out),
         "specialise" | "simplify" => kernels::by_shape(&mut out),
         "annotate" | "remove_proven_checks" | "dead_code" | "narrow" => kernels::pairs(&a, &mut out, 5),
+        "hoist_checks" => kernels::neighbours(&a, &mut out),
         "batch" => kernels::gather(&a, &b, &mut out),
         "remove_unchecked" => kernels::unchecked(&a, &mut out),
         "watch_faults" => kernels::spin(&a, &mut out),
@@ -60,6 +62,11 @@ fn lowering_gives_the_source_ir() {
 #[test]
 fn a_function_that_is_never_inlined_has_its_own_body() {
     assert_golden("function", &example("function", |call| printed_ir(call, GRID, BLOCK))[0].1);
+}
+
+#[test]
+fn a_loop_over_arrays_leaves_only_numbers() {
+    assert_golden("unrolled", &example("unrolled", |call| printed_ir(call, GRID, BLOCK))[0].1);
 }
 
 #[test]

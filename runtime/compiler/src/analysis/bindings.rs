@@ -15,6 +15,11 @@ pub enum Binding {
         region: RegionId,
         word: usize,
     },
+    /// Reads one of the words that an array has taken.
+    Entry {
+        value: Value,
+        word: usize,
+    },
     /// A slice, or with no `len` a reference to one element.
     View {
         region: RegionId,
@@ -35,11 +40,18 @@ pub struct Bindings {
 impl Bindings {
     pub fn new(kernel: &Kernel) -> Self {
         let (mut list, mut word, mut views) = (Vec::new(), 0usize, Vec::new());
+        let mut latest_array = 0usize;
         for &param in &kernel.params {
             let view = views.len();
             let (binding, words) = match param {
                 Param::Scalar(value) => (Binding::Scalar { value, word }, 1),
-                Param::Array(region) => (Binding::Array { region, word }, kernel[region].layout.scalar_count()),
+                Param::Array(region) => {
+                    latest_array = word;
+                    (Binding::Array { region, word }, kernel[region].layout.scalar_count())
+                }
+                Param::Entry { value, word, .. } => {
+                    (Binding::Entry { value, word: latest_array.saturating_add(word as usize) }, 0)
+                }
                 Param::Slice { region, len } => (Binding::View { region, len: Some(len), view }, 0),
                 Param::Single(region) => (Binding::View { region, len: None, view }, 0),
             };
@@ -52,10 +64,10 @@ impl Bindings {
         Self { list, words: word, views }
     }
 
-    /// Each number that a launch supplies: the scalars and the slices' lengths.
+    /// Each number that a launch supplies: the scalars, the entries of arrays and the slices' lengths.
     pub fn numbers(&self) -> impl Iterator<Item = (Value, Supplied)> {
         self.list.iter().filter_map(|binding| match *binding {
-            Binding::Scalar { value, word } => Some((value, Supplied::Word(word))),
+            Binding::Scalar { value, word } | Binding::Entry { value, word } => Some((value, Supplied::Word(word))),
             Binding::View { len, view, .. } => Some((len?, Supplied::Len(view))),
             Binding::Array { .. } => None,
         })

@@ -93,6 +93,7 @@ impl Emitter<'_> {
                     let declare = std::mem::take(&mut cells).contains(cell);
                     nodes.push(Node::Line(self.set(*cell, *operand, declare), Some(stmt.loc)));
                 }
+                StmtKind::Check { .. } => nodes.extend(self.checks(body, index)),
                 _ => self.statement(stmt, after, &mut nodes),
             }
             // Only now is the type of a pointer cell known.

@@ -5,6 +5,7 @@
 
 mod alignment;
 mod arithmetic;
+mod checks;
 mod control;
 mod counted;
 mod effect;
@@ -72,6 +73,7 @@ pub fn program(kernel: &Kernel, target: &Target, signature: Signature) -> Progra
     let (entry, block) = (names::entry(kernel.name), kernel.block.expect("the pipeline specialises every kernel"));
     let mut emitter = Emitter::new(kernel, block);
     let declared = emitter.parameters(&parameters);
+    emitter.bind_entries();
     let header = header(&entry, block, kernel.options.min_blocks, &declared);
     let mut definitions: Vec<_> = kernel.called().into_iter().map(|function| emitter.function(function)).collect();
     definitions.push(Definition { header, loc: kernel.loc, body: emitter.whole_body() });

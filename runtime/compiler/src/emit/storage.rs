@@ -1,13 +1,13 @@
 //! Declares what a kernel works on: its parameters, and its local, constant and shared regions.
 
 use super::alignment::Alignment;
-use super::emitter::Emitter;
+use super::emitter::{Emitter, Term};
 use super::expr::{Expr, is_literal, type_name};
 use super::helpers::Helper;
 use super::pointer::{Form, Local, Pointer, PointerType};
 use super::text::Node;
 use super::types::initializer;
-use crate::ir::{Layout, MAX_ALIGN, Param, RegionId, RegionKind, Scalar};
+use crate::ir::{Const, Layout, MAX_ALIGN, Param, RegionId, RegionKind, Scalar};
 use crate::launch::{Parameters, SharedOffset, Source, shared_align, shared_offsets};
 
 /// The driver aligns a module's data as it does any allocation, whatever the module asks for.
@@ -71,6 +71,34 @@ impl Emitter<'_> {
         }
         self.declare_shared(passed);
         declarations
+    }
+
+    /// Names each entry of an array argument by its place in that array, which must have been declared.
+    pub fn bind_entries(&mut self) {
+        let kernel = self.kernel;
+        for &param in &kernel.params {
+            let Param::Entry { value, region, mut word } = param else { continue };
+            let (mut pointer, mut layout) = (self.region(region), &kernel[region].layout);
+            let stored = loop {
+                match layout {
+                    Layout::Scalar(ty) => break *ty,
+                    Layout::Array(element, _) => {
+                        let index = Expr::constant(Const { ty: Scalar::U64, word: word / element.scalar_count() });
+                        pointer = self.element(pointer, index, element);
+                        (word, layout) = (word % element.scalar_count(), element);
+                    }
+                    Layout::Record(record) => {
+                        let mut field = 0;
+                        while let Some(rest) = word.checked_sub(record.fields[field].layout.scalar_count()) {
+                            (word, field) = (rest, field + 1);
+                        }
+                        (pointer, layout) = (self.field(pointer, record, field), &record.fields[field].layout);
+                    }
+                }
+            };
+            let (place, ty) = (pointer.place(), kernel[value].ty);
+            self.terms.insert(value, Term::Number(if ty == stored { place } else { place.cast(type_name(ty)) }));
+        }
     }
 
     /// Declares the shared regions as parts of one dynamic array. Static `__shared__` arrays would let the compiler

@@ -62,7 +62,8 @@ impl Builder {
     }
 
     pub fn site(&mut self, kind: SiteKind, render: Render) -> SiteId {
-        self.kernel.sites.push(Site { kind, loc: self.loc, render })
+        let original = self.kernel.sites.next_idx();
+        self.kernel.sites.push(Site { kind, loc: self.loc, render, original })
     }
 
     /// Appends to the innermost open body, unless that has ended in a jump.

@@ -216,6 +216,8 @@ pub enum Param {
     Scalar(Value),
     /// An array passed by value, in an `Argument` region. Takes one word for each scalar of the region's layout.
     Array(RegionId),
+    /// Scalar number `word` of an array, which it follows in the list with only other entries between. Takes nothing.
+    Entry { value: Value, region: RegionId, word: u64 },
     /// `&[T]` or `&mut [T]`, in a `Buffer` region. Takes one view; `len` is its length, a `U64` or a narrowed `I32`.
     Slice { region: RegionId, len: Value },
     /// `&T` or `&mut T`, in a `Buffer` region. Takes one view, whose length must be 1.
@@ -263,7 +265,7 @@ pub enum RegionKind {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Formula {
     Const(Const),
-    /// The value of a [`Param::Scalar`], or the length of a [`Param::Slice`].
+    /// The value of a [`Param::Scalar`] or a [`Param::Entry`], or the length of a [`Param::Slice`].
     Param(Value),
     BlockDim(Axis),
     GridDim(Axis),
@@ -303,6 +305,8 @@ pub struct Site {
     pub kind: SiteKind,
     pub loc: LocId,
     pub render: Render,
+    /// The site that lowering made. A pass that copies a statement clones its site, and so keeps this.
+    pub original: SiteId,
 }
 
 impl fmt::Debug for Site {

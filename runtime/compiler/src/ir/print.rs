@@ -10,7 +10,7 @@ use super::*;
 impl Display for Kernel {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let params = list(self.params.iter().map(|param| match *param {
-            Param::Scalar(value) => self.declaration(value),
+            Param::Scalar(value) | Param::Entry { value, .. } => self.declaration(value),
             Param::Array(region) | Param::Single(region) => self.region_text(region),
             Param::Slice { region, len } => format!("{}[{}]", self.region_text(region), self.text(len.into())),
         }));

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use rustc_hash::FxHashSet;
+
 use super::Variant;
 use crate::ir::{Kernel, Loc, SiteKind};
 use crate::request::Request;
@@ -42,7 +44,9 @@ impl fmt::Display for KeptCheck {
 /// The checks that are left in a variant's `code`. Given the `request` that chose `variant`, each has the reason why
 /// that request does not prove it.
 pub fn kept_checks(code: &Kernel, variant: &Variant, request: Option<&Request<'_>>) -> Vec<KeptCheck> {
-    let sites = code.fault_sites();
+    let (mut sites, mut listed) = (code.fault_sites(), FxHashSet::default());
+    // The copies that unrolling makes of a check are one check to the user.
+    sites.retain(|&site| listed.insert(code[site].original));
     // Finding the reasons takes another run of the prover.
     let request = request.filter(|_| !sites.is_empty());
     let mut reasons = request.map(|request| variant.prover().reasons(request, &sites)).unwrap_or_default().into_iter();

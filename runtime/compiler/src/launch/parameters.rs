@@ -68,6 +68,7 @@ impl Parameters {
                         list.push(Source::Array { region, word }, layout.size(), layout.align().min(MAX_ALIGN));
                     }
                 }
+                Binding::Entry { .. } => {}
                 Binding::View { region, len, view } => {
                     list.push(Source::Address { region, view }, 8, 8);
                     len.into_iter()

@@ -5,6 +5,7 @@
 pub mod annotate;
 pub mod batch;
 pub mod dead_code;
+pub mod hoist_checks;
 pub mod narrow;
 pub mod remove_checks;
 pub mod simplify;

@@ -8,10 +8,13 @@
 //!
 //! The type is signed, because the CUDA compiler may then assume that it does not overflow: it folds `a[i + 1]` into the
 //! load's offset, and turns indices in loops into pointers. No statement moves, so each fact still holds where it is.
+//!
+//! A `U64` that is not small, such as a loaded index, still counts as small behind a test that it is below a small number.
 
 use std::sync::Arc;
 
 use index_vec::IndexVec;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::interval::Range;
 use crate::ir::*;
@@ -28,7 +31,9 @@ pub fn run(kernel: &mut Kernel) {
         }
     }
     let mut body = std::mem::take(&mut kernel.body);
-    let mut narrower = Narrower { loc: kernel.loc, kernel, values, cells, out: Vec::new() };
+    let (extended, limits, limited, counters) = Default::default();
+    let mut narrower =
+        Narrower { loc: kernel.loc, kernel, values, cells, extended, limits, limited, counters, out: Vec::new() };
     let mut fits = narrower.kernel.per_cell(true);
     walk(&body, &mut |stmt| {
         if let StmtKind::Set(cell, operand) = stmt.kind {
@@ -42,7 +47,7 @@ pub fn run(kernel: &mut Kernel) {
         }
         _ => {}
     });
-    narrower.body(&mut body);
+    narrower.body(&mut body, None);
     kernel.body = body;
 }
 
@@ -65,6 +70,14 @@ struct Narrower<'k> {
     /// The types before narrowing.
     values: IndexVec<Value, Scalar>,
     cells: IndexVec<Cell, Scalar>,
+    /// For each `U64` that is a shorter unsigned number extended, that number.
+    extended: FxHashMap<Value, Operand>,
+    /// For each test that a wide `U64` is below a small number, that `U64`.
+    limits: FxHashMap<Operand, Value>,
+    /// The wide values that have passed such a test on the way here.
+    limited: FxHashSet<Value>,
+    /// A loop's counter is never limited, since batching must recognise the checks of it.
+    counters: FxHashSet<Value>,
     loc: LocId,
     /// The body being rewritten, so far.
     out: Body,
@@ -110,13 +123,48 @@ impl Narrower<'_> {
         *operand = self.restore(*operand, self.original(*operand));
     }
 
-    fn body(&mut self, body: &mut Body) {
+    /// Notes that `cond` holds from here on. Gives the value that this newly limits, if there is one.
+    fn assume(&mut self, cond: Operand) -> Option<Value> {
+        self.limits.get(&cond).copied().filter(|&value| self.limited.insert(value))
+    }
+
+    /// Records what `value`, which `op` defined before narrowing, says about a wide number.
+    fn note(&mut self, value: Value, op: &Op) {
+        match *op {
+            Op::Cast(Scalar::U64, a) if self.original(a).is_unsigned() && self.original(a).size() <= 4 => {
+                self.extended.insert(value, a);
+            }
+            Op::Binary(Binary::Lt | Binary::Le, Operand::Value(wide), limit)
+            | Op::Binary(Binary::Gt | Binary::Ge, limit, Operand::Value(wide))
+                if self.kernel[wide].ty == Scalar::U64
+                    && !self.counters.contains(&wide)
+                    && self.as_small(limit).is_some() =>
+            {
+                self.limits.insert(value.into(), wide);
+            }
+            _ => {}
+        }
+    }
+
+    /// `guard` is a condition that holds in `body`.
+    fn body(&mut self, body: &mut Body, guard: Option<Operand>) {
         let outer = std::mem::take(&mut self.out);
+        let mut limited = Vec::from_iter(guard.and_then(|guard| self.assume(guard)));
         for Stmt { mut kind, loc, fact } in std::mem::take(body) {
-            kind.bodies_mut().for_each(|inner| self.body(inner));
+            if let StmtKind::For(counted) = &kind {
+                self.counters.insert(counted.counter);
+            }
+            let mut guard = if let StmtKind::If { cond, .. } = kind { Some(cond) } else { None };
+            kind.bodies_mut().for_each(|inner| self.body(inner, guard.take()));
             self.loc = loc;
+            if let StmtKind::Check { ok, .. } = kind {
+                limited.extend(self.assume(ok));
+            }
             match &mut kind {
-                StmtKind::Let(value, op) => *op = self.op(self.kernel[*value].ty, op.clone()),
+                StmtKind::Let(value, op) => {
+                    self.note(*value, op);
+                    *op = self.op(self.kernel[*value].ty, op.clone());
+                }
                 StmtKind::Set(cell, operand) if self.kernel[*cell].ty == Scalar::I32 => {
                     *operand = self.convert(*operand, Scalar::I32);
                 }
@@ -131,16 +179,49 @@ impl Narrower<'_> {
             }
             self.out.push(Stmt { kind, loc, fact });
         }
+        limited.iter().for_each(|value| _ = self.limited.remove(value));
         *body = std::mem::replace(&mut self.out, outer);
     }
 
     /// `op` on the narrowed values, giving a `ty`.
     fn op(&mut self, ty: Scalar, mut op: Op) -> Op {
-        if let Some(op) = self.natively(ty, &op) {
+        self.shorten_limited(ty, &mut op);
+        if let Some(op) = self.natively(ty, &op).or_else(|| self.unsigned_comparison(&op)) {
             return op;
         }
         op.for_each_operand_mut(&mut |operand| self.widen(operand));
         if self.kernel.result_of(&op) == ty { op } else { Op::Cast(ty, self.compute(op)) }
+    }
+
+    /// Replaces the limited operands of `op` by `I32`s, if that leaves it with no wide one.
+    fn shorten_limited(&mut self, ty: Scalar, op: &mut Op) {
+        let operands = match op {
+            Op::Binary(op, a, b) if ty == Scalar::I32 || op.is_comparison() => [a, b],
+            _ => return,
+        };
+        let is_limited =
+            |this: &Self, operand: Operand| operand.value().is_some_and(|value| this.limited.contains(&value));
+        if !operands.iter().all(|operand| is_limited(self, **operand) || self.as_small(**operand).is_some()) {
+            return;
+        }
+        for operand in operands {
+            if is_limited(self, *operand) {
+                *operand = self.convert(*operand, Scalar::I32);
+                // The new value stands for a `U64`, as a narrowed one does.
+                self.values.resize(self.kernel.values.len(), Scalar::U64);
+            }
+        }
+    }
+
+    /// A comparison of `U64`s as one of `U32`s, if each is small or was extended from one.
+    fn unsigned_comparison(&mut self, op: &Op) -> Option<Op> {
+        let Op::Binary(op, a, b) = *op else { return None };
+        if !op.is_comparison() || self.original(a) != Scalar::U64 {
+            return None;
+        }
+        let short = |operand: Operand| self.as_small(operand).or_else(|| self.extended.get(&operand.value()?).copied());
+        let [a, b] = [short(a)?, short(b)?].map(|operand| self.convert(operand, Scalar::U32));
+        Some(Op::Binary(op, a, b))
     }
 
     /// `a`, if `larger` was just computed as the greater of the unsigned numbers `a` and `b`.
@@ -164,6 +245,11 @@ impl Narrower<'_> {
             Op::Cast(_, a) if self.original(a).is_unsigned() && ty.is_integer() && ty.size() == 8 => return None,
             // `as` looks only at the number, and a cast that gives a small one has not changed it.
             Op::Cast(_, a) if self.original(a).is_integer() => Op::Cast(ty, a),
+            // A small result has not saturated at the top, and an unsigned type still saturates at zero.
+            Op::Cast(to, a) if is_small && self.original(a).is_float() && to.is_unsigned() => {
+                Op::Cast(ty, self.compute(Op::Cast(Scalar::U32, a)))
+            }
+            Op::Cast(_, a) if is_small && self.original(a).is_float() => Op::Cast(ty, a),
             Op::Unary(Unary::Neg, a) if is_small => Op::Unary(Unary::Neg, self.as_small(a)?),
             Op::Select(cond, a, b) if is_small => Op::Select(cond, self.convert(a, ty), self.convert(b, ty)),
             Op::Binary(op, a, b) if op.is_comparison() => Op::Binary(op, self.as_small(a)?, self.as_small(b)?),

@@ -170,7 +170,8 @@ fn candidates(definitions: &Definitions<'_>) -> IndexVec<Value, bool> {
     definitions.mark(roots, &mut marked);
     for (value, is) in marked.iter_mut_enumerated() {
         let ty = kernel[value].ty;
-        *is &= ty.is_integer() && ty.size() >= 4 && !definitions.is_opaque(value);
+        let is_converted = matches!(definitions.op(value.into()), Some(Op::Cast(..)));
+        *is &= ty.is_integer() && ty.size() >= 4 && (is_converted || !definitions.is_opaque(value));
     }
     marked
 }

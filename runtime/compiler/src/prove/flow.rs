@@ -85,6 +85,7 @@ impl AbstractInterpreter<'_> {
                 StmtKind::Reserve { .. } => {}
                 StmtKind::Check { ok, site, args } => {
                     let ok = self.known(*ok);
+                    self.notes.iter_mut().for_each(|notes| _ = notes.reached.insert(*site));
                     if self.prover.kernel[*site].kind != SiteKind::UncheckedBounds {
                         if self.assume(state.path, ok, false, true).is_none() {
                             continue;
@@ -207,6 +208,10 @@ impl AbstractInterpreter<'_> {
                 };
                 return self.define(state.path, value, known, true);
             }
+            _ if ty.is_float() => {
+                let known = self.float(path, op, ty);
+                return self.learn(value, known);
+            }
             _ if ty == Scalar::Ptr => {
                 let known = self.pointer(path, op);
                 return self.learn(value, known);
@@ -223,6 +228,7 @@ impl AbstractInterpreter<'_> {
                 self.binary(&mut state.path, op, a, b)
             }
             Op::Cast(_, a) | Op::Bitcast(_, a) if kernel.type_of(a).is_integer() => self.number(path, a).into(),
+            Op::Cast(_, a) if kernel.type_of(a).is_float() => self.truncated(path, a, ty).into(),
             Op::Cast(_, a) if kernel.type_of(a) == Scalar::Bool => {
                 let [yes, no] = [true, false].map(|wanted| self.assume(path, self.known(a), wanted, false).is_some());
                 Range { low: i128::from(yes && !no), high: yes.into() }.into()

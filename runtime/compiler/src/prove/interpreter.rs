@@ -6,6 +6,7 @@ use super::budget::{Budget, Work};
 use super::claims::Claim;
 use super::constraints::{Constraints, Effort, Path};
 use super::ending::Choice;
+use super::floats::{Float, Span};
 use super::form::{Form, Symbol};
 use super::loops::Guesses;
 use super::truth::Truth;
@@ -23,6 +24,8 @@ pub enum Known {
     Number(u32),
     /// An index into [`AbstractInterpreter::truths`].
     Truth(u32),
+    /// An index into [`AbstractInterpreter::floats`].
+    Float(u32),
     /// A pointer with at least this many low bits zero.
     Aligned(u32),
 }
@@ -74,6 +77,10 @@ pub struct Notes {
     /// The range of each number that the check's message shows.
     pub operands: BTreeMap<SiteId, Vec<Range>>,
     pub wrapping: BTreeSet<Value>,
+    /// The checks that some thread may get to, proven or not.
+    pub reached: BTreeSet<SiteId>,
+    /// Given to the run: the integers to take for 1 or 2, to see what limits on them would prove.
+    pub supposed: BTreeSet<Value>,
 }
 
 /// The launches for which a run's verdict holds.
@@ -120,6 +127,7 @@ pub struct AbstractInterpreter<'a> {
     pub values: Vec<Known>,
     pub numbers: Vec<Stored>,
     pub truths: Vec<Truth>,
+    pub floats: Vec<Float>,
     pub assignments: Vec<Assignment>,
     pub jumps: Vec<Jump>,
     pub divisions: Vec<super::arithmetic::Division>,
@@ -140,7 +148,11 @@ impl AbstractInterpreter<'_> {
         self.places[self.prover.outline.slot(value)]
     }
 
-    pub fn learn(&mut self, value: Value, known: Known) {
+    pub fn learn(&mut self, value: Value, mut known: Known) {
+        if self.notes.as_ref().is_some_and(|notes| notes.supposed.contains(&value)) {
+            let number = self.fresh(Range { low: 1, high: 2 });
+            known = self.keep(number);
+        }
         self.places[self.prover.outline.slot(value)] = self.values.len() as u32;
         self.values.push(known);
     }
@@ -172,6 +184,9 @@ impl AbstractInterpreter<'_> {
 
     /// Any value of `ty`.
     pub fn anything(&mut self, ty: Scalar) -> Known {
+        if ty.is_float() {
+            return self.keep_float(Span::ANY);
+        }
         if !ty.is_integer() {
             return Known::Nothing;
         }

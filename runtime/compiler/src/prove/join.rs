@@ -42,6 +42,10 @@ impl AbstractInterpreter<'_> {
             [Known::Aligned(a), Known::Aligned(b)] => Known::Aligned(a.min(b)),
             _ if ty == Scalar::Bool => self.truth(Truth::Either { ways, parted }),
             [Known::Nothing, _] | [_, Known::Nothing] => Known::Nothing,
+            _ if ty.is_float() => {
+                let [a, b] = ways.map(|(way, known)| self.span(way, known));
+                self.keep_float(a.hull(b))
+            }
             _ if ty.is_integer() => {
                 let numbers = ways.map(|(way, known)| (way, self.resolve(way, known, ty)));
                 let number = self.either(path, &numbers);

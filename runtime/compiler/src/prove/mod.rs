@@ -1,10 +1,11 @@
-//! Proves, from a launch's grid, block, lengths and integer arguments, which checks cannot fail, which values fit in 32
+//! Proves, from a launch's grid, block, lengths and other arguments, which checks cannot fail, which values fit in 32
 //! bits, which accesses are aligned and which loops end.
 //!
 //! The method is abstract interpretation. Each integer is an affine form (`form.rs`) over symbols such as the thread's
 //! index and a loop's iteration number. Branches and checks add linear constraints to the path condition
 //! (`constraints.rs`), from which bounds follow. A value that is loaded, comes from another thread or may have wrapped
-//! can be anything in its type. A run starts by upholding every claim (`claims.rs`), and refutes each that it cannot
+//! can be anything in its type. A float has an interval (`floats.rs`).
+//! A run starts by upholding every claim (`claims.rs`), and refutes each that it cannot
 //! prove.
 //!
 //! A loop's exit condition is assumed in the code after the loop, as it may be in Rust. CUDA's compilers may delete a
@@ -15,10 +16,13 @@
 //! the simulator check every fact as it runs.
 
 mod arithmetic;
+mod assertion;
 mod budget;
 mod claims;
 mod constraints;
 mod ending;
+mod float_slice;
+mod floats;
 mod flow;
 mod form;
 mod interpreter;
@@ -211,6 +215,7 @@ impl Prover {
             values: Vec::with_capacity(128),
             numbers: Vec::with_capacity(128),
             truths: Vec::with_capacity(32),
+            floats: Vec::new(),
             assignments: Vec::new(),
             jumps: Vec::new(),
             divisions: Vec::new(),

@@ -4,6 +4,7 @@ use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
 use super::claims::{Claims, wide_access};
+use super::float_slice;
 use super::tables::{Table, Tables};
 use super::trend::{Trend, trends};
 use crate::analysis::bindings::{Bindings, Supplied};
@@ -47,7 +48,8 @@ impl Outline {
         let (mut outline, mut values, mut cells) = (Self::default(), kernel.per_value(false), kernel.per_cell(false));
         let bindings = Bindings::new(kernel);
         let mut tables = Tables::new(definitions, &bindings);
-        let used = definitions.mark(roots, &mut values);
+        let mut used = definitions.mark(roots, &mut values);
+        float_slice::extend(definitions, &mut values, &mut used);
         (outline.slots, outline.slot_count) = (kernel.per_value(0), used.len() + 1);
         for (slot, value) in (1..).zip(used) {
             outline.slots[value] = slot;

@@ -29,6 +29,7 @@ impl Prover {
         let changing = definitions
             .nearest(&|value| matches!(definitions.op(value.into()), Some(Op::Read(cell)) if is_changing[*cell]));
         let conditions = conditions(&definitions);
+        let assertions = self.assertions(&definitions, request, sites);
         let reason = |&site: &SiteId| {
             let Some(condition) = conditions[site] else { return IN_FUNCTION.to_owned() };
             if outcome.unsettled.is_some_and(|first| self.claims.of_site(site) >= first) {
@@ -57,11 +58,16 @@ impl Prover {
             } else if let Some(value) = wrapping.of(condition) {
                 format!("the arithmetic on line {} may wrap", place(value))
             } else if let Some(value) = changing.of(condition) {
-                format!("it depends on `{}`, which a loop changes", self.kernel[value].name.as_deref().unwrap_or("_"))
+                let cell = if let Some(&Op::Read(cell)) = definitions.op(value.into()) { Some(cell) } else { None };
+                match cell.and_then(|cell| self.kernel[cell].name.as_ref()).or(self.kernel[value].name.as_ref()) {
+                    Some(name) => format!("it depends on `{name}`, which a loop changes"),
+                    None => format!("it depends on a value on line {}, which a loop changes", place(value)),
+                }
             } else {
                 "this launch's sizes do not rule it out".into()
             };
             let fix = match kind {
+                _ if assertions.contains_key(&site) => &assertions[&site],
                 SiteKind::Bounds => "Check the buffer's length, or limit the index with an `if` or `min`",
                 SiteKind::DivideByZero => "Limit the divisor with an `if` or `max`",
                 SiteKind::Overflow => "A `wrapping_` method has no check, nor has a build without debug assertions",

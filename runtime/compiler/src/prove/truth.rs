@@ -17,6 +17,12 @@ pub enum Truth {
     /// `a <= b + margin`, on integers of this type.
     AtMost(Known, Known, i8, Scalar),
     Equal(Known, Known, Scalar),
+    /// `a < b`, or `a <= b` unless it is strict, on floats of this type.
+    Below {
+        sides: [Known; 2],
+        is_strict: bool,
+        ty: Scalar,
+    },
     /// True if the stored number with this index, which may have wrapped, did not wrap.
     Fits(u32),
     Not(Known),
@@ -66,6 +72,16 @@ impl AbstractInterpreter<'_> {
                 let arithmetic = match op {
                     Binary::And => return self.truth(Truth::Both(a, b)),
                     Binary::Or => return self.one_of(a, b),
+                    Binary::Lt | Binary::Le | Binary::Gt | Binary::Ge
+                        if ty.is_float() && a != Known::Nothing && b != Known::Nothing =>
+                    {
+                        let sides = if matches!(op, Binary::Lt | Binary::Le) { [a, b] } else { [b, a] };
+                        return self.truth(Truth::Below {
+                            sides,
+                            is_strict: matches!(op, Binary::Lt | Binary::Gt),
+                            ty,
+                        });
+                    }
                     _ if !ty.is_integer() => return Known::Nothing,
                     Binary::Lt => return self.truth(Truth::AtMost(a, b, -1, ty)),
                     Binary::Le => return self.truth(Truth::AtMost(a, b, 0, ty)),
@@ -147,6 +163,7 @@ impl AbstractInterpreter<'_> {
                     sole(path, below, above)
                 }
             }
+            Truth::Below { sides, is_strict, ty } => self.compare_floats(path, sides, is_strict, ty, wanted),
             Truth::Fits(index) => {
                 let Number { form, range: Range { low, high } } = self.numbers[index as usize].number;
                 let [low, high] = [low, high].map(Form::constant);

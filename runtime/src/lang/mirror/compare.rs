@@ -115,7 +115,8 @@ pub fn clamped<T: Number>(value: T, min: T, max: T) -> T {
     assert!(min <= max, "`clamp` needs min <= max, but min is {min:?} and max is {max:?}");
     // `min` and `max` would turn a NaN into a bound.
     if T::IS_FLOAT {
-        select(value < min, min, select(value > max, max, value))
+        let raised = select(value < min, min, value);
+        select(raised > max, max, raised)
     } else {
         smaller(larger(value, min), max)
     }

@@ -110,7 +110,9 @@ unsafe fn bind(
     let mut params = BTreeMap::new();
     for &binding in &bindings.list {
         match binding {
-            Binding::Scalar { value, word } => _ = params.insert(value, words[word] & kernel[value].ty.mask()),
+            Binding::Scalar { value, word } | Binding::Entry { value, word } => {
+                _ = params.insert(value, words[word] & kernel[value].ty.mask())
+            }
             Binding::Array { region, word } => memory.bind_constant(region, &words[word..]),
             Binding::View { region, len, view } => {
                 params.extend(len.map(|len| (len, views[view].len & kernel[len].ty.mask())));

@@ -130,6 +130,20 @@ tight! {
         sum
     }
     a_mapped_array: 67, |a, n| { [0, 1, 2, 3].map(|k| a[global_idx().x + k])[3] }
+    positions_in_a_local_array: 50, |a, n| {
+        let x = global_idx().x % n;
+        let (places, mut sum) = ([x / 2, if x == 0 { n - 1 } else { x - 1 }], 0.0);
+        for k in 0..2 { sum += a[places[k]]; }
+        sum
+    }
+    an_offset_summed_over_axes: 3 * 50 + 15 * 2 + 1, |a, n| {
+        let i = global_idx().x;
+        let (position, strides) = ([i / 16, i % 16], [n, 2]);
+        a[position.iter().zip(&strides).map(|(at, stride)| at * stride).sum::<usize>()]
+    }
+    a_scaled_float: 50, |a, n| { let i = (global_idx().x as f32 * ((n - 1) as f32 / 64.0)).floor() as usize; a[i] + a[i + 1] }
+    a_clamped_float: 50, |a, n| { a[((a[0] - 1.0).abs() * 1e9).clamp(-3.0, n as f32 - 0.5).max(0.0) as i32 as usize] }
+    a_guarded_float: 50, |a, n| { let x = a[0] + 49.5; if x < n as f32 { a[x as usize] } else { 0.0 } }
     a_constant_table: 10, |a, n| { const PLACES: [usize; 4] = [2, 9, 0, 4]; a[PLACES[global_idx().x % 4]] }
 }
 

@@ -64,7 +64,7 @@ impl Knowledge {
             undo: Vec::new(),
         };
         for param in &kernel.params {
-            if let Param::Scalar(value) | Param::Slice { len: value, .. } = *param {
+            if let Param::Scalar(value) | Param::Entry { value, .. } | Param::Slice { len: value, .. } = *param {
                 knowledge.define(value);
             }
         }

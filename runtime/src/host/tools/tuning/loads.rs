@@ -39,7 +39,7 @@ pub fn loaded_views(kernel: &Kernel) -> Vec<bool> {
     }
     let views = kernel.params.iter().filter_map(|param| match *param {
         Param::Slice { region, .. } | Param::Single(region) => Some(region),
-        Param::Scalar(_) | Param::Array(_) => None,
+        Param::Scalar(_) | Param::Array(_) | Param::Entry { .. } => None,
     });
     views.map(|region| loaded.contains(&Source::Region(region))).collect()
 }

@@ -9,6 +9,7 @@ use warpsmith_compiler::ir::Binary::*;
 use warpsmith_compiler::ir::Scalar::*;
 use warpsmith_compiler::ir::*;
 use warpsmith_compiler::launch::{Planner, Variant};
+use warpsmith_compiler::prove::Prover;
 use warpsmith_compiler::request::{Config, Request, ViewShape};
 
 use super::Random;
@@ -125,6 +126,26 @@ fn a_verdict_is_not_reused_for_other_arguments_that_a_shape_brings_in() {
         is_proven(&code, |kind| matches!(kind, StmtKind::Check { site: own, .. } if *own == site))
     };
     assert_eq!([7, 8].map(proves), [true, false]);
+}
+
+#[test]
+fn a_float_argument_is_in_the_key_only_if_it_may_bound_an_index() {
+    let mut k = Draft::new();
+    let (items, [scale, gain, threshold]) = (k.buffer(U32, false), [(); 3].map(|()| k.param(F32)));
+    let (thread, item) = (k.x(Geometry::ThreadIdx), k.get(items, n(0)));
+    let loaded = k.op(Op::Bitcast(F32, item));
+    k.when(loaded, Lt, threshold, |k| {
+        let unrelated = k.unary(Unary::Math(Math::Exp), loaded);
+        for (float, factor) in [(k.cast(F32, thread), scale), (unrelated, gain)] {
+            let product = k.binary(Mul, float, factor);
+            let index = k.cast(U64, product);
+            k.get(items, index);
+        }
+    });
+    let (config, mut key) = (Config { grid: [1; 3], block: [1; 3] }, Vec::new());
+    let request = Request { config, words: &[101, 102, 103], views: &[ViewShape::default()] };
+    Prover::new(Arc::new(k.kernel.clone())).key(&request, |word| key.push(word));
+    assert_eq!([101, 102, 103].map(|word| key.contains(&word)), [true, false, false]);
 }
 
 #[test]

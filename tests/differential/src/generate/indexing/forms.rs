@@ -66,7 +66,12 @@ warp::lane()
 table[`T` `any % &` 7] as usize
 [n, m, `T`][`any thread_idx().z block_dim().z thread_idx().y`]
 (`T` as `any isize i32` `any + -` `small`).`any max(0) clamp(0,7) abs()` as usize
-(`T` as i32 + `I` as i32) as usize";
+(`T` as i32 + `I` as i32) as usize
+(`T` as f32 * `any 0.1 0.5 0.7 1.0 1.5`) as usize
+(`T` as f32 * (n as f32 / `any 3.0 7.0 16.0`) - `any 0.0 0.5 2.0`).`any floor ceil round abs sqrt`() as usize
+(`any a b`[`T`] as f32 / `any t n` as f32).`any min(7.0) max(1.0).min(7.9) clamp(-1.0,7.0) clamp(1.0,8.0)` as i32 as usize
+{ let x = `I` as f64 / `any t m` as f64; if `any x<8.0 x<=8.0 !(x>=8.0) x>1.0&&x<9.0` { x as usize } else { 0 } }
+{ let (p, q) = ([`T`, `T`], [n, `any 1 m`]); let mut x = 0; for k in 0..2 { x += p[k] * q[k]; } x }";
 
 pub const BOOL: &str = "\
 `usize` `any < <= > >= == !=` `usize`
@@ -111,6 +116,10 @@ see(sum, `I` as u64);
 { let (mut s, mut y) = (0u32, 0usize); for x in 0..`usize` % 19 { s ^= `any a b table`[y]; y = b[x] as usize; \
     assert!(y < `any 8 20 22 a.len()`); } see(sum, s as u64); }
 { let x = (g + `small`) `any % % / & ^ | * << >>` (t + 1); `touch x` }
+for x in [`usize`, `usize`, `usize`] { if `bool` { `any continue break`; } `touch x` }
+{ let (mut p, mut x) = ([0usize; 3], `usize`); for k in (0..3).rev() { p[k] = x % `any 2 3 n`; x /= 2; } \
+    for k in 0..`any 2 3 3 4` { let y = p[k] + x; `touch y` } }
+{ let x = b[`usize`] as usize; see(sum, (a[x] ^ a[x + 1] ^ b[x `any / % *` `any 2 3 n`]) as u64); }
 { let x = (g * `small` + n) % (t + 1); see(sum, a[x] as u64); }
 { let mut x = 0usize; for y in 0..`any n m 5` { `tick`see(sum, b[x] as u64); if `bool` { x += `any 2 3 n`; continue; } \
     x += 1; } }

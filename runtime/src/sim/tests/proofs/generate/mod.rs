@@ -1,11 +1,13 @@
-//! Generates kernels of integer arithmetic, guards and loops, whose checks a launch can make exactly tight.
+//! Generates kernels of arithmetic, arrays, guards and loops, whose checks a launch can make exactly tight.
 //!
 //! A probe prints a value and checks it against two parameters of its own. So one launch shows the value's true range,
 //! and the next can ask for just that range, or for one less. A trap is a check that may well fail, and so is armed in
 //! only one launch. Each thread ends after a few passes, whatever its loops' bounds, unless a trap parks it.
 
+mod arrays;
 mod endless;
 mod expressions;
+mod floats;
 
 use std::sync::Arc;
 
@@ -36,6 +38,8 @@ struct Generator {
     palette: [Scalar; 4],
     items: Slice,
     armed: Operand,
+    /// An array argument of two `U64`s.
+    entries: Slice,
     passes: Cell,
     // What is in scope.
     values: Vec<Operand>,
@@ -58,14 +62,15 @@ pub fn subject(seed: u64) -> Subject {
     let palette = [U64, main, main, random.pick(&TYPES)];
     let (items, armed) = (k.buffer(U32, false), k.param(U64));
     let (mut values, passes) = (Vec::from(palette.map(|ty| k.param(ty))), k.cell(n(0)));
+    let entries = k.array(U64, 2, RegionKind::Argument);
     values.extend([items.len, k.x(Geometry::ThreadIdx), k.global_x()]);
     let (cells, jumps, probes, alarms) = Default::default();
     let mut generator =
-        Generator { random, palette, items, armed, passes, values, cells, jumps, probes, traps: 0, alarms };
+        Generator { random, palette, items, armed, entries, passes, values, cells, jumps, probes, traps: 0, alarms };
     (0..3 + generator.random.below(5)).for_each(|_| generator.statement(&mut k, 3));
     generator.probe(&mut k);
     let Generator { probes, traps, alarms, .. } = generator;
-    Subject { kernel: k.kernel.clone(), numbers: palette.into(), probes, traps, alarms }
+    Subject { kernel: k.kernel.clone(), numbers: [&palette[..], &[U64; 2]].concat(), probes, traps, alarms }
 }
 
 impl Generator {
@@ -151,7 +156,7 @@ impl Generator {
     }
 
     fn statement(&mut self, k: &mut Draft, depth: u32) {
-        match (self.random.below(28), depth.checked_sub(1)) {
+        match (self.random.below(34), depth.checked_sub(1)) {
             (0..4, Some(depth)) => {
                 let cond = self.condition(k);
                 let then = k.nested(|k| self.body(k, depth, &[], |_, _| {}));
@@ -193,6 +198,9 @@ impl Generator {
             (18 | 19, _) => self.trap(k),
             (24..27, _) => self.wander(k),
             (27, _) => self.park(k),
+            (28..31, _) => self.conversion(k),
+            (31 | 32, _) => self.over_array(k),
+            (33, _) => self.gather(k),
             _ => self.probe(k),
         }
     }
