@@ -61,6 +61,7 @@ pub const FOR_VARIANT: &[Pass] = &[
     Pass { name: "remove_proven_checks", run: |kernel, _| kernel.for_each_body(remove_checks::proven) },
     Pass { name: "dead_code", run: |kernel, _| kernel.for_each_body(|body| _ = dead_code::run(body)) },
     Pass { name: "narrow", run: |kernel, _| narrow::run(kernel) },
+    Pass { name: "hoist_checks", run: |kernel, _| kernel.for_each_body(hoist_checks::run) },
 ];
 
 pub const FOR_TACTICS: &[Pass] = &[
@@ -99,7 +100,7 @@ pub fn passes() -> impl Iterator<Item = &'static Pass> {
 /// Makes source IR of what lowering built.
 pub fn prepare(kernel: &mut Kernel) -> Result<(), Box<Refusal>> {
     simplify::run_first(kernel)?;
-    kernel.for_each_function(simplify::run);
+    kernel.for_each_function(simplify::run_first_on_function);
     kernel.for_each_body(memory::forward_copies::run);
     kernel.for_each_body(powers::run);
     verify(kernel).map_err(|why| {

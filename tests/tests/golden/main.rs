@@ -40,6 +40,7 @@ fn example<R>(pass: &str, with: impl FnOnce(&Call<'_>) -> warpsmith::Result<R>) 
     let [a, b, mut out] = [(); 3].map(|()| stream.zeros::<u32>(256).unwrap());
     let call = match pass {
         "source" => kernels::inlined(&a, &mut out),
+        "unrolled" => kernels::over_axes(&a, &mut out, [1, 8]),
         "function" => kernels::called(&a, &mut out),
         "specialise" | "simplify" => kernels::by_shape(&mut out),
         "annotate" | "remove_proven_checks" | "dead_code" | "narrow" => kernels::pairs(&a, &mut out, 5),
@@ -48,6 +49,7 @@ fn example<R>(pass: &str, with: impl FnOnce(&Call<'_>) -> warpsmith::Result<R>) 
         "divide" => kernels::wrapped(&a, &mut out, 3),
         "merge_accesses" => kernels::swapped(&a, &mut out),
         "rewritten_source" => kernels::squared_entry(&a, &mut out),
+        "hoist_checks" => kernels::neighbours(&a, &mut out),
         "batch" => kernels::gather(&a, &b, &mut out),
         "remove_unchecked" => kernels::unchecked(&a, &mut out),
         "watch_faults" => kernels::spin(&a, &mut out),
@@ -70,6 +72,11 @@ fn a_function_that_is_never_inlined_has_its_own_body() {
 #[test]
 fn the_source_ir_has_no_needless_copy_and_no_constant_power() {
     assert_golden("rewritten_source", &example("rewritten_source", |call| printed_ir(call, GRID, BLOCK))[0].1);
+}
+
+#[test]
+fn a_loop_over_arrays_leaves_only_numbers() {
+    assert_golden("unrolled", &example("unrolled", |call| printed_ir(call, GRID, BLOCK))[0].1);
 }
 
 #[test]

@@ -5,6 +5,7 @@
 
 mod alignment;
 mod arithmetic;
+mod checks;
 mod control;
 mod counted;
 mod effect;
@@ -72,6 +73,7 @@ pub fn program(kernel: &Kernel, target: &Target, signature: Signature) -> Progra
     }
     let (entry, mut emitter) = (names::entry(kernel.name), Emitter::new(kernel));
     let declared = emitter.parameters(&parameters);
+    emitter.bind_entries();
     let header = header(&entry, kernel, &declared);
     let mut definitions: Vec<_> = kernel.called().into_iter().map(|function| emitter.function(function)).collect();
     definitions.push(Definition { header, loc: kernel.loc, body: emitter.whole_body() });

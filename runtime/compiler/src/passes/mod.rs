@@ -8,6 +8,7 @@ pub mod coarsen;
 pub mod dead_code;
 pub mod divide;
 pub mod fix_values;
+pub mod hoist_checks;
 pub mod memory;
 pub mod narrow;
 pub mod powers;
