@@ -54,7 +54,7 @@ fn table(report: &Report<'_>) -> String {
 
 /// The README repeats this one, so it has no links. Of the gallery, it has the cases with a target.
 fn headline(plain: &Report<'_>, runtime: &Report<'_>, gallery: &Report<'_>) -> String {
-    let (mean, worst) = plain.mean_and_worst();
+    let ((mean, worst), count) = (plain.mean_and_worst(), plain.rows.len());
     let launch =
         runtime.rows.iter().find(|(entry, _)| entry.name == "launch/one_stream").and_then(|(_, row)| row.ratio);
     let tuned = gallery.rows.iter().filter_map(|(entry, row)| {
@@ -64,9 +64,10 @@ fn headline(plain: &Report<'_>, runtime: &Report<'_>, gallery: &Report<'_>) -> S
     });
     let (names, shares): (Vec<_>, Vec<_>) = tuned.unzip();
     format!(
-        "Everyday kernels in safe Rust take {mean:.2} times as long as the same in unchecked CUDA C (geometric mean; the\n\
-         slowest, {worst:.2}). A launch costs {:.2} times a raw `cuLaunchKernel`. The tuned kernels of the gallery, also safe,\n\
-         take this share of their peers' time:\n\n{}",
+        "Everyday kernels in safe Rust take {mean:.2} times as long as the same algorithms in plain CUDA C, with no checks\n\
+         and built by `nvcc -O3` (geometric mean of {count}; the slowest, {worst:.2}). The gain comes from compiling when the\n\
+         launch is known, and hand-tuned CUDA C can do the same. A launch costs {:.2} times a raw `cuLaunchKernel`. The tuned\n\
+         kernels of the gallery, also safe, take this share of their peers' time:\n\n{}",
         launch.expect("the table is whole"),
         markdown(&names.join(" | "), [shares.join(" | ")], &gallery.machine, ""),
     )
