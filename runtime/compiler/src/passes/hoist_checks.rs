@@ -19,7 +19,7 @@ use rustc_hash::FxHashSet;
 use crate::ir::*;
 
 /// The most checks that are brought together. All their operands are in registers at once.
-const LARGEST_GROUP: usize = 16;
+const LARGEST_GROUP: usize = 8;
 
 pub fn run(kernel: &mut Kernel) {
     let mut body = std::mem::take(&mut kernel.body);

@@ -65,6 +65,11 @@ fn widen_parameters(formula: &mut Formula, narrowed: &[Value], types: &IndexVec<
     parts.into_iter().for_each(|part| widen_parameters(Arc::make_mut(part), narrowed, types));
 }
 
+/// The CUDA compiler narrows a comparison with a constant by itself, so a cast there would only be noise.
+fn compares_values(op: Binary, a: Operand, b: Operand) -> bool {
+    op.is_comparison() && a.value().and(b.value()).is_some()
+}
+
 struct Narrower<'k> {
     kernel: &'k mut Kernel,
     /// The types before narrowing.
@@ -196,7 +201,7 @@ impl Narrower<'_> {
     /// Replaces the limited operands of `op` by `I32`s, if that leaves it with no wide one.
     fn shorten_limited(&mut self, ty: Scalar, op: &mut Op) {
         let operands = match op {
-            Op::Binary(op, a, b) if ty == Scalar::I32 || op.is_comparison() => [a, b],
+            Op::Binary(op, a, b) if ty == Scalar::I32 || compares_values(*op, *a, *b) => [a, b],
             _ => return,
         };
         let is_limited =
@@ -216,7 +221,7 @@ impl Narrower<'_> {
     /// A comparison of `U64`s as one of `U32`s, if each is small or was extended from one.
     fn unsigned_comparison(&mut self, op: &Op) -> Option<Op> {
         let Op::Binary(op, a, b) = *op else { return None };
-        if !op.is_comparison() || self.original(a) != Scalar::U64 {
+        if !compares_values(op, a, b) || self.original(a) != Scalar::U64 {
             return None;
         }
         let short = |operand: Operand| self.as_small(operand).or_else(|| self.extended.get(&operand.value()?).copied());

@@ -4,9 +4,8 @@
 //! The method is abstract interpretation. Each integer is an affine form (`form.rs`) over symbols such as the thread's
 //! index and a loop's iteration number. Branches and checks add linear constraints to the path condition
 //! (`constraints.rs`), from which bounds follow. A value that is loaded, comes from another thread or may have wrapped
-//! can be anything in its type. A float has an interval (`floats.rs`).
-//! A run starts by upholding every claim (`claims.rs`), and refutes each that it cannot
-//! prove.
+//! can be anything in its type. A float has an interval (`floats.rs`). A run starts by upholding every claim
+//! (`claims.rs`), and refutes each that it cannot prove.
 //!
 //! A loop's exit condition is assumed in the code after the loop, as it may be in Rust. CUDA's compilers may delete a
 //! loop that never ends, so the emitter protects each loop that is not proven to end

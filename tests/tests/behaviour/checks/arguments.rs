@@ -4,6 +4,7 @@ use warpsmith::Result;
 use warpsmith::prelude::*;
 use warpsmith_tests::stream;
 
+// ANCHOR: permute
 #[kernel]
 fn permute(from: &[u32], to: &mut [u32], shape: [usize; 3], strides: [usize; 3]) {
     for i in grid_stride(to.len()) {
@@ -15,6 +16,7 @@ fn permute(from: &[u32], to: &mut [u32], shape: [usize; 3], strides: [usize; 3])
         to[i] = from[at];
     }
 }
+// ANCHOR_END: permute
 
 #[test]
 fn a_loop_over_the_axes_of_arguments_is_proven_and_narrow() -> Result<()> {

@@ -14,7 +14,9 @@ extern "C" __global__ void __launch_bounds__(256) histogram_kernel(
         atomicAdd(&local[v1], 1u);
     }
     __syncthreads();
-    if (t >= 256) return ws::fail(fault, 3, t, 256); // out of bounds
-    if (t >= bins_len) return ws::fail(fault, 4, t, bins_len); // out of bounds
+    if ((t >= 256) | (t >= bins_len)) {
+        if (t >= 256) return ws::fail(fault, 3, t, 256); // out of bounds
+        return ws::fail(fault, 4, t, bins_len); // out of bounds
+    }
     atomicAdd(&bins[t], local[t]);
 }

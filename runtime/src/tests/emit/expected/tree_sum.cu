@@ -17,8 +17,10 @@ extern "C" __global__ void __launch_bounds__(256) tree_sum_kernel(
     while (stride > 0) {
         if (t < stride) {
             const u64 v1 = t + stride;
-            if (v1 >= 256) return ws::fail(fault, 2, v1, 256); // out of bounds
-            if (t >= 256) return ws::fail(fault, 3, t, 256); // out of bounds
+            if ((v1 >= 256) | (t >= 256)) {
+                if (v1 >= 256) return ws::fail(fault, 2, v1, 256); // out of bounds
+                return ws::fail(fault, 3, t, 256); // out of bounds
+            }
             tile[t] += tile[v1];
         }
         __syncthreads();
