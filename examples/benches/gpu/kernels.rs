@@ -47,7 +47,7 @@ pub fn measure(gpu: &Gpu, case: &Case) -> Result<Row> {
     let times = compare(gpu, case)?;
     let mut row = Row::comparing(&times);
     row.cells += &match case.versus {
-        Versus::CudaC { indirect, .. } => format!(" | {indirect}"),
+        Versus::CudaC { launch, .. } => format!(" | {}", kept_checks(gpu, case, launch)?),
         Versus::Peer { work, target, .. } => {
             let verdict = |target| format!("{target:.2}, {}", if times.ratio() <= target { "met" } else { "MISSED" });
             let share = gpu.ceilings()?.share(work, times.ours.median());
@@ -55,6 +55,16 @@ pub fn measure(gpu: &Gpu, case: &Case) -> Result<Row> {
         }
     };
     Ok(row)
+}
+
+/// The most checks that any of the case's launches keeps, in this build.
+fn kept_checks(gpu: &Gpu, case: &Case, launch: Launch) -> Result<usize> {
+    let mut most = 0;
+    launch(case.size, &mut case.blank_arrays(case.size, &gpu.ours)?, &mut |step, call| {
+        most = most.max(call.plan(step.grid, step.block)?.kept_checks().len());
+        Ok(())
+    })?;
+    Ok(most)
 }
 
 fn compare(gpu: &Gpu, case: &Case) -> Result<Comparison> {
@@ -69,14 +79,21 @@ fn compare(gpu: &Gpu, case: &Case) -> Result<Comparison> {
         |side: &str, output: &Host| case.check(&expected, output).map_err(|error| format!("{side}'s result: {error}"));
 
     let mut arrays = data.iter().map(|host| host.upload(&gpu.ours)).collect::<warpsmith::Result<Vec<_>>>()?;
+    case.prepare(case.size, &mut arrays, gpu.ours.device())?;
     case.run(case.size, &mut arrays, &gpu.ours)?;
     let mut output = arrays[last].download(&gpu.ours)?;
     check("warpsmith", &output)?;
     // The baseline's result goes into the same memory, and must not pass on the strength of ours.
     output.bytes_mut().copy_from_slice(data[last].bytes());
 
+    // PyTorch's script has batches of its own length, so only a baseline in CUDA C gets longer ones.
+    let mut launches = timing::LAUNCHES;
+    if let Versus::CudaC { .. } = case.versus {
+        let run = || Ok(case.run(case.size, &mut arrays, &gpu.ours)?);
+        launches = launches.max(timing::launches_in_a_millisecond(&gpu.ours, run)?);
+    }
     let against = |arrays: &mut [Array], baseline: &mut dyn FnMut() -> Result<f64>| {
-        let ours = || timing::batch(&gpu.ours, || Ok(case.run(case.size, arrays, &gpu.ours)?));
+        let ours = || timing::batch_of(launches, &gpu.ours, || Ok(case.run(case.size, arrays, &gpu.ours)?));
         let comparison = timing::interleave(ours, baseline)?;
         // A kernel that faulted while being timed may have skipped its work.
         gpu.ours.synchronize()?;
@@ -99,7 +116,7 @@ fn compare(gpu: &Gpu, case: &Case) -> Result<Comparison> {
     } else if output.bytes() != data[0].bytes() {
         return Err("the baseline's result is no copy of the input".into());
     }
-    against(&mut arrays, &mut || timing::batch(&**stream, &mut queue))
+    against(&mut arrays, &mut || timing::batch_of(launches, &**stream, &mut queue))
 }
 
 /// The baseline of `case`, which works on `memory` as warpsmith does on `arrays`.

@@ -7,6 +7,7 @@ pub mod timing;
 use std::time::Instant;
 
 use timing::Comparison;
+use warpsmith_examples::gallery::registry::FIRST_KERNELS;
 
 use crate::gpu::{Gpu, kernels};
 use crate::registry::{Entry, Measure, TABLES, Table};
@@ -18,7 +19,7 @@ pub struct Row {
     pub kernel: Option<&'static str>,
     /// The cells after the case's name, between bars.
     pub cells: String,
-    /// warpsmith's time over the baseline's, if there is one.
+    /// warpsmith's time over the baseline's, if there is one. Of several, this is the worst.
     pub ratio: Option<f64>,
 }
 
@@ -49,8 +50,18 @@ impl Report<'_> {
     /// The geometric mean of the ratios, and the worst one.
     pub fn mean_and_worst(&self) -> (f64, f64) {
         let ratios = || self.rows.iter().filter_map(|(_, row)| row.ratio);
-        ((ratios().map(f64::ln).sum::<f64>() / self.rows.len() as f64).exp(), ratios().fold(0.0, f64::max))
+        (geometric_mean(&ratios().collect::<Vec<_>>()), ratios().fold(0.0, f64::max))
     }
+
+    /// The geometric mean over [`FIRST_KERNELS`], if all were measured.
+    fn mean_of_first_kernels(&self) -> Option<f64> {
+        let ratio = |name: &&str| self.rows.iter().find(|(entry, _)| entry.name == *name)?.1.ratio;
+        Some(geometric_mean(&FIRST_KERNELS.iter().map(ratio).collect::<Option<Vec<_>>>()?))
+    }
+}
+
+fn geometric_mean(ratios: &[f64]) -> f64 {
+    (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
 }
 
 pub fn measure(entries: &[Entry]) -> Result<Vec<Report<'_>>> {
@@ -71,7 +82,7 @@ fn measure_table<'a>(table: &'static Table, entries: &[&'a Entry], gpu: Option<&
     let print = |line: &str| {
         let mut cells = line.split(" | ").take(table.heading.split('|').count());
         println!(
-            "{:<28}{}",
+            "{:<32}{}",
             cells.next().unwrap_or_default(),
             cells.map(|cell| format!(" {cell:>17}")).collect::<String>()
         );
@@ -90,7 +101,7 @@ fn measure_table<'a>(table: &'static Table, entries: &[&'a Entry], gpu: Option<&
                 }
             }
             Err(error) => {
-                println!("{:<28} FAILED: {error}", entry.name);
+                println!("{:<32} FAILED: {error}", entry.name);
                 report.failed.push(&entry.name);
             }
         }
@@ -100,6 +111,14 @@ fn measure_table<'a>(table: &'static Table, entries: &[&'a Entry], gpu: Option<&
         ("plain", _) => {
             let (mean, worst) = report.mean_and_worst();
             report.remarks = format!(" The geometric mean of the ratios is {mean:.3}, and the worst is {worst:.3}.");
+            if let Some(mean) = report.mean_of_first_kernels() {
+                report.remarks += &format!(" Over the ten kernels marked †, the geometric mean is {mean:.3}.");
+            }
+        }
+        ("passes", _) => {
+            let (_, worst) = report.mean_and_worst();
+            report.remarks =
+                format!(" Each ratio is the time with the optimisations over that without. The worst is {worst:.3}.");
         }
         ("gallery", Some(gpu)) => report.remarks = format!(" Its ceilings were {}.", gpu.ceilings()?),
         _ => {}
@@ -112,6 +131,7 @@ fn rows(entry: &Entry, gpu: Option<&Gpu>) -> Result<Vec<Row>> {
     let gpu = gpu.ok_or("this case needs a GPU");
     match &entry.measure {
         Measure::Kernel(case) => Ok(vec![kernels::measure(gpu?, case)?]),
+        Measure::Passes(measure) => Ok(vec![measure(&gpu?.ours)?]),
         Measure::Runtime(compare) => Ok(vec![Row::comparing(&compare(gpu?)?)]),
         Measure::Host(measure) => {
             memory::start_counting();

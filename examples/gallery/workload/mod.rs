@@ -25,13 +25,25 @@ pub const RESIDENT: usize = 8 * 132;
 /// For [`Case::samples`].
 pub const EVERY_ITEM: usize = usize::MAX;
 
+/// Gives the size at which a launch has about this many threads, or fewer if it would take too long or too much memory.
+pub type Scaled = Option<fn(usize) -> Size>;
+/// For a thread on each item.
+pub const BY_LENGTH: Scaled = Some(|threads| [threads - 3, 0, 0]);
+/// For a thread on each pixel.
+pub const BY_AREA: Scaled = Some(|threads| square(threads, 0));
+
+/// The rows and columns of a ragged square of nearly `items` items, and then `third`.
+pub fn square(items: usize, third: usize) -> Size {
+    [items.isqrt() - 1, items.isqrt() - 3, third]
+}
+
 /// A kernel at one size, beside its baseline.
 pub struct Case {
     /// The group and then the case, as in `plain/vector_add`.
     pub name: &'static str,
     /// Names the case in the book's tables.
     pub title: &'static str,
-    /// What the benchmark times. In the `plain/` group, every number that is used exceeds 1,000.
+    /// What the benchmark times.
     pub size: Size,
     /// Small sizes for the tests, around the edges of a block. The last one uses the end of every array. A case that
     /// only repeats another at a second size has none.
@@ -41,6 +53,8 @@ pub struct Case {
     pub expected: fn(Size, &[Host]) -> Expected<'_>,
     /// The most items of an output that are worth working out on the CPU.
     pub samples: usize,
+    /// The sizes for the `passes/` group, which leaves out a case that has none.
+    pub scaled: Scaled,
     pub versus: Versus,
 }
 
@@ -50,9 +64,9 @@ pub enum Versus {
     /// The same algorithm in CUDA C, which repeats each of warpsmith's launches.
     CudaC {
         source: &'static str,
-        /// The array whose length tells the kernel how much to do, if there is one.
-        extent: Option<usize>,
-        /// How many checks stay, because their indices depend on what the kernel loads.
+        /// The arrays whose lengths tell the kernel how much to do.
+        extents: &'static [usize],
+        /// How many checks stay in a build with `overflow-checks`, as where an index depends on what the kernel loads.
         indirect: usize,
         launch: Launch,
     },
@@ -67,9 +81,9 @@ pub enum Versus {
 }
 
 impl Versus {
-    /// CUDA C beside a kernel that has no `extent` and keeps no checks.
+    /// CUDA C beside a kernel that has no `extents` and keeps no checks.
     pub const fn cuda_c(source: &'static str, launch: Launch) -> Self {
-        Self::CudaC { source, extent: None, indirect: 0, launch }
+        Self::CudaC { source, extents: &[], indirect: 0, launch }
     }
 
     pub fn name(&self) -> &'static str {
@@ -112,6 +126,7 @@ pub type Launch = fn(Size, &mut [Array], Launcher<'_>) -> Result<()>;
 pub type Launcher<'a> = &'a mut dyn FnMut(Step<'_>, Call<'_>) -> Result<()>;
 
 /// The shape of one launch, and the baseline's `kernel` for it, which takes all the case's arrays and then `ints`.
+/// A float goes among those as its bits.
 pub struct Step<'a> {
     pub kernel: &'static str,
     pub grid: Dim3,
@@ -125,8 +140,23 @@ impl<'a> Step<'a> {
     }
 }
 
-/// The right value of an item of the output, and how far off it may be.
-pub type Expected<'a> = Box<dyn Fn(usize) -> (f64, f64) + 'a>;
+/// What an output should hold.
+pub struct Expected<'a> {
+    item: Box<dyn Fn(usize) -> (f64, f64) + 'a>,
+    strays: f64,
+}
+
+impl<'a> Expected<'a> {
+    /// `item` gives the right value at an index, and how far off it may be.
+    pub fn new(item: impl Fn(usize) -> (f64, f64) + 'a) -> Self {
+        Self { item: Box::new(item), strays: 0.0 }
+    }
+
+    /// Lets this `share` of the items be any finite number, for a kernel in which rounding can decide a branch.
+    pub fn with_strays(self, share: f64) -> Self {
+        Self { strays: share, ..self }
+    }
+}
 
 pub fn exactly<'a>(item: impl Fn(usize) -> f64 + 'a) -> Expected<'a> {
     within(0.0, item)
@@ -134,18 +164,23 @@ pub fn exactly<'a>(item: impl Fn(usize) -> f64 + 'a) -> Expected<'a> {
 
 /// An absolute tolerance, for sums that cancel and so have no bound on their relative error.
 pub fn within<'a>(tolerance: f64, item: impl Fn(usize) -> f64 + 'a) -> Expected<'a> {
-    Box::new(move |at| (item(at), tolerance))
+    Expected::new(move |at| (item(at), tolerance))
 }
 
 /// A tolerance that is this `share` of each item.
 pub fn near<'a>(share: f64, item: impl Fn(usize) -> f64 + 'a) -> Expected<'a> {
-    Box::new(move |at| {
+    Expected::new(move |at| {
         let value = item(at);
         (value, share * value.abs())
     })
 }
 
 impl Case {
+    /// This case again, at a `size` that leaves most of a GPU idle.
+    pub const fn on_a_small_grid(self, name: &'static str, title: &'static str, size: Size) -> Self {
+        Self { name, title, size, awkward: &[], scaled: None, ..self }
+    }
+
     /// Random inputs, and a poisoned output.
     pub fn data(&self, size: Size, rng: &mut Rng) -> Vec<Host> {
         (self.arrays)(size).into_iter().map(|(fill, len)| Host::new(fill, len, rng)).collect()
@@ -154,6 +189,12 @@ impl Case {
     /// Arrays that serve for planning, but not for running.
     pub fn blank_arrays(&self, size: Size, stream: &Stream) -> Result<Vec<Array>> {
         (self.arrays)(size).into_iter().map(|(fill, len)| Array::blank(fill, len, stream)).collect()
+    }
+
+    /// Compiles each of the case's launches ahead of time, as its baseline is.
+    pub fn prepare(&self, size: Size, arrays: &mut [Array], device: &Device) -> Result<()> {
+        let Versus::CudaC { launch, .. } = self.versus else { return Ok(()) };
+        launch(size, arrays, &mut |step, call| device.prepare(step.grid, step.block, &call))
     }
 
     /// Queues all of warpsmith's work.
@@ -169,9 +210,13 @@ impl Case {
     /// Compares `output` with the CPU's result. Of a large one: both ends, a sample, and that none is NaN.
     pub fn check(&self, expected: &Expected<'_>, output: &Host) -> std::result::Result<(), String> {
         let len = output.len();
+        let mut strays = (expected.strays * len.min(self.samples) as f64) as usize;
         let compare = |at| {
-            let (found, (value, tolerance)) = (output.item(at), expected(at));
+            let (found, (value, tolerance)) = (output.item(at), (expected.item)(at));
             if (found - value).abs() <= tolerance {
+                Ok(())
+            } else if strays > 0 && found.is_finite() {
+                strays -= 1;
                 Ok(())
             } else {
                 Err(format!("item {at} is {found}, expected {value}"))

@@ -4,26 +4,39 @@
 //! |---|---|---|
 //! | [`prepare`] | Once for each kernel | The *source IR*, which the simulator runs |
 //! | [`FOR_BLOCK`] | Once for each block shape and target | What the prover reads |
-//! | [`FOR_VARIANT`] | Once for each set of proofs | The *final IR*, which a GPU runs |
+//! | [`FOR_VARIANT`] | Once for each set of proofs | What a launch chooses its [`Tactics`] from |
+//! | [`FOR_TACTICS`] | Once for each choice | The *final IR*, which a GPU runs |
 //!
 //! Every pass takes valid IR to valid IR, and the verifier runs after each. That costs little beside NVRTC.
 //!
 //! A pass works on one body. Most run on the kernel's own and then on each function's. Nothing in a function is narrowed.
 
-use crate::ir::{Kernel, Refusal};
-use crate::passes::{
-    annotate, batch, dead_code, hoist_checks, narrow, remove_checks, simplify, specialise, watch_faults,
-};
+use smallvec::SmallVec;
+
+use crate::ir::{Coarsening, Kernel, Refusal, Value};
+use crate::passes::*;
 use crate::prove::Proofs;
+use crate::request::Blocks;
 use crate::target::Target;
 use crate::verify::verify;
 
 /// All that a pass may know besides the kernel.
 pub struct Context<'a> {
     pub target: &'a Target,
-    pub block: [u32; 3],
+    pub block: Blocks,
     /// What was proven of the kernel that [`FOR_BLOCK`] gave. Only `annotate` reads it.
     pub proofs: Option<Proofs<'a>>,
+    pub tactics: &'a Tactics,
+}
+
+/// What a launch has chosen to do with what it knows. None of it changes a result. The default does nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Tactics {
+    /// The parameters to compile as constants, with their words.
+    pub fixed: SmallVec<[(Value, u64); 2]>,
+    pub coarsening: Option<Coarsening>,
+    pub sums_atomics: bool,
+    pub uses_multipliers: bool,
 }
 
 pub struct Pass {
@@ -37,6 +50,7 @@ pub const FOR_BLOCK: &[Pass] = &[
         run: |kernel, context| kernel.for_each_body(|body| specialise::run(body, context.block, context.target)),
     },
     Pass { name: "simplify", run: |kernel, _| kernel.for_each_body(simplify::run) },
+    Pass { name: "merge_accesses", run: |kernel, _| memory::merge_accesses::run(kernel) },
 ];
 
 pub const FOR_VARIANT: &[Pass] = &[
@@ -48,6 +62,30 @@ pub const FOR_VARIANT: &[Pass] = &[
     Pass { name: "dead_code", run: |kernel, _| kernel.for_each_body(|body| _ = dead_code::run(body)) },
     Pass { name: "narrow", run: |kernel, _| narrow::run(kernel) },
     Pass { name: "hoist_checks", run: |kernel, _| kernel.for_each_body(hoist_checks::run) },
+];
+
+pub const FOR_TACTICS: &[Pass] = &[
+    Pass {
+        name: "coarsen",
+        run: |kernel, context| context.tactics.coarsening.into_iter().for_each(|how| coarsen::run(kernel, how)),
+    },
+    Pass { name: "fix_values", run: |kernel, context| fix_values::run(kernel, &context.tactics.fixed) },
+    Pass {
+        name: "sum_atomics",
+        run: |kernel, context| {
+            if context.tactics.sums_atomics {
+                sum_atomics::run(kernel)
+            }
+        },
+    },
+    Pass {
+        name: "divide",
+        run: |kernel, context| {
+            if context.tactics.uses_multipliers {
+                divide::run(kernel)
+            }
+        },
+    },
     Pass { name: "batch", run: |kernel, _| kernel.for_each_body(batch::run) },
     // Batching must first see which loops rest on a `get_unchecked`.
     Pass { name: "remove_unchecked", run: |kernel, _| kernel.for_each_body(remove_checks::unchecked) },
@@ -56,13 +94,15 @@ pub const FOR_VARIANT: &[Pass] = &[
 
 /// Every pass that follows [`prepare`], in order.
 pub fn passes() -> impl Iterator<Item = &'static Pass> {
-    FOR_BLOCK.iter().chain(FOR_VARIANT)
+    FOR_BLOCK.iter().chain(FOR_VARIANT).chain(FOR_TACTICS)
 }
 
 /// Makes source IR of what lowering built.
 pub fn prepare(kernel: &mut Kernel) -> Result<(), Box<Refusal>> {
     simplify::run_first(kernel)?;
     kernel.for_each_function(simplify::run_first_on_function);
+    kernel.for_each_body(memory::forward_copies::run);
+    kernel.for_each_body(powers::run);
     verify(kernel).map_err(|why| {
         let message = format!("warpsmith made invalid IR, which is its own bug: {why}");
         Box::new(Refusal { message, loc: kernel[kernel.loc] })

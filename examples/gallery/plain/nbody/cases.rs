@@ -10,12 +10,13 @@ pub const ALL: &[Case] = &[Case {
     awkward: &[[1, 0, 0], [259, 0, 0]],
     arrays: |[n, ..]| vec![(Floats, 4 * n), (PoisonedFloats, 4 * n)],
     expected: |_, data| {
-        Box::new(|at| {
+        Expected::new(|at| {
             let (value, scale) = expected(data[0].floats(), at);
             (value, 5e-5 * scale)
         })
     },
     samples: 1100,
+    scaled: Some(|threads| [threads.min(1 << 17) - 3, 0, 0]),
     versus: Versus::cuda_c(include_str!("baseline.cu"), |size @ [n, ..], arrays, launch| {
         let [bodies, accelerations] = each(arrays);
         let step = Step::new("nbody", n.div_ceil(BLOCK), BLOCK, &size[..1]);

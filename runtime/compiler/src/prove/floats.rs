@@ -132,8 +132,8 @@ impl AbstractInterpreter<'_> {
     /// The abstract value of an operation whose result is a float of type `ty`.
     pub fn float(&mut self, path: Path, op: &Op, ty: Scalar) -> Known {
         // An option that lets a GPU round differently must be accounted for here.
-        let Options { fast_math, block: _, min_blocks: _ } = self.prover.kernel.options;
-        let fused = if fast_math { FUSED_ERROR } else { 0 };
+        let Options { fast_math, fma, block: _, min_blocks: _, coarsen: _ } = self.prover.kernel.options;
+        let fused = if fast_math || fma { FUSED_ERROR } else { 0 };
         let approximate = if fast_math { APPROXIMATE_ERROR } else { 0 };
         let of = |this: &Self, operand| this.span(path, this.known(operand));
         let span = match *op {
