@@ -100,8 +100,9 @@ pub fn passes() -> impl Iterator<Item = &'static Pass> {
 /// Makes source IR of what lowering built.
 pub fn prepare(kernel: &mut Kernel) -> Result<(), Box<Refusal>> {
     simplify::run_first(kernel)?;
-    kernel.for_each_function(simplify::run_first_on_function);
+    kernel.for_each_function(simplify::run);
     kernel.for_each_body(memory::forward_copies::run);
+    kernel.for_each_body(simplify::dissolve_arrays);
     kernel.for_each_body(powers::run);
     verify(kernel).map_err(|why| {
         let message = format!("warpsmith made invalid IR, which is its own bug: {why}");

@@ -71,6 +71,19 @@ fn the_fields_of_an_argument_are_known_at_any_depth() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn a_short_copy_of_an_argument_is_still_read_in_place() -> Result<()> {
+    #[kernel]
+    fn look_up(out: &mut [u32], table: [u32; 24]) {
+        let copy = table;
+        out[thread_idx().x] = copy[thread_idx().x];
+    }
+    let mut out = Device::simulator().default_stream().zeros(24)?;
+    let source = look_up(&mut out, [0; 24]).plan(1, 24)?.cuda_source();
+    assert!(!source.contains("[24];") && !source.contains("table.value[23]"), "{source}");
+    Ok(())
+}
+
 #[kernel]
 fn resample(a: &[f32], out: &mut [f32], step: f32) {
     let i = thread_idx().x;

@@ -32,21 +32,27 @@ pub fn run_first(kernel: &mut Kernel) -> Result<(), Box<Refusal>> {
     if reserve::run(kernel)? {
         settle(kernel);
     }
-    unroll_and_settle(kernel);
     zero_unset_cells(kernel);
     Ok(())
-}
-
-/// Simplifies a function that lowering built.
-pub fn run_first_on_function(function: &mut Kernel) {
-    settle(function);
-    unroll_and_settle(function);
-    zero_unset_cells(function);
 }
 
 pub fn run(kernel: &mut Kernel) {
     settle(kernel);
     zero_unset_cells(kernel);
+}
+
+/// Turns the arrays of a simplified kernel into scalars, where unrolling short loops makes their indices constant.
+///
+/// This hides that one array is a copy of another, so it comes after the pass that looks for those.
+pub fn dissolve_arrays(kernel: &mut Kernel) {
+    let mut allowance = unroll::ALLOWANCE;
+    // The entries of one array may be the indices of another.
+    for round in 0..=MAX_UNROLLING_ROUNDS {
+        if !(entries::run(kernel) | (round < MAX_UNROLLING_ROUNDS && unroll::run(kernel, &mut allowance))) {
+            return;
+        }
+        run(kernel);
+    }
 }
 
 fn zero_unset_cells(kernel: &mut Kernel) {
@@ -58,21 +64,9 @@ fn zero_unset_cells(kernel: &mut Kernel) {
     kernel.body = zeros;
 }
 
-/// The entries of one array may be the indices of another, so this goes in rounds.
-fn unroll_and_settle(kernel: &mut Kernel) {
-    let mut allowance = unroll::ALLOWANCE;
-    for _ in 0..MAX_UNROLLING_ROUNDS {
-        if !unroll::run(kernel, &mut allowance) {
-            return;
-        }
-        settle(kernel);
-    }
-}
-
 fn settle(kernel: &mut Kernel) {
     for _ in 0..MAX_ROUNDS {
-        let promoted = promote::run(kernel) | entries::run(kernel);
-        let changed = promoted | forward::run(kernel) | dead_code::run(kernel) | structure::run(kernel);
+        let changed = promote::run(kernel) | forward::run(kernel) | dead_code::run(kernel) | structure::run(kernel);
         // If-conversion comes last, since it hides the branches that jump threading looks for.
         if !changed && !if_conversion::run(kernel) {
             return;

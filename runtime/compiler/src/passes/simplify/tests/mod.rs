@@ -20,7 +20,9 @@ fn compare(seeds: std::ops::Range<u64>) {
     for seed in seeds {
         let before = random::kernel(seed);
         assert_eq!(verify(&before), Ok(()), "seed {seed}");
-        let after = simplified(before.clone());
+        let mut after = simplified(before.clone());
+        super::dissolve_arrays(&mut after);
+        assert_eq!(verify(&after), Ok(()), "seed {seed}");
         for (a, b) in [(0, 0), (0, 1), (1, 0), (2, 2), (3, 1), (1, 200), (u64::MAX, 2), (128, u64::MAX)] {
             let (expected, actual) = (reference::run(&before, a, b), reference::run(&after, a, b));
             assert_eq!(expected, actual, "seed {seed}, a = {a}, b = {b}\n{before}\n{after}");
