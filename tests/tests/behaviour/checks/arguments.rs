@@ -4,6 +4,7 @@ use warpsmith::Result;
 use warpsmith::prelude::*;
 use warpsmith_tests::stream;
 
+// ANCHOR: permute
 #[kernel]
 fn permute(from: &[u32], to: &mut [u32], shape: [usize; 3], strides: [usize; 3]) {
     for i in grid_stride(to.len()) {
@@ -15,6 +16,7 @@ fn permute(from: &[u32], to: &mut [u32], shape: [usize; 3], strides: [usize; 3])
         to[i] = from[at];
     }
 }
+// ANCHOR_END: permute
 
 #[test]
 fn a_loop_over_the_axes_of_arguments_is_proven_and_narrow() -> Result<()> {
@@ -66,6 +68,19 @@ fn the_fields_of_an_argument_are_known_at_any_depth() -> Result<()> {
     assert_eq!(stops(&a, &mut out, given).plan(1, 1)?.kept_checks(), []);
     stream.launch(1, 1, stops(&a, &mut out, given))?;
     assert_eq!(stream.download(&out)?, [230.0]);
+    Ok(())
+}
+
+#[test]
+fn a_short_copy_of_an_argument_is_still_read_in_place() -> Result<()> {
+    #[kernel]
+    fn look_up(out: &mut [u32], table: [u32; 24]) {
+        let copy = table;
+        out[thread_idx().x] = copy[thread_idx().x];
+    }
+    let mut out = Device::simulator().default_stream().zeros(24)?;
+    let source = look_up(&mut out, [0; 24]).plan(1, 24)?.cuda_source();
+    assert!(!source.contains("[24];") && !source.contains("table.value[23]"), "{source}");
     Ok(())
 }
 
