@@ -138,7 +138,7 @@ impl VisitMut for Strip {
     }
 
     fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
-        if !crate::body::is_standard_macro(&call.path) {
+        if !crate::spelling::is_standard_macro(&call.path) {
             call.tokens = without_unroll(std::mem::take(&mut call.tokens));
         }
     }

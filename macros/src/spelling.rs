@@ -43,3 +43,19 @@ pub const NUMBERS: [&str; 12] = ["u8", "u16", "u32", "u64", "usize", "i8", "i16"
 pub fn is_primitive(name: &Ident) -> bool {
     NUMBERS.iter().chain(&["u128", "i128", "bool", "char", "str"]).any(|primitive| name == primitive)
 }
+
+/// The macros of std and of warpsmith that are translated or refused by name. The pre-pass expands every other.
+#[rustfmt::skip]
+const STANDARD_MACROS: &[&str] = &[
+    "assert", "assert_eq", "assert_ne", "debug_assert", "debug_assert_eq", "debug_assert_ne", "matches", "shared",
+    "panic", "todo", "unimplemented", "unreachable", "print", "println", "eprint", "eprintln", "dbg",
+    "cfg", "column", "compile_error", "concat", "file", "include_bytes", "line", "stringify",
+    "format", "format_args", "vec", "write", "writeln",
+    "addr_of", "addr_of_mut", "asm", "env", "include", "include_str", "module_path", "offset_of", "option_env",
+    "thread_local",
+];
+
+pub fn is_standard_macro(path: &Path) -> bool {
+    let is_in_std = path.segments.len() > 1 && ["alloc", "core", "std"].iter().any(|std| path.segments[0].ident == std);
+    is_in_std || STANDARD_MACROS.contains(&last_name(path).as_str())
+}

@@ -3,7 +3,8 @@
 //! Each method is one driver call. None binds a context or tracks what is in use.
 
 use std::ffi::{CString, c_void};
-use std::{ptr, slice};
+use std::time::Duration;
+use std::{ptr, slice, thread};
 
 use cudarc::driver::{CudaEvent, CudaSlice, CudaStream, DevicePtr, sys};
 use warpsmith::Dim3;
@@ -133,6 +134,16 @@ pub fn hand_over(from: &CudaStream, event: &CudaEvent, to: &CudaStream) -> Resul
         sys::cuEventRecord(event.cu_event(), from.cu_stream()).result()?;
         Ok(sys::cuStreamWaitEvent(to.cu_stream(), event.cu_event(), 0).result()?)
     }
+}
+
+/// Queues a host function that sleeps.
+pub fn pause(stream: &CudaStream, time: Duration) -> Result<()> {
+    extern "C" fn sleep(microseconds: *mut c_void) {
+        thread::sleep(Duration::from_micros(microseconds.addr() as u64));
+    }
+    let microseconds = ptr::without_provenance_mut(time.as_micros() as usize);
+    // SAFETY: the handle is live, and the function neither follows its pointer nor calls CUDA.
+    Ok(unsafe { sys::cuLaunchHostFunc(stream.cu_stream(), Some(sleep), microseconds) }.result()?)
 }
 
 pub fn synchronize(stream: &CudaStream) -> Result<()> {

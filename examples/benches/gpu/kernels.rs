@@ -90,7 +90,7 @@ fn compare(gpu: &Gpu, case: &Case) -> Result<Comparison> {
     let mut launches = timing::LAUNCHES;
     if let Versus::CudaC { .. } = case.versus {
         let run = || Ok(case.run(case.size, &mut arrays, &gpu.ours)?);
-        launches = launches.max(timing::launches_in_a_millisecond(&gpu.ours, run)?);
+        launches = launches.max(timing::enough_launches(&gpu.ours, run)?);
     }
     let against = |arrays: &mut [Array], baseline: &mut dyn FnMut() -> Result<f64>| {
         let ours = || timing::batch_of(launches, &gpu.ours, || Ok(case.run(case.size, arrays, &gpu.ours)?));

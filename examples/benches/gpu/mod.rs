@@ -12,11 +12,13 @@ mod pytorch;
 use std::fs;
 use std::process::Command;
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use ceilings::Ceilings;
 use cudarc::driver::sys::CUevent_flags;
 use cudarc::driver::{CudaContext, CudaEvent, CudaStream};
 use nvcc::{Nvcc, Product};
+use warpsmith::interop;
 use warpsmith::prelude::*;
 
 use crate::Result;
@@ -74,6 +76,11 @@ impl Gpu {
 impl Clock for Stream {
     type Event = Event;
 
+    fn pause(&self, time: Duration) -> Result<()> {
+        let other = CudaContext::new(0)?.new_stream()?;
+        interop::lend(self, &other, |_| Ok(other.pause(time)))?
+    }
+
     fn now(&self) -> Result<Event> {
         Ok(self.record()?)
     }
@@ -86,6 +93,10 @@ impl Clock for Stream {
 
 impl Clock for CudaStream {
     type Event = CudaEvent;
+
+    fn pause(&self, time: Duration) -> Result<()> {
+        driver::pause(self, time)
+    }
 
     fn now(&self) -> Result<CudaEvent> {
         Ok(self.record_event(Some(CUevent_flags::CU_EVENT_DEFAULT))?)

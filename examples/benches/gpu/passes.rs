@@ -72,7 +72,7 @@ impl Trial<'_> {
         self.prepare(Side::Unoptimised, &mut arrays)?;
         self.check(&data, &mut arrays)?;
 
-        let launches = timing::launches_in_a_millisecond(self.stream, || self.run(Side::Unoptimised, &mut arrays))?;
+        let launches = timing::enough_launches(self.stream, || self.run(Side::Unoptimised, &mut arrays))?;
         let arrays = RefCell::new(arrays);
         let batch = |side| timing::batch_of(launches, self.stream, || self.run(side, &mut arrays.borrow_mut()));
         let times = timing::interleave_for(ROUNDS, || batch(Side::Optimised), || batch(Side::Unoptimised))?;

@@ -1,13 +1,16 @@
 //! One way of timing for every case: device events for kernels, the host's clock for the rest, and two sides in turn.
 
 use std::fmt;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use crate::Result;
 
 const WARM_UP_ROUNDS: usize = 3;
 const ROUNDS: usize = 21;
 pub const LAUNCHES: usize = 10;
+
+/// Well over what the host takes to queue a launch.
+const TIME_TO_QUEUE: Duration = Duration::from_micros(10);
 
 /// Samples of one time, in milliseconds.
 #[derive(Default)]
@@ -48,6 +51,8 @@ impl Comparison {
 /// A stream that can time its own work.
 pub trait Clock {
     type Event;
+    /// Keeps what is queued next from starting for this long. The host does not wait.
+    fn pause(&self, time: Duration) -> Result<()>;
     fn now(&self) -> Result<Self::Event>;
     /// Waits for `end`.
     fn milliseconds(start: &Self::Event, end: &Self::Event) -> Result<f64>;
@@ -58,14 +63,15 @@ pub fn batch<C: Clock>(clock: &C, launch: impl FnMut() -> Result<()>) -> Result<
     batch_of(LAUNCHES, clock, launch)
 }
 
-/// How many launches fill a millisecond, which is long enough to time well.
-pub fn launches_in_a_millisecond<C: Clock>(clock: &C, launch: impl FnMut() -> Result<()>) -> Result<usize> {
-    Ok((batch_of(3, clock, launch)?.recip() as usize).clamp(1, 500))
+/// How many launches are enough to time well: a millisecond of them, or a hundred.
+pub fn enough_launches<C: Clock>(clock: &C, launch: impl FnMut() -> Result<()>) -> Result<usize> {
+    Ok((batch_of(3, clock, launch)?.recip() as usize).clamp(1, 100))
 }
 
 /// The same as [`batch`], for any number of `launches`.
 pub fn batch_of<C: Clock>(launches: usize, clock: &C, mut launch: impl FnMut() -> Result<()>) -> Result<f64> {
-    // An untimed launch keeps the GPU busy while the timed ones are queued, so that host latency stays out.
+    // The stream waits while the batch is queued, so that the host's speed stays out. An untimed launch warms the caches.
+    clock.pause(TIME_TO_QUEUE * (launches as u32 + 10))?;
     launch()?;
     let start = clock.now()?;
     for _ in 0..launches {

@@ -14,22 +14,6 @@ use crate::{names, signature};
 
 pub(super) const UNKNOWN: &str = "device code cannot use this macro here; compute its value in a `const`";
 
-/// The macros of std and of warpsmith that are translated or refused here. The pre-pass expands every other.
-#[rustfmt::skip]
-const STANDARD: &[&str] = &[
-    "assert", "assert_eq", "assert_ne", "debug_assert", "debug_assert_eq", "debug_assert_ne", "matches", "shared",
-    "panic", "todo", "unimplemented", "unreachable", "print", "println", "eprint", "eprintln", "dbg",
-    "cfg", "column", "compile_error", "concat", "file", "include_bytes", "line", "stringify",
-    "format", "format_args", "vec", "write", "writeln",
-    "addr_of", "addr_of_mut", "asm", "env", "include", "include_str", "module_path", "offset_of", "option_env",
-    "thread_local",
-];
-
-pub fn is_standard_macro(path: &syn::Path) -> bool {
-    let is_in_std = path.segments.len() > 1 && ["alloc", "core", "std"].iter().any(|std| path.segments[0].ident == std);
-    is_in_std || STANDARD.contains(&last_name(path).as_str())
-}
-
 impl Translator<'_> {
     pub(super) fn macro_call(&mut self, call: &Macro) -> Pair {
         let (name, span) = (last_name(&call.path), call.path.span());

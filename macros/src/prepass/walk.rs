@@ -17,7 +17,7 @@ use super::facts::Facts;
 use super::rules::{Fragments, Rules};
 use super::scope::Scope;
 use super::tokens::{context, flattened, group, is_punct, key};
-use crate::{body, limits};
+use crate::{limits, spelling};
 
 /// The most calls, and the most tokens that they may give, in one function.
 const MAX_CALLS: usize = 8_000;
@@ -87,7 +87,7 @@ impl<'a> Walk<'a> {
     }
 
     fn is_expanded(&self, call: &Macro) -> bool {
-        (self.expands_bodies || self.site.is_some()) && !body::is_standard_macro(&call.path)
+        (self.expands_bodies || self.site.is_some()) && !spelling::is_standard_macro(&call.path)
     }
 
     fn refuse_if_hidden(&mut self, name: &Ident) {

@@ -61,6 +61,7 @@ pub const FOR_VARIANT: &[Pass] = &[
     Pass { name: "remove_proven_checks", run: |kernel, _| kernel.for_each_body(remove_checks::proven) },
     Pass { name: "dead_code", run: |kernel, _| kernel.for_each_body(|body| _ = dead_code::run(body)) },
     Pass { name: "narrow", run: |kernel, _| narrow::run(kernel) },
+    Pass { name: "carries", run: |kernel, _| kernel.for_each_body(carries::run) },
     Pass { name: "hoist_checks", run: |kernel, _| kernel.for_each_body(hoist_checks::run) },
 ];
 
@@ -89,6 +90,7 @@ pub const FOR_TACTICS: &[Pass] = &[
     Pass { name: "batch", run: |kernel, _| kernel.for_each_body(batch::run) },
     // Batching must first see which loops rest on a `get_unchecked`.
     Pass { name: "remove_unchecked", run: |kernel, _| kernel.for_each_body(remove_checks::unchecked) },
+    Pass { name: "tune_loops", run: |kernel, _| kernel.for_each_body(tune_loops::run) },
     Pass { name: "watch_faults", run: |kernel, _| watch_faults::run(kernel) },
 ];
 

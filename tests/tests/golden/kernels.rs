@@ -142,3 +142,16 @@ pub fn rows(a: &[u32], out: &mut [u32], width: usize) {
 pub fn wrapped(a: &[u32], out: &mut [u32], width: usize) {
     out[global_idx().x] = a[global_idx().x % width];
 }
+
+#[kernel]
+pub fn carried(a: &[u32], out: &mut [u32]) {
+    let (high, carry) = (math::mul_high(u64::from(a[0]) << 32, u64::MAX), u64::from(a[1]).overflowing_add(!7).1);
+    out[0] = high.wrapping_add(carry as u64) as u32;
+}
+
+#[kernel]
+pub fn between(a: &[u32], out: &mut [u32]) {
+    for i in a[0] as usize..a[1] as usize {
+        out[i] = 1;
+    }
+}

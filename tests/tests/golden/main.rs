@@ -50,6 +50,8 @@ fn example<R>(pass: &str, with: impl FnOnce(&Call<'_>) -> warpsmith::Result<R>) 
         "merge_accesses" => kernels::swapped(&a, &mut out),
         "rewritten_source" => kernels::squared_entry(&a, &mut out),
         "hoist_checks" => kernels::neighbours(&a, &mut out),
+        "carries" => kernels::carried(&a, &mut out),
+        "tune_loops" => kernels::between(&a, &mut out),
         "batch" => kernels::gather(&a, &b, &mut out),
         "remove_unchecked" => kernels::unchecked(&a, &mut out),
         "watch_faults" => kernels::spin(&a, &mut out),

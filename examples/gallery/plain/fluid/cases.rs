@@ -30,7 +30,7 @@ const FLUID: Case = Case {
     versus: Versus::CudaC {
         source: include_str!("baseline.cu"),
         extents: &[],
-        indirect: 4,
+        indirect: 0,
         launch: |[rows, cols, _], arrays, launch| {
             let ([lattice, walls, next], ints) = (each(arrays), [rows, cols, RATE.to_bits() as usize]);
             let step = Step::new("fluid_step", grid(rows, cols), BLOCK, &ints);

@@ -85,7 +85,7 @@ const BILINEAR: Case = Case {
     versus: Versus::CudaC {
         source: include_str!("baseline.cu"),
         extents: &[],
-        indirect: 6,
+        indirect: 0,
         launch: |size @ [to, from, _], arrays, launch| {
             let [input, output] = each(arrays);
             let step = Step::new("enlarge", grid(to, to), BLOCK, &size[..2]);

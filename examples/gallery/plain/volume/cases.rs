@@ -82,7 +82,7 @@ const STRIDED_COPY: Case = Case {
     versus: Versus::CudaC {
         source: include_str!("baseline.cu"),
         extents: &[1],
-        indirect: 1,
+        indirect: 0,
         launch: |size @ [tokens, heads, depth], arrays, launch| {
             let [input, output] = each(arrays);
             let shape = [BATCH, heads, tokens, depth];

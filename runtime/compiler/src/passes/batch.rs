@@ -11,12 +11,14 @@
 //!
 //! The CUDA compiler neither unrolls a loop that a check may leave nor moves a load ahead of a check, so each iteration
 //! would wait for its own loads. In a batch, a check only switches off the loads behind it. If any fails, the batch is
-//! thrown away, and the plain loop goes on from the batch's start and reports the fault. So the loop may only read.
+//! thrown away, and the plain loop goes on from the batch's start and reports the fault. So a batch puts off
+//! its stores and atomics until all its checks have held, and a loop that has any may load only what nothing writes.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::analysis::control::cells_set;
 use crate::analysis::dependence::Dependents;
+use crate::analysis::pointers::Pointers;
 use crate::ir::*;
 
 /// The iterations in a batch. Eight was no faster on a sparse matrix product, and slower on short rows.
@@ -26,24 +28,24 @@ const ITERATIONS: u64 = 4;
 const LONGEST_BODY: usize = 48;
 
 pub fn run(kernel: &mut Kernel) {
-    let body = std::mem::take(&mut kernel.body);
+    let (pointers, body) = (Pointers::new(kernel), std::mem::take(&mut kernel.body));
     let mut builder = Builder::resume(kernel.clone());
-    rewrite(&mut builder, body);
+    rewrite(&mut builder, &pointers, body);
     *kernel = builder.kernel;
 }
 
-fn rewrite(builder: &mut Builder, body: Body) {
+fn rewrite(builder: &mut Builder, pointers: &Pointers, body: Body) {
     for Stmt { mut kind, loc, fact } in body {
         for inner in kind.bodies_mut() {
             builder.open();
-            rewrite(builder, std::mem::take(inner));
+            rewrite(builder, pointers, std::mem::take(inner));
             *inner = builder.close();
         }
         builder.loc = loc;
         if let StmtKind::For(counted) = &mut kind
             && let Direction::Up { step } = counted.direction
             && builder.depth() + 2 <= MAX_NESTING
-            && gains(&builder.kernel, counted)
+            && gains(&builder.kernel, pointers, counted)
         {
             // A `get_unchecked` may rely on any earlier check, even one in an earlier iteration.
             let is_chained =
@@ -64,23 +66,42 @@ fn kept_check(kernel: &Kernel, stmt: &Stmt) -> Option<Operand> {
     }
 }
 
-/// Whether the loop has a load behind a check, and does nothing that would matter in an iteration that is thrown away.
-fn gains(kernel: &Kernel, counted: &For) -> bool {
+/// Whether a batch can put this statement off, since it writes to memory and gives nothing.
+fn is_write(kind: &StmtKind) -> bool {
+    match kind {
+        StmtKind::Effect { effect: Effect::Atomic(_), results, .. } => results.is_empty(),
+        other => matches!(other, StmtKind::Store { .. }),
+    }
+}
+
+/// Whether a check of the loop holds up a load, and an iteration that is thrown away would do no harm.
+fn gains(kernel: &Kernel, pointers: &Pointers, counted: &For) -> bool {
+    let writes = contains(&counted.body, &is_write);
+    let is_read_only = |ptr| {
+        pointers.place(ptr).is_some_and(|place| {
+            matches!(
+                kernel[place.region].kind,
+                RegionKind::Buffer { writable: false } | RegionKind::Constant(_) | RegionKind::Argument
+            )
+        })
+    };
     let is_harmless = |stmt: &Stmt| match &stmt.kind {
         StmtKind::Let(_, Op::Binary(Binary::Div | Binary::Rem, _, b)) => {
             kernel.type_of(*b).is_float() || b.word().is_some_and(|word| kernel.type_of(*b).integer(word) > 0)
         }
-        StmtKind::Load { values, .. } => kernel[values[0]].ty != Scalar::Ptr,
+        StmtKind::Load { values, ptr } => kernel[values[0]].ty != Scalar::Ptr && (!writes || is_read_only(*ptr)),
         StmtKind::Let(..) | StmtKind::Set(..) | StmtKind::Check { .. } => true,
-        _ => false,
+        other => is_write(other),
     };
-    let mut behind_check = counted.body.iter().skip_while(|stmt| kept_check(kernel, stmt).is_none());
+    let first_check = counted.body.iter().position(|stmt| kept_check(kernel, stmt).is_some());
+    // A loop that only reads gains too little from batching the loads that come before its checks.
+    let held_up = first_check.map_or(&[][..], |first| &counted.body[if writes { 0 } else { first }..]);
     // Constant bounds may be what keeps a local array in registers.
     counted.start.word().and(counted.end.word()).is_none()
         && counted.unroll == Unroll::Auto
         && counted.body.len() <= LONGEST_BODY
         && counted.body.iter().all(is_harmless)
-        && behind_check.any(|stmt| matches!(stmt.kind, StmtKind::Load { .. }))
+        && held_up.iter().any(|stmt| matches!(stmt.kind, StmtKind::Load { .. }))
 }
 
 /// Whether a check or an address depends on a cell that an earlier iteration set. What was proven of it may then assume
@@ -143,6 +164,13 @@ fn safe_end(builder: &mut Builder, counted: &For) -> (Operand, BTreeSet<Operand>
     (end, settled)
 }
 
+/// What a batch does only once all its checks have held.
+#[derive(Default)]
+struct Pending {
+    cells: BTreeMap<Cell, Operand>,
+    writes: Vec<Stmt>,
+}
+
 /// Adds the loop over whole batches, and gives where the plain loop goes on from.
 fn batches(builder: &mut Builder, counted: &For, step: Operand, is_chained: bool) -> Operand {
     let (ty, label, loc) = (builder.kernel[counted.counter].ty, builder.label(None), builder.loc);
@@ -157,14 +185,14 @@ fn batches(builder: &mut Builder, counted: &For, step: Operand, is_chained: bool
     let (any, enough) = (builder.binary(Binary::Lt, counter, end), builder.binary(Binary::Ge, room, wide_step));
     let is_whole = both(builder, any, enough);
     leave_unless(builder, is_whole, label);
-    let (step, mut cells, mut all_ok) = (builder.cast(ty, step), BTreeMap::new(), Operand::bool(true));
+    let (step, mut pending, mut all_ok) = (builder.cast(ty, step), Pending::default(), Operand::bool(true));
     for _ in 0..ITERATIONS {
         let ok = iteration(
             builder,
             counted,
             &settled,
             counter,
-            &mut cells,
+            &mut pending,
             if is_chained { all_ok } else { Operand::bool(true) },
         );
         builder.loc = loc;
@@ -172,14 +200,19 @@ fn batches(builder: &mut Builder, counted: &For, step: Operand, is_chained: bool
         counter = builder.binary(Binary::Add, counter, step);
     }
     leave_unless(builder, all_ok, label);
-    cells.insert(next, counter);
-    cells.into_iter().for_each(|(cell, operand)| builder.push(StmtKind::Set(cell, operand)));
+    for Stmt { kind, loc, fact } in pending.writes {
+        builder.loc = loc;
+        builder.push_with(kind, fact);
+    }
+    builder.loc = loc;
+    pending.cells.insert(next, counter);
+    pending.cells.into_iter().for_each(|(cell, operand)| builder.push(StmtKind::Set(cell, operand)));
     let body = builder.close();
     builder.push_with(StmtKind::Loop { label, body }, Some(Fact::Ends));
     builder.op(Op::Read(next))
 }
 
-/// Copies one iteration, recording its assignments in `cells` rather than making them. Gives whether `ok` and all of
+/// Copies one iteration, leaving its assignments and writes pending. Gives whether `ok` and all of
 /// its checks hold.
 ///
 /// The copies may run where the original would have faulted, so they keep no fact, and their arithmetic is defined for
@@ -189,7 +222,7 @@ fn iteration(
     counted: &For,
     settled: &BTreeSet<Operand>,
     counter: Operand,
-    cells: &mut BTreeMap<Cell, Operand>,
+    Pending { cells, writes }: &mut Pending,
     mut ok: Operand,
 ) -> Operand {
     let mut copies = BTreeMap::new();
@@ -229,7 +262,9 @@ fn iteration(
                 builder.push(StmtKind::If { cond: ok, then, otherwise: Vec::new() });
                 copies.extend(values.iter().zip(held).map(|(&value, cell)| (value.into(), builder.op(Op::Read(cell)))));
             }
-            _ => unreachable!("`gains` allows no other statement"),
+            write => {
+                writes.push(Stmt { kind: write, loc: stmt.loc, fact: stmt.fact.filter(|&fact| fact == Fact::Aligned) })
+            }
         }
     }
     ok

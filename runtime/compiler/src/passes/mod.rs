@@ -4,6 +4,7 @@
 
 pub mod annotate;
 pub mod batch;
+pub mod carries;
 pub mod coarsen;
 pub mod dead_code;
 pub mod divide;
@@ -16,4 +17,5 @@ pub mod remove_checks;
 pub mod simplify;
 pub mod specialise;
 pub mod sum_atomics;
+pub mod tune_loops;
 pub mod watch_faults;

@@ -110,7 +110,7 @@ fn histogram() -> Kernel {
         atomic_add(k, local, bin, Operand::integer(ty, 1));
     });
     let counted =
-        For { label, counter, start, end: bytes.len, inclusive: false, direction, unroll: Unroll::Auto, body };
+        For { label, counter, start, end: bytes.len, inclusive: false, direction, unroll: Unroll::By(4), body };
     k.push(StmtKind::For(counted.into()));
     barrier(&mut k);
     let count = get(&mut k, local, t, ty);

@@ -2,6 +2,7 @@
 
 mod coarsening;
 mod environment;
+mod loops;
 mod values;
 
 use std::sync::LazyLock;

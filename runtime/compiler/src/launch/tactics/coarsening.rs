@@ -6,7 +6,7 @@ use super::cost::{self, Limit};
 use super::{Survey, Wish};
 use crate::analysis::bindings::Bindings;
 use crate::ir::{Axis, Coarsening, Geometry, Kernel, MAX_ALIGN, MOST_MEMBERS, Op, StmtKind, contains};
-use crate::launch::formula::Formulas;
+use crate::launch::formula::{Formulas, Outcome};
 use crate::passes::coarsen::{self, Obstacle, Tally};
 use crate::request::Request;
 use crate::target::Target;
@@ -70,7 +70,6 @@ impl Coarsener {
         &self,
         survey: &Survey,
         request: &Request<'_>,
-
         target: &Target,
         wish: Wish,
     ) -> (Option<Coarsening>, Reason) {
@@ -84,7 +83,6 @@ impl Coarsener {
         &self,
         survey: &Survey,
         request: &Request<'_>,
-
         target: &Target,
         wish: Wish,
     ) -> Result<(Coarsening, Reason), Reason> {
@@ -106,7 +104,7 @@ impl Coarsener {
         let (factor, reason) = match wish {
             Wish::Factor(factor) => (factor, Reason::Asked),
             _ => {
-                let holds = |results: &[Option<crate::launch::formula::Outcome>]| {
+                let holds = |results: &[Option<Outcome>]| {
                     self.strides_once.iter().all(|&step| results[step].is_some_and(|outcome| outcome.word == 1))
                 };
                 if !self.strides_once.is_empty() && !self.formulas.evaluate(request, holds) {
@@ -114,7 +112,6 @@ impl Coarsener {
                 }
                 let tally = &trial(2, false)?.tally;
                 let (best, limit) = cost::best_factor(tally, survey.totals > 0, &suits_neighbours);
-
                 match cost::fitted(best, tally, request.config, axis, target) {
                     1 if best == 1 => return Err(Reason::Limited(limit)),
                     1 => return Err(Reason::SmallGrid),

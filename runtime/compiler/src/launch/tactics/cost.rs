@@ -75,7 +75,9 @@ pub fn best_factor(tally: &Tally, has_totals: bool, suits_neighbours: &dyn Fn(u3
     } else if has_totals || tally.merged_atomics > 0 {
         (MOST_WIDE, Limit::EnoughShared)
     } else {
-        let bytes = tally.streams.values().map(|&(bytes, _)| bytes).sum::<u64>().max(1);
+        // Loads from one buffer mostly overlap those of other threads, as in a stencil. Stores never do.
+        let loaded = tally.streams.values().map(|&(bytes, is_written)| if is_written { 0 } else { bytes });
+        let bytes = (loaded.sum::<u64>() + tally.stored_bytes).max(1);
         let wanted = (1 << (BYTES_IN_FLIGHT / bytes).clamp(1, MOST_WIDE.into()).ilog2()) as u32;
         // A narrower factor whose accesses merge beats a wider one whose accesses do not.
         let merging = [wanted, wanted / 2].into_iter().find(|&factor| factor >= 4 && suits_neighbours(factor));

@@ -80,9 +80,10 @@ impl Survey {
         let sides = request.config.grid.iter().chain(&request.config.block);
         let threads = sides.fold(1u64, |threads, &side| threads.saturating_mul(side as u64));
         let is_large = threads >= FEW_THREADS || wish != Wish::Fastest;
+        let fills_gpu = wish != Wish::Fastest || is_large && threads >= cost::fewest_threads(target);
         let (coarsening, reason) = match wish {
             Wish::Factor(1) => (None, Reason::Asked),
-            Wish::Fastest if !is_large || threads < cost::fewest_threads(target) => (None, Reason::SmallGrid),
+            _ if !fills_gpu => (None, Reason::SmallGrid),
             _ if !self.has_room => (None, Reason::ManyParameters),
             _ => self.coarsener.get_or_init(|| Coarsener::new(&self.code)).choose(self, request, target, wish),
         };
@@ -91,7 +92,7 @@ impl Survey {
             fixed: small.filter(|(_, word)| is_large && SMALL_VALUES.contains(word)).take(MOST_FIXED).collect(),
             coarsening,
             sums_atomics: self.repeats_atomics || self.totals > 0 && coarsening.is_some(),
-            uses_multipliers: self.divisions > 0 && (is_large || self.divides_in_loop),
+            uses_multipliers: self.divisions > 0 && (fills_gpu || self.divides_in_loop),
         };
         Choice { tactics, survey: self, reason }
     }

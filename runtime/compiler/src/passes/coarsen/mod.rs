@@ -70,9 +70,11 @@ pub struct Tally {
     pub loaded_words: u64,
     /// The size of the largest access that it makes alone in each buffer, and whether any is a store.
     pub streams: std::collections::BTreeMap<RegionId, (u64, bool)>,
+    /// The bytes that it stores to buffers, in all.
+    pub stored_bytes: u64,
     /// Whether there is a loop of unknown length that the members run together.
     pub has_fused_loop: bool,
-    /// The loads in such loops that the members share, and those that each makes.
+    /// The loads in such loops that the members share, and those that each makes anew in every iteration.
     pub shared_loop_loads: u64,
     pub own_loop_loads: u64,
     /// The first loop of unknown length that each member runs by itself.

@@ -7,6 +7,7 @@ extern "C" __global__ void __launch_bounds__(256) histogram_kernel(
     if (t >= 256) return ws::fail(fault, 0, t, 256); // out of bounds
     local[t] = 0;
     __syncthreads();
+    #pragma unroll 4
     for (u64 i = (u64)blockIdx.x * 256 + threadIdx.x; i < bytes_len; i += (u64)gridDim.x * 256) {
         if (i >= bytes_len) return ws::fail(fault, 1, i, bytes_len); // out of bounds
         const u64 v1 = bytes[i];

@@ -57,9 +57,10 @@ impl Lockstep<'_> {
         if let Some(region) = place.region.filter(|&region| matches!(kernel[region].kind, RegionKind::Buffer { .. })) {
             let (largest, is_written) = self.tally.streams.entry(region).or_default();
             (*largest, *is_written) = (bytes.max(*largest), *is_written || is_store);
+            self.tally.stored_bytes += if is_store { self.repeats * bytes } else { 0 };
         }
         self.tally.statements += self.repeats;
-        match (is_store, self.is_in_long_loop) {
+        match (is_store, self.changes_in_loop(&stmt.kind)) {
             (true, _) => {}
             (false, true) => self.tally.own_loop_loads += self.repeats,
             (false, false) => self.tally.loaded_words += self.repeats * bytes.div_ceil(4),

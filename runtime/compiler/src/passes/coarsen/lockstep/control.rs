@@ -122,6 +122,7 @@ impl<'a> Lockstep<'a> {
 
     /// Counts a statement that a member runs by itself, and gives the spread of its results.
     fn note_alone(&mut self, stmt: &Stmt, member: usize) -> Spread {
+        self.note_changes(&stmt.kind);
         match stmt.kind {
             StmtKind::Set(cell, _) => self.vary(cell),
             _ if member > 0 => {}
@@ -157,6 +158,7 @@ impl<'a> Lockstep<'a> {
         }
         if let Some((_, body)) = stmt.kind.as_loop() {
             self.enter_loop(stmt, spread.is_same());
+            self.note_changes(&stmt.kind);
             self.has_written |= contains(body, &writes);
         }
         let (before, mut after) = (self.has_written, self.has_written);

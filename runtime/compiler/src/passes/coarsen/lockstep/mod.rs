@@ -50,6 +50,8 @@ struct Lockstep<'a> {
     repeats: u64,
     is_in_long_loop: bool,
     is_in_loop: bool,
+    /// The original's values that may change from one iteration of such a loop to the next.
+    changing: FxHashSet<Value>,
     obstacle: Option<Obstacle>,
     tally: Tally,
 }
@@ -74,6 +76,7 @@ pub fn append(start: &Kernel, body: &[Stmt], members: &Members) -> Result<(Build
             repeats: 1,
             is_in_long_loop: false,
             is_in_loop: false,
+            changing: FxHashSet::default(),
             obstacle: None,
             tally: Tally::default(),
         };
@@ -123,6 +126,21 @@ impl<'a> Lockstep<'a> {
         let mut agree = true;
         kind.for_each_operand(&mut |operand| agree &= self.spread(operand).is_same());
         agree
+    }
+
+    /// Whether a statement is in a loop of unknown length, and the CUDA compiler cannot hoist it out.
+    fn changes_in_loop(&self, kind: &StmtKind) -> bool {
+        let mut changes = matches!(kind, StmtKind::Let(_, Op::Read(_)) | StmtKind::For(_) | StmtKind::Effect { .. });
+        kind.for_each_operand(&mut |operand| {
+            changes |= operand.value().is_some_and(|value| self.changing.contains(&value))
+        });
+        changes && self.is_in_long_loop
+    }
+
+    fn note_changes(&mut self, kind: &StmtKind) {
+        if self.changes_in_loop(kind) {
+            self.changing.extend(kind.results());
+        }
     }
 
     /// A new value like `original`, which from now on stands for it in this member. The first member's stands for all
@@ -222,6 +240,7 @@ impl<'a> Lockstep<'a> {
 
     /// A statement with no body, which the members reach together.
     fn simple(&mut self, stmt: &'a Stmt) {
+        self.note_changes(&stmt.kind);
         let agree = self.agree_on(&stmt.kind);
         match stmt.kind {
             StmtKind::Let(value, ref op) => self.compute(stmt, value, op),

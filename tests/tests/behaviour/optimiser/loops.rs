@@ -1,0 +1,104 @@
+//! Loops that are batched, unrolled or left rolled, and chains of carries.
+
+use warpsmith::prelude::*;
+use warpsmith::{FaultKind, Result};
+use warpsmith_tests::stream;
+
+use super::noise;
+
+#[kernel]
+fn scatter(places: &[u32], last: &mut [u32], counts: &mut [u32]) {
+    for i in 0..places.len() {
+        atomic::add(&mut counts[places[i] as usize], 1);
+        last[places[i] as usize] = i as u32;
+    }
+}
+
+#[test]
+fn a_batch_keeps_its_writes_in_order_and_reports_the_first_fault() -> Result<()> {
+    for len in [3, 4, 23] {
+        let (stream, mut data) = (stream(), Vec::from_iter(noise(len).iter().map(|n| n % 3)));
+        let (places, mut last, mut counts) = (stream.upload(&data)?, stream.zeros(3)?, stream.zeros(4)?);
+        let call = scatter(&places, &mut last, &mut counts);
+        assert_eq!(call.plan(1, 1)?.cuda_source().matches("atomicAdd(").count(), 5);
+        stream.launch(1, 1, call)?;
+        let found = |place| (0..len as u32).filter(move |&i| noise(len)[i as usize] % 3 == place);
+        assert_eq!(stream.download(&last)?, [0, 1, 2].map(|place| found(place).next_back().unwrap_or(0)));
+        assert_eq!(stream.download(&counts)?, [0, 1, 2, 3].map(|place| found(place).count() as u32));
+
+        (data[1], data[2]) = (3, 9);
+        stream.launch(1, 1, scatter(&stream.upload(&data)?, &mut last, &mut counts))?;
+        let error = stream.synchronize().unwrap_err();
+        assert_eq!(error.fault().map(Fault::kind), Some(FaultKind::OutOfBounds));
+        assert!(error.to_string().contains("the len is 3 but the index is 3"), "{error}");
+    }
+    Ok(())
+}
+
+#[kernel]
+fn follow(places: &[u32], sums: &mut [u32]) {
+    for &place in places {
+        sums[place as usize + 1] = sums[place as usize] + 1;
+    }
+}
+
+#[test]
+fn a_loop_sees_what_its_earlier_passes_stored() -> Result<()> {
+    let stream = stream();
+    let (places, mut sums) = (stream.upload(&Vec::from_iter(0..8))?, stream.zeros(9)?);
+    stream.launch(1, 1, follow(&places, &mut sums))?;
+    assert_eq!(stream.download(&sums)?, Vec::from_iter(0..9));
+    Ok(())
+}
+
+#[device]
+fn halvings(mut x: f32, bounds: [u32; 2]) -> u32 {
+    let mut count = 0u32;
+    for _ in 0..3 {
+        while x > 1.0 {
+            (x, count) = (x / 2.0, count + 1);
+        }
+        x *= 5.0;
+    }
+    (bounds[0] as usize..bounds[1] as usize).fold(count, |all, i| all.rotate_left(1) ^ (i >> 1) as u32)
+}
+
+#[kernel]
+fn count_halvings(x: f32, bounds: &[u32; 2], out: &mut u32) {
+    *out = halvings(x, *bounds);
+}
+
+#[test]
+fn a_loop_around_a_while_loop_stays_rolled_and_one_between_words_counts_in_a_word() -> Result<()> {
+    for bounds in [[2, 9], [9, 2], [u32::MAX - 3, u32::MAX]] {
+        let stream = stream();
+        let (on_device, mut out) = (stream.upload(&[bounds])?, stream.zeros(1)?);
+        let call = count_halvings(100.0, &on_device, &mut out);
+        let source = call.plan(1, 1)?.cuda_source();
+        assert!(source.contains("#pragma unroll 1\n") && !source.contains("for (u64"), "{source}");
+        stream.launch(1, 1, call)?;
+        assert_eq!(stream.download(&out)?, [halvings(100.0, bounds)]);
+    }
+    Ok(())
+}
+
+#[kernel]
+fn multiply_add(terms: &[[u64; 3]], out: &mut [[u64; 2]]) {
+    let [a, b, c] = terms[global_idx().x];
+    let (low, carry) = a.wrapping_mul(b).overflowing_add(c);
+    out[global_idx().x] = [low, math::mul_high(a, b).wrapping_add(carry as u64)];
+}
+
+#[test]
+fn carries_become_a_chain() -> Result<()> {
+    let edges = [0, 1, 1 << 32, 1 << 63, u64::MAX];
+    let data = Vec::from_iter((0..125).map(|i| [i / 25, i / 5 % 5, i % 5].map(|at| edges[at])));
+    let stream = stream();
+    let (terms, mut out) = (stream.upload(&data)?, stream.zeros(data.len())?);
+    let call = multiply_add(&terms, &mut out);
+    assert!(!call.plan(1, 125)?.cuda_source().contains("add_overflows("));
+    stream.launch(1, 125, call)?;
+    let exact = data.iter().map(|terms| terms.map(u128::from)).map(|[a, b, c]| a * b + c);
+    assert_eq!(stream.download(&out)?, Vec::from_iter(exact.map(|all| [all as u64, (all >> 64) as u64])));
+    Ok(())
+}
