@@ -1,19 +1,23 @@
 //! Everyday kernels, written the obvious way. Beside each is `baseline.cu`, the same algorithm in CUDA C.
 
+pub mod analytics;
 pub mod bitonic;
 pub mod collectives;
 pub mod divergent;
 pub mod dot;
 pub mod elementwise;
 pub mod fluid;
+pub mod graphics;
 pub mod histogram;
 pub mod image;
 pub mod irregular;
+pub mod learning;
 pub mod matrices;
 pub mod montgomery;
 pub mod nbody;
 pub mod nearest;
 pub mod product;
+pub mod science;
 pub mod sha256;
 pub mod solver;
 pub mod sparse;
