@@ -161,7 +161,8 @@ impl Emitter<'_> {
     }
 
     fn cast_pointer(&mut self, pointer: &Pointer, ty: PointerType) -> Pointer {
-        let form = Form::Value(pointer.value().cast(&self.declare_pointer(&ty, "")));
+        let address = self.address_for_cast(pointer, ty.pointee.as_ref());
+        let form = Form::Value(address.cast(&self.declare_pointer(&ty, "")));
         Pointer { form, ty, local: pointer.local }
     }
 

@@ -164,7 +164,7 @@ impl Emitter<'_> {
             pointer.form = Form::Value(self.call(Helper::Cached, "cached", [pointer.value()]));
         }
         if is_wide {
-            return self.wide_load(values, ty, &pointer);
+            return self.wide_load(values, ty, ptr, &pointer);
         }
         let define = |(index, &value): (usize, &Value)| {
             let place = Self::scalar(&pointer, index, values.len());
@@ -184,7 +184,7 @@ impl Emitter<'_> {
     pub fn store(&mut self, ptr: Operand, values: &[Operand], is_aligned: bool) -> Vec<String> {
         let Some(ty) = values.first().map(|&first| self.kernel.type_of(first)) else { return Vec::new() };
         if self.is_wide(ptr, ty, values.len(), is_aligned) {
-            return vec![self.wide_store(values, ty, &self.pointer(ptr))];
+            return vec![self.wide_store(values, ty, ptr)];
         }
         let pointer = self.writable(ptr, ty);
         let store = |(index, &value): (usize, &Operand)| {

@@ -312,6 +312,13 @@ pub enum RegionKind {
     Shared { lens: Vec<Formula> },
 }
 
+impl RegionKind {
+    /// Whether nothing writes to it while the kernel runs.
+    pub fn is_read_only(&self) -> bool {
+        matches!(self, Self::Constant(_) | Self::Argument | Self::Buffer { writable: false })
+    }
+}
+
 /// An expression over integers and `Bool`s that the host can work out at launch.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Formula {

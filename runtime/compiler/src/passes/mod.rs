@@ -10,6 +10,7 @@ pub mod dead_code;
 pub mod divide;
 pub mod fix_values;
 pub mod hoist_checks;
+mod iteration;
 pub mod memory;
 pub mod narrow;
 pub mod powers;

@@ -10,6 +10,7 @@
 //! load's offset, and turns indices in loops into pointers. No statement moves, so each fact still holds where it is.
 //!
 //! A `U64` that is not small, such as a loaded index, still counts as small behind a test that it is below a small number.
+//! Only as an index does such a `k + 1` stay wide, so that `a[k + 1]` shares the address of `a[k]`.
 
 use std::sync::Arc;
 
@@ -31,9 +32,19 @@ pub fn run(kernel: &mut Kernel) {
         }
     }
     let mut body = std::mem::take(&mut kernel.body);
-    let (extended, limits, limited, counters) = Default::default();
-    let mut narrower =
-        Narrower { loc: kernel.loc, kernel, values, cells, extended, limits, limited, counters, out: Vec::new() };
+    let (extended, offsets, limits, limited, counters) = Default::default();
+    let mut narrower = Narrower {
+        loc: kernel.loc,
+        kernel,
+        values,
+        cells,
+        extended,
+        offsets,
+        limits,
+        limited,
+        counters,
+        out: Vec::new(),
+    };
     let mut fits = narrower.kernel.per_cell(true);
     walk(&body, &mut |stmt| {
         if let StmtKind::Set(cell, operand) = stmt.kind {
@@ -77,6 +88,8 @@ struct Narrower<'k> {
     cells: IndexVec<Cell, Scalar>,
     /// For each `U64` that is a shorter unsigned number extended, that number.
     extended: FxHashMap<Value, Operand>,
+    /// For each small sum of a wide `U64` and a constant, the wide sum.
+    offsets: FxHashMap<Operand, Op>,
     /// For each test that a wide `U64` is below a small number, that `U64`.
     limits: FxHashMap<Operand, Value>,
     /// The wide values that have passed such a test on the way here.
@@ -150,6 +163,11 @@ impl Narrower<'_> {
             Op::Cast(Scalar::U64, a) if self.original(a).is_unsigned() && self.original(a).size() <= 4 => {
                 self.extended.insert(value, a);
             }
+            Op::Binary(Binary::Add, Operand::Value(wide), Operand::Const(_))
+                if self.kernel[wide].ty == Scalar::U64 && self.kernel[value].ty == Scalar::I32 =>
+            {
+                self.offsets.insert(value.into(), op.clone());
+            }
             Op::Binary(Binary::Lt | Binary::Le, Operand::Value(wide), limit)
             | Op::Binary(Binary::Gt | Binary::Ge, limit, Operand::Value(wide))
                 if self.kernel[wide].ty == Scalar::U64
@@ -201,6 +219,12 @@ impl Narrower<'_> {
 
     /// `op` on the narrowed values, giving a `ty`.
     fn op(&mut self, ty: Scalar, mut op: Op) -> Op {
+        if let Op::Element { index, .. } = &mut op
+            && let Some(sum) = self.offsets.get(index).cloned()
+        {
+            *index = self.compute(sum);
+            return op;
+        }
         self.shorten_limited(ty, &mut op);
         if let Some(op) = self.natively(ty, &op).or_else(|| self.unsigned_comparison(&op)) {
             return op;

@@ -6,3 +6,4 @@ mod elements;
 mod globals;
 mod host_memory;
 mod movement;
+mod overlaps;

@@ -96,7 +96,7 @@ fn mixed_fields_that_are_used_one_by_one_move_together() -> Result<()> {
 #[kernel]
 fn paint_in_pairs(image: &mut [Pixel]) {
     let pixel = &mut image[global_idx().x / 2];
-    if global_idx().x % 2 == 0 {
+    if global_idx().x.is_multiple_of(2) {
         (pixel.red, pixel.green, pixel.alpha) = (1, 2, 4);
     } else {
         pixel.blue = 3;
@@ -212,7 +212,7 @@ fn shuffle_rows(rows: &mut [Row], at: usize) -> u32 {
     sum += changed[at];
 
     let mut replaced = rows[0];
-    if at % 2 == 0 {
+    if at.is_multiple_of(2) {
         replaced = rows[1];
     }
     sum += replaced[at];

@@ -54,7 +54,7 @@ fn smoothed(image: &[u32], width: usize, height: usize, x: usize, y: usize) -> u
     let mut total = 0u32;
     for row in y - 1..=y + 1 {
         let pixel = image[row * width + x];
-        if pixel % 3 == 0 {
+        if pixel.is_multiple_of(3) {
             continue;
         }
         total = total.wrapping_add(pixel ^ image[row * width + x - 1]);
@@ -136,7 +136,7 @@ fn waits(out: &mut [u32]) {
 #[kernel]
 fn halvings(out: &mut [u32]) {
     let item = &mut out[global_idx().x];
-    while *item % 2 == 0 && *item > 0 {
+    while item.is_multiple_of(2) && *item > 0 {
         *item /= 2;
     }
 }

@@ -35,6 +35,48 @@ fn a_batch_keeps_its_writes_in_order_and_reports_the_first_fault() -> Result<()>
     Ok(())
 }
 
+const NONE: u32 = u32::MAX;
+
+#[device]
+fn weighed(links: &[u32], owners: &[u32], weights: &[u32]) -> u32 {
+    let mut sum = 0u32;
+    for &link in links {
+        if link == NONE {
+            continue;
+        }
+        let owner = owners[link as usize];
+        if owner != NONE {
+            sum = sum.rotate_left(3) ^ weights[owner as usize];
+        }
+    }
+    sum
+}
+
+#[kernel]
+fn weigh(links: &[u32], owners: &[u32], weights: &[u32], out: &mut u32) {
+    *out = weighed(links, owners, weights);
+}
+
+#[test]
+fn a_batch_makes_only_the_checks_and_loads_that_its_branches_reach() -> Result<()> {
+    let (stream, owners, weights) = (stream(), [2, NONE, 0, 1, 3], [10, 200, 3000]);
+    let (their_owners, their_weights, mut out) = (stream.upload(&owners)?, stream.upload(&weights)?, stream.zeros(1)?);
+    let good = Vec::from_iter(noise(14).iter().map(|&n| [0, 1, 2, 3, NONE][n as usize % 5]));
+    let links = stream.upload(&good)?;
+    let call = weigh(&links, &their_owners, &their_weights, &mut out);
+    assert!(call.plan(1, 1)?.cuda_source().contains("batch"));
+    stream.launch(1, 1, call)?;
+    assert_eq!(stream.download(&out)?, [weighed(&good, &owners, &weights)]);
+    for (at, link, message) in [(2, 4, "the len is 3 but the index is 3"), (7, 1 << 30, "the len is 5")] {
+        let mut bad = good.clone();
+        (bad[at], bad[at + 1]) = (link, 9);
+        stream.launch(1, 1, weigh(&stream.upload(&bad)?, &their_owners, &their_weights, &mut out))?;
+        let error = stream.synchronize().unwrap_err().to_string();
+        assert!(error.contains(message) && !error.contains("the index is 9"), "{error}");
+    }
+    Ok(())
+}
+
 #[kernel]
 fn follow(places: &[u32], sums: &mut [u32]) {
     for &place in places {

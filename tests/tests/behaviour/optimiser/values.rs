@@ -48,7 +48,7 @@ fn a_divisor_of_zero_is_still_a_fault() -> Result<()> {
 #[kernel]
 fn statistics(values: &[u32], sums: &mut [u32; 2], least: &mut i32) {
     for i in grid_stride(values.len()) {
-        if values[i] % 8 == 0 {
+        if values[i].is_multiple_of(8) {
             return;
         }
         atomic::add(&mut sums[0], values[i]);

@@ -13,6 +13,7 @@ pub enum Helper {
     Packed,
     Wrapping,
     Opaque,
+    Untyped,
     Sign,
     Fast,
     Overflow,
@@ -44,6 +45,7 @@ impl Helper {
             Self::Packed => include_str!("packed.cuh"),
             Self::Wrapping => include_str!("numbers/wrapping.cuh"),
             Self::Opaque => include_str!("../workarounds/opaque.cuh"),
+            Self::Untyped => include_str!("../workarounds/untyped.cuh"),
             Self::Sign => include_str!("../workarounds/sign.cuh"),
             Self::Fast => include_str!("numbers/fast.cuh"),
             Self::Overflow => include_str!("numbers/overflow.cuh"),
@@ -66,7 +68,7 @@ impl Helper {
     /// The helper that this one calls.
     pub fn needs(self) -> Option<Self> {
         match self {
-            Self::Sign => Some(Self::Opaque),
+            Self::Sign | Self::Untyped => Some(Self::Opaque),
             Self::Overflow => Some(Self::Wrapping),
             Self::FloatAtomics | Self::Ordered => Some(Self::Bits),
             Self::HalfAtomics => Some(Self::Half),

@@ -27,11 +27,11 @@ impl Emitter<'_> {
         format!("ws::{name}<{}, {count}>", type_name(ty))
     }
 
-    /// `pointer` is aligned for all of `values` together.
-    pub fn wide_load(&mut self, values: &[Value], ty: Scalar, pointer: &Pointer) -> Vec<String> {
+    /// `ptr`, which prints as `pointer`, is aligned for all of `values` together.
+    pub fn wide_load(&mut self, values: &[Value], ty: Scalar, ptr: Operand, pointer: &Pointer) -> Vec<String> {
+        let address = self.wide_address(ptr, ty.size() * values.len() as u64, pointer);
         let (wide, name) = (self.wide_type(ty, values.len()), self.names.temporary());
-        let mut lines =
-            vec![format!("const auto {name} = *(const {wide}*){};", pointer.value().at(Precedence::Prefix))];
+        let mut lines = vec![format!("const auto {name} = *(const {wide}*){};", address.at(Precedence::Prefix))];
         for (index, &value) in values.iter().enumerate() {
             let part = if is_packed(ty, values.len()) { format!("at({index})") } else { format!("at[{index}]") };
             let term = Term::Number(Expr::atom(format!("{name}.{part}")));
@@ -43,13 +43,14 @@ impl Emitter<'_> {
         lines
     }
 
-    pub fn wide_store(&mut self, values: &[Operand], ty: Scalar, pointer: &Pointer) -> String {
+    pub fn wide_store(&mut self, values: &[Operand], ty: Scalar, ptr: Operand) -> String {
+        let address = self.wide_address(ptr, ty.size() * values.len() as u64, &self.pointer(ptr));
         let wide = self.wide_type(ty, values.len());
         let mut parts: Vec<_> = values.iter().map(|&value| self.number(value).with_type(ty).text).collect();
         if is_packed(ty, values.len()) {
             let words = parts.chunks((WORD_BYTES / ty.size()) as usize);
             parts = words.map(|word| format!("ws::pack({})", word.join(", "))).collect();
         }
-        format!("*({wide}*){} = {{{{{}}}}};", pointer.value().at(Precedence::Prefix), parts.join(", "))
+        format!("*({wide}*){} = {{{{{}}}}};", address.at(Precedence::Prefix), parts.join(", "))
     }
 }

@@ -8,9 +8,11 @@
 //! | [`endless_loops`] | `never.cuh` | A loop that never ends is dropped |
 //! | [`loop_comparisons`] | `opaque.cuh` | `a + i < a` in a loop gives the wrong answer |
 //! | [`nan_signs`] | `sign.cuh` | `-x`, `abs` and `copysign` lose a NaN's bits |
+//! | [`struct_aliasing`] | `untyped.cuh` | A load that spans two structs misses a store to one |
 //! | [`thread_exit`] | `exit.cuh` | A thread that returns early keeps others waiting |
 
 pub mod endless_loops;
 pub mod loop_comparisons;
 pub mod nan_signs;
+pub mod struct_aliasing;
 pub mod thread_exit;

@@ -79,8 +79,10 @@ pub fn best_factor(tally: &Tally, has_totals: bool, suits_neighbours: &dyn Fn(u3
         let loaded = tally.streams.values().map(|&(bytes, is_written)| if is_written { 0 } else { bytes });
         let bytes = (loaded.sum::<u64>() + tally.stored_bytes).max(1);
         let wanted = (1 << (BYTES_IN_FLIGHT / bytes).clamp(1, MOST_WIDE.into()).ilog2()) as u32;
-        // A narrower factor whose accesses merge beats a wider one whose accesses do not.
-        let merging = [wanted, wanted / 2].into_iter().find(|&factor| factor >= 4 && suits_neighbours(factor));
+        // A nearby factor whose accesses merge beats one whose accesses do not.
+        let merging = [if wanted == 2 { 4 } else { wanted }, wanted / 2]
+            .into_iter()
+            .find(|&factor| factor >= 4 && suits_neighbours(factor));
         (merging.unwrap_or(wanted.min(MOST_NARROW)), Limit::EnoughInFlight)
     };
     let room = (MOST_LOADED_WORDS / tally.loaded_words.max(1)).min(MOST_STATEMENTS / tally.statements.max(1)).max(1);

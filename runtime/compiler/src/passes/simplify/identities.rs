@@ -27,7 +27,9 @@ pub fn reduce(op: &Op, ty: Scalar, knowledge: &Knowledge) -> Option<Reduced> {
     match *op {
         Op::Unary(op, a) if !ty.is_float() => unary(op, a, knowledge),
         Op::Binary(op, a, b) if op.is_comparison() => comparison(op, a, b, knowledge),
-        Op::Binary(op, a, b) if !ty.is_float() => binary(op, a, b, knowledge.type_of(a)).map(Reduced::To),
+        Op::Binary(op, a, b) if !ty.is_float() => {
+            binary(op, a, b, knowledge.type_of(a)).or_else(|| cancelled(op, a, b, knowledge)).map(Reduced::To)
+        }
         Op::Select(cond, a, b) => select(cond, a, b, ty, knowledge),
         Op::Cast(_, a) | Op::Bitcast(_, a) if knowledge.type_of(a) == ty => Some(Reduced::To(a)),
         Op::Cast(to, a) => cast(to, a, knowledge),
@@ -111,6 +113,14 @@ fn binary(op: Binary, a: Operand, b: Operand, ty: Scalar) -> Option<Operand> {
         (Min, _) if highest => Some(a),
         (Min, _) if lowest => Some(b),
         (Max, _) if highest => Some(b),
+        _ => None,
+    }
+}
+
+/// `(b + x) - b`, which is the length of `&items[b..b + x]`.
+fn cancelled(op: Binary, a: Operand, b: Operand, knowledge: &Knowledge) -> Option<Operand> {
+    match (op, knowledge.op_of(a)?) {
+        (Binary::Sub, &Op::Binary(Binary::Add, x, y)) => (x == b).then_some(y).or((y == b).then_some(x)),
         _ => None,
     }
 }

@@ -16,10 +16,11 @@
 use index_vec::IndexVec;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::control::{count, height};
+use crate::analysis::control::height;
 use crate::analysis::definitions::Definitions;
 use crate::analysis::pointers::Pointers;
 use crate::ir::*;
+use crate::passes::iteration;
 
 const MOST_ITERATIONS: usize = 32;
 
@@ -176,51 +177,15 @@ fn expand(kernel: &mut Kernel, body: &mut Body, chosen: &FxHashSet<Value>) {
                 continue;
             }
         };
-        let repeats = count(&counted.body, &StmtKind::Continue(counted.label)) > 0;
         let mut iterations = Vec::new();
         for number in counts(counted).expect("only a loop with known counts is chosen") {
-            let label = kernel.labels.push(kernel[counted.label].clone());
-            let copy = iteration(kernel, counted, number, label);
-            if repeats || copy.last().is_some_and(|last| last.kind.is_jump()) {
-                iterations.push(Stmt::new(StmtKind::Block { label, body: copy }, stmt.loc));
-            } else {
-                iterations.extend(copy);
-            }
+            iterations.extend(iteration::copy(
+                kernel,
+                counted,
+                stmt.loc,
+                [(counted.counter.into(), number)].into_iter().collect(),
+            ));
         }
         body.push(Stmt::new(StmtKind::Block { label: counted.label, body: iterations }, stmt.loc));
     }
-}
-
-/// A copy of the loop's body with `number` for its counter, in which `continue` is a break of `end`.
-fn iteration(kernel: &mut Kernel, counted: &For, number: Operand, end: Label) -> Body {
-    let (mut body, mut labels) = (counted.body.clone(), FxHashMap::default());
-    let mut values = FxHashMap::from_iter([(Operand::from(counted.counter), number)]);
-    walk_mut(&mut body, &mut |Stmt { kind, .. }| {
-        kind.for_each_operand_mut(&mut |operand| *operand = *values.get(operand).unwrap_or(operand));
-        let mut renew_value = |value: &mut Value| {
-            let copy = kernel.values.push(kernel.values[*value].clone());
-            values.insert(std::mem::replace(value, copy).into(), copy.into());
-        };
-        let mut renew_label = |label: &mut Label| {
-            let copy = kernel.labels.push(kernel.labels[*label].clone());
-            labels.insert(std::mem::replace(label, copy), copy);
-        };
-        match kind {
-            StmtKind::Let(value, _) => renew_value(value),
-            StmtKind::Load { values, .. } => values.iter_mut().for_each(renew_value),
-            StmtKind::Check { site, .. } | StmtKind::Fail { site, .. } => {
-                *site = kernel.sites.push(kernel.sites[*site].clone());
-            }
-            StmtKind::Block { label, .. } | StmtKind::Loop { label, .. } => renew_label(label),
-            StmtKind::For(inner) => {
-                renew_value(&mut inner.counter);
-                renew_label(&mut inner.label);
-            }
-            StmtKind::Continue(label) if *label == counted.label => *kind = StmtKind::Break(end),
-            StmtKind::Break(label) | StmtKind::Continue(label) => *label = *labels.get(label).unwrap_or(label),
-            StmtKind::Set(..) | StmtKind::Store { .. } | StmtKind::If { .. } | StmtKind::Return => {}
-            StmtKind::Effect { .. } | StmtKind::Reserve { .. } => unreachable!("no loop with these is unrolled"),
-        }
-    });
-    body
 }

@@ -8,6 +8,10 @@ use crate::passes::sum_atomics::combiner;
 impl Lockstep<'_> {
     pub(super) fn access(&mut self, stmt: &Stmt, ptr: Operand) {
         let (place, is_load) = (self.spread(ptr), matches!(stmt.kind, StmtKind::Load { .. }));
+        let is_read_only = place.region.is_some_and(|region| self.builder.kernel[region].kind.is_read_only());
+        if !is_read_only && (is_load || self.agree_on(&stmt.kind)) {
+            self.make_stores();
+        }
         if self.agree_on(&stmt.kind) {
             self.tally.shared_loop_loads += u64::from(is_load && self.is_in_long_loop) * self.repeats;
             return self.copy(stmt, 0, Spread::SAME);
@@ -22,8 +26,11 @@ impl Lockstep<'_> {
             && place.zeros >= merged.ilog2();
         let Some(region) = place.region.filter(|_| merges) else {
             self.tally.unmerged += u64::from(!place.is_data);
-            return self.copy_all(stmt, Spread::DATA);
+            return if is_load { self.copy_all(stmt, Spread::DATA) } else { self.put_off(stmt) };
         };
+        if !is_load {
+            self.make_stores();
+        }
         self.tally.merged.insert(region);
         let group = (merged / bytes) as usize;
         for first in (0..self.count()).step_by(group) {
@@ -44,6 +51,19 @@ impl Lockstep<'_> {
             self.builder.push_with(kind, Some(Fact::Aligned));
         }
         self.has_written |= !is_load;
+    }
+
+    fn put_off(&mut self, store: &Stmt) {
+        for member in 0..self.count() {
+            self.builder.open();
+            self.copy(store, member, Spread::DATA);
+            self.stores[member].append(&mut self.builder.close());
+        }
+    }
+
+    /// Appends the stores that have been put off.
+    pub(super) fn make_stores(&mut self) {
+        self.stores.iter_mut().for_each(|stores| self.builder.kernel.body.append(stores));
     }
 
     /// Adds one member's load or store to the tally. Gives the type of its scalars, and their size together.

@@ -16,6 +16,12 @@ impl<'a> Lockstep<'a> {
     pub(super) fn body(&mut self, body: &'a [Stmt], parent: Option<&Stmt>, ends: &[StmtKind]) {
         for (at, stmt) in body.iter().enumerate() {
             self.builder.loc = stmt.loc;
+            if !matches!(
+                stmt.kind,
+                StmtKind::Let(..) | StmtKind::Set(..) | StmtKind::Load { .. } | StmtKind::Store { .. }
+            ) {
+                self.make_stores();
+            }
             if stmt.kind.bodies().next().is_none() {
                 self.simple(stmt);
             } else if self.stay_together(stmt) {
@@ -35,6 +41,7 @@ impl<'a> Lockstep<'a> {
                 return self.part_for_the_rest(&body[at..], parent, ends);
             }
         }
+        self.make_stores();
     }
 
     /// Some members may jump out of the first statement of `rest`, so each runs all of that by itself.

@@ -46,6 +46,9 @@ struct Lockstep<'a> {
     together: Label,
     /// Whether a member may have written to memory, so that it is too late to give up.
     has_written: bool,
+    /// For each member, the stores that it has put off. A member's stores tend to share a sector, which the memory system
+    /// writes fastest if they come together.
+    stores: Vec<Body>,
     /// How often the current statement runs, as far as constant bounds say, and whether a loop with others encloses it.
     repeats: u64,
     is_in_long_loop: bool,
@@ -73,6 +76,7 @@ pub fn append(start: &Kernel, body: &[Stmt], members: &Members) -> Result<(Build
             labels: FxHashMap::default(),
             together,
             has_written: false,
+            stores: vec![Vec::new(); members.coarsening.factor as usize],
             repeats: 1,
             is_in_long_loop: false,
             is_in_loop: false,

@@ -1,0 +1,62 @@
+//! Keeps the CUDA compiler from reordering accesses that overlap across the end of a struct.
+//!
+//! **Input:** one access that covers parts of two structs of one type, such as `p.position.z` and `p.velocity.x`, beside a
+//! plain access to one of those fields. A wide access may do that, and so may one through a cast slice.
+//!
+//! **Failure:** NVRTC 12.0 and later decide by the fields' offsets in that type that the two cannot alias, and so move a
+//! load ahead of a store or drop a store. They also split a wide access, and then misjudge its halves.
+//!
+//! **Remedy:** such a pointer has a zero added that the optimiser cannot see (`untyped.cuh`). Memory that nothing writes
+//! needs none.
+
+use std::iter::successors;
+
+use crate::emit::emitter::Emitter;
+use crate::emit::expr::Expr;
+use crate::emit::helpers::Helper;
+use crate::emit::pointer::Pointer;
+use crate::ir::{Layout, Op, Operand, Record};
+
+/// The layout without the arrays around it.
+fn item(layout: &Layout) -> &Layout {
+    if let Layout::Array(element, _) = layout { item(element) } else { layout }
+}
+
+fn as_record(layout: &Layout) -> Option<&Record> {
+    if let Layout::Record(record) = item(layout) { Some(record) } else { None }
+}
+
+impl Emitter<'_> {
+    /// The address for a wide access of `bytes` at `ptr`, which prints as `pointer`.
+    pub fn wide_address(&mut self, ptr: Operand, bytes: u64, pointer: &Pointer) -> Expr {
+        let path = self.paths.of(ptr);
+        let region = path.region.map(|region| &self.kernel[region]);
+        let is_read_only = region.is_some_and(|region| region.kind.is_read_only());
+        let steps = successors(self.paths.step(ptr), |&(_, base)| self.paths.step(base));
+        let on_the_way = steps.filter_map(|(op, _)| match op {
+            Op::Field { record, .. } => Some(&**record),
+            Op::Element { element, .. } => as_record(element),
+            _ => None,
+        });
+        let stays_inside = path.record.is_some_and(|record| path.offset + bytes <= record.end);
+        let may_cross = on_the_way
+            .chain(region.and_then(|region| as_record(&region.layout)))
+            .any(|record| !stays_inside || record.fields.iter().any(|field| as_record(&field.layout).is_some()));
+        self.untyped_if(may_cross && !is_read_only, pointer)
+    }
+
+    /// The address to cast, so that `pointer` points to `wanted`.
+    pub fn address_for_cast(&mut self, pointer: &Pointer, wanted: Option<&Layout>) -> Expr {
+        let reinterprets = pointer
+            .ty
+            .pointee
+            .as_ref()
+            .zip(wanted)
+            .is_some_and(|(from, to)| as_record(from).is_some() && item(from) != item(to));
+        self.untyped_if(reinterprets && !pointer.ty.constant, pointer)
+    }
+
+    fn untyped_if(&mut self, is_needed: bool, pointer: &Pointer) -> Expr {
+        if is_needed { self.call(Helper::Untyped, "untyped", [pointer.value()]) } else { pointer.value() }
+    }
+}
