@@ -9,8 +9,11 @@ const WARM_UP_ROUNDS: usize = 3;
 const ROUNDS: usize = 21;
 pub const LAUNCHES: usize = 10;
 
-/// Well over what the host takes to queue a launch.
-const TIME_TO_QUEUE: Duration = Duration::from_micros(10);
+/// What a pause lasts beyond the time that the host is expected to need.
+const SPARE_TIME: Duration = Duration::from_micros(200);
+
+/// A launch that takes the host longer is compiling.
+const LONGEST_TO_QUEUE: Duration = Duration::from_micros(500);
 
 /// Samples of one time, in milliseconds.
 #[derive(Default)]
@@ -71,7 +74,8 @@ pub fn enough_launches<C: Clock>(clock: &C, launch: impl FnMut() -> Result<()>) 
 /// The same as [`batch`], for any number of `launches`.
 pub fn batch_of<C: Clock>(launches: usize, clock: &C, mut launch: impl FnMut() -> Result<()>) -> Result<f64> {
     // The stream waits while the batch is queued, so that the host's speed stays out. An untimed launch warms the caches.
-    clock.pause(TIME_TO_QUEUE * (launches as u32 + 10))?;
+    let time_to_queue = Duration::from_secs_f64(on_host(&mut launch)? / 1e3).min(LONGEST_TO_QUEUE);
+    clock.pause(2 * time_to_queue * launches as u32 + SPARE_TIME)?;
     launch()?;
     let start = clock.now()?;
     for _ in 0..launches {

@@ -155,3 +155,8 @@ pub fn between(a: &[u32], out: &mut [u32]) {
         out[i] = 1;
     }
 }
+
+#[kernel(coarsen = 1)]
+pub fn folded(a: &[u32], out: &mut [u32], width: usize) {
+    out[0] = (0..width).fold(0, |all, column| all ^ a[column]);
+}

@@ -11,11 +11,17 @@ use crate::analysis::bindings::{Bindings, Supplied};
 use crate::analysis::definitions::Definitions;
 use crate::ir::*;
 
-/// The parameters that decide how long an innermost loop runs.
+/// The parameters that decide how long an innermost loop runs, if it only reads and keeps no check. Unrolling any other
+/// gains nothing, and keeps it from being batched.
 pub fn candidates(kernel: &Kernel) -> Vec<(Value, Supplied)> {
+    let only_reads = |kind: &StmtKind| {
+        use StmtKind::*;
+        matches!(kind, Let(..) | Set(..) | Load { .. } | If { .. } | Block { .. } | Break(_) | Continue(_))
+            || kernel.is_unchecked(kind)
+    };
     let mut bounds = Vec::new();
     walk(&kernel.body, &mut |stmt| match &stmt.kind {
-        StmtKind::For(counted) if !contains(&counted.body, &|kind| kind.as_loop().is_some()) => {
+        StmtKind::For(counted) if !contains(&counted.body, &|kind| !only_reads(kind)) => {
             stmt.kind.push_operands(&mut bounds);
         }
         _ => {}

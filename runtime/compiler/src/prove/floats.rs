@@ -166,7 +166,14 @@ impl AbstractInterpreter<'_> {
             Op::Binary(Binary::Min, a, b) => of(self, a).min(of(self, b)),
             Op::Binary(Binary::Max, a, b) => of(self, a).negated().min(of(self, b).negated()).negated(),
             Op::Binary(op @ (Binary::Add | Binary::Sub | Binary::Mul | Binary::Div), a, b) => {
-                let (a, b) = (of(self, a), of(self, b));
+                // A comparison bounds a rounded product, but a fused sum takes the exact one.
+                let slack = |term: Operand| {
+                    if matches!(op, Binary::Add | Binary::Sub) && term.value().is_some() { fused } else { 0 }
+                };
+                let [a, b] = [a, b].map(|side| {
+                    let span = of(self, side);
+                    span.widened(ty, slack(side), span.low >= 0.0)
+                });
                 if op == Binary::Div && b.low <= 0.0 && b.high >= 0.0 {
                     return self.keep_float(Span::ANY);
                 }

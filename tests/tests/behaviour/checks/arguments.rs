@@ -110,6 +110,24 @@ fn a_verdict_follows_a_float_argument() -> Result<()> {
     Ok(())
 }
 
+#[kernel(fma)]
+fn look_up_fused(x: f32, y: &f32, table: &[f32], out: &mut f32) {
+    let product = x * *y;
+    if (1000.0..=1001.0).contains(&product) {
+        *out = table[((product - 1000.0) * 65_535.0) as usize];
+    }
+}
+
+#[test]
+fn a_comparison_does_not_bound_the_exact_product_that_a_fused_sum_takes() -> Result<()> {
+    let stream = Device::simulator().default_stream();
+    let (y, mut out) = (stream.zeros(1)?, stream.zeros(1)?);
+    for (len, kept) in [(65_536, 1), (65_600, 0)] {
+        assert_eq!(look_up_fused(3.0, &y, &stream.zeros(len)?, &mut out).plan(1, 1)?.kept_checks().len(), kept);
+    }
+    Ok(())
+}
+
 #[test]
 fn a_proof_leaves_room_for_fused_operations() -> Result<()> {
     let stream = Device::simulator().default_stream();

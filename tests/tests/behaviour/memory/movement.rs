@@ -250,3 +250,46 @@ fn a_copy_stays_if_it_or_its_original_changes() -> Result<()> {
     assert!(stream.download(&out)?.into_iter().eq((0..THREADS).map(expected)));
     Ok(())
 }
+
+#[derive(Clone, Copy, DeviceType)]
+#[repr(C)]
+struct Mixed {
+    pair: [u32; 2],
+    last: u32,
+}
+
+#[kernel]
+fn pick_from_fields(extra: u32, at: usize, out: &mut u32) {
+    let mut mixed = Mixed { pair: [1, 2], last: 3 };
+    let Mixed { pair: [first, second], last } = &mut mixed;
+    for field in [first, second, last] {
+        *field += extra;
+    }
+    *out = [mixed.pair[0], mixed.pair[1], mixed.last][at];
+}
+
+#[derive(Clone, Copy, DeviceType)]
+#[repr(C, align(16))]
+struct Quad(f32, f32, f32, f32);
+
+#[kernel]
+fn pick_from_numbers(m: &[f32], at: usize, out: &mut f32) {
+    let row = [Quad(m[1], m[2], m[3], m[4]), Quad(m[5], m[6], m[7], m[8])][at];
+    *out = row.0 + row.1 + row.2 + row.3;
+}
+
+#[test]
+fn a_copy_of_neighbours_that_are_no_such_array_is_made() -> Result<()> {
+    let stream = stream();
+    let (mut field, mut sum) = (stream.zeros(1)?, stream.zeros(1)?);
+    stream.launch(1, 1, pick_from_fields(10, 2, &mut field))?;
+    assert_eq!(stream.download(&field)?, [13]);
+
+    let numbers = stream.upload(&std::array::from_fn::<_, 9, _>(|i| i as f32))?;
+    let call = pick_from_numbers(&numbers, 1, &mut sum);
+    let source = body(call.plan(1, 1)?);
+    assert!(!source.contains("Quad*)&m["), "{source}");
+    stream.launch(1, 1, call)?;
+    assert_eq!(stream.download(&sum)?, [26.0]);
+    Ok(())
+}

@@ -77,6 +77,29 @@ fn a_batch_makes_only_the_checks_and_loads_that_its_branches_reach() -> Result<(
     Ok(())
 }
 
+/// `offsets[i]` is proven through the bound on `far`, which holds only since the check of `later` ends the loop.
+#[kernel]
+fn run_ahead(len: &u32, offsets: &[u32], table: &[u32], later: &[u32], out: &mut [u32]) {
+    let (mut far, mut all) = (0usize, 0);
+    for i in 0..*len as usize {
+        all ^= table[offsets[i] as usize];
+        all ^= later[i + 2];
+        far += 1_000_000;
+    }
+    out[far & 1] = all;
+}
+
+/// The self-check and compute-sanitizer would see a load past the end of `offsets`.
+#[test]
+fn a_batch_loads_nothing_that_an_earlier_pass_would_have_prevented() -> Result<()> {
+    let stream = stream();
+    let (offsets, table, later) = (stream.zeros(1074)?, stream.zeros(4)?, stream.zeros(1075)?);
+    stream.launch(1, 1, run_ahead(&stream.upload(&[5000])?, &offsets, &table, &later, &mut stream.zeros(2)?))?;
+    let error = stream.synchronize().unwrap_err().to_string();
+    assert!(error.contains("the len is 1075 but the index is 1075"), "{error}");
+    Ok(())
+}
+
 #[kernel]
 fn follow(places: &[u32], sums: &mut [u32]) {
     for &place in places {

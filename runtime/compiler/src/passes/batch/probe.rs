@@ -81,9 +81,11 @@ impl Probe {
             StmtKind::Set(..) => branches,
             _ => false,
         };
-        // What was proven of a cell may assume that the checks held where it was set, and a `get_unchecked` may rely on any.
-        let is_chained = cells_set(body).iter().any(|cell| slice.cells.contains(cell))
-            || contains(body, &|kind| kernel.is_unchecked(kind));
+        // What was proven of a cell may assume that the checks held where it was set, and for an integer that may bound the
+        // counter too. A `get_unchecked` may rely on any check.
+        let is_chained =
+            cells_set(body).iter().any(|&cell| slice.cells.contains(&cell) || kernel[cell].ty.is_integer())
+                || contains(body, &|kind| kernel.is_unchecked(kind));
         let is_possible = !contains(body, &|kind| slice.has(kind) && must_wait(kind));
         // Loads behind branches cannot overlap, so such a loop gains only if the probe has loads of its own.
         let gains = !branches || contains(body, &|kind| slice.has(kind) && matches!(kind, StmtKind::Load { .. }));

@@ -7,8 +7,8 @@
 //! x = load &copy[i]
 //! ```
 //!
-//! Every store to the array must copy the same place of one original, before all the reads. The original must be read-only,
-//! or else nothing up to the last read may write it, or let another thread do so. A copy that can live in registers stays,
+//! Every store to the array must copy the same place of one original, before all the reads. The original must be a run of
+//! items of the same type, within one array or slice. It must be read-only, or else nothing up to the last read may write it, or let another thread do so. A copy that can live in registers stays,
 //! since that is faster than reading a buffer or shared memory again.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -183,7 +183,7 @@ impl<'k> Survey<'k> {
         for store in &array.stores {
             let (loaded, from) = self.copied(store)?;
             let path = self.paths.of(from);
-            let start = (path.root, path.offset.checked_sub(store.offset)?);
+            let start = (path.root, path.offset.checked_sub(store.offset)?, self.holder(array, store, from)?);
             // The store, or the nest of copying loops around it, must run each time on the way to every load.
             let is_copying = |&outer: &StmtId| match &statements[outer].kind {
                 StmtKind::For(counted) => {
@@ -224,14 +224,31 @@ impl<'k> Survey<'k> {
         values.iter().map(|&value| Operand::from(value)).eq(stored.iter().copied()).then_some((loaded, from))
     }
 
+    /// Where the array or slice starts that `store` copies from, if it copies the same part of an item like those of `array`.
+    /// Neighbouring fields would not do: an index is taken to stay within one array, and to keep its items' alignment.
+    fn holder(&self, array: &Array<'_>, store: &Access, from: Operand) -> Option<(Operand, u64)> {
+        let Layout::Array(item, _) = array.layout else { return None };
+        let picks_item = |step: &Op| matches!(step, Op::Element { element, .. } if *element == **item);
+        let mut start = from;
+        if !store.steps.iter().any(picks_item) {
+            let (found, _) =
+                steps_from(&self.paths, from, |ptr| self.paths.step(ptr).is_some_and(|(step, _)| picks_item(step)))?;
+            let (whole, part) = (self.paths.of(found), self.paths.of(from));
+            if whole.root != part.root || Some(part.offset - whole.offset) != store.offset.checked_rem(item.size()) {
+                return None;
+            }
+            start = self.paths.step(found)?.1;
+        }
+        let path = self.paths.of(start);
+        Some((path.root, path.offset))
+    }
+
     fn may_change(&self, ptr: Operand, since: StmtId, until: StmtId) -> bool {
         let intervenes =
             |all: &Vec<StmtId>| all.get(all.partition_point(|&at| at < since)).is_some_and(|&at| at < until);
         let Some(region) = self.paths.of(ptr).region else { return intervenes(&self.public_writers) };
-        match self.definitions.kernel[region].kind {
-            RegionKind::Constant(_) | RegionKind::Argument | RegionKind::Buffer { writable: false } => false,
-            _ => [Some(region), None].iter().filter_map(|key| self.writers.get(key)).any(intervenes),
-        }
+        !self.definitions.kernel[region].kind.is_read_only()
+            && [Some(region), None].iter().filter_map(|key| self.writers.get(key)).any(intervenes)
     }
 }
 
