@@ -1,5 +1,7 @@
 //! The kernels of the golden tests. Each is launched on 2 blocks of 64 threads, with slices of 256 elements.
 
+#![allow(clippy::needless_range_loop, reason = "some passes are about indices")]
+
 use warpsmith::prelude::*;
 
 #[derive(Clone, Copy, DeviceType)]
