@@ -89,7 +89,7 @@ fn every_pass_rewrites_its_example() {
         let printed = example(pass, |call| printed_ir(call, GRID, BLOCK));
         let (before, after) = (&printed[at - 1].1, &printed[at].1);
         assert_ne!(before, after, "the pass `{pass}` leaves its example as it was");
-        assert_golden(pass, &format!("// Before\n{before}\n// After\n{after}"));
+        assert_golden(&format!("passes/{pass}"), &format!("// Before\n{before}\n// After\n{after}"));
     }
 }
 
