@@ -24,7 +24,7 @@ use crate::host::backend::memo::Memo;
 use crate::host::lock;
 use crate::log::Log;
 use crate::sim::{self, Program, RawView, Rehearsal};
-use crate::{Fault, Result};
+use crate::{Fault, FaultKind, Result};
 
 /// A launch that the simulator can run is too small to be coarsened unless that is asked for.
 const FORCED_FACTOR: u32 = 4;
@@ -87,6 +87,12 @@ impl<'a> SelfCheck<'a> {
             let difference = match (expected, outcome) {
                 // Threads take turns in another order in a batched loop or a coarsened kernel, so another thread may be the first to fault.
                 (Err(first), Err(fault)) if *first == fault || !is_alone && fault.gpu_site(source).is_some() => None,
+                // A member that never ends keeps the next from faulting. On a GPU, such a launch hangs with any factor.
+                (Err(_), Err(fault))
+                    if program.kernel().coarsening.is_some() && !is_alone && fault.kind() == FaultKind::Deadlock =>
+                {
+                    None
+                }
                 (_, Err(fault)) => Some(format!("it faults: {fault}")),
                 (Err(fault), Ok(())) => Some(format!("it lacks the fault: {fault}")),
                 _ if depends_on_schedule(source) => None,
