@@ -40,6 +40,8 @@ debug = "line-tables-only"
 [profile.dev.package.mutants]
 debug = false
 incremental = false
+# The plain sums that stand for atomics must wrap as those do.
+overflow-checks = false
 "#;
 
 fn main() -> Result<ExitCode, Box<dyn Error>> {

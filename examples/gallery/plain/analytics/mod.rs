@@ -4,7 +4,7 @@ pub mod cases;
 
 use warpsmith::prelude::*;
 
-use super::BLOCK;
+use crate::plain::BLOCK;
 
 /// The standard normal distribution function, by the polynomial of Abramowitz and Stegun.
 #[device]

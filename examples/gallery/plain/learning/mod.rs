@@ -4,7 +4,7 @@ pub mod cases;
 
 use warpsmith::prelude::*;
 
-use super::BLOCK;
+use crate::plain::BLOCK;
 
 /// Takes the largest item of each 3 × 3 window, with a stride of 2 and a padding of 1. Each output has a thread.
 #[kernel]
