@@ -35,7 +35,6 @@ use crate::origin::Origin;
 use crate::{limits, rustc_args};
 pub use gate::Gate;
 pub use habits::refuse_cuda;
-
 pub use namesake::holder_for_namesake;
 use scope::Scopes;
 use slots::{Slot, Slots};

@@ -23,10 +23,7 @@ impl PointerType {
 
     /// The type for a variable that holds this pointer and others. Arrays of any length then have the same one.
     pub fn for_merging(&self) -> Self {
-        let mut pointee = self.pointee.as_ref();
-        while let Some(Layout::Array(element, _)) = pointee {
-            pointee = Some(element);
-        }
+        let pointee = self.pointee.as_ref().map(Layout::without_arrays);
         Self { pointee: pointee.cloned(), constant: self.constant, merged: true }
     }
 }

@@ -80,6 +80,10 @@ impl Builder {
         }
     }
 
+    pub fn jump_if(&mut self, cond: Operand, jump: StmtKind) {
+        self.push(StmtKind::If { cond, then: vec![Stmt::new(jump, self.loc)], otherwise: Vec::new() });
+    }
+
     /// Starts a nested body, which `close` gives back.
     pub fn open(&mut self) {
         self.outer.push(std::mem::take(&mut self.kernel.body));

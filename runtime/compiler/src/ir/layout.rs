@@ -73,6 +73,11 @@ impl Layout {
         }
     }
 
+    /// The scalar or record within all the arrays around it.
+    pub fn without_arrays(&self) -> &Self {
+        if let Self::Array(element, _) = self { element.without_arrays() } else { self }
+    }
+
     /// Whether some byte belongs to no scalar.
     pub fn has_padding(&self) -> bool {
         match self {

@@ -167,6 +167,12 @@ pub struct For {
     pub body: Body,
 }
 
+impl For {
+    pub fn has_constant_bounds(&self) -> bool {
+        self.start.word().and(self.end.word()).is_some()
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Direction {
     /// From `start`, by a step that is not zero: a `U64`, or a positive `I32` if the counter is one.

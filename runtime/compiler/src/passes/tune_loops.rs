@@ -5,8 +5,8 @@
 //! for i in Cast<u64>(a)..Cast<u64>(b) { }    =>    for j in a..b { i = Cast<u64>(j) }
 //! ```
 //!
-//! It unrolls a loop with constant bounds whenever the body is short enough. Around a `while` loop that only multiplies the
-//! code, and threads that have diverged then compete for the instruction cache.
+//! The CUDA compiler unrolls a loop with constant bounds whenever the body is short enough. Around a `while` loop that only
+//! multiplies the code, and threads that have diverged then compete for the instruction cache.
 
 use std::ops::RangeInclusive;
 
@@ -45,7 +45,7 @@ pub fn run(kernel: &mut Kernel) {
 
 fn unrolling(kernel: &Kernel, pointers: &Pointers, counted: &For) -> Unroll {
     let region = |ptr| pointers.place(ptr).map(|place| &kernel[place.region].kind);
-    if counted.start.word().and(counted.end.word()).is_some() {
+    if counted.has_constant_bounds() {
         let has_while = contains(&counted.body, &|kind| matches!(kind, StmtKind::Loop { .. }));
         return if has_while && !picks_local(counted, &region) { Unroll::By(1) } else { Unroll::Auto };
     }

@@ -17,13 +17,8 @@ use crate::emit::helpers::Helper;
 use crate::emit::pointer::Pointer;
 use crate::ir::{Layout, Op, Operand, Record};
 
-/// The layout without the arrays around it.
-fn item(layout: &Layout) -> &Layout {
-    if let Layout::Array(element, _) = layout { item(element) } else { layout }
-}
-
 fn as_record(layout: &Layout) -> Option<&Record> {
-    if let Layout::Record(record) = item(layout) { Some(record) } else { None }
+    if let Layout::Record(record) = layout.without_arrays() { Some(record) } else { None }
 }
 
 impl Emitter<'_> {
@@ -52,7 +47,7 @@ impl Emitter<'_> {
             .pointee
             .as_ref()
             .zip(wanted)
-            .is_some_and(|(from, to)| as_record(from).is_some() && item(from) != item(to));
+            .is_some_and(|(from, to)| as_record(from).is_some() && from.without_arrays() != to.without_arrays());
         self.untyped_if(reinterprets && !pointer.ty.constant, pointer)
     }
 

@@ -87,7 +87,7 @@ fn gains(kernel: &Kernel, counted: &For) -> bool {
         }
     });
     // Constant bounds may be what keeps a local array in registers.
-    let may_be_unrolled = counted.start.word().and(counted.end.word()).is_some();
+    let may_be_unrolled = counted.has_constant_bounds();
     is_simple
         && is_held_up
         && statements <= LONGEST_BODY
@@ -115,11 +115,7 @@ fn leave_unless(builder: &mut Builder, cond: Operand, label: Label) {
         return;
     }
     let cond = builder.unary(Unary::Not, cond);
-    builder.push(StmtKind::If {
-        cond,
-        then: vec![Stmt::new(StmtKind::Break(label), builder.loc)],
-        otherwise: Vec::new(),
-    });
+    builder.jump_if(cond, StmtKind::Break(label));
 }
 
 /// Lowers the end of the batched range so that each check of `counter < len`, with a loop-invariant `len`, holds in

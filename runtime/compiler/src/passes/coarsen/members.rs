@@ -36,7 +36,7 @@ impl Members {
             (block, thread) =
                 (builder.binary(Binary::Add, block, whole), builder.binary(Binary::Mul, rest, index(factor)));
             let is_past_end = builder.binary(Binary::Ge, block, blocks);
-            jump_if(builder, is_past_end, StmtKind::Return);
+            builder.jump_if(is_past_end, StmtKind::Return);
         }
         for (operand, name) in [(block, "first_block"), (thread, "first_thread")] {
             operand.value().into_iter().for_each(|value| builder.kernel[value].name = Some(name.to_owned()));
@@ -61,8 +61,4 @@ impl Members {
             _ => None,
         }
     }
-}
-
-pub fn jump_if(builder: &mut Builder, cond: Operand, jump: StmtKind) {
-    builder.push(StmtKind::If { cond, then: vec![Stmt::new(jump, builder.loc)], otherwise: Vec::new() });
 }

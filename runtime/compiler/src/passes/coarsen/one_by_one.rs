@@ -1,6 +1,6 @@
 //! The code that runs a thread's members one after another, each just as the user wrote it.
 
-use super::members::{Members, index, jump_if};
+use super::members::{Members, index};
 use crate::ir::*;
 
 pub fn append(builder: &mut Builder, original: Body, members: &Members) {
@@ -13,7 +13,7 @@ pub fn append(builder: &mut Builder, original: Body, members: &Members) {
     } else {
         member.block = builder.binary(Binary::Add, members.block, counter.into());
         let is_past_end = builder.binary(Binary::Ge, member.block, members.blocks);
-        jump_if(builder, is_past_end, StmtKind::Break(label));
+        builder.jump_if(is_past_end, StmtKind::Break(label));
     }
     rewrite(builder, original, &member, label);
     let body = builder.close();

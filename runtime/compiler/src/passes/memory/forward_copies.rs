@@ -8,8 +8,9 @@
 //! ```
 //!
 //! Every store to the array must copy the same place of one original, before all the reads. The original must be a run of
-//! items of the same type, within one array or slice. It must be read-only, or else nothing up to the last read may write it, or let another thread do so. A copy that can live in registers stays,
-//! since that is faster than reading a buffer or shared memory again.
+//! items of the same type, within one array or slice. It must be read-only, or else nothing up to the last read may
+//! write it, or let another thread do so. A copy that can live in registers stays, since that is faster than reading a
+//! buffer or shared memory again.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -186,9 +187,7 @@ impl<'k> Survey<'k> {
             let start = (path.root, path.offset.checked_sub(store.offset)?, self.holder(array, store, from)?);
             // The store, or the nest of copying loops around it, must run each time on the way to every load.
             let is_copying = |&outer: &StmtId| match &statements[outer].kind {
-                StmtKind::For(counted) => {
-                    counted.start.word().and(counted.end.word()).is_some() && nesting[outer].end <= first
-                }
+                StmtKind::For(counted) => counted.has_constant_bounds() && nesting[outer].end <= first,
                 _ => false,
             };
             let top = self.definitions.outwards(store.at).skip(1).take_while(is_copying).last().unwrap_or(store.at);

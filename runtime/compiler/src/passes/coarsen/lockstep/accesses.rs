@@ -9,10 +9,11 @@ impl Lockstep<'_> {
     pub(super) fn access(&mut self, stmt: &Stmt, ptr: Operand) {
         let (place, is_load) = (self.spread(ptr), matches!(stmt.kind, StmtKind::Load { .. }));
         let is_read_only = place.region.is_some_and(|region| self.builder.kernel[region].kind.is_read_only());
-        if !is_read_only && (is_load || self.agree_on(&stmt.kind)) {
+        let is_shared = self.agree_on(&stmt.kind);
+        if !is_read_only && (is_load || is_shared) {
             self.make_stores();
         }
-        if self.agree_on(&stmt.kind) {
+        if is_shared {
             self.tally.shared_loop_loads += u64::from(is_load && self.is_in_long_loop) * self.repeats;
             return self.copy(stmt, 0, Spread::SAME);
         }

@@ -4,7 +4,6 @@ use super::{Lockstep, writes};
 use crate::ir::*;
 use crate::passes::coarsen::Obstacle;
 use crate::passes::coarsen::grid_stride::NO_SITE;
-use crate::passes::coarsen::members::jump_if;
 use crate::passes::coarsen::spread::{Spread, Trend};
 
 /// A loop with constant bounds counts as unrolled if that gives at most this many copies of its body.
@@ -204,7 +203,7 @@ impl<'a> Lockstep<'a> {
 
     pub(super) fn give_up_if(&mut self, cond: Operand) {
         self.require_no_writes();
-        jump_if(&mut self.builder, cond, StmtKind::Break(self.together));
+        self.builder.jump_if(cond, StmtKind::Break(self.together));
     }
 
     pub(super) fn give_up(&mut self) {
