@@ -5,8 +5,10 @@
 //! of its baseline. [`registry`] lists the folders.
 
 pub mod addend;
+pub mod attention;
 pub mod histogram;
 pub mod layer_norm;
+pub mod linear;
 pub mod plain;
 pub mod product;
 pub mod registry;

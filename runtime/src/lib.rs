@@ -43,6 +43,7 @@
 //! | Run it | [`Device::auto`], [`Stream::launch`], [`Stream::launch_over`]; [`Stream::capture`] for graphs; [`Event`] |
 //! | Hold data | [`Buffer`], [`PinnedBuffer`], [`ManagedBuffer`]; [`AsView`] and [`AsViewMut`] for parts of them; [`Tensor`] for shapes; [`bind!`] for structs of slices |
 //! | Find bugs | [`Device::simulator`], [`Fault`] |
+//! | Use tensor cores | The module `tile`, with the feature `half` |
 //! | Make it fast | [`Stream::profile`], [`Call::plan`], [`Plan::report`], [`Stream::tune`] |
 //! | Work with cudarc, cuBLAS or NCCL | [`interop`] |
 //! | Call a kernel from C++ or Python | [`Call::export`] |
@@ -74,7 +75,7 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `half` | The `half` crate's `f16` and `bf16`, in kernels and buffers |
+//! | `half` | The `half` crate's `f16` and `bf16`, in kernels and buffers, and tiles of them |
 //! | `glam` | The `glam` crate's vectors, quaternions and matrices, likewise |
 //! | `num-complex` | The `num-complex` crate's `Complex`, likewise |
 //!
@@ -117,6 +118,8 @@ pub use glam;
 #[cfg(feature = "half")]
 pub use half;
 pub use host::interop;
+#[cfg(feature = "half")]
+pub use lang::tile;
 pub use host::{Binding, ConstantBuffer, TensorView, TensorViewMut};
 pub use host::{Diagnosis, Export, ExportedParameter, FaultSite, diagnose};
 /// The crate of `Complex`, which kernels can use. It needs the feature `num-complex`.

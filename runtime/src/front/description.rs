@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::mem::needs_drop;
 use std::sync::Arc;
 
-use warpsmith_compiler::ir::{Binary, Effect, Geometry, Piece, Shuffle, Unary};
+use warpsmith_compiler::ir::{Binary, Effect, Geometry, Half, Piece, Shuffle, Unary};
 
 use super::device_type::DescribeType;
 use super::encode::Encoded;
@@ -170,6 +170,27 @@ pub enum OnAxes {
     IsWithin,
 }
 
+/// A function of tiles. Sizes are rows and then columns.
+#[derive(Clone, Copy)]
+pub enum OnTiles {
+    /// Gives a tile or column with its argument in every element.
+    Splat,
+    /// Takes a closure from the number of a pair to its two elements, and gives a tile or column.
+    FromPairs,
+    /// Takes a reference to a tile or column and the number of a pair, and gives its two elements.
+    Pair,
+    /// Takes the number of a pair, and gives the row and column of its first element.
+    Position(usize, usize),
+    /// Takes a number of steps and a closure that gives windows, and gives a pipeline, which may be that of a `load()`.
+    Open { is_single: bool },
+    /// Takes a mutable reference to a pipeline.
+    Next,
+    /// Takes a mutable reference to the sum, and both factors.
+    Product { sum: (usize, usize), depth: usize, format: Half },
+    /// Takes a reference to a tensor, a row, a column and a tile.
+    Store(usize, usize),
+}
+
 /// A function that lowering implements itself. Where one takes numbers, references to numbers do too.
 #[derive(Clone, Copy)]
 pub enum Intrinsic {
@@ -232,6 +253,7 @@ pub enum Intrinsic {
     /// size; or one is an integer and the other an enum without fields. Bits that are no `bool` or variant are a fault.
     Transmute,
     Axes(OnAxes),
+ Tile(OnTiles),
     /// Takes a source, and the adapter's argument if it has one. The twin is the source's `next`, here and below.
     Adapt(Adapter, Lookup),
     /// Takes two iterators.

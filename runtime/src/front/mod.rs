@@ -23,6 +23,7 @@ pub mod query;
 mod std_types;
 mod std_wrappers;
 pub mod syntax;
+pub mod tile;
 pub mod ty;
 pub mod values;
 pub mod variant;

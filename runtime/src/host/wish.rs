@@ -29,6 +29,7 @@ pub enum Steering {
     None,
     Factor(usize),
     Unoptimised,
+ WithoutWgmma,
 }
 
 fn factor(factor: usize) -> Option<Wish> {
@@ -41,14 +42,15 @@ impl Steering {
     pub fn wish(self, kernel: &Kernel) -> Result<Wish> {
         match (self, kernel.options.coarsen) {
             (Self::Unoptimised, _) => Ok(Wish::Plain),
-            (Self::Factor(asked), _) | (Self::None, Some(asked)) => factor(asked).ok_or_else(|| Error::InvalidLaunch {
+            (Self::WithoutWgmma, _) if kernel.tiles.is_some() => Ok(Wish::WithoutWgmma),
+ (Self::Factor(asked), _) | (_, Some(asked)) => factor(asked).ok_or_else(|| Error::InvalidLaunch {
                 kernel: kernel.name,
                 message: format!(
                     "cannot coarsen kernel `{}` by {asked}; give a factor from 1 to {MOST_MEMBERS}",
                     kernel.name
                 ),
             }),
-            (Self::None, None) => FROM_ENVIRONMENT.clone(),
+            (_, None) => FROM_ENVIRONMENT.clone(),
         }
     }
 }

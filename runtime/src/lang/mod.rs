@@ -23,6 +23,8 @@ mod shared;
 pub mod storage;
 pub mod sync;
 pub mod tensor;
+#[cfg(feature = "half")]
+pub mod tile;
 
 pub mod warp;
 

@@ -202,6 +202,7 @@ int nvrtcGetNumSupportedArchs(int* count) { *count = 1; return 0; }
 int nvrtcGetSupportedArchs(int* architectures) { *architectures = 90; return 0; }
 
 #define SUCCEEDS(name) int name() { return 0; }
+SUCCEEDS(cuTensorMapEncodeTiled)
 SUCCEEDS(cuThreadExchangeStreamCaptureMode)
 SUCCEEDS(nvrtcCompileProgram)
 SUCCEEDS(nvrtcCreateProgram)

@@ -82,7 +82,8 @@ impl Ranges {
             Binary::Max => (a.low.max(b.low), a.high.max(b.high)),
             _ if a.low < 0 || b.low < 0 => return None,
             Binary::And => (0, a.high.min(b.high)),
-            Binary::Div | Binary::Shr => (0, a.high),
+            Binary::Div => (0, a.high / b.low.max(1)),
+Binary::Shr => (0, a.high),
             Binary::Rem => (0, a.high.min(b.high.max(1) - 1)),
             _ => return None,
         };

@@ -76,7 +76,9 @@ impl Emitter<'_> {
             Effect::Ptx(assembly) => return self.ptx(&assembly, operands, results, loc),
             Effect::Call { function, .. } => return self.call_function(function, operands, results),
             Effect::Results => return self.set_results(operands),
-            Effect::LeaveIfFaulted => return vec![self.leave_if_faulted()],
+            Effect::LeaveIfFaulted => return vec![format!("if ({}) {}", self.has_faulted().text, self.end_thread())],
+ Effect::HasFaulted => self.has_faulted(),
+ Effect::Tile(op) => return self.tile_op(op, operands, results),
         };
         match results.first().filter(|&&value| self.folding.fate(value) != Fate::Unused) {
             Some(&value) => self.define_value(value, Term::Number(call)).into_iter().collect(),
@@ -94,14 +96,14 @@ impl Emitter<'_> {
         [Expr::atom("fault"), Expr::atom(site.0.to_string())].into_iter().chain(values).collect()
     }
 
-    fn leave_if_faulted(&mut self) -> String {
+    fn has_faulted(&mut self) -> Expr {
         let iterations = self.iterations.get_or_insert_with(|| {
             let name = self.names.fresh("iterations");
             self.prologue.push(Node::Line(format!("u32 {name} = 0;"), None));
             name
         });
         let args = [Expr::atom("fault"), Expr::atom(iterations.as_str())];
-        format!("if ({}) {}", self.call(Helper::Watch, "abandoned", args).text, self.end_thread())
+        self.call(Helper::Watch, "abandoned", args)
     }
 
     /// An atomic load or store, by the `relaxed` function or the `strong` one. A thread's own memory needs no order.

@@ -18,6 +18,7 @@ use super::names::Names;
 use super::pointer::{Local, Pointer, PointerType};
 use super::ptx::UserPtx;
 use super::text::Node;
+use super::tiles::TileNames;
 use super::types::Struct;
 use crate::analysis::paths::Paths;
 use crate::analysis::pointers::regions_in_use;
@@ -62,6 +63,7 @@ pub struct Emitter<'k> {
     /// The declarations of the regions in use, which open the kernel.
     pub prologue: Vec<Node>,
     pub user_ptx: Vec<UserPtx>,
+ pub tiles: TileNames,
 }
 
 impl<'k> Emitter<'k> {
@@ -92,6 +94,7 @@ impl<'k> Emitter<'k> {
             definitions: String::new(),
             prologue: Vec::new(),
             user_ptx: Vec::new(),
+ tiles: TileNames::default(),
         }
     }
 

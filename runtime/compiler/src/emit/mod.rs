@@ -23,6 +23,7 @@ mod ptx;
 mod statement;
 mod storage;
 mod text;
+mod tiles;
 mod types;
 mod workarounds;
 
@@ -35,7 +36,7 @@ use self::storage::Declared;
 use self::text::Text;
 use crate::ir::{Coarsening, Kernel};
 use crate::launch::{Parameters, abi};
-use crate::target::{Architecture, Target};
+use crate::target::{Architecture, Features, Target};
 
 /// Up to this many checks each get their own copy of the code that records a fault, about 20 instructions that never
 /// run. More share one function, which is smaller, but a call can add two instructions to each global access near it.
@@ -74,6 +75,7 @@ pub fn program(kernel: &Kernel, target: &Target, signature: Signature) -> Progra
     let (entry, mut emitter) = (names::entry(kernel.name), Emitter::new(kernel));
     let declared = emitter.parameters(&parameters);
     emitter.bind_entries();
+ emitter.declare_tiles();
     let header = header(&entry, kernel, &declared);
     let mut definitions: Vec<_> = kernel.called().into_iter().map(|function| emitter.function(function)).collect();
     definitions.push(Definition { header, loc: kernel.loc, body: emitter.whole_body() });
@@ -88,10 +90,12 @@ pub fn program(kernel: &Kernel, target: &Target, signature: Signature) -> Progra
         );
     }
     if emitter.helpers.contains(&Helper::Fault) {
-        let few = checks <= MOST_INLINE_FAULTS;
+        // A call would make the compiler wait for each `wgmma`.
+ let few = checks <= MOST_INLINE_FAULTS || kernel.tiles.is_some();
         source += &format!("#define WS_RECORD_INLINING {}\n\n", if few { "__forceinline__" } else { "__noinline__" });
     }
-    emitter.helpers.insert(Helper::Types);
+    source += &tiles::settings(kernel);
+emitter.helpers.insert(Helper::Types);
     for helper in &emitter.helpers {
         source += helper.source();
         source += "\n";
@@ -106,7 +110,10 @@ pub fn program(kernel: &Kernel, target: &Target, signature: Signature) -> Progra
     Program {
         source,
         entry,
-        architecture: target.architecture,
+        architecture: match tiles::staged(kernel) {
+   Some((_, staging)) if staging.uses_wgmma => Architecture { features: Features::Specific, ..target.architecture },
+   _ => target.architecture,
+ },
         options,
         needs: needs::of(kernel, &parameters),
         abi: abi::Abi::new(kernel, parameters),
@@ -117,9 +124,9 @@ pub fn program(kernel: &Kernel, target: &Target, signature: Signature) -> Progra
 }
 
 fn header(entry: &str, kernel: &Kernel, parameters: &[Declared]) -> String {
-    let threads = kernel.block.map_or(kernel.most_threads, |block| block.iter().product());
+    let threads = kernel.block.map_or(kernel.most_threads, |block| block.iter().product()) + kernel.producers();
     // That many blocks of the largest size might not fit, though the user's do.
-    let min_blocks = kernel.block.and(kernel.options.min_blocks);
+    let min_blocks = kernel.block.and(kernel.options.min_blocks).or(kernel.tiles.as_ref().map(|_| 1));
     let bounds = min_blocks.map_or(threads.to_string(), |blocks| format!("{threads}, {blocks}"));
     let rows = function::rows(parameters.iter().map(|parameter| &parameter.text));
     format!("extern \"C\" __global__ void __launch_bounds__({bounds}) {entry}(\n    {rows})")

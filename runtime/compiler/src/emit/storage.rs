@@ -8,7 +8,7 @@ use super::memory::aliasing::threads_are_independent;
 use super::pointer::{Form, Local, Pointer, PointerType};
 use super::text::Node;
 use super::types::initializer;
-use crate::ir::{Const, Layout, MAX_ALIGN, Param, RegionId, RegionKind, Scalar};
+use crate::ir::{Const, Layout, MAX_ALIGN, Param, RegionId, RegionKind, SWIZZLE_BYTES, Scalar};
 use crate::launch::{Parameters, SharedOffset, Source, shared_align, shared_offsets};
 
 /// The driver aligns a module's data as it does any allocation, whatever the module asks for.
@@ -64,7 +64,12 @@ impl Emitter<'_> {
                     passed.push(name.clone());
                     plain("u32", name)
                 }
-                Source::Fault => plain("ws::Fault", "fault".into()),
+                Source::TensorMap(index) => {
+  let name = self.name(&derived(kernel.tensor_maps()[index].region, "map"));
+  self.tiles.maps.push(name.clone());
+  (format!("const __grid_constant__ ws::TensorMap {name}"), "ws::TensorMap".to_owned(), name)
+ }
+ Source::Fault => plain("ws::Fault", "fault".into()),
             };
             declarations.push(Declared { text, ty, name, bytes: slot.size });
         }
@@ -105,7 +110,8 @@ impl Emitter<'_> {
     fn declare_shared(&mut self, passed: Vec<String>) {
         let (mut passed, kernel, offsets) = (passed.into_iter(), self.kernel, shared_offsets(self.kernel));
         let align = |region: RegionId| shared_align(&kernel[region].layout);
-        if let Some(most) = offsets.iter().map(|&(region, _)| align(region)).max() {
+        let stages = kernel.tiles.as_ref().map(|_| SWIZZLE_BYTES.into());
+ if let Some(most) = offsets.iter().map(|&(region, _)| align(region)).chain(stages).max() {
             self.prologue.push(Node::Line(format!("extern __shared__ __align__({most}) u8 shared_memory[];"), None));
         }
         for (region, offset) in offsets {

@@ -6,7 +6,7 @@
 //! A thread is *live* until it exits or has nothing left to do but exit. Barriers wait for the live threads of a block,
 //! and warp operations for the live lanes of a warp, all of which must reach the same statement.
 
-use super::{Assembly, FunctionId, Half, Scalar, SiteId};
+use super::{Assembly, FunctionId, Half, Scalar, SiteId, TileOp};
 
 /// The most words that one `Print` carries.
 pub const MAX_PRINT_WORDS: usize = 256;
@@ -50,8 +50,8 @@ pub enum Effect {
     Uniform,
     /// Records at most [`MAX_PRINT_WORDS`] operands, for the host to render by a site of kind `Print`.
     Print(SiteId),
-    /// `(block, thread, args..)`: records the fault that a `Fail` would, and goes on. It stands only in a coarsened kernel,
-    /// and blames the user's thread with these two `U32` indices along the coarsened axis.
+    /// `(block, thread, args..)`: records the fault that a `Fail` would, and goes on. It stands only in a kernel with tiles or
+    /// a coarsened one, and blames the user's thread with these two `U32` indices along x or the coarsened axis.
     Fault(SiteId),
     /// Gives whether the target runs inline PTX, which the simulator does not.
     RunsPtx,
@@ -59,6 +59,9 @@ pub enum Effect {
     Ptx(Assembly),
     /// May end the thread, but only once another thread of the launch has faulted.
     LeaveIfFaulted,
+    /// May give `true`, but only once another thread of the launch has faulted.
+    HasFaulted,
+    Tile(TileOp),
     /// Runs a function on its operands, and gives that function's results. [`Kernel::call_of`](super::Kernel::call_of)
     /// makes one. The function may fault or print, by statements of its own.
     Call { function: FunctionId, touches_memory: bool },
@@ -138,4 +141,4 @@ macro_rules! one_example {
 }
 
 #[cfg(feature = "testing")]
-one_example!(SiteId = SiteId(0), FunctionId = FunctionId(0), Assembly = Assembly::default());
+one_example!(SiteId = SiteId(0), FunctionId = FunctionId(0), Assembly = Assembly::default(), TileOp = TileOp::Sync);

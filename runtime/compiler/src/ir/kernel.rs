@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use index_vec::{Idx, IndexVec, index_vec};
 
-use super::{Axis, Binary, Body, Const, Effect, Function, Layout, Op, Operand, Scalar, Stmt, StmtKind, Unary};
+use super::{Axis, Binary, Body, Const, Effect, Function, Layout, Op, Operand, Scalar, Stmt, StmtKind, Tiles, Unary};
 
 /// The deepest that bodies nest in a kernel, so that every stage may recurse over them.
 pub const MAX_NESTING: usize = 128;
@@ -36,6 +36,8 @@ pub struct Kernel {
     pub derived: Vec<Arc<Formula>>,
     /// How this code's threads stand for those that the user launched, if each runs several.
     pub coarsening: Option<Coarsening>,
+    /// Present if it uses any.
+    pub tiles: Option<Tiles>,
     pub body: Body,
     // The tables may hold entries that no statement uses.
     pub values: IndexVec<Value, Variable>,

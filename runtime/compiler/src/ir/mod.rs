@@ -24,6 +24,7 @@ mod properties;
 mod scalar;
 pub mod special;
 mod stmt;
+mod tile;
 
 pub use assembly::{Assembly, Piece, Synchronisation};
 pub use builder::{Builder, fold};
@@ -37,3 +38,4 @@ pub use print::Head;
 pub use properties::{Feature, Memory, Properties, Signature, Type, Uniformity};
 pub use scalar::{Const, Scalar};
 pub use stmt::*;
+pub use tile::*;

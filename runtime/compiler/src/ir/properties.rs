@@ -4,7 +4,7 @@
 //! correctly by all of them once it has a row here.
 
 use super::Scalar::{self, Bool, F32, F64, I8, I16, I32, I64, Ptr, U8, U16, U32, U64};
-use super::{Atomic, Effect, Group, Kernel, Operand, Shuffle};
+use super::{Atomic, Effect, Group, Kernel, Operand, Shuffle, TileOp};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Properties {
@@ -155,6 +155,14 @@ impl Effect {
                 ..nothing
             },
             Self::LeaveIfFaulted => nothing,
+ Self::HasFaulted => takes(&[], &[Is(Bool)], &[]),
+ Self::Tile(TileOp::Position(_)) => takes(&[Is(U64)], &[Is(U32), Is(U32)], &[]),
+ Self::Tile(op) => Properties {
+   signature: Signature::Open,
+   memory: matches!(op, TileOp::Fetch(..) | TileOp::Product(_) | TileOp::Store(..) | TileOp::Wait(_)).then_some(Memory::Unknown),
+   needs: since(80, "the tensor cores that tiles need"),
+   ..in_block(nothing)
+ },
             Self::Call { touches_memory, .. } => {
                 Properties { signature: Signature::Open, memory: touches_memory.then_some(Memory::Unknown), ..nothing }
             }

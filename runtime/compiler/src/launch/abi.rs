@@ -4,7 +4,7 @@ use std::ptr;
 
 use smallvec::SmallVec;
 
-use super::{Dispatch, Parameters, SharedLayout, Source};
+use super::{Dispatch, EncodedMap, Parameters, SharedLayout, Source};
 use crate::ir::{Kernel, Layout, MAX_FAULT_WORDS, SiteId};
 use crate::request::{Request, ThreadId};
 
@@ -80,7 +80,8 @@ impl Abi {
     }
 
     /// Calls `launch` with a pointer to each parameter of the CUDA function, as `cuLaunchKernel` takes them. `request`
-    /// must have been planned into a launch that is not empty, and `shared` must be that launch's layout.
+    /// must have been planned into a launch that is not empty, `shared` must be that launch's layout, and `maps`
+    /// made from its [`Dispatch::maps`].
     ///
     /// Only arrays are copied. The host is little-endian, so a word starts with the bytes of its scalar.
     #[inline]
@@ -88,6 +89,7 @@ impl Abi {
         &self,
         request: &Request<'_>,
         shared: &SharedLayout,
+ maps: &[EncodedMap],
         fault: &FaultSink,
         launch: impl FnOnce(&mut [*const u8]) -> R,
     ) -> R {
@@ -102,7 +104,8 @@ impl Abi {
             Source::Address { view, .. } => ptr::from_ref(&request.views[view].address).cast(),
             Source::Len { view, .. } => ptr::from_ref(&request.views[view].len).cast(),
             Source::SharedOffset { index, .. } => ptr::from_ref(&shared.regions()[index].offset).cast(),
-            Source::Fault => ptr::from_ref(fault).cast(),
+            Source::TensorMap(index) => ptr::from_ref(&maps[index]).cast(),
+Source::Fault => ptr::from_ref(fault).cast(),
         }));
         launch(&mut pointers)
     }

@@ -20,7 +20,8 @@ pub(super) enum Cause {
     GridAxis { axis: usize, blocks: usize, limit: usize },
     ParameterBytes { bytes: u64, limit: usize },
     SharedBytes { bytes: u128, limit: usize, largest: Loc, elements: u64 },
-    SharedWraps { at: Loc },
+    TileBytes { bytes: u64, limit: usize, largest: Loc },
+SharedWraps { at: Loc },
     SharedAlign { ty: &'static str, at: Loc, align: u64, limit: u64 },
     LocalBytes { bytes: u64, limit: usize, largest: Loc },
     NotSingle { parameter: String, len: u64 },
@@ -71,7 +72,12 @@ impl fmt::Display for LaunchError {
                 "it needs {bytes} bytes of shared memory per block, and the limit is {limit}; \
                  make its `shared!` arrays smaller (the largest, at {largest}, has {elements} elements)"
             ),
-            Cause::SharedWraps { at } => write!(
+            Cause::TileBytes { bytes, limit, largest } => write!(
+                f,
+                "with one stage of each pipeline it needs {bytes} bytes of shared memory per block, and the limit is {limit}; \
+                 make its windows smaller (the largest are at {largest})"
+            ),
+ Cause::SharedWraps { at } => write!(
                 f,
                 "the length of the `shared!` array at {at} overflows with these arguments; \
                  check them, or compute the length in a wider type or with saturating arithmetic"

@@ -2,7 +2,7 @@
 //!
 //! The validator, the emitted signature and the packed bytes all come from this one list.
 
-use super::{SharedOffset, shared_offsets};
+use super::{EncodedMap, SharedOffset, shared_offsets};
 use crate::analysis::bindings::{Binding, Bindings};
 use crate::ir::{Kernel, MAX_ALIGN, Operand, RegionId, Value, walk};
 
@@ -50,7 +50,9 @@ pub enum Source {
         region: RegionId,
         index: usize,
     },
-    /// Two `u64`s: the address of the fault record, and the launch's tag. It comes last.
+    /// A `CUtensorMap`, by its number among the kernel's.
+ TensorMap(usize),
+/// Two `u64`s: the address of the fault record, and the launch's tag. It comes last.
     Fault,
 }
 
@@ -81,7 +83,10 @@ impl Parameters {
                 list.push(Source::SharedOffset { region, index }, 4, 4);
             }
         }
-        list.push(Source::Fault, 16, 8);
+        for index in 0..kernel.tensor_maps().len() {
+ list.push(Source::TensorMap(index), size_of::<EncodedMap>() as u64, align_of::<EncodedMap>() as u64);
+ }
+ list.push(Source::Fault, 16, 8);
         list
     }
 

@@ -8,7 +8,7 @@ use super::verdicts::Verdicts;
 use super::{LaunchError, Parameters, SharedLayout, Variant, shared_offsets};
 use crate::analysis::bindings::{Binding, Bindings};
 use crate::analysis::pointers::regions_in_use;
-use crate::ir::{Kernel, LocId, RegionId, RegionKind};
+use crate::ir::{Kernel, LocId, RegionId, RegionKind, SWIZZLE_BYTES};
 use crate::request::{Config, Request};
 use crate::target::{Limits, Target};
 
@@ -97,7 +97,8 @@ impl Planner {
             Some(shared) if !is_empty => shared.layout(&self.kernel, request, limits.shared_bytes)?,
             _ => SharedLayout::empty(),
         };
-        Ok(Launch { config: Config { grid, block }, shared })
+        self.check_tiles(shared.bytes, limits)?;
+Ok(Launch { config: Config { grid, block }, shared })
     }
 
     fn check_kernel(&self, limits: &Limits) -> Result<(), Cause> {
@@ -111,7 +112,18 @@ impl Planner {
         Ok(())
     }
 
-    fn check_arguments(&self, request: &Request<'_>) -> Result<(), Cause> {
+    /// One stage of each pipeline must fit behind the kernel's `own` shared memory.
+ #[inline]
+ fn check_tiles(&self, own: u32, limits: &Limits) -> Result<(), Cause> {
+   let Some(tiles) = &self.kernel.tiles else { return Ok(()) };
+   let bytes = u64::from(own.next_multiple_of(SWIZZLE_BYTES)) + tiles.bytes(1);
+   match tiles.pipelines.iter().max_by_key(|pipeline| pipeline.stage_bytes()) {
+      Some(largest) if bytes > limits.shared_bytes as u64 => Err(Cause::TileBytes { bytes, limit: limits.shared_bytes, largest: self.kernel[largest.loc] }),
+      _ => Ok(()),
+   }
+ }
+
+ fn check_arguments(&self, request: &Request<'_>) -> Result<(), Cause> {
         let given = [request.words.len(), request.views.len()];
         let expected = [self.parameters.words, self.parameters.views];
         if given != expected {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::ir::*;
 
 /// A copy of the loop's body, with new values, labels and sites. `values` gives what stands for the counter, and for the
-/// results of any load that has been made already. The body may have atomics, but no other effect.
+/// results of any load that has been made already. An effect in the body keeps its site.
 pub fn copy(kernel: &mut Kernel, counted: &For, loc: LocId, mut values: FxHashMap<Operand, Operand>) -> Body {
     let (mut body, mut labels) = (counted.body.clone(), FxHashMap::default());
     let (end, mut continues) = (kernel.labels.push(kernel[counted.label].clone()), false);

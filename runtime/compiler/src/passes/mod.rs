@@ -18,5 +18,6 @@ pub mod remove_checks;
 pub mod simplify;
 pub mod specialise;
 pub mod sum_atomics;
+pub mod tiles;
 pub mod tune_loops;
 pub mod watch_faults;

@@ -60,7 +60,7 @@ fn unrolling(kernel: &Kernel, pointers: &Pointers, counted: &For) -> Unroll {
 }
 
 /// Whether the counter may be an index into a local array, which unrolling would keep in registers.
-fn picks_local<'k>(counted: &For, region: &dyn Fn(Operand) -> Option<&'k RegionKind>) -> bool {
+pub(super) fn picks_local<'k>(counted: &For, region: &dyn Fn(Operand) -> Option<&'k RegionKind>) -> bool {
     let mut follows = Dependents::default();
     follows.values.insert(counted.counter);
     walk(&counted.body, &mut |stmt| {

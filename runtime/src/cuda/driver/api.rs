@@ -103,6 +103,8 @@ functions! {
     cuStreamQuery(CUstream);
     cuStreamSynchronize(CUstream);
     cuStreamWaitEvent(CUstream, CUevent, u32);
+    cuTensorMapEncodeTiled(*mut CUtensorMap, CUtensorMapDataType, u32, *mut c_void, *const u64, *const u64, *const u32, *const u32,
+        CUtensorMapInterleave, CUtensorMapSwizzle, CUtensorMapL2promotion, CUtensorMapFloatOOBfill);
     cuThreadExchangeStreamCaptureMode(*mut CUstreamCaptureMode);
 }
 

@@ -16,6 +16,7 @@ pub mod relay;
 mod retention;
 mod status;
 pub mod stream;
+mod tensor_map;
 mod transfer;
 mod wait;
 

@@ -8,6 +8,7 @@ pub struct Usage {
     pub stack: usize,
     pub spill_stores: usize,
     pub spill_loads: usize,
+ pub serialises_wgmma: bool,
 }
 
 impl Usage {
@@ -16,7 +17,8 @@ impl Usage {
         let (mut usage, mut has_registers, mut has_spills) = (Self::default(), false, false);
         // Warnings quote the source, which holds the user's text, but never at the start of a line.
         for line in log.lines().filter(|line| line.starts_with("ptxas") || line.ends_with(" bytes spill loads")) {
-            for clause in line.split(',') {
+            usage.serialises_wgmma |= line.contains("wgmma.mma_async instructions are serialized");
+for clause in line.split(',') {
                 let before = |unit: &str| clause.strip_suffix(unit)?.rsplit(' ').next()?.parse::<usize>().ok();
                 if let Some(count) = before(" registers") {
                     (usage.registers, has_registers) = (count, true);
@@ -46,11 +48,12 @@ mod tests {
 ptxas info    : Function properties for k
 ptxas         .     496 bytes stack frame, 564 bytes spill stores, 588 bytes spill loads
 ptxas info    : Used 64 registers, used 1 barriers, 504 bytes cumulative stack size, 40 bytes smem, 32 bytes cmem[2]
+ptxas info    : (C7510) Potential Performance Loss: wgmma.mma_async instructions are serialized due to a call
 ptxas info    : Function properties for f
     8 bytes stack frame, 4 bytes spill stores, 8 bytes spill loads
       int unused; // Used 3 registers
 ";
-        let expected = Usage { registers: 64, static_shared: 40, stack: 504, spill_stores: 568, spill_loads: 596 };
+        let expected = Usage { registers: 64, static_shared: 40, stack: 504, spill_stores: 568, spill_loads: 596, serialises_wgmma: true };
         assert_eq!(Usage::parse(log), Some(expected));
     }
 

@@ -104,7 +104,7 @@ fn attempt(
                 checks_overflow: tree.checks_overflow,
             }),
             hints,
-            types: Types::default(),
+            types: Types::under(options),
             instances: FxHashMap::default(),
             outlines: Outlines::default(),
             active: vec![instance.clone()],
@@ -121,7 +121,8 @@ fn attempt(
         // A closure's type among the hints refers to positions by the numbers that they had before.
         locs.drain(..).for_each(|loc| _ = lowerer.ir.intern(loc));
         let outcome = lowerer.kernel_body(form);
-        let Lowerer { ir: Builder { mut kernel, .. }, texts, final_texts, .. } = lowerer;
+        let Lowerer { ir: Builder { mut kernel, .. }, types, texts, final_texts, .. } = lowerer;
+ kernel.tiles.iter_mut().for_each(|tiles| tiles.keeps_rows |= types.has_columns);
         match outcome {
             _ if hints.changed => {
                 if hints.changed_captures.len() > captures {
@@ -173,7 +174,7 @@ struct Hints {
     changed: bool,
     /// Whether the kernel calls an `#[inline(never)]` function.
     has_outlined: bool,
-    /// Whether it was refused with those calls, so that the attribute must be ignored.
+    /// Whether it has tiles or was refused with those calls, so that the attribute must be ignored.
     inlines_all: bool,
 }
 
@@ -317,7 +318,8 @@ impl Lowerer<'_> {
     fn describe(&mut self, describe: fn(&mut Types) -> Ty) -> Lowered<Ty> {
         let ty = describe(&mut self.types);
         self.ir.kernel.largest_align = self.types.largest_align.max(1);
-        match self.types.recursive {
+        if let Some(why) = self.types.bad_tile.take() { return self.refuse(why); }
+match self.types.recursive {
             Some(name) => self.refuse(format!("`{name}` refers to itself, which no device type may; use indices")),
             None => Ok(self.revealed(ty)),
         }

@@ -9,7 +9,7 @@ use warpsmith_compiler::ir;
 use warpsmith_compiler::launch::{Launch, Planner, Variant};
 use warpsmith_compiler::pipeline::Tactics;
 use warpsmith_compiler::request::Request;
-use warpsmith_compiler::target::Target;
+use warpsmith_compiler::target::{Architecture, Target};
 
 use super::gpu::Executables;
 use super::memo::Memo;
@@ -68,7 +68,12 @@ impl Lowered {
         self.planner.kernel()
     }
 
-    /// The source IR, ready for the simulator.
+    /// What to plan for, to compile for the architecture with this name. Only tiles make the code depend on that.
+ pub fn target_named(&self, architecture: &str) -> Target {
+   Architecture::parse(architecture).filter(|_| self.ir().tiles.is_some()).map_or(Target::HOPPER, Target::of)
+ }
+
+ /// The source IR, ready for the simulator.
     pub fn interpreted(&self) -> &sim::Program {
         self.interpreted.get_or_init(|| sim::Program::new(Arc::clone(self.ir())))
     }

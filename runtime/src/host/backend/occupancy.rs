@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use warpsmith_compiler::launch::Launch;
+use warpsmith_compiler::launch::{Dispatch, Launch};
 
 use warpsmith_compiler::target::{Multiprocessor, WARP_SIZE};
 
@@ -71,6 +71,11 @@ impl Footprint {
     pub fn of(launch: &Launch) -> Self {
         Self { threads: launch.config.threads_per_block(), shared_bytes: launch.shared.bytes as usize }
     }
+
+ /// With what the launch's code adds to each block.
+ pub fn dispatched(launch: &Launch, dispatch: &Dispatch) -> Self {
+   Self { threads: dispatch.config(launch.config).threads_per_block(), shared_bytes: dispatch.shared_bytes(launch.shared.bytes) as usize }
+ }
 
     pub fn warps(self) -> usize {
         self.threads.div_ceil(WARP_SIZE)

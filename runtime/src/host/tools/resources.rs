@@ -31,7 +31,9 @@ pub struct ResourceReport {
     pub spill_store_bytes: usize,
     /// The bytes loaded by the instructions that bring them back, counted in the same way.
     pub spill_load_bytes: usize,
-    /// How much of the launch a multiprocessor can hold. With no blocks, that architecture cannot run it.
+    /// Whether the compiler had to wait for each `wgmma` before it starts the next, which about halves their speed.
+ pub serialises_wgmma: bool,
+/// How much of the launch a multiprocessor can hold. With no blocks, that architecture cannot run it.
     pub occupancy: Occupancy,
     /// Every resource that is too scarce for one more block. There is at least one.
     pub limited_by: Vec<OccupancyLimit>,
@@ -45,11 +47,12 @@ impl Plan {
     /// # Errors
     /// As [`compile`](Self::compile), or if the architecture is older than `sm_70` or newer than `sm_121`.
     pub fn report(&self, architecture: &str) -> Result<ResourceReport> {
-        let usage = Nvrtc::any()?.usage(self.kernel, &self.program, architecture)?;
+        let plan = self.on(architecture)?;
+ let usage = Nvrtc::any()?.usage(self.kernel, &plan.program, architecture)?;
         let Some(multiprocessor) = Architecture::parse(architecture).and_then(Architecture::multiprocessor) else {
             return Err(Error::UnknownArchitecture { architecture: architecture.to_owned() });
         };
-        let block = Footprint { shared_bytes: self.block.shared_bytes + usage.static_shared, ..self.block };
+        let block = Footprint { shared_bytes: plan.block.shared_bytes + usage.static_shared, ..plan.block };
         let (occupancy, limited_by) = block.fit(multiprocessor, usage.registers);
         Ok(ResourceReport {
             kernel: self.kernel,
@@ -60,7 +63,8 @@ impl Plan {
             local_bytes: usage.stack,
             spill_store_bytes: usage.spill_stores,
             spill_load_bytes: usage.spill_loads,
-            occupancy,
+            serialises_wgmma: usage.serialises_wgmma,
+occupancy,
             limited_by,
         })
     }
@@ -76,7 +80,8 @@ impl fmt::Display for ResourceReport {
             (0, 0) => writeln!(f, "  spills         none")?,
             (stores, loads) => writeln!(f, "  spills         {stores} bytes stored, {loads} loaded")?,
         }
-        let Occupancy { blocks_per_multiprocessor: blocks, warps_per_multiprocessor: warps, fraction } = self.occupancy;
+        if self.serialises_wgmma { writeln!(f, "  tensor cores   each wgmma is waited for before the next starts")?; }
+let Occupancy { blocks_per_multiprocessor: blocks, warps_per_multiprocessor: warps, fraction } = self.occupancy;
         if blocks == 0 {
             writeln!(f, "  occupancy      none: a block does not fit, so the launch would be refused")?;
         } else {

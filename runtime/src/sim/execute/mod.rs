@@ -12,4 +12,5 @@ pub mod context;
 pub mod deadlock;
 pub mod grid;
 pub mod groups;
+mod tiles;
 pub mod warp;

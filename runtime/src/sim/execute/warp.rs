@@ -1,11 +1,13 @@
 //! The interpreter: executes one warp's instructions, each for a whole group of lanes.
 
-use warpsmith_compiler::ir::{self, Scalar, SiteId};
+use smallvec::SmallVec;
+use warpsmith_compiler::ir::{self, Scalar, SiteId, TileOp};
 use warpsmith_compiler::request::ThreadId;
 
 use super::block::BlockState;
 use super::context::Context;
 use super::groups::{Group, Groups};
+use super::tiles::WarpTiles;
 use crate::fault::Fault;
 use crate::sim::check::trail::{self, Trail};
 use crate::sim::check::uniform::Stated;
@@ -28,6 +30,7 @@ pub struct Warp {
     pub has_returned: bool,
     /// The first thread to reach each `Bypass` ahead of other live lanes.
     bypasses: Vec<Arrival>,
+ tiles: WarpTiles,
 }
 
 /// Why a warp stopped running.
@@ -40,7 +43,7 @@ pub enum Pause {
 }
 
 /// Why a lane cannot go on.
-enum Failure {
+pub(super) enum Failure {
     Site {
         site: SiteId,
         proven: bool,
@@ -64,6 +67,7 @@ impl Warp {
             repeated: Vec::new(),
             has_returned: false,
             bypasses: Vec::new(),
+ tiles: WarpTiles::default(),
         }
     }
 
@@ -262,7 +266,13 @@ impl Warp {
                     let results = op(Meeting { live: lanes, ty, values: row!(values), selectors: row!(selectors) });
                     lanes.copy(&results.map_err(|why| internal(lanes, why))?, &mut self.registers[result.0]);
                 }
-                Instruction::AllLive { answer, group: whole } => {
+                Instruction::Tile { op, ref operands, ref results } => {
+   if !matches!(op, TileOp::Position(_)) && !self.meet(instructions, *group)? { return Ok(()); }
+   let words: SmallVec<[u64; 8]> = operands.iter().map(|&operand| row!(operand)[lanes.lowest()]).collect();
+   let rows = self.tiles.run(op, &words, (self.index, *group), context, block)?;
+   results.iter().zip(&rows).for_each(|(result, row)| lanes.copy(row, &mut self.registers[result.0]));
+ }
+ Instruction::AllLive { answer, group: whole } => {
                     if row!(answer)[0] != 0 {
                         if !self.meet(instructions, *group)? {
                             return Ok(());
@@ -412,6 +422,6 @@ fn internal(lanes: Lanes, why: &str) -> (usize, Failure) {
 }
 
 #[cold]
-fn invalid_access(violation: Violation) -> (usize, Failure) {
+pub(super) fn invalid_access(violation: Violation) -> (usize, Failure) {
     (violation.lane, Failure::Internal(violation.to_string()))
 }

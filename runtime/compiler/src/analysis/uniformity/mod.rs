@@ -4,6 +4,7 @@
 //! decides whether, or how often, they get there. Faults are ignored, since they leave the results unspecified.
 
 mod spread;
+pub mod strict;
 
 use std::collections::{BTreeMap, BTreeSet};
 

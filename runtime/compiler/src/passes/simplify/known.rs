@@ -25,6 +25,9 @@ enum Undo {
 }
 
 pub struct Knowledge {
+    /// Whether the parts of `a && b` are known apart. A thread of a kernel with tiles goes on after a failed check of its
+    /// own, so such a check must say nothing of what the whole block computes.
+    splits_conditions: bool,
     types: IndexVec<Value, Scalar>,
     in_scope: IndexVec<Value, bool>,
     ops: IndexVec<Value, Option<Op>>,
@@ -54,8 +57,7 @@ fn mirrored(orders: Orders) -> Orders {
 
 impl Knowledge {
     pub fn new(kernel: &Kernel) -> Self {
-        let mut knowledge = Self {
-            types: kernel.values.iter().map(|value| value.ty).collect(),
+        let mut knowledge = Self { splits_conditions: kernel.tiles.is_none(), types: kernel.values.iter().map(|value| value.ty).collect(),
             in_scope: kernel.per_value(false),
             ops: kernel.per_value(None),
             computed: FxHashMap::default(),
@@ -139,7 +141,7 @@ impl Knowledge {
         self.undo.push(Undo::Truth(value));
         match (self.op_of(cond), holds) {
             (Some(&Op::Unary(Unary::Not, a)), _) => self.assume_within(a, !holds, depth - 1),
-            (Some(&Op::Binary(Binary::And, a, b)), true) | (Some(&Op::Binary(Binary::Or, a, b)), false) => {
+            (Some(&Op::Binary(Binary::And, a, b)), true) | (Some(&Op::Binary(Binary::Or, a, b)), false) if self.splits_conditions => {
                 self.assume_within(a, holds, depth - 1);
                 self.assume_within(b, holds, depth - 1);
             }

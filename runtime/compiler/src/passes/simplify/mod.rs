@@ -55,7 +55,7 @@ pub fn dissolve_arrays(kernel: &mut Kernel) {
     }
 }
 
-fn zero_unset_cells(kernel: &mut Kernel) {
+pub(super) fn zero_unset_cells(kernel: &mut Kernel) {
     let mut zeros: Body = unset_cells(kernel)
         .into_iter()
         .map(|cell| Stmt::new(StmtKind::Set(cell, Operand::Const(Const::zero(kernel[cell].ty))), kernel.loc))

@@ -33,7 +33,7 @@ impl Lowerer<'_> {
     }
 
     /// The items of an array of numbers.
-    fn numbers(&mut self, array: Val) -> Lowered<Vec<Operand>> {
+    pub(super) fn numbers(&mut self, array: Val) -> Lowered<Vec<Operand>> {
         let Ty::Array(_, len) = array.ty else { return self.wrong_fact() };
         let place = Place::from(array);
         (0..len)

@@ -13,10 +13,10 @@ use std::sync::{Arc, LazyLock, Mutex};
 
 use warpsmith_compiler::emit::{self, Signature};
 use warpsmith_compiler::ir::{Atomic, Effect, Kernel, Scalar, StmtKind, contains};
-use warpsmith_compiler::launch::{Dispatch, Launch, Variant, Wish};
+use warpsmith_compiler::launch::{Dispatch, Launch, Wish};
 use warpsmith_compiler::pipeline::Tactics;
 use warpsmith_compiler::request::Config;
-use warpsmith_compiler::target::Target;
+
 
 use crate::cuda::Nvrtc;
 use crate::host::backend::Job;
@@ -47,8 +47,7 @@ impl<'a> SelfCheck<'a> {
     /// Comes before the source IR runs.
     pub fn begin(job: Job<'a>, copy: impl Fn() -> Result<Rehearsal<'static>>) -> Result<Self> {
         if !ARCHITECTURES.is_empty() {
-            let variant = job.kernel.planner.variant(job.request, &Target::HOPPER);
-            compile(variant, variant.choose(job.request, &Target::HOPPER, job.wish).tactics);
+            ARCHITECTURES.iter().for_each(|architecture| compile(job, architecture));
         }
         Ok(Self { job, copies: if *COMPARES { Some([copy()?, copy()?, copy()?]) } else { None } })
     }
@@ -112,16 +111,19 @@ impl<'a> SelfCheck<'a> {
     }
 }
 
-fn compile(variant: &'static Variant, tactics: Tactics) {
-    static COMPILED: LazyLock<Mutex<HashSet<(usize, Tactics)>>> = LazyLock::new(Mutex::default);
+fn compile(Job { kernel, request, wish, .. }: Job<'_>, architecture: &'static str) {
+    static COMPILED: LazyLock<Mutex<HashSet<(usize, Tactics, &str)>>> = LazyLock::new(Mutex::default);
 
-    if lock(&COMPILED).insert((std::ptr::from_ref(variant).addr(), tactics.clone())) {
+    let target = kernel.target_named(architecture);
+    // Tiles may not fit, and old GPUs have none.
+    if kernel.ir().tiles.is_some() && (target.architecture.number < 80 || kernel.plan(request, &target).is_err()) { return; }
+    let variant = kernel.planner.variant(request, &target);
+    let tactics = variant.choose(request, &target, wish).tactics;
+    if lock(&COMPILED).insert((std::ptr::from_ref(variant).addr(), tactics.clone(), architecture)) {
         let code = variant.code_for(&tactics);
-        let program = emit::program(&code, variant.target(), Signature::Used);
-        for architecture in ARCHITECTURES.iter() {
-            if let Err(error) = Nvrtc::any().and_then(|nvrtc| nvrtc.cubin(code.name, &program, architecture)) {
-                panic!("kernel `{}` does not compile for {architecture}: {error}\n{}", code.name, program.source);
-            }
+        let program = emit::program(&code, &target, Signature::Used);
+        if let Err(error) = Nvrtc::any().and_then(|nvrtc| nvrtc.cubin(code.name, &program, architecture)) {
+            panic!("kernel `{}` does not compile for {architecture}: {error}\n{}", code.name, program.source);
         }
     }
 }
@@ -134,7 +136,7 @@ fn depends_on_schedule(kernel: &Kernel) -> bool {
             Effect::Atomic(Atomic::Add) => effect.generic_type(kernel, operands).is_some_and(Scalar::is_integer),
             Effect::Atomic(Atomic::Min | Atomic::Max | Atomic::And | Atomic::Or | Atomic::Xor) => true,
             // A function holds no atomic.
-            Effect::Call { .. } => true,
+            Effect::Call { .. } | Effect::Tile(_) => true,
             _ => effect.properties().memory.is_none(),
         };
         !commutes || effect.properties().polls() && !results.is_empty()

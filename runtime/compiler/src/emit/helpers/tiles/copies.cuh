@@ -1,0 +1,73 @@
+namespace ws {
+// A ring of stages that all the block's threads fill. Each step commits one group of copies, even an empty one, so the
+// groups since a step's own can be counted. With `Lag`, products may still be reading the step before the latest.
+template <int Stages, int Lag, int Bytes> struct Pipeline {
+    static constexpr int AHEAD = Stages - 1 - Lag;
+    const u32 base;
+    // The addresses of the stages that were taken and claimed last.
+    u32 stage = 0, filling = 0;
+    u32 steps = 0, claimed = 0;
+
+    __device__ Pipeline(u32 base) : base(base) {}
+    __device__ u32 after(u32 address) const { return address == base + (Stages - 1) * Bytes ? base : address + Bytes; }
+
+    __device__ __forceinline__ void open(u32 count) {
+        close();
+        sync_block();
+        steps = count, claimed = 0, stage = filling = base + (Stages - 1) * Bytes;
+    }
+    __device__ __forceinline__ void close() {
+        if (claimed != 0) asm volatile("cp.async.wait_all;" ::: "memory");
+        claimed = 0;
+    }
+    __device__ __forceinline__ void next(bool has_step) {
+        if (!has_step) return;
+        asm volatile("cp.async.wait_group %0;" ::"n"(AHEAD > 0 ? AHEAD - 1 : 0) : "memory");
+#ifdef WS_WGMMA
+        asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+#endif
+        sync_block();
+        stage = after(stage);
+    }
+    __device__ __forceinline__ u32 claim() {
+        const u32 step = claimed;
+        filling = after(filling), claimed = min(step + 1, steps);
+        return step;
+    }
+    __device__ __forceinline__ void commit() { asm volatile("cp.async.commit_group;" ::: "memory"); }
+
+    // Copies a window to `Offset` in the claimed stage, 16 bytes at a time, with zeros for what lies outside the matrix.
+    template <int Rows, int Columns, int Offset>
+    __device__ __forceinline__ void fetch(const u16* data, u64 rows, u64 columns, u64 row_stride, u64 column_stride, u64 row, u64 column) {
+        constexpr int ACROSS = Columns / 8, CHUNKS = Rows * ACROSS, EACH = (CHUNKS + THREADS - 1) / THREADS;
+        const Staged<Rows, Columns> to{filling + Offset};
+        const u32 height = clipped(rows, row, Rows), width = clipped(columns, column, Columns), own = threadIdx.x % THREADS;
+        const u64 corner = (u64)data + 2 * (row * row_stride + column * column_stride);
+        const auto copy = [&](auto bytes) {
+            WS_EACH(i, EACH) {
+                const bool is_regular = THREADS % ACROSS == 0;
+                const u32 y = is_regular ? own / ACROSS : (own + i * THREADS) / ACROSS, down = is_regular ? i * THREADS / ACROSS : 0;
+                const u32 x = (own + i * THREADS) % ACROSS * 8;
+                if (CHUNKS % THREADS != 0 && y + down >= Rows) break;
+                asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to.at(y + down, x)),
+                             "l"(corner + 2 * (y * row_stride + x) + 2 * down * row_stride), "r"(bytes(y + down, x)) : "memory");
+            }
+        };
+        if (column_stride == 1 && (corner | 2 * row_stride) % 16 == 0 && __isGlobal(data)) {
+            if (height == Rows && width == Columns) copy([](u32, u32) { return 16u; });
+            else copy([&](u32 y, u32 x) { return y < height && x < width ? 2 * min(width - x, 8u) : 0; });
+            return;
+        }
+#pragma unroll 1
+        for (u32 chunk = own; chunk < CHUNKS; chunk += THREADS) {
+            const u32 y = chunk / ACROSS, x = chunk % ACROSS * 8;
+            u32 words[4] = {};
+            WS_EACH(i, 8) if (y < height && x + i < width) {
+                words[i / 2] |= (u32)*(const u16*)(corner + 2 * (y * row_stride + (x + i) * column_stride)) << i % 2 * 16;
+            }
+            asm volatile("st.shared.v4.u32 [%0], {%1, %2, %3, %4};" ::"r"(to.at(y, x)), "r"(words[0]), "r"(words[1]), "r"(words[2]),
+                         "r"(words[3]) : "memory");
+        }
+    }
+};
+}

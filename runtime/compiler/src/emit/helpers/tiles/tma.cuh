@@ -1,0 +1,89 @@
+namespace ws {
+struct alignas(128) TensorMap { u64 opaque[16]; };
+
+__device__ __forceinline__ void arrive(u32 barrier) { asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(barrier) : "memory"); }
+__device__ __forceinline__ void wait(u32 barrier, u32 parity) {
+    asm volatile("{ .reg .pred done; again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1; @!done bra again; }"
+                 ::"r"(barrier), "r"(parity) : "memory");
+}
+
+// A ring of stages that one producer thread fills through TMA, and that the kernel's warps take in order. A stage has one
+// barrier that says when it is full, and one that says when every warp has given it up. The ring keeps turning from one
+// `open` to the next. With `Lag`, products may still be reading the step before the latest.
+template <int Stages, int Lag, int Bytes> struct Pipeline {
+    const u32 base, barriers;
+    // The next stage to fill or to take, and how often the ring has turned.
+    u32 head = 0, phase = 0;
+    // The address of the stage that was taken last, how many are not yet given up, and how many steps are still to come.
+    u32 stage = 0, held = 0, left = 0;
+
+    __device__ u32 full(u32 index) const { return barriers + 16 * index; }
+    __device__ u32 empty(u32 index) const { return full(index) + 8; }
+    __device__ __forceinline__ Pipeline(u32 base, u32 barriers) : base(base), barriers(barriers) {
+        if (threadIdx.x == 0) WS_EACH(i, Stages) {
+            asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(full(i)) : "memory");
+            asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(empty(i)), "n"(THREADS / 32) : "memory");
+        }
+    }
+    __device__ __forceinline__ void advance() {
+        if (++head == Stages) head = 0, phase ^= 1;
+    }
+
+    __device__ __forceinline__ void open(u32 steps) {
+        close();
+        left = steps;
+    }
+    __device__ __forceinline__ void release() {
+        if (threadIdx.x % 32 == 0) arrive(empty(head >= held ? head - held : head + Stages - held));
+        held--;
+    }
+    __device__ __forceinline__ void next(bool has_step) {
+        if (held > Lag) release();
+        if (!has_step) return;
+        wait(full(head), phase);
+        __syncwarp();
+        stage = base + head * Bytes, held++, left--;
+        advance();
+    }
+    // The producer copies every step, so those that nothing took are taken here.
+    __device__ __forceinline__ void close() {
+#pragma unroll 1
+        while (left != 0) next(true);
+        WS_EACH(i, Lag + 1) if (held != 0) release();
+    }
+
+    __device__ __forceinline__ void claim() { wait(empty(head), phase ^ 1); }
+    __device__ __forceinline__ void commit() {
+        arrive(full(head));
+        advance();
+    }
+    // Copies a window to `Offset` in the claimed stage. Its matrix is at `data`, in the `buffer` that `map` describes.
+    template <int Rows, int Columns, int Offset>
+    __device__ __forceinline__ void fetch(const TensorMap& map, const void* buffer, const u16* data, u64 row, u64 column) {
+        constexpr u64 OUTSIDE = 1 << 30;
+        constexpr int PANEL = Staged<Rows, Columns>::PANEL;
+        const u32 x = min(column, OUTSIDE), y = min(row, OUTSIDE), start = ((u64)data - (u64)buffer) / 16;
+        asm volatile("mbarrier.expect_tx.shared::cta.b64 [%0], %1;" ::"r"(full(head)), "n"(2 * Rows * Columns) : "memory");
+        WS_EACH(i, Columns / PANEL) {
+            asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes [%0], [%1, {%3, %4, %5}], [%2];"
+                         ::"r"(base + head * Bytes + Offset + 2 * i * Rows * PANEL), "l"(&map), "r"(full(head)), "r"(x + i * PANEL),
+                         "r"(y), "r"(start) : "memory");
+        }
+    }
+};
+
+// Shows every thread the pipelines' barriers, and parts the producers from the kernel's own threads, which take over most of
+// their registers.
+template <int Own, int Kept, bool Trades> __device__ __forceinline__ bool is_producer() {
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+    __syncthreads();
+    if (threadIdx.x >= THREADS) {
+        if constexpr (Trades) asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Kept));
+        return true;
+    }
+    if constexpr (Trades) asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Own));
+    return false;
+}
+
+__device__ __forceinline__ bool leads(u32 producer) { return threadIdx.x == THREADS + 32 * producer; }
+}

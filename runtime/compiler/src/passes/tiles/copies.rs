@@ -1,0 +1,193 @@
+//! Software pipelining and warp specialisation: runs each pipeline's closure where its copies should start.
+//!
+//! ```text
+//! Open(p) n                    With TMA                               With cp.async
+//! for k in 0..n { Fetch }      if IsProducer {                        Open(p) n
+//! loop {                         if Leads(0) {                        for _ in 0..ahead { refill }
+//!   Next(p)                        for k in 0..n { Claim; Fetch; Commit }    loop {
+//! }                              }                                      Next(p)
+//!                                return                                 refill
+//!                              }                                      }
+//!                              Open(p) n
+//!                              loop { Next(p) }                       refill: k = Claim; if k < n { Fetch }; Commit
+//! ```
+//!
+//! A producer warp runs a *program slice*: all that the whole block computes on the way to its pipelines. So it opens them
+//! exactly when the kernel's own threads do, and no wait depends on what those threads compute.
+
+use rustc_hash::FxHashMap;
+
+use super::{fetching, operation, rebuilt};
+use crate::analysis::control::cells_set;
+use crate::analysis::uniformity::strict::Uniform;
+use crate::ir::*;
+use crate::passes::{dead_code, iteration};
+
+/// The pipelines that each producer warp serves. A `load()` that runs once never waits, so all those share a warp.
+pub fn producers(kernel: &Kernel, tiles: &Tiles) -> Vec<Vec<PipelineId>> {
+    let mut repeated = Vec::new();
+    walk(&kernel.body, &mut |stmt| {
+        let Some((_, body)) = stmt.kind.as_loop() else { return };
+        walk(body, &mut |inner| repeated.extend(fetching(tiles, &inner.kind)));
+    });
+    let (once, others): (Vec<_>, Vec<_>) =
+        tiles.pipelines.indices().partition(|&one| tiles.pipelines[one].is_single && !repeated.contains(&one));
+    [once].into_iter().chain(others.into_iter().map(|one| vec![one])).filter(|served| !served.is_empty()).collect()
+}
+
+pub fn run(kernel: &mut Kernel) {
+    let Some(tiles @ Tiles { staging: Some(staging), .. }) = kernel.tiles.clone() else { return };
+    let mut body = std::mem::take(&mut kernel.body);
+    restate_opens(&tiles, &mut body);
+    if staging.uses_tma {
+        kernel.body = body;
+        specialise_warps(kernel, &tiles);
+    } else {
+        Refiller { kernel, tiles: &tiles, stages: staging.stages, closures: FxHashMap::default() }.body(&mut body);
+        kernel.body = body;
+    }
+    dead_code::run(kernel);
+}
+
+/// Drops the results that only served earlier passes, and has each closure read the kernel's cells once, when it is made.
+fn restate_opens(tiles: &Tiles, body: &mut Body) {
+    for mut stmt in std::mem::take(body) {
+        let (is_closure, loc) = (fetching(tiles, &stmt.kind).is_some(), stmt.loc);
+        match &mut stmt.kind {
+            StmtKind::Effect { effect: Effect::Tile(TileOp::Open(_)), operands, results } => {
+                body.push(Stmt::new(StmtKind::Let(results[0], Op::Cast(Scalar::U64, operands[0])), loc));
+                results.clear();
+            }
+            StmtKind::Effect { effect: Effect::Tile(TileOp::Next(_)), results, .. } => results.clear(),
+            StmtKind::For(closure) if is_closure => {
+                let own = cells_set(&closure.body);
+                retain(&mut closure.body, &mut |inner| {
+                    let is_capture = matches!(inner.kind, StmtKind::Let(_, Op::Read(cell)) if !own.contains(&cell));
+                    body.extend(is_capture.then(|| Stmt::new(inner.kind.clone(), inner.loc)));
+                    !is_capture
+                });
+            }
+            kind => kind.bodies_mut().for_each(|inner| restate_opens(tiles, inner)),
+        }
+        body.push(stmt);
+    }
+}
+
+fn ask(kernel: &mut Kernel, op: TileOp, ty: Scalar, loc: LocId, out: &mut Body) -> Operand {
+    let result = kernel.new_value(ty, None);
+    out.push(Stmt::new(StmtKind::Effect { effect: Effect::Tile(op), operands: Vec::new(), results: vec![result] }, loc));
+    result.into()
+}
+
+/// One run of a pipeline's closure, for the step with this number.
+fn fetch(kernel: &mut Kernel, closure: &For, step: Operand, loc: LocId) -> Body {
+    iteration::copy(kernel, closure, loc, [(closure.counter.into(), step)].into_iter().collect())
+}
+
+/// A loop from 0 to `end`.
+fn counting(kernel: &mut Kernel, end: Operand, body: impl FnOnce(&mut Kernel, Operand) -> Body) -> StmtKind {
+    let ty = kernel.type_of(end);
+    let (label, counter) = (kernel.labels.push(LabelInfo { name: None }), kernel.new_value(ty, Some("step".to_owned())));
+    let (start, direction) = (Operand::integer(ty, 0), Direction::Up { step: Operand::integer(ty, 1) });
+    let body = body(kernel, counter.into());
+    StmtKind::For(Box::new(For { label, counter, start, end, inclusive: false, direction, unroll: Unroll::By(1), body }))
+}
+
+struct Refiller<'a> {
+    kernel: &'a mut Kernel,
+    tiles: &'a Tiles,
+    stages: u32,
+    closures: FxHashMap<PipelineId, For>,
+}
+
+impl Refiller<'_> {
+    fn body(&mut self, body: &mut Body) {
+        for mut stmt in std::mem::take(body) {
+            let loc = stmt.loc;
+            match (fetching(self.tiles, &stmt.kind), stmt.kind.tile_op(), &mut stmt.kind) {
+                (Some(id), _, StmtKind::For(closure)) => {
+                    self.closures.insert(id, For::clone(closure));
+                    let pipeline = &self.tiles.pipelines[id];
+                    let ahead = pipeline.stages(self.stages) - 1 - u32::from(pipeline.lags);
+                    if ahead > 0 {
+                        let (ahead, refill) = (Operand::integer(Scalar::I32, ahead.into()), self.refill(id, loc));
+                        body.push(Stmt::new(counting(self.kernel, ahead, |_, _| refill), loc));
+                    }
+                }
+                // With one stage, the copies cannot start until every warp is done with the step before.
+                (_, Some(TileOp::Next(id)), _) if self.tiles.pipelines[id].stages(self.stages) == 1 => {
+                    body.extend((!self.tiles.pipelines[id].is_single).then(|| operation(TileOp::Sync, Vec::new(), loc)));
+                    body.extend(self.refill(id, loc).into_iter().chain([stmt]));
+                }
+                (_, Some(TileOp::Next(id)), _) => body.extend([stmt].into_iter().chain(self.refill(id, loc))),
+                (.., kind) => {
+                    kind.bodies_mut().for_each(|inner| self.body(inner));
+                    body.push(stmt);
+                }
+            }
+        }
+    }
+
+    fn refill(&mut self, pipeline: PipelineId, loc: LocId) -> Body {
+        let (kernel, closure, mut out) = (&mut *self.kernel, &self.closures[&pipeline], Vec::new());
+        let step = ask(kernel, TileOp::Claim(pipeline), Scalar::U64, loc, &mut out);
+        let step = kernel.compute(Op::Cast(kernel[closure.counter].ty, step), loc, &mut out);
+        let cond = kernel.compute(Op::Binary(Binary::Lt, step, closure.end), loc, &mut out);
+        out.push(Stmt::new(StmtKind::If { cond, then: fetch(kernel, closure, step, loc), otherwise: Vec::new() }, loc));
+        out.push(operation(TileOp::Commit(pipeline), Vec::new(), loc));
+        out
+    }
+}
+
+fn specialise_warps(kernel: &mut Kernel, tiles: &Tiles) {
+    let (before, loc) = (kernel.clone(), kernel.loc);
+    let (uniform, mut roles) = (Uniform::new(&before), Vec::new());
+    for (warp, served) in (0..).zip(producers(&before, tiles)) {
+        let body = Slicer { kernel, tiles, uniform: &uniform, served: &served }.body(&before.body, false);
+        // A slice shares values and labels with the kernel, so it is copied as the body of a loop would be.
+        let StmtKind::For(slice) = counting(kernel, Operand::usize(1), |_, _| body) else { continue };
+        let then = fetch(kernel, &slice, slice.start, loc);
+        let cond = ask(kernel, TileOp::Leads(warp), Scalar::Bool, loc, &mut roles);
+        roles.push(Stmt::new(StmtKind::If { cond, then, otherwise: Vec::new() }, loc));
+    }
+    roles.push(Stmt::new(StmtKind::Return, loc));
+
+    let mut own = before.body.clone();
+    retain(&mut own, &mut |stmt| fetching(tiles, &stmt.kind).is_none());
+    let mut body = Vec::new();
+    let cond = ask(kernel, TileOp::IsProducer, Scalar::Bool, loc, &mut body);
+    body.push(Stmt::new(StmtKind::If { cond, then: roles, otherwise: Vec::new() }, loc));
+    kernel.body = [body, own].concat();
+}
+
+struct Slicer<'a> {
+    kernel: &'a mut Kernel,
+    tiles: &'a Tiles,
+    uniform: &'a Uniform<'a>,
+    served: &'a [PipelineId],
+}
+
+impl Slicer<'_> {
+    fn body(&mut self, mut body: &[Stmt], repeats: bool) -> Body {
+        let serves = |kind: &StmtKind| fetching(self.tiles, kind).is_some_and(|one| self.served.contains(&one));
+        if let Some(last) = body.iter().rposition(|stmt| !repeats && contains(std::slice::from_ref(stmt), &serves)) {
+            body = &body[..=last];
+        }
+        let mut out = Vec::new();
+        for stmt in body.iter().filter(|stmt| self.uniform.is(stmt)) {
+            match (fetching(self.tiles, &stmt.kind), &stmt.kind) {
+                (Some(pipeline), StmtKind::For(closure)) if self.served.contains(&pipeline) => {
+                    let [claim, commit] = [TileOp::Claim, TileOp::Commit].map(|op| operation(op(pipeline), Vec::new(), stmt.loc));
+                    let steps = counting(self.kernel, closure.end, |kernel, step| {
+                        [claim].into_iter().chain(fetch(kernel, closure, step, stmt.loc)).chain([commit]).collect()
+                    });
+                    out.push(Stmt { kind: steps, ..*stmt });
+                }
+                (_, StmtKind::Effect { effect: Effect::IsAligned, .. }) => out.push(stmt.clone()),
+                (Some(_), _) | (_, StmtKind::Effect { .. } | StmtKind::Store { .. }) => {}
+                (_, kind) => out.push(rebuilt(stmt, &mut |inner| self.body(inner, repeats || kind.as_loop().is_some()))),
+            }
+        }
+        out
+    }
+}

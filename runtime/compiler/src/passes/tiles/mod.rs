@@ -1,0 +1,71 @@
+//! The passes for kernels with [tiles](crate::ir::TileOp). Each leaves any other kernel as it is.
+//!
+//! | Pass | Job |
+//! |---|---|
+//! | [`bind`] | Finds the pipeline behind each use, and refuses a kernel that could go wrong |
+//! | [`order`] | Puts barriers around the stores that other accesses could race with |
+//! | [`faults::distrust`] | Drops the facts that a thread which goes on after a fault could make false |
+//! | [`registers`] | Unrolls the loops over tiles, and lets a product start its own sum |
+//! | [`waits`] | Waits for each product as late as possible |
+//! | [`faults::contain`] | Keeps a thread that has faulted with its block |
+//! | [`copies`] | Moves the naming of windows to where their copies start |
+//!
+//! The first two make the source IR. The last three run only for a GPU.
+//!
+//! The *head* of a kernel is its statements up to the last that holds a tile operation. No thread leaves the head alone.
+//! The *tail*, after it, is ordinary code.
+
+pub mod bind;
+pub mod copies;
+pub mod faults;
+pub mod order;
+pub mod registers;
+pub mod waits;
+
+use crate::ir::*;
+
+/// Whether `stmt` is or holds a tile operation.
+fn uses_tiles(stmt: &Stmt) -> bool {
+    contains(std::slice::from_ref(stmt), &|kind| kind.tile_op().is_some())
+}
+
+/// The head of a kernel's body, and its tail.
+pub fn split(body: &[Stmt]) -> (&[Stmt], &[Stmt]) {
+    body.split_at(body.iter().rposition(uses_tiles).map_or(0, |last| last + 1))
+}
+
+/// The pipeline whose windows this statement names, if it is such a loop.
+fn fetching(tiles: &Tiles, kind: &StmtKind) -> Option<PipelineId> {
+    let (label, _) = kind.as_loop()?;
+    tiles.pipelines.position(|pipeline| pipeline.fetches == label)
+}
+
+fn operation(op: TileOp, operands: Vec<Operand>, loc: LocId) -> Stmt {
+    Stmt::new(StmtKind::Effect { effect: Effect::Tile(op), operands, results: Vec::new() }, loc)
+}
+
+/// A copy of `stmt` in which `rebuild` has made each body from the old one.
+fn rebuilt(stmt: &Stmt, rebuild: &mut dyn FnMut(&[Stmt]) -> Body) -> Stmt {
+    let kind = match &stmt.kind {
+        StmtKind::If { cond, then, otherwise } => {
+            StmtKind::If { cond: *cond, then: rebuild(then), otherwise: rebuild(otherwise) }
+        }
+        StmtKind::Block { label, body } => StmtKind::Block { label: *label, body: rebuild(body) },
+        StmtKind::Loop { label, body } => StmtKind::Loop { label: *label, body: rebuild(body) },
+        StmtKind::For(counted) => StmtKind::For(Box::new(For { body: rebuild(&counted.body), ..**counted })),
+        plain => plain.clone(),
+    };
+    Stmt { kind, ..*stmt }
+}
+
+/// The jumps in `stmt` that land outside it.
+fn escapes(stmt: &Stmt) -> Vec<&Stmt> {
+    let (mut inside, mut jumps) = (Vec::new(), Vec::new());
+    walk(std::slice::from_ref(stmt), &mut |inner| match inner.kind {
+        StmtKind::Break(label) | StmtKind::Continue(label) if inside.contains(&label) => {}
+        StmtKind::Break(_) | StmtKind::Continue(_) | StmtKind::Return => jumps.push(inner),
+        StmtKind::Block { label, .. } => inside.push(label),
+        ref kind => inside.extend(kind.as_loop().map(|(label, _)| label)),
+    });
+    jumps
+}
