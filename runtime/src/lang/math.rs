@@ -54,6 +54,13 @@ pub fn fast_ln(x: f32) -> f32 {
     x.ln()
 }
 
+/// `x.tanh()`, with a relative error of at most 2<sup>-11</sup>: PTX's `tanh.approx`, or `tanhf` before `sm_75`.
+#[inline]
+#[must_use]
+pub fn fast_tanh(x: f32) -> f32 {
+    x.tanh()
+}
+
 /// `x / y`, within 2 ulp: PTX's `div.full`, which unlike CUDA's `__fdividef` takes a `y` of any size.
 #[inline]
 #[must_use]
@@ -93,6 +100,7 @@ on_device! {
     erfc<T: Float>(x): T = Intrinsic::Unary(Unary::Math(Math::Erfc));
     fast_exp(x): f32 = Intrinsic::Unary(Unary::Math(Math::FastExp));
     fast_ln(x): f32 = Intrinsic::Unary(Unary::Math(Math::FastLn));
+    fast_tanh(x): f32 = Intrinsic::Unary(Unary::Math(Math::FastTanh));
     fast_div(x, y): f32 = Intrinsic::Binary(Binary::FastDiv);
     mul_high<T: Integer>(a, b): T = Intrinsic::Binary(Binary::MulHigh);
 }

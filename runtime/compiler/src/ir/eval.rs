@@ -63,7 +63,7 @@ fn math(function: Math, ty: Scalar, a: u64) -> u64 {
         Math::Atan => a.atan(),
         Math::Sinh => a.sinh(),
         Math::Cosh => a.cosh(),
-        Math::Tanh => a.tanh(),
+        Math::Tanh | Math::FastTanh => a.tanh(),
         Math::Asinh => a.asinh(),
         Math::Acosh => a.acosh(),
         Math::Atanh => a.atanh(),

@@ -120,6 +120,7 @@ pub enum Math {
     Erfc,
     FastExp,
     FastLn,
+    FastTanh,
 }
 
 /// Each means what the Rust method or operator of the same name means, and gives the left type unless noted.

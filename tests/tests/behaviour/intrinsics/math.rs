@@ -51,6 +51,12 @@ fn signed_rsqrt<T: Float>(x: T) -> T {
     math::rsqrt(x)
 }
 
+#[device]
+fn squash(x: f32) -> f32 {
+    math::fast_tanh(x)
+}
+
+on_both!(tanh_of, tanh_kernel, squash: f32 => f32);
 on_both!(precise_of, precise_kernel<T: Float>, precise: T => [T; 3]);
 on_both!(rsqrt_of, rsqrt_kernel<T: Float>, signed_rsqrt: T => T);
 on_both!(fast_of, fast_kernel, fast: [f32; 2] => [f32; 3]);
@@ -160,6 +166,22 @@ fn fast_forms_take_huge_and_subnormal_numbers() -> Result<()> {
         assert_within(ln, y.ln(), 3, y);
         assert_within(quotient, x / y, 2, input);
     }
+    Ok(())
+}
+
+#[test]
+fn fast_tanh_is_within_its_bound() -> Result<()> {
+    let mut random = fastrand::Rng::with_seed(4);
+    let draw = |i| if i % 2 == 0 { random.f32() * 20.0 - 10.0 } else { f32::from_bits(random.u32(..)) };
+    for (x, found) in tanh_of(&(0..4000).map(draw).filter(|x| !x.is_nan()).collect::<Vec<_>>())? {
+        let exact = f64::from(x).tanh();
+        assert!((f64::from(found) - exact).abs() <= exact.abs() / 2048.0, "tanh {x:e} gave {found:e}");
+    }
+    for (x, found) in tanh_of(&[0.0, -0.0, f32::INFINITY, f32::NEG_INFINITY, f32::NAN])? {
+        assert_within(found, f64::from(x).tanh(), 0, x);
+    }
+    let (inputs, mut out) = (stream().zeros(1)?, stream().zeros(1)?);
+    assert!(tanh_kernel(&inputs, &mut out).plan(1, 1)?.cuda_source().contains("ws::fast_tanh("));
     Ok(())
 }
 

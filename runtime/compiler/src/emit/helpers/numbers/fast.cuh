@@ -13,6 +13,15 @@ __device__ inline float fast_sqrt(float x) {
     asm("sqrt.approx.f32 %0, %1;" : "=f"(root) : "f"(x));
     return root;
 }
+__device__ inline float fast_tanh(float x) {
+#if __CUDA_ARCH__ >= 750
+    float result;
+    asm("tanh.approx.f32 %0, %1;" : "=f"(result) : "f"(x));
+    return result;
+#else
+    return tanhf(x);
+#endif
+}
 // One instruction, for an `x` that cannot be subnormal.
 __device__ inline float rsqrt_of_normal(float x) {
     float result;
