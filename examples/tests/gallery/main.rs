@@ -5,4 +5,5 @@ mod product;
 mod rows;
 mod scan;
 mod sum;
+mod tiles;
 mod transpose;

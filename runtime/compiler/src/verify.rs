@@ -77,7 +77,7 @@ fn unary_accepts(op: Unary, ty: Scalar) -> bool {
         Unary::FromHalf(_) => ty == Scalar::U16,
         Unary::ToHalf(_) => ty == Scalar::F32,
         Unary::CountOnes | Unary::LeadingZeros | Unary::TrailingZeros | Unary::ReverseBits => ty.is_integer(),
-        Unary::Math(Math::FastExp | Math::FastLn | Math::FastTanh) => ty == Scalar::F32,
+        Unary::Math(Math::FastExp | Math::FastExp2 | Math::FastLn | Math::FastTanh) => ty == Scalar::F32,
         _ => ty.is_float(),
     }
 }

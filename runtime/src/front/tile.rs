@@ -2,6 +2,8 @@
 //!
 //! A tile or a column is a struct around one array of pairs. Two 16-bit numbers share a `u32`, as tensor cores take them.
 
+#![cfg_attr(not(feature = "half"), allow(dead_code, reason = "only that feature has types that are described here"))]
+
 use warpsmith_compiler::ir::{Options, SPARE_REGISTERS, STRIP, Scalar, Tiles, WARPGROUP};
 use warpsmith_compiler::target::WARP_SIZE;
 

@@ -54,6 +54,13 @@ pub fn fast_ln(x: f32) -> f32 {
     x.ln()
 }
 
+/// `x.exp2()` in one instruction, PTX's `ex2.approx.ftz`: within 2 ulp, except that a subnormal result may be zero.
+#[inline]
+#[must_use]
+pub fn fast_exp2(x: f32) -> f32 {
+    x.exp2()
+}
+
 /// `x.tanh()`, with a relative error of at most 2<sup>-11</sup>: PTX's `tanh.approx`, or `tanhf` before `sm_75`.
 #[inline]
 #[must_use]
@@ -100,6 +107,7 @@ on_device! {
     erfc<T: Float>(x): T = Intrinsic::Unary(Unary::Math(Math::Erfc));
     fast_exp(x): f32 = Intrinsic::Unary(Unary::Math(Math::FastExp));
     fast_ln(x): f32 = Intrinsic::Unary(Unary::Math(Math::FastLn));
+    fast_exp2(x): f32 = Intrinsic::Unary(Unary::Math(Math::FastExp2));
     fast_tanh(x): f32 = Intrinsic::Unary(Unary::Math(Math::FastTanh));
     fast_div(x, y): f32 = Intrinsic::Binary(Binary::FastDiv);
     mul_high<T: Integer>(a, b): T = Intrinsic::Binary(Binary::MulHigh);

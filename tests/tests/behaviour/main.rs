@@ -13,3 +13,4 @@ mod memory;
 mod optimiser;
 mod ordering;
 mod simulator;
+mod tiles;

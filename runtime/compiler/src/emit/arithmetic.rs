@@ -59,7 +59,8 @@ impl Emitter<'_> {
             Unary::FromHalf(Half::Bf16) => return self.call(Helper::Half, "from_bf16", [a]),
             Unary::ToHalf(Half::F16) => return self.call(Helper::Half, "to_f16", [a]),
             Unary::ToHalf(Half::Bf16) => return self.call(Helper::Half, "to_bf16", [a]),
-            Unary::Math(Math::FastTanh) => return self.call(Helper::Fast, "fast_tanh", [a]),
+            Unary::Math(Math::FastExp2) => return self.call(Helper::Fast, "fast_exp2", [a]),
+Unary::Math(Math::FastTanh) => return self.call(Helper::Fast, "fast_tanh", [a]),
             Unary::Abs => "fabs",
             Unary::Sqrt => "sqrt",
             Unary::Floor => "floor",
@@ -227,7 +228,7 @@ fn mul_high(ty: Scalar, a: Expr, b: Expr) -> Expr {
 fn math_name(function: Math) -> &'static str {
     match function {
         Math::Exp => "exp",
-        Math::Exp2 => "exp2",
+        Math::Exp2 | Math::FastExp2 => "exp2",
         Math::ExpM1 => "expm1",
         Math::Ln => "log",
         Math::Ln1p => "log1p",

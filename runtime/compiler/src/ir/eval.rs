@@ -48,7 +48,7 @@ fn math(function: Math, ty: Scalar, a: u64) -> u64 {
     let in_f64 = |f: fn(f64) -> f64| cast(Scalar::F64, ty, f(f64::from_bits(cast(ty, Scalar::F64, a))).to_bits());
     as_float!(ty, |a; word| word(match function {
         Math::Exp | Math::FastExp => a.exp(),
-        Math::Exp2 => a.exp2(),
+        Math::Exp2 | Math::FastExp2 => a.exp2(),
         Math::ExpM1 => a.exp_m1(),
         Math::Ln | Math::FastLn => a.ln(),
         Math::Ln1p => a.ln_1p(),

@@ -119,6 +119,7 @@ pub enum Math {
     Erf,
     Erfc,
     FastExp,
+ FastExp2,
     FastLn,
     FastTanh,
 }

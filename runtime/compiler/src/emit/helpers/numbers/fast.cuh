@@ -22,6 +22,12 @@ __device__ inline float fast_tanh(float x) {
     return tanhf(x);
 #endif
 }
+// `math::fast_exp2`, which alone does flush a subnormal result.
+__device__ inline float fast_exp2(float x) {
+    float power;
+    asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x));
+    return power;
+}
 // One instruction, for an `x` that cannot be subnormal.
 __device__ inline float rsqrt_of_normal(float x) {
     float result;
