@@ -5,7 +5,7 @@ use warpsmith_examples::gallery::registry::cases;
 use warpsmith_examples::gallery::workload::Case;
 
 use crate::Result;
-use crate::gpu::{Gpu, passes};
+use crate::gpu::{Gpu, passes, tiles};
 use crate::harness::Row;
 use crate::harness::timing::Comparison;
 use crate::host::{growth, hard, planning, simulator};
@@ -31,6 +31,7 @@ pub const TABLES: &[Table] = &[
     table("collectives", &["collectives"], "Operation | warpsmith, ms | CUB, ms | Ratio"),
     table("runtime", &["first_launch", "launch", "pinned", "pipeline"], "Case | warpsmith, ms | Baseline, ms | Ratio"),
     table("gallery", &["gallery"], "Kernel | warpsmith, ms | Peer, ms | Ratio | Peer | Ceiling | Target"),
+    table("tiles", &["tiles"], tiles::HEADING),
     table("steps", &["steps"], "Step | Transpose, ms | Device copy, ms | Ratio"),
     table("passes", &["passes"], passes::HEADING),
     table("proofs", &["proofs"], planning::HEADING),
@@ -54,6 +55,8 @@ pub enum Measure {
     Kernel(&'static Case),
     /// A kernel beside itself without the launch-time optimisations.
     Passes(Box<OnStream>),
+    /// A kernel on tensor cores beside its peer and Triton.
+    Tiles(tiles::Work),
     /// The runtime beside bare driver calls.
     Runtime(fn(&Gpu) -> Result<Comparison>),
     /// Work that needs no GPU.
@@ -79,7 +82,8 @@ pub fn all() -> Vec<Entry> {
         cases().map(|case| Entry { name: case.name.into(), title: case.title, measure: Measure::Kernel(case) });
     let runtime = [first_launch::cases(), launch::cases(), transfer::cases()];
     let host = [planning::cases(), hard::cases(), growth::cases(), simulator::cases()];
-    let entries: Vec<_> = kernels.chain(passes::cases()).chain(runtime.into_iter().chain(host).flatten()).collect();
+    let entries: Vec<_> =
+        kernels.chain(tiles::cases()).chain(passes::cases()).chain(runtime.into_iter().chain(host).flatten()).collect();
     for entry in &entries {
         assert!(TABLES.iter().any(|table| entry.is_in(table)), "no table has the group of `{}`", entry.name);
     }

@@ -118,10 +118,10 @@ pub use glam;
 #[cfg(feature = "half")]
 pub use half;
 pub use host::interop;
-#[cfg(feature = "half")]
-pub use lang::tile;
 pub use host::{Binding, ConstantBuffer, TensorView, TensorViewMut};
 pub use host::{Diagnosis, Export, ExportedParameter, FaultSite, diagnose};
+#[cfg(feature = "half")]
+pub use lang::tile;
 /// The crate of `Complex`, which kernels can use. It needs the feature `num-complex`.
 #[cfg(feature = "num-complex")]
 pub use num_complex;

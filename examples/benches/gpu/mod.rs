@@ -8,10 +8,11 @@ pub mod kernels;
 mod nvcc;
 pub mod passes;
 mod pytorch;
+pub mod tiles;
 
 use std::fs;
 use std::process::Command;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use ceilings::Ceilings;
@@ -31,6 +32,7 @@ pub struct Gpu {
     pub baseline: Arc<CudaStream>,
     nvcc: Nvcc,
     ceilings: OnceLock<Ceilings>,
+    tile_peers: Mutex<Option<tiles::Peers>>,
 }
 
 impl Gpu {
@@ -42,7 +44,13 @@ impl Gpu {
         unsafe { context.disable_event_tracking() };
         let (major, minor) = context.compute_capability()?;
         let nvcc = Nvcc::find(format!("sm_{major}{minor}"))?;
-        Ok(Self { ours: device.default_stream(), baseline: context.new_stream()?, nvcc, ceilings: OnceLock::new() })
+        Ok(Self {
+            ours: device.default_stream(),
+            baseline: context.new_stream()?,
+            nvcc,
+            ceilings: OnceLock::new(),
+            tile_peers: Mutex::default(),
+        })
     }
 
     /// As in "an NVIDIA H200, with driver 580.178.04 and CUDA 13.0".

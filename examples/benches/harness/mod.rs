@@ -9,7 +9,7 @@ use std::time::Instant;
 use timing::Comparison;
 use warpsmith_examples::gallery::registry::FIRST_KERNELS;
 
-use crate::gpu::{Gpu, kernels};
+use crate::gpu::{Gpu, kernels, tiles};
 use crate::registry::{Entry, Measure, TABLES, Table};
 use crate::{Result, host};
 
@@ -120,6 +120,18 @@ fn measure_table<'a>(table: &'static Table, entries: &[&'a Entry], gpu: Option<&
             report.remarks =
                 format!(" Each ratio is the time with the optimisations over that without. The worst is {worst:.3}.");
         }
+        ("tiles", Some(gpu)) => {
+            let shapes = report.rows.iter().filter(|(entry, _)| entry.name.starts_with(tiles::MODELS));
+            let ratios = Vec::from_iter(shapes.filter_map(|(_, row)| row.ratio));
+            report.remarks = tiles::finish(gpu);
+            if !ratios.is_empty() {
+                report.remarks += &format!(
+                    " Over the {} shapes of models, the geometric mean is {:.3}.",
+                    ratios.len(),
+                    geometric_mean(&ratios)
+                );
+            }
+        }
         ("gallery", Some(gpu)) => report.remarks = format!(" Its ceilings were {}.", gpu.ceilings()?),
         _ => {}
     }
@@ -132,6 +144,7 @@ fn rows(entry: &Entry, gpu: Option<&Gpu>) -> Result<Vec<Row>> {
     match &entry.measure {
         Measure::Kernel(case) => Ok(vec![kernels::measure(gpu?, case)?]),
         Measure::Passes(measure) => Ok(vec![measure(&gpu?.ours)?]),
+        Measure::Tiles(work) => Ok(vec![tiles::measure(gpu?, *work)?]),
         Measure::Runtime(compare) => Ok(vec![Row::comparing(&compare(gpu?)?)]),
         Measure::Host(measure) => {
             memory::start_counting();

@@ -100,7 +100,7 @@ fn tiles((rows, columns): (usize, usize), [batches, m, n]: [usize; 3]) -> usize 
 /// The tile that should be done first with a result of this `shape`. A step takes as long as its products or its copies.
 pub fn best_tile(device: &Device, shape: [usize; 3]) -> (usize, usize) {
     let time = |&(rows, columns): &(usize, usize)| {
- let waves = tiles((rows, columns), shape).div_ceil(device.info().multiprocessors);
+        let waves = tiles((rows, columns), shape).div_ceil(device.info().multiprocessors);
         waves * (rows * columns).max(72 * (rows.min(shape[1]) + columns))
     };
     TILES.into_iter().min_by_key(time).unwrap_or(TILES[0])

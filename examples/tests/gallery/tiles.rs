@@ -25,7 +25,10 @@ fn assert_close<T: Factor>(stream: &Stream, found: &Buffer<T>, expected: impl In
     let (found, expected) = (stream.download(found).unwrap(), Vec::from_iter(expected));
     assert_eq!(found.len(), expected.len());
     for (at, (found, expected)) in found.into_iter().zip(expected).enumerate() {
-        assert!((f64::from(found.to_f32()) - expected).abs() <= expected.abs() / 200.0 + 0.008, "{case}: item {at} is {found}, not {expected}");
+        assert!(
+            (f64::from(found.to_f32()) - expected).abs() <= expected.abs() / 200.0 + 0.008,
+            "{case}: item {at} is {found}, not {expected}"
+        );
     }
 }
 
@@ -37,11 +40,16 @@ fn sized<T>(small: T, large: T) -> T {
 #[test]
 fn each_tile_with_each_epilogue() {
     let (stream, [m, n, k]) = (stream(), sized([70, 40, 24], [2100, 2312, 72]));
-    let [(a, x), (b, weights), (bias, offsets)] = [(m * k, 1), (n * k, 2), (n, 3)].map(|(len, seed)| random::<bf16>(&stream, len, seed));
-    let sums = Vec::from_iter((0..m * n).map(|at| (0..k).map(|i| x[at / n * k + i] * weights[at % n * k + i]).sum::<f64>()));
+    let [(a, x), (b, weights), (bias, offsets)] =
+        [(m * k, 1), (n * k, 2), (n, 3)].map(|(len, seed)| random::<bf16>(&stream, len, seed));
+    let sums =
+        Vec::from_iter((0..m * n).map(|at| (0..k).map(|i| x[at / n * k + i] * weights[at % n * k + i]).sum::<f64>()));
     let gelu = |x: f64| 0.5 * x * (1.0 + ((2.0 / std::f64::consts::PI).sqrt() * (x + 0.044715 * x.powi(3))).tanh());
-    for (tile, epilogue) in TILES.into_iter().zip([Epilogue::BiasAndGelu(&bias), Epilogue::Bias(&bias), Epilogue::None].into_iter().cycle()) {
-        let (factors, mut c) = ([a.tensor([1, m, k]), b.tensor([1, n, k]).permute([0, 2, 1])], poisoned(&stream, m * n));
+    for (tile, epilogue) in
+        TILES.into_iter().zip([Epilogue::BiasAndGelu(&bias), Epilogue::Bias(&bias), Epilogue::None].into_iter().cycle())
+    {
+        let (factors, mut c) =
+            ([a.tensor([1, m, k]), b.tensor([1, n, k]).permute([0, 2, 1])], poisoned(&stream, m * n));
         let (grid, block, call) = linear_call(device(), tile, factors, epilogue, c.tensor_mut([1, m, n]));
         stream.launch(grid, block, call).unwrap();
         let expected = sums.iter().enumerate().map(|(at, &sum)| match epilogue {
@@ -59,7 +67,13 @@ fn a_batch_of_products() {
     for [batches, m, n, k] in [[5, 9, 33, 7], sized([2, 65, 8, 16], [37, 300, 264, 136]), [0, 1, 1, 1], [1, 2, 8, 0]] {
         let [(a, x), (b, y)] = [(m * k, 1), (k * n, 2)].map(|(len, seed)| random::<f16>(&stream, batches * len, seed));
         let mut c = poisoned(&stream, batches * m * n);
-        linear(&stream, [a.tensor([batches, m, k]), b.tensor([batches, k, n])], Epilogue::None, c.tensor_mut([batches, m, n])).unwrap();
+        linear(
+            &stream,
+            [a.tensor([batches, m, k]), b.tensor([batches, k, n])],
+            Epilogue::None,
+            c.tensor_mut([batches, m, n]),
+        )
+        .unwrap();
         let sum = |at: usize| (0..k).map(|i| x[at / n * k + i] * y[(at / (m * n) * k + i) * n + at % n]).sum();
         assert_close(&stream, &c, (0..batches * m * n).map(sum), &format!("{m} x {n} x {k}"));
     }
@@ -67,16 +81,21 @@ fn a_batch_of_products() {
 
 fn check_attention<T: Factor>([heads, queries, keys, d]: [usize; 4], is_causal: bool) {
     let stream = stream();
-    let [(q, x), (k, y), (v, z)] = [(queries, 1), (keys, 2), (keys, 3)].map(|(len, seed)| random::<T>(&stream, heads * len * d, seed));
+    let [(q, x), (k, y), (v, z)] =
+        [(queries, 1), (keys, 2), (keys, 3)].map(|(len, seed)| random::<T>(&stream, heads * len * d, seed));
     let mut out = poisoned(&stream, heads * queries * d);
     let inputs = [q.tensor([heads, queries, d]), k.tensor([heads, keys, d]), v.tensor([heads, keys, d])];
     attention(&stream, inputs, is_causal, out.tensor_mut([heads, queries, d])).unwrap();
     let row = |query: usize| {
         let (first, seen) = (query / queries * keys, if is_causal { keys.min(query % queries + 1) } else { keys });
-        let score = |key: usize| (0..d).map(|i| x[query * d + i] * y[(first + key) * d + i]).sum::<f64>() / (d as f64).sqrt();
+        let score =
+            |key: usize| (0..d).map(|i| x[query * d + i] * y[(first + key) * d + i]).sum::<f64>() / (d as f64).sqrt();
         let weights = Vec::from_iter((0..seen).map(|key| score(key).exp()));
         let total: f64 = weights.iter().sum();
-        Vec::from_iter((0..d).map(|i| weights.iter().zip(first..).map(|(weight, key)| weight * z[key * d + i]).sum::<f64>() / total))
+        Vec::from_iter(
+            (0..d)
+                .map(|i| weights.iter().zip(first..).map(|(weight, key)| weight * z[key * d + i]).sum::<f64>() / total),
+        )
     };
     assert_close(&stream, &out, (0..heads * queries).flat_map(row), &format!("{queries} queries, {keys} keys"));
 }
@@ -98,7 +117,8 @@ fn attention_with_heads_of_128() {
 fn plans() -> Vec<Plan> {
     let (device, side) = (Device::simulator(), 4096);
     let stream = device.default_stream();
-    let (x, mut out, mut plans) = (stream.zeros::<bf16>(side * side).unwrap(), stream.zeros(side * side).unwrap(), Vec::new());
+    let (x, mut out, mut plans) =
+        (stream.zeros::<bf16>(side * side).unwrap(), stream.zeros(side * side).unwrap(), Vec::new());
     let mut add = |(grid, block, call): (usize, usize, Call<'_>)| plans.push(call.plan(grid, block).unwrap());
     let matrix = x.tensor([1, side, side]);
     for tile in TILES {

@@ -37,8 +37,8 @@ pub struct Tactics {
     pub coarsening: Option<Coarsening>,
     pub sums_atomics: bool,
     pub uses_multipliers: bool,
- /// Present for a kernel with tiles on a GPU, which cannot run one without it.
- pub staging: Option<Staging>,
+    /// Present for a kernel with tiles on a GPU, which cannot run one without it.
+    pub staging: Option<Staging>,
 }
 
 pub struct Pass {
@@ -61,7 +61,7 @@ pub const FOR_VARIANT: &[Pass] = &[
         run: |kernel, context| context.proofs.iter().for_each(|proofs| annotate::run(kernel, proofs)),
     },
     Pass { name: "distrust_facts", run: |kernel, _| tiles::faults::distrust(kernel) },
-Pass { name: "remove_proven_checks", run: |kernel, _| kernel.for_each_body(remove_checks::proven) },
+    Pass { name: "remove_proven_checks", run: |kernel, _| kernel.for_each_body(remove_checks::proven) },
     Pass { name: "dead_code", run: |kernel, _| kernel.for_each_body(|body| _ = dead_code::run(body)) },
     Pass { name: "narrow", run: |kernel, _| narrow::run(kernel) },
     Pass { name: "carries", run: |kernel, _| kernel.for_each_body(carries::run) },
@@ -90,15 +90,27 @@ pub const FOR_TACTICS: &[Pass] = &[
             }
         },
     },
-    Pass { name: "batch", run: |kernel, _| if kernel.tiles.is_none() { kernel.for_each_body(batch::run) } },
+    Pass {
+        name: "batch",
+        run: |kernel, _| {
+            if kernel.tiles.is_none() {
+                kernel.for_each_body(batch::run)
+            }
+        },
+    },
     // Batching must first see which loops rest on a `get_unchecked`.
     Pass { name: "remove_unchecked", run: |kernel, _| kernel.for_each_body(remove_checks::unchecked) },
     Pass { name: "tile_registers", run: |kernel, _| tiles::registers::run(kernel) },
-Pass { name: "tune_loops", run: |kernel, _| kernel.for_each_body(tune_loops::run) },
+    Pass { name: "tune_loops", run: |kernel, _| kernel.for_each_body(tune_loops::run) },
     Pass { name: "watch_faults", run: |kernel, _| watch_faults::run(kernel) },
- Pass { name: "place_waits", run: |kernel, context| context.tactics.staging.into_iter().for_each(|staging| tiles::waits::run(kernel, staging)) },
- Pass { name: "contain_faults", run: |kernel, _| tiles::faults::contain(kernel) },
- Pass { name: "place_copies", run: |kernel, _| tiles::copies::run(kernel) },
+    Pass {
+        name: "place_waits",
+        run: |kernel, context| {
+            context.tactics.staging.into_iter().for_each(|staging| tiles::waits::run(kernel, staging))
+        },
+    },
+    Pass { name: "contain_faults", run: |kernel, _| tiles::faults::contain(kernel) },
+    Pass { name: "place_copies", run: |kernel, _| tiles::copies::run(kernel) },
 ];
 
 /// Every pass that follows [`prepare`], in order.
@@ -113,8 +125,8 @@ pub fn prepare(kernel: &mut Kernel) -> Result<(), Box<Refusal>> {
     kernel.for_each_body(memory::forward_copies::run);
     kernel.for_each_body(simplify::dissolve_arrays);
     kernel.for_each_body(powers::run);
- tiles::bind::run(kernel)?;
- tiles::order::run(kernel);
+    tiles::bind::run(kernel)?;
+    tiles::order::run(kernel);
     verify(kernel).map_err(|why| {
         let message = format!("warpsmith made invalid IR, which is its own bug: {why}");
         Box::new(Refusal { message, loc: kernel[kernel.loc] })

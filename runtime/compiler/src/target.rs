@@ -37,15 +37,15 @@ impl Target {
     pub const SIMULATOR: Self = Self { runs_ptx: false, ..Self::HOPPER };
 
     /// A GPU of another architecture, as far as a plan can tell it from an H100.
- pub fn of(architecture: Architecture) -> Self {
-   let mut target = Self { architecture: Architecture::new(architecture.number), ..Self::HOPPER };
-   if let Some(multiprocessor) = architecture.multiprocessor() {
-       target.limits.shared_bytes = multiprocessor.shared_bytes - multiprocessor.reserved_bytes;
-   }
-   target
- }
+    pub fn of(architecture: Architecture) -> Self {
+        let mut target = Self { architecture: Architecture::new(architecture.number), ..Self::HOPPER };
+        if let Some(multiprocessor) = architecture.multiprocessor() {
+            target.limits.shared_bytes = multiprocessor.shared_bytes - multiprocessor.reserved_bytes;
+        }
+        target
+    }
 
- /// How many threads it can hold at once.
+    /// How many threads it can hold at once.
     #[inline]
     pub fn resident_threads(&self) -> u64 {
         let warps = self.architecture.multiprocessor().map_or(64, |multiprocessor| multiprocessor.warps);

@@ -251,9 +251,16 @@ impl Verifier<'_> {
                     Effect::Fault(site) => {
                         let (place, args) = operands.split_at_checked(2).ok_or("a fault names no thread")?;
                         // A pipeline's windows may be named in several places, all of which share their sites.
- if kernel.tiles.is_some() && let Some(seen) = self.sites_seen.get_mut(site.index()) { *seen = false; }
- let fits = self.fault(site, args)? && place.iter().all(|index| ty(index) == Scalar::U32);
-                        require(fits && (kernel.coarsening.is_some() || kernel.tiles.is_some()),  "a fault names no thread")?;
+                        if kernel.tiles.is_some()
+                            && let Some(seen) = self.sites_seen.get_mut(site.index())
+                        {
+                            *seen = false;
+                        }
+                        let fits = self.fault(site, args)? && place.iter().all(|index| ty(index) == Scalar::U32);
+                        require(
+                            fits && (kernel.coarsening.is_some() || kernel.tiles.is_some()),
+                            "a fault names no thread",
+                        )?;
                     }
                     Effect::Ptx(assembly) => {
                         require(assembly.suits(operands.len(), types.len()), "PTX names a missing operand")?
@@ -267,8 +274,10 @@ impl Verifier<'_> {
                         let passes_pointer = operands.iter().any(|operand| ty(operand) == Scalar::Ptr);
                         require(touches_memory || !passes_pointer, "a call hides its accesses")?;
                     }
-                    Effect::Tile(_) => require(kernel.tiles.is_some(), "a kernel without tiles has an operation on them")?,
-Effect::Results => {
+                    Effect::Tile(_) => {
+                        require(kernel.tiles.is_some(), "a kernel without tiles has an operation on them")?
+                    }
+                    Effect::Results => {
                         let fits = |id: FunctionId| kernel[id].results.iter().copied().eq(operands.iter().map(ty));
                         require(self.function.is_some_and(fits), "results do not fit their function")?;
                     }

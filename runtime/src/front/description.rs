@@ -253,7 +253,7 @@ pub enum Intrinsic {
     /// size; or one is an integer and the other an enum without fields. Bits that are no `bool` or variant are a fault.
     Transmute,
     Axes(OnAxes),
- Tile(OnTiles),
+    Tile(OnTiles),
     /// Takes a source, and the adapter's argument if it has one. The twin is the source's `next`, here and below.
     Adapt(Adapter, Lookup),
     /// Takes two iterators.

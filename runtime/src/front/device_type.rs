@@ -97,16 +97,18 @@ pub struct Types {
     /// The name of a type that refers to itself.
     pub(super) recursive: Option<&'static str>,
     pub(super) largest_align: u64,
- /// The kernel's options, from which a thread's part of a tile follows.
- pub(crate) options: Options,
- /// Why a tile that has been described cannot be used.
- pub(crate) bad_tile: Option<String>,
- /// Whether a `Column` has been described.
- pub(crate) has_columns: bool,
+    /// The kernel's options, from which a thread's part of a tile follows.
+    pub(crate) options: Options,
+    /// Why a tile that has been described cannot be used.
+    pub(crate) bad_tile: Option<String>,
+    /// Whether a `Column` has been described.
+    pub(crate) has_columns: bool,
 }
 
 impl Types {
- pub(super) fn under(options: Options) -> Self { Self { options, ..Self::default() } }
+    pub(super) fn under(options: Options) -> Self {
+        Self { options, ..Self::default() }
+    }
 
     pub(super) fn remember<T>(&mut self, name: &'static str, describe: impl FnOnce(&mut Self) -> Ty) -> Ty {
         let id = typeid::of::<T>();

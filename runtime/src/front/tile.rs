@@ -20,7 +20,10 @@ const MOST_COLUMNS: usize = 256;
 pub fn threads(options: &Options) -> Result<u32, String> {
     match options.block {
         Some([threads @ ..=MOST_THREADS, 1, 1]) if threads.is_multiple_of(WARPGROUP as usize) => Ok(threads as u32),
-        _ => Err("a kernel with tiles must declare a block of 128, 256, 384 or 512 threads; write `#[kernel(block = 128)]`".to_owned()),
+        _ => Err(
+            "a kernel with tiles must declare a block of 128, 256, 384 or 512 threads; write `#[kernel(block = 128)]`"
+                .to_owned(),
+        ),
     }
 }
 
@@ -48,7 +51,9 @@ impl Types {
                  and this one has {rows}; change the tile or the block"
             ));
         }
-        if let Some(columns) = columns.filter(|columns| !(1..=MOST_COLUMNS).contains(columns) || !columns.is_multiple_of(16)) {
+        if let Some(columns) =
+            columns.filter(|columns| !(1..=MOST_COLUMNS).contains(columns) || !columns.is_multiple_of(16))
+        {
             return Err(format!(
                 "the columns of a tile are a multiple of 16, up to {MOST_COLUMNS}, and this one has {columns}; round them up, or \
                  use two tiles"

@@ -96,10 +96,12 @@ impl Call<'_> {
     }
 
     /// This call with its tiles multiplied by `mma.sync` and copied by `cp.async`, as on every GPU but Hopper. It lets
- /// you test and time that code on an H100, and changes nothing for a kernel without tiles.
- pub fn without_wgmma(self) -> Self { Self { steering: Steering::WithoutWgmma, ..self } }
+    /// you test and time that code on an H100, and changes nothing for a kernel without tiles.
+    pub fn without_wgmma(self) -> Self {
+        Self { steering: Steering::WithoutWgmma, ..self }
+    }
 
- #[inline]
+    #[inline]
     pub(super) fn wish(&self, kernel: &Lowered) -> Result<Wish> {
         self.steering.wish(kernel.ir())
     }

@@ -8,8 +8,8 @@ use warpsmith_compiler::launch::{KeptCheck, kept_checks};
 use warpsmith_compiler::pipeline::Tactics;
 use warpsmith_compiler::target::Target;
 
-use super::backend::{Job, SavedJob};
 use super::backend::occupancy::Footprint;
+use super::backend::{Job, SavedJob};
 use crate::Result;
 use crate::cuda::Nvrtc;
 
@@ -22,8 +22,8 @@ pub struct Plan {
     kept_checks: Vec<KeptCheck>,
     coarsening_factor: usize,
     optimisations: Vec<String>,
- /// The launch, if it has tiles, whose code differs between architectures.
- launch: Option<SavedJob>,
+    /// The launch, if it has tiles, whose code differs between architectures.
+    launch: Option<SavedJob>,
 }
 
 impl Plan {
@@ -33,7 +33,11 @@ impl Plan {
         let tactics = Tactics { fixed: Default::default(), ..choice.tactics.clone() };
         let code = variant.code_for(&tactics);
         let program = emit::program(&code, target, emit::Signature::Used);
- Self { kernel: code.name, block: Footprint::dispatched(launch, &program.abi.dispatch), program, launch: code.tiles.is_some().then(|| SavedJob::new(job)),
+        Self {
+            kernel: code.name,
+            block: Footprint::dispatched(launch, &program.abi.dispatch),
+            program,
+            launch: code.tiles.is_some().then(|| SavedJob::new(job)),
             kept_checks: kept_checks(&code, variant, (!launch.config.is_empty()).then_some(request)),
             coarsening_factor: tactics.coarsening.map_or(1, |coarsening| coarsening.factor as usize),
             optimisations: choice.describe(),
@@ -41,15 +45,15 @@ impl Plan {
     }
 
     /// The plan of the same launch on a GPU of this architecture.
- pub(super) fn on(&self, architecture: &str) -> Result<Cow<'_, Self>> {
-   let Some(saved) = &self.launch else { return Ok(Cow::Borrowed(self)) };
-   saved.with(|job| {
-      let target = job.kernel.target_named(architecture);
-      Ok(Cow::Owned(Self::of(Job { launch: &job.kernel.plan(job.request, &target)?, ..job }, &target)))
-   })
- }
+    pub(super) fn on(&self, architecture: &str) -> Result<Cow<'_, Self>> {
+        let Some(saved) = &self.launch else { return Ok(Cow::Borrowed(self)) };
+        saved.with(|job| {
+            let target = job.kernel.target_named(architecture);
+            Ok(Cow::Owned(Self::of(Job { launch: &job.kernel.plan(job.request, &target)?, ..job }, &target)))
+        })
+    }
 
- /// The CUDA C that NVRTC is given, until any small value has earned a variant of its own.
+    /// The CUDA C that NVRTC is given, until any small value has earned a variant of its own.
     pub fn cuda_source(&self) -> String {
         self.program.source.clone()
     }

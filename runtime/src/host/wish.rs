@@ -29,7 +29,7 @@ pub enum Steering {
     None,
     Factor(usize),
     Unoptimised,
- WithoutWgmma,
+    WithoutWgmma,
 }
 
 fn factor(factor: usize) -> Option<Wish> {
@@ -43,7 +43,7 @@ impl Steering {
         match (self, kernel.options.coarsen) {
             (Self::Unoptimised, _) => Ok(Wish::Plain),
             (Self::WithoutWgmma, _) if kernel.tiles.is_some() => Ok(Wish::WithoutWgmma),
- (Self::Factor(asked), _) | (_, Some(asked)) => factor(asked).ok_or_else(|| Error::InvalidLaunch {
+            (Self::Factor(asked), _) | (_, Some(asked)) => factor(asked).ok_or_else(|| Error::InvalidLaunch {
                 kernel: kernel.name,
                 message: format!(
                     "cannot coarsen kernel `{}` by {asked}; give a factor from 1 to {MOST_MEMBERS}",

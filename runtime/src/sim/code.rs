@@ -159,8 +159,12 @@ pub enum Instruction {
         operands: [Source; 2],
     },
     /// The warp's part of an operation on tiles.
- Tile { op: TileOp, operands: Box<[Source]>, results: Box<[Register]> },
- /// If `answer` is `true`, the warp's lanes meet here to check that all of `group` is live.
+    Tile {
+        op: TileOp,
+        operands: Box<[Source]>,
+        results: Box<[Register]>,
+    },
+    /// If `answer` is `true`, the warp's lanes meet here to check that all of `group` is live.
     AllLive {
         answer: Source,
         group: Group,
@@ -289,7 +293,9 @@ impl Instruction {
             Self::Call { params, .. } => params.iter_mut().for_each(|param| visit(param, Role::Read)),
             Self::Return { link } => visit(link, Role::Read),
             Self::Fence(_) | Self::Tally { .. } | Self::WarpSync => {}
-            Self::Fail { args, .. } | Self::Print { args, .. } | Self::Tile { operands: args, .. } => args.iter_mut().for_each(read),
+            Self::Fail { args, .. } | Self::Print { args, .. } | Self::Tile { operands: args, .. } => {
+                args.iter_mut().for_each(read)
+            }
             Self::Barrier | Self::Bypass { .. } | Self::Jump { .. } | Self::Repeat { .. } | Self::Invalid(_) => {}
         }
         match self {
@@ -299,7 +305,9 @@ impl Instruction {
             | Self::Tally { result }
             | Self::IsAligned { result, .. }
             | Self::Collective { result, .. } => visit(result, Role::Written),
-            Self::Load { results, .. } | Self::Tile { results, .. } => results.iter_mut().for_each(|result| visit(result, Role::Written)),
+            Self::Load { results, .. } | Self::Tile { results, .. } => {
+                results.iter_mut().for_each(|result| visit(result, Role::Written))
+            }
             Self::Call { link, results, .. } => {
                 results.iter_mut().chain([link]).for_each(|register| visit(register, Role::Written));
             }

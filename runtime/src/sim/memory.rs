@@ -222,27 +222,33 @@ impl<'a> Memory<'a> {
     }
 
     /// Reads 16-bit numbers from `pointer` on, `stride` of them apart. Gives `None` unless they are all in one read-only region.
- pub fn read_halves(&self, pointer: u64, stride: u64, halves: &mut [u16]) -> Option<()> {
-    let Some(last) = (halves.len() as u64).checked_sub(1) else { return Some(()) };
-    let (extent, offset) = (self.extents.get((pointer >> OFFSET_BITS) as usize)?, pointer & MAX_OFFSET);
-    let start = match extent.place {
-        _ if extent.writable || last.checked_mul(stride)?.checked_mul(2)?.checked_add(offset + 2)? > extent.bytes => return None,
-        Place::Buffer(start) => start.cast_const(),
-        Place::Constant(start) => self.constants[start..].as_ptr(),
-        Place::Nowhere | Place::Shared(_) | Place::Local(_) => return None,
-    };
-    let first = start.wrapping_add(offset as usize).cast::<u16>();
-    // SAFETY: every number lies in the region, which is a view that `bind_buffer` was promised or part of `self.constants`.
-    unsafe {
-        match stride {
-            1 => std::ptr::copy_nonoverlapping(first.cast::<u8>(), halves.as_mut_ptr().cast(), size_of_val(halves)),
-            _ => (0..).zip(halves).for_each(|(index, half)| *half = first.add(index * stride as usize).read_unaligned()),
+    pub fn read_halves(&self, pointer: u64, stride: u64, halves: &mut [u16]) -> Option<()> {
+        let Some(last) = (halves.len() as u64).checked_sub(1) else { return Some(()) };
+        let (extent, offset) = (self.extents.get((pointer >> OFFSET_BITS) as usize)?, pointer & MAX_OFFSET);
+        let start = match extent.place {
+            _ if extent.writable
+                || last.checked_mul(stride)?.checked_mul(2)?.checked_add(offset + 2)? > extent.bytes =>
+            {
+                return None;
+            }
+            Place::Buffer(start) => start.cast_const(),
+            Place::Constant(start) => self.constants[start..].as_ptr(),
+            Place::Nowhere | Place::Shared(_) | Place::Local(_) => return None,
+        };
+        let first = start.wrapping_add(offset as usize).cast::<u16>();
+        // SAFETY: every number lies in the region, which is a view that `bind_buffer` was promised or part of `self.constants`.
+        unsafe {
+            match stride {
+                1 => std::ptr::copy_nonoverlapping(first.cast::<u8>(), halves.as_mut_ptr().cast(), size_of_val(halves)),
+                _ => (0..)
+                    .zip(halves)
+                    .for_each(|(index, half)| *half = first.add(index * stride as usize).read_unaligned()),
+            }
         }
+        Some(())
     }
-    Some(())
- }
 
- /// The first of `lanes` whose address on a GPU would not be a multiple of `bytes`, a power of two.
+    /// The first of `lanes` whose address on a GPU would not be a multiple of `bytes`, a power of two.
     pub fn misaligned(&self, pointers: &Row, lanes: Lanes, bytes: u64) -> Option<usize> {
         for_lanes!(lane in lanes => {
             let start = match self.extents.get((pointers[lane] >> OFFSET_BITS) as usize).unwrap_or(&NOWHERE).place {

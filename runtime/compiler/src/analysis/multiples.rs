@@ -62,9 +62,8 @@ impl<'t, 'k> Multiples<'t, 'k> {
             Op::Element { base, index, ref element } => self.of_element(base, index, element.size()),
             Op::Field { base, ref record, field } => either(self.of(base), number(record.fields[field].offset)),
             Op::Cast(_, a) if is_integer(a) => self.of(a),
-            Op::Binary(Binary::Add | Binary::Sub | Binary::Min | Binary::Max | Binary::Rem, a, b) | Op::Select(_, a, b) => {
-                either(self.of(a), self.of(b))
-            }
+            Op::Binary(Binary::Add | Binary::Sub | Binary::Min | Binary::Max | Binary::Rem, a, b)
+            | Op::Select(_, a, b) => either(self.of(a), self.of(b)),
             Op::Binary(Binary::Mul, a, b) => product(self.of(a), self.of(b)),
             Op::Binary(Binary::Shl, a, Operand::Const(by)) if by.word < 8 => product(self.of(a), number(1 << by.word)),
             Op::Binary(Binary::Shl, a, _) => self.of(a),

@@ -83,7 +83,7 @@ impl Ranges {
             _ if a.low < 0 || b.low < 0 => return None,
             Binary::And => (0, a.high.min(b.high)),
             Binary::Div => (0, a.high / b.low.max(1)),
-Binary::Shr => (0, a.high),
+            Binary::Shr => (0, a.high),
             Binary::Rem => (0, a.high.min(b.high.max(1) - 1)),
             _ => return None,
         };

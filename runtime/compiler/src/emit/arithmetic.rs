@@ -60,7 +60,7 @@ impl Emitter<'_> {
             Unary::ToHalf(Half::F16) => return self.call(Helper::Half, "to_f16", [a]),
             Unary::ToHalf(Half::Bf16) => return self.call(Helper::Half, "to_bf16", [a]),
             Unary::Math(Math::FastExp2) => return self.call(Helper::Fast, "fast_exp2", [a]),
-Unary::Math(Math::FastTanh) => return self.call(Helper::Fast, "fast_tanh", [a]),
+            Unary::Math(Math::FastTanh) => return self.call(Helper::Fast, "fast_tanh", [a]),
             Unary::Abs => "fabs",
             Unary::Sqrt => "sqrt",
             Unary::Floor => "floor",

@@ -77,8 +77,8 @@ impl Emitter<'_> {
             Effect::Call { function, .. } => return self.call_function(function, operands, results),
             Effect::Results => return self.set_results(operands),
             Effect::LeaveIfFaulted => return vec![format!("if ({}) {}", self.has_faulted().text, self.end_thread())],
- Effect::HasFaulted => self.has_faulted(),
- Effect::Tile(op) => return self.tile_op(op, operands, results),
+            Effect::HasFaulted => self.has_faulted(),
+            Effect::Tile(op) => return self.tile_op(op, operands, results),
         };
         match results.first().filter(|&&value| self.folding.fate(value) != Fate::Unused) {
             Some(&value) => self.define_value(value, Term::Number(call)).into_iter().collect(),

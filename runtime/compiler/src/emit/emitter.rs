@@ -63,7 +63,7 @@ pub struct Emitter<'k> {
     /// The declarations of the regions in use, which open the kernel.
     pub prologue: Vec<Node>,
     pub user_ptx: Vec<UserPtx>,
- pub tiles: TileNames,
+    pub tiles: TileNames,
 }
 
 impl<'k> Emitter<'k> {
@@ -94,7 +94,7 @@ impl<'k> Emitter<'k> {
             definitions: String::new(),
             prologue: Vec::new(),
             user_ptx: Vec::new(),
- tiles: TileNames::default(),
+            tiles: TileNames::default(),
         }
     }
 

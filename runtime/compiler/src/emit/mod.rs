@@ -75,7 +75,7 @@ pub fn program(kernel: &Kernel, target: &Target, signature: Signature) -> Progra
     let (entry, mut emitter) = (names::entry(kernel.name), Emitter::new(kernel));
     let declared = emitter.parameters(&parameters);
     emitter.bind_entries();
- emitter.declare_tiles();
+    emitter.declare_tiles();
     let header = header(&entry, kernel, &declared);
     let mut definitions: Vec<_> = kernel.called().into_iter().map(|function| emitter.function(function)).collect();
     definitions.push(Definition { header, loc: kernel.loc, body: emitter.whole_body() });
@@ -91,11 +91,11 @@ pub fn program(kernel: &Kernel, target: &Target, signature: Signature) -> Progra
     }
     if emitter.helpers.contains(&Helper::Fault) {
         // A call would make the compiler wait for each `wgmma`.
- let few = checks <= MOST_INLINE_FAULTS || kernel.tiles.is_some();
+        let few = checks <= MOST_INLINE_FAULTS || kernel.tiles.is_some();
         source += &format!("#define WS_RECORD_INLINING {}\n\n", if few { "__forceinline__" } else { "__noinline__" });
     }
     source += &tiles::settings(kernel);
-emitter.helpers.insert(Helper::Types);
+    emitter.helpers.insert(Helper::Types);
     for helper in &emitter.helpers {
         source += helper.source();
         source += "\n";
@@ -111,9 +111,11 @@ emitter.helpers.insert(Helper::Types);
         source,
         entry,
         architecture: match tiles::staged(kernel) {
-   Some((_, staging)) if staging.uses_wgmma => Architecture { features: Features::Specific, ..target.architecture },
-   _ => target.architecture,
- },
+            Some((_, staging)) if staging.uses_wgmma => {
+                Architecture { features: Features::Specific, ..target.architecture }
+            }
+            _ => target.architecture,
+        },
         options,
         needs: needs::of(kernel, &parameters),
         abi: abi::Abi::new(kernel, parameters),

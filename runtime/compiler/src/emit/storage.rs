@@ -65,11 +65,11 @@ impl Emitter<'_> {
                     plain("u32", name)
                 }
                 Source::TensorMap(index) => {
-  let name = self.name(&derived(kernel.tensor_maps()[index].region, "map"));
-  self.tiles.maps.push(name.clone());
-  (format!("const __grid_constant__ ws::TensorMap {name}"), "ws::TensorMap".to_owned(), name)
- }
- Source::Fault => plain("ws::Fault", "fault".into()),
+                    let name = self.name(&derived(kernel.tensor_maps()[index].region, "map"));
+                    self.tiles.maps.push(name.clone());
+                    (format!("const __grid_constant__ ws::TensorMap {name}"), "ws::TensorMap".to_owned(), name)
+                }
+                Source::Fault => plain("ws::Fault", "fault".into()),
             };
             declarations.push(Declared { text, ty, name, bytes: slot.size });
         }
@@ -111,7 +111,7 @@ impl Emitter<'_> {
         let (mut passed, kernel, offsets) = (passed.into_iter(), self.kernel, shared_offsets(self.kernel));
         let align = |region: RegionId| shared_align(&kernel[region].layout);
         let stages = kernel.tiles.as_ref().map(|_| SWIZZLE_BYTES.into());
- if let Some(most) = offsets.iter().map(|&(region, _)| align(region)).chain(stages).max() {
+        if let Some(most) = offsets.iter().map(|&(region, _)| align(region)).chain(stages).max() {
             self.prologue.push(Node::Line(format!("extern __shared__ __align__({most}) u8 shared_memory[];"), None));
         }
         for (region, offset) in offsets {

@@ -30,7 +30,7 @@ impl Builder {
             smallest_cast: None,
             derived: Vec::new(),
             coarsening: None,
- tiles: None,
+            tiles: None,
             body: Vec::new(),
             values: IndexVec::new(),
             cells: IndexVec::new(),

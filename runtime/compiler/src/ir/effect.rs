@@ -21,9 +21,14 @@ pub enum Effect {
     /// `(ptr, expected, new)`: stores `new` if it finds `expected`. It is relaxed, and gives the old value.
     CompareSwap,
     /// `(ptr)`: an atomic load, which acquires if `ordered` and is otherwise relaxed.
-    AtomicLoad { ty: Scalar, ordered: bool },
+    AtomicLoad {
+        ty: Scalar,
+        ordered: bool,
+    },
     /// `(ptr, value)`: an atomic store, which releases if `ordered` and is otherwise relaxed.
-    AtomicStore { ordered: bool },
+    AtomicStore {
+        ordered: bool,
+    },
     /// Both acquires and releases.
     Fence(Scope),
     /// Waits for the block's live threads, and orders their memory accesses.
@@ -64,7 +69,10 @@ pub enum Effect {
     Tile(TileOp),
     /// Runs a function on its operands, and gives that function's results. [`Kernel::call_of`](super::Kernel::call_of)
     /// makes one. The function may fault or print, by statements of its own.
-    Call { function: FunctionId, touches_memory: bool },
+    Call {
+        function: FunctionId,
+        touches_memory: bool,
+    },
     /// Sets the results of the function that it is in.
     Results,
 }

@@ -119,7 +119,7 @@ pub enum Math {
     Erf,
     Erfc,
     FastExp,
- FastExp2,
+    FastExp2,
     FastLn,
     FastTanh,
 }

@@ -55,7 +55,7 @@ impl Display for Head<'_> {
                     Effect::Print(site) => format!("Print s{}", site.0),
                     Effect::Fault(site) => format!("Fault s{}", site.0),
                     Effect::Ptx(_) => "Ptx".into(),
- Effect::Tile(op) => tile_text(op),
+                    Effect::Tile(op) => tile_text(op),
                     Effect::Call { function, .. } => format!("Call {}", kernel.function_text(*function)),
                     _ => format!("{effect:?}"),
                 };
@@ -100,12 +100,19 @@ fn named(prefix: char, id: u32, name: Option<&String>) -> String {
 }
 
 fn tile_text(op: &TileOp) -> String {
-    let staged = |Staged { pipeline, window, is_transposed }| format!("{pipeline:?}.{window}{}", if is_transposed { ".t" } else { "" });
+    let staged = |Staged { pipeline, window, is_transposed }| {
+        format!("{pipeline:?}.{window}{}", if is_transposed { ".t" } else { "" })
+    };
     match *op {
         TileOp::Position(Extent { rows, columns }) => format!("Position({rows} x {columns})"),
         TileOp::Store(Extent { rows, columns }, ty) => format!("Store({rows} x {columns} {})", scalar_text(ty)),
         TileOp::Product(Product { a, b, adds, .. }) => {
-            format!("Product({} {} * {})", if adds { "+=" } else { "=" }, a.map_or("registers".into(), staged), staged(b))
+            format!(
+                "Product({} {} * {})",
+                if adds { "+=" } else { "=" },
+                a.map_or("registers".into(), staged),
+                staged(b)
+            )
         }
         _ => format!("{op:?}"),
     }

@@ -155,14 +155,15 @@ impl Effect {
                 ..nothing
             },
             Self::LeaveIfFaulted => nothing,
- Self::HasFaulted => takes(&[], &[Is(Bool)], &[]),
- Self::Tile(TileOp::Position(_)) => takes(&[Is(U64)], &[Is(U32), Is(U32)], &[]),
- Self::Tile(op) => Properties {
-   signature: Signature::Open,
-   memory: matches!(op, TileOp::Fetch(..) | TileOp::Product(_) | TileOp::Store(..) | TileOp::Wait(_)).then_some(Memory::Unknown),
-   needs: since(80, "the tensor cores that tiles need"),
-   ..in_block(nothing)
- },
+            Self::HasFaulted => takes(&[], &[Is(Bool)], &[]),
+            Self::Tile(TileOp::Position(_)) => takes(&[Is(U64)], &[Is(U32), Is(U32)], &[]),
+            Self::Tile(op) => Properties {
+                signature: Signature::Open,
+                memory: matches!(op, TileOp::Fetch(..) | TileOp::Product(_) | TileOp::Store(..) | TileOp::Wait(_))
+                    .then_some(Memory::Unknown),
+                needs: since(80, "the tensor cores that tiles need"),
+                ..in_block(nothing)
+            },
             Self::Call { touches_memory, .. } => {
                 Properties { signature: Signature::Open, memory: touches_memory.then_some(Memory::Unknown), ..nothing }
             }

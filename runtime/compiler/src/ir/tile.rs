@@ -207,7 +207,11 @@ pub const PRODUCER_REGISTERS: u32 = 40;
 impl Kernel {
     /// The hidden threads that follow the kernel's own in each block.
     pub fn producers(&self) -> u32 {
-        if self.tiles.as_ref().and_then(|tiles| tiles.staging).is_some_and(|staging| staging.uses_tma) { WARPGROUP } else { 0 }
+        if self.tiles.as_ref().and_then(|tiles| tiles.staging).is_some_and(|staging| staging.uses_tma) {
+            WARPGROUP
+        } else {
+            0
+        }
     }
 
     /// Those that are among its parameters.

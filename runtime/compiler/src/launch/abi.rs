@@ -89,7 +89,7 @@ impl Abi {
         &self,
         request: &Request<'_>,
         shared: &SharedLayout,
- maps: &[EncodedMap],
+        maps: &[EncodedMap],
         fault: &FaultSink,
         launch: impl FnOnce(&mut [*const u8]) -> R,
     ) -> R {
@@ -105,7 +105,7 @@ impl Abi {
             Source::Len { view, .. } => ptr::from_ref(&request.views[view].len).cast(),
             Source::SharedOffset { index, .. } => ptr::from_ref(&shared.regions()[index].offset).cast(),
             Source::TensorMap(index) => ptr::from_ref(&maps[index]).cast(),
-Source::Fault => ptr::from_ref(fault).cast(),
+            Source::Fault => ptr::from_ref(fault).cast(),
         }));
         launch(&mut pointers)
     }

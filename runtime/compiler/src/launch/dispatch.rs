@@ -13,11 +13,11 @@ pub struct Dispatch {
     formulas: Formulas,
     /// The step that gives each derived parameter.
     derived: Vec<usize>,
- /// The threads that are added to each block, as producers for its tiles.
- producers: u32,
- /// Where the stages of its tiles end in shared memory.
- stages_end: u32,
- maps: Maps,
+    /// The threads that are added to each block, as producers for its tiles.
+    producers: u32,
+    /// Where the stages of its tiles end in shared memory.
+    stages_end: u32,
+    maps: Maps,
 }
 
 impl Dispatch {
@@ -25,10 +25,14 @@ impl Dispatch {
         let mut formulas = Formulas::default();
         let derived = code.derived.iter().map(|formula| formulas.add(code, formula)).collect();
         let tiles = code.tiles.as_ref().and_then(|tiles| Some((tiles, tiles.staging?)));
- Self { coarsening: code.coarsening, formulas, derived,
-   producers: code.producers(),
-   stages_end: tiles.map_or(0, |(tiles, staging)| staging.offset + tiles.bytes(staging.stages) as u32),
-   maps: Maps::new(code, code.tensor_maps(), &[]) }
+        Self {
+            coarsening: code.coarsening,
+            formulas,
+            derived,
+            producers: code.producers(),
+            stages_end: tiles.map_or(0, |(tiles, staging)| staging.offset + tiles.bytes(staging.stages) as u32),
+            maps: Maps::new(code, code.tensor_maps(), &[]),
+        }
     }
 
     /// The grid and block to run the code in.
@@ -37,18 +41,21 @@ impl Dispatch {
         if let Some(Coarsening { axis, factor, .. }) = self.coarsening {
             config.grid[axis as usize] = config.grid[axis as usize].div_ceil(factor);
         }
- config.block[0] += self.producers;
- config
- }
+        config.block[0] += self.producers;
+        config
+    }
 
- /// The shared memory of a block, of which the kernel's own arrays take `own`.
- #[inline]
- pub fn shared_bytes(&self, own: u32) -> u32 { own.max(self.stages_end) }
+    /// The shared memory of a block, of which the kernel's own arrays take `own`.
+    #[inline]
+    pub fn shared_bytes(&self, own: u32) -> u32 {
+        own.max(self.stages_end)
+    }
 
- /// What each tensor map among the parameters describes.
- #[inline]
- pub fn maps(&self, request: &Request<'_>) -> SmallVec<[MapShape; 4]> { self.maps.shapes(request) }
- 
+    /// What each tensor map among the parameters describes.
+    #[inline]
+    pub fn maps(&self, request: &Request<'_>) -> SmallVec<[MapShape; 4]> {
+        self.maps.shapes(request)
+    }
 
     /// The words that follow those of `request`. One that would take a division by zero is 0, since no thread uses it.
     #[inline]

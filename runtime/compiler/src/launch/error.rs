@@ -21,7 +21,7 @@ pub(super) enum Cause {
     ParameterBytes { bytes: u64, limit: usize },
     SharedBytes { bytes: u128, limit: usize, largest: Loc, elements: u64 },
     TileBytes { bytes: u64, limit: usize, largest: Loc },
-SharedWraps { at: Loc },
+    SharedWraps { at: Loc },
     SharedAlign { ty: &'static str, at: Loc, align: u64, limit: u64 },
     LocalBytes { bytes: u64, limit: usize, largest: Loc },
     NotSingle { parameter: String, len: u64 },
@@ -77,7 +77,7 @@ impl fmt::Display for LaunchError {
                 "with one stage of each pipeline it needs {bytes} bytes of shared memory per block, and the limit is {limit}; \
                  make its windows smaller (the largest are at {largest})"
             ),
- Cause::SharedWraps { at } => write!(
+            Cause::SharedWraps { at } => write!(
                 f,
                 "the length of the `shared!` array at {at} overflows with these arguments; \
                  check them, or compute the length in a wider type or with saturating arithmetic"

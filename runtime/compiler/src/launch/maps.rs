@@ -78,13 +78,16 @@ impl Maps {
         if self.maps.is_empty() {
             return SmallVec::new();
         }
-        self.formulas.evaluate(request, |results| self.maps.iter().filter_map(|map| map.shape(request, results)).collect())
+        self.formulas
+            .evaluate(request, |results| self.maps.iter().filter_map(|map| map.shape(request, results)).collect())
     }
 }
 
 impl Map {
     fn shape(&self, request: &Request<'_>, results: &[Option<Outcome>]) -> Option<MapShape> {
-        let [Some(rows), Some(columns), Some(stride)] = self.steps.map(|step| Some(results[step]?.word)) else { return None };
+        let [Some(rows), Some(columns), Some(stride)] = self.steps.map(|step| Some(results[step]?.word)) else {
+            return None;
+        };
         let view = request.views[self.view];
         if ![rows, columns, stride].iter().all(|len| (1..=LONGEST_AXIS).contains(len)) {
             return None;

@@ -51,8 +51,8 @@ pub enum Source {
         index: usize,
     },
     /// A `CUtensorMap`, by its number among the kernel's.
- TensorMap(usize),
-/// Two `u64`s: the address of the fault record, and the launch's tag. It comes last.
+    TensorMap(usize),
+    /// Two `u64`s: the address of the fault record, and the launch's tag. It comes last.
     Fault,
 }
 
@@ -84,9 +84,9 @@ impl Parameters {
             }
         }
         for index in 0..kernel.tensor_maps().len() {
- list.push(Source::TensorMap(index), size_of::<EncodedMap>() as u64, align_of::<EncodedMap>() as u64);
- }
- list.push(Source::Fault, 16, 8);
+            list.push(Source::TensorMap(index), size_of::<EncodedMap>() as u64, align_of::<EncodedMap>() as u64);
+        }
+        list.push(Source::Fault, 16, 8);
         list
     }
 

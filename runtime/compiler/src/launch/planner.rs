@@ -98,7 +98,7 @@ impl Planner {
             _ => SharedLayout::empty(),
         };
         self.check_tiles(shared.bytes, limits)?;
-Ok(Launch { config: Config { grid, block }, shared })
+        Ok(Launch { config: Config { grid, block }, shared })
     }
 
     fn check_kernel(&self, limits: &Limits) -> Result<(), Cause> {
@@ -113,17 +113,19 @@ Ok(Launch { config: Config { grid, block }, shared })
     }
 
     /// One stage of each pipeline must fit behind the kernel's `own` shared memory.
- #[inline]
- fn check_tiles(&self, own: u32, limits: &Limits) -> Result<(), Cause> {
-   let Some(tiles) = &self.kernel.tiles else { return Ok(()) };
-   let bytes = u64::from(own.next_multiple_of(SWIZZLE_BYTES)) + tiles.bytes(1);
-   match tiles.pipelines.iter().max_by_key(|pipeline| pipeline.stage_bytes()) {
-      Some(largest) if bytes > limits.shared_bytes as u64 => Err(Cause::TileBytes { bytes, limit: limits.shared_bytes, largest: self.kernel[largest.loc] }),
-      _ => Ok(()),
-   }
- }
+    #[inline]
+    fn check_tiles(&self, own: u32, limits: &Limits) -> Result<(), Cause> {
+        let Some(tiles) = &self.kernel.tiles else { return Ok(()) };
+        let bytes = u64::from(own.next_multiple_of(SWIZZLE_BYTES)) + tiles.bytes(1);
+        match tiles.pipelines.iter().max_by_key(|pipeline| pipeline.stage_bytes()) {
+            Some(largest) if bytes > limits.shared_bytes as u64 => {
+                Err(Cause::TileBytes { bytes, limit: limits.shared_bytes, largest: self.kernel[largest.loc] })
+            }
+            _ => Ok(()),
+        }
+    }
 
- fn check_arguments(&self, request: &Request<'_>) -> Result<(), Cause> {
+    fn check_arguments(&self, request: &Request<'_>) -> Result<(), Cause> {
         let given = [request.words.len(), request.views.len()];
         let expected = [self.parameters.words, self.parameters.views];
         if given != expected {

@@ -74,13 +74,13 @@ impl AbstractInterpreter<'_> {
                     self.learn(results[0], known);
                 }
                 &StmtKind::Effect { effect: Effect::Tile(TileOp::Position(tile)), ref results, .. } => {
-   for (&value, last) in results.iter().zip([tile.rows - 1, tile.columns - 2]) {
-       let position = self.fresh(Range { low: 0, high: last.into() });
-       let known = self.keep(position);
-       self.learn(value, known);
-   }
- }
- StmtKind::Effect { effect: Effect::IsAligned, operands, results } if !results.is_empty() => {
+                    for (&value, last) in results.iter().zip([tile.rows - 1, tile.columns - 2]) {
+                        let position = self.fresh(Range { low: 0, high: last.into() });
+                        let known = self.keep(position);
+                        self.learn(value, known);
+                    }
+                }
+                StmtKind::Effect { effect: Effect::IsAligned, operands, results } if !results.is_empty() => {
                     match (self.known(operands[0]), operands[1].word()) {
                         (Known::Aligned(zeros), Some(bytes)) if bytes.trailing_zeros() <= zeros => {
                             self.learn(results[0], Known::Constant(Const { ty: Scalar::Bool, word: 1 }));

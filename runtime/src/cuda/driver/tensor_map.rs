@@ -2,7 +2,9 @@
 
 use std::ptr;
 
-use cudarc::driver::sys::{CUtensorMapDataType, CUtensorMapFloatOOBfill, CUtensorMapInterleave, CUtensorMapL2promotion, CUtensorMapSwizzle};
+use cudarc::driver::sys::{
+    CUtensorMapDataType, CUtensorMapFloatOOBfill, CUtensorMapInterleave, CUtensorMapL2promotion, CUtensorMapSwizzle,
+};
 use warpsmith_compiler::launch::{EncodedMap, MapShape};
 
 use super::api::call;
@@ -10,7 +12,10 @@ use crate::Result;
 use crate::cuda::Stream;
 
 impl Stream {
-    pub fn encode_map(&self, &MapShape { address, lengths, strides, panel: [columns, rows] }: &MapShape) -> Result<EncodedMap> {
+    pub fn encode_map(
+        &self,
+        &MapShape { address, lengths, strides, panel: [columns, rows] }: &MapShape,
+    ) -> Result<EncodedMap> {
         let (_bound, mut map) = (self.bind()?, EncodedMap([0; 16]));
         let swizzle = match columns {
             64 => CUtensorMapSwizzle::CU_TENSOR_MAP_SWIZZLE_128B,

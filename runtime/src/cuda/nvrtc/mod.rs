@@ -155,14 +155,14 @@ impl Nvrtc {
     /// The cubin of `kernel`'s program for a `target` such as `sm_90`.
     pub fn cubin(&self, kernel: &'static str, program: &Program, target: &str) -> Result<Vec<u8>> {
         let target = &self.target(program, target)?;
- self.cached(kernel, program, target, &[], Output::Cubin, |cubin| Ok(cubin.to_vec()))
+        self.cached(kernel, program, target, &[], Output::Cubin, |cubin| Ok(cubin.to_vec()))
     }
 
     /// What that cubin uses. The cache keeps the compiler's log for this, as an entry of its own.
     pub fn usage(&self, kernel: &'static str, program: &Program, target: &str) -> Result<Usage> {
         const VERBOSE: &str = "--ptxas-options=--verbose";
         let target = &self.target(program, target)?;
- // From 12.9 NVRTC has a cache too, and a hit in that one leaves the log empty.
+        // From 12.9 NVRTC has a cache too, and a hit in that one leaves the log empty.
         let options: &[&str] = if self.version >= (12, 9) { &[VERBOSE, "--no-cache"] } else { &[VERBOSE] };
         self.cached(kernel, program, target, options, Output::Log, |log| {
             let log = String::from_utf8_lossy(log);
@@ -172,14 +172,14 @@ impl Nvrtc {
     }
 
     /// What to compile `program` for, to run on a `target`. On its own GPU, it may need the instructions that only that has.
- fn target(&self, program: &Program, target: &str) -> Result<String> {
+    fn target(&self, program: &Program, target: &str) -> Result<String> {
         let names = |&number: &u32| Architecture::all_of(number, self.version).map(|known| known.to_string());
         let supported: Vec<_> = self.architectures.iter().flat_map(names).collect();
         if !supported.iter().any(|name| name == target) {
             return Err(Error::InvalidTarget { target: target.to_owned(), supported });
- }
- let is_own = Architecture::parse(target) == Some(Architecture::new(program.architecture.number));
- Ok(if is_own { program.architecture.to_string() } else { target.to_owned() })
+        }
+        let is_own = Architecture::parse(target) == Some(Architecture::new(program.architecture.number));
+        Ok(if is_own { program.architecture.to_string() } else { target.to_owned() })
     }
 
     /// Gives `load` the image for the program's architecture: a cubin, or PTX if the GPU is newer than NVRTC.

@@ -8,7 +8,7 @@ pub struct Usage {
     pub stack: usize,
     pub spill_stores: usize,
     pub spill_loads: usize,
- pub serialises_wgmma: bool,
+    pub serialises_wgmma: bool,
 }
 
 impl Usage {
@@ -18,7 +18,7 @@ impl Usage {
         // Warnings quote the source, which holds the user's text, but never at the start of a line.
         for line in log.lines().filter(|line| line.starts_with("ptxas") || line.ends_with(" bytes spill loads")) {
             usage.serialises_wgmma |= line.contains("wgmma.mma_async instructions are serialized");
-for clause in line.split(',') {
+            for clause in line.split(',') {
                 let before = |unit: &str| clause.strip_suffix(unit)?.rsplit(' ').next()?.parse::<usize>().ok();
                 if let Some(count) = before(" registers") {
                     (usage.registers, has_registers) = (count, true);
@@ -53,7 +53,14 @@ ptxas info    : Function properties for f
     8 bytes stack frame, 4 bytes spill stores, 8 bytes spill loads
       int unused; // Used 3 registers
 ";
-        let expected = Usage { registers: 64, static_shared: 40, stack: 504, spill_stores: 568, spill_loads: 596, serialises_wgmma: true };
+        let expected = Usage {
+            registers: 64,
+            static_shared: 40,
+            stack: 504,
+            spill_stores: 568,
+            spill_loads: 596,
+            serialises_wgmma: true,
+        };
         assert_eq!(Usage::parse(log), Some(expected));
     }
 

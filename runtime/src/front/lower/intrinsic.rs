@@ -104,7 +104,7 @@ impl Lowerer<'_> {
             Intrinsic::Transmute => return self.take(args).and_then(|[value]| self.transmute(value, result)),
             Intrinsic::Axes(which) => return self.on_axes(which, args, result),
             Intrinsic::Tile(which) => return self.on_tiles(which, args, result),
-Intrinsic::Adapt(adapter, next) => {
+            Intrinsic::Adapt(adapter, next) => {
                 let mut args = args.into_iter().chain([Val::unit()]);
                 let (Some(source), Some(argument)) = (args.next(), args.next()) else { return self.wrong_fact() };
                 return self.adapt(adapter, custom(source, next), argument);

@@ -122,7 +122,7 @@ fn attempt(
         locs.drain(..).for_each(|loc| _ = lowerer.ir.intern(loc));
         let outcome = lowerer.kernel_body(form);
         let Lowerer { ir: Builder { mut kernel, .. }, types, texts, final_texts, .. } = lowerer;
- kernel.tiles.iter_mut().for_each(|tiles| tiles.keeps_rows |= types.has_columns);
+        kernel.tiles.iter_mut().for_each(|tiles| tiles.keeps_rows |= types.has_columns);
         match outcome {
             _ if hints.changed => {
                 if hints.changed_captures.len() > captures {
@@ -318,8 +318,10 @@ impl Lowerer<'_> {
     fn describe(&mut self, describe: fn(&mut Types) -> Ty) -> Lowered<Ty> {
         let ty = describe(&mut self.types);
         self.ir.kernel.largest_align = self.types.largest_align.max(1);
-        if let Some(why) = self.types.bad_tile.take() { return self.refuse(why); }
-match self.types.recursive {
+        if let Some(why) = self.types.bad_tile.take() {
+            return self.refuse(why);
+        }
+        match self.types.recursive {
             Some(name) => self.refuse(format!("`{name}` refers to itself, which no device type may; use indices")),
             None => Ok(self.revealed(ty)),
         }

@@ -69,11 +69,11 @@ impl Lowered {
     }
 
     /// What to plan for, to compile for the architecture with this name. Only tiles make the code depend on that.
- pub fn target_named(&self, architecture: &str) -> Target {
-   Architecture::parse(architecture).filter(|_| self.ir().tiles.is_some()).map_or(Target::HOPPER, Target::of)
- }
+    pub fn target_named(&self, architecture: &str) -> Target {
+        Architecture::parse(architecture).filter(|_| self.ir().tiles.is_some()).map_or(Target::HOPPER, Target::of)
+    }
 
- /// The source IR, ready for the simulator.
+    /// The source IR, ready for the simulator.
     pub fn interpreted(&self) -> &sim::Program {
         self.interpreted.get_or_init(|| sim::Program::new(Arc::clone(self.ir())))
     }

@@ -72,10 +72,13 @@ impl Footprint {
         Self { threads: launch.config.threads_per_block(), shared_bytes: launch.shared.bytes as usize }
     }
 
- /// With what the launch's code adds to each block.
- pub fn dispatched(launch: &Launch, dispatch: &Dispatch) -> Self {
-   Self { threads: dispatch.config(launch.config).threads_per_block(), shared_bytes: dispatch.shared_bytes(launch.shared.bytes) as usize }
- }
+    /// With what the launch's code adds to each block.
+    pub fn dispatched(launch: &Launch, dispatch: &Dispatch) -> Self {
+        Self {
+            threads: dispatch.config(launch.config).threads_per_block(),
+            shared_bytes: dispatch.shared_bytes(launch.shared.bytes) as usize,
+        }
+    }
 
     pub fn warps(self) -> usize {
         self.threads.div_ceil(WARP_SIZE)

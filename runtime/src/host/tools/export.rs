@@ -104,13 +104,13 @@ impl Call<'_> {
         let request = self.request(config(1, block));
         let launch = lowered.plan(&request, &Target::HOPPER)?;
         // With no tactics, the threads copy their own tiles, so a caller needs no tensor maps.
- let variant = lowered.planner.general(launch.config.block, &Target::HOPPER);
- let mut code = variant.code_for(&variant.choose(&request, &Target::HOPPER, Wish::Plain).tactics);
- let own_bytes = fix_shared(&mut code, &launch.shared);
+        let variant = lowered.planner.general(launch.config.block, &Target::HOPPER);
+        let mut code = variant.code_for(&variant.choose(&request, &Target::HOPPER, Wish::Plain).tactics);
+        let own_bytes = fix_shared(&mut code, &launch.shared);
         let program = emit::program(&code, &Target::HOPPER, emit::Signature::Whole);
 
         let shared_bytes = program.abi.dispatch.shared_bytes(own_bytes as u32) as usize;
-let (mut parameters, mut sites) = (Vec::new(), Vec::new());
+        let (mut parameters, mut sites) = (Vec::new(), Vec::new());
         for declared in &program.parameters {
             let (name, c_type) = (declared.name.clone(), declared.ty.clone());
             parameters.push(ExportedParameter { name, c_type, bytes: declared.bytes as usize });

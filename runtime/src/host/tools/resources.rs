@@ -32,8 +32,8 @@ pub struct ResourceReport {
     /// The bytes loaded by the instructions that bring them back, counted in the same way.
     pub spill_load_bytes: usize,
     /// Whether the compiler had to wait for each `wgmma` before it starts the next, which about halves their speed.
- pub serialises_wgmma: bool,
-/// How much of the launch a multiprocessor can hold. With no blocks, that architecture cannot run it.
+    pub serialises_wgmma: bool,
+    /// How much of the launch a multiprocessor can hold. With no blocks, that architecture cannot run it.
     pub occupancy: Occupancy,
     /// Every resource that is too scarce for one more block. There is at least one.
     pub limited_by: Vec<OccupancyLimit>,
@@ -48,7 +48,7 @@ impl Plan {
     /// As [`compile`](Self::compile), or if the architecture is older than `sm_70` or newer than `sm_121`.
     pub fn report(&self, architecture: &str) -> Result<ResourceReport> {
         let plan = self.on(architecture)?;
- let usage = Nvrtc::any()?.usage(self.kernel, &plan.program, architecture)?;
+        let usage = Nvrtc::any()?.usage(self.kernel, &plan.program, architecture)?;
         let Some(multiprocessor) = Architecture::parse(architecture).and_then(Architecture::multiprocessor) else {
             return Err(Error::UnknownArchitecture { architecture: architecture.to_owned() });
         };
@@ -64,7 +64,7 @@ impl Plan {
             spill_store_bytes: usage.spill_stores,
             spill_load_bytes: usage.spill_loads,
             serialises_wgmma: usage.serialises_wgmma,
-occupancy,
+            occupancy,
             limited_by,
         })
     }
@@ -80,8 +80,10 @@ impl fmt::Display for ResourceReport {
             (0, 0) => writeln!(f, "  spills         none")?,
             (stores, loads) => writeln!(f, "  spills         {stores} bytes stored, {loads} loaded")?,
         }
-        if self.serialises_wgmma { writeln!(f, "  tensor cores   each wgmma is waited for before the next starts")?; }
-let Occupancy { blocks_per_multiprocessor: blocks, warps_per_multiprocessor: warps, fraction } = self.occupancy;
+        if self.serialises_wgmma {
+            writeln!(f, "  tensor cores   each wgmma is waited for before the next starts")?;
+        }
+        let Occupancy { blocks_per_multiprocessor: blocks, warps_per_multiprocessor: warps, fraction } = self.occupancy;
         if blocks == 0 {
             writeln!(f, "  occupancy      none: a block does not fit, so the launch would be refused")?;
         } else {

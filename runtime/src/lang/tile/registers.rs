@@ -101,7 +101,8 @@ impl<T: Element, const R: usize, const C: usize> Tile<T, R, C> {
     /// The tile of `f(element, its row's number in column)`.
     pub fn map_rows<U: Element>(&self, column: Column<R>, f: impl Fn(T, f32) -> U) -> Tile<U, R, C> {
         from_pairs(|index| {
-            let ((first, second), (upper, lower)) = (pair::<T, Self>(self, index), pair::<f32, Column<R>>(&column, index / (C / 4)));
+            let ((first, second), (upper, lower)) =
+                (pair::<T, Self>(self, index), pair::<f32, Column<R>>(&column, index / (C / 4)));
             let number = if index % 2 == 0 { upper } else { lower };
             (f(first, number), f(second, number))
         })

@@ -36,7 +36,7 @@ pub struct Shared<'s, T, const R: usize, const C: usize> {
 pub struct Pipeline<W>(PhantomData<W>);
 
 kernel_only!([W] Pipeline<W>, |_| {
-    let fields = [("handle", Scalar::U32), ("left", Scalar::U64)];
+    let fields = [("handle", Scalar::U32), ("steps", Scalar::U64), ("asked", Scalar::U64)];
     Ty::structure("Pipeline", Kind::Plain, fields.map(|(name, ty)| (name.to_owned(), Ty::Scalar(ty))).into())
 });
 

@@ -28,7 +28,12 @@ struct Corner {
 
 impl Corner {
     fn new(words: &[u64]) -> Self {
-        Self { pointer: words[0], shape: [words[1], words[2]], strides: [words[3], words[4]], start: [words[5], words[6]] }
+        Self {
+            pointer: words[0],
+            shape: [words[1], words[2]],
+            strides: [words[3], words[4]],
+            start: [words[5], words[6]],
+        }
     }
 
     /// How many of `size` rows or columns from here on lie inside the matrix.
@@ -153,7 +158,8 @@ impl WarpTiles {
                 let (part, element) = (part(tile), 2 * words[0] as usize);
                 for lane in 0..WARP_SIZE {
                     let (row, column) = part.position(lane, element);
-                    (results[0][lane], results[1][lane]) = ((part.top(element / part.len()) + row) as u64, column as u64);
+                    (results[0][lane], results[1][lane]) =
+                        ((part.top(element / part.len()) + row) as u64, column as u64);
                 }
             }
             TileOp::Open(pipeline) => {
@@ -165,7 +171,13 @@ impl WarpTiles {
             TileOp::Next(pipeline) => self.pipelines[pipeline.index()].taken += words[0] as usize,
             TileOp::Product(product) => self.multiply(product, part(product.sum), words, context, block)?,
             TileOp::Store(tile, ty) => store(part(tile), ty, words, group, context, block)?,
-            TileOp::Wait(_) | TileOp::Claim(_) | TileOp::Commit(_) | TileOp::Close(_) | TileOp::Sync | TileOp::IsProducer | TileOp::Leads(_) => {
+            TileOp::Wait(_)
+            | TileOp::Claim(_)
+            | TileOp::Commit(_)
+            | TileOp::Close(_)
+            | TileOp::Sync
+            | TileOp::IsProducer
+            | TileOp::Leads(_) => {
                 return Err((0, Failure::Internal("these tiles were scheduled for a GPU".to_owned())));
             }
         }
@@ -179,8 +191,16 @@ impl WarpTiles {
         if is_transposed { corner.transposed() } else { corner }
     }
 
-    fn multiply(&self, product: Product, part: Part, words: &[u64], context: &mut Context<'_>, block: &mut BlockState) -> Outcome<()> {
-        let (Product { format, adds, .. }, depth, columns) = (product, product.depth as usize, part.tile.columns as usize);
+    fn multiply(
+        &self,
+        product: Product,
+        part: Part,
+        words: &[u64],
+        context: &mut Context<'_>,
+        block: &mut BlockState,
+    ) -> Outcome<()> {
+        let (Product { format, adds, .. }, depth, columns) =
+            (product, product.depth as usize, part.tile.columns as usize);
         let (mut a, mut b, mut sum) = (vec![0.0; ROWS * depth], vec![0.0; depth * columns], vec![0.0; ROWS * columns]);
         self.window(context, product.b).read(&context.memory, format, 0, columns, &mut b)?;
         let left = Part { tile: Extent { columns: product.depth, ..part.tile }, ..part };
@@ -192,7 +212,9 @@ impl WarpTiles {
             } else if let Some(staged) = product.a {
                 self.window(context, staged).read(&context.memory, format, part.top(strip), depth, &mut a)?;
             }
-            part.for_each(&mut sums, strip, |word, index| sum[index] = if adds { f32::from_bits(*word as u32) } else { 0.0 });
+            part.for_each(&mut sums, strip, |word, index| {
+                sum[index] = if adds { f32::from_bits(*word as u32) } else { 0.0 }
+            });
             for (sum, a) in sum.chunks_exact_mut(columns).zip(a.chunks_exact(depth)) {
                 for (&a, b) in a.iter().zip(b.chunks_exact(columns)) {
                     let mut column = 0;
@@ -212,7 +234,14 @@ impl WarpTiles {
     }
 }
 
-fn store(part: Part, ty: Scalar, words: &[u64], group: Group, context: &mut Context<'_>, block: &mut BlockState) -> Outcome<()> {
+fn store(
+    part: Part,
+    ty: Scalar,
+    words: &[u64],
+    group: Group,
+    context: &mut Context<'_>,
+    block: &mut BlockState,
+) -> Outcome<()> {
     let (corner, mut pointers) = (Corner::new(&words[1..]), [0; WARP_SIZE]);
     let (height, width) = (corner.inside(0, part.tile.rows as usize), corner.inside(1, part.tile.columns as usize));
     for (element, values) in part.load(&mut context.memory, block, words[0], ty)?.iter().enumerate() {

@@ -30,7 +30,7 @@ pub struct Warp {
     pub has_returned: bool,
     /// The first thread to reach each `Bypass` ahead of other live lanes.
     bypasses: Vec<Arrival>,
- tiles: WarpTiles,
+    tiles: WarpTiles,
 }
 
 /// Why a warp stopped running.
@@ -67,7 +67,7 @@ impl Warp {
             repeated: Vec::new(),
             has_returned: false,
             bypasses: Vec::new(),
- tiles: WarpTiles::default(),
+            tiles: WarpTiles::default(),
         }
     }
 
@@ -267,12 +267,15 @@ impl Warp {
                     lanes.copy(&results.map_err(|why| internal(lanes, why))?, &mut self.registers[result.0]);
                 }
                 Instruction::Tile { op, ref operands, ref results } => {
-   if !matches!(op, TileOp::Position(_)) && !self.meet(instructions, *group)? { return Ok(()); }
-   let words: SmallVec<[u64; 8]> = operands.iter().map(|&operand| row!(operand)[lanes.lowest()]).collect();
-   let rows = self.tiles.run(op, &words, (self.index, *group), context, block)?;
-   results.iter().zip(&rows).for_each(|(result, row)| lanes.copy(row, &mut self.registers[result.0]));
- }
- Instruction::AllLive { answer, group: whole } => {
+                    if !matches!(op, TileOp::Position(_)) && !self.meet(instructions, *group)? {
+                        return Ok(());
+                    }
+                    let words: SmallVec<[u64; 8]> =
+                        operands.iter().map(|&operand| row!(operand)[lanes.lowest()]).collect();
+                    let rows = self.tiles.run(op, &words, (self.index, *group), context, block)?;
+                    results.iter().zip(&rows).for_each(|(result, row)| lanes.copy(row, &mut self.registers[result.0]));
+                }
+                Instruction::AllLive { answer, group: whole } => {
                     if row!(answer)[0] != 0 {
                         if !self.meet(instructions, *group)? {
                             return Ok(());

@@ -67,15 +67,15 @@ impl Translator<'_> {
                 self.emit(Instruction::IsAligned { result, source: args[0], bytes });
             }
             Effect::Tile(op) => {
-   let results = results.iter().map(|value| Register(value.index())).collect();
-   let instruction = Instruction::Tile { op, operands: args, results };
-   if effect.properties().meets.is_some() { self.meeting(instruction) } else { self.emit(instruction) }
- }
- Effect::HasFaulted => {
-   let answer = self.source(Operand::bool(false));
-   results.iter().for_each(|&value| self.sources[value] = answer);
- }
- Effect::Print(site) => self.emit(Instruction::Print { site, args }),
+                let results = results.iter().map(|value| Register(value.index())).collect();
+                let instruction = Instruction::Tile { op, operands: args, results };
+                if effect.properties().meets.is_some() { self.meeting(instruction) } else { self.emit(instruction) }
+            }
+            Effect::HasFaulted => {
+                let answer = self.source(Operand::bool(false));
+                results.iter().for_each(|&value| self.sources[value] = answer);
+            }
+            Effect::Print(site) => self.emit(Instruction::Print { site, args }),
             Effect::Fault(site) => self.emit(Instruction::Fail { proven: false, site, args }),
             Effect::Call { function, .. } => self.call(function, &args, results),
             Effect::Results => self.set_results(&args),

@@ -42,7 +42,8 @@ fn centre(x: Tensor<f32, 2>, mut out: TensorMut<f32, 2>) {
 fn rows_are_reduced_and_spread() {
     let stream = stream();
     let x = Vec::from_iter(numbers(128 * 48, 1).into_iter().enumerate().map(|(at, x)| x * (at / 48) as f32));
-    let shift = |row: &[f32]| (row.iter().sum::<f32>() - 10.0 * row.iter().fold(f32::MIN, |a, &b| a.max(b))) * 3.0 + 1.0;
+    let shift =
+        |row: &[f32]| (row.iter().sum::<f32>() - 10.0 * row.iter().fold(f32::MIN, |a, &b| a.max(b))) * 3.0 + 1.0;
     let expected = Vec::from_iter(x.chunks(48).flat_map(|row| row.iter().map(move |x| x + shift(row))));
     let buffer = upload::<f32>(&stream, &x);
     for lowering in LOWERINGS {
@@ -112,7 +113,11 @@ fn a_store_acts_at_once() {
         let (mut out, mut totals) = (upload(&stream, &old), stream.zeros(64).unwrap());
         stream.launch(1, 128, lowering(in_place(x.tensor([64, 64]), out.tensor_mut([64, 64]), &mut totals))).unwrap();
         assert_same(&download(&stream, &out), &expected, "in place");
-        assert_same(&download(&stream, &totals), &Vec::from_iter((0..64).map(|t| total + expected[t * 63 + 63])), "totals");
+        assert_same(
+            &download(&stream, &totals),
+            &Vec::from_iter((0..64).map(|t| total + expected[t * 63 + 63])),
+            "totals",
+        );
     }
 }
 

@@ -8,7 +8,13 @@ const FAR: u32 = 1 << 30;
 
 /// One place of each kind that can fault. `PLACE` picks the one that uses `index`.
 #[kernel(block = 128)]
-fn faulty<const PLACE: u8>(x: Tensor<bf16, 3>, index: &[u32], steps: usize, mut out: TensorMut<f32, 2>, own: &mut [u32]) {
+fn faulty<const PLACE: u8>(
+    x: Tensor<bf16, 3>,
+    index: &[u32],
+    steps: usize,
+    mut out: TensorMut<f32, 2>,
+    own: &mut [u32],
+) {
     let t = thread_idx().x;
     if PLACE == 0 {
         own[index[t] as usize + t] = 1;
@@ -44,9 +50,13 @@ fn check<const PLACE: u8>(message: &str) {
         let call = faulty::<PLACE>(x.tensor([1, 64, 64]), &index, 12, out.tensor_mut([64, 64]), &mut own);
         stream.launch(1, 128, lowering(call)).unwrap();
         match stream.synchronize() {
-            Err(error) => assert!(is_bad && error.to_string().contains(message) && error.to_string().contains(file!()), "{error}"),
+            Err(error) => {
+                assert!(is_bad && error.to_string().contains(message) && error.to_string().contains(file!()), "{error}")
+            }
             Ok(()) if is_bad => panic!("the fault was lost"),
-            Ok(()) => assert_same(&download(&stream, &out), &Vec::from_iter(square.iter().map(|x| 12.0 * x)), "no fault"),
+            Ok(()) => {
+                assert_same(&download(&stream, &out), &Vec::from_iter(square.iter().map(|x| 12.0 * x)), "no fault")
+            }
         }
     }
 }
@@ -87,7 +97,9 @@ fn too_many_steps() {
     let stream = stream();
     let (x, index) = (square(&stream).0, stream.zeros(128).unwrap());
     let (mut out, mut own) = (stream.zeros(64 * 64).unwrap(), stream.zeros(128).unwrap());
-    stream.launch(1, 128, faulty::<9>(x.tensor([1, 64, 64]), &index, usize::MAX, out.tensor_mut([64, 64]), &mut own)).unwrap();
+    stream
+        .launch(1, 128, faulty::<9>(x.tensor([1, 64, 64]), &index, usize::MAX, out.tensor_mut([64, 64]), &mut own))
+        .unwrap();
     let error = stream.synchronize().unwrap_err().to_string();
     assert!(error.contains("a pipeline has at most 4194304 steps, and this one has 18446744073709551615"), "{error}");
 }

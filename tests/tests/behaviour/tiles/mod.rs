@@ -12,7 +12,8 @@ use warpsmith::prelude::*;
 use warpsmith::tile::{Factor, Tile, pipeline};
 
 /// On Hopper these give `wgmma` with TMA, `wgmma` with `cp.async`, and `mma.sync` with `cp.async`.
-const LOWERINGS: [for<'a> fn(Call<'a>) -> Call<'a>; 3] = [|call| call, |call| call.unoptimised(), |call| call.without_wgmma()];
+const LOWERINGS: [for<'a> fn(Call<'a>) -> Call<'a>; 3] =
+    [|call| call, |call| call.unoptimised(), |call| call.without_wgmma()];
 
 fn numbers(len: usize, seed: u64) -> Vec<f32> {
     let mut rng = fastrand::Rng::with_seed(seed);
@@ -38,7 +39,13 @@ fn assert_same(found: &[f32], expected: &[f32], case: &str) {
     assert_eq!(found.len(), expected.len(), "{case}");
     let wrong = Vec::from_iter((0..found.len()).filter(|&at| found[at] != expected[at]));
     if let Some(&at) = wrong.first() {
-        panic!("{case}: {} of {} differ; item {at} is {} and not {}", wrong.len(), found.len(), found[at], expected[at]);
+        panic!(
+            "{case}: {} of {} differ; item {at} is {} and not {}",
+            wrong.len(),
+            found.len(),
+            found[at],
+            expected[at]
+        );
     }
 }
 
@@ -49,7 +56,8 @@ fn product<T: Factor, Out: Storage, const THREADS: usize, const R: usize, const 
     mut c: TensorMut<Out, 2>,
 ) {
     let (row, column) = (block_idx().x * R, block_idx().y * C);
-    let mut steps = pipeline(a.shape()[1].div_ceil(K), |k| (a.window::<R, K>(row, k * K), b.window::<K, C>(k * K, column)));
+    let mut steps =
+        pipeline(a.shape()[1].div_ceil(K), |k| (a.window::<R, K>(row, k * K), b.window::<K, C>(k * K, column)));
     let mut sum = Tile::splat(0.0);
     while let Some((a, b)) = steps.next() {
         sum.add_product(a, b);

@@ -8,7 +8,10 @@ use super::*;
 fn grams(stream: &Stream, count: usize) -> (Buffer<bf16>, Vec<Vec<f32>>) {
     let x = numbers(64 * 16 * count, 4);
     let at = |matrix: usize, row, column| x[(row * count + matrix) * 16 + column];
-    (upload(stream, &x), (0..count).map(|one| reference([64, 64, 16], |i, j| at(one, i, j), |i, j| at(one, j, i))).collect())
+    (
+        upload(stream, &x),
+        (0..count).map(|one| reference([64, 64, 16], |i, j| at(one, i, j), |i, j| at(one, j, i))).collect(),
+    )
 }
 
 fn total(grams: &[Vec<f32>], chosen: &[usize]) -> Vec<f32> {
@@ -40,7 +43,8 @@ fn rounds(x: Tensor<bf16, 2>, order: &[u32], lens: &[u32], most: usize, mut out:
 fn a_pipeline_may_be_reopened_and_left_early() {
     let (stream, lens) = (stream(), [3, 0, 2, 21, 1, 12]);
     let ((x, grams), order) = (grams(&stream, 5), Vec::from_iter((0..39).map(|at| at * 7 % 5)));
-    let [order_buffer, lens_buffer] = [&order[..], &lens].map(|all| stream.upload(&Vec::from_iter(all.iter().map(|&x| x as u32))).unwrap());
+    let [order_buffer, lens_buffer] =
+        [&order[..], &lens].map(|all| stream.upload(&Vec::from_iter(all.iter().map(|&x| x as u32))).unwrap());
     for most in [0, 2, 100] {
         let round = |round: usize| {
             let taken = if round == 2 { 0 } else { most.min(lens[round]) };

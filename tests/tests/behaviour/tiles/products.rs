@@ -35,8 +35,7 @@ impl Placing {
         (0..rows * columns).for_each(|at| all[self.start + at / columns * down + at % columns * across] = items[at]);
         all
     }
-
-    }
+}
 
 fn check<T: Factor, Out: Storage, const THREADS: usize, const R: usize, const C: usize, const K: usize>(
     size @ [m, n, k]: [usize; 3],
@@ -45,12 +44,18 @@ fn check<T: Factor, Out: Storage, const THREADS: usize, const R: usize, const C:
     const UNTOUCHED: f32 = 0.5;
     let (stream, a, b) = (stream(), numbers(m * k, 1), numbers(k * n, 2));
     let sums = reference(size, |i, j| a[i * k + j], |i, j| b[i * n + j]);
-    let expected = at_c.lay_out([m, n], &Vec::from_iter(sums.into_iter().map(|x| Out::from_f32(x).to_f32())), UNTOUCHED);
-    let [a, b] = [at_a.lay_out([m, k], &a, f32::NAN), at_b.lay_out([k, n], &b, f32::NAN)].map(|x| upload::<T>(&stream, &x));
+    let expected =
+        at_c.lay_out([m, n], &Vec::from_iter(sums.into_iter().map(|x| Out::from_f32(x).to_f32())), UNTOUCHED);
+    let [a, b] =
+        [at_a.lay_out([m, k], &a, f32::NAN), at_b.lay_out([k, n], &b, f32::NAN)].map(|x| upload::<T>(&stream, &x));
     for (number, lowering) in LOWERINGS.into_iter().enumerate() {
         let mut c = upload::<Out>(&stream, &vec![UNTOUCHED; expected.len()]);
         let (a, b, mut to) = (a.slice(at_a.start..), b.slice(at_b.start..), c.slice_mut(at_c.start..));
- let call = product::<T, Out, THREADS, R, C, K>(a.tensor_strided([m, k], at_a.strides([m, k])), b.tensor_strided([k, n], at_b.strides([k, n])), to.tensor_strided_mut([m, n], at_c.strides([m, n])));
+        let call = product::<T, Out, THREADS, R, C, K>(
+            a.tensor_strided([m, k], at_a.strides([m, k])),
+            b.tensor_strided([k, n], at_b.strides([k, n])),
+            to.tensor_strided_mut([m, n], at_c.strides([m, n])),
+        );
         stream.launch((m.div_ceil(R), n.div_ceil(C)), THREADS, lowering(call)).unwrap();
         let case = format!("lowering {number}, tile {R} x {C} x {K}, size {size:?}, {placings:?}");
         assert_same(&download(&stream, &c), &expected, &case);
@@ -115,8 +120,14 @@ fn a_window_may_start_anywhere() {
         let a = |i, j| within(row, i).zip(within(column, j)).map_or(0.0, |(i, j)| x[i * 64 + j]);
         for lowering in LOWERINGS {
             let mut out = upload::<f32>(&stream, &[0.5; 64 * 64]);
-            stream.launch(1, 128, lowering(shifted(buffer.tensor([64, 64]), out.tensor_mut([64, 64]), row, column))).unwrap();
-            assert_same(&download(&stream, &out), &reference([64; 3], a, |i, j| x[j * 64 + i]), &format!("{row}, {column}"));
+            stream
+                .launch(1, 128, lowering(shifted(buffer.tensor([64, 64]), out.tensor_mut([64, 64]), row, column)))
+                .unwrap();
+            assert_same(
+                &download(&stream, &out),
+                &reference([64; 3], a, |i, j| x[j * 64 + i]),
+                &format!("{row}, {column}"),
+            );
         }
     }
 }
@@ -134,7 +145,9 @@ fn the_edge_of_one_matrix_does_not_lead_into_the_next() {
     // Batches, tokens, heads and features, as a projection leaves them.
     let (stream, x) = (stream(), numbers(2 * 10 * 3 * 24, 6));
     let at = |matrix: usize, token, feature| x[((matrix / 3 * 10 + token) * 3 + matrix % 3) * 24 + feature];
-    let expected = Vec::from_iter((0..6).flat_map(|matrix| reference([10, 10, 24], |i, j| at(matrix, i, j), |i, j| at(matrix, j, i))));
+    let expected = Vec::from_iter(
+        (0..6).flat_map(|matrix| reference([10, 10, 24], |i, j| at(matrix, i, j), |i, j| at(matrix, j, i))),
+    );
     let (buffer, mut out) = (upload(&stream, &x), stream.zeros(600).unwrap());
     for (number, lowering) in LOWERINGS.into_iter().enumerate() {
         let call = lowering(grams(buffer.tensor([2, 10, 3, 24]).permute([0, 2, 1, 3]), out.tensor_mut([2, 3, 10, 10])));
@@ -150,7 +163,9 @@ fn a_broadcast_factor() {
     let buffer = upload::<bf16>(&stream, &x);
     for lowering in LOWERINGS {
         let (rows, mut out) = (buffer.tensor([64]).broadcast([64, 64]), stream.zeros::<f32>(64 * 64).unwrap());
-        stream.launch(1, 128, lowering(product::<_, _, 128, 64, 64, 32>(rows, rows, out.tensor_mut([64, 64])))).unwrap();
+        stream
+            .launch(1, 128, lowering(product::<_, _, 128, 64, 64, 32>(rows, rows, out.tensor_mut([64, 64]))))
+            .unwrap();
         assert_same(&download(&stream, &out), &reference([64; 3], |_, j| x[j], |_, j| x[j]), "broadcast");
     }
 }
@@ -162,7 +177,9 @@ fn real_numbers_are_within_the_stated_tolerance() {
     let buffer = upload::<f16>(&stream, &x);
     for lowering in LOWERINGS {
         let (a, mut out) = (buffer.tensor([64, k]), stream.zeros::<f32>(64 * 64).unwrap());
-        stream.launch(1, 128, lowering(product::<_, _, 128, 64, 64, 64>(a, a.permute([1, 0]), out.tensor_mut([64, 64])))).unwrap();
+        stream
+            .launch(1, 128, lowering(product::<_, _, 128, 64, 64, 64>(a, a.permute([1, 0]), out.tensor_mut([64, 64]))))
+            .unwrap();
         for (at, found) in download(&stream, &out).into_iter().enumerate() {
             let terms = || (0..k).map(|i| f64::from(x[at / 64 * k + i]) * f64::from(x[at % 64 * k + i]));
             let allowed = k as f64 * 2f64.powi(-22) * terms().map(f64::abs).sum::<f64>();

@@ -32,38 +32,63 @@ fn ones() -> Tile<bf16, 64, 64> {
 
 refused!(no_block, [], "must declare a block of 128", |x, out| { out.store(0, 0, ones()) });
 refused!(odd_block, [block = 96], "must declare a block of 128", |x, out| { _ = x.window::<64, 64>(0, 0).load() });
-refused!(few_rows, [block = 256], "its rows are a multiple of 128, and this one has 64", |x, out| { out.store(0, 0, ones()) });
+refused!(few_rows, [block = 256], "its rows are a multiple of 128, and this one has 64", |x, out| {
+    out.store(0, 0, ones())
+});
 refused!(odd_columns, [block = 128], "a multiple of 16, up to 256, and this one has 24", |x, out| {
     out.store(0, 0, Tile::<_, 64, 24>::splat(bf16::ONE))
 });
 refused!(odd_window, [block = 128], "this one is 64 x 512", |x, out| { _ = x.window::<64, 512>(0, 0).load() });
-refused!(many_registers, [block = 128], "takes 256 registers in each of 128 threads, and the limit is 223", |x, out| {
-    out.store(0, 0, Tile::<f32, 128, 256>::splat(0.0).map(bf16::from_f32))
-});
-refused!(under_a_threads_condition, [block = 128], "whether this tile operation runs depends on the thread's index", |x, out| {
-    if thread_idx().x < 64 {
-        out.store(0, 0, ones());
-    }
-});
-refused!(after_a_threads_return, [block = 128], "whether this tile operation runs depends on the thread's index", |x, out| {
-    if thread_idx().x == 3 {
-        return;
-    }
-    _ = x.window::<64, 64>(0, 0).load();
-});
-refused!(in_a_threads_loop, [block = 128], "whether this tile operation runs depends on the thread's index", |x, out| {
-    let mut row = 0;
-    loop {
-        out.store(0, 0, ones());
-        if row == thread_idx().x {
-            break;
+refused!(
+    many_registers,
+    [block = 128],
+    "takes 256 registers in each of 128 threads, and the limit is 223",
+    |x, out| { out.store(0, 0, Tile::<f32, 128, 256>::splat(0.0).map(bf16::from_f32)) }
+);
+refused!(
+    under_a_threads_condition,
+    [block = 128],
+    "whether this tile operation runs depends on the thread's index",
+    |x, out| {
+        if thread_idx().x < 64 {
+            out.store(0, 0, ones());
         }
-        row += 1;
     }
-});
-refused!(at_a_threads_position, [block = 128], "a position or count of this tile operation depends on the thread's index", |x, out| {
-    _ = x.window::<64, 64>(uniform(thread_idx().x / 256 + thread_idx().x % 2), 0).load();
-});
+);
+refused!(
+    after_a_threads_return,
+    [block = 128],
+    "whether this tile operation runs depends on the thread's index",
+    |x, out| {
+        if thread_idx().x == 3 {
+            return;
+        }
+        _ = x.window::<64, 64>(0, 0).load();
+    }
+);
+refused!(
+    in_a_threads_loop,
+    [block = 128],
+    "whether this tile operation runs depends on the thread's index",
+    |x, out| {
+        let mut row = 0;
+        loop {
+            out.store(0, 0, ones());
+            if row == thread_idx().x {
+                break;
+            }
+            row += 1;
+        }
+    }
+);
+refused!(
+    at_a_threads_position,
+    [block = 128],
+    "a position or count of this tile operation depends on the thread's index",
+    |x, out| {
+        _ = x.window::<64, 64>(uniform(thread_idx().x / 256 + thread_idx().x % 2), 0).load();
+    }
+);
 refused!(steered_by_writable_memory, [block = 128], "depends on memory that the kernel can write", |x, out| {
     if out[[0, 0]] == bf16::ONE {
         out.store(0, 0, ones());
@@ -92,12 +117,17 @@ refused!(a_load_from_an_earlier_iteration, [block = 128], "this shared tile may 
         earlier = Some(latest);
     }
 });
-refused!(a_warp_operation_that_a_faulted_thread_could_miss, [block = 128], "whether this barrier or warp operation runs", |x, out| {
-    if x[[0, thread_idx().x / 32]] == bf16::ONE {
-        warp::sync();
+refused!(
+    a_warp_operation_that_a_faulted_thread_could_miss,
+    [block = 128],
+    "whether this barrier or warp operation runs",
+    |x, out| {
+        if x[[0, thread_idx().x / 32]] == bf16::ONE {
+            warp::sync();
+        }
+        out.store(0, 0, ones());
     }
-    out.store(0, 0, ones());
-});
+);
 
 #[kernel(block = 128)]
 fn roomy(x: Tensor<bf16, 2>) {
@@ -109,5 +139,9 @@ fn roomy(x: Tensor<bf16, 2>) {
 fn windows_that_do_not_fit_name_the_limit() {
     let stream = Device::simulator().default_stream();
     let error = stream.launch(1, 128, roomy(square(&stream).0.tensor([64, 64]))).unwrap_err().to_string();
-    assert!(error.contains("needs 262160 bytes of shared memory per block, and the limit is 232448") && error.contains(file!()), "{error}");
+    assert!(
+        error.contains("needs 262160 bytes of shared memory per block, and the limit is 232448")
+            && error.contains(file!()),
+        "{error}"
+    );
 }

@@ -45,7 +45,9 @@ fn a_plan_says_how_tiles_move() -> Result<()> {
     );
     assert!(said(squaring::<32>(&x, &mut out).without_wgmma()).starts_with("Products use `mma.sync`"));
     let odd = x.tensor([64, 65]).narrow(1, ..64);
-    assert!(said(product::<_, _, 128, 64, 64, 32>(odd, odd, out.tensor_mut([64, 64]))).ends_with("a multiple of 16 bytes."));
+    assert!(
+        said(product::<_, _, 128, 64, 64, 32>(odd, odd, out.tensor_mut([64, 64]))).ends_with("a multiple of 16 bytes.")
+    );
     Ok(())
 }
 
@@ -56,7 +58,8 @@ fn each_target_gets_the_stages_that_fit_it() -> Result<()> {
     let (x, mut out) = (square(&stream).0, stream.zeros::<bf16>(64 * 64)?);
     let x = x.tensor([64, 64]);
     let plan = product::<_, _, 256, 128, 256, 64>(x, x, out.tensor_mut([64, 64])).plan(1, 256)?;
-    for (architecture, threads, stages) in [("sm_80", 256, 3), ("sm_86", 256, 2), ("sm_90", 384, 4), ("sm_120", 256, 2)] {
+    for (architecture, threads, stages) in [("sm_80", 256, 3), ("sm_86", 256, 2), ("sm_90", 384, 4), ("sm_120", 256, 2)]
+    {
         let report = plan.report(architecture)?;
         assert_eq!((report.threads_per_block, report.shared_bytes / (48 * 1024)), (threads, stages), "{report}");
     }
@@ -65,6 +68,31 @@ fn each_target_gets_the_stages_that_fit_it() -> Result<()> {
     let deep = product::<_, _, 256, 128, 256, 256>(x, x, out.tensor_mut([64, 64])).plan(1, 256)?;
     let error = deep.compile("sm_86").unwrap_err().to_string();
     assert!(error.contains("needs 196624 bytes of shared memory per block, and the limit is 101376"), "{error}");
+    Ok(())
+}
+
+#[kernel(block = THREADS, min_blocks = BLOCKS)]
+fn slight<const THREADS: usize, const BLOCKS: usize>(x: Tensor<bf16, 2>) {
+    _ = x.window::<16, 16>(0, 0).load();
+}
+
+/// Warpgroups trade registers, which would hang if the kernel started with fewer than its block may have.
+#[test]
+#[ignore = "needs NVRTC"]
+fn a_kernel_with_producers_starts_with_all_its_registers() -> Result<()> {
+    let x = square(&Device::simulator().default_stream()).0;
+    let x = x.tensor([64, 64]);
+    let calls = [
+        slight::<256, 1>(x),
+        slight::<384, 1>(x),
+        slight::<512, 1>(x),
+        slight::<128, 2>(x),
+        slight::<128, 3>(x),
+        slight::<256, 2>(x),
+    ];
+    for (call, registers) in calls.into_iter().zip([168, 128, 96, 128, 80, 80]) {
+        assert_eq!(call.plan_over(1)?.report("sm_90")?.registers, registers);
+    }
     Ok(())
 }
 
@@ -95,12 +123,18 @@ mod gpu {
         let (function, stream) = (module.load_function(export.entry())?, context.default_stream());
         function.set_attribute(MOST_SHARED, export.shared_bytes() as i32)?;
         let x = stream.clone_htod(&Vec::from_iter(ours.download(&x)?.into_iter().map(bf16::to_bits)))?;
-        let (out, record) = (stream.alloc_zeros::<f32>(64 * 64)?, stream.alloc_zeros::<u8>(export.fault_record_bytes())?);
+        let (out, record) =
+            (stream.alloc_zeros::<f32>(64 * 64)?, stream.alloc_zeros::<u8>(export.fault_record_bytes())?);
         let tensors = [x.device_ptr(&stream).0, x.device_ptr(&stream).0, out.device_ptr(&stream).0];
-        let (words, fault) = (tensors.map(|address| [address, 64 * 64, 64, 64, 64, 1]), [record.device_ptr(&stream).0, 0]);
+        let (words, fault) =
+            (tensors.map(|address| [address, 64 * 64, 64, 64, 64, 1]), [record.device_ptr(&stream).0, 0]);
         let mut launch = stream.launch_builder(&function);
         words.as_flattened().iter().for_each(|word| _ = launch.arg(word));
-        let shape = LaunchConfig { grid_dim: (1, 1, 1), block_dim: (128, 1, 1), shared_mem_bytes: export.shared_bytes() as u32 };
+        let shape = LaunchConfig {
+            grid_dim: (1, 1, 1),
+            block_dim: (128, 1, 1),
+            shared_mem_bytes: export.shared_bytes() as u32,
+        };
         // SAFETY: these are the export's block, shared bytes and parameters.
         unsafe { launch.arg(&fault).launch(shape) }?;
         assert_same(&stream.clone_dtoh(&out)?, &expected, "exported");

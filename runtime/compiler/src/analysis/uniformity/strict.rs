@@ -73,7 +73,9 @@ impl<'k> Uniform<'k> {
             StmtKind::Set(cell, _) => self.cells[*cell].is_some(),
             kind => kind.as_loop().is_some_and(|(label, _)| self.ragged.contains_key(&label)),
         };
-        !differs && self.control(stmt).or(self.operands(&stmt.kind)).is_none() && !stmt.kind.results().iter().any(varies)
+        !differs
+            && self.control(stmt).or(self.operands(&stmt.kind)).is_none()
+            && !stmt.kind.results().iter().any(varies)
     }
 
     /// Whether memory that `ptr` leads to may be written while the kernel runs.

@@ -30,7 +30,12 @@ pub enum Helper {
     Exit,
     Watch,
     Never,
- TileLayout, TileStore, Mma, Wgmma, Copies, Tma,
+    TileLayout,
+    TileStore,
+    Mma,
+    Wgmma,
+    Copies,
+    Tma,
 }
 
 impl Helper {
@@ -63,13 +68,12 @@ impl Helper {
             Self::Exit => include_str!("../workarounds/exit.cuh"),
             Self::Watch => include_str!("watch.cuh"),
             Self::Never => include_str!("../workarounds/never.cuh"),
-Self::TileLayout => include_str!("tiles/layout.cuh"),
-Self::TileStore => include_str!("tiles/store.cuh"),
-Self::Mma => include_str!("tiles/mma.cuh"),
-Self::Wgmma => include_str!("tiles/wgmma.cuh"),
-Self::Copies => include_str!("tiles/copies.cuh"),
-Self::Tma => include_str!("tiles/tma.cuh"),
-
+            Self::TileLayout => include_str!("tiles/layout.cuh"),
+            Self::TileStore => include_str!("tiles/store.cuh"),
+            Self::Mma => include_str!("tiles/mma.cuh"),
+            Self::Wgmma => include_str!("tiles/wgmma.cuh"),
+            Self::Copies => include_str!("tiles/copies.cuh"),
+            Self::Tma => include_str!("tiles/tma.cuh"),
         }
     }
 

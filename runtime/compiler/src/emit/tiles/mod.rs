@@ -18,6 +18,7 @@ use crate::target::WARP_SIZE;
 pub struct TileNames {
     pipelines: index_vec::IndexVec<PipelineId, String>,
     pub maps: Vec<String>,
+    warpgroup: String,
 }
 
 /// # Panics
@@ -40,7 +41,11 @@ fn operations(kernel: &Kernel) -> Vec<TileOp> {
 pub fn settings(kernel: &Kernel) -> String {
     let Some((tiles, staging)) = staged(kernel) else { return String::new() };
     let wgmma = if staging.uses_wgmma { "#ifdef __CUDA_ARCH_FEAT_SM90_ALL\n#define WS_WGMMA\n#endif\n" } else { "" };
-    format!("#define WS_TILE_THREADS {}\n#define WS_WARPS_ACROSS {}\n{wgmma}\n", tiles.threads, warps_across(kernel, tiles))
+    format!(
+        "#define WS_TILE_THREADS {}\n#define WS_WARPS_ACROSS {}\n{wgmma}\n",
+        tiles.threads,
+        warps_across(kernel, tiles)
+    )
 }
 
 /// How many warps share a tile's columns under `mma.sync`. Square parts load the least from shared memory.
@@ -49,9 +54,13 @@ fn warps_across(kernel: &Kernel, tiles: &Tiles) -> u32 {
         TileOp::Position(tile) | TileOp::Store(tile, _) | TileOp::Product(Product { sum: tile, .. }) => Some(tile),
         _ => None,
     };
-    let (extents, warps) = (Vec::from_iter(operations(kernel).into_iter().filter_map(extent)), tiles.threads / WARP_SIZE as u32);
-    let fits = |&across: &u32| across == 1 || !tiles.keeps_rows && extents.iter().all(|tile| tile.columns.is_multiple_of(16 * across));
-    let loads = |&across: &u32| extents.iter().map(|tile| tile.rows / (warps / across) + tile.columns / across).sum::<u32>();
+    let (extents, warps) =
+        (Vec::from_iter(operations(kernel).into_iter().filter_map(extent)), tiles.threads / WARP_SIZE as u32);
+    let fits = |&across: &u32| {
+        across == 1 || !tiles.keeps_rows && extents.iter().all(|tile| tile.columns.is_multiple_of(16 * across))
+    };
+    let loads =
+        |&across: &u32| extents.iter().map(|tile| tile.rows / (warps / across) + tile.columns / across).sum::<u32>();
     [1, 2, 4].into_iter().filter(fits).min_by_key(loads).unwrap_or(1)
 }
 
@@ -60,11 +69,20 @@ impl Emitter<'_> {
     pub fn declare_tiles(&mut self) {
         let Some((tiles, staging)) = staged(self.kernel) else { return };
         self.helpers.extend([Helper::TileLayout, if staging.uses_tma { Helper::Tma } else { Helper::Copies }]);
-        self.helpers.extend([staging.uses_wgmma.then_some(Helper::Wgmma), (!staging.uses_tma).then_some(Helper::Mma)].into_iter().flatten());
+        self.helpers.extend(
+            [staging.uses_wgmma.then_some(Helper::Wgmma), (!staging.uses_tma).then_some(Helper::Mma)]
+                .into_iter()
+                .flatten(),
+        );
         let bytes = |pipeline: &Pipeline| pipeline.stages(staging.stages) * pipeline.stage_bytes();
-        let (mut base, mut barriers) = (staging.offset, staging.offset + tiles.pipelines.iter().map(bytes).sum::<u32>());
+        let (mut base, mut barriers) =
+            (staging.offset, staging.offset + tiles.pipelines.iter().map(bytes).sum::<u32>());
         for pipeline in &tiles.pipelines {
-            let name = self.names.fresh(pipeline.name.as_deref().unwrap_or(if pipeline.is_single { "loaded" } else { "pipeline" }));
+            let name = self.names.fresh(pipeline.name.as_deref().unwrap_or(if pipeline.is_single {
+                "loaded"
+            } else {
+                "pipeline"
+            }));
             let (stages, lag) = (pipeline.stages(staging.stages), u8::from(pipeline.lags));
             let places = [base, barriers].map(|offset| format!("ws::shared_address(shared_memory) + {offset}"));
             let places = places[..1 + usize::from(staging.uses_tma)].join(", ");
@@ -73,6 +91,9 @@ impl Emitter<'_> {
             self.tiles.pipelines.push(name);
             (base, barriers) = (base + bytes(pipeline), barriers + 16 * stages);
         }
+        self.tiles.warpgroup = self.names.fresh("warpgroup");
+        self.prologue
+            .push(Node::Line(format!("[[maybe_unused]] const u32 {} = ws::warpgroup();", self.tiles.warpgroup), None));
         let mut defined = Vec::new();
         for op in operations(self.kernel).into_iter().filter(|_| staging.uses_wgmma) {
             let TileOp::Product(Product { sum, format, a, adds, .. }) = op else { continue };
@@ -91,7 +112,8 @@ impl Emitter<'_> {
         let method = |this: &Self, pipeline: PipelineId, name: &str, args: Vec<Expr>| {
             Expr::call(&format!("{}.{name}", this.tiles.pipelines[pipeline]), args)
         };
-        let numbers = |this: &Self, first: usize| Vec::from_iter(operands[first..].iter().map(|&operand| this.number(operand)));
+        let numbers =
+            |this: &Self, first: usize| Vec::from_iter(operands[first..].iter().map(|&operand| this.number(operand)));
         let offset = |pipeline: PipelineId, window: u16| {
             let windows = &tiles.pipelines[pipeline].windows;
             (windows[usize::from(window)], windows[..window.into()].iter().map(|earlier| earlier.bytes()).sum::<u32>())
@@ -106,9 +128,11 @@ impl Emitter<'_> {
             TileOp::Commit(pipeline) => vec![method(self, pipeline, "commit", Vec::new())],
             TileOp::Close(pipeline) => vec![method(self, pipeline, "close", Vec::new())],
             TileOp::Fetch(pipeline, window) => {
-                let ((Extent { rows, columns }, offset), data) = (offset(pipeline, window), self.items(operands[0], Scalar::U16));
+                let ((Extent { rows, columns }, offset), data) =
+                    (offset(pipeline, window), self.items(operands[0], Scalar::U16));
                 let args = if staging.uses_tma {
-                    let earlier: usize = tiles.pipelines.raw[..pipeline.index()].iter().map(|one| one.windows.len()).sum();
+                    let earlier: usize =
+                        tiles.pipelines.raw[..pipeline.index()].iter().map(|one| one.windows.len()).sum();
                     let map = earlier + usize::from(window);
                     let buffer = self.region(tiles.maps[map].region).value();
                     [vec![Expr::atom(&self.tiles.maps[map]), buffer, data], numbers(self, 5)].concat()
@@ -128,7 +152,15 @@ impl Emitter<'_> {
                     None => self.items(operands[1], Scalar::U32),
                 };
                 let function = format!("ws::product<{}, {rows}, {columns}, {depth}, {adds}>", format_name(format));
-                vec![Expr::call(&function, [self.writable(operands[0], Scalar::F32).value(), a, factor(self, b, false)])]
+                vec![Expr::call(
+                    &function,
+                    [
+                        Expr::atom(&self.tiles.warpgroup),
+                        self.writable(operands[0], Scalar::F32).value(),
+                        a,
+                        factor(self, b, false),
+                    ],
+                )]
             }
             TileOp::Store(Extent { rows, columns }, ty) => {
                 let tile = self.items(operands[0], if ty == Scalar::F32 { ty } else { Scalar::U32 });
@@ -140,7 +172,12 @@ impl Emitter<'_> {
                     let function = format!("ws::pin<{}>", sum[1].word().unwrap_or(0));
                     Expr::call(&function, [self.writable(sum[0], Scalar::F32).value()])
                 };
-                [Expr::call(&format!("ws::wait_for_products<{running}>"), [])].into_iter().chain(operands.chunks(2).map(pin)).collect()
+                let fence = (!operands.is_empty()).then(|| Expr::call("ws::end_basic_block", []));
+                fence
+                    .into_iter()
+                    .chain([Expr::call(&format!("ws::wait_for_products<{running}>"), [])])
+                    .chain(operands.chunks(2).map(pin))
+                    .collect()
             }
             TileOp::Sync => vec![Expr::call("ws::sync_block", [])],
             TileOp::IsProducer => {

@@ -24,9 +24,16 @@ impl Instruction {
     pub fn definition(self) -> String {
         let Self { format, columns, from_registers, adds } = self;
         let (words, ty) = (columns / 2, if format == Half::F16 { "f16" } else { "bf16" });
-        let list = |first: u32, count: u32| Vec::from_iter((first..first + count).map(|number| format!("%{number}"))).join(",");
+        let list = |first: u32, count: u32| {
+            Vec::from_iter((first..first + count).map(|number| format!("%{number}"))).join(",")
+        };
         let (a, a_text, a_operands, b) = match from_registers {
-            true => ("const u32* a", format!("{{{}}}", list(words, 4)), r#""r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3])"#, words + 4),
+            true => (
+                "const u32* a",
+                format!("{{{}}}", list(words, 4)),
+                r#""r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3])"#,
+                words + 4,
+            ),
             false => ("u64 a", list(words, 1), r#""l"(a)"#, words + 1),
         };
         let transposes = if from_registers { list(b + 2, 1) } else { list(b + 1, 2) };

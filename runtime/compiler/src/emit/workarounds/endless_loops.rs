@@ -28,7 +28,12 @@ impl Emitter<'_> {
     /// Adds the exit to the `body` of a loop that runs while `cond` holds, or for ever. Gives the loop's header.
     pub fn hold(&mut self, cond: Option<Expr>, body: &mut Vec<Node>) -> String {
         let (counter, never) = (self.names.fresh("iteration"), self.call(Helper::Never, "never", []).text);
-        body.insert(0, Node::Line(format!("if ({counter} == 0 && {never}) {}", self.end_thread()), None));
+        // With a `wgmma` running at any exit, ptxas would wait for each one.
+        let leave = match self.kernel.tiles {
+            Some(_) => format!("{{ ws::wait_for_products<0>(); {} }}", self.end_thread()),
+            None => self.end_thread(),
+        };
+        body.insert(0, Node::Line(format!("if ({counter} == 0 && {never}) {leave}"), None));
         format!("for (u32 {counter} = 1;{}; ++{counter})", cond.map_or(String::new(), |cond| format!(" {}", cond.text)))
     }
 }

@@ -34,16 +34,16 @@ pub enum Wish {
     /// This coarsening factor, from 1 to [`MOST_MEMBERS`](crate::ir::MOST_MEMBERS), wherever it is possible, and all else that may help.
     Factor(u32),
     /// No tactics, and no TMA.
- Plain,
- /// Tiles are multiplied by `mma.sync`, as on GPUs other than Hopper.
- WithoutWgmma,
+    Plain,
+    /// Tiles are multiplied by `mma.sync`, as on GPUs other than Hopper.
+    WithoutWgmma,
 }
 
 pub struct Choice<'v> {
     pub tactics: Tactics,
     survey: &'v Survey,
     reason: Reason,
- wish: Wish,
+    wish: Wish,
 }
 
 /// What one variant's code offers.
@@ -59,8 +59,8 @@ pub struct Survey {
     repeats_atomics: bool,
     /// Only large launches need it.
     coarsener: OnceLock<Coarsener>,
- /// Present for a kernel with tiles, which gets no other tactics.
- stager: Option<Stager>,
+    /// Present for a kernel with tiles, which gets no other tactics.
+    stager: Option<Stager>,
 }
 
 impl Survey {
@@ -75,7 +75,7 @@ impl Survey {
             totals: totals.len(),
             repeats_atomics: totals.values().any(|total| total.repeats),
             coarsener: OnceLock::new(),
- stager: Stager::new(&mut code),
+            stager: Stager::new(&mut code),
             code,
         }
     }
@@ -83,8 +83,13 @@ impl Survey {
     #[inline]
     pub fn choose(&self, request: &Request<'_>, target: &Target, wish: Wish) -> Choice<'_> {
         if wish == Wish::Plain || self.stager.is_some() {
- let staging = self.stager.as_ref().and_then(|stager| stager.choose(&self.code, request, target, wish));
- return Choice { tactics: Tactics { staging, ..Tactics::default() }, survey: self, reason: Reason::Asked, wish };
+            let staging = self.stager.as_ref().and_then(|stager| stager.choose(&self.code, request, target, wish));
+            return Choice {
+                tactics: Tactics { staging, ..Tactics::default() },
+                survey: self,
+                reason: Reason::Asked,
+                wish,
+            };
         }
         let sides = request.config.grid.iter().chain(&request.config.block);
         let threads = sides.fold(1u64, |threads, &side| threads.saturating_mul(side as u64));
@@ -102,7 +107,7 @@ impl Survey {
             coarsening,
             sums_atomics: self.repeats_atomics || self.totals > 0 && coarsening.is_some(),
             uses_multipliers: self.divisions > 0 && (fills_gpu || self.divides_in_loop),
- staging: None,
+            staging: None,
         };
         Choice { tactics, survey: self, reason, wish }
     }
@@ -113,9 +118,9 @@ impl Choice<'_> {
     pub fn describe(&self) -> Vec<String> {
         let (Survey { code, divisions, totals, .. }, tactics) = (self.survey, &self.tactics);
         if let Some((stager, staging)) = self.survey.stager.as_ref().zip(tactics.staging) {
- return stager.describe(staging, self.wish);
- }
- let counted = |count: usize, one: &str, many: &str| format!("{count} {}", if count == 1 { one } else { many });
+            return stager.describe(staging, self.wish);
+        }
+        let counted = |count: usize, one: &str, many: &str| format!("{count} {}", if count == 1 { one } else { many });
         let mut lines = vec![self.reason.describe(code, tactics.coarsening)];
         if tactics.sums_atomics {
             let addresses = counted(*totals, "address", "addresses");

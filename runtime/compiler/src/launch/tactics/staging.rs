@@ -41,9 +41,10 @@ impl Stager {
         let tiles = code.tiles.as_ref().filter(|_| target.runs_ptx)?;
         let own = self.shared.layout(code, request, target.limits.shared_bytes).map_or(0, |layout| layout.bytes);
         let offset = own.next_multiple_of(SWIZZLE_BYTES);
-        let share = target.architecture.multiprocessor().zip(code.options.min_blocks).map(|(multiprocessor, blocks)| {
-            (multiprocessor.shared_bytes / blocks).saturating_sub(multiprocessor.reserved_bytes)
-        });
+        let share =
+            target.architecture.multiprocessor().zip(code.options.min_blocks).map(|(multiprocessor, blocks)| {
+                (multiprocessor.shared_bytes / blocks).saturating_sub(multiprocessor.reserved_bytes)
+            });
         let room = share.unwrap_or(usize::MAX).min(target.limits.shared_bytes) as u64;
         let stages = (1..=MOST_STAGES).rfind(|&stages| u64::from(offset) + tiles.bytes(stages) <= room).unwrap_or(1);
         let uses_wgmma = target.architecture.number == 90 && wish != Wish::WithoutWgmma;
@@ -55,14 +56,20 @@ impl Stager {
         let products = if staging.uses_wgmma { "wgmma" } else { "mma.sync" };
         let why = match &self.maps {
             _ if staging.uses_tma || !staging.uses_wgmma || wish == Wish::Plain => String::new(),
-            Ok(_) => " TMA needs each window's address, and the distance between its rows, to be a multiple of 16 bytes.".to_owned(),
+            Ok(_) => {
+                " TMA needs each window's address, and the distance between its rows, to be a multiple of 16 bytes."
+                    .to_owned()
+            }
             Err(why) => format!(" TMA is not used, since {why}."),
         };
         let copies = match staging.uses_tma {
             true => "Producer warps copy the windows through TMA.",
             false => "The block's threads copy the windows, through `cp.async` where they are aligned.",
         };
-        vec![format!("Products use `{products}`, and each pipeline has {} stages.", staging.stages), format!("{copies}{why}")]
+        vec![
+            format!("Products use `{products}`, and each pipeline has {} stages.", staging.stages),
+            format!("{copies}{why}"),
+        ]
     }
 }
 

@@ -57,7 +57,9 @@ fn mirrored(orders: Orders) -> Orders {
 
 impl Knowledge {
     pub fn new(kernel: &Kernel) -> Self {
-        let mut knowledge = Self { splits_conditions: kernel.tiles.is_none(), types: kernel.values.iter().map(|value| value.ty).collect(),
+        let mut knowledge = Self {
+            splits_conditions: kernel.tiles.is_none(),
+            types: kernel.values.iter().map(|value| value.ty).collect(),
             in_scope: kernel.per_value(false),
             ops: kernel.per_value(None),
             computed: FxHashMap::default(),
@@ -141,7 +143,9 @@ impl Knowledge {
         self.undo.push(Undo::Truth(value));
         match (self.op_of(cond), holds) {
             (Some(&Op::Unary(Unary::Not, a)), _) => self.assume_within(a, !holds, depth - 1),
-            (Some(&Op::Binary(Binary::And, a, b)), true) | (Some(&Op::Binary(Binary::Or, a, b)), false) if self.splits_conditions => {
+            (Some(&Op::Binary(Binary::And, a, b)), true) | (Some(&Op::Binary(Binary::Or, a, b)), false)
+                if self.splits_conditions =>
+            {
                 self.assume_within(a, holds, depth - 1);
                 self.assume_within(b, holds, depth - 1);
             }

@@ -33,6 +33,15 @@ pub fn run(kernel: &mut Kernel) -> Result<(), Box<Refusal>> {
     let Some(mut tiles) = kernel.tiles.clone() else { return Ok(()) };
     let mut body = std::mem::take(&mut kernel.body);
     let unbound = bind(&mut tiles, &mut body);
+    walk(&body, &mut |stmt| {
+        if let Some(TileOp::Next(pipeline)) = stmt.kind.tile_op()
+            && let Some(Pipeline { name: name @ None, .. }) = tiles.pipelines.get_mut(pipeline)
+        {
+            // Lowering names a step as a field of the user's variable.
+            let field = stmt.kind.results().last().and_then(|&number| kernel[number].name.as_deref());
+            *name = field.and_then(|field| field.rsplit_once('.')).map(|(variable, _)| variable.to_owned());
+        }
+    });
     (kernel.body, kernel.tiles) = (body, Some(tiles.clone()));
 
     // Barriers and warp operations are judged in the form that a GPU runs.
@@ -53,7 +62,7 @@ fn bind(tiles: &mut Tiles, body: &mut Body) -> Option<(&'static str, LocId)> {
     walk_mut(body, &mut |Stmt { kind, loc, .. }| {
         let StmtKind::Effect { effect: Effect::Tile(op), operands, results } = kind else { return };
         match op {
-            TileOp::Open(pipeline) => _ = pipelines.insert(Operand::Value(results[1]),  *pipeline),
+            TileOp::Open(pipeline) => _ = pipelines.insert(Operand::Value(results[1]), *pipeline),
             TileOp::Fetch(pipeline, window) if operands[3].word() == Some(1) && operands[4].word() != Some(1) => {
                 [1, 3, 5].into_iter().for_each(|rows| operands.swap(rows, rows + 1));
                 let extent = &mut tiles.pipelines[*pipeline].windows[usize::from(*window)];

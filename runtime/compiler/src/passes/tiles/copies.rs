@@ -75,7 +75,10 @@ fn restate_opens(tiles: &Tiles, body: &mut Body) {
 
 fn ask(kernel: &mut Kernel, op: TileOp, ty: Scalar, loc: LocId, out: &mut Body) -> Operand {
     let result = kernel.new_value(ty, None);
-    out.push(Stmt::new(StmtKind::Effect { effect: Effect::Tile(op), operands: Vec::new(), results: vec![result] }, loc));
+    out.push(Stmt::new(
+        StmtKind::Effect { effect: Effect::Tile(op), operands: Vec::new(), results: vec![result] },
+        loc,
+    ));
     result.into()
 }
 
@@ -87,10 +90,20 @@ fn fetch(kernel: &mut Kernel, closure: &For, step: Operand, loc: LocId) -> Body 
 /// A loop from 0 to `end`.
 fn counting(kernel: &mut Kernel, end: Operand, body: impl FnOnce(&mut Kernel, Operand) -> Body) -> StmtKind {
     let ty = kernel.type_of(end);
-    let (label, counter) = (kernel.labels.push(LabelInfo { name: None }), kernel.new_value(ty, Some("step".to_owned())));
+    let (label, counter) =
+        (kernel.labels.push(LabelInfo { name: None }), kernel.new_value(ty, Some("step".to_owned())));
     let (start, direction) = (Operand::integer(ty, 0), Direction::Up { step: Operand::integer(ty, 1) });
     let body = body(kernel, counter.into());
-    StmtKind::For(Box::new(For { label, counter, start, end, inclusive: false, direction, unroll: Unroll::By(1), body }))
+    StmtKind::For(Box::new(For {
+        label,
+        counter,
+        start,
+        end,
+        inclusive: false,
+        direction,
+        unroll: Unroll::By(1),
+        body,
+    }))
 }
 
 struct Refiller<'a> {
@@ -116,7 +129,9 @@ impl Refiller<'_> {
                 }
                 // With one stage, the copies cannot start until every warp is done with the step before.
                 (_, Some(TileOp::Next(id)), _) if self.tiles.pipelines[id].stages(self.stages) == 1 => {
-                    body.extend((!self.tiles.pipelines[id].is_single).then(|| operation(TileOp::Sync, Vec::new(), loc)));
+                    body.extend(
+                        (!self.tiles.pipelines[id].is_single).then(|| operation(TileOp::Sync, Vec::new(), loc)),
+                    );
                     body.extend(self.refill(id, loc).into_iter().chain([stmt]));
                 }
                 (_, Some(TileOp::Next(id)), _) => body.extend([stmt].into_iter().chain(self.refill(id, loc))),
@@ -177,7 +192,8 @@ impl Slicer<'_> {
         for stmt in body.iter().filter(|stmt| self.uniform.is(stmt)) {
             match (fetching(self.tiles, &stmt.kind), &stmt.kind) {
                 (Some(pipeline), StmtKind::For(closure)) if self.served.contains(&pipeline) => {
-                    let [claim, commit] = [TileOp::Claim, TileOp::Commit].map(|op| operation(op(pipeline), Vec::new(), stmt.loc));
+                    let [claim, commit] =
+                        [TileOp::Claim, TileOp::Commit].map(|op| operation(op(pipeline), Vec::new(), stmt.loc));
                     let steps = counting(self.kernel, closure.end, |kernel, step| {
                         [claim].into_iter().chain(fetch(kernel, closure, step, stmt.loc)).chain([commit]).collect()
                     });
@@ -185,7 +201,9 @@ impl Slicer<'_> {
                 }
                 (_, StmtKind::Effect { effect: Effect::IsAligned, .. }) => out.push(stmt.clone()),
                 (Some(_), _) | (_, StmtKind::Effect { .. } | StmtKind::Store { .. }) => {}
-                (_, kind) => out.push(rebuilt(stmt, &mut |inner| self.body(inner, repeats || kind.as_loop().is_some()))),
+                (_, kind) => {
+                    out.push(rebuilt(stmt, &mut |inner| self.body(inner, repeats || kind.as_loop().is_some())))
+                }
             }
         }
         out

@@ -34,7 +34,9 @@ const ITERATIONS_PER_VOTE: u64 = 1024;
 /// Whether some threads may stop at `stmt` while others go on: at a kept check, or by giving up a spin wait.
 fn may_stop(kernel: &Kernel, uniform: &Uniform<'_>, stmt: &Stmt) -> bool {
     let stops = match &stmt.kind {
-        StmtKind::Check { .. } | StmtKind::Fail { .. } => !stmt.is(Fact::NeverFails) && !kernel.is_unchecked(&stmt.kind),
+        StmtKind::Check { .. } | StmtKind::Fail { .. } => {
+            !stmt.is(Fact::NeverFails) && !kernel.is_unchecked(&stmt.kind)
+        }
         kind => kind.as_loop().is_some_and(|(_, body)| may_wait(body, matches!(kind, StmtKind::For(_)))),
     };
     stops && !uniform.is(stmt)
@@ -51,7 +53,9 @@ fn first_exposed<'k>(kernel: &Kernel, uniform: &Uniform<'_>, body: &'k [Stmt]) -
 
 fn may_be_long(kind: &StmtKind) -> bool {
     match kind {
-        StmtKind::For(counted) => counted.start.word().and(counted.end.word()).is_none_or(|end| end > ITERATIONS_PER_VOTE),
+        StmtKind::For(counted) => {
+            counted.start.word().and(counted.end.word()).is_none_or(|end| end > ITERATIONS_PER_VOTE)
+        }
         _ => matches!(kind, StmtKind::Loop { .. }),
     }
 }
@@ -177,8 +181,8 @@ impl Container<'_, '_> {
                     out.extend([self.stop(loc), Stmt::new(StmtKind::Break(self.alone), loc)]);
                 }
                 // Producer warps are about to exit when the tail starts, so only the head's barriers must leave them out.
- StmtKind::Effect { effect: Effect::Barrier, .. } => out.push(operation(TileOp::Sync, Vec::new(), loc)),
- StmtKind::Effect { effect: Effect::LeaveIfFaulted, .. } if is_uniform => {}
+                StmtKind::Effect { effect: Effect::Barrier, .. } => out.push(operation(TileOp::Sync, Vec::new(), loc)),
+                StmtKind::Effect { effect: Effect::LeaveIfFaulted, .. } if is_uniform => {}
                 StmtKind::Effect { effect: Effect::LeaveIfFaulted, .. } => {
                     let has_faulted = self.effect(Effect::HasFaulted, Vec::new(), Scalar::Bool, loc, &mut out);
                     out.push(when(has_faulted, vec![self.stop(loc)], loc));
@@ -193,7 +197,8 @@ impl Container<'_, '_> {
 
     fn nested(&mut self, stmt: &Stmt) -> Stmt {
         let (outer, loc) = (self.fetches, stmt.loc);
-        self.fetches = outer.or(fetching(self.tiles, &stmt.kind).map(|pipeline| self.tiles.pipelines[pipeline].fetches));
+        self.fetches =
+            outer.or(fetching(self.tiles, &stmt.kind).map(|pipeline| self.tiles.pipelines[pipeline].fetches));
         let watches = self.is_exposed && self.fetches.is_none() && may_be_long(&stmt.kind);
         let mut copy = rebuilt(stmt, &mut |inner| {
             let mut out = Vec::new();
@@ -240,7 +245,8 @@ impl Container<'_, '_> {
 
     fn leave_together(&mut self, record: Body, loc: LocId) -> Body {
         self.leaves[1] = true;
-        let (wait, leave) = (operation(TileOp::Wait(0), Vec::new(), loc), Stmt::new(StmtKind::Break(self.together), loc));
+        let (wait, leave) =
+            (operation(TileOp::Wait(0), Vec::new(), loc), Stmt::new(StmtKind::Break(self.together), loc));
         [wait].into_iter().chain(record).chain([leave]).collect()
     }
 
@@ -269,9 +275,13 @@ impl Container<'_, '_> {
             StmtKind::Load { ptr, values } => is_uniform || self.is_own(*ptr, values.len(), values[0].into()),
             StmtKind::Store { ptr, values } => self.is_own(*ptr, values.len(), values[0]),
             &StmtKind::Let(value, Op::Binary(Binary::Div | Binary::Rem, _, by)) => {
-                is_uniform || self.kernel[value].ty.is_float() || by.word().is_some_and(|by| by != self.kernel[value].ty.mask())
+                is_uniform
+                    || self.kernel[value].ty.is_float()
+                    || by.word().is_some_and(|by| by != self.kernel[value].ty.mask())
             }
-            kind => kind.properties().is_none_or(|effect| effect.meets.is_some() || effect.memory.is_none() && !effect.prints),
+            kind => kind
+                .properties()
+                .is_none_or(|effect| effect.meets.is_some() || effect.memory.is_none() && !effect.prints),
         };
         if is_harmless {
             return out.push(stmt.clone());
@@ -301,7 +311,8 @@ impl Container<'_, '_> {
         loop {
             let (base, bytes) = match self.definitions.op(ptr) {
                 Some(&Op::Address(region)) => {
-                    return self.kernel[region].kind == RegionKind::Local && end <= self.kernel[region].layout.size().into();
+                    return self.kernel[region].kind == RegionKind::Local
+                        && end <= self.kernel[region].layout.size().into();
                 }
                 Some(Op::Field { base, record, field }) => (base, record.fields[*field].offset.into()),
                 Some(Op::Element { base, index, element }) if self.ranges.of(*index).low >= 0 => {

@@ -32,7 +32,8 @@ pub fn run(kernel: &mut Kernel) {
     });
     let needs = |ptr, is_in_loop| {
         let own = region(ptr);
-        let count = |all: &[Option<RegionId>]| all.iter().filter(|other| own.zip(**other).is_none_or(|(a, b)| a == b)).count();
+        let count =
+            |all: &[Option<RegionId>]| all.iter().filter(|other| own.zip(**other).is_none_or(|(a, b)| a == b)).count();
         let is_mixed = count(&others) > 0;
         [is_mixed || is_in_loop || count(&stored) > 1, is_mixed]
     };
@@ -45,7 +46,9 @@ fn insert(body: &mut Body, is_in_loop: bool, needs: &dyn Fn(Operand, bool) -> [b
         let repeats = is_in_loop || stmt.kind.as_loop().is_some();
         stmt.kind.bodies_mut().for_each(|inner| insert(inner, repeats, needs));
         let [before, after] = match &stmt.kind {
-            StmtKind::Effect { effect: Effect::Tile(TileOp::Store(..)), operands, .. } => needs(operands[1], is_in_loop),
+            StmtKind::Effect { effect: Effect::Tile(TileOp::Store(..)), operands, .. } => {
+                needs(operands[1], is_in_loop)
+            }
             _ => [false; 2],
         };
         let barrier = StmtKind::Effect { effect: Effect::Barrier, operands: Vec::new(), results: Vec::new() };

@@ -41,11 +41,12 @@ pub fn run(kernel: &mut Kernel) {
 fn start_sums(kernel: &Kernel, pointers: &Pointers, body: &mut Body) {
     for index in (0..body.len()).rev() {
         let Some(region) = zeroed(kernel, pointers, &body[index].kind) else { continue };
-        let touches = |kind: &StmtKind| reaches(kernel, pointers, kind).iter().any(|at| at.is_none_or(|at| at == region));
-        let stops = |stmt: &&mut Stmt| {
-            contains(std::slice::from_ref(*stmt), &touches) || !super::escapes(stmt).is_empty()
-        };
-        if let Some(Stmt { kind: StmtKind::Effect { effect, operands, .. }, .. }) = body[index + 1..].iter_mut().find(stops)
+        let touches =
+            |kind: &StmtKind| reaches(kernel, pointers, kind).iter().any(|at| at.is_none_or(|at| at == region));
+        let stops =
+            |stmt: &&mut Stmt| contains(std::slice::from_ref(*stmt), &touches) || !super::escapes(stmt).is_empty();
+        if let Some(Stmt { kind: StmtKind::Effect { effect, operands, .. }, .. }) =
+            body[index + 1..].iter_mut().find(stops)
             && let Effect::Tile(TileOp::Product(product)) = effect
             && pointers.place(operands[0]).is_some_and(|place| place.region == region)
         {

@@ -133,7 +133,9 @@ impl Placer<'_, '_> {
     /// A statement with no tile operation. Only some threads may enter its bodies, so no wait goes into them.
     fn plain(&mut self, stmt: &Stmt, state: &mut State, out: &mut Body) {
         let (jumps, mut regions) = (escapes(stmt), Vec::new());
-        walk(std::slice::from_ref(stmt), &mut |inner| regions.extend(reaches(self.kernel, &self.pointers, &inner.kind)));
+        walk(std::slice::from_ref(stmt), &mut |inner| {
+            regions.extend(reaches(self.kernel, &self.pointers, &inner.kind))
+        });
         let splits = jumps.iter().any(|jump| !self.uniform.is(jump));
         let needed = |held| match held {
             Held::Sum(region, ..) | Held::Factor(region) => regions.iter().any(|at| at.is_none_or(|at| at == region)),

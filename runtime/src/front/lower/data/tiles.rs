@@ -64,7 +64,8 @@ impl Lowerer<'_> {
             OnTiles::Next => self.take(args).and_then(|[pipeline]| self.next_step(pipeline, result)),
             OnTiles::Product { sum, depth, format } => {
                 let [into, a, b] = self.take(args)?;
-                let (mut operands, is_shared) = (vec![self.pointer(into)?], a.ty.as_struct().is_some_and(|a| a.fields.len() > 1));
+                let (mut operands, is_shared) =
+                    (vec![self.pointer(into)?], a.ty.as_struct().is_some_and(|a| a.fields.len() > 1));
                 let unbound = Staged { pipeline: UNBOUND, window: 0, is_transposed: false };
                 if is_shared {
                     operands.extend(self.shared_tile(a)?);
@@ -101,7 +102,8 @@ impl Lowerer<'_> {
 
     /// The items that hold a pair.
     fn packed(&mut self, first: Val, second: Val) -> Vec<Val> {
-        let (Ty::Scalar(Scalar::U16), &Data::Scalar(low), &Data::Scalar(high)) = (&first.ty, &first.data, &second.data) else {
+        let (Ty::Scalar(Scalar::U16), &Data::Scalar(low), &Data::Scalar(high)) = (&first.ty, &first.data, &second.data)
+        else {
             return vec![first, second];
         };
         let [low, high] = [low, high].map(|half| self.ir.cast(Scalar::U32, half));
@@ -159,13 +161,19 @@ impl Lowerer<'_> {
 
     fn open(&mut self, steps: Val, windows: Val, is_single: bool, result: Ty) -> Lowered<Val> {
         if shares_cell(&windows.ty) {
-            return self.refuse("the closure of a pipeline runs ahead of time, so it cannot use a `Cell`; copy the value out first");
+            return self.refuse(
+                "the closure of a pipeline runs ahead of time, so it cannot use a `Cell`; copy the value out first",
+            );
         }
         let (steps, fetches, loc) = (self.scalar(steps)?, self.ir.label(Some("fetch")), self.ir.loc);
-        let Some(Tiles { pipelines, .. }) = self.ir.kernel.tiles.as_mut().filter(|tiles| tiles.pipelines.len() < MOST_PIPELINES) else {
-            return self.refuse(format!("a kernel has at most {MOST_PIPELINES} pipelines and loads; repeat one in a loop"));
+        let Some(Tiles { pipelines, .. }) =
+            self.ir.kernel.tiles.as_mut().filter(|tiles| tiles.pipelines.len() < MOST_PIPELINES)
+        else {
+            return self
+                .refuse(format!("a kernel has at most {MOST_PIPELINES} pipelines and loads; repeat one in a loop"));
         };
-        let pipeline = pipelines.push(Pipeline { name: None, loc, windows: Vec::new(), fetches, is_single, lags: false });
+        let pipeline =
+            pipelines.push(Pipeline { name: None, loc, windows: Vec::new(), fetches, is_single, lags: false });
         let fits = self.ir.binary(Binary::Le, steps, Operand::usize(MOST_STEPS));
         self.check(SiteKind::Panic, fits, vec![steps], |words| {
             format!("a pipeline has at most {MOST_STEPS} steps, and this one has {}", words[0])
@@ -176,7 +184,7 @@ impl Lowerer<'_> {
             let windows = this.invoke(windows.into(), vec![Val::scalar(Scalar::U64, step)])?;
             this.fetch(pipeline, windows)
         })?;
-        Ok(Val { ty: result, data: Data::Parts(vec![Data::Scalar(opened[1]), Data::Scalar(steps)]) })
+        Ok(Val { ty: result, data: Data::Parts([opened[1], steps, Operand::usize(0)].map(Data::Scalar).into()) })
     }
 
     /// Names a window, or each in a tuple.
@@ -205,17 +213,29 @@ impl Lowerer<'_> {
     /// The payload of the `Option` is the same whether or not there is a step, so that simplification can trace it.
     fn next_step(&mut self, pipeline: Val, result: Ty) -> Lowered<Val> {
         let pipeline = self.deref(pipeline)?;
-        let (handle, left) = (self.field(&pipeline, 0)?, self.field(&pipeline, 1)?);
-        let (handle, before) = (self.read_scalar(&handle)?, self.read_scalar(&left)?);
-        let has_step = self.ir.binary(Binary::Ne, before, Operand::usize(0));
-        let taken = self.ir.cast(Scalar::U64, has_step);
-        let after = self.ir.binary(Binary::Sub, before, taken);
-        self.write(&left, Val::scalar(Scalar::U64, after))?;
+        let [handle, steps, asked] = [self.field(&pipeline, 0)?, self.field(&pipeline, 1)?, self.field(&pipeline, 2)?];
+        let [handle, steps, before] =
+            [self.read_scalar(&handle)?, self.read_scalar(&steps)?, self.read_scalar(&asked)?];
+        // It counts on past the end, so that the prover sees a plain counted loop.
+        let (has_step, after) =
+            (self.ir.binary(Binary::Lt, before, steps), self.ir.binary(Binary::Add, before, Operand::usize(1)));
+        self.write(&asked, Val::scalar(Scalar::U64, after))?;
         let step = self.ir.effect(Effect::Tile(TileOp::Next(UNBOUND)), &[has_step, handle], &[Scalar::U32])[0];
-        let Some([_, none, some]) = result.as_struct().map(|option| &option.fields[..]) else { return self.wrong_fact() };
+        let ptr = self.address(&pipeline).0;
+        if let Some(variable) = self.ir.region_of(ptr).and_then(|region| self.ir.kernel[region].name.clone()) {
+            self.name(&Ty::Scalar(Scalar::U32), &Data::Scalar(step), &format!("{variable}.step"));
+        }
+        let Some([_, none, some]) = result.as_struct().map(|option| &option.fields[..]) else {
+            return self.wrong_fact();
+        };
         let variant = self.ir.op(Op::Select(has_step, word(1), word(0)));
-        let Some(payload) = some.as_struct().map(|some| shared_tiles(&some.fields[0], step, &mut 0)) else { return self.wrong_fact() };
-        Ok(Val { data: Data::Parts(vec![Data::Scalar(variant), Data::zero(none), Data::Parts(vec![payload])]), ty: result })
+        let Some(payload) = some.as_struct().map(|some| shared_tiles(&some.fields[0], step, &mut 0)) else {
+            return self.wrong_fact();
+        };
+        Ok(Val {
+            data: Data::Parts(vec![Data::Scalar(variant), Data::zero(none), Data::Parts(vec![payload])]),
+            ty: result,
+        })
     }
 }
 

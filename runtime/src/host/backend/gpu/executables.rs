@@ -41,9 +41,11 @@ impl Executable {
     #[inline]
     pub unsafe fn launch(&self, stream: &cuda::Stream, job: Job<'_>, sink: FaultSink) -> Result<()> {
         let (Job { request, launch, .. }, Self { function, abi, .. }) = (job, self);
-        let (config, shared_bytes) = (abi.dispatch.config(launch.config), abi.dispatch.shared_bytes(launch.shared.bytes));
- let maps = abi.dispatch.maps(request).iter().map(|shape| stream.encode_map(shape)).collect::<Result<Vec<_>>>()?;
- abi.with_parameters(request, &launch.shared, &maps, &sink, |parameters| {
+        let (config, shared_bytes) =
+            (abi.dispatch.config(launch.config), abi.dispatch.shared_bytes(launch.shared.bytes));
+        let maps =
+            abi.dispatch.maps(request).iter().map(|shape| stream.encode_map(shape)).collect::<Result<Vec<_>>>()?;
+        abi.with_parameters(request, &launch.shared, &maps, &sink, |parameters| {
             // SAFETY: the parameters follow the function's own ABI, and the caller vouches for the views.
             unsafe { function.launch(stream, config, shared_bytes, parameters) }
         })

@@ -263,10 +263,10 @@ impl Backend for Gpu {
 
     fn prepare(&self, job @ Job { launch, .. }: Job<'_>) -> Result<crate::Occupancy> {
         let (Executable { function, abi, .. }, _) = self.executable(job, Urgency::Now)?;
- let block = Footprint::dispatched(launch, &abi.dispatch);
- let blocks = function.resident_blocks(self.context, block.threads as u32, block.shared_bytes as u32)?;
+        let block = Footprint::dispatched(launch, &abi.dispatch);
+        let blocks = function.resident_blocks(self.context, block.threads as u32, block.shared_bytes as u32)?;
         let threads = self.context.properties.max_threads_per_multiprocessor as usize;
-        Ok(crate::Occupancy::new(block,  blocks, threads))
+        Ok(crate::Occupancy::new(block, blocks, threads))
     }
 
     unsafe fn stage(&self, job: Job<'_>) -> Result<(Self::Staged, bool)> {

@@ -17,7 +17,6 @@ use warpsmith_compiler::launch::{Dispatch, Launch, Wish};
 use warpsmith_compiler::pipeline::Tactics;
 use warpsmith_compiler::request::Config;
 
-
 use crate::cuda::Nvrtc;
 use crate::host::backend::Job;
 use crate::host::backend::memo::Memo;
@@ -116,7 +115,9 @@ fn compile(Job { kernel, request, wish, .. }: Job<'_>, architecture: &'static st
 
     let target = kernel.target_named(architecture);
     // Tiles may not fit, and old GPUs have none.
-    if kernel.ir().tiles.is_some() && (target.architecture.number < 80 || kernel.plan(request, &target).is_err()) { return; }
+    if kernel.ir().tiles.is_some() && (target.architecture.number < 80 || kernel.plan(request, &target).is_err()) {
+        return;
+    }
     let variant = kernel.planner.variant(request, &target);
     let tactics = variant.choose(request, &target, wish).tactics;
     if lock(&COMPILED).insert((std::ptr::from_ref(variant).addr(), tactics.clone(), architecture)) {

@@ -1,4 +1,20 @@
 namespace ws {
+// Starts this thread's copies of an aligned window, of which `height` x `width` elements exist. `Whole` says that all do.
+template <bool Whole, int Rows, int Columns>
+__device__ __forceinline__ void copy_async(Staged<Rows, Columns> to, u64 corner, u64 row_stride, u32 height, u32 width) {
+    constexpr int EACH_ROW = Columns / 8, CHUNKS = Rows * EACH_ROW;
+    // If so, a thread keeps to one column of chunks, and its addresses are evenly spaced.
+    constexpr bool IS_REGULAR = THREADS % EACH_ROW == 0;
+    WS_EACH(i, (CHUNKS + THREADS - 1) / THREADS) {
+        const u32 chunk = threadIdx.x % THREADS + (IS_REGULAR ? 0 : i * THREADS), down = IS_REGULAR ? i * THREADS / EACH_ROW : 0;
+        const u32 y = chunk / EACH_ROW, x = chunk % EACH_ROW * 8;
+        if (CHUNKS % THREADS != 0 && y + down >= Rows) break;
+        const u32 bytes = Whole ? 16 : y + down < height && x < width ? 2 * min(width - x, 8u) : 0;
+        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to.at(y + down, x)),
+                     "l"(corner + 2 * (y * row_stride + x) + 2 * down * row_stride), "r"(bytes) : "memory");
+    }
+}
+
 // A ring of stages that all the block's threads fill. Each step commits one group of copies, even an empty one, so the
 // groups since a step's own can be counted. With `Lag`, products may still be reading the step before the latest.
 template <int Stages, int Lag, int Bytes> struct Pipeline {
@@ -39,28 +55,18 @@ template <int Stages, int Lag, int Bytes> struct Pipeline {
     // Copies a window to `Offset` in the claimed stage, 16 bytes at a time, with zeros for what lies outside the matrix.
     template <int Rows, int Columns, int Offset>
     __device__ __forceinline__ void fetch(const u16* data, u64 rows, u64 columns, u64 row_stride, u64 column_stride, u64 row, u64 column) {
-        constexpr int ACROSS = Columns / 8, CHUNKS = Rows * ACROSS, EACH = (CHUNKS + THREADS - 1) / THREADS;
+        constexpr int EACH_ROW = Columns / 8, CHUNKS = Rows * EACH_ROW;
         const Staged<Rows, Columns> to{filling + Offset};
         const u32 height = clipped(rows, row, Rows), width = clipped(columns, column, Columns), own = threadIdx.x % THREADS;
         const u64 corner = (u64)data + 2 * (row * row_stride + column * column_stride);
-        const auto copy = [&](auto bytes) {
-            WS_EACH(i, EACH) {
-                const bool is_regular = THREADS % ACROSS == 0;
-                const u32 y = is_regular ? own / ACROSS : (own + i * THREADS) / ACROSS, down = is_regular ? i * THREADS / ACROSS : 0;
-                const u32 x = (own + i * THREADS) % ACROSS * 8;
-                if (CHUNKS % THREADS != 0 && y + down >= Rows) break;
-                asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to.at(y + down, x)),
-                             "l"(corner + 2 * (y * row_stride + x) + 2 * down * row_stride), "r"(bytes(y + down, x)) : "memory");
-            }
-        };
         if (column_stride == 1 && (corner | 2 * row_stride) % 16 == 0 && __isGlobal(data)) {
-            if (height == Rows && width == Columns) copy([](u32, u32) { return 16u; });
-            else copy([&](u32 y, u32 x) { return y < height && x < width ? 2 * min(width - x, 8u) : 0; });
+            if (height == Rows && width == Columns) copy_async<true>(to, corner, row_stride, height, width);
+            else copy_async<false>(to, corner, row_stride, height, width);
             return;
         }
 #pragma unroll 1
         for (u32 chunk = own; chunk < CHUNKS; chunk += THREADS) {
-            const u32 y = chunk / ACROSS, x = chunk % ACROSS * 8;
+            const u32 y = chunk / EACH_ROW, x = chunk % EACH_ROW * 8;
             u32 words[4] = {};
             WS_EACH(i, 8) if (y < height && x + i < width) {
                 words[i / 2] |= (u32)*(const u16*)(corner + 2 * (y * row_stride + (x + i) * column_stride)) << i % 2 * 16;

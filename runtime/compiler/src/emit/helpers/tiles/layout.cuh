@@ -35,6 +35,9 @@ template <int Rows, int Columns, bool KMajor = true> struct Staged {
 // How much of `size` items from `start` on lies within `len`.
 __device__ __forceinline__ u32 clipped(u64 len, u64 start, u32 size) { return start < len ? min(len - start, (u64)size) : 0; }
 
+// The shuffle shows the compiler that this is the same in the whole warp, so that it can stay in a uniform register.
+__device__ __forceinline__ u32 warpgroup() { return THREADS == 128 ? 0 : __shfl_sync(~0u, threadIdx.x / 128, 0); }
+
 // A barrier for the kernel's own threads.
 __device__ __forceinline__ void sync_block() { asm volatile("barrier.sync 1, %0;" ::"n"(THREADS) : "memory"); }
 

@@ -26,7 +26,7 @@ template <Format F> __device__ __forceinline__ void mma(float* sum, const u32* a
 
 // `sum += a * b`, or `=` unless `Adds`. `a` is a `Staged`, or points to a tile in registers.
 template <Format F, int Rows, int Columns, int Depth, bool Adds, class A, class B>
-__device__ __forceinline__ void product(float* sum, A a, B b) {
+__device__ __forceinline__ void product(u32, float* sum, A a, B b) {
     using L = Layout<Rows, Columns>;
     if constexpr (!Adds) WS_EACH(i, L::STRIPS * L::WIDTH / 2) sum[i] = 0;
     WS_EACH(k, Depth / 16) {
@@ -45,6 +45,7 @@ __device__ __forceinline__ void product(float* sum, A a, B b) {
 }
 
 // Each product is done when it returns.
+__device__ inline void end_basic_block() {}
 template <int Running> __device__ void wait_for_products() {}
 template <int Words> __device__ void pin(float*) {}
 }

@@ -1,7 +1,9 @@
 namespace ws {
 struct alignas(128) TensorMap { u64 opaque[16]; };
 
-__device__ __forceinline__ void arrive(u32 barrier) { asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(barrier) : "memory"); }
+__device__ __forceinline__ void arrive(u32 barrier, bool arrives = true) {
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p mbarrier.arrive.shared::cta.b64 _, [%0]; }" ::"r"(barrier), "r"((u32)arrives) : "memory");
+}
 __device__ __forceinline__ void wait(u32 barrier, u32 parity) {
     asm volatile("{ .reg .pred done; again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1; @!done bra again; }"
                  ::"r"(barrier), "r"(parity) : "memory");
@@ -14,8 +16,10 @@ template <int Stages, int Lag, int Bytes> struct Pipeline {
     const u32 base, barriers;
     // The next stage to fill or to take, and how often the ring has turned.
     u32 head = 0, phase = 0;
-    // The address of the stage that was taken last, how many are not yet given up, and how many steps are still to come.
-    u32 stage = 0, held = 0, left = 0;
+    // The address of the stage that was taken last, and how many steps are still to come.
+    u32 stage = 0, left = 0;
+    // The barriers through which to give up that stage and the one before it, or 0 if they are not held.
+    u32 latest = 0, earlier = 0;
 
     __device__ u32 full(u32 index) const { return barriers + 16 * index; }
     __device__ u32 empty(u32 index) const { return full(index) + 8; }
@@ -33,23 +37,21 @@ template <int Stages, int Lag, int Bytes> struct Pipeline {
         close();
         left = steps;
     }
-    __device__ __forceinline__ void release() {
-        if (threadIdx.x % 32 == 0) arrive(empty(head >= held ? head - held : head + Stages - held));
-        held--;
-    }
     __device__ __forceinline__ void next(bool has_step) {
-        if (held > Lag) release();
+        const u32 done = Lag ? earlier : latest;
+        arrive(done, done != 0 && threadIdx.x % 32 == 0);
+        earlier = latest, latest = 0;
         if (!has_step) return;
         wait(full(head), phase);
         __syncwarp();
-        stage = base + head * Bytes, held++, left--;
+        stage = base + head * Bytes, latest = empty(head), left--;
         advance();
     }
     // The producer copies every step, so those that nothing took are taken here.
     __device__ __forceinline__ void close() {
 #pragma unroll 1
         while (left != 0) next(true);
-        WS_EACH(i, Lag + 1) if (held != 0) release();
+        WS_EACH(i, Lag + 1) next(false);
     }
 
     __device__ __forceinline__ void claim() { wait(empty(head), phase ^ 1); }

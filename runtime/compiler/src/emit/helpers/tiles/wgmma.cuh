@@ -12,6 +12,13 @@ template <int Running> __device__ __forceinline__ void wait_for_products() {
     asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(Running) : "memory");
 }
 
+// ptxas moves a wait to the top of its basic block, above the work that the product was meant to run beside. This ends the
+// block, by a branch that is always taken, though no compiler can know that.
+__device__ __forceinline__ void end_basic_block() {
+    asm volatile("{ .reg .pred p; .reg .u32 sm; mov.u32 sm, %smid; setp.ne.u32 p, sm, 0xffffffff;"
+                 "@p bra.uni onwards; wgmma.wait_group.sync.aligned 0; exit; onwards: }" ::: "memory");
+}
+
 // The matrix descriptor of a tile from (`outer`, `k`) on, where `outer` is a row of the left factor or a column of the right.
 template <int Rows, int Columns, bool KMajor>
 __device__ __forceinline__ u64 descriptor(Staged<Rows, Columns, KMajor> tile, u32 outer, u32 k) {
@@ -22,7 +29,7 @@ __device__ __forceinline__ u64 descriptor(Staged<Rows, Columns, KMajor> tile, u3
 
 // Starts `sum += a * b`, or `=` unless `Adds`. `a` is a `Staged`, or points to a tile in registers.
 template <Format F, int Rows, int Columns, int Depth, bool Adds, class A, class B>
-__device__ __forceinline__ void product(float* sum, A a, B b) {
+__device__ __forceinline__ void product(u32 warpgroup, float* sum, A a, B b) {
     constexpr int STRIPS = Layout<Rows, Columns>::STRIPS;
     constexpr bool FROM_REGISTERS = sizeof(A) == sizeof(void*);
     u32 held[STRIPS * Depth / 4];
@@ -32,20 +39,23 @@ __device__ __forceinline__ void product(float* sum, A a, B b) {
             asm volatile("" : "+r"(held[i])::"memory");
         }
     } else {
-        // The shuffle shows the compiler that the whole warp has one warpgroup, so descriptors stay in uniform registers.
-        const u32 top = THREADS == 128 ? 0 : __shfl_sync(~0u, threadIdx.x / 128, 0);
-        a.address += top * (A::K_MAJOR ? a.unswizzled(64, 0) : a.unswizzled(0, 64));
+        a.address += warpgroup * (A::K_MAJOR ? a.unswizzled(64, 0) : a.unswizzled(0, 64));
     }
     if constexpr (Adds) pin<STRIPS * Columns / 2>(sum);
     asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
     WS_EACH(k, Depth / 16) WS_EACH(strip, STRIPS) {
-        const auto run = [&](auto wgmma) {
-            float* part = sum + strip * Columns / 2;
-            if constexpr (FROM_REGISTERS) wgmma.template run<0, !B::K_MAJOR>(part, held + strip * Depth / 4 + 4 * k, descriptor(b, 0, 16 * k));
-            else wgmma.template run<!A::K_MAJOR, !B::K_MAJOR>(part, descriptor(a, strip * DOWN * 16, 16 * k), descriptor(b, 0, 16 * k));
-        };
-        if (k == 0) run(Wgmma<F, Columns, FROM_REGISTERS, Adds>());
-        else run(Wgmma<F, Columns, FROM_REGISTERS, true>());
+        using First = Wgmma<F, Columns, FROM_REGISTERS, Adds>;
+        using Later = Wgmma<F, Columns, FROM_REGISTERS, true>;
+        float* part = sum + strip * Columns / 2;
+        const u64 right = descriptor(b, 0, 16 * k);
+        if constexpr (FROM_REGISTERS) {
+            const u32* left = held + strip * Depth / 4 + 4 * k;
+            k == 0 ? First::template run<0, !B::K_MAJOR>(part, left, right) : Later::template run<0, !B::K_MAJOR>(part, left, right);
+        } else {
+            const u64 left = descriptor(a, strip * DOWN * 16, 16 * k);
+            k == 0 ? First::template run<!A::K_MAJOR, !B::K_MAJOR>(part, left, right)
+                   : Later::template run<!A::K_MAJOR, !B::K_MAJOR>(part, left, right);
+        }
     }
     asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
 }
