@@ -45,7 +45,7 @@ fn split(
     errors: &mut Errors,
 ) -> (TokenStream, TokenStream) {
     let name = if let Owner::Module = owner { parse_quote!(on_device) } else { hygiene::method_name(&sig.ident) };
-    let ptx = ptx.map(|pieces| quote!(.with_ptx(#pieces)));
+    let ptx = ptx.map(|arguments| quote!(.with_ptx(#arguments)));
     let inlining = signature::inlining(attrs).filter(|_| origin == Origin::User);
     let twin = twin::expand(name, sig, body.as_deref(), origin, owner, Some(quote!(#ptx #inlining)), errors);
     if let Some(body) = body {

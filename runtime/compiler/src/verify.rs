@@ -254,7 +254,7 @@ impl Verifier<'_> {
                         require(fits && kernel.coarsening.is_some(), "a fault names no thread")?;
                     }
                     Effect::Ptx(assembly) => {
-                        require(assembly.suits(operands.len(), types.len()), "PTX names a missing operand")?
+                        require(assembly.suits(operands, types.len()), "PTX names a missing operand")?
                     }
                     Effect::Call { function, touches_memory } => {
                         let callee = entry(&kernel.functions.raw, function.index())?;

@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::mem::needs_drop;
 use std::sync::Arc;
 
-use warpsmith_compiler::ir::{Binary, Effect, Geometry, Piece, Shuffle, Unary};
+use warpsmith_compiler::ir::{Binary, Effect, Geometry, Shuffle, Unary};
 
 use super::device_type::DescribeType;
 use super::encode::Encoded;
@@ -12,7 +12,7 @@ use super::identity::{Choice, Identity};
 use super::lookup::Yours;
 use super::probe::{Slot, slot};
 use super::query::Responder;
-use super::syntax::{Function, Operator};
+use super::syntax::{Function, Operator, Ptx};
 use super::ty::Adapter;
 use super::variant::Sampler;
 
@@ -85,8 +85,8 @@ pub struct Description {
     pub(super) result: DescribeType,
     pub(super) source: Source,
     pub(super) identity: Identity,
-    /// What a GPU runs instead of the source.
-    pub(super) ptx: Option<&'static [Piece]>,
+    /// What a GPU runs instead of the source, and the values of the function's const generics.
+    pub(super) ptx: Option<(&'static Ptx, Vec<i128>)>,
     /// Whether it has `#[inline(never)]`.
     pub(super) is_never_inlined: bool,
 }
@@ -96,8 +96,8 @@ impl Description {
         Self { identity, ..self }
     }
 
-    pub fn with_ptx(self, pieces: &'static [Piece]) -> Self {
-        Self { ptx: Some(pieces), ..self }
+    pub fn with_ptx(self, ptx: &'static Ptx, generics: &[i128]) -> Self {
+        Self { ptx: Some((ptx, generics.to_vec())), ..self }
     }
 
     pub fn never_inlined(self, is_never_inlined: bool) -> Self {

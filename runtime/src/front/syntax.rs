@@ -234,3 +234,23 @@ pub enum Mode {
     Ref,
     RefMut,
 }
+
+/// What a GPU runs in place of a function's body.
+pub struct Ptx {
+    pub pieces: &'static [Piece],
+    pub params: &'static [PtxParam],
+    /// How many scalars the macro took the function to have, from how its types are written.
+    pub inputs: usize,
+    pub outputs: usize,
+}
+
+/// How an argument gets to the PTX.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum PtxParam {
+    /// In registers, or as an address if it is a reference.
+    Input,
+    /// Its referent is read into registers, and written back from them.
+    InOut,
+    /// In the text. This is the parameter's name.
+    Constant(&'static str),
+}

@@ -6,7 +6,7 @@
 use super::emitter::{Emitter, Term};
 use super::expr::{Expr, type_name};
 use super::folding::Fate;
-use crate::ir::{Assembly, Loc, LocId, Operand, Piece, Scalar, Value};
+use crate::ir::{Assembly, Const, Loc, LocId, Operand, Piece, Scalar, Value};
 
 /// The PTX of one of the user's functions.
 #[derive(Clone, Debug)]
@@ -43,21 +43,38 @@ impl Emitter<'_> {
         let (mut line, mut written, mut read) = (String::new(), Vec::new(), Vec::new());
         let (mut types, mut outputs) =
             (results.iter().map(|&value| self.kernel[value].ty).collect::<Vec<_>>(), Vec::new());
-        for &ty in &types {
+        for (index, &ty) in types.iter().enumerate() {
             let ((letter, carrier), name) = (register(ty), self.names.temporary());
-            line += &format!("{carrier} {name}; ");
-            written.push(format!("\"={letter}\"({name})"));
+            if index < assembly.in_out {
+                line += &format!("{carrier} {name} = {}; ", self.number(inputs[index]).cast(carrier).text);
+                // Without the `&`, an input that has the same value gets this register too, and changes with it.
+                written.push(format!("\"+&{letter}\"({name})"));
+            } else {
+                line += &format!("{carrier} {name}; ");
+                written.push(format!("\"={letter}\"({name})"));
+            }
             outputs.push(Expr::atom(name).cast(type_name(ty)));
         }
-        for &input in inputs {
-            let ty = self.kernel.type_of(input);
-            let (letter, carrier) = register(ty);
-            read.push(format!("\"{letter}\"({})", self.number(input).cast(carrier).text));
-            types.push(ty);
+        let mut spellings = Vec::new();
+        for (index, &input) in inputs.iter().enumerate() {
+            spellings.push(match input {
+                _ if index < assembly.in_out => Spelling::Register(index),
+                Operand::Const(constant) if assembly.pieces.contains(&Piece::Immediate(index)) => {
+                    Spelling::Literal(literal(constant))
+                }
+                _ => {
+                    let ty = self.kernel.type_of(input);
+                    let (letter, carrier) = register(ty);
+                    read.push(format!("\"{letter}\"({})", self.number(input).cast(carrier).text));
+                    types.push(ty);
+                    Spelling::Register(types.len() - 1)
+                }
+            });
         }
-        let opening = format!("asm volatile(\"{}\" :", template(assembly, &types, results.len()));
-        // PTX with no result can only be there for its effect on memory or on the order of accesses.
-        let touches_memory = types.contains(&Scalar::Ptr) || written.is_empty();
+        let opening = format!("asm volatile(\"{}\" :", template(assembly, &types, results.len(), &spellings));
+        // PTX with no result can only be there for its effect on memory or on the order of accesses. An in-out operand
+        // counts as the reference that it is in Rust.
+        let touches_memory = types.contains(&Scalar::Ptr) || written.is_empty() || assembly.in_out > 0;
         let memory = if touches_memory || assembly.synchronisation.orders_memory { " : \"memory\"" } else { "" };
         line += &format!("{opening} {} : {}{memory});", written.join(", "), read.join(", "));
         if !self.user_ptx.iter().any(|known| known.opening == opening) {
@@ -73,33 +90,59 @@ impl Emitter<'_> {
     }
 }
 
-/// What goes between the quotes. `types` are those of the outputs and then the inputs.
-fn template(assembly: &Assembly, types: &[Scalar], outputs: usize) -> String {
+/// How the text names an input.
+enum Spelling {
+    /// By its number among the statement's operands.
+    Register(usize),
+    Literal(String),
+}
+
+/// A float is written as its bits, which is exact.
+fn literal(Const { ty, word }: Const) -> String {
+    match ty {
+        Scalar::F32 => format!("0f{word:08X}"),
+        Scalar::F64 => format!("0d{word:016X}"),
+        _ => ty.integer(word).to_string(),
+    }
+}
+
+/// What goes between the quotes. `types` are those of the statement's operands, of which the first are its `outputs`.
+fn template(assembly: &Assembly, types: &[Scalar], outputs: usize, inputs: &[Spelling]) -> String {
     let (mut text, mut after) = (String::from("{ "), String::new());
     for (number, &ty) in types.iter().enumerate() {
         if ty == Scalar::Bool {
             text += &format!(".reg .pred ws_{number}; ");
             if number < outputs {
                 after += &format!("selp.u32 %{number}, 1, 0, ws_{number}; ");
-            } else {
+            }
+            if !(assembly.in_out..outputs).contains(&number) {
                 text += &format!("setp.ne.u32 ws_{number}, %{number}, 0; ");
             }
         }
     }
     let mut follows_operand = false;
     for piece in assembly.pieces {
+        let mut write = |plain: &str| {
+            // A digit would become part of the operand's number.
+            if follows_operand && plain.starts_with(|c: char| c.is_ascii_digit()) {
+                text.push(' ');
+            }
+            plain.chars().for_each(|c| escape(c, &mut text));
+            follows_operand &= plain.is_empty();
+        };
         let number = match *piece {
             Piece::Text(plain) => {
-                // A digit would become part of the operand's number.
-                if follows_operand && plain.starts_with(|c: char| c.is_ascii_digit()) {
-                    text.push(' ');
-                }
-                plain.chars().for_each(|c| escape(c, &mut text));
-                follows_operand = false;
+                write(plain);
                 continue;
             }
             Piece::Output(index) => index,
-            Piece::Input(index) => outputs + index,
+            Piece::Input(index) | Piece::Immediate(index) => match &inputs[index] {
+                Spelling::Register(number) => *number,
+                Spelling::Literal(literal) => {
+                    write(literal);
+                    continue;
+                }
+            },
         };
         text += &format!("{}{number}", if types[number] == Scalar::Bool { "ws_" } else { "%" });
         follows_operand = true;

@@ -1,10 +1,12 @@
 //! The inline PTX of one call of a `#[device(ptx = "..")]` function.
 
-use super::{Stmt, walk};
+use super::{Operand, Stmt, walk};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Assembly {
     pub pieces: &'static [Piece],
+    /// How many of the first outputs are in-out: each starts as the input with the same number, in one register.
+    pub in_out: usize,
     /// That of the function's body, which stands for the text.
     pub synchronisation: Synchronisation,
 }
@@ -30,12 +32,14 @@ impl Synchronisation {
     }
 }
 
-/// A part of the PTX. Operands are numbered scalar by scalar, through all the parameters or through the result.
+/// A part of the PTX. Operands are numbered scalar by scalar, through all the inputs or through all the outputs.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Piece {
     Text(&'static str),
     Input(usize),
     Output(usize),
+    /// An input that is a constant, and is written into the text.
+    Immediate(usize),
 }
 
 impl Assembly {
@@ -48,12 +52,14 @@ impl Assembly {
             || self.pieces.iter().any(|piece| matches!(piece, Piece::Text(text) if has_wait(text)))
     }
 
-    /// Whether each operand that the text names is among those of a call with this many inputs and outputs.
-    pub fn suits(&self, inputs: usize, outputs: usize) -> bool {
-        self.pieces.iter().all(|piece| match *piece {
-            Piece::Text(_) => true,
-            Piece::Input(index) => index < inputs,
-            Piece::Output(index) => index < outputs,
-        })
+    /// Whether each operand that the text names is among those of a call with these inputs and this many outputs.
+    pub fn suits(&self, inputs: &[Operand], outputs: usize) -> bool {
+        self.in_out <= inputs.len().min(outputs)
+            && self.pieces.iter().all(|piece| match *piece {
+                Piece::Text(_) => true,
+                Piece::Input(index) => (self.in_out..inputs.len()).contains(&index),
+                Piece::Immediate(index) => matches!(inputs.get(index), Some(Operand::Const(_))),
+                Piece::Output(index) => index < outputs,
+            })
     }
 }

@@ -110,8 +110,8 @@ impl Lowerer<'_> {
                     .try_for_each(|(pattern, arg)| this.bind_argument(pattern, arg.clone()))?;
                 this.function_body(description.name, &tree.body, tree.returns, result.clone())
             };
-            match description.ptx {
-                Some(pieces) => this.ptx_or_body(pieces, args.clone(), result.clone(), &mut body),
+            match &description.ptx {
+                Some((ptx, generics)) => this.ptx_or_body(ptx, generics, args.clone(), result.clone(), &mut body),
                 None => body(this),
             }
         });

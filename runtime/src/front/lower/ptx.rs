@@ -2,16 +2,18 @@
 //!
 //! Until a launch answers the question, both arms may run, so nothing that follows can rest on what the body does.
 
-use warpsmith_compiler::ir::{Assembly, Effect, Operand, Piece, Scalar, StmtKind, Synchronisation};
+use warpsmith_compiler::ir::{Assembly, Effect, Operand, Scalar, StmtKind, Synchronisation};
 
 use super::value::{Data, Place, Val};
 use super::{Lowered, Lowerer, Stop};
+use crate::front::syntax::{Ptx, PtxParam};
 use crate::front::ty::Ty;
 
 impl Lowerer<'_> {
     pub(super) fn ptx_or_body(
         &mut self,
-        pieces: &'static [Piece],
+        ptx: &'static Ptx,
+        generics: &[i128],
         args: Vec<Val>,
         result: Ty,
         body: &mut dyn FnMut(&mut Self) -> Lowered<Val>,
@@ -30,7 +32,7 @@ impl Lowerer<'_> {
 
         self.ir.loc = loc;
         self.ir.open();
-        let value = self.ptx(pieces, args, result, Synchronisation::of(&otherwise))?;
+        let value = self.ptx(ptx, generics, args, result, Synchronisation::of(&otherwise))?;
         self.write(&place, value)?;
         let then = self.ir.close();
         self.ir.push(StmtKind::If { cond: runs_ptx, then, otherwise });
@@ -39,31 +41,69 @@ impl Lowerer<'_> {
 
     fn ptx(
         &mut self,
-        pieces: &'static [Piece],
+        ptx: &'static Ptx,
+        generics: &[i128],
         args: Vec<Val>,
         result: Ty,
         synchronisation: Synchronisation,
     ) -> Lowered<Val> {
-        let mut inputs = Vec::new();
-        for arg in args {
-            match arg.ty {
-                Ty::Ref(..) => inputs.push(self.pointer(arg)?),
-                _ => self.push_scalars(arg, &mut inputs)?,
+        let (mut changed, mut inputs) = (Vec::new(), Vec::new());
+        for (arg, _) in args.iter().zip(ptx.params).filter(|(_, param)| **param == PtxParam::InOut) {
+            let place = self.deref(arg.clone())?;
+            self.push_scalars(place.clone(), &mut inputs)?;
+            changed.push(place);
+        }
+        // The in-out scalars are the first of the outputs too.
+        let (in_out, mut outputs) = (inputs.len(), inputs.clone());
+        for (arg, &param) in args.into_iter().zip(ptx.params) {
+            let start = inputs.len();
+            match (param, &arg.ty) {
+                (PtxParam::InOut, _) => {}
+                (_, Ty::Ref(..)) => inputs.push(self.pointer(arg)?),
+                _ => self.push_scalars(arg.into(), &mut inputs)?,
+            }
+            if let PtxParam::Constant(name) = param
+                && inputs[start..].iter().any(|input| input.word().is_none())
+            {
+                return self.refuse(format!(
+                    "`{name}` is written into this function's PTX, so its argument must be a constant; pass a literal, a \
+                     `const`, a const generic or a `const {{ .. }}` block, and write out the calls of a loop"
+                ));
             }
         }
-        let (shape, mut zeros) = (Val { data: Data::zero(&result), ty: result }, Vec::new());
-        self.push_scalars(shape.clone(), &mut zeros)?;
-        let types: Vec<_> = zeros.iter().map(|&zero| self.ir.kernel.type_of(zero)).collect();
-        let mut outputs =
-            self.ir.effect(Effect::Ptx(Assembly { pieces, synchronisation }), &inputs, &types).into_iter();
-        self.map_scalars(shape.into(), &mut |_, zero| outputs.next().unwrap_or(zero))
+        for &value in generics {
+            let ty = if value < 0 { Scalar::I64 } else { Scalar::U64 };
+            if !(ty.min()..=ty.max()).contains(&value) {
+                return self.refuse(format!("PTX has no constants of over 64 bits, such as {value}; pass it in parts"));
+            }
+            inputs.push(Operand::integer(ty, value));
+        }
+        self.push_scalars(zero(&result), &mut outputs)?;
+        if (inputs.len(), outputs.len()) != (ptx.inputs, ptx.outputs) {
+            return self.refuse("a type of this function has the name of a number, but is not one; pass its fields");
+        }
+
+        let types: Vec<_> = outputs.iter().map(|&output| self.ir.kernel.type_of(output)).collect();
+        let assembly = Assembly { pieces: ptx.pieces, in_out, synchronisation };
+        let mut outputs = self.ir.effect(Effect::Ptx(assembly), &inputs, &types).into_iter();
+        let mut gather =
+            |this: &mut Self, ty| this.map_scalars(zero(ty), &mut |_, zero| outputs.next().unwrap_or(zero));
+        for place in &changed {
+            let value = gather(self, &place.ty)?;
+            self.write(place, value)?;
+        }
+        gather(self, &result)
     }
 
-    fn push_scalars(&mut self, value: Val, all: &mut Vec<Operand>) -> Lowered<()> {
+    fn push_scalars(&mut self, place: Place, all: &mut Vec<Operand>) -> Lowered<()> {
         let mut push = |_: &mut Self, scalar| {
             all.push(scalar);
             scalar
         };
-        self.map_scalars(value.into(), &mut push).map(drop)
+        self.map_scalars(place, &mut push).map(drop)
     }
+}
+
+fn zero(ty: &Ty) -> Place {
+    Val { data: Data::zero(ty), ty: ty.clone() }.into()
 }
