@@ -126,9 +126,17 @@ const ARCHITECTURES: [(u32, usize, usize, usize); 15] = [
     (121, 48, 24, 100),
 ];
 
+/// The first GPU with instructions that later ones may lack.
+const FIRST_SPECIFIC: u32 = 90;
+
 impl Architecture {
     pub const fn new(number: u32) -> Self {
         Self { number, features: Features::Portable }
+    }
+
+    /// The architecture with every instruction of this GPU, such as `sm_90a` for `sm_90`.
+    pub fn specific(self) -> Self {
+        if self.number >= FIRST_SPECIFIC { Self { features: Features::Specific, ..self } } else { self }
     }
 
     /// Reads a name such as `sm_90a`. That of a virtual architecture, such as `compute_90a`, gives the same.
@@ -145,7 +153,7 @@ impl Architecture {
     /// All the architectures with this number that a version of NVRTC accepts, if it accepts the number.
     pub fn all_of(number: u32, nvrtc: (u32, u32)) -> impl Iterator<Item = Self> {
         let has_families = number >= 100 && nvrtc >= (12, 9);
-        [(Features::Portable, true), (Features::Specific, number >= 90), (Features::Family, has_families)]
+        [(Features::Portable, true), (Features::Specific, number >= FIRST_SPECIFIC), (Features::Family, has_families)]
             .into_iter()
             .filter_map(move |(features, exists)| exists.then_some(Self { number, features }))
     }

@@ -106,7 +106,7 @@ pub fn program(kernel: &Kernel, target: &Target, signature: Signature) -> Progra
     Program {
         source,
         entry,
-        architecture: target.architecture,
+        architecture: if emitter.user_ptx.is_empty() { target.architecture } else { target.architecture.specific() },
         options,
         needs: needs::of(kernel, &parameters),
         abi: abi::Abi::new(kernel, parameters),

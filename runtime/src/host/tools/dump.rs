@@ -33,7 +33,7 @@ fn write_if_new(folder: &Path, job: Job<'_>, target: &Target) -> Result<()> {
     let variant = job.kernel.planner.variant(job.request, target);
     let key = (std::ptr::from_ref(variant).addr(), variant.choose(job.request, target, job.wish).tactics);
     if !lock(&WRITTEN).contains(&key) {
-        write_files(folder, job, &Plan::of(job, target), target).map_err(|_| Error::InvalidSetting {
+        write_files(folder, job, &Plan::of(job, target)).map_err(|_| Error::InvalidSetting {
             name: VARIABLE,
             value: folder.display().to_string(),
             expected: "a folder that can be made and written to, or unset",
@@ -43,7 +43,7 @@ fn write_if_new(folder: &Path, job: Job<'_>, target: &Target) -> Result<()> {
     Ok(())
 }
 
-fn write_files(folder: &Path, job: Job<'_>, plan: &Plan, target: &Target) -> io::Result<()> {
+fn write_files(folder: &Path, job: Job<'_>, plan: &Plan) -> io::Result<()> {
     let ([gx, gy, gz], [bx, by, bz]) = (job.launch.config.grid, job.launch.config.block);
     let mut text = format!(
         "Kernel `{}`, first launched on ({gx}, {gy}, {gz}) blocks of ({bx}, {by}, {bz}) threads.\n\n",
@@ -52,7 +52,7 @@ fn write_files(folder: &Path, job: Job<'_>, plan: &Plan, target: &Target) -> io:
     text.extend(plan.optimisations().iter().map(|line| format!("{line}\n")));
     text += &format!("\nKept checks: {}\n", plan.kept_checks().len());
     text.extend(plan.kept_checks().iter().map(|check| format!("  {check}\n")));
-    text += &match plan.report(&target.architecture.to_string()) {
+    text += &match plan.report(&plan.program.architecture.to_string()) {
         Ok(report) => format!("\n{report}\n"),
         Err(error) => format!("\nThere is no report of registers and occupancy: {error}\n"),
     };

@@ -156,3 +156,15 @@ fn a_waiting_loop_leaves_for_its_own_launchs_fault_only() {
     let passes: Vec<_> = host::run(&[0, !76, !77].map(spinning)).iter().map(|(words, _)| words[0]).collect();
     assert_eq!(passes, [1001, 1001, 255]);
 }
+
+#[test]
+fn inline_ptx_is_compiled_for_the_exact_gpu() {
+    let (plain, mut with_ptx) = (builder("plain"), builder("with_ptx"));
+    with_ptx.effect(Effect::Ptx(Assembly { pieces: &[Piece::Text("membar.gl;")], ..Assembly::default() }), &[], &[]);
+    let compiled_for = |k: &Builder, number| {
+        let target = Target { architecture: warpsmith_compiler::target::Architecture::new(number), ..Target::HOPPER };
+        program(&k.kernel, &target, Signature::Used).architecture.to_string()
+    };
+    assert_eq!([89, 90, 120].map(|number| compiled_for(&with_ptx, number)), ["sm_89", "sm_90a", "sm_120a"]);
+    assert_eq!(compiled_for(&plain, 90), "sm_90");
+}

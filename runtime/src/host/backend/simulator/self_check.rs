@@ -24,7 +24,7 @@ use crate::host::backend::memo::Memo;
 use crate::host::lock;
 use crate::log::Log;
 use crate::sim::{self, Program, RawView, Rehearsal};
-use crate::{Fault, FaultKind, Result};
+use crate::{Error, Fault, FaultKind, Result};
 
 /// A launch that the simulator can run is too small to be coarsened unless that is asked for.
 const FORCED_FACTOR: u32 = 4;
@@ -118,8 +118,13 @@ fn compile(variant: &'static Variant, tactics: Tactics) {
     if lock(&COMPILED).insert((std::ptr::from_ref(variant).addr(), tactics.clone())) {
         let code = variant.code_for(&tactics);
         let program = emit::program(&code, variant.target(), Signature::Used);
+        let cubin = |architecture: &str| Nvrtc::any()?.cubin(code.name, &program, architecture);
+        // The user's PTX may have instructions of Hopper alone, such as `wgmma`.
+        let is_for_hopper = || cubin("sm_90").is_err() && cubin("sm_90a").is_ok();
         for architecture in ARCHITECTURES.iter() {
-            if let Err(error) = Nvrtc::any().and_then(|nvrtc| nvrtc.cubin(code.name, &program, architecture)) {
+            if let Err(error) = cubin(architecture)
+                && !(matches!(error, Error::InvalidPtx { .. }) && is_for_hopper())
+            {
                 panic!("kernel `{}` does not compile for {architecture}: {error}\n{}", code.name, program.source);
             }
         }
