@@ -2,7 +2,7 @@
 //!
 //! Until a launch answers the question, both arms may run, so nothing that follows can rest on what the body does.
 
-use warpsmith_compiler::ir::{Assembly, Effect, Operand, Scalar, StmtKind, Synchronisation};
+use warpsmith_compiler::ir::{Assembly, Effect, Loc, Operand, Scalar, StmtKind, Synchronisation};
 
 use super::value::{Data, Place, Val};
 use super::{Lowered, Lowerer, Stop};
@@ -65,10 +65,7 @@ impl Lowerer<'_> {
             if let PtxParam::Constant(name) = param
                 && inputs[start..].iter().any(|input| input.word().is_none())
             {
-                return self.refuse(format!(
-                    "`{name}` is written into this function's PTX, so its argument must be a constant; pass a literal, a \
-                     `const`, a const generic or a `const {{ .. }}` block, and write out the calls of a loop"
-                ));
+                return self.not_constant(name);
             }
         }
         for &value in generics {
@@ -93,6 +90,16 @@ impl Lowerer<'_> {
             self.write(place, value)?;
         }
         gather(self, &result)
+    }
+
+    /// Refuses the call, at the caller's line.
+    fn not_constant<T>(&mut self, param: &str) -> Lowered<T> {
+        let Loc { function, caller, .. } = self.ir.kernel[self.ir.loc];
+        self.ir.loc = caller.unwrap_or(self.ir.loc);
+        self.refuse(format!(
+            "`{param}` is written into the PTX of `{function}`, so its argument must be a constant; pass a literal, a \
+             `const`, a const generic or a `const {{ .. }}` block, and write out each call of a loop"
+        ))
     }
 
     fn push_scalars(&mut self, place: Place, all: &mut Vec<Operand>) -> Lowered<()> {

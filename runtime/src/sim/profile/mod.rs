@@ -6,6 +6,7 @@
 mod counts;
 mod hardware;
 mod report;
+mod stand_ins;
 mod table;
 
 use std::collections::BTreeMap;
@@ -17,6 +18,7 @@ use warpsmith_compiler::ir::{Kernel, Loc};
 use warpsmith_compiler::launch::Launch;
 
 use self::hardware::{Addresses, Direction};
+use self::stand_ins::StandIns;
 use super::code::{Code, Instruction, Pc};
 use super::lanes::{Lanes, WARP_SIZE};
 use super::memory::{Access, Request};
@@ -95,14 +97,16 @@ impl Profiler {
         self.counts[pc].branches.add(BranchCounts { executed: 1, divergent });
     }
 
-    pub fn finish(self, Program { kernel, code, .. }: &Program) -> Profile {
-        Profile { kernel: kernel.name, lines: self.by_line(kernel, code) }
+    /// `source` is the source IR of the program that ran.
+    pub fn finish(self, Program { kernel, code, .. }: &Program, source: &Kernel) -> Profile {
+        let stand_ins = StandIns::of(source);
+        Profile { kernel: kernel.name, lines: self.by_line(kernel, code, &stand_ins), uncounted: stand_ins.functions() }
     }
 
-    fn by_line(&self, kernel: &Kernel, code: &Code) -> Vec<ProfileLine> {
+    fn by_line(&self, kernel: &Kernel, code: &Code, stand_ins: &StandIns) -> Vec<ProfileLine> {
         let mut lines = BTreeMap::new();
         for (counts, &loc) in self.counts.iter().zip(&code.locs) {
-            if *counts != ProfileCounts::default() {
+            if *counts != ProfileCounts::default() && !stand_ins.contains(kernel, kernel[loc]) {
                 let loc @ Loc { file, line, .. } = kernel[loc];
                 let blank = ProfileLine { file, line, counts: ProfileCounts::default(), loc };
                 lines.entry((file != kernel[kernel.loc].file, file, line)).or_insert_with(|| blank).counts.add(counts);

@@ -7,16 +7,19 @@ use super::ProfileCounts;
 /// What each source line of a launch would cost a GPU, from [`Stream::profile`](crate::Stream::profile).
 ///
 /// It prints as a table, with the text of each line whose file is at hand. It is the same on every run.
+/// What inline PTX does is not counted.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Profile {
     pub(super) kernel: &'static str,
     pub(super) lines: Vec<ProfileLine>,
+    /// The functions with inline PTX.
+    pub(super) uncounted: Vec<&'static str>,
 }
 
 impl Profile {
     pub(crate) fn empty(kernel: &'static str) -> Self {
-        Self { kernel, lines: Vec::new() }
+        Self { kernel, lines: Vec::new(), uncounted: Vec::new() }
     }
 
     /// The kernel's name.

@@ -10,6 +10,13 @@ use crate::sim::report::diagnostic::Excerpt;
 impl fmt::Display for Profile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "profile of `{}`", self.kernel)?;
+        self.write_counts(f)?;
+        self.uncounted.iter().try_for_each(|function| write!(f, "\nnot counted: the inline PTX of `{function}`"))
+    }
+}
+
+impl Profile {
+    fn write_counts(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.lines.is_empty() {
             return f.write_str(": no memory requests and no branches");
         }

@@ -78,8 +78,10 @@ impl Lowerer<'_> {
         args: &[Val],
         result: &Ty,
     ) -> Lowered<Option<Val>> {
+        // A profile knows the code that stands in for PTX by its callers, which a function of the IR does not name.
+        let stands_in = self.active.iter().any(|active| active.description.ptx.is_some());
         // A later attempt at the kernel will know what a vague type holds.
-        if self.hints.inlines_all || args.iter().any(|arg| arg.ty.is_vague()) {
+        if self.hints.inlines_all || stands_in || args.iter().any(|arg| arg.ty.is_vague()) {
             return Ok(None);
         }
         self.hints.has_outlined = true;

@@ -180,7 +180,7 @@ impl Backend for Simulator {
                     kernel.interpreted_final(kernel.planner.variant(request, &sim::TARGET), &Tactics::default());
                 let mut profiler = sim::Profiler::new(program, launch, &copy.views);
                 outcome = program.run(launch, request.words, &copy.views, &mut Log::default(), Some(&mut profiler));
-                profile.set(Some(profiler.finish(program)));
+                profile.set(Some(profiler.finish(program, kernel.ir())));
             }
             outcome.err().map(|fault| blame_wrong_proof(job, fault))
         };
