@@ -77,7 +77,7 @@ fn unary_accepts(op: Unary, ty: Scalar) -> bool {
         Unary::FromHalf(_) => ty == Scalar::U16,
         Unary::ToHalf(_) => ty == Scalar::F32,
         Unary::CountOnes | Unary::LeadingZeros | Unary::TrailingZeros | Unary::ReverseBits => ty.is_integer(),
-        Unary::Math(Math::FastExp | Math::FastLn | Math::FastTanh) => ty == Scalar::F32,
+        Unary::Math(Math::FastExp | Math::FastLn | Math::FastSin | Math::FastCos | Math::FastTanh) => ty == Scalar::F32,
         _ => ty.is_float(),
     }
 }
@@ -339,6 +339,7 @@ impl Verifier<'_> {
             Op::Binary(op, a, b) => binary_accepts(*op, ty(a), ty(b)),
             Op::Int128(_, words) => words.iter().all(|word| ty(word) == Scalar::U64),
             Op::MulAdd(a, b, c) => ty(a).is_float() && ty(a) == ty(b) && ty(a) == ty(c),
+            Op::Packed(op, a, b, c) => op.accepts(ty(a)) && ty(a) == ty(b) && ty(a) == ty(c),
             Op::Select(cond, a, b) => ty(cond) == Scalar::Bool && ty(a) == ty(b),
             Op::Cast(to, a) => is_number(*to) && ty(a) != Scalar::Ptr,
             Op::Bitcast(to, a) => is_number(*to) && is_number(ty(a)) && to.size() == ty(a).size(),

@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::mem::needs_drop;
 use std::sync::Arc;
 
-use warpsmith_compiler::ir::{Binary, Effect, Geometry, Shuffle, Unary};
+use warpsmith_compiler::ir::{Binary, Effect, Geometry, Packed, Shuffle, Unary};
 
 use super::device_type::DescribeType;
 use super::encode::Encoded;
@@ -178,6 +178,7 @@ pub enum Intrinsic {
     Unary(Unary),
     Binary(Binary),
     MulAdd,
+    Packed(Packed),
     /// `if a { b } else { c }` on numbers, with no branch.
     Select,
     /// `as`, to the return type.

@@ -68,10 +68,15 @@ pub use warpsmith_macros::kernel;
 ///
 /// With `ptx = ".."` on an `unsafe` free function, a GPU runs that text, and the simulator and the host run the body.
 /// `{name}` is a parameter, `{return}` the result, `{name.0}` a part of a tuple or array, and `{{` and `}}` are PTX's
-/// own braces. Operands are numbers, `bool`s (as predicates), and tuples or arrays of up to 64 of them. A parameter may
-/// also be a reference to a number or to an array of numbers, which is a generic address.
+/// own braces. Operands are numbers, halves and pairs of them, `bool`s (as predicates), and tuples or arrays of up to 128
+/// of those. A parameter may also be a reference to a number or to arrays of numbers, which is a generic address.
 ///
-/// The text must run to its end, change no parameter's register, and reach only the memory that it is lent. It may order
+/// | After the text | Meaning |
+/// |---|---|
+/// | `in_out(a, b)` | These `&mut` parameters are not addresses: what they refer to is in registers that the text may change |
+/// | `constant(a, b)` | These parameters are written into the text as literals, as const generics are, so their arguments must be constants |
+///
+/// The text must run to its end, change no other parameter's register, and reach only the memory that it is lent. It may order
 /// memory only if the body does too, or the function takes a reference or returns nothing. Text that does not compile
 /// gives [`Error::InvalidPtx`](crate::Error::InvalidPtx).
 ///

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use warpsmith_compiler::ir::{Binary, Int128, Scalar, Unary, eval};
+use warpsmith_compiler::ir::{Binary, Int128, Packed, Scalar, Unary, eval};
 
 use super::lanes::{Lanes, Row, for_lanes, for_span};
 use super::pointer::Stride;
@@ -22,6 +22,7 @@ pub enum Pure {
     Unary(Unary, Scalar),
     Binary(Binary, Scalar),
     MulAdd(Scalar),
+    Packed(Packed, Scalar),
     Cast {
         from: Scalar,
         to: Scalar,
@@ -176,6 +177,9 @@ impl Pure {
                 out[lane] = word;
             }),
             Self::MulAdd(ty) => for_lanes!(lane in lanes => out[lane] = eval::mul_add(ty, a[lane], b[lane], c[lane])),
+            Self::Packed(op, ty) => {
+                for_lanes!(lane in lanes => out[lane] = eval::packed(op, ty, a[lane], b[lane], c[lane]));
+            }
             Self::Cast { from, to } => for_lanes!(lane in lanes => out[lane] = eval::cast(from, to, a[lane])),
         }
         Ok(())

@@ -6,7 +6,7 @@
 use super::emitter::Emitter;
 use super::expr::{Expr, type_name};
 use super::helpers::Helper;
-use crate::ir::{Binary, Half, Int128, Math, Operand, Scalar, Unary};
+use crate::ir::{Binary, Half, Int128, Math, Operand, Packed, Pairwise, Scalar, Unary};
 
 fn is_narrow(ty: Scalar) -> bool {
     ty.is_integer() && ty.size() < 4
@@ -154,6 +154,22 @@ impl Emitter<'_> {
         self.call(Helper::Int128, function, words.map(|word| self.number(word)))
     }
 
+    pub fn packed(&mut self, op: Packed, operands: [Operand; 3]) -> Expr {
+        let ty = self.kernel.type_of(operands[0]);
+        let [a, b, c] = operands.map(|operand| self.number(operand).with_type(ty));
+        let Packed::Halves(format, op) = op else { return self.call(Helper::DotBytes, "dp4a", [a, b, c]) };
+        let name = |op: &str| format!("{op}_{}x2", if format == Half::F16 { "f16" } else { "bf16" });
+        let op = match op {
+            Pairwise::MulAdd => return self.call(Helper::HalfPairs, &name("fma"), [a, b, c]),
+            Pairwise::Add => "add",
+            Pairwise::Sub => "sub",
+            Pairwise::Mul => "mul",
+            Pairwise::Min => "min",
+            Pairwise::Max => "max",
+        };
+        self.call(Helper::HalfPairs, &name(op), [a, b])
+    }
+
     fn shift_amount(&self, ty: Scalar, amount: Operand) -> Expr {
         let (range, mask) = (self.ranges.of(amount), ty.bits() - 1);
         match amount.word() {
@@ -251,5 +267,7 @@ fn math_name(function: Math) -> &'static str {
         Math::Erfc => "erfc",
         Math::FastExp => "__exp",
         Math::FastLn => "__log",
+        Math::FastSin => "__sin",
+        Math::FastCos => "__cos",
     }
 }

@@ -35,6 +35,7 @@ impl Emitter<'_> {
             Op::Binary(op, a, b) => self.binary(op, a, b, is_exact),
             Op::Int128(op, ref words) => self.int128(op, **words),
             Op::MulAdd(a, b, c) => float_call("fma", ty, [a, b, c].map(|operand| self.number(operand))),
+            Op::Packed(op, a, b, c) => self.packed(op, [a, b, c]),
             Op::Select(cond, a, b) => {
                 let (a, b) = balanced(ty, self.number(a), self.number(b));
                 in_range(ty, self.number(cond).select(&a, &b))

@@ -159,6 +159,7 @@ pub fn fold(op: &Op) -> Option<u64> {
         Op::Unary(op, C(a)) if op.is_exact() => Some(eval::unary(op, a.ty, a.word)),
         Op::Binary(op, C(a), C(b)) if op.is_exact() => eval::binary(op, a.ty, a.word, b.word),
         Op::MulAdd(C(a), C(b), C(c)) => Some(eval::mul_add(a.ty, a.word, b.word, c.word)),
+        Op::Packed(op, C(a), C(b), C(c)) => Some(eval::packed(op, a.ty, a.word, b.word, c.word)),
         Op::Int128(op, ref words) => {
             Some(eval::int128(op, [words[0].word()?, words[1].word()?, words[2].word()?, words[3].word()?]))
         }

@@ -2,7 +2,7 @@
 //!
 //! Operands must have types that the operation accepts, which the verifier ensures.
 
-use super::{Binary, Int128, Math, Scalar, Unary, special};
+use super::{Binary, Half, Int128, Math, Packed, Pairwise, Scalar, Unary, special};
 
 /// Evaluates `$body` with `$name`s decoded as the float type `$ty`, and `$encode` bound to the way back to a word.
 macro_rules! as_float {
@@ -55,8 +55,8 @@ fn math(function: Math, ty: Scalar, a: u64) -> u64 {
         Math::Log2 => a.log2(),
         Math::Log10 => a.log10(),
         Math::Cbrt => a.cbrt(),
-        Math::Sin => a.sin(),
-        Math::Cos => a.cos(),
+        Math::Sin | Math::FastSin => a.sin(),
+        Math::Cos | Math::FastCos => a.cos(),
         Math::Tan => a.tan(),
         Math::Asin => a.asin(),
         Math::Acos => a.acos(),
@@ -147,6 +147,50 @@ fn float_binary(op: Binary, ty: Scalar, a: u64, b: u64) -> u64 {
 #[inline]
 pub fn mul_add(ty: Scalar, a: u64, b: u64, c: u64) -> u64 {
     as_float!(ty, |a, b, c; word| word(a.mul_add(b, c)))
+}
+
+#[inline]
+pub fn packed(op: Packed, ty: Scalar, a: u64, b: u64, c: u64) -> u64 {
+    match op {
+        Packed::DotBytes => {
+            let byte = if ty.is_signed() { Scalar::I8 } else { Scalar::U8 };
+            let product = |shift: u32| byte.integer(a >> shift & 0xFF) * byte.integer(b >> shift & 0xFF);
+            (i128::from(c) + product(0) + product(8) + product(16) + product(24)) as u64 & ty.mask()
+        }
+        Packed::Halves(format, op) => {
+            let half = |shift: u32| u64::from(pairwise(format, op, [a, b, c].map(|word| (word >> shift) as u16)));
+            half(0) | half(16) << 16
+        }
+    }
+}
+
+/// An `f32` has over twice a half's digits, so rounding a sum or product to it first changes nothing.
+#[inline]
+fn pairwise(format: Half, op: Pairwise, operands: [u16; 3]) -> u16 {
+    let [a, b, c] = operands.map(|bits| format.widen(bits));
+    let in_f32 = |op| f32::from_bits(float_binary(op, Scalar::F32, a.to_bits().into(), b.to_bits().into()) as u32);
+    format.narrow(match op {
+        Pairwise::Add => a + b,
+        Pairwise::Sub => a - b,
+        Pairwise::Mul => a * b,
+        Pairwise::MulAdd => sum_rounded_to_odd(f64::from(a) * f64::from(b), c.into()),
+        Pairwise::Min => in_f32(Binary::Min),
+        Pairwise::Max => in_f32(Binary::Max),
+    })
+}
+
+/// `a + b` if an `f32` holds it, or else its odd neighbour. That is never a tie, so it rounds on as the exact sum would.
+#[inline]
+fn sum_rounded_to_odd(a: f64, b: f64) -> f32 {
+    // Knuth's two-sum gives what the addition lost.
+    let sum = a + b;
+    let (nearest, of_b) = (sum as f32, sum - a);
+    let lost = (sum - f64::from(nearest)) + ((a - (sum - of_b)) + (b - of_b));
+    if lost == 0.0 || !nearest.is_finite() {
+        return nearest;
+    }
+    let is_too_large = (lost < 0.0) == nearest.is_sign_positive();
+    f32::from_bits((nearest.to_bits() - u32::from(is_too_large)) | 1)
 }
 
 #[inline]

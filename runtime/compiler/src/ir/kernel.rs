@@ -246,7 +246,7 @@ impl Kernel {
             Op::Geometry(..) | Op::Int128(..) => Scalar::U64,
             Op::Unary(op, a) => op.result(self.type_of(a)),
             Op::Binary(op, a, _) => op.result(self.type_of(a)),
-            Op::MulAdd(a, ..) | Op::Select(_, a, _) => self.type_of(a),
+            Op::MulAdd(a, ..) | Op::Packed(_, a, ..) | Op::Select(_, a, _) => self.type_of(a),
             Op::Cast(ty, _) | Op::Bitcast(ty, _) => ty,
             Op::Address(_) | Op::Element { .. } | Op::Field { .. } => Scalar::Ptr,
         }

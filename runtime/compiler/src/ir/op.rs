@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use super::{Cell, Half, Layout, Operand, Record, RegionId, Scalar};
+use super::{Cell, Half, Layout, Operand, Packed, Record, RegionId, Scalar};
 
 /// A computation with no effect. Only `Read` can give different results when repeated.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -18,6 +18,7 @@ pub enum Op {
     Binary(Binary, Operand, Operand),
     /// `a * b + c` on floats, rounded once.
     MulAdd(Operand, Operand, Operand),
+    Packed(Packed, Operand, Operand, Operand),
     /// Takes two 128-bit integers as four `U64`s, each one's low word first, and gives a `U64`.
     Int128(Int128, Box<[Operand; 4]>),
     /// `if a { b } else { c }`.
@@ -120,6 +121,8 @@ pub enum Math {
     Erfc,
     FastExp,
     FastLn,
+    FastSin,
+    FastCos,
     FastTanh,
 }
 
@@ -220,7 +223,9 @@ impl Op {
             Self::Read(_) | Self::Geometry(..) | Self::Address(_) => {}
             Self::Unary(_, a) | Self::Cast(_, a) | Self::Bitcast(_, a) | Self::Field { base: a, .. } => visit(a),
             Self::Binary(_, a, b) | Self::Element { base: a, index: b, .. } => [a, b].into_iter().for_each(visit),
-            Self::MulAdd(a, b, c) | Self::Select(a, b, c) => [a, b, c].into_iter().for_each(visit),
+            Self::MulAdd(a, b, c) | Self::Packed(_, a, b, c) | Self::Select(a, b, c) => {
+                [a, b, c].into_iter().for_each(visit)
+            }
             Self::Int128(_, ref words) => words.iter().copied().for_each(visit),
         }
     }
@@ -231,7 +236,9 @@ impl Op {
             Self::Read(_) | Self::Geometry(..) | Self::Address(_) => {}
             Self::Unary(_, a) | Self::Cast(_, a) | Self::Bitcast(_, a) | Self::Field { base: a, .. } => visit(a),
             Self::Binary(_, a, b) | Self::Element { base: a, index: b, .. } => [a, b].into_iter().for_each(visit),
-            Self::MulAdd(a, b, c) | Self::Select(a, b, c) => [a, b, c].into_iter().for_each(visit),
+            Self::MulAdd(a, b, c) | Self::Packed(_, a, b, c) | Self::Select(a, b, c) => {
+                [a, b, c].into_iter().for_each(visit)
+            }
             Self::Int128(_, words) => words.iter_mut().for_each(visit),
         }
     }

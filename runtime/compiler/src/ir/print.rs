@@ -166,6 +166,7 @@ impl Kernel {
             Op::Unary(op, _) => format!("{op:?}"),
             Op::Binary(op, ..) => format!("{op:?}"),
             Op::Int128(op, _) => format!("{op:?}128"),
+            Op::Packed(op, ..) => format!("{op:?}"),
             Op::MulAdd(..) => "MulAdd".into(),
             Op::Select(..) => "Select".into(),
             Op::Cast(..) => "Cast".into(),

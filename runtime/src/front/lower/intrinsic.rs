@@ -29,6 +29,7 @@ impl Lowerer<'_> {
             Intrinsic::Unary(op) => self.scalars(args).map(|[a]| self.ir.unary(op, a))?,
             Intrinsic::Binary(op) => self.scalars(args).map(|[a, b]| self.ir.binary(op, a, b))?,
             Intrinsic::MulAdd => self.scalars(args).map(|[a, b, c]| self.ir.op(Op::MulAdd(a, b, c)))?,
+            Intrinsic::Packed(op) => self.scalars(args).map(|[a, b, c]| self.ir.op(Op::Packed(op, a, b, c)))?,
             Intrinsic::Select => self.scalars(args).map(|[a, b, c]| self.ir.op(Op::Select(a, b, c)))?,
             Intrinsic::Operator(operator) => {
                 return self.take(args).and_then(|[a, b]| self.operate(operator, a, b, &result));

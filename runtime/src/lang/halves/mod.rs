@@ -2,6 +2,8 @@
 
 mod methods;
 mod operators;
+#[deny(missing_docs)]
+pub mod pairs;
 
 use half::{bf16, f16};
 use warpsmith_compiler::ir::{Atomic, Half, Scalar};

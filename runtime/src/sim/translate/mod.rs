@@ -235,6 +235,7 @@ impl Translator<'_> {
                 }
             },
             Op::MulAdd(a, b, c) => (Some(Pure::MulAdd(ty(a))), vec![a, b, c]),
+            Op::Packed(op, a, b, c) => (Some(Pure::Packed(op, ty(a))), vec![a, b, c]),
             Op::Select(cond, a, b) => (Some(Pure::SELECT), vec![cond, a, b]),
             Op::Element { base, index, ref element } => {
                 let (base, mut index_row) = (self.source(base), self.source(index));

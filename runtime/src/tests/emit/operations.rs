@@ -28,6 +28,9 @@ fn operations(ty: Scalar, a: Operand, b: Operand) -> Vec<Op> {
         all.extend((ty == Scalar::F32).then_some(Op::Unary(ToHalf(half), a)));
     }
     all.extend(ty.is_float().then_some(Op::MulAdd(a, b, a)));
+    let pairwise = [Pairwise::Add, Pairwise::Sub, Pairwise::Mul, Pairwise::MulAdd, Pairwise::Min, Pairwise::Max];
+    let on_halves = [Half::F16, Half::Bf16].into_iter().flat_map(|half| pairwise.map(|op| Packed::Halves(half, op)));
+    all.extend(on_halves.chain([Packed::DotBytes]).filter(|op| op.accepts(ty)).map(|op| Op::Packed(op, a, b, a)));
     if ty == Scalar::U64 {
         let wide = [Int128::AddLow, Int128::AddHigh, Int128::SubLow, Int128::SubHigh, Int128::MulLow, Int128::MulHigh];
         all.extend(wide.map(|op| Op::Int128(op, Box::new([a, b, b, a]))));

@@ -67,6 +67,7 @@ impl Thread<'_> {
             Op::Binary(op, a, b) => eval::binary(op, ty(a), self.get(a), self.get(b)).expect("a guarded divisor"),
             Op::Int128(op, ref words) => eval::int128(op, words.map(|word| self.get(word))),
             Op::MulAdd(a, b, c) => eval::mul_add(ty(a), self.get(a), self.get(b), self.get(c)),
+            Op::Packed(op, a, b, c) => eval::packed(op, ty(a), self.get(a), self.get(b), self.get(c)),
             Op::Select(cond, a, b) => self.get(if self.get(cond) != 0 { a } else { b }),
             Op::Cast(to, a) => eval::cast(ty(a), to, self.get(a)),
             Op::Bitcast(_, a) => self.get(a),
