@@ -2,6 +2,9 @@
 //!
 //! The text gets a PTX scope, so that its registers and labels may be declared again by another call. C has no way to
 //! pass a predicate, so each `Bool` goes through a 32-bit register.
+//!
+//! NVRTC gives an input the register of an in-out operand that has the same value, so the text would change both. Its
+//! older versions refuse the constraint `&` that forbids this, so such an input is copied ahead of the text.
 
 use super::emitter::{Emitter, Term};
 use super::expr::{Expr, type_name};
@@ -37,6 +40,11 @@ fn register(ty: Scalar) -> (char, &'static str) {
     }
 }
 
+/// The bits of that register.
+fn width(ty: Scalar) -> u32 {
+    if ty == Scalar::Bool { 32 } else { ty.bits().max(16) }
+}
+
 impl Emitter<'_> {
     /// The statement, after declarations of the variables that it writes, and then the definitions of its `results`.
     pub fn ptx(&mut self, assembly: &Assembly, inputs: &[Operand], results: &[Value], loc: LocId) -> Vec<String> {
@@ -47,8 +55,7 @@ impl Emitter<'_> {
             let ((letter, carrier), name) = (register(ty), self.names.temporary());
             if index < assembly.in_out {
                 line += &format!("{carrier} {name} = {}; ", self.number(inputs[index]).cast(carrier).text);
-                // Without the `&`, an input that has the same value gets this register too, and changes with it.
-                written.push(format!("\"+&{letter}\"({name})"));
+                written.push(format!("\"+{letter}\"({name})"));
             } else {
                 line += &format!("{carrier} {name}; ");
                 written.push(format!("\"={letter}\"({name})"));
@@ -109,6 +116,9 @@ fn literal(Const { ty, word }: Const) -> String {
 /// What goes between the quotes. `types` are those of the statement's operands, of which the first are its `outputs`.
 fn template(assembly: &Assembly, types: &[Scalar], outputs: usize, inputs: &[Spelling]) -> String {
     let (mut text, mut after) = (String::from("{ "), String::new());
+    let is_copied = |number: usize| {
+        number >= outputs && types[..assembly.in_out].iter().any(|&ty| width(ty) == width(types[number]))
+    };
     for (number, &ty) in types.iter().enumerate() {
         if ty == Scalar::Bool {
             text += &format!(".reg .pred ws_{number}; ");
@@ -118,6 +128,8 @@ fn template(assembly: &Assembly, types: &[Scalar], outputs: usize, inputs: &[Spe
             if !(assembly.in_out..outputs).contains(&number) {
                 text += &format!("setp.ne.u32 ws_{number}, %{number}, 0; ");
             }
+        } else if is_copied(number) {
+            text += &format!(".reg .b{bits} ws_{number}; mov.b{bits} ws_{number}, %{number}; ", bits = width(ty));
         }
     }
     let mut follows_operand = false;
@@ -144,7 +156,7 @@ fn template(assembly: &Assembly, types: &[Scalar], outputs: usize, inputs: &[Spe
                 }
             },
         };
-        text += &format!("{}{number}", if types[number] == Scalar::Bool { "ws_" } else { "%" });
+        text += &format!("{}{number}", if types[number] == Scalar::Bool || is_copied(number) { "ws_" } else { "%" });
         follows_operand = true;
     }
     // The line break ends any comment.
