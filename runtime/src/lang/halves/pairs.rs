@@ -10,6 +10,8 @@ use warpsmith_compiler::ir::{Half, Packed, Pairwise, Scalar, eval};
 use warpsmith_macros::{DeviceType, library};
 
 use crate::front::description::Intrinsic;
+use crate::lang::mirror::compare::DevicePartialEq;
+use crate::lang::mirror::operators::traits::*;
 
 /// Defines each operation on words, for the host and as an intrinsic.
 macro_rules! on_words {
@@ -26,22 +28,35 @@ macro_rules! on_words {
     )*};
 }
 
+/// The twins are written out so that rustc does not offer a pair for every type that lacks an operator.
 macro_rules! operators {
-    ($pair:ident in $words:ident: $($binary:ident $method:ident $assign:ident $update:ident;)*) => {$(
-        #[library]
+    ($pair:ident in $words:ident: $($binary:ident $twin:ident $method:ident, $assign:ident $assign_twin:ident $update:ident;)*) => {$(
         impl $binary for $pair {
             type Output = Self;
 
+            #[inline]
             fn $method(self, other: Self) -> Self {
                 Self { bits: $words::$method(self.bits, other.bits, 0) }
             }
         }
 
-        #[library]
         impl $assign for $pair {
+            #[inline]
             fn $update(&mut self, other: Self) {
                 self.bits = $words::$method(self.bits, other.bits, 0);
             }
+        }
+
+        #[library(twins)]
+        #[diagnostic::do_not_recommend]
+        impl $twin<$pair> for $pair {
+            fn $method(self, other: $pair) -> Self::Output { Self { bits: $words::$method(self.bits, other.bits, 0) } }
+        }
+
+        #[library(twins)]
+        #[diagnostic::do_not_recommend]
+        impl $assign_twin<$pair> for $pair {
+            fn $update(&mut self, other: $pair) { self.bits = $words::$method(self.bits, other.bits, 0); }
         }
     )*};
 }
@@ -124,17 +139,22 @@ macro_rules! pair {
 
         operators! {
             $pair in $words:
-            Add add AddAssign add_assign;
-            Sub sub SubAssign sub_assign;
-            Mul mul MulAssign mul_assign;
+            Add DeviceAdd add, AddAssign DeviceAddAssign add_assign;
+            Sub DeviceSub sub, SubAssign DeviceSubAssign sub_assign;
+            Mul DeviceMul mul, MulAssign DeviceMulAssign mul_assign;
         }
 
         /// Whether both numbers are equal, as halves.
-        #[library]
         impl PartialEq for $pair {
             fn eq(&self, other: &Self) -> bool {
                 (self.low() == other.low()) & (self.high() == other.high())
             }
+        }
+
+        #[library(twins)]
+        #[diagnostic::do_not_recommend]
+        impl DevicePartialEq for $pair {
+            fn eq(&self, other: &Self) -> bool { (self.low() == other.low()) & (self.high() == other.high()) }
         }
 
         impl fmt::Debug for $pair {
