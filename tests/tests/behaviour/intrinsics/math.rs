@@ -4,6 +4,8 @@ use warpsmith::Result;
 use warpsmith::prelude::*;
 use warpsmith_tests::stream;
 
+use super::machine_code::{count, instructions};
+
 // ANCHOR: listing
 #[device]
 fn gelu(x: f32) -> f32 {
@@ -56,6 +58,12 @@ fn squash(x: f32) -> f32 {
     math::fast_tanh(x)
 }
 
+#[device]
+fn turn(x: f32) -> [f32; 2] {
+    [math::fast_sin(x), math::fast_cos(x)]
+}
+
+on_both!(turn_of, turn_kernel, turn: f32 => [f32; 2]);
 on_both!(tanh_of, tanh_kernel, squash: f32 => f32);
 on_both!(precise_of, precise_kernel<T: Float>, precise: T => [T; 3]);
 on_both!(rsqrt_of, rsqrt_kernel<T: Float>, signed_rsqrt: T => T);
@@ -182,6 +190,31 @@ fn fast_tanh_is_within_its_bound() -> Result<()> {
     }
     let (inputs, mut out) = (stream().zeros(1)?, stream().zeros(1)?);
     assert!(tanh_kernel(&inputs, &mut out).plan(1, 1)?.cuda_source().contains("ws::fast_tanh("));
+    Ok(())
+}
+
+#[test]
+fn fast_sin_and_cos_are_within_their_bounds() -> Result<()> {
+    let inputs: Vec<_> = (-2000..=2000).map(|i| i as f32 / 2001.0 * std::f32::consts::PI).collect();
+    for (x, [sin, cos]) in turn_of(&inputs)? {
+        assert!((f64::from(sin) - f64::from(x).sin()).abs() <= (-21.41f64).exp2(), "sin {x} gave {sin}");
+        assert!((f64::from(cos) - f64::from(x).cos()).abs() <= (-21.19f64).exp2(), "cos {x} gave {cos}");
+    }
+    for (x, both) in turn_of(&[f32::INFINITY, f32::NEG_INFINITY, f32::NAN])? {
+        assert!(both.iter().all(|found| found.is_nan()), "{x} gave {both:?}");
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs NVRTC and nvdisasm"]
+fn fast_sin_cos_and_tanh_are_the_hardware_s() -> Result<()> {
+    let (stream, inputs) = (stream(), stream().zeros(32)?);
+    let turn = instructions(&turn_kernel(&inputs, &mut stream.zeros(32)?).plan(1, 32)?, "sm_75")?;
+    let tanh = instructions(&tanh_kernel(&inputs, &mut stream.zeros(32)?).plan(1, 32)?, "sm_75")?;
+    for (code, name) in [(&turn, "MUFU.SIN"), (&turn, "MUFU.COS"), (&tanh, "MUFU.TANH")] {
+        assert!(count(code, name) > 0 && count(code, "FFMA") == 0, "{code:#?}");
+    }
     Ok(())
 }
 

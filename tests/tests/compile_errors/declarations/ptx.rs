@@ -7,10 +7,10 @@ use warpsmith::prelude::*;
 #[device(ptx = "mov.b32 {return}, 0; }")] unsafe fn unclosed() -> u32 { 0 }
 #[device(ptx = "nanosleep.u32 {x};")] unsafe fn unset(x: u32) -> u32 { x }
 #[device(ptx = "mov.b32 {return.0}, {x};")] unsafe fn half_set(x: u32) -> (u32, u32) { (x, x) }
-#[device(ptx = "")] unsafe fn types(_: &[u32], _: &mut bool, _: [u8; 65], _: Dim3) {}
+#[device(ptx = "")] unsafe fn types(_: &[u32], _: &mut bool, _: [u8; 129], _: Dim3) {}
 #[device(ptx = "")] unsafe fn lends(x: &u32) -> &u32 { x }
 #[device(ptx = "")] unsafe fn generic<T: Number>(_: T) {}
-#[device(ptx = "")] unsafe fn constant<const N: usize>() {}
+#[device(ptx = "")] unsafe fn generic_length<const N: usize>(_: [u32; N]) {}
 #[device(ptx)] unsafe fn no_text() {}
 #[device(ptx = "", ptx = "")] unsafe fn twice() {}
 
