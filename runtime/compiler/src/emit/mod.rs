@@ -36,7 +36,7 @@ use self::storage::Declared;
 use self::text::Text;
 use crate::ir::{Coarsening, Kernel};
 use crate::launch::{Parameters, abi};
-use crate::target::{Architecture, Features, Target};
+use crate::target::{Architecture, Target};
 
 /// Up to this many checks each get their own copy of the code that records a fault, about 20 instructions that never
 /// run. More share one function, which is smaller, but a call can add two instructions to each global access near it.
@@ -107,15 +107,12 @@ pub fn program(kernel: &Kernel, target: &Target, signature: Signature) -> Progra
     let floats = if kernel.options.fuses() { "--fmad=true" } else { "--fmad=false" };
     let mut options = vec!["--std=c++17", "--generate-line-info", floats];
     options.extend(emitter.helpers.contains(&Helper::Int128).then_some("--device-int128"));
+    let is_specific =
+        !emitter.user_ptx.is_empty() || tiles::staged(kernel).is_some_and(|(_, staging)| staging.uses_wgmma);
     Program {
         source,
         entry,
-        architecture: match tiles::staged(kernel) {
-            Some((_, staging)) if staging.uses_wgmma => {
-                Architecture { features: Features::Specific, ..target.architecture }
-            }
-            _ => target.architecture,
-        },
+        architecture: if is_specific { target.architecture.specific() } else { target.architecture },
         options,
         needs: needs::of(kernel, &parameters),
         abi: abi::Abi::new(kernel, parameters),

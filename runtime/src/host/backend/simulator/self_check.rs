@@ -23,7 +23,7 @@ use crate::host::backend::memo::Memo;
 use crate::host::lock;
 use crate::log::Log;
 use crate::sim::{self, Program, RawView, Rehearsal};
-use crate::{Fault, FaultKind, Result};
+use crate::{Error, Fault, FaultKind, Result};
 
 /// A launch that the simulator can run is too small to be coarsened unless that is asked for.
 const FORCED_FACTOR: u32 = 4;
@@ -123,7 +123,12 @@ fn compile(Job { kernel, request, wish, .. }: Job<'_>, architecture: &'static st
     if lock(&COMPILED).insert((std::ptr::from_ref(variant).addr(), tactics.clone(), architecture)) {
         let code = variant.code_for(&tactics);
         let program = emit::program(&code, &target, Signature::Used);
-        if let Err(error) = Nvrtc::any().and_then(|nvrtc| nvrtc.cubin(code.name, &program, architecture)) {
+        let cubin = |architecture: &str| Nvrtc::any()?.cubin(code.name, &program, architecture);
+        // The user's PTX may have instructions of Hopper alone.
+        let is_for_hopper = || program.source.contains("wgmma") && cubin("sm_90a").is_ok();
+        if let Err(error) = cubin(architecture)
+            && !(matches!(error, Error::InvalidPtx { .. }) && is_for_hopper())
+        {
             panic!("kernel `{}` does not compile for {architecture}: {error}\n{}", code.name, program.source);
         }
     }
