@@ -7,6 +7,9 @@ use warpsmith::{Result, TensorView, TensorViewMut};
 /// Tiles are visited in bands of this many rows of them, so that the blocks which run together share their factors in L2.
 const BAND: usize = 16;
 
+/// A tile has at least 64 rows. So a product of few rows is made as its transpose, in tiles of this many columns.
+const THIN: usize = 16;
+
 /// The tanh form of GELU, as GPT-2 has it.
 #[device]
 pub fn gelu(x: f32) -> f32 {
@@ -32,18 +35,30 @@ pub fn linear_kernel<T: Factor, const ROWS: usize, const COLUMNS: usize, const D
         let mut steps = pipeline(a.shape()[1].div_ceil(DEPTH), |k| {
             (a.window::<ROWS, DEPTH>(row, k * DEPTH), b.window::<DEPTH, COLUMNS>(k * DEPTH, column))
         });
-        let mut sum = Tile::splat(0.0);
+        let mut sum = match bias {
+            Some(bias) => spread(&bias[if COLUMNS == THIN { row } else { column }..]),
+            None => Tile::splat(0.0),
+        };
         while let Some((a, b)) = steps.next() {
             sum.add_product(a, b);
         }
-        let result = sum.map_indexed(|_, j, sum| {
-            let x = bias.and_then(|bias| bias.get(column.wrapping_add(j))).map_or(sum, |bias| sum + bias.to_f32());
-            T::from_f32(if GELU { gelu(x) } else { x })
-        });
-        c.at_mut(batch).store(row, column, result);
+
+        c.at_mut(batch).store(row, column, sum.map(|x| T::from_f32(if GELU { gelu(x) } else { x })));
     }
 }
 // ANCHOR_END: kernel
+
+/// A tile with one of `numbers` for each column, or for each row if it is thin, and zeros past their end.
+#[device]
+fn spread<T: Factor, const ROWS: usize, const COLUMNS: usize>(numbers: &[T]) -> Tile<f32, ROWS, COLUMNS> {
+    let (zeros, index) = (Tile::splat(0.0), |row, column| if COLUMNS == THIN { row } else { column });
+    // Where no load is under a condition, the equal ones merge.
+    if numbers.len() >= ROWS.max(COLUMNS) {
+        zeros.map_indexed(|i, j, _| numbers[index(i, j)].to_f32())
+    } else {
+        zeros.map_indexed(|i, j, zero| numbers.get(index(i, j)).map_or(zero, |number| number.to_f32()))
+    }
+}
 
 /// The row and column of the tile with this number, in a matrix of `down` x `across` tiles.
 #[device]
@@ -63,7 +78,7 @@ pub enum Epilogue<'a, T> {
 }
 
 /// The rows and columns of the tiles that there are kernels for, from the fastest for each element to the smallest.
-pub const TILES: [(usize, usize); 4] = [(128, 256), (128, 128), (64, 128), (64, 32)];
+pub const TILES: [(usize, usize); 5] = [(128, 256), (128, 192), (128, 128), (64, 64), (THIN, 64)];
 
 /// The call for `c = epilogue(a * b)` with one of the [`TILES`], and its grid and block. The tensors are batches of
 /// matrices, with any strides: `b` may be the transpose of a layer's weights, or one matrix that is broadcast.
@@ -75,6 +90,10 @@ pub fn linear_call<'a, T: Factor>(
     c: TensorViewMut<'a, T, 3>,
 ) -> (usize, usize, Call<'a>) {
     let grid = tiles(tile, c.shape()).min(device.info().multiprocessors);
+    let (a, b, c) = match tile {
+        (THIN, _) => (b.permute([0, 2, 1]), a.permute([0, 2, 1]), c.permute([0, 2, 1])),
+        _ => (a, b, c),
+    };
     macro_rules! call {
         ($($size:literal),*) => {
             match epilogue {
@@ -86,11 +105,12 @@ pub fn linear_call<'a, T: Factor>(
     }
     let call = match tile {
         (128, 256) => call!(128, 256, 64),
+        (128, 192) => call!(128, 192, 64),
         (128, _) => call!(128, 128, 64),
-        (_, 128) => call!(64, 128, 128),
-        _ => call!(64, 32, 256),
+        (64, _) => call!(64, 64, 128),
+        _ => call!(64, 16, 128),
     };
-    (grid, 2 * tile.0, call)
+    (grid, 2 * tile.0.max(64), call)
 }
 
 fn tiles((rows, columns): (usize, usize), [batches, m, n]: [usize; 3]) -> usize {
@@ -101,7 +121,7 @@ fn tiles((rows, columns): (usize, usize), [batches, m, n]: [usize; 3]) -> usize 
 pub fn best_tile(device: &Device, shape: [usize; 3]) -> (usize, usize) {
     let time = |&(rows, columns): &(usize, usize)| {
         let waves = tiles((rows, columns), shape).div_ceil(device.info().multiprocessors);
-        waves * (rows * columns).max(72 * (rows.min(shape[1]) + columns))
+        waves * (rows * columns).max(72 * (rows + columns))
     };
     TILES.into_iter().min_by_key(time).unwrap_or(TILES[0])
 }

@@ -99,7 +99,8 @@ impl Emitter<'_> {
         let body = self.body(&self.kernel.body, Some(Landing::End));
         // The launch bounds give the compiler only the product of the axes.
         let assume = |axis: usize| {
-            let threads = self.kernel.block.filter(|_| self.thread_axes[axis])?[axis];
+            let threads = self.kernel.block.filter(|_| self.thread_axes[axis])?[axis]
+                + if axis == 0 { self.kernel.producers() } else { 0 };
             Some(Node::Line(format!("__builtin_assume(threadIdx.{} < {threads});", ["x", "y", "z"][axis]), None))
         };
         let mut nodes: Vec<_> = (0..3).filter_map(assume).collect();

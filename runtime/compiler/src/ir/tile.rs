@@ -17,6 +17,7 @@
 use std::sync::Arc;
 
 use super::{Effect, Formula, Half, Kernel, Label, LocId, RegionId, Scalar, StmtKind};
+use crate::target::WARP_SIZE;
 
 /// The threads that run one `wgmma`: a warpgroup.
 pub const WARPGROUP: u32 = 128;
@@ -26,6 +27,9 @@ pub const STRIP: u32 = 16;
 
 /// Swizzled shared memory repeats its pattern every so many bytes, so each window is aligned to that.
 pub const SWIZZLE_BYTES: u32 = 1024;
+
+/// What a warp stores through at a time, and twice that is its *outbox*.
+pub const OUTBOX_PANEL: Extent = Extent { rows: STRIP, columns: 64 };
 
 /// The registers that a thread needs beside its part of a tile.
 pub const SPARE_REGISTERS: u32 = 32;
@@ -57,7 +61,10 @@ pub enum TileOp {
     Commit(PipelineId),
     /// Waits for all the pipeline's copies, and gives up its steps. It does nothing to one that is not open.
     Close(PipelineId),
-    /// A barrier that the producer warps take no part in.
+    /// Waits until the tiles that this thread has stored are in memory.
+    Flush,
+
+    /// A `Flush`, and a barrier that the producer warps take no part in.
     Sync,
     /// Gives whether this thread is in the warpgroup of producers, which follows the kernel's own threads.
     IsProducer,
@@ -109,7 +116,7 @@ pub struct Tiles {
     pub keeps_rows: bool,
     /// Present once the kernel has been scheduled for a GPU.
     pub staging: Option<Staging>,
-    /// One for each window, in order, if the copies could use the tensor memory accelerator (TMA).
+    /// One for each window and then for each store, as far as they could use the tensor memory accelerator (TMA).
     pub maps: Vec<TensorMap>,
 }
 
@@ -130,7 +137,7 @@ pub struct Pipeline {
 /// How a launch moves and multiplies its tiles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Staging {
-    /// Where the stages start in shared memory.
+    /// Where the kernel's own shared memory ends, rounded up.
     pub offset: u32,
     /// How many steps each pipeline holds.
     pub stages: u32,
@@ -138,6 +145,8 @@ pub struct Staging {
     pub uses_wgmma: bool,
     /// Whether hidden producer warps make the copies, through TMA. If not, the kernel's threads do, through `cp.async`.
     pub uses_tma: bool,
+    /// Whether stores go through shared memory and TMA too.
+    pub uses_outboxes: bool,
 }
 
 /// The matrices that one window may lie in: all those of one shape that start in a buffer at a multiple of 16 bytes.
@@ -189,6 +198,21 @@ impl Tiles {
         self.pipelines.iter().map(|one| u64::from(one.stages(stages)) * u64::from(one.stage_bytes() + 16)).sum()
     }
 
+    /// The shared memory that all warps' outboxes take. They come first.
+    pub fn outbox_bytes(&self) -> u32 {
+        self.threads / WARP_SIZE as u32 * 2 * OUTBOX_PANEL.bytes()
+    }
+
+    /// Where the stages start in shared memory.
+    pub fn start(&self, staging: Staging) -> u32 {
+        staging.offset + if staging.uses_outboxes { self.outbox_bytes() } else { 0 }
+    }
+
+    /// How many windows the first `pipelines` have.
+    pub fn windows(&self, pipelines: usize) -> usize {
+        self.pipelines.iter().take(pipelines).map(|one| one.windows.len()).sum()
+    }
+
     /// The registers of one of the kernel's threads, and the fewer that all threads start with if there are `producers`.
     pub fn registers(&self, min_blocks: Option<usize>, producers: bool) -> (u32, u32) {
         const MOST: u32 = 255;
@@ -216,7 +240,11 @@ impl Kernel {
 
     /// Those that are among its parameters.
     pub fn tensor_maps(&self) -> &[TensorMap] {
-        self.tiles.as_ref().filter(|_| self.producers() > 0).map_or(&[], |tiles| &tiles.maps)
+        match &self.tiles {
+            Some(Tiles { maps, staging: Some(Staging { uses_outboxes: true, .. }), .. }) => maps,
+            Some(tiles) if self.producers() > 0 => &tiles.maps[..tiles.windows(usize::MAX)],
+            _ => &[],
+        }
     }
 }
 

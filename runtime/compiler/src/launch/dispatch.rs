@@ -30,7 +30,7 @@ impl Dispatch {
             formulas,
             derived,
             producers: code.producers(),
-            stages_end: tiles.map_or(0, |(tiles, staging)| staging.offset + tiles.bytes(staging.stages) as u32),
+            stages_end: tiles.map_or(0, |(tiles, staging)| tiles.start(staging) + tiles.bytes(staging.stages) as u32),
             maps: Maps::new(code, code.tensor_maps(), &[]),
         }
     }

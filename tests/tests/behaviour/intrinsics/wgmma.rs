@@ -197,8 +197,8 @@ fn four_products_issue_back_to_back() -> Result<()> {
 
 #[test]
 #[ignore = "needs NVRTC"]
-fn the_portable_target_lacks_the_instruction() -> Result<()> {
-    let error = plans()?[0].compile("sm_90").unwrap_err();
+fn another_gpu_lacks_the_instruction() -> Result<()> {
+    let error = plans()?[0].compile("sm_80").unwrap_err();
     assert!(matches!(error, Error::InvalidPtx { .. }) && error.to_string().contains("wgmma"), "{error}");
     Ok(())
 }

@@ -64,7 +64,7 @@ fn check<T: Factor, Out: Storage, const THREADS: usize, const R: usize, const C:
 
 #[test]
 fn the_largest_tile() {
-    check::<bf16, bf16, 256, 128, 256, 64>([130, 264, 72], [ALIGNED; 3]);
+    check::<bf16, bf16, 256, 128, 256, 64>([130, 267, 72], [ALIGNED; 3]);
 }
 
 #[test]
@@ -84,6 +84,13 @@ fn several_strips_and_warpgroups() {
         check::<bf16, bf16, 384, 192, 64, 32>([200, 40, 40], [placing, ALIGNED, ALIGNED]);
         check::<bf16, f32, 512, 256, 32, 64>([260, 32, 70], [placing, ALIGNED, ALIGNED]);
     }
+}
+
+#[test]
+fn stores_through_tma_are_clipped() {
+    check::<f16, f16, 128, 128, 192, 16>([141, 200, 16], [ALIGNED; 3]);
+    check::<bf16, bf16, 128, 64, 64, 16>([3, 72, 9], [ALIGNED; 3]);
+    check::<bf16, bf16, 128, 64, 64, 16>([3, 65, 9], [ALIGNED; 3]);
 }
 
 #[test]

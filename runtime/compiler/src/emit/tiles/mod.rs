@@ -19,6 +19,8 @@ pub struct TileNames {
     pipelines: index_vec::IndexVec<PipelineId, String>,
     pub maps: Vec<String>,
     warpgroup: String,
+    /// How many stores have been printed.
+    stores: usize,
 }
 
 /// # Panics
@@ -41,8 +43,9 @@ fn operations(kernel: &Kernel) -> Vec<TileOp> {
 pub fn settings(kernel: &Kernel) -> String {
     let Some((tiles, staging)) = staged(kernel) else { return String::new() };
     let wgmma = if staging.uses_wgmma { "#ifdef __CUDA_ARCH_FEAT_SM90_ALL\n#define WS_WGMMA\n#endif\n" } else { "" };
+    let outbox = if staging.uses_outboxes { "#define WS_OUTBOX\n" } else { "" };
     format!(
-        "#define WS_TILE_THREADS {}\n#define WS_WARPS_ACROSS {}\n{wgmma}\n",
+        "#define WS_TILE_THREADS {}\n#define WS_WARPS_ACROSS {}\n{wgmma}{outbox}\n",
         tiles.threads,
         warps_across(kernel, tiles)
     )
@@ -76,7 +79,7 @@ impl Emitter<'_> {
         );
         let bytes = |pipeline: &Pipeline| pipeline.stages(staging.stages) * pipeline.stage_bytes();
         let (mut base, mut barriers) =
-            (staging.offset, staging.offset + tiles.pipelines.iter().map(bytes).sum::<u32>());
+            (tiles.start(staging), tiles.start(staging) + tiles.pipelines.iter().map(bytes).sum::<u32>());
         for pipeline in &tiles.pipelines {
             let name = self.names.fresh(pipeline.name.as_deref().unwrap_or(if pipeline.is_single {
                 "loaded"
@@ -131,11 +134,8 @@ impl Emitter<'_> {
                 let ((Extent { rows, columns }, offset), data) =
                     (offset(pipeline, window), self.items(operands[0], Scalar::U16));
                 let args = if staging.uses_tma {
-                    let earlier: usize =
-                        tiles.pipelines.raw[..pipeline.index()].iter().map(|one| one.windows.len()).sum();
-                    let map = earlier + usize::from(window);
-                    let buffer = self.region(tiles.maps[map].region).value();
-                    [vec![Expr::atom(&self.tiles.maps[map]), buffer, data], numbers(self, 5)].concat()
+                    [self.mapped(tiles.windows(pipeline.index()) + usize::from(window)), vec![data], numbers(self, 5)]
+                        .concat()
                 } else {
                     [vec![data], numbers(self, 1)].concat()
                 };
@@ -162,6 +162,16 @@ impl Emitter<'_> {
                     ],
                 )]
             }
+            TileOp::Store(Extent { rows, columns }, _) if staging.uses_outboxes => {
+                let map = self.mapped(tiles.windows(usize::MAX) + self.tiles.stores);
+                self.tiles.stores += 1;
+                let (tile, data) = (self.items(operands[0], Scalar::U32), self.items(operands[1], Scalar::U16));
+                let outboxes = Expr::atom(format!("ws::shared_address(shared_memory) + {}", staging.offset));
+                vec![Expr::call(
+                    &format!("ws::send_tile<{rows}, {columns}>"),
+                    [vec![tile, outboxes], map, vec![data], numbers(self, 6)].concat(),
+                )]
+            }
             TileOp::Store(Extent { rows, columns }, ty) => {
                 let tile = self.items(operands[0], if ty == Scalar::F32 { ty } else { Scalar::U32 });
                 let args = [vec![tile, self.writable(operands[1], ty).value()], numbers(self, 2)].concat();
@@ -179,6 +189,8 @@ impl Emitter<'_> {
                     .chain(operands.chunks(2).map(pin))
                     .collect()
             }
+            TileOp::Flush => vec![Expr::call("ws::flush", [])],
+
             TileOp::Sync => vec![Expr::call("ws::sync_block", [])],
             TileOp::IsProducer => {
                 let (own, even) = tiles.registers(self.kernel.options.min_blocks, true);
@@ -192,6 +204,11 @@ impl Emitter<'_> {
             None => (!matches!(op, TileOp::Position(_))).then(|| call.text + ";"),
         };
         calls.into_iter().filter_map(line).collect()
+    }
+
+    /// A tensor map, and the buffer that it describes.
+    fn mapped(&mut self, map: usize) -> Vec<Expr> {
+        vec![Expr::atom(&self.tiles.maps[map]), self.region(self.kernel.tensor_maps()[map].region).value()]
     }
 
     /// `ptr`, as a pointer to scalars of type `ty`.

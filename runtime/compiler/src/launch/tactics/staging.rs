@@ -17,23 +17,32 @@ use crate::target::{Target, WARP_SIZE};
 /// More stages than this hide no more latency.
 const MOST_STAGES: u32 = 8;
 
+/// Outboxes take no room that a pipeline with fewer stages than this could have.
+const ENOUGH_STAGES: u32 = 4;
+
 /// What one variant of a kernel with tiles offers.
 pub struct Stager {
     shared: SharedPlanner,
     /// Or why no launch can use TMA.
     maps: Result<Maps, String>,
+    /// Those of the stores, if all could go through outboxes.
+    outboxes: Option<Maps>,
 }
 
 impl Stager {
     /// This also notes the kernel's tensor maps in it.
     pub fn new(code: &mut Kernel) -> Option<Self> {
-        let found = obstacle(code, code.tiles.as_ref()?).map_or_else(|| tensor_maps(code), Err);
-        let maps = found.map(|(maps, offsets)| {
-            let evaluator = Maps::new(code, &maps, &offsets);
-            code.tiles.iter_mut().for_each(|tiles| tiles.maps.clone_from(&maps));
-            evaluator
+        let tiles = code.tiles.as_ref()?;
+        let found = [
+            obstacle(code, tiles).map_or_else(|| window_maps(code, tiles), Err),
+            store_maps(code).ok_or_else(String::new),
+        ];
+        let [maps, outboxes] = found.map(|found| {
+            let (maps, offsets) = found?;
+            code.tiles.iter_mut().for_each(|tiles| tiles.maps.extend_from_slice(&maps));
+            Ok(Maps::new(code, &maps, &offsets))
         });
-        Some(Self { shared: SharedPlanner::new(code), maps })
+        Some(Self { shared: SharedPlanner::new(code), maps, outboxes: outboxes.ok() })
     }
 
     /// `request` must have been planned for `target`, so that one stage fits.
@@ -46,10 +55,20 @@ impl Stager {
                 (multiprocessor.shared_bytes / blocks).saturating_sub(multiprocessor.reserved_bytes)
             });
         let room = share.unwrap_or(usize::MAX).min(target.limits.shared_bytes) as u64;
-        let stages = (1..=MOST_STAGES).rfind(|&stages| u64::from(offset) + tiles.bytes(stages) <= room).unwrap_or(1);
+        let fitting = |taken: u32| (1..=MOST_STAGES).rfind(|&stages| u64::from(taken) + tiles.bytes(stages) <= room);
         let uses_wgmma = target.architecture.number == 90 && wish != Wish::WithoutWgmma;
         let uses_tma = uses_wgmma && wish != Wish::Plain && self.maps.as_ref().is_ok_and(|maps| maps.suit(request));
-        Some(Staging { offset, stages, uses_wgmma, uses_tma })
+        let (alone, beside) = (fitting(offset).unwrap_or(1), fitting(offset + tiles.outbox_bytes()).unwrap_or(0));
+        let uses_outboxes = uses_tma
+            && beside >= alone.min(ENOUGH_STAGES)
+            && self.outboxes.as_ref().is_some_and(|maps| maps.suit(request));
+        Some(Staging {
+            offset,
+            stages: if uses_outboxes { beside } else { alone },
+            uses_wgmma,
+            uses_tma,
+            uses_outboxes,
+        })
     }
 
     pub fn describe(&self, staging: Staging, wish: Wish) -> Vec<String> {
@@ -63,6 +82,9 @@ impl Stager {
             Err(why) => format!(" TMA is not used, since {why}."),
         };
         let copies = match staging.uses_tma {
+            true if staging.uses_outboxes => {
+                "Producer warps copy the windows through TMA, and stores go through it too."
+            }
             true => "Producer warps copy the windows through TMA.",
             false => "The block's threads copy the windows, through `cp.async` where they are aligned.",
         };
@@ -99,24 +121,62 @@ fn obstacle(code: &Kernel, tiles: &Tiles) -> Option<String> {
     }
 }
 
+/// Maps, and the numbers of bytes that must be multiples of 16 for them to serve.
 type Found = (Vec<TensorMap>, Vec<Arc<Formula>>);
 
-/// The map of each window, and for each a number whose trailing zeros its position has too.
-fn tensor_maps(code: &Kernel) -> Result<Found, String> {
-    let (pointers, mut tracer, mut fetches) = (Pointers::new(code), Tracer::new(code), Vec::new());
+fn operations(code: &Kernel) -> Vec<(TileOp, &[Operand], LocId)> {
+    let mut all = Vec::new();
     walk(&code.body, &mut |stmt| {
-        if let StmtKind::Effect { effect: Effect::Tile(TileOp::Fetch(pipeline, window)), operands, .. } = &stmt.kind {
-            fetches.push((*pipeline, *window, operands, stmt.loc));
+        if let StmtKind::Effect { effect: Effect::Tile(op), operands, .. } = &stmt.kind {
+            all.push((*op, &operands[..], stmt.loc));
         }
     });
-    fetches.sort_by_key(|&(pipeline, window, ..)| (pipeline, window));
-    let pipelines = code.tiles.iter().flat_map(|tiles| &tiles.pipelines);
-    let windows: Vec<_> = pipelines.flat_map(|pipeline| pipeline.windows.iter().copied()).collect();
-    if windows.len() != fetches.len() {
-        return Err("a pipeline never names its windows".to_owned());
+    all
+}
+
+fn window_maps(code: &Kernel, tiles: &Tiles) -> Result<Found, String> {
+    let (operations, mut corners) = (operations(code), Vec::new());
+    for (id, pipeline) in tiles.pipelines.iter_enumerated() {
+        for (number, &window) in (0..).zip(&pipeline.windows) {
+            let fetch = operations.iter().find(|(op, ..)| *op == TileOp::Fetch(id, number));
+            let &(_, corner, loc) = fetch.ok_or("a pipeline never names its windows")?;
+            corners.push((corner, window, loc));
+        }
     }
-    let views = Bindings::new(code).views;
-    let map = |(&(.., corner, loc), window): (&(_, _, &Vec<Operand>, LocId), Extent)| {
+    tensor_maps(code, corners)
+}
+
+fn bytes_of_halves(count: Arc<Formula>) -> Arc<Formula> {
+    Arc::new(Formula::Binary(Binary::Add, Arc::clone(&count), count))
+}
+
+/// A store through an outbox ends later, and in TMA's own view of memory. Only barriers and the kernel's end wait for it.
+fn store_maps(code: &Kernel) -> Option<Found> {
+    let (pointers, mut corners) = (Pointers::new(code), Vec::new());
+    for (op, operands, loc) in operations(code) {
+        match op {
+            TileOp::Store(tile, Scalar::U16) if tile.columns.is_multiple_of(OUTBOX_PANEL.columns) => {
+                corners.push((&operands[1..], OUTBOX_PANEL, loc))
+            }
+            TileOp::Store(..) => return None,
+            _ => {}
+        }
+    }
+    let mut found = tensor_maps(code, corners).ok().filter(|(maps, _)| !maps.is_empty())?;
+    // TMA clips a store only to whole chunks of 16 bytes, so each row must end with one.
+    found.1.extend(found.0.iter().map(|map| bytes_of_halves(Arc::clone(&map.columns))));
+    let is_stored = |ptr| pointers.place(ptr).is_none_or(|place| found.0.iter().any(|map| map.region == place.region));
+    let conflicts = |kind: &StmtKind| match *kind {
+        StmtKind::Load { ptr, .. } | StmtKind::Store { ptr, .. } => is_stored(ptr),
+        StmtKind::Effect { effect: Effect::Tile(_) | Effect::Barrier, .. } => false,
+        _ => kind.properties().is_some_and(|effect| effect.releases || effect.memory.is_some()),
+    };
+    (!contains(&code.body, &conflicts)).then_some(found)
+}
+
+fn tensor_maps(code: &Kernel, corners: Vec<(&[Operand], Extent, LocId)>) -> Result<Found, String> {
+    let (pointers, mut tracer, views) = (Pointers::new(code), Tracer::new(code), Bindings::new(code).views);
+    let map = |(corner, window, loc): (&[Operand], Extent, LocId)| {
         let region = pointers.place(corner[0]).map(|place| place.region).filter(|region| views.contains(region));
         let [rows, columns, stride] = [1, 2, 3].map(|operand| tracer.formula(corner[operand]).ok());
         let (Some(region), Some(rows), Some(columns), Some(stride)) = (region, rows, columns, stride) else {
@@ -128,5 +188,5 @@ fn tensor_maps(code: &Kernel) -> Result<Found, String> {
         let offset = Multiples::new(&mut tracer).of_element(corner[0], corner[6], 2);
         Ok((TensorMap { region, rows, columns, stride, window }, offset))
     };
-    fetches.iter().zip(windows).map(map).collect()
+    corners.into_iter().map(map).collect()
 }

@@ -134,6 +134,7 @@ impl Refiller<'_> {
                     );
                     body.extend(self.refill(id, loc).into_iter().chain([stmt]));
                 }
+
                 (_, Some(TileOp::Next(id)), _) => body.extend([stmt].into_iter().chain(self.refill(id, loc))),
                 (.., kind) => {
                     kind.bodies_mut().for_each(|inner| self.body(inner));

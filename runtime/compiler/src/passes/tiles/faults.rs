@@ -121,7 +121,8 @@ pub fn contain(kernel: &mut Kernel) {
     if leaves_alone {
         last = vec![Stmt::new(StmtKind::Block { label: alone, body: last }, loc)];
     }
-    let closes = tiles.pipelines.indices().map(|pipeline| operation(TileOp::Close(pipeline), Vec::new(), loc));
+    let flush = tiles.staging.filter(|staging| staging.uses_outboxes).map(|_| TileOp::Flush);
+    let closes = tiles.pipelines.indices().map(TileOp::Close).chain(flush).map(|op| operation(op, Vec::new(), loc));
     body.extend(last.into_iter().chain(closes.clone()));
     let leave = Stmt::new(StmtKind::Return, loc);
     if leaves_alone || is_exposed {

@@ -4,14 +4,16 @@ template <bool Whole, int Rows, int Columns>
 __device__ __forceinline__ void copy_async(Staged<Rows, Columns> to, u64 corner, u64 row_stride, u32 height, u32 width) {
     constexpr int EACH_ROW = Columns / 8, CHUNKS = Rows * EACH_ROW;
     // If so, a thread keeps to one column of chunks, and its addresses are evenly spaced.
-    constexpr bool IS_REGULAR = THREADS % EACH_ROW == 0;
+    constexpr bool IS_REGULAR = THREADS % (8 * EACH_ROW) == 0;
+    u64 from = 0;
     WS_EACH(i, (CHUNKS + THREADS - 1) / THREADS) {
         const u32 chunk = threadIdx.x % THREADS + (IS_REGULAR ? 0 : i * THREADS), down = IS_REGULAR ? i * THREADS / EACH_ROW : 0;
         const u32 y = chunk / EACH_ROW, x = chunk % EACH_ROW * 8;
         if (CHUNKS % THREADS != 0 && y + down >= Rows) break;
         const u32 bytes = Whole ? 16 : y + down < height && x < width ? 2 * min(width - x, 8u) : 0;
-        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to.at(y + down, x)),
-                     "l"(corner + 2 * (y * row_stride + x) + 2 * down * row_stride), "r"(bytes) : "memory");
+        from = IS_REGULAR && i > 0 ? from + 2 * THREADS / EACH_ROW * row_stride : corner + 2 * (y * row_stride + x);
+        asm("" : "+l"(from));
+        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to.at(y, x, down, 0)), "l"(from), "r"(bytes) : "memory");
     }
 }
 

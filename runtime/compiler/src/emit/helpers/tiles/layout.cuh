@@ -30,6 +30,14 @@ template <int Rows, int Columns, bool KMajor = true> struct Staged {
     __device__ u32 at(u32 row, u32 column) const {
         return address + (column / PANEL * Rows + row) * PITCH + ((column / 8 ^ row * PITCH / 128) % (PANEL / 8)) * 16;
     }
+    // `at(row + down, column + right)` for constant steps, in a form that leaves one or two instructions for each. `down` is a
+    // multiple of 8, which keeps the swizzle. `Apart` says that `column` and `right` have no bit in common.
+    template <bool Apart = true> __device__ u32 at(u32 row, u32 column, u32 down, u32 right) const {
+        if constexpr (!Apart) return at(row, column + right) + down * PITCH;
+        u32 first = at(row, column);
+        asm("" : "+r"(first));
+        return (first ^ right % PANEL * 2) + (right / PANEL * Rows + down) * PITCH;
+    }
 };
 
 // How much of `size` items from `start` on lies within `len`.
@@ -38,8 +46,18 @@ __device__ __forceinline__ u32 clipped(u64 len, u64 start, u32 size) { return st
 // The shuffle shows the compiler that this is the same in the whole warp, so that it can stay in a uniform register.
 __device__ __forceinline__ u32 warpgroup() { return THREADS == 128 ? 0 : __shfl_sync(~0u, threadIdx.x / 128, 0); }
 
+// Waits until this thread's tiles have gone from its outbox to memory.
+__device__ __forceinline__ void flush() {
+#ifdef WS_OUTBOX
+    asm volatile("cp.async.bulk.wait_group 0;" ::: "memory");
+#endif
+}
+
 // A barrier for the kernel's own threads.
-__device__ __forceinline__ void sync_block() { asm volatile("barrier.sync 1, %0;" ::"n"(THREADS) : "memory"); }
+__device__ __forceinline__ void sync_block() {
+    flush();
+    asm volatile("barrier.sync 1, %0;" ::"n"(THREADS) : "memory");
+}
 
 __device__ __forceinline__ u32 shared_address(const void* pointer) { return __cvta_generic_to_shared(pointer); }
 }

@@ -2,17 +2,17 @@
 namespace ws {
 enum Format { F16, BF16 };
 
-// Four 8 x 8 matrices around (`outer`, `k`), where `outer` is a row of the left factor or a column of the right one.
-// Bit `OuterBit` of a matrix's number moves it along `outer`, and the other bit along `k`.
-template <int OuterBit, class Tile> __device__ __forceinline__ void load_fragment(u32* to, Tile tile, u32 outer, u32 k) {
-    const u32 lane = threadIdx.x % 32;
-    outer += (lane >> (3 + OuterBit) & 1) * 8, k += (lane >> (4 - OuterBit) & 1) * 8;
+// Four 8 x 8 matrices from (`outer + further`, `k`) on, where `outer` is a row of the left factor or a column of the right one.
+// Bit `OuterBit` of a matrix's number moves it along `outer`, and the other bit along `k`. `further` and `k` are constants.
+template <int OuterBit, bool Apart, class Tile>
+__device__ __forceinline__ void load_fragment(u32* to, Tile tile, u32 outer, u32 further, u32 k) {
+    const u32 lane = threadIdx.x % 32, own_outer = outer + (lane >> (3 + OuterBit) & 1) * 8, own_k = (lane >> (4 - OuterBit) & 1) * 8;
     if constexpr (Tile::K_MAJOR) {
         asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-                     : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3]) : "r"(tile.at(outer + lane % 8, k)) : "memory");
+                     : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3]) : "r"(tile.at(own_outer + lane % 8, own_k, further, k)) : "memory");
     } else {
         asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
-                     : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3]) : "r"(tile.at(k + lane % 8, outer)) : "memory");
+                     : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3]) : "r"(tile.template at<Apart>(own_k + lane % 8, own_outer, k, further)) : "memory");
     }
 }
 
@@ -33,10 +33,10 @@ __device__ __forceinline__ void product(u32, float* sum, A a, B b) {
         u32 left[L::STRIPS][4], right[4];
         WS_EACH(strip, L::STRIPS) {
             if constexpr (sizeof(A) == sizeof(void*)) WS_EACH(i, 4) left[strip][i] = a[strip * Depth / 4 + 4 * k + i];
-            else load_fragment<0>(left[strip], a, L::top(strip), 16 * k);
+            else load_fragment<0, (DOWN & (DOWN - 1)) == 0>(left[strip], a, L::top(0), strip * DOWN * 16, 16 * k);
         }
         WS_EACH(j, L::WIDTH / 16) {
-            load_fragment<1>(right, b, L::left() + 16 * j, 16 * k);
+            load_fragment<1, ACROSS == 1 || (L::WIDTH & (L::WIDTH - 1)) == 0>(right, b, L::left(), 16 * j, 16 * k);
             WS_EACH(strip, L::STRIPS) WS_EACH(half, 2) {
                 mma<F>(sum + strip * L::WIDTH / 2 + 8 * j + 4 * half, left[strip], right + 2 * half);
             }

@@ -1,6 +1,11 @@
 namespace ws {
 struct alignas(128) TensorMap { u64 opaque[16]; };
 
+// A place in the matrix at `data`, for the map of its `buffer`. No axis of a map reaches 2^30.
+__device__ __forceinline__ uint3 coordinates(const void* buffer, const u16* data, u64 row, u64 column) {
+    return make_uint3(min(column, 1ull << 30), min(row, 1ull << 30), ((u64)data - (u64)buffer) / 16);
+}
+
 __device__ __forceinline__ void arrive(u32 barrier, bool arrives = true) {
     asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p mbarrier.arrive.shared::cta.b64 _, [%0]; }" ::"r"(barrier), "r"((u32)arrives) : "memory");
 }
@@ -62,9 +67,8 @@ template <int Stages, int Lag, int Bytes> struct Pipeline {
     // Copies a window to `Offset` in the claimed stage. Its matrix is at `data`, in the `buffer` that `map` describes.
     template <int Rows, int Columns, int Offset>
     __device__ __forceinline__ void fetch(const TensorMap& map, const void* buffer, const u16* data, u64 row, u64 column) {
-        constexpr u64 OUTSIDE = 1 << 30;
         constexpr int PANEL = Staged<Rows, Columns>::PANEL;
-        const u32 x = min(column, OUTSIDE), y = min(row, OUTSIDE), start = ((u64)data - (u64)buffer) / 16;
+        const auto [x, y, start] = coordinates(buffer, data, row, column);
         asm volatile("mbarrier.expect_tx.shared::cta.b64 [%0], %1;" ::"r"(full(head)), "n"(2 * Rows * Columns) : "memory");
         WS_EACH(i, Columns / PANEL) {
             asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes [%0], [%1, {%3, %4, %5}], [%2];"
@@ -73,6 +77,36 @@ template <int Stages, int Lag, int Bytes> struct Pipeline {
         }
     }
 };
+
+// Starts to store a tile through TMA, so that the next products need not wait for memory. Each warp has an outbox of two
+// panels in the shared memory at `outboxes`, and fills one while the other leaves.
+template <int Rows, int Columns>
+__device__ __forceinline__ void send_tile(const u32* tile, u32 outboxes, const TensorMap& map, const void* buffer, const u16* data,
+                                          u64 row, u64 column) {
+    using L = Layout<Rows, Columns>;
+    constexpr int PANELS = Columns / 64;
+    const auto [x, y, start] = coordinates(buffer, data, row, column);
+    const u32 lane = threadIdx.x % 32;
+    WS_EACH(i, L::STRIPS * PANELS) {
+        const Staged<16, 64> panel{outboxes + threadIdx.x / 32 * 4096 + i % 2 * 2048};
+        // An earlier tile may have ended in either panel.
+        if (i == 0) asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
+        if (i >= 2) asm volatile("cp.async.bulk.wait_group.read 1;" ::: "memory");
+        __syncwarp();
+        WS_EACH(j, 4) {
+            const u32* words = tile + 16 * i + 4 * j;
+            asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(panel.at(lane % 16, lane / 16 * 8, 0, 16 * j)),
+                         "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3]) : "memory");
+        }
+        asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+        __syncwarp();
+        if (lane == 0) {
+            asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group [%0, {%2, %3, %4}], [%1];" ::"l"(&map), "r"(panel.address),
+                         "r"(x + i % PANELS * 64), "r"(y + L::top(i / PANELS)), "r"(start) : "memory");
+        }
+        asm volatile("cp.async.bulk.commit_group;" ::: "memory");
+    }
+}
 
 // Shows every thread the pipelines' barriers, and parts the producers from the kernel's own threads, which take over most of
 // their registers.
