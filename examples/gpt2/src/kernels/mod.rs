@@ -1,0 +1,46 @@
+//! The kernels of a decode step: [`embed`], [`layers`] and [`logits`].
+//!
+//! Both operands of a product are `bf16`, except for attention's probabilities. Sums and the residual stream are `f32`.
+
+mod attention;
+mod embed;
+mod layers;
+mod logits;
+mod mail;
+mod norm;
+mod product;
+mod shape;
+
+use warpsmith::prelude::*;
+
+pub use embed::{Cursor, embed};
+pub use layers::{Layers, Linear, layers};
+pub use logits::logits;
+pub use norm::Norm;
+pub use product::ROWS;
+pub use shape::Shape;
+
+/// The threads of a block, in every kernel.
+pub const THREADS: usize = 256;
+const WARPS: usize = THREADS / warp::SIZE;
+/// The numbers in one head's query, key or value.
+pub const HEAD: usize = 64;
+
+/// Eight `bf16`s: one 16-byte load, which waits in four registers until it is unpacked.
+type Packed = [u32; 4];
+const PACKED: usize = 8;
+
+#[device]
+fn unpack(packed: Packed) -> [f32; PACKED] {
+    std::array::from_fn(|i| f32::from_bits(if i % 2 == 0 { packed[i / 2] << 16 } else { packed[i / 2] & 0xffff_0000 }))
+}
+
+/// `sum` plus the dot product of `a` and `b`.
+#[device]
+fn add_dot(mut sum: f32, a: [f32; PACKED], b: [f32; PACKED]) -> f32 {
+    #[unroll]
+    for i in 0..PACKED {
+        sum += a[i] * b[i];
+    }
+    sum
+}

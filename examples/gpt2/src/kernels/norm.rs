@@ -1,0 +1,55 @@
+//! Layer normalisation of a vector that is spread over a block, as [`columns`] says.
+
+use std::array;
+
+use warpsmith::prelude::*;
+
+use super::WARPS;
+use super::product::{columns, is_inside};
+
+/// The parameters of one normalisation for each layer, as `[layer, width]`.
+#[derive(Clone, Copy, DeviceType)]
+pub struct Norm<'a> {
+    pub weight: &'a [f32],
+    pub bias: &'a [f32],
+    pub epsilon: f32,
+}
+
+/// One thread's share of one layer's [`Norm`].
+#[derive(DeviceType)]
+pub struct HeldNorm<const PASSES: usize> {
+    weight: [f32; PASSES],
+    bias: [f32; PASSES],
+    epsilon: f32,
+    width: usize,
+}
+
+#[device]
+impl<const PASSES: usize> HeldNorm<PASSES> {
+    pub fn load(norm: Norm<'_>, layer: usize, width: usize) -> Self {
+        let at = columns::<PASSES>(layer * width, width);
+        Self { weight: at.map(|at| norm.weight[at]), bias: at.map(|at| norm.bias[at]), epsilon: norm.epsilon, width }
+    }
+
+    /// The whole block must call this, and only once.
+    pub fn apply(&self, x: [f32; PASSES]) -> [f32; PASSES] {
+        let (mut sum, mut squares) = (0.0, 0.0);
+        #[unroll]
+        for (pass, x) in x.into_iter().enumerate() {
+            let x = if is_inside(pass, self.width) { x } else { 0.0 };
+            sum += x;
+            squares += x * x;
+        }
+        let of_warps = shared![[f32; 2]; WARPS];
+        let of_warp = [warp::sum(sum), warp::sum(squares)];
+        if warp::lane() == 0 {
+            of_warps[thread_idx().x / warp::SIZE] = of_warp;
+        }
+        sync_threads();
+        let sums = of_warps.iter().fold([0.0; 2], |a, b| [a[0] + b[0], a[1] + b[1]]);
+        let [mean, mean_square] = sums.map(|sum| sum / self.width as f32);
+        // One pass is accurate enough, since the residual stream's mean is small beside its spread.
+        let scale = math::rsqrt((mean_square - mean * mean).max(0.0) + self.epsilon);
+        array::from_fn(|pass| (x[pass] - mean) * scale * self.weight[pass] + self.bias[pass])
+    }
+}

@@ -1,0 +1,8 @@
+//! The whole program at toy size, on the simulator.
+
+mod command;
+mod files;
+mod logits;
+mod reference;
+mod sampler;
+mod toy;
