@@ -10,7 +10,7 @@ use warpsmith::half::bf16;
 use warpsmith::prelude::*;
 
 use super::shape::Shape;
-use super::{HEAD, PACKED, Packed, THREADS, WARPS, add_dot, mail, unpack};
+use super::{HEAD, PACKED, THREADS, WARPS, Wide, add_dot, mail, unpack};
 
 /// The lanes that share one key or value.
 const LANES: usize = HEAD / PACKED;
@@ -44,17 +44,17 @@ impl Head {
         let (thread, part) = (thread_idx().x, thread_idx().x % LANES);
         let positions: [usize; HELD] = array::from_fn(|i| span * SPAN + i * (THREADS / LANES) + thread / LANES);
         let at = positions.map(|position| self.cache_row(position.min(self.position - 1)) * LANES + part);
-        let keys = at.map(|at| cast_slice::<bf16, Packed>(keys)[at]);
-        let values = at.map(|at| cast_slice::<bf16, Packed>(values)[at]);
+        let keys = at.map(|at| cast_slice::<bf16, Wide>(keys)[at].0);
+        let values = at.map(|at| cast_slice::<bf16, Wide>(values)[at].0);
 
         let qkv = self.shape.slots(self.layer).qkv;
         mail::wait_until_near(mail, qkv);
         let query = shared![bf16; HEAD];
         if thread < HEAD {
-            query[thread] = bf16::from_f32(mail::receive(mail, [qkv + self.index * HEAD + thread])[0]);
+            query[thread] = bf16::from_f32(mail::receive_one(mail, qkv + self.index * HEAD + thread));
         }
         sync_threads();
-        let query = unpack(cast_slice::<bf16, Packed>(query)[part]);
+        let query = unpack(cast_slice::<bf16, Wide>(query)[part].0);
 
         let scores: [f32; HELD] = array::from_fn(|i| {
             let score = across_parts(add_dot(0.0, unpack(keys[i]), query)) * SCALE;
@@ -97,7 +97,7 @@ impl Head {
             return;
         }
         let column = self.index * HEAD + thread;
-        let own = mail::receive(mail, [0, 1, 2].map(|i| slots.qkv + i * self.shape.width + column));
+        let [own] = mail::receive(mail, |_, i| slots.qkv + i * self.shape.width + column);
         let [query, key, value] = own.map(bf16::from_f32);
         keys[self.cache_row(self.position) * HEAD + thread] = key;
         values[self.cache_row(self.position) * HEAD + thread] = value;
@@ -106,12 +106,11 @@ impl Head {
         let mut all = Mean { top: score, total: 1.0, sum: value.to_f32() };
         let spans = self.position.div_ceil(SPAN);
         for first in (0..spans).step_by(BATCH) {
-            // Past the last span, that one repeats with no weight.
-            let at = |i: usize| self.partial((first + i / 2).min(spans - 1)) + if i % 2 == 0 { thread } else { HEAD };
-            let partials = mail::receive::<{ 2 * BATCH }>(mail, array::from_fn(at));
+            let partials = &mail[self.partial(first)..self.partial(spans)];
+            let partials = mail::receive::<BATCH, 2>(partials, |i, j| i * PARTIAL + if j == 0 { thread } else { HEAD });
             let batch = Mean::merge::<BATCH>(array::from_fn(|i| {
-                let top = if first + i < spans { partials[2 * i + 1] } else { f32::MIN };
-                Mean { top, total: 1.0, sum: partials[2 * i] }
+                let [sum, top] = partials[i];
+                Mean { top: if first + i < spans { top } else { f32::MIN }, total: 1.0, sum }
             }));
             all = Mean::merge([all, batch]);
         }

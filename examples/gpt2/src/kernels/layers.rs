@@ -7,15 +7,13 @@
 //! A block takes a ticket to learn its job, and waits only for jobs with lower tickets. Their blocks have started, so the
 //! launch ends however few blocks the GPU holds at once, and in whatever order it starts them.
 
-use std::array;
-
 use warpsmith::half::bf16;
 use warpsmith::prelude::*;
 
 use super::attention::Head;
 use super::embed::Cursor;
 use super::norm::{HeldNorm, Norm};
-use super::product::{HeldRows, ROWS, columns};
+use super::product::{HeldRows, ROWS, column};
 use super::shape::Shape;
 use super::{THREADS, mail};
 
@@ -39,7 +37,7 @@ pub struct Layers<'a> {
 /// Takes the first layer's input from `mail`, and leaves the last one's output there. `embed` must run first, and the
 /// grid has [`Shape::blocks_per_layer`] blocks for each layer.
 // ANCHOR: kernel
-#[kernel(block = THREADS, fast_math)]
+#[kernel(block = THREADS, min_blocks = 3, fast_math)]
 pub fn layers<const PASSES: usize>(
     shape: Shape,
     weights: Layers<'_>,
@@ -115,7 +113,7 @@ impl Job {
         let norm = HeldNorm::<PASSES>::load(norm, self.layer, self.width);
 
         mail::wait_until_near(mail, self.from);
-        let input = mail::receive(mail, columns::<PASSES>(self.from, self.width));
+        let [input] = mail::receive(&mail[self.from..][..self.width], column::<PASSES>);
         if let Some(sum) = rows.times([norm.apply(input)]) {
             mail::send(mail, self.to + row, activation(sum + bias));
         }
@@ -134,9 +132,9 @@ impl Job {
         let bias = linear.bias[self.layer * self.outputs + row];
 
         mail::wait_until_near(mail, self.from);
-        let [residual] = mail::receive(mail, [residual + row]);
-        let slots = array::from_fn(|segment| columns::<PASSES>(self.from + segment * self.width, self.width));
-        if let Some(sum) = rows.times(mail::receive_groups(mail, slots)) {
+        let residual = mail::receive_one(mail, residual + row);
+        let input = mail::receive(&mail[self.from..][..SEGMENTS * self.width], column::<PASSES>);
+        if let Some(sum) = rows.times(input) {
             mail::send(mail, self.to + row, residual + sum + bias);
         }
     }

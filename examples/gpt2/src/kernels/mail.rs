@@ -15,21 +15,28 @@ pub fn send(mail: &mut [u32], slot: usize, value: f32) {
     atomic::store_relaxed(&mut mail[slot], value.to_bits().min(EMPTY - 1));
 }
 
-/// Waits for the numbers in `slots`, loading all of them at once. Their senders must have started.
+/// Waits for the numbers in the slots `at(0, 0)` to `at(M - 1, N - 1)`, whose senders must have started. It loads them all
+/// at once. A slot past the end of `mail` gives 0.
 #[device]
-pub fn receive_groups<const N: usize, const M: usize>(mail: &[u32], slots: [[usize; N]; M]) -> [[f32; N]; M] {
+pub fn receive<const M: usize, const N: usize>(mail: &[u32], at: impl Fn(usize, usize) -> usize) -> [[f32; N]; M] {
     loop {
-        let words = slots.map(|group| group.map(|slot| atomic::load_relaxed(&mail[slot])));
-        if words.iter().fold(0, |greatest, group| group.iter().fold(greatest, |a, &b| a.max(b))) != EMPTY {
-            return words.map(|group| group.map(f32::from_bits));
+        let (mut numbers, mut greatest) = ([[0.0; N]; M], 0);
+        #[unroll]
+        for i in 0..M * N {
+            let word = mail.get(at(i / N, i % N)).map_or(0, |slot| atomic::load_relaxed(slot));
+            numbers[i / N][i % N] = f32::from_bits(word);
+            greatest = word.max(greatest);
+        }
+        if greatest != EMPTY {
+            return numbers;
         }
     }
 }
 // ANCHOR_END: mail
 
 #[device]
-pub fn receive<const N: usize>(mail: &[u32], slots: [usize; N]) -> [f32; N] {
-    receive_groups(mail, [slots])[0]
+pub fn receive_one(mail: &[u32], slot: usize) -> f32 {
+    receive::<1, 1>(mail, |_, _| slot)[0][0]
 }
 
 /// Holds the block until the vector that starts at `first` is the next to be computed.
@@ -39,7 +46,7 @@ pub fn receive<const N: usize>(mail: &[u32], slots: [usize; N]) -> [f32; N] {
 #[device]
 pub fn wait_until_near(mail: &[u32], first: usize) {
     if thread_idx().x == 0 {
-        receive(mail, [first.saturating_sub(1)]);
+        receive_one(mail, first.saturating_sub(1));
     }
     sync_threads();
 }

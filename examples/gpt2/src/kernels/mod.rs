@@ -26,9 +26,14 @@ const WARPS: usize = THREADS / warp::SIZE;
 /// The numbers in one head's query, key or value.
 pub const HEAD: usize = 64;
 
-/// Eight `bf16`s: one 16-byte load, which waits in four registers until it is unpacked.
+/// Eight `bf16`s, which wait in four registers until they are unpacked.
 type Packed = [u32; 4];
 const PACKED: usize = 8;
+
+/// The same in memory. Its alignment makes it one 16-byte load, whatever the launch can prove about the address.
+#[derive(Clone, Copy, DeviceType)]
+#[repr(align(16))]
+struct Wide(Packed);
 
 #[device]
 fn unpack(packed: Packed) -> [f32; PACKED] {

@@ -1,11 +1,11 @@
-//! Layer normalisation of a vector that is spread over a block, as [`columns`] says.
+//! Layer normalisation of a vector that is spread over a block, as [`share`] spreads it.
 
 use std::array;
 
 use warpsmith::prelude::*;
 
 use super::WARPS;
-use super::product::{columns, is_inside};
+use super::product::share;
 
 /// The parameters of one normalisation for each layer, as `[layer, width]`.
 #[derive(Clone, Copy, DeviceType)]
@@ -27,16 +27,15 @@ pub struct HeldNorm<const PASSES: usize> {
 #[device]
 impl<const PASSES: usize> HeldNorm<PASSES> {
     pub fn load(norm: Norm<'_>, layer: usize, width: usize) -> Self {
-        let at = columns::<PASSES>(layer * width, width);
-        Self { weight: at.map(|at| norm.weight[at]), bias: at.map(|at| norm.bias[at]), epsilon: norm.epsilon, width }
+        let (weight, bias) = (&norm.weight[layer * width..][..width], &norm.bias[layer * width..][..width]);
+        Self { weight: share(weight), bias: share(bias), epsilon: norm.epsilon, width }
     }
 
     /// The whole block must call this, and only once.
     pub fn apply(&self, x: [f32; PASSES]) -> [f32; PASSES] {
         let (mut sum, mut squares) = (0.0, 0.0);
         #[unroll]
-        for (pass, x) in x.into_iter().enumerate() {
-            let x = if is_inside(pass, self.width) { x } else { 0.0 };
+        for x in x {
             sum += x;
             squares += x * x;
         }

@@ -9,22 +9,22 @@ use std::array;
 use warpsmith::half::bf16;
 use warpsmith::prelude::*;
 
-use super::{PACKED, Packed, THREADS, WARPS, add_dot, unpack};
+use super::{PACKED, Packed, THREADS, WARPS, Wide, add_dot, unpack};
 
 const ROWS_PER_WARP: usize = 4;
 /// A block's rows, if each is one segment.
 pub const ROWS: usize = WARPS * ROWS_PER_WARP;
 
-/// Where this thread's numbers are, of the `width` that start at `first`. Past the end, the last one repeats.
+/// Which number of a vector this thread has at `[segment][pass]` of its share. Past the vector's end, it must have 0.
 #[device]
-pub fn columns<const PASSES: usize>(first: usize, width: usize) -> [usize; PASSES] {
-    array::from_fn(|pass| first + (pass * THREADS + thread_idx().x).min(width - 1))
+pub fn column<const PASSES: usize>(segment: usize, pass: usize) -> usize {
+    (segment * PASSES + pass) * THREADS + thread_idx().x
 }
 
-/// Whether this thread's column in that pass is not such a repeat.
+/// This thread's share of a vector of one segment.
 #[device]
-pub fn is_inside(pass: usize, width: usize) -> bool {
-    pass * THREADS + thread_idx().x < width
+pub fn share<const PASSES: usize>(vector: &[f32]) -> [f32; PASSES] {
+    array::from_fn(|pass| vector.get(column::<PASSES>(0, pass)).map_or(0.0, |&x| x))
 }
 
 /// One thread's share of the block's rows, in registers.
@@ -36,40 +36,45 @@ pub struct HeldRows<const PASSES: usize, const SEGMENTS: usize> {
 
 #[device]
 impl<const PASSES: usize, const SEGMENTS: usize> HeldRows<PASSES, SEGMENTS> {
-    /// Loads the rows from `first` on, of a row-major matrix. Past its end, its last weights repeat.
+    /// Loads the rows from `first` on, of a row-major matrix. Rows past its end are 0.
     pub fn load(matrix: &[bf16], first: usize, width: usize) -> Self {
-        let matrix = cast_slice::<bf16, Packed>(matrix);
+        let matrix = cast_slice::<bf16, Wide>(matrix);
         let (warp, loads) = (thread_idx().x / warp::SIZE, width / PACKED);
-        let weights = array::from_fn(|i| {
-            let row = first + warp / SEGMENTS * ROWS_PER_WARP + i;
-            let start = (row * SEGMENTS + warp % SEGMENTS) * loads;
-            array::from_fn(|pass| {
-                let column = (pass * warp::SIZE + warp::lane()).min(loads - 1);
-                matrix[(start + column).min(matrix.len() - 1)]
-            })
-        });
+        let start = ((first + warp / SEGMENTS * ROWS_PER_WARP) * SEGMENTS + warp % SEGMENTS) * loads;
+        let mut weights = [[[0; 4]; PASSES]; ROWS_PER_WARP];
+        #[unroll]
+        for i in 0..ROWS_PER_WARP * PASSES {
+            let (row, load) = (i / PASSES, i % PASSES * warp::SIZE + warp::lane());
+            let at = start + row * SEGMENTS * loads + load;
+            if load < loads && at < matrix.len() {
+                weights[row][i % PASSES] = matrix[at].0;
+            }
+        }
         Self { weights, width }
     }
 
     /// Gives thread `i` the product of the block's row `i` and the vector, which is rounded to `bf16` and spread over the
-    /// threads as [`columns`] says. The whole block must call this, and only once.
+    /// threads as [`column`] says. The whole block must call this, and only once.
     pub fn times(&self, vector: [[f32; PASSES]; SEGMENTS]) -> Option<f32> {
         let (thread, warp) = (thread_idx().x, thread_idx().x / warp::SIZE);
         let rounded = shared![bf16; SEGMENTS * PASSES * THREADS];
         #[unroll]
         for i in 0..SEGMENTS * PASSES {
-            // The zeros cancel the weights that repeat past the end of a segment.
-            let x = if is_inside(i % PASSES, self.width) { vector[i / PASSES][i % PASSES] } else { 0.0 };
-            rounded[i * THREADS + thread] = bf16::from_f32(x);
+            rounded[i * THREADS + thread] = bf16::from_f32(vector[i / PASSES][i % PASSES]);
         }
         sync_threads();
 
-        let rounded = cast_slice::<bf16, Packed>(rounded);
+        let rounded = cast_slice::<bf16, Wide>(rounded);
+        let start = warp % SEGMENTS * (self.width / PACKED) + warp::lane();
         let mut sums = [0.0; ROWS_PER_WARP];
         #[unroll]
         for pass in 0..PASSES {
-            let x = unpack(rounded[(warp % SEGMENTS * PASSES + pass) * warp::SIZE + warp::lane()]);
-            sums = array::from_fn(|i| add_dot(sums[i], unpack(self.weights[i][pass]), x));
+            // The last pass may reach into the next segment, but its weights there are 0.
+            let x = unpack(rounded[start + pass * warp::SIZE].0);
+            #[unroll]
+            for (sum, row) in sums.iter_mut().zip(&self.weights) {
+                *sum = add_dot(*sum, unpack(row[pass]), x);
+            }
         }
         let sums = sums.map(|sum| warp::sum(sum));
         let of_warps = shared![[f32; ROWS_PER_WARP]; WARPS];

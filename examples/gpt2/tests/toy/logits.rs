@@ -89,7 +89,7 @@ fn the_configs_epsilon_is_used() {
 
 #[test]
 fn replaying_the_graph_repeats_the_step() {
-    let (toy, stream) = (Toy::small(), warpsmith::Device::simulator().default_stream());
+    let (toy, stream) = (Toy::small(), warpsmith::Device::auto().unwrap().default_stream());
     let mut model = Model::load(&stream, &gpt2::Checkpoint::find(toy.save().path()).unwrap()).unwrap();
     model.prefill(&[1, 2]).unwrap();
     model.decode(3).unwrap();

@@ -1,4 +1,4 @@
-//! The whole program at toy size, on the simulator.
+//! The whole program at toy size, on the device that `Device::auto` picks.
 
 mod command;
 mod files;

@@ -86,7 +86,7 @@ impl Toy {
 }
 
 pub fn load(folder: &Path) -> anyhow::Result<Model> {
-    Model::load(&Device::simulator().default_stream(), &Checkpoint::find(folder)?)
+    Model::load(&Device::auto()?.default_stream(), &Checkpoint::find(folder)?)
 }
 
 pub fn save_tensors(tensors: &BTreeMap<String, Tensor>, path: &Path) {
