@@ -36,8 +36,10 @@ pub struct Layers<'a> {
 
 /// Takes the first layer's input from `mail`, and leaves the last one's output there. `embed` must run first, and the
 /// grid has [`Shape::blocks_per_layer`] blocks for each layer.
+///
+/// Two blocks to a multiprocessor measured faster than three. The widest models need all its registers for one.
 // ANCHOR: kernel
-#[kernel(block = THREADS, min_blocks = 3, fast_math)]
+#[kernel(block = THREADS, min_blocks = if PASSES <= 5 { 2 } else { 1 }, fast_math)]
 pub fn layers<const PASSES: usize>(
     shape: Shape,
     weights: Layers<'_>,

@@ -23,7 +23,7 @@ pub fn receive<const M: usize, const N: usize>(mail: &[u32], at: impl Fn(usize, 
         let (mut numbers, mut greatest) = ([[0.0; N]; M], 0);
         #[unroll]
         for i in 0..M * N {
-            let word = mail.get(at(i / N, i % N)).map_or(0, |slot| atomic::load_relaxed(slot));
+            let word = mail.get(at(i / N, i % N)).map_or(0, atomic::load_relaxed);
             numbers[i / N][i % N] = f32::from_bits(word);
             greatest = word.max(greatest);
         }

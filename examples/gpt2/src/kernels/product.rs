@@ -76,7 +76,7 @@ impl<const PASSES: usize, const SEGMENTS: usize> HeldRows<PASSES, SEGMENTS> {
                 *sum = add_dot(*sum, unpack(row[pass]), x);
             }
         }
-        let sums = sums.map(|sum| warp::sum(sum));
+        let sums = sums.map(warp::sum);
         let of_warps = shared![[f32; ROWS_PER_WARP]; WARPS];
         if warp::lane() == 0 {
             of_warps[warp] = sums;
