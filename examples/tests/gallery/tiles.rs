@@ -154,17 +154,3 @@ fn the_softmax_runs_beside_a_product() {
     let (overlapped, _) = after_scores.split_once("WARPGROUP.DEPBAR.LE gsb0, 0x0").unwrap();
     assert!(overlapped.matches("MUFU.EX2").count() >= 64, "{overlapped}");
 }
-
-#[test]
-fn scratch_dump() {
-    let (device, side) = (Device::simulator(), 4096);
-    let stream = device.default_stream();
-    let (x, mut out) = (stream.zeros::<bf16>(side * side).unwrap(), stream.zeros(side * side).unwrap());
-    let (g, b, call) =
-        linear_call(&device, TILES[0], [x.tensor([1, side, side]); 2], Epilogue::None, out.tensor_mut([1, side, side]));
-    std::fs::write("/tmp/k/m.cu", call.without_wgmma().plan(g, b).unwrap().cuda_source()).unwrap();
-    for (i, plan) in plans().iter().enumerate() {
-        std::fs::write(format!("/tmp/k/{i}.cu"), plan.cuda_source()).unwrap();
-        println!("{i} {plan:?}");
-    }
-}

@@ -2,7 +2,9 @@
 
 #![allow(clippy::needless_range_loop, reason = "some passes are about indices")]
 
+use warpsmith::half::bf16;
 use warpsmith::prelude::*;
+use warpsmith::tile;
 
 #[derive(Clone, Copy, DeviceType)]
 struct Span {
@@ -161,4 +163,15 @@ pub fn between(a: &[u32], out: &mut [u32]) {
 #[kernel(coarsen = 1)]
 pub fn folded(a: &[u32], out: &mut [u32], width: usize) {
     out[0] = (0..width).fold(0, |all, column| all ^ a[column]);
+}
+
+#[kernel(block = 128)]
+pub fn gram(x: Tensor<bf16, 2>, rows: &[u32], mut out: TensorMut<f32, 2>) {
+    let mut steps = tile::pipeline(x.shape()[1] / 16, |k| x.window::<64, 16>(0, k * 16));
+    let mut sum = tile::Tile::splat(1.0);
+    while let Some(x) = steps.next() {
+        sum.add_product(x, x.t());
+    }
+    assert!(rows[thread_idx().x] == 0);
+    out.store(block_idx().x * 64, 0, sum);
 }

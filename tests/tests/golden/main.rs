@@ -12,6 +12,8 @@ use warpsmith::prelude::*;
 const GRID: usize = 2;
 const BLOCK: usize = 64;
 
+const TILE_PASSES: [&str; 5] = ["distrust_facts", "tile_registers", "place_waits", "contain_faults", "place_copies"];
+
 /// Numbers the values, cells, regions, sites and labels by first appearance, so that only a real change shows.
 fn renumbered(text: &str) -> String {
     let mut numbers: HashMap<char, HashMap<&str, usize>> = HashMap::new();
@@ -38,6 +40,7 @@ fn assert_golden(name: &str, text: &str) {
 fn example<R>(pass: &str, with: impl FnOnce(&Call<'_>) -> warpsmith::Result<R>) -> R {
     let stream = Device::simulator().default_stream();
     let [a, b, mut out] = [(); 3].map(|()| stream.zeros::<u32>(256).unwrap());
+    let (halves, mut product) = (stream.zeros(256).unwrap(), stream.zeros(256).unwrap());
     let call = match pass {
         "source" => kernels::inlined(&a, &mut out),
         "unrolled" => kernels::over_axes(&a, &mut out, [1, 8]),
@@ -56,6 +59,7 @@ fn example<R>(pass: &str, with: impl FnOnce(&Call<'_>) -> warpsmith::Result<R>) 
         "batch" => kernels::gather(&a, &b, &mut out),
         "remove_unchecked" => kernels::unchecked(&a, &mut out),
         "watch_faults" => kernels::spin(&a, &mut out),
+        _ if TILE_PASSES.contains(&pass) => kernels::gram(halves.tensor([4, 64]), &a, product.tensor_mut([4, 4])),
         "accesses" => kernels::phases(&a, &mut out, 3),
         _ => panic!("the pass `{pass}` needs an example here"),
     };
@@ -86,10 +90,11 @@ fn a_loop_over_arrays_leaves_only_numbers() {
 fn every_pass_rewrites_its_example() {
     let stages = example("source", |call| printed_ir(call, GRID, BLOCK));
     for (at, &(pass, _)) in stages.iter().enumerate().skip(1) {
-        let printed = example(pass, |call| printed_ir(call, GRID, BLOCK));
+        let (block, folder) = if TILE_PASSES.contains(&pass) { (128, "tiles") } else { (BLOCK, "passes") };
+        let printed = example(pass, |call| printed_ir(call, GRID, block));
         let (before, after) = (&printed[at - 1].1, &printed[at].1);
         assert_ne!(before, after, "the pass `{pass}` leaves its example as it was");
-        assert_golden(&format!("passes/{pass}"), &format!("// Before\n{before}\n// After\n{after}"));
+        assert_golden(&format!("{folder}/{pass}"), &format!("// Before\n{before}\n// After\n{after}"));
     }
 }
 

@@ -159,8 +159,15 @@ impl Effect {
             Self::Tile(TileOp::Position(_)) => takes(&[Is(U64)], &[Is(U32), Is(U32)], &[]),
             Self::Tile(op) => Properties {
                 signature: Signature::Open,
-                memory: matches!(op, TileOp::Fetch(..) | TileOp::Product(_) | TileOp::Store(..) | TileOp::Wait(_))
-                    .then_some(Memory::Unknown),
+                memory: matches!(
+                    op,
+                    TileOp::Fetch(..)
+                        | TileOp::Product(_)
+                        | TileOp::Store(..)
+                        | TileOp::Wait(_)
+                        | TileOp::Settle { .. }
+                )
+                .then_some(Memory::Unknown),
                 needs: since(80, "the tensor cores that tiles need"),
                 ..in_block(nothing)
             },

@@ -55,6 +55,8 @@ pub enum TileOp {
     Store(Extent, Scalar),
     /// `(sum, words, ..)`: waits until at most this many products are running. The operands are the sums that are done then.
     Wait(u32),
+    /// `(sum, words)`: puts a sum in its registers here and now, which is free if it `is_zero`.
+    Settle { is_zero: bool },
     /// Gives the number of the step that the next `Fetch`es are for, a `U64`, once there is room for it.
     Claim(PipelineId),
     /// Ends the `Fetch`es of a step.

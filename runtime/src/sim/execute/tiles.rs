@@ -175,6 +175,7 @@ impl WarpTiles {
             | TileOp::Claim(_)
             | TileOp::Commit(_)
             | TileOp::Close(_)
+            | TileOp::Settle { .. }
             | TileOp::Flush
             | TileOp::Sync
             | TileOp::IsProducer

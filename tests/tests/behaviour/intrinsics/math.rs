@@ -63,6 +63,12 @@ fn turn(x: f32) -> [f32; 2] {
     [math::fast_sin(x), math::fast_cos(x)]
 }
 
+#[device]
+fn power(x: f32) -> f32 {
+    math::fast_exp2(x)
+}
+
+on_both!(power_of, power_kernel, power: f32 => f32);
 on_both!(turn_of, turn_kernel, turn: f32 => [f32; 2]);
 on_both!(tanh_of, tanh_kernel, squash: f32 => f32);
 on_both!(precise_of, precise_kernel<T: Float>, precise: T => [T; 3]);
@@ -174,6 +180,15 @@ fn fast_forms_take_huge_and_subnormal_numbers() -> Result<()> {
         assert_within(ln, y.ln(), 3, y);
         assert_within(quotient, x / y, 2, input);
     }
+    Ok(())
+}
+
+#[test]
+fn fast_exp2_is_within_its_bound() -> Result<()> {
+    let inputs = (-1260..1280).map(|i| i as f32 / 10.0).chain([f32::NEG_INFINITY, f32::INFINITY, f32::NAN]);
+    power_of(&Vec::from_iter(inputs))?
+        .into_iter()
+        .for_each(|(x, found)| assert_within(found, f64::from(x).exp2(), 2, x));
     Ok(())
 }
 

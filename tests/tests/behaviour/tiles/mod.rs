@@ -2,6 +2,7 @@
 
 mod elements;
 mod faults;
+mod listings;
 mod pipelines;
 mod products;
 mod refusals;

@@ -177,11 +177,9 @@ impl Emitter<'_> {
                 let args = [vec![tile, self.writable(operands[1], ty).value()], numbers(self, 2)].concat();
                 vec![self.call(Helper::TileStore, &format!("store_tile<{rows}, {columns}>"), args)]
             }
+            TileOp::Settle { is_zero } => vec![self.on_sum(if is_zero { "pin" } else { "settle" }, operands)],
             TileOp::Wait(running) => {
-                let pin = |sum: &[Operand]| {
-                    let function = format!("ws::pin<{}>", sum[1].word().unwrap_or(0));
-                    Expr::call(&function, [self.writable(sum[0], Scalar::F32).value()])
-                };
+                let pin = |sum| self.on_sum("pin", sum);
                 let fence = (!operands.is_empty()).then(|| Expr::call("ws::end_basic_block", []));
                 fence
                     .into_iter()
@@ -204,6 +202,14 @@ impl Emitter<'_> {
             None => (!matches!(op, TileOp::Position(_))).then(|| call.text + ";"),
         };
         calls.into_iter().filter_map(line).collect()
+    }
+
+    /// Calls a helper on the sum that these two operands name.
+    fn on_sum(&mut self, function: &str, sum: &[Operand]) -> Expr {
+        Expr::call(
+            &format!("ws::{function}<{}>", sum[1].word().unwrap_or(0)),
+            [self.writable(sum[0], Scalar::F32).value()],
+        )
     }
 
     /// A tensor map, and the buffer that it describes.

@@ -41,10 +41,7 @@ pub fn run(kernel: &mut Kernel) {
 fn start_sums(kernel: &Kernel, pointers: &Pointers, body: &mut Body) {
     for index in (0..body.len()).rev() {
         let Some(region) = zeroed(kernel, pointers, &body[index].kind) else { continue };
-        let touches =
-            |kind: &StmtKind| reaches(kernel, pointers, kind).iter().any(|at| at.is_none_or(|at| at == region));
-        let stops =
-            |stmt: &&mut Stmt| contains(std::slice::from_ref(*stmt), &touches) || !super::escapes(stmt).is_empty();
+        let stops = |stmt: &&mut Stmt| touches(kernel, pointers, stmt, region) || !super::escapes(stmt).is_empty();
         if let Some(Stmt { kind: StmtKind::Effect { effect, operands, .. }, .. }) =
             body[index + 1..].iter_mut().find(stops)
             && let Effect::Tile(TileOp::Product(product)) = effect
@@ -57,7 +54,7 @@ fn start_sums(kernel: &Kernel, pointers: &Pointers, body: &mut Body) {
 }
 
 /// The local region that is one tile, if this is a loop that only fills it with zeros.
-fn zeroed(kernel: &Kernel, pointers: &Pointers, kind: &StmtKind) -> Option<RegionId> {
+pub(super) fn zeroed(kernel: &Kernel, pointers: &Pointers, kind: &StmtKind) -> Option<RegionId> {
     let StmtKind::For(counted) = kind else { return None };
     let [Stmt { kind: StmtKind::Let(item, Op::Element { base, index, .. }), .. }, store] = &counted.body[..] else {
         return None;
@@ -74,11 +71,20 @@ fn zeroed(kernel: &Kernel, pointers: &Pointers, kind: &StmtKind) -> Option<Regio
     (is_one_array && fills).then_some(region)
 }
 
+/// Whether `stmt`, or one inside it, may access `region`.
+pub(super) fn touches(kernel: &Kernel, pointers: &Pointers, stmt: &Stmt, region: RegionId) -> bool {
+    contains(std::slice::from_ref(stmt), &|kind| {
+        reaches(kernel, pointers, kind).iter().any(|at| at.is_none_or(|at| at == region))
+    })
+}
+
 /// The regions whose memory this one statement may access. `None` may be any.
 pub(super) fn reaches(kernel: &Kernel, pointers: &Pointers, kind: &StmtKind) -> Vec<Option<RegionId>> {
     let all = match kind {
         StmtKind::Load { ptr, .. } | StmtKind::Store { ptr, .. } => std::slice::from_ref(ptr),
-        StmtKind::Effect { effect: Effect::Tile(TileOp::Fetch(..)), .. } => &[],
+        StmtKind::Effect {
+            effect: Effect::Tile(TileOp::Fetch(..) | TileOp::Wait(_) | TileOp::Settle { .. }), ..
+        } => &[],
         StmtKind::Effect { operands, .. } => operands,
         _ => &[],
     };

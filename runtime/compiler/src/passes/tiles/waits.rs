@@ -21,7 +21,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::registers::reaches;
+use super::registers::{reaches, touches, zeroed};
 use super::{escapes, operation, rebuilt, split, uses_tiles};
 use crate::analysis::pointers::Pointers;
 use crate::analysis::uniformity::strict::Uniform;
@@ -108,7 +108,10 @@ impl Placer<'_, '_> {
         for stmt in body {
             match stmt.kind.tile_op() {
                 Some(op) => self.tile_op(op, stmt, state, &mut out),
-                None if uses_tiles(stmt) => out.push(self.nested(stmt, state)),
+                None if uses_tiles(stmt) => {
+                    let copy = self.nested(stmt, state, &mut out);
+                    out.push(copy);
+                }
                 None => self.plain(stmt, state, &mut out),
             }
         }
@@ -119,15 +122,28 @@ impl Placer<'_, '_> {
     fn wait(&mut self, state: &mut State, needed: &dyn Fn(Held) -> bool, loc: LocId, out: &mut Body) {
         let Some(ages) = state else { return };
         let Some(running) = ages.iter().filter(|(held, _)| needed(**held)).map(|(_, &age)| age).min() else { return };
-        let mut sums = Vec::new();
-        for (&held, _) in ages.iter().filter(|(_, age)| **age >= running) {
-            let Held::Sum(region, offset, words) = held else { continue };
-            let base = self.kernel.compute(Op::Address(region), loc, out);
-            let first = Op::Element { base, index: Operand::usize(offset / 4), element: Layout::Scalar(Scalar::F32) };
-            sums.extend([self.kernel.compute(first, loc, out), Operand::usize(words.into())]);
-        }
+        let done = ages.iter().filter(|(_, age)| **age >= running);
+        let sums = done.flat_map(|(&held, _)| self.sum(held, loc, out)).flatten().collect();
         ages.retain(|_, age| *age < running);
         out.push(operation(TileOp::Wait(running), sums, loc));
+    }
+
+    /// The operands that name a sum.
+    fn sum(&mut self, held: Held, loc: LocId, out: &mut Body) -> Option<[Operand; 2]> {
+        let Held::Sum(region, offset, words) = held else { return None };
+        let base = self.kernel.compute(Op::Address(region), loc, out);
+        let first = Op::Element { base, index: Operand::usize(offset / 4), element: Layout::Scalar(Scalar::F32) };
+        Some([self.kernel.compute(first, loc, out), Operand::usize(words.into())])
+    }
+
+    /// Precedes a loop whose products on a sum run across its iterations. Otherwise ptxas may move the sum's first value
+    /// into place inside the loop, and then wait for every product (its remark C7515).
+    fn settle(&mut self, held: Held, loc: LocId, out: &mut Body) {
+        let Held::Sum(region, ..) = held else { return };
+        let last = out.iter().rfind(|stmt| touches(self.kernel, &self.pointers, stmt, region));
+        let is_zero = last.is_some_and(|last| zeroed(self.kernel, &self.pointers, &last.kind).is_some());
+        let sum = self.sum(held, loc, out);
+        out.extend(sum.map(|sum| operation(TileOp::Settle { is_zero }, sum.into(), loc)));
     }
 
     /// A statement with no tile operation. Only some threads may enter its bodies, so no wait goes into them.
@@ -154,8 +170,8 @@ impl Placer<'_, '_> {
         out.push(stmt.clone());
     }
 
-    fn nested(&mut self, stmt: &Stmt, state: &mut State) -> Stmt {
-        let mut entry = state.take();
+    fn nested(&mut self, stmt: &Stmt, state: &mut State, out: &mut Body) -> Stmt {
+        let (outside, mut entry) = (state.clone().unwrap_or_default(), state.take());
         let Some((label, _)) = stmt.kind.as_loop() else {
             let copy = rebuilt(stmt, &mut |inner| {
                 let mut end = entry.clone();
@@ -175,6 +191,8 @@ impl Placer<'_, '_> {
             join(&mut next, self.landings.remove(&(label, true)).flatten());
             *state = self.landings.remove(&(label, false)).flatten();
             if next == entry {
+                let entering = entry.iter().flatten().map(|(&held, _)| held).filter(|held| !outside.contains_key(held));
+                entering.for_each(|held| self.settle(held, stmt.loc, out));
                 join(state, next.filter(|_| matches!(stmt.kind, StmtKind::For(_))));
                 return copy;
             }

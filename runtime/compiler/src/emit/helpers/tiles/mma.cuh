@@ -48,5 +48,6 @@ __device__ __forceinline__ void product(u32, float* sum, A a, B b) {
 __device__ inline void end_basic_block() {}
 template <int Running> __device__ void wait_for_products() {}
 template <int Words> __device__ void pin(float*) {}
+template <int Words> __device__ void settle(float*) {}
 }
 #endif

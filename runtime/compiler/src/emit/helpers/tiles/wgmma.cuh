@@ -8,6 +8,11 @@ template <Format F, int Columns, bool FromRegisters, bool Adds> struct Wgmma;
 // Keeps the compiler from moving the uses of registers across a fence or a wait, of which it knows nothing.
 template <int Words> __device__ __forceinline__ void pin(float* words) { WS_EACH(i, Words) asm volatile("" : "+f"(words[i])::"memory"); }
 
+// Adds -0.0, which changes no number but gives each word one instruction that defines it.
+template <int Words> __device__ __forceinline__ void settle(float* words) {
+    WS_EACH(i, Words) asm volatile("add.f32 %0, %0, 0f80000000;" : "+f"(words[i]));
+}
+
 template <int Running> __device__ __forceinline__ void wait_for_products() {
     asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(Running) : "memory");
 }
