@@ -63,11 +63,14 @@ fn split(
 
 /// A statement that uses each parameter, so that an intrinsic's documented signature needs no underscores.
 fn keep_parameters(sig: &Signature) -> syn::Stmt {
-    let names = sig.inputs.iter().filter_map(|input| match input {
-        syn::FnArg::Typed(param) => Some(&param.pat),
+    let uses = sig.inputs.iter().filter_map(|input| match input {
+        syn::FnArg::Typed(syn::PatType { pat, .. }) => match &**pat {
+            syn::Pat::Ident(syn::PatIdent { mutability, ident, .. }) => Some(quote!(&#mutability #ident)),
+            _ => None,
+        },
         syn::FnArg::Receiver(_) => None,
     });
-    parse_quote!(let _ = (#(#names,)* 0,);)
+    parse_quote!(let _ = (#(#uses,)*);)
 }
 
 pub fn expand_function(

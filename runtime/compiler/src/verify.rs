@@ -252,12 +252,7 @@ impl Verifier<'_> {
                     }
                     Effect::Fault(site) => {
                         let (place, args) = operands.split_at_checked(2).ok_or("a fault names no thread")?;
-                        // A pipeline's windows may be named in several places, all of which share their sites.
-                        if kernel.tiles.is_some()
-                            && let Some(seen) = self.sites_seen.get_mut(site.index())
-                        {
-                            *seen = false;
-                        }
+
                         let fits = self.fault(site, args)? && place.iter().all(|index| ty(index) == Scalar::U32);
                         require(
                             fits && (kernel.coarsening.is_some() || kernel.tiles.is_some()),

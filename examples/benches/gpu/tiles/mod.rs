@@ -2,20 +2,21 @@
 //!
 //! Both sides make the same random inputs on the GPU, from a hash. A sample of our result must match the peer's.
 
+use std::cell::RefCell;
+use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
-use std::{env, fs};
 
 use serde_json::{Value, json};
 use warpsmith::half::bf16;
 use warpsmith::prelude::*;
 use warpsmith_examples::gallery::attention::attention;
-use warpsmith_examples::gallery::linear::{Epilogue, TILES, best_tile, linear_call};
+use warpsmith_examples::gallery::linear::{Epilogue, best_tile, linear_call};
 
 use super::Gpu;
 use crate::Result;
 use crate::harness::Row;
-use crate::harness::timing::{self, LAUNCHES, Times};
+use crate::harness::timing::{self, LAUNCHES};
 use crate::registry::{Entry, Measure};
 
 pub const HEADING: &str = "Work, in bf16 | warpsmith, ms | Peer, ms | Ratio | Peer | Triton over the peer";
@@ -106,7 +107,7 @@ pub fn measure(gpu: &Gpu, work: Work) -> Result<Row> {
                 if is_transposed { b.tensor([batches, n, k]).permute([0, 2, 1]) } else { b.tensor([batches, k, n]) };
             let epilogue = if is_fused { Epilogue::BiasAndGelu(&bias) } else { Epilogue::None };
             let (device, shape) = (stream.device(), [batches, m, n]);
-            let tile = env::var("TILE").map_or(best_tile(device, shape), |tile| TILES[tile.parse::<usize>().unwrap()]);
+            let tile = best_tile(device, shape);
             let launch = |c: &mut Buffer<bf16>| {
                 let (grid, block, call) =
                     linear_call(device, tile, [a.tensor([batches, m, k]), b], epilogue, c.tensor_mut(shape));
@@ -151,18 +152,18 @@ fn compare(
             return Err(format!("{name} result differs from the peer's by {error} of its size").into());
         }
     }
-    let mut time =
-        |side: usize| -> Result<f64> { Ok(serde_json::from_value(peers.ask(json!(["time", side, LAUNCHES]))?)?) };
-    let times = timing::interleave_for(ROUNDS, || timing::batch(stream, || Ok(launch(&mut out)?)), || time(0))?;
-    let mut row = Row::comparing(&times);
+    let peers = RefCell::new(peers);
+    let time = |side: usize| -> Result<f64> {
+        Ok(serde_json::from_value(peers.borrow_mut().ask(json!(["time", side, LAUNCHES]))?)?)
+    };
+    let mut row = Row::comparing(&timing::interleave_for(
+        ROUNDS,
+        || timing::batch(stream, || Ok(launch(&mut out)?)),
+        || time(0),
+    )?);
     let triton = match samples.len() {
         1 => "not run".to_owned(),
-        _ => {
-            let both = std::cell::RefCell::new(time);
-            let timing::Comparison { ours: triton, baseline } =
-                timing::interleave_for(5, || both.borrow_mut()(1), || both.borrow_mut()(0))?;
-            format!("{:.3}", Times::median(&triton) / baseline.median())
-        }
+        _ => format!("{:.3}", timing::interleave_for(ROUNDS, || time(1), || time(0))?.ratio()),
     };
     row.cells += &format!(" | {peer} | {triton}");
     Ok(row)

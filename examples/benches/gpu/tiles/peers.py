@@ -4,7 +4,6 @@ Each request and each reply is a line of JSON. A case has two sides: the library
 """
 
 import json
-import os
 import sys
 from collections.abc import Callable
 from math import prod
@@ -17,8 +16,8 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 Side = Callable[[], torch.Tensor]
 
-# About a millisecond, in which the host queues a whole batch.
-PAUSE_CYCLES = 2_000_000
+# About two milliseconds, in which the host queues a whole batch.
+PAUSE_CYCLES = 4_000_000
 
 
 def random(shape: list[int], seed: int, scale: float = 1.0) -> torch.Tensor:
@@ -62,7 +61,7 @@ def milliseconds(side: Side, launches: int) -> float:
     """As in timing.rs: the stream waits while a batch is queued, and an untimed launch warms the caches."""
     start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
     side()
-    torch.cuda._sleep(PAUSE_CYCLES * 2)
+    torch.cuda._sleep(PAUSE_CYCLES)
     side()
     start.record()
     for _ in range(launches):
@@ -79,12 +78,12 @@ def main() -> None:
         match json.loads(line):
             case ["prepare", [kind, *arguments], every]:
                 sides = product(*arguments) if kind == "product" else attention(*arguments)
-                sides = sides[:1] if os.environ.get("NO_TRITON") else sides
                 reply = [side().flatten()[::every].tolist() for side in sides]
             case ["time", side, launches]:
                 reply = milliseconds(sides[side], launches)
             case _:
-                reply = f"PyTorch {torch.__version__}, cuDNN {torch.backends.cudnn.version()} and Triton {triton.__version__}"
+                cudnn = torch.backends.cudnn.version()
+                reply = f"PyTorch {torch.__version__}, cuDNN {cudnn} and Triton {triton.__version__}"
         print(json.dumps(reply), flush=True)
 
 

@@ -98,7 +98,8 @@ def attention_kernel(
 ) -> None:  # fmt: skip
     base, row = tl.program_id(1) * n, (tl.num_programs(0) - 1 - tl.program_id(0)) * QUERIES
     query = q.load([base + row, 0])
-    state = tl.full([QUERIES], float("-inf"), tl.float32), tl.zeros([QUERIES], tl.float32), tl.zeros([QUERIES, D], tl.float32)
+    top = tl.full([QUERIES], float("-inf"), tl.float32)
+    state = top, tl.zeros([QUERIES], tl.float32), tl.zeros([QUERIES, D], tl.float32)
     state = attend(state, query, k, v, base, row, 0, row if CAUSAL else n, scale, False, QUERIES, KEYS)
     if CAUSAL:
         state = attend(state, query, k, v, base, row, row, row + QUERIES, scale, True, QUERIES, KEYS)
@@ -110,5 +111,7 @@ def attention(q: torch.Tensor, k: torch.Tensor, v: torch.Tensor, is_causal: bool
     """The tokens must be a multiple of 128."""
     (heads, n, features), out = q.shape, torch.empty_like(q)
     tensors = [TensorDescriptor.from_tensor(x.view(-1, features), [16, 16]) for x in (q, k, v, out)]
-    attention_kernel[lambda chosen: (n // chosen["QUERIES"], heads)](*tensors, n, 1.442695 / features**0.5, features, is_causal)
+    attention_kernel[lambda chosen: (n // chosen["QUERIES"], heads)](
+        *tensors, n, 1.442695 / features**0.5, features, is_causal
+    )
     return out

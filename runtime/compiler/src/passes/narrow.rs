@@ -191,8 +191,9 @@ impl Narrower<'_> {
             let mut guard = if let StmtKind::If { cond, .. } = kind { Some(cond) } else { None };
             kind.bodies_mut().for_each(|inner| self.body(inner, guard.take()));
             self.loc = loc;
-            if let StmtKind::Check { ok, .. } = kind {
-                limited.extend(self.assume(ok));
+            // In a kernel with tiles, a thread may go on after a check has failed.
+            if let (StmtKind::Check { ok, .. }, None) = (&kind, &self.kernel.tiles) {
+                limited.extend(self.assume(*ok));
             }
             match &mut kind {
                 StmtKind::Let(value, op) => {

@@ -12,7 +12,7 @@ use super::dead_code;
 use crate::ir::{Body, Fact, Kernel, Stmt, StmtKind, contains, retain};
 
 pub fn proven(kernel: &mut Kernel) {
-    remove(&mut kernel.body);
+    remove(&mut kernel.body, kernel.tiles.is_none());
 }
 
 /// Removes the checks of `get_unchecked`, for which the user vouches, and all that only they needed.
@@ -25,7 +25,8 @@ pub fn unchecked(kernel: &mut Kernel) {
     }
 }
 
-fn remove(body: &mut Body) {
+/// A `Fail` that is never reached must still end its body. In a kernel with tiles, a thread may not `return` by itself.
+fn remove(body: &mut Body, may_return: bool) {
     for mut stmt in std::mem::take(body) {
         if body.last().is_some_and(|last| last.kind.is_jump()) {
             return;
@@ -33,14 +34,14 @@ fn remove(body: &mut Body) {
         let is_proven = stmt.is(Fact::NeverFails);
         match &mut stmt.kind {
             StmtKind::Check { .. } if is_proven => {}
-            StmtKind::Fail { .. } if is_proven => body.push(Stmt::new(StmtKind::Return, stmt.loc)),
+            StmtKind::Fail { .. } if is_proven && may_return => body.push(Stmt::new(StmtKind::Return, stmt.loc)),
             StmtKind::If { then, otherwise, .. } if is_dead(then) || is_dead(otherwise) => {
                 let live = if is_dead(then) { otherwise } else { then };
-                remove(live);
+                remove(live, may_return);
                 body.append(live);
             }
             kind => {
-                kind.bodies_mut().for_each(remove);
+                kind.bodies_mut().for_each(|inner| remove(inner, may_return));
                 body.push(stmt);
             }
         }

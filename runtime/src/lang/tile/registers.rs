@@ -17,7 +17,7 @@ use crate::{DeviceType, Element, Storage, TensorMut};
 /// A matrix of `R` rows and `C` columns, spread over the registers of a block.
 ///
 /// `R` is a multiple of half the block's threads, and `C` of 16. Which thread holds which element is hidden. Closures are
-/// ordinary device code, and run once for each element.
+/// ordinary device code, and run once for each element, in the thread that holds it.
 #[derive(Clone, Copy, Debug)]
 pub struct Tile<T, const R: usize, const C: usize>(PhantomData<T>);
 
@@ -35,7 +35,8 @@ kernel_only!([const R: usize] Column<R>, |types| types.tile(Ty::Scalar(Scalar::F
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a factor of {R} rows and {K} columns of `{T}`",
     label = "the wrong shape or type for this product",
-    note = "the left factor has the sum's rows, and as many columns as the right factor has rows; `.t()` transposes a shared tile"
+    note = "the left factor has the sum's rows, and as many columns as the right factor has rows; `.t()` transposes a shared tile",
+    note = "a window must first be brought to shared memory, by `.load()` or a pipeline"
 )]
 pub trait Left<T, const R: usize, const K: usize>: DeviceType + Sealed {}
 
@@ -45,7 +46,7 @@ impl<T: Factor, const R: usize, const K: usize> Left<T, R, K> for Shared<'_, T, 
 impl<T: Factor, const R: usize, const K: usize> Left<T, R, K> for Tile<T, R, K> {}
 
 #[library(twins)]
-fn from_pairs<T: Element, Whole: DeviceType>(make: impl Fn(usize) -> (T, T)) -> Whole {
+fn from_pairs<T: Element, Whole: DeviceType>(make: impl FnMut(usize) -> (T, T)) -> Whole {
     intrinsic!(Intrinsic::Tile(OnTiles::FromPairs))
 }
 
@@ -75,7 +76,7 @@ impl<T: Element, const R: usize, const C: usize> Tile<T, R, C> {
 #[library(device_only)]
 impl<T: Element, const R: usize, const C: usize> Tile<T, R, C> {
     /// The tile of `f(element)`.
-    pub fn map<U: Element>(&self, f: impl Fn(T) -> U) -> Tile<U, R, C> {
+    pub fn map<U: Element>(&self, mut f: impl FnMut(T) -> U) -> Tile<U, R, C> {
         from_pairs(|index| {
             let (first, second) = pair::<T, Self>(self, index);
             (f(first), f(second))
@@ -83,15 +84,23 @@ impl<T: Element, const R: usize, const C: usize> Tile<T, R, C> {
     }
 
     /// The tile of `f(row, column, element)`, where the row and column count from the tile's corner.
-    pub fn map_indexed<U: Element>(&self, f: impl Fn(usize, usize, T) -> U) -> Tile<U, R, C> {
+    pub fn map_indexed<U: Element>(&self, mut f: impl FnMut(usize, usize, T) -> U) -> Tile<U, R, C> {
         from_pairs(|index| {
             let ((first, second), (row, column)) = (pair::<T, Self>(self, index), position::<R, C>(index));
             (f(row, column, first), f(row, column.wrapping_add(1), second))
         })
     }
 
+    /// Calls `f(row, column, element)`, as to add a tile to memory atomically or to scatter it.
+    pub fn for_each(&self, mut f: impl FnMut(usize, usize, T)) {
+        self.map_indexed(|row, column, element| {
+            f(row, column, element);
+            0u16
+        });
+    }
+
     /// The tile of `f(element, other's element)`.
-    pub fn zip<U: Element, V: Element>(&self, other: Tile<U, R, C>, f: impl Fn(T, U) -> V) -> Tile<V, R, C> {
+    pub fn zip<U: Element, V: Element>(&self, other: Tile<U, R, C>, mut f: impl FnMut(T, U) -> V) -> Tile<V, R, C> {
         from_pairs(|index| {
             let (own, others) = (pair::<T, Self>(self, index), pair::<U, Tile<U, R, C>>(&other, index));
             (f(own.0, others.0), f(own.1, others.1))
@@ -99,7 +108,7 @@ impl<T: Element, const R: usize, const C: usize> Tile<T, R, C> {
     }
 
     /// The tile of `f(element, its row's number in column)`.
-    pub fn map_rows<U: Element>(&self, column: Column<R>, f: impl Fn(T, f32) -> U) -> Tile<U, R, C> {
+    pub fn map_rows<U: Element>(&self, column: Column<R>, mut f: impl FnMut(T, f32) -> U) -> Tile<U, R, C> {
         from_pairs(|index| {
             let ((first, second), (upper, lower)) =
                 (pair::<T, Self>(self, index), pair::<f32, Column<R>>(&column, index / (C / 4)));
@@ -167,9 +176,12 @@ impl<const R: usize> Column<R> {
 }
 
 #[library]
-impl<T: Storage> TensorMut<'_, T, 2> {
+impl<T> TensorMut<'_, T, 2> {
     /// Writes `tile` with its corner at `row` and `column`. What lies past an edge is left out.
-    pub fn store<const R: usize, const C: usize>(&mut self, row: usize, column: usize, tile: Tile<T, R, C>) {
+    pub fn store<const R: usize, const C: usize>(&mut self, row: usize, column: usize, tile: Tile<T, R, C>)
+    where
+        T: Storage,
+    {
         intrinsic!(Intrinsic::Tile(OnTiles::Store(R, C)))
     }
 }

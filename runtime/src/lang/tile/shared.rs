@@ -109,9 +109,12 @@ impl<W: Windows> Pipeline<W> {
 }
 
 #[library]
-impl<'a, T: Factor> Tensor<'a, T, 2> {
+impl<'a, T> Tensor<'a, T, 2> {
     /// The `R` x `C` rectangle that starts at `row` and `column`. Each side is a multiple of 16, up to 256.
-    pub fn window<const R: usize, const C: usize>(&self, row: usize, column: usize) -> Window<'a, T, R, C> {
+    pub fn window<const R: usize, const C: usize>(&self, row: usize, column: usize) -> Window<'a, T, R, C>
+    where
+        T: Factor,
+    {
         Window { tensor: *self, row, column, size: [[(); C]; R] }
     }
 }

@@ -3,6 +3,8 @@
 //! Nothing writes the memory behind a window, so a pipeline only lists its windows, and a product reads them where they
 //! lie. A warp multiplies its own strips on the host, adding in order of depth. A store goes through the race detector.
 
+use std::array::from_fn;
+
 use warpsmith_compiler::ir::{Extent, Half, Product, STRIP, Scalar, Staged, TileOp};
 
 use super::block::BlockState;
@@ -156,11 +158,8 @@ impl WarpTiles {
         match op {
             TileOp::Position(tile) => {
                 let (part, element) = (part(tile), 2 * words[0] as usize);
-                for lane in 0..WARP_SIZE {
-                    let (row, column) = part.position(lane, element);
-                    (results[0][lane], results[1][lane]) =
-                        ((part.top(element / part.len()) + row) as u64, column as u64);
-                }
+                let (top, at) = (part.top(element / part.len()), |lane| part.position(lane, element));
+                results = [from_fn(|lane| (top + at(lane).0) as u64), from_fn(|lane| at(lane).1 as u64)];
             }
             TileOp::Open(pipeline) => {
                 self.pipelines.resize_with(self.pipelines.len().max(pipeline.index() + 1), Steps::default);

@@ -99,9 +99,9 @@ fn every_effect() -> Kernel {
     let is_short = k.binary(Binary::Eq, words.len, Operand::usize(1));
     let pointers = [words.start, shared, k.op(Op::Select(is_short, own, words.start))];
     k.site(SiteKind::Print, Arc::new(|_| String::new()));
-    // The tests of `#[inline(never)]` and of coarsening compile the effects that need those.
+    // The tests of `#[inline(never)]`, coarsening and tiles compile the effects that need those.
     for effect in enum_iterator::all::<Effect>()
-        .filter(|effect| !matches!(effect, Effect::Call { .. } | Effect::Results | Effect::Fault(_)))
+        .filter(|effect| !matches!(effect, Effect::Call { .. } | Effect::Results | Effect::Fault(_) | Effect::Tile(_)))
     {
         let Properties { signature, memory, .. } = effect.properties();
         let ir::Signature::Fixed { takes, gives, generic } = signature else {

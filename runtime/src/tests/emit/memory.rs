@@ -144,7 +144,7 @@ fn parameters_are_packed_at_their_natural_alignment() {
     let abi = emit(&kernel, 1).abi;
     let Parameters { slots, bytes, .. } = Parameters::new(&kernel);
     let mut bytes = vec![0; bytes as usize];
-    abi.with_parameters(&request, &launch.shared, &FaultSink { record: 0x300, tag: 7 }, |pointers| {
+    abi.with_parameters(&request, &launch.shared, &[], &FaultSink { record: 0x300, tag: 7 }, |pointers| {
         for (slot, &mut pointer) in slots.iter().zip(pointers) {
             // SAFETY: each pointer is to its parameter's bytes, which the driver copies in the same way.
             unsafe { pointer.copy_to(bytes[slot.offset as usize..].as_mut_ptr(), slot.size as usize) };

@@ -293,3 +293,29 @@ fn a_copy_of_neighbours_that_are_no_such_array_is_made() -> Result<()> {
     assert_eq!(stream.download(&sum)?, [26.0]);
     Ok(())
 }
+
+#[derive(Clone, Copy, DeviceType)]
+#[repr(align(16))]
+struct Chunk([u32; 4]);
+
+#[derive(Clone, Copy, DeviceType)]
+struct Held {
+    rows: [[Chunk; 4]; 12],
+}
+
+#[kernel(block = 32)]
+fn hold(chunks: &[Chunk], out: &mut [u32]) {
+    let t = thread_idx().x;
+    let held = Held { rows: std::array::from_fn(|row| std::array::from_fn(|i| chunks[(row * 4 + i) * 32 + t])) };
+    sync_threads();
+    out[t] = held.rows.iter().flatten().fold(0, |all, chunk| all ^ chunk.0[0] ^ chunk.0[3]);
+}
+
+/// An address that is hidden from the CUDA compiler can keep a local array out of registers.
+#[test]
+fn an_access_within_one_struct_keeps_its_plain_address() {
+    let stream = Device::simulator().default_stream();
+    let source =
+        hold(&stream.zeros(48 * 32).unwrap(), &mut stream.zeros(32).unwrap()).plan(1, 32).unwrap().cuda_source();
+    assert!(source.contains("ws::Wide<u32, 4>") && !source.contains("untyped("), "{source}");
+}

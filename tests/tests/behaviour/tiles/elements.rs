@@ -128,3 +128,31 @@ fn blocks_that_store_to_one_place_race() {
     stream.launch(2, 128, in_place(x.tensor([64, 64]), out.tensor_mut([64, 64]), &mut totals)).unwrap();
     assert_eq!(stream.synchronize().unwrap_err().fault().unwrap().kind(), FaultKind::DataRace);
 }
+
+/// Each block takes a part of the depth, and adds its share to the result.
+#[kernel(block = 128)]
+fn split(x: Tensor<bf16, 2>, extra: Option<Tensor<bf16, 2>>, mut out: TensorMut<f32, 2>) {
+    let (start, mut sum) = (block_idx().x * 32, Tile::splat(0.0));
+    sum.add_product(x.window::<64, 32>(0, start).load(), x.window::<32, 64>(start, 0).load());
+    if let Some(extra) = extra {
+        sum.add_product(extra.window::<64, 64>(0, 0).load(), extra.window::<64, 64>(0, 0).load());
+    }
+    sum.for_each(|row, column, share| {
+        if let Some(total) = out.get_mut([row, column]) {
+            atomic::add(total, share);
+        }
+    });
+}
+
+#[test]
+fn a_closure_may_write_and_an_absent_factor_costs_nothing() {
+    let stream = stream();
+    let (x, square) = square(&stream);
+    for (number, lowering) in LOWERINGS.into_iter().enumerate() {
+        let mut out = stream.zeros(40 * 64).unwrap();
+        let call = lowering(split(x.tensor([64, 64]), None, out.tensor_mut([40, 64])));
+        assert_eq!(call.plan(2, 128).unwrap().cuda_source().contains("TensorMap"), number == 0);
+        stream.launch(2, 128, call).unwrap();
+        assert_same(&download(&stream, &out), &square[..40 * 64], "split");
+    }
+}

@@ -124,3 +124,59 @@ fn a_threads_own_check_proves_nothing_for_the_block() {
     stream.launch(1, 128, call).unwrap();
     assert!(stream.synchronize().unwrap_err().fault().is_some());
 }
+
+/// In each case a thread goes on after a check, or past its place, and the block must not rely on that check.
+#[kernel(block = 128)]
+fn outlived<const CASE: u8>(x: Tensor<bf16, 3>, far: &[u32], n: usize, mut out: TensorMut<f32, 3>) {
+    let (t, mut sum) = (thread_idx().x, Tile::<f32, 64, 64>::splat(0.0));
+    let at = if CASE == 1 { (far[0] as usize) << 2 } else { far[0] as usize };
+    match CASE {
+        0 => assert!(at < out.shape()[0], "thread {t} is lost"),
+        1 => assert!(at <= t + 200, "it is lost"),
+        2 if at >= out.shape()[0] => {
+            if t < 3 {
+                panic!("one is lost")
+            } else {
+                panic!("another is lost")
+            }
+        }
+        // Only the closure's fault ends this loop.
+        3 => {
+            for round in 0..n.wrapping_sub(5) {
+                let mut steps = pipeline(1, |_| x.at(round).window::<64, 64>(0, 0));
+                while let Some(x) = steps.next() {
+                    sum.add_product(x, x);
+                }
+            }
+        }
+        // The step at fault is never taken.
+        4 => {
+            let mut steps = pipeline(200, |k| x.at(k / 150).window::<64, 64>(0, 0));
+            if let Some(x) = steps.next() {
+                sum.add_product(x, x);
+            }
+        }
+        _ => {}
+    }
+    out.at_mut(if CASE < 3 { at } else { 0 }).store(0, 0, sum);
+}
+
+#[test]
+fn the_block_does_not_go_on_as_if_a_failed_check_had_held() {
+    fn check<const CASE: u8>(message: &str) {
+        let stream = stream();
+        let (x, far, mut out) = (square(&stream).0, stream.upload(&[FAR]).unwrap(), stream.zeros(64 * 64).unwrap());
+        for lowering in LOWERINGS {
+            let call = outlived::<CASE>(x.tensor([1, 64, 64]), &far, 2, out.tensor_mut([1, 64, 64]));
+            stream.launch(1, 128, lowering(call)).unwrap();
+            let error = stream.synchronize().unwrap_err();
+            assert!(error.fault().is_some() && error.to_string().contains(message), "{error}");
+        }
+    }
+    check::<0>("is lost");
+    // On a GPU another warp may get to the next check first.
+    check::<1>("");
+    check::<2>("is lost");
+    check::<3>("axis 0 has length 1 but the index is 1");
+    check::<4>("axis 0 has length 1 but the index is 1");
+}

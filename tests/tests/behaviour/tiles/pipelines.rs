@@ -157,3 +157,40 @@ fn a_block_may_return_at_any_time_and_a_thread_after_the_last_tile() {
         assert_eq!(stream.download(&marks).unwrap(), [64, 0, 0, 128]);
     }
 }
+
+#[kernel(block = 128)]
+fn oddities(x: Tensor<bf16, 2>, rounds: usize, mut out: TensorMut<f32, 2>, marks: &mut [u32]) {
+    let (t, mut sum) = (thread_idx().x, Tile::splat(0.0));
+    let mut none = pipeline(block_dim().x / 256, |k| x.window::<64, 16>(0, k * 16));
+    while let Some(x) = none.next() {
+        sum.add_product(x, x.t());
+    }
+    for _ in 0..rounds {
+        // The launch proves this, but not the sum in its message.
+        assert!(t < marks.len(), "{} is too far", t + marks[0] as usize);
+        let x = x.window::<64, 16>(0, 0).load();
+        sum.add_product(x, x.t());
+    }
+    out.store(0, 0, sum);
+    let x = x.window::<64, 16>(0, 0).load();
+    if rounds > 1 {
+        sum.add_product(x, x.t());
+    } else if t > 3 {
+        return;
+    }
+    marks[t] = 1;
+}
+
+#[test]
+fn an_empty_pipeline_a_proven_panic_and_a_late_return() {
+    let stream = stream();
+    let (x, grams) = grams(&stream, 1);
+    for (lowering, rounds) in LOWERINGS.into_iter().flat_map(|lowering| [(lowering, 1), (lowering, 2)]) {
+        let (mut out, mut marks) = (stream.zeros(64 * 64).unwrap(), stream.zeros(128).unwrap());
+        stream
+            .launch(1, 128, lowering(oddities(x.tensor([64, 16]), rounds, out.tensor_mut([64, 64]), &mut marks)))
+            .unwrap();
+        assert_same(&download(&stream, &out), &total(&grams, &vec![0; rounds]), "oddities");
+        assert_eq!(stream.download(&marks).unwrap().iter().sum::<u32>(), if rounds > 1 { 128 } else { 4 });
+    }
+}

@@ -107,7 +107,7 @@ refused!(a_closure_with_a_cell, [block = 128], "cannot use a `Cell`", |x, out| {
     let column = Cell::new(0);
     _ = pipeline(2, |_| x.window::<64, 64>(0, column.replace(column.get() + 64)));
 });
-refused!(a_load_from_an_earlier_iteration, [block = 128], "this shared tile may be stale", |x, out| {
+refused!(a_load_from_an_earlier_iteration, [block = 128], "could be stale", |x, out| {
     let (mut sum, mut earlier) = (Tile::splat(0.0), None);
     for k in 0..x.shape()[1] {
         let latest = x.window::<64, 64>(0, k * 64).load();
@@ -128,6 +128,25 @@ refused!(
         out.store(0, 0, ones());
     }
 );
+
+refused!(
+    a_threads_own_choice_of_sum,
+    [block = 128],
+    "which tile this product uses depends on the thread's index",
+    |x, out| {
+        let (x, mut sums) = (x.window::<64, 64>(0, 0).load(), [Tile::splat(0.0); 2]);
+        sums[thread_idx().x % 2].add_product(x, x);
+    }
+);
+refused!(a_store_to_a_local_array, [block = 128], "a tile cannot be stored to one", |x, out| {
+    TensorMut::new(&mut [bf16::ZERO; 64], [8, 8]).store(0, 0, ones());
+});
+refused!(a_closure_that_always_panics, [block = 128], "always panics", |x, out| {
+    let mut steps = pipeline(x.shape()[0], |_| -> warpsmith::tile::Window<bf16, 64, 64> { panic!("no") });
+    if let Some(x) = steps.next() {
+        Tile::splat(0.0).add_product(x, x);
+    }
+});
 
 #[kernel(block = 128)]
 fn roomy(x: Tensor<bf16, 2>) {

@@ -71,6 +71,33 @@ fn each_target_gets_the_stages_that_fit_it() -> Result<()> {
     Ok(())
 }
 
+/// As in attention's backward pass, two products take their factors from two others. The sums start as a bias.
+#[kernel(block = 128)]
+fn tangled(x: Tensor<bf16, 2>, bias: &[f32], mut out: TensorMut<f32, 2>) {
+    let zeros = Tile::splat(0.0);
+    let start = if bias.len() < 64 { zeros } else { zeros.map_indexed(|_, column, _| bias[column]) };
+    let (mut steps, mut one, mut two) = (pipeline(x.shape()[0] / 64, |i| x.window::<64, 64>(i * 64, 0)), start, zeros);
+    while let Some(x) = steps.next() {
+        let (mut p, mut d) = (Tile::splat(0.0), Tile::splat(0.0));
+        p.add_product(x, x.t());
+        d.add_product(x, x);
+        let p = p.map(f32::exp);
+        one.add_product(p.map(bf16::from_f32), x);
+        two.add_product(p.zip(d, |p, d| bf16::from_f32(p * d)), x);
+    }
+    out.store(0, 0, one.zip(two, |a, b| a + b));
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn products_that_feed_each_other_are_not_serialised() -> Result<()> {
+    let stream = Device::simulator().default_stream();
+    let (x, bias, mut out) = (square(&stream).0, stream.zeros(64)?, stream.zeros(64 * 64)?);
+    let report = tangled(x.tensor([64, 64]), &bias, out.tensor_mut([64, 64])).plan(1, 128)?.report("sm_90")?;
+    assert!(!report.serialises_wgmma, "{report}");
+    Ok(())
+}
+
 #[kernel(block = THREADS, min_blocks = BLOCKS)]
 fn slight<const THREADS: usize, const BLOCKS: usize>(x: Tensor<bf16, 2>) {
     _ = x.window::<16, 16>(0, 0).load();

@@ -21,4 +21,9 @@ fn mixed_types(x: Tensor<bf16, 2>, y: Tensor<f16, 2>) {
     Tile::<f32, 64, 64>::splat(0.0).add_product(x.window::<64, 64>(0, 0).load(), y.window::<64, 64>(0, 0).load());
 }
 
+#[kernel(block = 128)]
+fn single_precision(x: Tensor<f32, 2>) {
+    _ = x.window::<64, 64>(0, 0);
+}
+
 fn main() {}

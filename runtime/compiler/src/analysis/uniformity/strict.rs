@@ -7,7 +7,7 @@
 use std::ptr;
 
 use index_vec::IndexVec;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::ir::*;
 
@@ -20,14 +20,22 @@ pub struct Cause {
 
 type Varies = Option<Cause>;
 
+/// The least settled memory that a pointer may lead to. A pointer to a local counts as uniform, though each thread has its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Leads {
+    ReadOnly,
+    Writable,
+    Local,
+}
+
 /// It knows statements by their addresses, so it borrows the kernel.
 pub struct Uniform<'k> {
     kernel: &'k Kernel,
     values: IndexVec<Value, Varies>,
     cells: IndexVec<Cell, Varies>,
-    /// The pointers, in values and in cells, that may lead to memory which something writes.
-    writable: FxHashSet<Value>,
-    writable_cells: FxHashSet<Cell>,
+    /// Where the pointers in values and in cells may lead.
+    leads: IndexVec<Value, Leads>,
+    cell_leads: IndexVec<Cell, Leads>,
     /// The statements that only some threads may reach.
     apart: FxHashMap<*const Stmt, Cause>,
     /// The loops that threads may leave at different times.
@@ -43,8 +51,8 @@ impl<'k> Uniform<'k> {
             kernel,
             values: kernel.per_value(None),
             cells: kernel.per_cell(None),
-            writable: FxHashSet::default(),
-            writable_cells: FxHashSet::default(),
+            leads: kernel.per_value(Leads::ReadOnly),
+            cell_leads: kernel.per_cell(Leads::ReadOnly),
             apart: FxHashMap::default(),
             ragged: FxHashMap::default(),
             pending: Vec::new(),
@@ -66,10 +74,13 @@ impl<'k> Uniform<'k> {
         self.apart.get(&ptr::from_ref(stmt)).copied()
     }
 
-    /// Whether all threads run `stmt` together, with the same operands and results. Its bodies may hold others.
+    /// Whether all threads run `stmt` together, with the same operands and results. Its bodies may hold others, and
+    /// so may the message of a check.
     pub fn is(&self, stmt: &Stmt) -> bool {
         let varies = |&value: &Value| self.values[value].is_some();
         let differs = match &stmt.kind {
+            &StmtKind::Check { ok, .. } => return self.control(stmt).or(self.operand(ok)).is_none(),
+            StmtKind::Fail { .. } => return self.control(stmt).is_none(),
             StmtKind::Set(cell, _) => self.cells[*cell].is_some(),
             kind => kind.as_loop().is_some_and(|(label, _)| self.ragged.contains_key(&label)),
         };
@@ -78,12 +89,11 @@ impl<'k> Uniform<'k> {
             && !stmt.kind.results().iter().any(varies)
     }
 
-    /// Whether memory that `ptr` leads to may be written while the kernel runs.
-    pub fn is_writable(&self, ptr: Operand) -> bool {
-        ptr.value().is_some_and(|value| self.writable.contains(&value))
+    pub fn leads(&self, ptr: Operand) -> Leads {
+        ptr.value().map_or(Leads::ReadOnly, |value| self.leads[value])
     }
 
-    fn operands(&self, kind: &StmtKind) -> Varies {
+    pub fn operands(&self, kind: &StmtKind) -> Varies {
         let mut cause = None;
         kind.for_each_operand(&mut |operand| cause = cause.or(self.operand(operand)));
         cause
@@ -101,13 +111,20 @@ impl<'k> Uniform<'k> {
                     match *op {
                         Op::Read(cell) => self.cells[cell],
                         Op::Geometry(Geometry::ThreadIdx, _) => because("the thread's index"),
-                        Op::Address(region) if self.kernel[region].kind == RegionKind::Local => {
-                            because("a tile's elements or a local array")
-                        }
+
                         _ => None,
                     }
                 }
-                StmtKind::Load { ptr, .. } if self.is_writable(*ptr) => because("memory that the kernel can write"),
+                StmtKind::Load { ptr, values } => {
+                    // A pointer that was kept in memory may lead anywhere.
+                    let pointers = values.iter().filter(|&&value| self.kernel[value].ty == Scalar::Ptr);
+                    pointers.for_each(|&value| self.leads[value] = Leads::Local);
+                    match self.leads(*ptr) {
+                        Leads::ReadOnly => None,
+                        Leads::Writable => because("memory that the kernel can write, or a `block` reduction"),
+                        Leads::Local => because("a tile's elements or a local array"),
+                    }
+                }
                 StmtKind::Effect { effect, .. } => match effect {
                     Effect::Tile(TileOp::Open(_) | TileOp::Next(_)) | Effect::IsAligned => None,
                     Effect::Tile(_) => because("an element's position"),
@@ -116,7 +133,8 @@ impl<'k> Uniform<'k> {
                 &StmtKind::Set(cell, operand) => {
                     self.changed |= self.cells[cell].is_none() && varies.is_some();
                     self.cells[cell] = self.cells[cell].or(varies);
-                    self.changed |= self.is_writable(operand) && self.writable_cells.insert(cell);
+                    self.changed |= self.leads(operand) > self.cell_leads[cell];
+                    self.cell_leads[cell] = self.cell_leads[cell].max(self.leads(operand));
                     None
                 }
                 StmtKind::Break(_) | StmtKind::Continue(_) | StmtKind::Return => {
@@ -132,13 +150,14 @@ impl<'k> Uniform<'k> {
     }
 
     fn follow_pointer(&mut self, value: Value, op: &Op) {
-        let mut is_writable = match *op {
-            Op::Address(region) => !self.kernel[region].kind.is_read_only(),
-            Op::Read(cell) => self.writable_cells.contains(&cell),
-            _ => false,
+        let mut leads = match *op {
+            Op::Address(region) if self.kernel[region].kind == RegionKind::Local => Leads::Local,
+            Op::Address(region) if !self.kernel[region].kind.is_read_only() => Leads::Writable,
+            Op::Read(cell) => self.cell_leads[cell],
+            _ => Leads::ReadOnly,
         };
-        op.for_each_operand(&mut |operand| is_writable |= self.is_writable(operand));
-        self.writable.extend(is_writable.then_some(value));
+        op.for_each_operand(&mut |operand| leads = leads.max(self.leads(operand)));
+        self.leads[value] = leads;
     }
 
     fn nested(&mut self, kind: &'k StmtKind, control: Varies) {

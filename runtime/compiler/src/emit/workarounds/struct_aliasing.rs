@@ -37,7 +37,23 @@ impl Emitter<'_> {
         let may_cross = on_the_way
             .chain(region.and_then(|region| as_record(&region.layout)))
             .any(|record| !stays_inside || record.fields.iter().any(|field| as_record(&field.layout).is_some()));
-        self.untyped_if(may_cross && !is_read_only, pointer)
+        self.untyped_if(may_cross && !is_read_only && !self.is_in_one_plain_struct(ptr, bytes), pointer)
+    }
+
+    /// Whether the access lies within the last struct on its way, and that holds no other struct.
+    fn is_in_one_plain_struct(&self, ptr: Operand, bytes: u64) -> bool {
+        match self.paths.step(ptr) {
+            Some((Op::Element { index, element, .. }, base)) => {
+                let before = index.word().and_then(|index| index.checked_mul(element.size()));
+                as_record(element).is_none()
+                    && before.is_some_and(|before| self.is_in_one_plain_struct(base, before.saturating_add(bytes)))
+            }
+            Some((Op::Field { record, field, .. }, _)) => {
+                record.fields[*field].offset.saturating_add(bytes) <= record.size
+                    && record.fields.iter().all(|field| as_record(&field.layout).is_none())
+            }
+            _ => false,
+        }
     }
 
     /// The address to cast, so that `pointer` points to `wanted`.

@@ -32,6 +32,7 @@ pub struct Stager {
 impl Stager {
     /// This also notes the kernel's tensor maps in it.
     pub fn new(code: &mut Kernel) -> Option<Self> {
+        tiles::drop_unopened(code);
         let tiles = code.tiles.as_ref()?;
         let found = [
             obstacle(code, tiles).map_or_else(|| window_maps(code, tiles), Err),
@@ -76,7 +77,7 @@ impl Stager {
         let why = match &self.maps {
             _ if staging.uses_tma || !staging.uses_wgmma || wish == Wish::Plain => String::new(),
             Ok(_) => {
-                " TMA needs each window's address, and the distance between its rows, to be a multiple of 16 bytes."
+                " TMA needs the launch to know that each window's address, and the distance between its rows, is a multiple of 16 bytes."
                     .to_owned()
             }
             Err(why) => format!(" TMA is not used, since {why}."),
@@ -139,7 +140,7 @@ fn window_maps(code: &Kernel, tiles: &Tiles) -> Result<Found, String> {
     for (id, pipeline) in tiles.pipelines.iter_enumerated() {
         for (number, &window) in (0..).zip(&pipeline.windows) {
             let fetch = operations.iter().find(|(op, ..)| *op == TileOp::Fetch(id, number));
-            let &(_, corner, loc) = fetch.ok_or("a pipeline never names its windows")?;
+            let &(_, corner, loc) = fetch.ok_or("a pipeline never has a step")?;
             corners.push((corner, window, loc));
         }
     }

@@ -14,7 +14,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{fetching, split};
-use crate::analysis::uniformity::strict::{Cause, Uniform};
+use crate::analysis::uniformity::strict::{Cause, Leads, Uniform};
 use crate::ir::*;
 use crate::passes::{simplify, specialise};
 use crate::request::Blocks;
@@ -22,12 +22,15 @@ use crate::target::Target;
 
 const UNKNOWN_PIPELINE: &str = "which pipeline this is must not depend on a branch or an earlier iteration; \
     keep each pipeline in a variable of its own, and use it in the scope that made it";
-const UNKNOWN_TILE: &str = "this shared tile may be stale, since which one it is depends on a branch or an earlier \
-    iteration; multiply in each branch, and use a tile in the scope that loaded it";
+const UNKNOWN_TILE: &str = "which shared tile this is depends on a branch, an index or an earlier iteration, so it \
+    could be stale; name the tile in each branch, index it by a constant, and use it in the scope that loaded it";
 const WRITABLE: &str = "a window must come from memory that nothing writes, since it is copied ahead of time; \
     take it from a `Tensor` parameter, and not from a `TensorMut` or shared memory";
+const LOCAL: &str = "each thread has its own copy of a local array, so a tile cannot be stored to one; store it to a \
+    `TensorMut` parameter or to shared memory";
+const NO_WINDOW: &str = "the closure of this tile's pipeline always panics; have it give a window";
 const IMPURE: &str = "the closure of a pipeline runs ahead of time on any one thread, so it may only compute from \
-    parameters, `block_idx()` and read-only memory, with no arrays or effects of its own; move this out of it";
+    parameters, `block_idx()` and read-only memory, with no effects or local arrays; move this out of it, or make an array a `const`";
 
 pub fn run(kernel: &mut Kernel) -> Result<(), Box<Refusal>> {
     let Some(mut tiles) = kernel.tiles.clone() else { return Ok(()) };
@@ -43,6 +46,7 @@ pub fn run(kernel: &mut Kernel) -> Result<(), Box<Refusal>> {
         }
     });
     (kernel.body, kernel.tiles) = (body, Some(tiles.clone()));
+    super::drop_unopened(kernel);
 
     // Barriers and warp operations are judged in the form that a GPU runs.
     let mut code = kernel.clone();
@@ -85,6 +89,9 @@ fn bind(tiles: &mut Tiles, body: &mut Body) -> Option<(&'static str, LocId)> {
                         unbound.get_or_insert((UNKNOWN_TILE, *loc));
                         continue;
                     };
+                    if window as usize >= tiles.pipelines[pipeline].windows.len() {
+                        unbound.get_or_insert((NO_WINDOW, *loc));
+                    }
                     let is_transposed = (is_transposed != 0) != flipped.contains(&(pipeline, window as u16));
                     *staged = Staged { pipeline, window: window as u16, is_transposed };
                 }
@@ -111,7 +118,11 @@ fn flaw(kernel: &Kernel, tiles: &Tiles, uniform: &Uniform<'_>, stmt: &Stmt) -> O
             StmtKind::Effect { effect: Effect::Tile(TileOp::Fetch(..)) | Effect::IsAligned, .. } => {}
             StmtKind::Effect { .. } => impure = impure.or(Some(inner.loc)),
             StmtKind::Store { .. } => impure = impure.or(Some(inner.loc)),
-            StmtKind::Check { .. } | StmtKind::Fail { .. } if !uniform.is(inner) => impure = impure.or(Some(inner.loc)),
+            StmtKind::Check { .. } | StmtKind::Fail { .. }
+                if uniform.control(inner).or(uniform.operands(&inner.kind)).is_some() =>
+            {
+                impure = impure.or(Some(inner.loc))
+            }
             _ => {}
         });
         return impure.map(|loc| (IMPURE.to_owned(), loc));
@@ -121,13 +132,15 @@ fn flaw(kernel: &Kernel, tiles: &Tiles, uniform: &Uniform<'_>, stmt: &Stmt) -> O
         let cause = effect.properties().meets.and(uniform.control(stmt));
         return cause.map(|cause| depends("whether this barrier or warp operation runs", cause));
     };
-    let steering = match op {
-        TileOp::Fetch(..) if uniform.is_writable(operands[0]) => return Some((WRITABLE.to_owned(), stmt.loc)),
-        TileOp::Product(_) => &[],
-        TileOp::Store(..) => &operands[1..],
-        _ => &operands[..],
+    let subject = match op {
+        TileOp::Fetch(..) if uniform.leads(operands[0]) != Leads::ReadOnly => {
+            return Some((WRITABLE.to_owned(), stmt.loc));
+        }
+        TileOp::Store(..) if uniform.leads(operands[1]) == Leads::Local => return Some((LOCAL.to_owned(), stmt.loc)),
+        TileOp::Product(_) => "which tile this product uses",
+        TileOp::Store(..) if uniform.operand(operands[0]).is_some() => "which tile this stores",
+        _ => "a position or count of this tile operation",
     };
     let control = uniform.control(stmt).map(|cause| depends("whether this tile operation runs", cause));
-    let operand = steering.iter().find_map(|&operand| uniform.operand(operand));
-    control.or(operand.map(|cause| depends("a position or count of this tile operation", cause)))
+    control.or(uniform.operands(&stmt.kind).map(|cause| depends(subject, cause)))
 }

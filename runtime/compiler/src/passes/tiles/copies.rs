@@ -17,11 +17,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{fetching, operation, rebuilt};
+use super::{copy_for, counting, fetching, operation, rebuilt};
 use crate::analysis::control::cells_set;
 use crate::analysis::uniformity::strict::Uniform;
 use crate::ir::*;
-use crate::passes::{dead_code, iteration};
+use crate::passes::dead_code;
 
 /// The pipelines that each producer warp serves. A `load()` that runs once never waits, so all those share a warp.
 pub fn producers(kernel: &Kernel, tiles: &Tiles) -> Vec<Vec<PipelineId>> {
@@ -30,8 +30,11 @@ pub fn producers(kernel: &Kernel, tiles: &Tiles) -> Vec<Vec<PipelineId>> {
         let Some((_, body)) = stmt.kind.as_loop() else { return };
         walk(body, &mut |inner| repeated.extend(fetching(tiles, &inner.kind)));
     });
-    let (once, others): (Vec<_>, Vec<_>) =
-        tiles.pipelines.indices().partition(|&one| tiles.pipelines[one].is_single && !repeated.contains(&one));
+    let (once, others): (Vec<_>, Vec<_>) = tiles
+        .pipelines
+        .indices()
+        .filter(|&one| !tiles.pipelines[one].windows.is_empty())
+        .partition(|&one| tiles.pipelines[one].is_single && !repeated.contains(&one));
     [once].into_iter().chain(others.into_iter().map(|one| vec![one])).filter(|served| !served.is_empty()).collect()
 }
 
@@ -50,14 +53,21 @@ pub fn run(kernel: &mut Kernel) {
 }
 
 /// Drops the results that only served earlier passes, and has each closure read the kernel's cells once, when it is made.
+/// Each `Open` moves past the closure's checks, so that a block which fails one has not opened what its producer never fills.
 fn restate_opens(tiles: &Tiles, body: &mut Body) {
+    for pipeline in tiles.pipelines.indices() {
+        let open = body.iter().position(|stmt| stmt.kind.tile_op() == Some(TileOp::Open(pipeline)));
+        let Some(open) = open else { continue };
+        let StmtKind::Effect { operands, results, .. } = &body[open].kind else { continue };
+        let (steps, loc) = (StmtKind::Let(results[0], Op::Cast(Scalar::U64, operands[0])), body[open].loc);
+        let moved = operation(TileOp::Open(pipeline), operands.clone(), loc);
+        let place = body.iter().position(|stmt| fetching(tiles, &stmt.kind) == Some(pipeline)).unwrap_or(open);
+        body[open] = Stmt::new(steps, loc);
+        body.insert(place, moved);
+    }
     for mut stmt in std::mem::take(body) {
-        let (is_closure, loc) = (fetching(tiles, &stmt.kind).is_some(), stmt.loc);
+        let is_closure = fetching(tiles, &stmt.kind).is_some();
         match &mut stmt.kind {
-            StmtKind::Effect { effect: Effect::Tile(TileOp::Open(_)), operands, results } => {
-                body.push(Stmt::new(StmtKind::Let(results[0], Op::Cast(Scalar::U64, operands[0])), loc));
-                results.clear();
-            }
             StmtKind::Effect { effect: Effect::Tile(TileOp::Next(_)), results, .. } => results.clear(),
             StmtKind::For(closure) if is_closure => {
                 let own = cells_set(&closure.body);
@@ -80,30 +90,6 @@ fn ask(kernel: &mut Kernel, op: TileOp, ty: Scalar, loc: LocId, out: &mut Body) 
         loc,
     ));
     result.into()
-}
-
-/// One run of a pipeline's closure, for the step with this number.
-fn fetch(kernel: &mut Kernel, closure: &For, step: Operand, loc: LocId) -> Body {
-    iteration::copy(kernel, closure, loc, [(closure.counter.into(), step)].into_iter().collect())
-}
-
-/// A loop from 0 to `end`.
-fn counting(kernel: &mut Kernel, end: Operand, body: impl FnOnce(&mut Kernel, Operand) -> Body) -> StmtKind {
-    let ty = kernel.type_of(end);
-    let (label, counter) =
-        (kernel.labels.push(LabelInfo { name: None }), kernel.new_value(ty, Some("step".to_owned())));
-    let (start, direction) = (Operand::integer(ty, 0), Direction::Up { step: Operand::integer(ty, 1) });
-    let body = body(kernel, counter.into());
-    StmtKind::For(Box::new(For {
-        label,
-        counter,
-        start,
-        end,
-        inclusive: false,
-        direction,
-        unroll: Unroll::By(1),
-        body,
-    }))
 }
 
 struct Refiller<'a> {
@@ -145,11 +131,17 @@ impl Refiller<'_> {
     }
 
     fn refill(&mut self, pipeline: PipelineId, loc: LocId) -> Body {
-        let (kernel, closure, mut out) = (&mut *self.kernel, &self.closures[&pipeline], Vec::new());
+        // A pipeline that never has a step has lost its closure.
+        let (kernel, Some(closure), mut out) = (&mut *self.kernel, self.closures.get(&pipeline), Vec::new()) else {
+            return Vec::new();
+        };
         let step = ask(kernel, TileOp::Claim(pipeline), Scalar::U64, loc, &mut out);
         let step = kernel.compute(Op::Cast(kernel[closure.counter].ty, step), loc, &mut out);
         let cond = kernel.compute(Op::Binary(Binary::Lt, step, closure.end), loc, &mut out);
-        out.push(Stmt::new(StmtKind::If { cond, then: fetch(kernel, closure, step, loc), otherwise: Vec::new() }, loc));
+        out.push(Stmt::new(
+            StmtKind::If { cond, then: copy_for(kernel, closure, step, loc), otherwise: Vec::new() },
+            loc,
+        ));
         out.push(operation(TileOp::Commit(pipeline), Vec::new(), loc));
         out
     }
@@ -158,11 +150,18 @@ impl Refiller<'_> {
 fn specialise_warps(kernel: &mut Kernel, tiles: &Tiles) {
     let (before, loc) = (kernel.clone(), kernel.loc);
     let (uniform, mut roles) = (Uniform::new(&before), Vec::new());
+    // A slice would leave out a pipeline that is not uniform, and the block would wait for it for ever.
+    walk(&before.body, &mut |stmt| {
+        assert!(
+            fetching(tiles, &stmt.kind).is_none() || uniform.is(stmt),
+            "a pass has let threads part before a pipeline"
+        )
+    });
     for (warp, served) in (0..).zip(producers(&before, tiles)) {
         let body = Slicer { kernel, tiles, uniform: &uniform, served: &served }.body(&before.body, false);
         // A slice shares values and labels with the kernel, so it is copied as the body of a loop would be.
         let StmtKind::For(slice) = counting(kernel, Operand::usize(1), |_, _| body) else { continue };
-        let then = fetch(kernel, &slice, slice.start, loc);
+        let then = copy_for(kernel, &slice, slice.start, loc);
         let cond = ask(kernel, TileOp::Leads(warp), Scalar::Bool, loc, &mut roles);
         roles.push(Stmt::new(StmtKind::If { cond, then, otherwise: Vec::new() }, loc));
     }
@@ -196,7 +195,7 @@ impl Slicer<'_> {
                     let [claim, commit] =
                         [TileOp::Claim, TileOp::Commit].map(|op| operation(op(pipeline), Vec::new(), stmt.loc));
                     let steps = counting(self.kernel, closure.end, |kernel, step| {
-                        [claim].into_iter().chain(fetch(kernel, closure, step, stmt.loc)).chain([commit]).collect()
+                        [claim].into_iter().chain(copy_for(kernel, closure, step, stmt.loc)).chain([commit]).collect()
                     });
                     out.push(Stmt { kind: steps, ..*stmt });
                 }

@@ -16,11 +16,13 @@
 //! A tensor core needs all its warps, and a stage is refilled only once every warp has given it up. So a thread that fails
 //! a check of its *own* records that and goes on, but makes no more accesses and leaves its own loops. The block's loops
 //! might go on for ever without it, so they vote now and then on leaving. A check that is the same in all threads, and a
-//! `return`, lead to where every pipeline is closed. A fault in a pipeline's closure skips that step's copies.
+//! `return`, lead to where every pipeline is closed. The checks of a pipeline's closure are all made
+//! before it opens, so that it cannot fail later.
 
 use std::ptr;
 
-use super::{fetching, operation, rebuilt, split};
+use super::{copy_for, counting, escapes, fetching, operation, rebuilt, split};
+use crate::analysis::control::diverges;
 use crate::analysis::definitions::Definitions;
 use crate::analysis::ranges::Ranges;
 use crate::analysis::uniformity::strict::Uniform;
@@ -97,12 +99,12 @@ pub fn contain(kernel: &mut Kernel) {
     let Some(tiles) = kernel.tiles.clone().filter(|tiles| tiles.staging.is_some()) else { return };
     let before = kernel.clone();
     let ((head, tail), loc, uniform) = (split(&before.body), before.loc, Uniform::new(&before));
-    let Some((last, head)) = head.split_last() else { return };
+
     let [stopped, iterations] = [(Scalar::Bool, "stopped"), (Scalar::U32, "iterations")]
         .map(|(ty, name)| kernel.new_cell(ty, Some(name.to_owned())));
     let [together, alone] = [Some("tiles"), None].map(|name| kernel.labels.push(LabelInfo { name }));
     let mut container = Container {
-        first_exposed: first_exposed(&before, &uniform, split(&before.body).0),
+        first_exposed: first_exposed(&before, &uniform, head),
         definitions: Definitions::new(&before),
         ranges: Ranges::new(&before),
         kernel,
@@ -112,20 +114,29 @@ pub fn contain(kernel: &mut Kernel) {
         iterations,
         together,
         alone,
-        fetches: None,
+        is_in_closure: false,
         is_exposed: false,
-        leaves: [false; 2],
+        leaves_together: false,
     };
-    let (mut body, mut last) = (container.body(head), container.body(std::slice::from_ref(last)));
-    let ([leaves_alone, leaves_together], is_exposed) = (container.leaves, container.is_exposed);
-    if leaves_alone {
-        last = vec![Stmt::new(StmtKind::Block { label: alone, body: last }, loc)];
+    // No tile operation can follow a thread's own `return`, so at most one statement has any.
+    let is_own_return = |jump: &&Stmt| matches!(jump.kind, StmtKind::Return) && !container.uniform.is(jump);
+    let leaving = head.iter().position(|stmt| escapes(stmt).iter().any(is_own_return));
+    let mut body = Vec::new();
+    for (index, stmt) in head.iter().enumerate() {
+        let mut part = Vec::new();
+        container.statement(stmt, &mut part);
+        if leaving == Some(index) {
+            body.push(Stmt::new(StmtKind::Block { label: alone, body: part }, loc))
+        } else {
+            body.append(&mut part)
+        }
     }
+    let Container { leaves_together, is_exposed, .. } = container;
     let flush = tiles.staging.filter(|staging| staging.uses_outboxes).map(|_| TileOp::Flush);
     let closes = tiles.pipelines.indices().map(TileOp::Close).chain(flush).map(|op| operation(op, Vec::new(), loc));
-    body.extend(last.into_iter().chain(closes.clone()));
+    body.extend(closes.clone());
     let leave = Stmt::new(StmtKind::Return, loc);
-    if leaves_alone || is_exposed {
+    if leaving.is_some() || is_exposed {
         let has_stopped = kernel.compute(Op::Read(stopped), loc, &mut body);
         body.push(when(has_stopped, vec![leave.clone()], loc));
     }
@@ -157,50 +168,74 @@ struct Container<'a, 'k> {
     first_exposed: Option<&'k Stmt>,
     stopped: Cell,
     iterations: Cell,
-    /// The block that all threads leave at once, and the one around the head's last statement, which one may leave early.
+    /// The block that all threads leave at once, and the one that a thread's own `return` leaves.
     together: Label,
     alone: Label,
-    /// Whether any jump goes to `alone`, and to `together`.
-    leaves: [bool; 2],
-    /// The loop of the pipeline whose closure this is.
-    fetches: Option<Label>,
+    leaves_together: bool,
+    is_in_closure: bool,
     is_exposed: bool,
 }
 
 impl Container<'_, '_> {
     fn body(&mut self, body: &[Stmt]) -> Body {
         let mut out = Vec::new();
-        for stmt @ &Stmt { loc, .. } in body {
-            self.is_exposed |= self.first_exposed.is_some_and(|first| ptr::eq(first, stmt));
-            let is_uniform = self.uniform.is(stmt);
-            match &stmt.kind {
-                StmtKind::Check { ok, site, args } => out.push(unless(*ok, self.fail(stmt, *site, args), loc)),
-                StmtKind::Fail { site, args } => out.extend(self.fail(stmt, *site, args)),
-                StmtKind::Return if is_uniform => out.extend(self.leave_together(Vec::new(), loc)),
-                StmtKind::Return => {
-                    self.leaves[0] = true;
-                    out.extend([self.stop(loc), Stmt::new(StmtKind::Break(self.alone), loc)]);
-                }
-                // Producer warps are about to exit when the tail starts, so only the head's barriers must leave them out.
-                StmtKind::Effect { effect: Effect::Barrier, .. } => out.push(operation(TileOp::Sync, Vec::new(), loc)),
-                StmtKind::Effect { effect: Effect::LeaveIfFaulted, .. } if is_uniform => {}
-                StmtKind::Effect { effect: Effect::LeaveIfFaulted, .. } => {
-                    let has_faulted = self.effect(Effect::HasFaulted, Vec::new(), Scalar::Bool, loc, &mut out);
-                    out.push(when(has_faulted, vec![self.stop(loc)], loc));
-                }
-                kind if kind.bodies().next().is_some() => out.push(self.nested(stmt)),
-                _ if self.is_exposed && self.fetches.is_none() => self.guard(stmt, is_uniform, &mut out),
-                _ => out.push(stmt.clone()),
-            }
+        body.iter().for_each(|stmt| self.statement(stmt, &mut out));
+        // Earlier passes know that no thread gets past such a body, so a block whose threads have all stopped must not.
+        if let Some(last) = body.last()
+            && diverges(body)
+            && !diverges(&out)
+            && self.uniform.control(last).is_none()
+            && escapes(last).iter().all(|jump| self.uniform.is(jump))
+        {
+            out.extend(self.leave_together(Vec::new(), last.loc));
         }
         out
     }
 
+    fn statement(&mut self, stmt @ &Stmt { loc, .. }: &Stmt, out: &mut Body) {
+        self.is_exposed |= self.first_exposed.is_some_and(|first| ptr::eq(first, stmt));
+        let is_uniform = self.uniform.is(stmt);
+        match &stmt.kind {
+            StmtKind::Check { ok, site, args } => out.push(unless(*ok, self.fail(stmt, *site, args), loc)),
+            StmtKind::Fail { site, args } => out.extend(self.fail(stmt, *site, args)),
+            StmtKind::Return if is_uniform => out.extend(self.leave_together(Vec::new(), loc)),
+            StmtKind::Return => out.extend([self.stop(loc), Stmt::new(StmtKind::Break(self.alone), loc)]),
+            // Producer warps are about to exit when the tail starts, so only the head's barriers must leave them out.
+            StmtKind::Effect { effect: Effect::Barrier, .. } => out.push(operation(TileOp::Sync, Vec::new(), loc)),
+            StmtKind::Effect { effect: Effect::LeaveIfFaulted, .. } if is_uniform => {}
+            StmtKind::Effect { effect: Effect::LeaveIfFaulted, .. } => {
+                let has_faulted = self.effect(Effect::HasFaulted, Vec::new(), Scalar::Bool, loc, out);
+                out.push(when(has_faulted, vec![self.stop(loc)], loc));
+            }
+            StmtKind::Effect { effect: Effect::Tile(TileOp::Fetch(..)), .. } => {}
+            StmtKind::For(closure) if fetching(self.tiles, &stmt.kind).is_some() => self.closure(stmt, closure, out),
+            kind if kind.bodies().next().is_some() => out.push(self.nested(stmt)),
+            _ if self.is_exposed => self.guard(stmt, is_uniform, out),
+            _ => out.push(stmt.clone()),
+        }
+    }
+
+    /// Splits the loop of a pipeline's closure into one that makes only its checks, and one that makes none.
+    fn closure(&mut self, stmt: &Stmt, closure: &For, out: &mut Body) {
+        if contains(&closure.body, &|kind| matches!(kind, StmtKind::Check { .. } | StmtKind::Fail { .. })) {
+            self.is_in_closure = true;
+            let checks = For { body: self.body(&closure.body), ..*closure };
+            self.is_in_closure = false;
+            let kind = counting(self.kernel, closure.end, |kernel, step| copy_for(kernel, &checks, step, stmt.loc));
+            out.push(Stmt { kind, ..*stmt });
+        }
+        let mut unchecked = [stmt.clone()].into();
+        retain(&mut unchecked, &mut |inner| {
+            if let StmtKind::Fail { .. } = inner.kind {
+                *inner = Stmt::new(StmtKind::Continue(closure.label), inner.loc);
+            }
+            !matches!(inner.kind, StmtKind::Check { .. })
+        });
+        out.append(&mut unchecked);
+    }
+
     fn nested(&mut self, stmt: &Stmt) -> Stmt {
-        let (outer, loc) = (self.fetches, stmt.loc);
-        self.fetches =
-            outer.or(fetching(self.tiles, &stmt.kind).map(|pipeline| self.tiles.pipelines[pipeline].fetches));
-        let watches = self.is_exposed && self.fetches.is_none() && may_be_long(&stmt.kind);
+        let (watches, loc) = (self.is_exposed && !self.is_in_closure && may_be_long(&stmt.kind), stmt.loc);
         let mut copy = rebuilt(stmt, &mut |inner| {
             let mut out = Vec::new();
             match stmt.kind.as_loop().filter(|_| watches) {
@@ -213,7 +248,6 @@ impl Container<'_, '_> {
             }
             out.into_iter().chain(self.body(inner)).collect()
         });
-        self.fetches = outer;
         // A loop may have ended only because a check would have.
         copy.fact.take_if(|fact| *fact == Fact::Ends && self.is_exposed);
         copy
@@ -245,28 +279,25 @@ impl Container<'_, '_> {
     }
 
     fn leave_together(&mut self, record: Body, loc: LocId) -> Body {
-        self.leaves[1] = true;
+        self.leaves_together = true;
         let (wait, leave) =
             (operation(TileOp::Wait(0), Vec::new(), loc), Stmt::new(StmtKind::Break(self.together), loc));
         [wait].into_iter().chain(record).chain([leave]).collect()
     }
 
-    /// What a thread does when the check or `Fail` at `stmt` fails. A fault of the whole block is that of its first thread.
+    /// What a thread does when the check or `Fail` at `stmt` fails.
     fn fail(&mut self, stmt: &Stmt, site: SiteId, args: &[Operand]) -> Body {
         let (is_uniform, loc, mut out) = (self.uniform.is(stmt), stmt.loc, Vec::new());
         let mut index = |geometry| {
             let index = self.kernel.compute(Op::Geometry(geometry, Axis::X), loc, &mut out);
             self.kernel.compute(Op::Cast(Scalar::U32, index), loc, &mut out)
         };
-        let block = index(Geometry::BlockIdx);
-        let thread = if is_uniform { Operand::integer(Scalar::U32, 0) } else { index(Geometry::ThreadIdx) };
-        let operands = [&[block, thread], args].concat();
+        let operands = [&[index(Geometry::BlockIdx), index(Geometry::ThreadIdx)], args].concat();
         out.push(Stmt::new(StmtKind::Effect { effect: Effect::Fault(site), operands, results: Vec::new() }, loc));
-        match self.fetches {
-            Some(fetches) => out.push(Stmt::new(StmtKind::Continue(fetches), loc)),
-            None if is_uniform => return self.leave_together(out, loc),
-            None => out.push(self.stop(loc)),
+        if is_uniform {
+            return self.leave_together(out, loc);
         }
+        out.push(self.stop(loc));
         out
     }
 

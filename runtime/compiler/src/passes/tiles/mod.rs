@@ -22,6 +22,7 @@ pub mod order;
 pub mod registers;
 pub mod waits;
 
+use super::iteration;
 use crate::ir::*;
 
 /// Whether `stmt` is or holds a tile operation.
@@ -68,4 +69,37 @@ fn escapes(stmt: &Stmt) -> Vec<&Stmt> {
         ref kind => inside.extend(kind.as_loop().map(|(label, _)| label)),
     });
     jumps
+}
+
+/// A copy of a loop's body, for the `step` with this number.
+fn copy_for(kernel: &mut Kernel, counted: &For, step: Operand, loc: LocId) -> Body {
+    iteration::copy(kernel, counted, loc, [(counted.counter.into(), step)].into_iter().collect())
+}
+
+/// A loop from 0 to `end`.
+fn counting(kernel: &mut Kernel, end: Operand, body: impl FnOnce(&mut Kernel, Operand) -> Body) -> StmtKind {
+    let ty = kernel.type_of(end);
+    let (label, counter) =
+        (kernel.labels.push(LabelInfo { name: None }), kernel.new_value(ty, Some("step".to_owned())));
+    let (start, direction) = (Operand::integer(ty, 0), Direction::Up { step: Operand::integer(ty, 1) });
+    let body = body(kernel, counter.into());
+    StmtKind::For(Box::new(For {
+        label,
+        counter,
+        start,
+        end,
+        inclusive: false,
+        direction,
+        unroll: Unroll::By(1),
+        body,
+    }))
+}
+
+/// Takes the windows from each pipeline that only dead code opened, so that it needs no shared memory and no producer.
+pub fn drop_unopened(kernel: &mut Kernel) {
+    for (id, pipeline) in kernel.tiles.iter_mut().flat_map(|tiles| tiles.pipelines.iter_mut_enumerated()) {
+        if !contains(&kernel.body, &|kind| kind.tile_op() == Some(TileOp::Open(id))) {
+            pipeline.windows.clear();
+        }
+    }
 }

@@ -37,7 +37,8 @@ const STAGES_TO_LAG: u32 = 3;
 enum Held {
     /// A region, and the offset and words of a sum in it.
     Sum(RegionId, u64, u32),
-    Factor(RegionId),
+    /// A left factor in registers.
+    Factor,
     Stage(PipelineId),
     /// The one before the pipeline's latest.
     EarlierStage(PipelineId),
@@ -59,7 +60,13 @@ pub fn run(kernel: &mut Kernel, staging: Staging) {
     let (head, tail) = split(&before.body);
     let (pointers, uniform) = (Pointers::new(&before), Uniform::new(&before));
     let may_lag = staging.stages >= STAGES_TO_LAG;
-    let mut placer = Placer { kernel, pointers, uniform, may_lag, landings: FxHashMap::default() };
+    let mut factors = Vec::new();
+    walk(head, &mut |stmt| {
+        if let StmtKind::Effect { effect: Effect::Tile(TileOp::Product(_)), operands, .. } = &stmt.kind {
+            factors.extend(operands.get(1).and_then(|&a| pointers.place(a)).map(|place| place.region));
+        }
+    });
+    let mut placer = Placer { kernel, pointers, factors, uniform, may_lag, landings: FxHashMap::default() };
     // The first round finds the pipelines that lag.
     placer.body(head, &mut Some(BTreeMap::new()));
     let mut state = Some(BTreeMap::new());
@@ -96,6 +103,8 @@ fn join(into: &mut State, other: State) {
 struct Placer<'a, 'k> {
     kernel: &'a mut Kernel,
     pointers: Pointers,
+    /// The regions that hold a factor of any product.
+    factors: Vec<RegionId>,
     uniform: Uniform<'k>,
     may_lag: bool,
     /// What the jumps so far bring to a label, and whether they continue it.
@@ -153,8 +162,11 @@ impl Placer<'_, '_> {
             regions.extend(reaches(self.kernel, &self.pointers, &inner.kind))
         });
         let splits = jumps.iter().any(|jump| !self.uniform.is(jump));
+        let touches_factor = regions.iter().any(|at| at.is_none_or(|at| self.factors.contains(&at)));
         let needed = |held| match held {
-            Held::Sum(region, ..) | Held::Factor(region) => regions.iter().any(|at| at.is_none_or(|at| at == region)),
+            Held::Sum(region, ..) => regions.iter().any(|at| at.is_none_or(|at| at == region)),
+            // If any such factor is made while another is in use, ptxas waits for every product (its remark C7513).
+            Held::Factor => touches_factor,
             Held::Stage(_) | Held::EarlierStage(_) => false,
         };
         self.wait(state, &|held| splits || needed(held), stmt.loc, out);
@@ -229,7 +241,7 @@ impl Placer<'_, '_> {
         let (StmtKind::Effect { operands, .. }, Some(tiles)) = (&stmt.kind, &self.kernel.tiles) else { return };
         let words = product.sum.rows * product.sum.columns / tiles.threads;
         let sum = self.pointers.place(operands[0]).and_then(|at| Some(Held::Sum(at.region, at.offset?, words)));
-        let factor = operands.get(1).map(|&a| self.pointers.place(a).map(|at| Held::Factor(at.region)));
+        let factor = operands.get(1).map(|&a| self.pointers.place(a).map(|_| Held::Factor));
         let registers: Option<Vec<_>> = [sum].into_iter().chain(factor).collect();
         // A running product may be followed by another on its sum, but not by one that writes the sum afresh.
         let is_unknown = registers.is_none();

@@ -111,7 +111,9 @@ impl<'a> SelfCheck<'a> {
 }
 
 fn compile(Job { kernel, request, wish, .. }: Job<'_>, architecture: &'static str) {
-    static COMPILED: LazyLock<Mutex<HashSet<(usize, Tactics, &str)>>> = LazyLock::new(Mutex::default);
+    /// The address of a variant, its tactics and an architecture.
+    type Key = (usize, Tactics, &'static str);
+    static COMPILED: LazyLock<Mutex<HashSet<Key>>> = LazyLock::new(Mutex::default);
 
     let target = kernel.target_named(architecture);
     // Tiles may not fit, and old GPUs have none.
