@@ -15,8 +15,6 @@ use warpsmith::{Device, Stream};
 // As in peer.py.
 const ROUNDS: usize = 15;
 const REPLAYS: u32 = 20;
-/// Work that takes longer than this runs once in a round.
-const LONG: Duration = Duration::from_millis(10);
 
 #[derive(Deserialize)]
 struct Peer {
@@ -74,17 +72,16 @@ fn run_peer(folder: &Path) -> Result<Peer> {
 
 /// The median time that the GPU takes for what `queue` queues.
 fn milliseconds(stream: &Stream, mut queue: impl FnMut() -> Result<()>) -> Result<f64> {
-    let mut round = |repeats: u32| -> Result<Duration> {
+    let mut round = || -> Result<Duration> {
         // An untimed run keeps the GPU busy while the timed ones are queued.
         queue()?;
         let start = stream.record()?;
-        (0..repeats).try_for_each(|_| queue())?;
+        (0..REPLAYS).try_for_each(|_| queue())?;
         let end = stream.record()?;
         end.synchronize()?;
-        Ok(end.elapsed_since(&start)? / repeats)
+        Ok(end.elapsed_since(&start)? / REPLAYS)
     };
-    let repeats = if round(1)? < LONG { REPLAYS } else { 1 };
-    let mut times = (0..ROUNDS).map(|_| round(repeats)).collect::<Result<Vec<_>>>()?;
+    let mut times = (0..ROUNDS).map(|_| round()).collect::<Result<Vec<_>>>()?;
     times.sort();
     Ok(times[ROUNDS / 2].as_secs_f64() * 1e3)
 }

@@ -23,7 +23,7 @@ pub const PARTIAL: usize = HEAD + 32;
 /// The partials that a merge waits for at once.
 const BATCH: usize = 8;
 /// One over the square root of [`HEAD`].
-const SCALE: f32 = 0.125;
+pub const SCALE: f32 = 0.125;
 
 /// One head of one layer, at the step's position.
 #[derive(Clone, Copy, DeviceType)]

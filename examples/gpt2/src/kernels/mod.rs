@@ -1,6 +1,7 @@
-//! The kernels of a decode step: [`embed`], [`layers`] and [`logits`].
+//! The kernels of a decode step: [`embed`], [`layers`] and [`logits`]. Those of a prefill are in [`prefill`].
 //!
-//! Both operands of a product are `bf16`, except for attention's probabilities. Sums and the residual stream are `f32`.
+//! Both operands of a product are `bf16`, except for a decode step's attention probabilities. Sums and the residual
+//! stream are `f32`.
 
 mod attention;
 mod embed;
@@ -8,6 +9,7 @@ mod layers;
 mod logits;
 mod mail;
 mod norm;
+pub mod prefill;
 mod product;
 mod shape;
 
@@ -20,7 +22,7 @@ pub use norm::Norm;
 pub use product::ROWS;
 pub use shape::Shape;
 
-/// The threads of a block, in every kernel.
+/// The threads of a block, in every kernel of a decode step.
 pub const THREADS: usize = 256;
 const WARPS: usize = THREADS / warp::SIZE;
 /// The numbers in one head's query, key or value.

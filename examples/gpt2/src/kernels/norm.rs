@@ -46,9 +46,16 @@ impl<const PASSES: usize> HeldNorm<PASSES> {
         }
         sync_threads();
         let sums = of_warps.iter().fold([0.0; 2], |a, b| [a[0] + b[0], a[1] + b[1]]);
-        let [mean, mean_square] = sums.map(|sum| sum / self.width as f32);
-        // One pass is accurate enough, since the residual stream's mean is small beside its spread.
-        let scale = math::rsqrt((mean_square - mean * mean).max(0.0) + self.epsilon);
+        let (mean, scale) = mean_and_scale(sums, self.width, self.epsilon);
         array::from_fn(|pass| (x[pass] - mean) * scale * self.weight[pass] + self.bias[pass])
     }
+}
+
+/// What to subtract from `width` numbers and then multiply them by, given their sum and the sum of their squares.
+///
+/// One pass is accurate enough, since the residual stream's mean is small beside its spread.
+#[device]
+pub fn mean_and_scale(sums: [f32; 2], width: usize, epsilon: f32) -> (f32, f32) {
+    let [mean, mean_square] = sums.map(|sum| sum / width as f32);
+    (mean, math::rsqrt((mean_square - mean * mean).max(0.0) + epsilon))
 }

@@ -22,9 +22,7 @@ macro_rules! for_width {
 
 pub struct Decoder {
     cursor: Buffer<Cursor>,
-    /// Appends the cursor's token to the KV cache.
-    pub without_logits: Graph,
-    /// Does that, and writes the next token's logits.
+    /// Appends the cursor's token to the KV cache, and writes the next token's logits.
     pub step: Graph,
 }
 
@@ -36,30 +34,25 @@ impl Decoder {
         cache: &mut Cache,
         logits: &mut Buffer<f32>,
     ) -> Result<Self> {
-        // The graphs keep these alive.
+        // The graph keeps these alive.
         let (mut mail, mut tickets) = (stream.zeros::<u32>(shape.slot_count())?, stream.zeros::<u32>(1)?);
         let cursor = stream.zeros(1)?;
         let Cache { keys, values } = cache;
         let tokens = [logits.len(), shape.width];
-        let mut layers = |stream: &Stream, mail: &mut Buffer<u32>| {
+        let step = stream.capture(|stream| {
             let (tokens, positions) =
                 (weights.tokens.tensor(tokens), weights.positions.tensor([shape.positions, shape.width]));
-            stream.launch_over(mail.len(), kernels::embed(&cursor, tokens, positions, mail, &mut tickets))?;
-            let weights = weights.bind_layers();
-            let call = for_width!(shape.width, layers(shape, weights, &cursor, keys, values, mail, &mut tickets));
-            stream.launch(shape.layers * shape.blocks_per_layer(), THREADS, call)
-        };
-
-        let without_logits = stream.capture(|stream| layers(stream, &mut mail))?;
-        let step = stream.capture(|stream| {
-            layers(stream, &mut mail)?;
+            stream.launch_over(mail.len(), kernels::embed(&cursor, tokens, positions, &mut mail, &mut tickets))?;
+            let bound = weights.bind_layers();
+            let call = for_width!(shape.width, layers(shape, bound, &cursor, keys, values, &mut mail, &mut tickets));
+            stream.launch(shape.layers * shape.blocks_per_layer(), THREADS, call)?;
             let output = shape.slots(shape.layers - 1).output;
             queue_logits(stream, weights, &mail.slice(output..output + shape.width).cast::<f32>(), logits)
         })?;
-        Ok(Self { cursor, without_logits, step })
+        Ok(Self { cursor, step })
     }
 
-    /// Sets what the next replay of either graph works on.
+    /// Sets what the next replay of the graph works on.
     pub fn seek(&mut self, stream: &Stream, token: u32, position: usize) -> Result<()> {
         stream.fill(&mut self.cursor, Cursor { token, position: position as u32 })
     }

@@ -10,6 +10,7 @@ use warpsmith::prelude::*;
 
 use self::cache::Cache;
 use self::decode::Decoder;
+use self::prefill::Prefiller;
 use self::weights::Weights;
 use crate::checkpoint::{Checkpoint, Config};
 use crate::kernels::Shape;
@@ -17,6 +18,10 @@ use crate::kernels::Shape;
 pub struct Model {
     config: Config,
     stream: Stream,
+    shape: Shape,
+    weights: Weights,
+    cache: Cache,
+    prefiller: Prefiller,
     decoder: Decoder,
     logits: Buffer<f32>,
     /// How many positions of the KV cache are filled.
@@ -32,7 +37,8 @@ impl Model {
         let mut cache = Cache::new(stream, shape)?;
         let mut logits = stream.zeros(config.vocab_size)?;
         let decoder = Decoder::capture(stream, shape, &weights, &mut cache, &mut logits)?;
-        Ok(Self { config, stream: stream.clone(), decoder, logits, len: 0 })
+        let prefiller = Prefiller::new(stream, shape)?;
+        Ok(Self { config, stream: stream.clone(), shape, weights, cache, prefiller, decoder, logits, len: 0 })
     }
 
     pub fn config(&self) -> &Config {

@@ -4,9 +4,9 @@
 //! `[out, in]`. What is only added or scales, and so takes little memory, stays `f32`.
 
 use anyhow::Result;
-use warpsmith::Binding;
 use warpsmith::half::bf16;
 use warpsmith::prelude::*;
+use warpsmith::{Binding, TensorView};
 
 use crate::checkpoint::{Config, Tensors};
 use crate::kernels;
@@ -82,6 +82,28 @@ impl Weights {
         })
     }
 
+    /// For tests that plan launches and run none.
+    #[cfg(test)]
+    pub fn zeros(stream: &Stream, kernels::Shape { layers, width, positions }: kernels::Shape) -> Result<Self> {
+        let vectors = |len: usize| stream.zeros(layers * len);
+        let norm = || anyhow::Ok(Norm { weight: vectors(width)?, bias: vectors(width)?, epsilon: 1e-5 });
+        let linear = |inputs: usize, outputs: usize| {
+            anyhow::Ok(Linear { weight: stream.zeros(layers * outputs * inputs)?, bias: vectors(outputs)? })
+        };
+        Ok(Self {
+            tokens: stream.zeros(width)?,
+            positions: stream.zeros(positions * width)?,
+            attention_norm: norm()?,
+            qkv: linear(width, 3 * width)?,
+            project: linear(width, width)?,
+            mlp_norm: norm()?,
+            up: linear(width, 4 * width)?,
+            down: linear(4 * width, width)?,
+            final_norm: norm()?,
+            head: None,
+        })
+    }
+
     /// The matrix that gives the logits, as `[token, width]`.
     pub fn head(&self) -> &Buffer<bf16> {
         self.head.as_ref().unwrap_or(&self.tokens)
@@ -100,6 +122,12 @@ impl Weights {
 }
 
 impl Linear {
+    /// One layer's matrix and bias.
+    pub fn layer(&self, layer: usize, [outputs, inputs]: [usize; 2]) -> (TensorView<'_, bf16, 2>, View<'_, f32>) {
+        let rows = layer * outputs..(layer + 1) * outputs;
+        (self.weight.tensor([self.bias.len(), inputs]).narrow(0, rows.clone()), self.bias.slice(rows))
+    }
+
     fn bind(&self) -> Binding<'_, kernels::Linear<'_>> {
         bind!(kernels::Linear { weight: &self.weight, bias: &self.bias })
     }

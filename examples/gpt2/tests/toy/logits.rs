@@ -50,6 +50,22 @@ fn widths_of_several_passes_match_whether_the_last_is_full_or_not() {
     }
 }
 
+/// Only through a second layer do the logits depend on every row of the first.
+#[test]
+fn prompts_match_on_both_sides_of_each_tiles_edge() {
+    let toy = Toy::new(128, 2, 270);
+    let (mut model, tokens) = (toy.model(), random_tokens(270));
+    let expected = reference::logits(&toy, &tokens);
+    for len in [269, 1, 63, 64, 65, 128, 129, 193, 256, 257] {
+        // Other tokens go first, so that nothing which the last prompt left can be right.
+        model.prefill(&random_tokens(len + 1)[1..]).unwrap();
+        model.prefill(&tokens[..len]).unwrap();
+        assert_close(&model, &expected[len - 1]);
+        model.decode(tokens[len]).unwrap();
+        assert_close(&model, &expected[len]);
+    }
+}
+
 #[test]
 fn attention_matches_across_the_end_of_a_span() {
     let toy = Toy::new(128, 1, 260);
@@ -67,8 +83,8 @@ fn attention_matches_with_more_spans_than_one_batch() {
 #[ignore = "takes minutes"]
 fn the_widths_of_the_four_sizes_and_the_greatest_match() {
     for width in [768, 1024, 1280, 1600, 2048] {
-        let toy = Toy::new(width, 1, 2);
-        check(&toy, &mut toy.model(), 1, 1);
+        let toy = Toy::new(width, 1, 4);
+        check(&toy, &mut toy.model(), 3, 1);
     }
 }
 
@@ -104,6 +120,8 @@ fn a_sum_that_overflows_gives_nans_and_no_endless_wait() {
     toy.tensor("h.0.attn.c_attn.weight").numbers.fill(3e38);
     let mut model = toy.model();
     model.prefill(&[1, 2]).unwrap();
+    assert!(model.logits().unwrap().iter().all(|logit| logit.is_nan()));
+    model.decode(3).unwrap();
     assert!(model.logits().unwrap().iter().all(|logit| logit.is_nan()));
 }
 

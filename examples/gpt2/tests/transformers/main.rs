@@ -58,7 +58,9 @@ fn distilgpt2_is_as_near_to_f32_as_transformers_is_in_bf16() {
         let (top, exact_top) = (likeliest(&logits), likeliest(exact));
         assert!(top[0] == exact_top[0] && top.iter().all(|token| exact_top.contains(token)), "{top:?} {exact_top:?}");
     };
-    // Both paths are checked: the prefill takes all but the last two tokens.
+    // A prefill takes the whole prompt. Then one takes all but the last two tokens, and leaves those to decode steps.
+    model.prefill(&expected.tokens).unwrap();
+    check(&model, expected.tokens.len() - 1);
     let prompt = expected.tokens.len() - 2;
     model.prefill(&expected.tokens[..prompt]).unwrap();
     check(&model, prompt - 1);
