@@ -21,7 +21,6 @@ mod printable;
 pub mod probe;
 pub mod query;
 mod std_types;
-mod std_wrappers;
 pub mod syntax;
 pub mod tile;
 pub mod ty;

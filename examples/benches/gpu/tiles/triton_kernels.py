@@ -31,7 +31,8 @@ def shape_product(arguments: dict[str, Any]) -> None:
 )
 @triton.jit
 def product_kernel(
-    a: Any, b: Any, bias: Any, c: Any, m: Any, n: Any, k: Any, programs: Any,
+    a: tl.tensor_descriptor, b: tl.tensor_descriptor, bias: tl.tensor, c: tl.tensor_descriptor,
+    m: tl.tensor, n: tl.tensor, k: tl.tensor, programs: tl.tensor,
     TRANSPOSED: tl.constexpr, FUSED: tl.constexpr, ROWS: tl.constexpr, COLUMNS: tl.constexpr, DEPTH: tl.constexpr,
 ) -> None:  # fmt: skip
     down, across = tl.cdiv(m, ROWS), tl.cdiv(n, COLUMNS)
@@ -68,9 +69,10 @@ def shape_attention(arguments: dict[str, Any]) -> None:
 
 @triton.jit
 def attend(
-    state: Any, query: Any, k: Any, v: Any, base: Any, row: Any, start: Any, end: Any, scale: Any,
+    state: tl.tuple, query: tl.tensor, k: tl.tensor_descriptor, v: tl.tensor_descriptor,
+    base: tl.tensor, row: tl.tensor, start: tl.tensor, end: tl.tensor, scale: tl.tensor,
     MASKED: tl.constexpr, QUERIES: tl.constexpr, KEYS: tl.constexpr,
-) -> Any:  # fmt: skip
+) -> tl.tuple:  # fmt: skip
     top, total, result = state
     for first in range(start, end, KEYS):
         scores = tl.dot(query, k.load([base + first, 0]).T)
@@ -93,7 +95,8 @@ def attend(
 )
 @triton.jit
 def attention_kernel(
-    q: Any, k: Any, v: Any, out: Any, n: Any, scale: Any,
+    q: tl.tensor_descriptor, k: tl.tensor_descriptor, v: tl.tensor_descriptor, out: tl.tensor_descriptor,
+    n: tl.tensor, scale: tl.tensor,
     D: tl.constexpr, CAUSAL: tl.constexpr, QUERIES: tl.constexpr, KEYS: tl.constexpr,
 ) -> None:  # fmt: skip
     base, row = tl.program_id(1) * n, (tl.num_programs(0) - 1 - tl.program_id(0)) * QUERIES

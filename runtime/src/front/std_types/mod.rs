@@ -1,5 +1,7 @@
 //! Which of Rust's own types device code can use, pass and store.
 
+mod wrappers;
+
 use std::cmp::Ordering;
 use std::marker::PhantomData;
 use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};

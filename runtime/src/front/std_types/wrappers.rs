@@ -12,9 +12,9 @@ use std::slice::GetDisjointMutError;
 
 use warpsmith_compiler::ir::Scalar;
 
-use super::std_types::{device_type, specimen};
-use super::ty::{Kind, Ty};
-use super::{Argument, Decoder, DeviceType, Element, Encoder, Printable, Types, variant};
+use super::{device_type, specimen};
+use crate::front::ty::{Kind, Ty};
+use crate::front::{Argument, Decoder, DeviceType, Element, Encoder, Printable, Types, variant};
 
 /// An enum of two variants with one field each.
 macro_rules! either {
