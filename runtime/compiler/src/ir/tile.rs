@@ -43,7 +43,7 @@ pub enum TileOp {
     /// `(pair)`: gives the row and column of the first element of one of this thread's pairs, as two `U32`s.
     Position(Extent),
     /// `(steps)`: starts a pipeline afresh. It gives `steps` again, which hides from other passes whether the loop that
-    /// follows runs at all, and then a `U32` that stands for the pipeline until [`bind`](crate::passes::tiles::bind).
+    /// follows runs at all, and then a `U32` that stands for the pipeline until the `bind` pass.
     Open(PipelineId),
     /// `(corner)`: names a window of the current step, by its number.
     Fetch(PipelineId, u16),
