@@ -68,6 +68,8 @@ pub enum TileOp {
 
     /// A `Flush`, and a barrier that the producer warps take no part in.
     Sync,
+    /// Gives whether this thread is in the half of the block that refills a stage after its products, not before them.
+    CopiesLate,
     /// Gives whether this thread is in the warpgroup of producers, which follows the kernel's own threads.
     IsProducer,
     /// Gives whether this thread speaks for the producer warp with this number.

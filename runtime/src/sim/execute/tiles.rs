@@ -177,6 +177,7 @@ impl WarpTiles {
             | TileOp::Settle { .. }
             | TileOp::Flush
             | TileOp::Sync
+            | TileOp::CopiesLate
             | TileOp::IsProducer
             | TileOp::Leads(_) => {
                 return Err((0, Failure::Internal("these tiles were scheduled for a GPU".to_owned())));

@@ -86,6 +86,14 @@ fn several_strips_and_warpgroups() {
     }
 }
 
+/// With `mma.sync`, the two warpgroups are a step apart in their copies.
+#[test]
+fn staggered_copies_with_fewer_and_more_steps_than_stages() {
+    for (steps, placing) in [(0, ALIGNED), (1, ALIGNED), (7, ALIGNED), (8, ALIGNED), (27, ALIGNED), (11, ODD_START)] {
+        check::<bf16, f32, 256, 128, 128, 16>([128, 128, 16 * steps], [placing; 3]);
+    }
+}
+
 #[test]
 fn stores_through_tma_are_clipped() {
     check::<f16, f16, 128, 128, 192, 16>([141, 200, 16], [ALIGNED; 3]);

@@ -190,6 +190,7 @@ impl Emitter<'_> {
             TileOp::Flush => vec![Expr::call("ws::flush", [])],
 
             TileOp::Sync => vec![Expr::call("ws::sync_block", [])],
+            TileOp::CopiesLate => vec![Expr::call("ws::copies_late", [Expr::atom(&self.tiles.warpgroup)])],
             TileOp::IsProducer => {
                 let (own, even) = tiles.registers(self.kernel.options.min_blocks, true);
                 vec![Expr::call(&format!("ws::is_producer<{own}, {PRODUCER_REGISTERS}, {}>", own > even), [])]

@@ -14,6 +14,9 @@
 //!
 //! A producer warp runs a *program slice*: all that the whole block computes on the way to its pipelines. So it opens them
 //! exactly when the kernel's own threads do, and no wait depends on what those threads compute.
+//!
+//! `mma.sync` holds up its warp, so the tensor cores would idle while all warps start their copies together. There the copies
+//! are *staggered*: every other warpgroup refills before `Next` instead, and starts with one refill fewer.
 
 use rustc_hash::FxHashMap;
 
@@ -46,7 +49,7 @@ pub fn run(kernel: &mut Kernel) {
         kernel.body = body;
         specialise_warps(kernel, &tiles);
     } else {
-        Refiller { kernel, tiles: &tiles, stages: staging.stages, closures: FxHashMap::default() }.body(&mut body);
+        Refiller { kernel, tiles: &tiles, staging, closures: FxHashMap::default() }.body(&mut body);
         kernel.body = body;
     }
     dead_code::run(kernel);
@@ -95,7 +98,7 @@ fn ask(kernel: &mut Kernel, op: TileOp, ty: Scalar, loc: LocId, out: &mut Body) 
 struct Refiller<'a> {
     kernel: &'a mut Kernel,
     tiles: &'a Tiles,
-    stages: u32,
+    staging: Staging,
     closures: FxHashMap<PipelineId, For>,
 }
 
@@ -106,21 +109,30 @@ impl Refiller<'_> {
             match (fetching(self.tiles, &stmt.kind), stmt.kind.tile_op(), &mut stmt.kind) {
                 (Some(id), _, StmtKind::For(closure)) => {
                     self.closures.insert(id, For::clone(closure));
-                    let pipeline = &self.tiles.pipelines[id];
-                    let ahead = pipeline.stages(self.stages) - 1 - u32::from(pipeline.lags);
-                    if ahead > 0 {
-                        let (ahead, refill) = (Operand::integer(Scalar::I32, ahead.into()), self.refill(id, loc));
+                    if self.ahead(id) > 0 {
+                        let mut ahead = Operand::integer(Scalar::I32, self.ahead(id).into());
+                        if self.staggers(id) {
+                            let is_late = ask(self.kernel, TileOp::CopiesLate, Scalar::Bool, loc, body);
+                            let fewer = self.kernel.compute(Op::Cast(Scalar::I32, is_late), loc, body);
+                            ahead = self.kernel.compute(Op::Binary(Binary::Sub, ahead, fewer), loc, body);
+                        }
+                        let refill = self.refill(id, loc);
                         body.push(Stmt::new(counting(self.kernel, ahead, |_, _| refill), loc));
                     }
                 }
                 // With one stage, the copies cannot start until every warp is done with the step before.
-                (_, Some(TileOp::Next(id)), _) if self.tiles.pipelines[id].stages(self.stages) == 1 => {
+                (_, Some(TileOp::Next(id)), _) if self.tiles.pipelines[id].stages(self.staging.stages) == 1 => {
                     body.extend(
                         (!self.tiles.pipelines[id].is_single).then(|| operation(TileOp::Sync, Vec::new(), loc)),
                     );
                     body.extend(self.refill(id, loc).into_iter().chain([stmt]));
                 }
-
+                (_, Some(TileOp::Next(id)), _) if self.staggers(id) => {
+                    let cond = ask(self.kernel, TileOp::CopiesLate, Scalar::Bool, loc, body);
+                    let late = StmtKind::If { cond, then: self.refill(id, loc), otherwise: Vec::new() };
+                    let early = StmtKind::If { cond, then: Vec::new(), otherwise: self.refill(id, loc) };
+                    body.extend([Stmt::new(late, loc), stmt, Stmt::new(early, loc)]);
+                }
                 (_, Some(TileOp::Next(id)), _) => body.extend([stmt].into_iter().chain(self.refill(id, loc))),
                 (.., kind) => {
                     kind.bodies_mut().for_each(|inner| self.body(inner));
@@ -128,6 +140,17 @@ impl Refiller<'_> {
                 }
             }
         }
+    }
+
+    /// How many steps are on their way while one is used.
+    fn ahead(&self, pipeline: PipelineId) -> u32 {
+        let pipeline = &self.tiles.pipelines[pipeline];
+        pipeline.stages(self.staging.stages) - 1 - u32::from(pipeline.lags)
+    }
+
+    /// With one step ahead, a late warp would wait for the copies that it has just started.
+    fn staggers(&self, pipeline: PipelineId) -> bool {
+        !self.staging.uses_wgmma && self.tiles.threads > WARPGROUP && self.ahead(pipeline) > 1
     }
 
     fn refill(&mut self, pipeline: PipelineId, loc: LocId) -> Body {

@@ -17,6 +17,9 @@ __device__ __forceinline__ void copy_async(Staged<Rows, Columns> to, u64 corner,
     }
 }
 
+// Neighbouring warpgroups share the schedulers.
+__device__ __forceinline__ bool copies_late(u32 warpgroup) { return warpgroup % 2; }
+
 // A ring of stages that all the block's threads fill. Each step commits one group of copies, even an empty one, so the
 // groups since a step's own can be counted. With `Lag`, products may still be reading the step before the latest.
 template <int Stages, int Lag, int Bytes> struct Pipeline {
