@@ -62,20 +62,21 @@ template <int Stages, int Lag, int Bytes> struct Pipeline {
     __device__ __forceinline__ void fetch(const u16* data, u64 rows, u64 columns, u64 row_stride, u64 column_stride, u64 row, u64 column) {
         constexpr int EACH_ROW = Columns / 8, CHUNKS = Rows * EACH_ROW;
         const Staged<Rows, Columns> to{filling + Offset};
-        const u32 height = clipped(rows, row, Rows), width = clipped(columns, column, Columns), own = threadIdx.x % THREADS;
         const u64 corner = (u64)data + 2 * (row * row_stride + column * column_stride);
-        if (column_stride == 1 && (corner | 2 * row_stride) % 16 == 0 && __isGlobal(data)) {
-            if (height == Rows && width == Columns) copy_async<true>(to, corner, row_stride, height, width);
-            else copy_async<false>(to, corner, row_stride, height, width);
-            return;
-        }
+        const bool is_aligned = column_stride == 1 && (corner | 2 * row_stride) % 16 == 0 && __isGlobal(data);
+        // The usual case takes one branch.
+        const bool is_whole = (rows >= Rows) & (row <= rows - Rows) & (columns >= Columns) & (column <= columns - Columns);
+        if (__builtin_expect(is_aligned & is_whole, 1)) return copy_async<true>(to, corner, row_stride, Rows, Columns);
+        const u32 height = clipped(rows, row, Rows), width = clipped(columns, column, Columns);
+        if (is_aligned) return copy_async<false>(to, corner, row_stride, height, width);
 #pragma unroll 1
-        for (u32 chunk = own; chunk < CHUNKS; chunk += THREADS) {
+        for (u32 chunk = threadIdx.x % THREADS; chunk < CHUNKS; chunk += THREADS) {
             const u32 y = chunk / EACH_ROW, x = chunk % EACH_ROW * 8;
             u32 words[4] = {};
-            WS_EACH(i, 8) if (y < height && x + i < width) {
-                words[i / 2] |= (u32)*(const u16*)(corner + 2 * (y * row_stride + (x + i) * column_stride)) << i % 2 * 16;
-            }
+            u64 from = corner + 2 * (y * row_stride + x * column_stride);
+            // Otherwise this rare path holds registers all through the kernel's loop.
+            asm volatile("" : "+l"(from));
+            WS_EACH(i, 8) if (y < height && x + i < width) words[i / 2] |= (u32)*(const u16*)(from + 2 * i * column_stride) << i % 2 * 16;
             asm volatile("st.shared.v4.u32 [%0], {%1, %2, %3, %4};" ::"r"(to.at(y, x)), "r"(words[0]), "r"(words[1]), "r"(words[2]),
                          "r"(words[3]) : "memory");
         }
